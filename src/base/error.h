@@ -1,0 +1,28 @@
+/* Failures are returned with a message; nothing below cli/ prints or exits. */
+#pragma once
+
+typedef enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2 } status;
+
+enum { MESSAGE_BYTES = 8192, HINT_BYTES = 1024 };
+
+typedef struct {
+    char message[MESSAGE_BYTES]; /* one line that names the cause */
+    char hint[HINT_BYTES];       /* what to do about it; may be empty */
+} failure;
+
+#define PRINTF_LIKE(position) __attribute__((format(printf, (position), (position) + 1)))
+
+/* Replaces the message and clears the hint. The old message may be an argument. */
+void failure_describe(failure *error, const char *format, ...) PRINTF_LIKE(2);
+void failure_hint(failure *error, const char *format, ...) PRINTF_LIKE(2);
+
+/* `return REFUSE(...)` when the user's input is at fault, `return FAIL(...)` for anything else. */
+#define REFUSE(error, ...) (failure_describe((error), __VA_ARGS__), STATUS_BAD_INPUT)
+#define FAIL(error, ...) (failure_describe((error), __VA_ARGS__), STATUS_FAILED)
+
+#define TRY(call) \
+    do { \
+        const status tried = (call); \
+        if (tried != STATUS_OK) \
+            return tried; \
+    } while (0)

@@ -1,0 +1,13 @@
+/* The stated limits (docs/inputs.md). Anything past one is refused before work starts. */
+#pragma once
+
+#define LIMIT_ROWS 100000000000ULL
+#define LIMIT_COLUMNS 10000000ULL
+#define LIMIT_LINE_BYTES (256ULL << 20)
+#define LIMIT_NAME_BYTES 1000ULL
+#define LIMIT_MAGNITUDE 1e100 /* of a cell: sums of squares stay finite */
+#define LIMIT_LATENT_DIMS 1000
+#define LIMIT_INDUCING 30000
+#define LIMIT_HIDDEN 10000
+#define LIMIT_FACTORS 10000
+#define LIMIT_SWEEP_FITS 10000

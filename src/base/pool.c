@@ -1,0 +1,56 @@
+#include "base/pool.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/machine.h"
+
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)(start), (void)(bytes))
+#endif
+
+enum { ALIGNMENT = 64, WORTH_CHECKING = 1 << 26 };
+
+struct pool_block {
+    struct pool_block *next;
+};
+
+void *pool_take(pool *memory, size_t count, size_t size) {
+    const double bytes = (double)count * (double)size;
+    memory->bytes += bytes;
+    const bool possible = bytes < WORTH_CHECKING || memory->bytes <= machine_memory();
+    struct pool_block *block = possible ? calloc(1, count * size + ALIGNMENT) : NULL;
+    if (!block) {
+        memory->failed = true;
+        return NULL;
+    }
+    block->next = memory->blocks;
+    memory->blocks = block;
+    const size_t lead = ALIGNMENT - (uintptr_t)block % ALIGNMENT;
+    char *start = (char *)block + lead;
+    ASAN_POISON_MEMORY_REGION(start + count * size, ALIGNMENT - lead);
+    return start;
+}
+
+double *pool_doubles(pool *memory, size_t rows, size_t columns) {
+    const bool overflows = columns > SIZE_MAX / sizeof(double);
+    return pool_take(memory, rows, overflows ? SIZE_MAX : columns * sizeof(double));
+}
+
+char *pool_copy_text(pool *memory, const char *text) {
+    const size_t bytes = strlen(text) + 1;
+    char *copy = pool_take(memory, bytes, 1);
+    return copy ? memcpy(copy, text, bytes) : NULL;
+}
+
+void pool_free(pool *memory) {
+    while (memory->blocks) {
+        struct pool_block *next = memory->blocks->next;
+        free(memory->blocks);
+        memory->blocks = next;
+    }
+    *memory = (pool){0};
+}

@@ -1,0 +1,65 @@
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+phrase text_bytes(double bytes) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
+    size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        bytes /= 1024;
+    phrase out;
+    snprintf(out.text, sizeof out.text, "%.*f %s", unit > 0 && bytes < 100, bytes, units[unit]);
+    return out;
+}
+
+phrase text_seconds(double seconds) {
+    phrase out;
+    const long whole = (long)seconds;
+    if (seconds < 120)
+        snprintf(out.text, sizeof out.text, "%.*f s", seconds < 1 ? 2 : 1, seconds);
+    else if (seconds < 7200)
+        snprintf(out.text, sizeof out.text, "%ld min %ld s", whole / 60, whole % 60);
+    else
+        snprintf(out.text, sizeof out.text, "%ld h %ld min", whole / 3600, whole / 60 % 60);
+    return out;
+}
+
+phrase text_name_or_number(const text_list *names, size_t index) {
+    phrase out;
+    if (names->width == 0 || index >= names->count) {
+        snprintf(out.text, sizeof out.text, "%zu", index + 1);
+        return out;
+    }
+    const char *name = text_at(names, index);
+    size_t shown = strnlen(name, 80);
+    while (shown > 0 && ((unsigned char)name[shown] & 0xC0) == 0x80) /* inside a UTF-8 character */
+        shown--;
+    snprintf(out.text, sizeof out.text, "'%.*s%s'", (int)shown, name, name[shown] ? "..." : "");
+    return out;
+}
+
+void text_blank_controls(char *text) {
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ' || *text == 0x7F)
+            *text = ' ';
+}
+
+size_t text_distance(const char *a, const char *b) {
+    enum { LONGEST = 64 };
+    const size_t a_length = strnlen(a, LONGEST), b_length = strnlen(b, LONGEST);
+    size_t row[LONGEST + 1];
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (size_t i = 0; i < a_length; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < b_length; j++) {
+            const size_t replaced = diagonal + (a[i] != b[j]);
+            diagonal = row[j + 1];
+            row[j + 1] = min_size(replaced, min_size(row[j], row[j + 1]) + 1);
+        }
+    }
+    return row[b_length];
+}

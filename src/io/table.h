@@ -1,0 +1,31 @@
+/* A table of observations, one a row, sharded over the ranks. */
+#pragma once
+
+#include "base/log.h"
+#include "base/text.h"
+#include "comm/comm.h"
+
+typedef struct {
+    const char *source; /* as the user named it, for messages */
+    shard rows;
+    size_t columns;
+    double *values;         /* [rows.count, columns]; NaN is a missing cell, all else is finite */
+    uint64_t missing;       /* missing cells on all ranks together */
+    text_list column_names; /* [columns] */
+    text_list row_names;    /* [rows.count] */
+    text_list label_names;  /* [L]: the all-text columns, which are left out of `values` */
+    text_list labels;       /* [rows.count * L], row by row */
+    pool memory;            /* owns all of the above, unless they are borrowed */
+} table; /* The width of each text_list is the same on every rank, even on one with no rows. */
+
+/* Reads FILE or FILE:NAME into even shards, and logs the shape, the first names and any notices.
+ * `transpose`: the source holds one observation a column. Collective; all ranks return the same
+ * status. Call table_free whatever the status. */
+status table_read(const comm *ranks, const char *source, bool transpose, const logger *log,
+                  table *out, failure *error);
+
+/* Sets `missing`, and refuses infinities and cells past LIMIT_MAGNITUDE. Collective. table_read
+ * calls it; call it on a table that was filled in by hand. */
+status table_inspect(const comm *ranks, table *rows, failure *error);
+
+void table_free(table *rows);

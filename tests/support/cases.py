@@ -1,0 +1,59 @@
+"""Generated data with known structure, and the comparison with the oracle."""
+
+import h5py
+import numpy as np
+
+from support import oracle
+from support.program import ardent, load, save_model
+
+GP_GRADIENTS = ["inducing", "ard", "signal_var", "noise_var"]
+GPLVM_GRADIENTS = ["latent_mean", "latent_var", *GP_GRADIENTS]
+
+
+def manifold(rng, N, D, Q, noise=0.05):
+    """D smooth functions of Q hidden coordinates, plus noise."""
+    X = rng.normal(size=(N, Q))
+    waves = np.cos(X @ rng.normal(size=(Q, 60)) * 0.6 / np.sqrt(Q) + rng.uniform(0, 2 * np.pi, 60))
+    return waves @ rng.normal(size=(60, D)) / np.sqrt(30) + noise * rng.normal(size=(N, D))
+
+
+def network(rng, n, m, hidden, factors):
+    """Outputs and inputs [n, m] of the recorded part of a network, and its true parameters."""
+    A = rng.normal(size=(m + hidden, factors)) / np.sqrt(factors)
+    mean = 0.5 * rng.normal(size=m + hidden)
+    X = mean + rng.normal(size=(n, m + hidden))
+    Y = (X + X @ A @ A.T)[:, :m] + 0.3 * rng.normal(size=(n, m))
+    truth = dict(A=A, hidden_mean=mean[m:], observed_mean=mean[:m], diagonal=1.0, input_var=1.0, noise_var=0.09)
+    return Y, X[:, :m], truth
+
+
+def gp_params(rng, D, Q, M):
+    return dict(inducing=1.5 * rng.normal(size=(M, Q)), ard=rng.uniform(0.3, 2, Q), signal_var=1.7,
+                noise_var=0.3, jitter=1e-4, offset=rng.normal(size=D), scale=rng.uniform(0.5, 2, D))
+
+
+def gplvm_params(rng, N, D, Q, M):
+    return dict(gp_params(rng, D, Q, M), latent_mean=rng.normal(size=(N, Q)),
+                latent_var=rng.uniform(0.05, 1.5, (N, Q)))
+
+
+def hide(rng, table, fraction):
+    hidden = rng.random(table.shape) < fraction
+    return np.where(hidden, np.nan, table), hidden
+
+
+def assert_agrees_with_oracle(rng, model, p, objective, gradients, variants, **sources):
+    """`ardent eval` under each variant's options gives the oracle's value and slopes."""
+    value = float(objective(p))
+    moves = {name: rng.normal(size=np.shape(p[name])) for name in gradients if np.size(p[name])}
+    slopes = {name: float(oracle.slope(objective, p, name, move, 1e-6)) for name, move in moves.items()}
+    save_model("point.h5", model, p)
+    for options in variants:
+        ardent("eval", "point.h5", out="eval.h5", **sources, **options)
+        with h5py.File("eval.h5") as file:
+            for path in options.keys() & {"simd", "linalg"}:
+                assert options[path] in str(file.attrs[path])
+        assert abs(load("eval.h5", "objective") - value) <= 1e-10 * abs(value), options
+        for name, move in moves.items():
+            terms = load("eval.h5", f"grad/{name}") * move
+            assert abs(terms.sum() - slopes[name]) <= 1e-6 * (1 + np.abs(terms).sum()), (name, options)

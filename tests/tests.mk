@@ -1,0 +1,32 @@
+# The Makefile's targets for tests, linters and benchmarks.
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+PROBES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/probes/*.c))
+C_FILES := $(shell find src include tests -name '*.[ch]')
+SCRIPTS := $(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' jobs tests .ci 2>/dev/null)
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: test sanitize lint format
+
+$(UNIT_TESTS) $(PROBES): %: %.o $(BUILD)/core.a
+	$(LINK) $^ $(LIBS) -lcmocka -o $@
+
+test: all $(UNIT_TESTS) $(PROBES)
+	ARDENT_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -c tests/pytest.ini tests $(PYTEST_FLAGS)
+
+sanitize:
+	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' PYTEST_FLAGS="-m 'not plain' $(PYTEST_FLAGS)"
+
+format:
+	clang-format -i $(C_FILES)
+
+tidy/%:
+	@clang-tidy --quiet $* -- $(LANGUAGE) $(FLAGS_$(basename $(*F))) \
+	    $(patsubst -I%,-isystem %,$(shell $(MPICC) --showme:compile))
+
+lint: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x $(SCRIPTS)
+	$(PYTHON) -m flake8 --max-line-length 120 tests
+
+-include $(UNIT_TESTS:=.d) $(PROBES:=.d)
