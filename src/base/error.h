@@ -20,9 +20,9 @@ void failure_hint(failure *error, const char *format, ...) PRINTF_LIKE(2);
 #define REFUSE(error, ...) (failure_describe((error), __VA_ARGS__), STATUS_BAD_INPUT)
 #define FAIL(error, ...) (failure_describe((error), __VA_ARGS__), STATUS_FAILED)
 
-#define TRY(call) \
-    do { \
+#define TRY(call)                    \
+    do {                             \
         const status tried = (call); \
-        if (tried != STATUS_OK) \
-            return tried; \
+        if (tried != STATUS_OK)      \
+            return tried;            \
     } while (0)

@@ -18,5 +18,6 @@ typedef enum {
 } random_stream;
 
 uint64_t random_bits(uint64_t seed, random_stream stream, uint64_t row, uint64_t column);
-double random_uniform(uint64_t seed, random_stream stream, uint64_t row, uint64_t column); /* (0,1) */
+double random_uniform(uint64_t seed, random_stream stream, uint64_t row,
+                      uint64_t column); /* (0,1) */
 double random_normal(uint64_t seed, random_stream stream, uint64_t row, uint64_t column);

@@ -49,15 +49,21 @@ void bundle_put_integers(bundle *arrays, const char *name, const int64_t *data, 
 }
 
 void bundle_put_names(bundle *arrays, const char *name, text_list names) {
-    const array item = {.type = ELEMENT_TEXT, .width = names.width, .dims = 1,
-                        .shape = {names.count}, .data = names.cells};
+    const array item = {.type = ELEMENT_TEXT,
+                        .width = names.width,
+                        .dims = 1,
+                        .shape = {names.count},
+                        .data = names.cells};
     if (names.width > 0)
         bundle_put(arrays, name, item);
 }
 
 static array sharded(const void *data, shard rows, size_t columns) {
-    return (array){.dims = columns ? 2 : 1, .shape = {rows.total, columns}, .sharded = true,
-                   .rows = rows, .data = (void *)data};
+    return (array){.dims = columns ? 2 : 1,
+                   .shape = {rows.total, columns},
+                   .sharded = true,
+                   .rows = rows,
+                   .data = (void *)data};
 }
 
 void bundle_put_rows(bundle *arrays, const char *name, const double *data, shard rows,

@@ -1,0 +1,119 @@
+#include "config/settings.h"
+
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/numbers.h"
+#include "base/text.h"
+
+#define FIELD(name) offsetof(settings, name)
+
+enum {
+    FITTING = COMMAND_FIT | COMMAND_SWEEP,
+    RUNNING = FITTING | COMMAND_RESUME,
+    USING = COMMAND_EVAL | COMMAND_PREDICT,
+    SIZING = FITTING | COMMAND_SIMULATE
+};
+
+#define GP "gplvm, sparse-gp"
+
+/* clang-format off */
+const option OPTIONS[] = {
+    {"model", "NAME", OPTION_WORD, FIELD(model), "gplvm", 0, 0, ROLE_DEFINES, SIZING, NULL,
+     "gplvm, linear or sparse-gp"},
+    {"data", "SOURCE", OPTION_PATH, FIELD(data), "", 0, 0, ROLE_STEERS, RUNNING | USING, NULL,
+     "what the model explains, one observation a row: FILE or FILE:NAME"},
+    {"inputs", "SOURCE", OPTION_PATH, FIELD(inputs), "", 0, 0, ROLE_STEERS, RUNNING | USING,
+     "linear, sparse-gp", "the observed inputs or covariates, row for row"},
+    {"latents", "SOURCE", OPTION_PATH, FIELD(latents), "", 0, 0, ROLE_TRANSIENT, COMMAND_PREDICT,
+     "gplvm", "latent points to decode into data"},
+    {"out", "PATH", OPTION_PATH, FIELD(out), "", 0, 0, ROLE_TRANSIENT,
+     SIZING | USING | COMMAND_REPORT | COMMAND_EXPORT, NULL, "where the results go"},
+    {"transpose", "", OPTION_FLAG, FIELD(transpose), "off", 0, 0, ROLE_STEERS, RUNNING | USING, NULL,
+     "the sources hold one observation a column"},
+    {"latent-dims", "Q", OPTION_SIZES, FIELD(latent_dims), "5", 1, LIMIT_LATENT_DIMS, ROLE_DEFINES,
+     SIZING, "gplvm", "latent dimensions; ARD switches off those it does not need"},
+    {"inducing", "M", OPTION_SIZES, FIELD(inducing), "50", 1, LIMIT_INDUCING, ROLE_DEFINES, FITTING,
+     GP, "inducing points; lowered to the row count if above it"},
+    {"standardize", "", OPTION_FLAG, FIELD(standardize), "off", 0, 0, ROLE_DEFINES, FITTING, GP,
+     "divide each column by its spread; columns are always centred"},
+    {"hidden", "H", OPTION_SIZES, FIELD(hidden), "10", 0, LIMIT_HIDDEN, ROLE_DEFINES, SIZING,
+     "linear", "hidden units; with ARD, an upper limit"},
+    {"factors", "K", OPTION_SIZES, FIELD(factors), "12", 1, LIMIT_FACTORS, ROLE_DEFINES, SIZING,
+     "linear", "columns of A; with ARD, an upper limit"},
+    {"ard", "on|off", OPTION_SWITCH, FIELD(ard), "on", 0, 0, ROLE_DEFINES, FITTING, "linear",
+     "prune hidden units and factors; off is plain maximum likelihood"},
+    {"seed", "S", OPTION_COUNT, FIELD(seed), "0", 0, 1ULL << 53, ROLE_DEFINES, SIZING, NULL,
+     "the same seed, build, CPU and rank count give the same bits"},
+    {"restarts", "R", OPTION_COUNT, FIELD(restarts), "1", 1, 1000, ROLE_DEFINES, FITTING, NULL,
+     "fit from R seeds and keep the best objective"},
+    {"max-evals", "N", OPTION_COUNT, FIELD(max_evals), "5000", 1, 1000000000, ROLE_STEERS, RUNNING,
+     NULL, "stop after the first step at or past N evaluations, over all resumes"},
+    {"tolerance", "T", OPTION_NUMBER, FIELD(tolerance), "1e-06", 0, 0, ROLE_STEERS, RUNNING, NULL,
+     "converged when steps gain less than T nats a cell; 0 turns the test off"},
+    {"history", "P", OPTION_COUNT, FIELD(history), "20", 1, 200, ROLE_DEFINES, FITTING, NULL,
+     "L-BFGS pairs kept: most of the memory, and of a checkpoint"},
+    {"max-time", "T", OPTION_SECONDS, FIELD(max_time), "none", 0, 0, ROLE_TRANSIENT, RUNNING, NULL,
+     "seconds or [D-]HH:MM:SS: checkpoint and exit with status 75 in time"},
+    {"checkpoint-every", "T", OPTION_SECONDS, FIELD(checkpoint_every), "auto", 0, 0, ROLE_STEERS,
+     RUNNING, NULL, "seconds between checkpoints; 0 is every step; auto follows the write time"},
+    {"grace", "T", OPTION_SECONDS, FIELD(grace), "30", 0, 0, ROLE_STEERS, RUNNING, NULL,
+     "seconds that the scheduler allows after SIGTERM"},
+    {"resume", "", OPTION_FLAG, FIELD(resume), "off", 0, 0, ROLE_TRANSIENT, FITTING, NULL,
+     "go on from what the folder holds, or start if it holds nothing"},
+    {"folds", "K", OPTION_COUNT, FIELD(folds), "5", 0, LIMIT_SWEEP_FITS, ROLE_DEFINES, COMMAND_SWEEP,
+     NULL, "folds for held-out scores; 0 ranks GP models by their bound"},
+    {"ranks-per-fit", "R", OPTION_COUNT, FIELD(ranks_per_fit), "0", 0, INT_MAX, ROLE_TRANSIENT,
+     COMMAND_SWEEP, NULL, "ranks that share one fit; 0 chooses from the sizes"},
+    {"task", "I/N", OPTION_SHARE, FIELD(task), "", 0, 0, ROLE_TRANSIENT, COMMAND_SWEEP, NULL,
+     "do only share I (from 0) of N; a last --resume collects"},
+    {"simd", "auto|portable|avx2|avx512", OPTION_WORD, FIELD(simd), "auto", 0, 0, ROLE_STEERS,
+     RUNNING | USING, GP, "the psi kernel"},
+    {"linalg", "auto|lapack|scalapack", OPTION_WORD, FIELD(linalg), "auto", 0, 0, ROLE_STEERS,
+     RUNNING | COMMAND_EVAL, GP, "where the M x M algebra runs"},
+    {"label", "NAME", OPTION_TEXT, FIELD(label), "", 0, 0, ROLE_TRANSIENT, COMMAND_REPORT, NULL,
+     "the text column that colours the points"},
+    {"rows", "N", OPTION_COUNT, FIELD(rows), "500", 1, LIMIT_ROWS, ROLE_TRANSIENT, COMMAND_SIMULATE,
+     NULL, "observations to draw"},
+    {"columns", "D", OPTION_COUNT, FIELD(columns), "12", 1, LIMIT_COLUMNS, ROLE_TRANSIENT,
+     COMMAND_SIMULATE, NULL, "columns of the data; for linear, recorded units"},
+    {"noise", "SD", OPTION_NUMBER, FIELD(noise), "0.1", 0, 0, ROLE_TRANSIENT, COMMAND_SIMULATE, NULL,
+     "standard deviation of the noise"},
+    {"quiet", "", OPTION_FLAG, FIELD(quiet), "off", 0, 0, ROLE_TRANSIENT, ~0U, NULL,
+     "print only warnings and errors"},
+};
+/* clang-format on */
+
+const size_t OPTION_TOTAL = COUNT_OF(OPTIONS);
+_Static_assert(COUNT_OF(OPTIONS) <= 64, "settings.given has one bit an option");
+
+const option *option_find(const char *name) {
+    for (size_t i = 0; i < OPTION_TOTAL; i++)
+        if (strcmp(OPTIONS[i].name, name) == 0)
+            return &OPTIONS[i];
+    return NULL;
+}
+
+bool option_serves_model(const option *entry, const char *model) {
+    return !entry->models || strstr(entry->models, model);
+}
+
+status option_lookup(const char *name, command_id command, const option **entry, failure *error) {
+    *entry = option_find(name);
+    if (*entry && ((*entry)->commands & command))
+        return STATUS_OK;
+    if (*entry)
+        return REFUSE(error, "this command has no option --%s", name);
+    const char *nearest = "help";
+    size_t least = text_distance(name, nearest);
+    for (size_t i = 0; i < OPTION_TOTAL; i++) {
+        const char *known = OPTIONS[i].name;
+        const bool abbreviates = strlen(name) > 2 && strncmp(known, name, strlen(name)) == 0;
+        const size_t distance = abbreviates ? 1 : text_distance(name, known);
+        if ((OPTIONS[i].commands & command) && distance < least) {
+            least = distance;
+            nearest = known;
+        }
+    }
+    return REFUSE(error, "unknown option --%.100s; did you mean --%s?", name, nearest);
+}

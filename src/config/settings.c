@@ -1,0 +1,244 @@
+/* Option values from text, and back. */
+#include "config/settings.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/numbers.h"
+
+/* A finite number of at least 0 at *text, which moves past it and any blanks. */
+static bool scan_number(const char **text, double *value) {
+    *text += strspn(*text, " \t");
+    if (!isdigit((unsigned char)**text) && **text != '.')
+        return false;
+    char *end;
+    *value = strtod(*text, &end);
+    const bool moved = end != *text;
+    *text = end + strspn(end, " \t");
+    return moved && isfinite(*value);
+}
+
+static bool scan_count(const char **text, size_t least, size_t most, size_t *count) {
+    double value;
+    if (!scan_number(text, &value) || value != floor(value) || value < (double)least ||
+        value > (double)most)
+        return false;
+    *count = (size_t)value;
+    return true;
+}
+
+static bool scan_mark(const char **text, const char *mark) {
+    const bool found = strncmp(*text, mark, strlen(mark)) == 0;
+    *text += found ? strlen(mark) : 0;
+    return found;
+}
+
+static bool insert_size(size_choice *sizes, size_t size) {
+    size_t place = 0;
+    while (place < sizes->count && sizes->all[place] < size)
+        place++;
+    if (place < sizes->count && sizes->all[place] == size)
+        return true;
+    if (sizes->count == MOST_SIZES)
+        return false;
+    memmove(sizes->all + place + 1, sizes->all + place, (sizes->count++ - place) * sizeof size);
+    sizes->all[place] = size;
+    sizes->value = sizes->all[0];
+    return true;
+}
+
+/* "5", "1,2,5", "1-4" or "10-50:20" (in steps of 20). */
+static bool parse_sizes(const char *text, const option *entry, size_choice *sizes) {
+    *sizes = (size_choice){0};
+    do {
+        size_t first, step = 1;
+        if (!scan_count(&text, entry->least, entry->most, &first))
+            return false;
+        size_t last = first;
+        if (scan_mark(&text, "-") &&
+            (!scan_count(&text, first, entry->most, &last) ||
+             (scan_mark(&text, ":") && !scan_count(&text, 1, entry->most, &step))))
+            return false;
+        for (size_t size = first; size <= last; size += step)
+            if (!insert_size(sizes, size))
+                return false;
+    } while (scan_mark(&text, ","));
+    return *text == '\0';
+}
+
+/* Seconds, MM:SS or [D-]HH:MM:SS: the forms in which Slurm prints a time. */
+static bool parse_seconds(const char *text, const option *entry, double *seconds) {
+    if (isalpha((unsigned char)*text) && strcmp(text, entry->fallback) == 0) {
+        *seconds = SECONDS_UNSET;
+        return true;
+    }
+    double days = 0, part;
+    if (!scan_number(&text, seconds))
+        return false;
+    const bool has_days = scan_mark(&text, "-");
+    if (has_days) {
+        days = *seconds;
+        if (!scan_number(&text, seconds))
+            return false;
+    }
+    int colons = 0;
+    for (; scan_mark(&text, ":"); colons++) {
+        if (!scan_number(&text, &part) || part >= 60)
+            return false;
+        *seconds = 60 * *seconds + part;
+    }
+    *seconds += 86400 * days;
+    return *text == '\0' && (has_days ? colons == 2 : colons <= 2);
+}
+
+static bool parse_switch(const char *text, bool *value) {
+    static const char *const words[] = {"off", "on", "false", "true", "no", "yes", "0", "1"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(text, words[i]) == 0) {
+            *value = i % 2;
+            return true;
+        }
+    return false;
+}
+
+static bool is_listed(const char *word, const char *list) {
+    char fenced_word[WORD_BYTES + 2], fenced_list[NAME_BYTES];
+    snprintf(fenced_word, sizeof fenced_word, "|%s|", word);
+    snprintf(fenced_list, sizeof fenced_list, "|%s|", list);
+    return !strchr(list, '|') || (!strchr(word, '|') && strstr(fenced_list, fenced_word));
+}
+
+static bool copy_whole(char *field, size_t bytes, const char *text) {
+    return (size_t)snprintf(field, bytes, "%s", text) < bytes;
+}
+
+static bool parse(const char *text, const option *entry, void *field) {
+    task_share *share = field;
+    switch (entry->type) {
+    case OPTION_WORD:
+        return copy_whole(field, WORD_BYTES, text) && is_listed(field, entry->argument);
+    case OPTION_TEXT:
+        return copy_whole(field, NAME_BYTES, text);
+    case OPTION_PATH: /* leaves room for the names of the files inside a folder */
+        return copy_whole(field, PATH_MAX - 256, text);
+    case OPTION_FLAG:
+    case OPTION_SWITCH:
+        return parse_switch(text, field);
+    case OPTION_COUNT:
+        return scan_count(&text, entry->least, entry->most, field) && *text == '\0';
+    case OPTION_SIZES:
+        return parse_sizes(text, entry, field);
+    case OPTION_NUMBER:
+        return scan_number(&text, field) && *text == '\0';
+    case OPTION_SECONDS:
+        return parse_seconds(text, entry, field);
+    case OPTION_SHARE:
+        return scan_count(&text, 0, INT_MAX, &share->index) && scan_mark(&text, "/") &&
+               scan_count(&text, share->index + 1, INT_MAX, &share->count) && *text == '\0';
+    }
+    return false;
+}
+
+static status refuse_value(const option *entry, const char *text, failure *error) {
+    static const char *const expected[] = {
+        [OPTION_TEXT] = "a name of at most 1023 bytes",
+        [OPTION_PATH] = "a path of at most 3839 bytes",
+        [OPTION_FLAG] = "on or off",
+        [OPTION_SWITCH] = "on or off",
+        [OPTION_NUMBER] = "a number of at least 0",
+        [OPTION_SECONDS] = "seconds or [D-]HH:MM:SS",
+        [OPTION_SHARE] = "I/N, with I from 0 to N-1",
+    };
+    if (entry->type != OPTION_COUNT && entry->type != OPTION_SIZES)
+        return REFUSE(error, "--%s takes %s, not '%.100s'", entry->name,
+                      entry->type == OPTION_WORD ? entry->argument : expected[entry->type], text);
+    failure_describe(error, "--%s takes a whole number from %zu to %zu, not '%.100s'", entry->name,
+                     entry->least, entry->most, text);
+    if (entry->type == OPTION_SIZES)
+        failure_hint(error, "a sweep also takes up to %d sizes, as in 1,2,5 or 1-4 or 20-100:20",
+                     MOST_SIZES);
+    return STATUS_BAD_INPUT;
+}
+
+static uint64_t bit_of(const option *entry) {
+    return 1ULL << (entry - OPTIONS);
+}
+
+status settings_set(settings *values, const option *entry, const char *text, failure *error) {
+    settings changed = *values;
+    if (!parse(text, entry, (char *)&changed + entry->offset))
+        return refuse_value(entry, text, error);
+    changed.given |= bit_of(entry);
+    *values = changed;
+    return STATUS_OK;
+}
+
+bool settings_given(const settings *values, const option *entry) {
+    return values->given & bit_of(entry);
+}
+
+void settings_defaults(settings *values) {
+    *values = (settings){0};
+    for (size_t i = 0; i < OPTION_TOTAL; i++)
+        if (*OPTIONS[i].fallback)
+            parse(OPTIONS[i].fallback, &OPTIONS[i], (char *)values + OPTIONS[i].offset);
+}
+
+static void format_number(double value, char text[VALUE_BYTES]) {
+    snprintf(text, VALUE_BYTES, "%.15g", value);
+    if (strtod(text, NULL) != value)
+        snprintf(text, VALUE_BYTES, "%.17g", value);
+}
+
+void settings_format(const settings *values, const option *entry, char text[VALUE_BYTES]) {
+    const void *field = (const char *)values + entry->offset;
+    const size_choice *sizes = field;
+    switch (entry->type) {
+    case OPTION_WORD:
+    case OPTION_TEXT:
+    case OPTION_PATH:
+        snprintf(text, VALUE_BYTES, "%s", (const char *)field);
+        break;
+    case OPTION_FLAG:
+    case OPTION_SWITCH:
+        snprintf(text, VALUE_BYTES, "%s", *(const bool *)field ? "on" : "off");
+        break;
+    case OPTION_COUNT:
+        snprintf(text, VALUE_BYTES, "%zu", *(const size_t *)field);
+        break;
+    case OPTION_SIZES:
+        for (size_t i = 0, used = 0; i < sizes->count; i++)
+            used += (size_t)snprintf(text + used, VALUE_BYTES - used, i ? ",%zu" : "%zu",
+                                     sizes->all[i]);
+        break;
+    case OPTION_NUMBER:
+    case OPTION_SECONDS:
+        if (*(const double *)field == SECONDS_UNSET)
+            snprintf(text, VALUE_BYTES, "%s", entry->fallback);
+        else
+            format_number(*(const double *)field, text);
+        break;
+    case OPTION_SHARE:
+        snprintf(text, VALUE_BYTES, "%zu/%zu", values->task.index, values->task.count);
+        break;
+    }
+}
+
+size_choice *settings_sizes(settings *values, const char *name) {
+    return (void *)((char *)values + option_find(name)->offset);
+}
+
+status settings_require_single_sizes(const settings *values, failure *error) {
+    for (size_t i = 0; i < OPTION_TOTAL; i++) {
+        const size_choice *sizes = (const void *)((const char *)values + OPTIONS[i].offset);
+        if (OPTIONS[i].type == OPTION_SIZES && sizes->count > 1) {
+            failure_describe(error, "--%s takes one size here, not a list", OPTIONS[i].name);
+            failure_hint(error, "ardent sweep compares sizes");
+            return STATUS_BAD_INPUT;
+        }
+    }
+    return STATUS_OK;
+}

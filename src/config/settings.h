@@ -1,0 +1,102 @@
+/* Every option's value. One table (options.c) drives flags, config files, help and the record. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum { MOST_SIZES = 200, WORD_BYTES = 32, NAME_BYTES = 1024, VALUE_BYTES = PATH_MAX };
+
+/* A model size. Only a sweep has more than one; they are sorted and `value` is the first. */
+typedef struct {
+    size_t value, count;
+    size_t all[MOST_SIZES];
+} size_choice;
+
+typedef struct {
+    size_t index, count;
+} task_share;
+
+typedef struct {
+    char model[WORD_BYTES], simd[WORD_BYTES], linalg[WORD_BYTES], label[NAME_BYTES];
+    char data[PATH_MAX], inputs[PATH_MAX], latents[PATH_MAX], out[PATH_MAX];
+    size_choice latent_dims, inducing, hidden, factors;
+    bool ard, standardize, transpose, resume, quiet;
+    size_t seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
+    double tolerance, noise;
+    double max_time, checkpoint_every, grace; /* seconds; SECONDS_UNSET is "none" or "auto" */
+    task_share task;
+    uint64_t given; /* bit i: the user set option i */
+} settings;
+
+#define SECONDS_UNSET (-1.0)
+
+typedef enum {
+    COMMAND_FIT = 1 << 0,
+    COMMAND_RESUME = 1 << 1,
+    COMMAND_EVAL = 1 << 2,
+    COMMAND_PREDICT = 1 << 3,
+    COMMAND_SWEEP = 1 << 4,
+    COMMAND_REPORT = 1 << 5,
+    COMMAND_EXPORT = 1 << 6,
+    COMMAND_SIMULATE = 1 << 7
+} command_id;
+
+typedef enum {
+    OPTION_WORD, /* one of the words in `argument`, or any word if that has no bar */
+    OPTION_TEXT,
+    OPTION_PATH,
+    OPTION_FLAG,   /* takes no value on the command line */
+    OPTION_SWITCH, /* on or off */
+    OPTION_COUNT,
+    OPTION_SIZES,
+    OPTION_NUMBER,
+    OPTION_SECONDS,
+    OPTION_SHARE
+} option_type;
+
+typedef enum {
+    ROLE_DEFINES,   /* what is fitted: recorded, and a resume must match it */
+    ROLE_STEERS,    /* how: recorded, and a resume may change it */
+    ROLE_TRANSIENT, /* this invocation only */
+} option_role;
+
+typedef struct {
+    const char *name, *argument;
+    option_type type;
+    size_t offset;
+    const char *fallback; /* the default, as a user would write it */
+    size_t least, most;   /* of counts and sizes */
+    option_role role;
+    unsigned commands;
+    const char *models; /* those that use it; null for all */
+    const char *help;
+} option;
+
+extern const option OPTIONS[];
+extern const size_t OPTION_TOTAL;
+
+const option *option_find(const char *name);
+bool option_serves_model(const option *entry, const char *model);
+
+/* The option `name` of `command`; an unknown one is refused with the nearest real one. */
+status option_lookup(const char *name, command_id command, const option **entry, failure *error);
+
+void settings_defaults(settings *values);
+status settings_set(settings *values, const option *entry, const char *text, failure *error);
+bool settings_given(const settings *values, const option *entry);
+
+/* As settings_set reads it back. */
+void settings_format(const settings *values, const option *entry, char text[VALUE_BYTES]);
+
+/* The sizes under the name of an OPTION_SIZES option. */
+size_choice *settings_sizes(settings *values, const char *name);
+
+/* Refuses a list of sizes, for commands that take one size. */
+status settings_require_single_sizes(const settings *values, failure *error);
+
+/* Reads an INI file. Paths in it are relative to the file. */
+status settings_read_file(settings *values, const char *path, command_id command, failure *error);

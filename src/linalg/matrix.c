@@ -1,0 +1,189 @@
+#include "linalg/matrix.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <cblas.h>
+#include <lapacke.h>
+
+#include "base/numbers.h"
+#include "linalg/fortran.h"
+
+static const int FIRST = 1;
+static const double ONE = 1;
+
+typedef struct {
+    int at[9];
+} descriptor;
+
+static int stride_of(matrix A) {
+    return (int)max_size(1, A.stride);
+}
+
+static descriptor describe(matrix A) {
+    return (descriptor){{1, A.grid->context, (int)A.columns, (int)A.rows, GRID_BLOCK, GRID_BLOCK, 0,
+                         0, stride_of(A)}};
+}
+
+static enum CBLAS_TRANSPOSE turn_of(matrix A) {
+    return A.transposed ? CblasTrans : CblasNoTrans;
+}
+
+static const char *letter_of(matrix A) {
+    return A.transposed ? "T" : "N";
+}
+
+static grid_axis down_of(matrix A) {
+    return A.grid ? A.grid->down : (grid_axis){0, 1};
+}
+
+static grid_axis across_of(matrix A) {
+    return A.grid ? A.grid->across : (grid_axis){0, 1};
+}
+
+/* Element (i, i) for the ith local row, or null if another rank has it. */
+static double *diagonal_in_row(matrix A, size_t local_row) {
+    if (!A.grid)
+        return local_row < A.columns ? A.at + local_row * (A.stride + 1) : NULL;
+    const size_t i = axis_global(A.grid->down, local_row);
+    const grid_axis across = A.grid->across;
+    const bool here = i < A.columns && i / GRID_BLOCK % across.parts == across.place;
+    return here ? A.at + local_row * A.stride + axis_count(across, i) : NULL;
+}
+
+void matrix_multiply(double alpha, matrix A, matrix B, double beta, matrix C) {
+    const int m = (int)C.rows, n = (int)C.columns, k = (int)(A.transposed ? A.rows : A.columns);
+    if (m == 0 || n == 0)
+        return;
+    if (k == 0)
+        matrix_combine(beta, C, 0, 0, C);
+    else if (C.grid)
+        pdgemm_(letter_of(B), letter_of(A), &n, &m, &k, &alpha, B.at, &FIRST, &FIRST,
+                describe(B).at, A.at, &FIRST, &FIRST, describe(A).at, &beta, C.at, &FIRST, &FIRST,
+                describe(C).at);
+    else
+        cblas_dgemm(CblasRowMajor, turn_of(A), turn_of(B), m, n, k, alpha, A.at, stride_of(A), B.at,
+                    stride_of(B), beta, C.at, stride_of(C));
+}
+
+static void apply_triangle(bool inverse, side from, matrix L, matrix B) {
+    const int m = (int)B.rows, n = (int)B.columns;
+    if (m == 0 || n == 0)
+        return;
+    if (B.grid)
+        (inverse ? pdtrsm_ : pdtrmm_)(from == FROM_LEFT ? "R" : "L", "U", letter_of(L), "N", &n, &m,
+                                      &ONE, L.at, &FIRST, &FIRST, describe(L).at, B.at, &FIRST,
+                                      &FIRST, describe(B).at);
+    else
+        (inverse ? cblas_dtrsm : cblas_dtrmm)(
+            CblasRowMajor, from == FROM_LEFT ? CblasLeft : CblasRight, CblasLower, turn_of(L),
+            CblasNonUnit, m, n, 1, L.at, stride_of(L), B.at, stride_of(B));
+}
+
+void matrix_triangular_multiply(side from, matrix L, matrix B) {
+    apply_triangle(false, from, L, B);
+}
+
+void matrix_triangular_solve(side from, matrix L, matrix B) {
+    apply_triangle(true, from, L, B);
+}
+
+bool matrix_cholesky(matrix A) {
+    const int n = (int)A.rows;
+    int info = 0;
+    if (n > 0 && A.grid)
+        pdpotrf_("U", &n, A.at, &FIRST, &FIRST, describe(A).at, &info, 1);
+    else if (n > 0)
+        info = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', n, A.at, stride_of(A));
+    const size_t height = axis_count(down_of(A), A.rows),
+                 width = axis_count(across_of(A), A.columns);
+    double bad = info != 0;
+    for (size_t i = 0; i < height; i++) {
+        const size_t kept = axis_count(across_of(A), axis_global(down_of(A), i) + 1);
+        memset(A.at + i * A.stride + kept, 0, (width - kept) * sizeof *A.at);
+        const double *diagonal = diagonal_in_row(A, i);
+        bad += diagonal && !isfinite(*diagonal); /* pdpotrf lets NaN through */
+    }
+    if (A.grid)
+        comm_sum(A.grid->ranks, &bad, 1);
+    return bad == 0;
+}
+
+void matrix_triangular_invert(matrix L) {
+    const int n = (int)L.rows;
+    int info;
+    if (n > 0 && L.grid)
+        pdtrtri_("U", "N", &n, L.at, &FIRST, &FIRST, describe(L).at, &info, 1, 1);
+    else if (n > 0)
+        LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', n, L.at, stride_of(L));
+}
+
+void matrix_combine(double alpha, matrix A, double beta, double shift, matrix B) {
+    const size_t height = axis_count(down_of(B), B.rows),
+                 width = axis_count(across_of(B), B.columns);
+    for (size_t i = 0; i < height; i++) {
+        const double *from = A.at + i * A.stride;
+        double *to = B.at + i * B.stride;
+        if (alpha == 0 && beta == 0)
+            memset(to, 0, width * sizeof *to);
+        else if (beta == 0)
+            for (size_t j = 0; j < width; j++)
+                to[j] = alpha * from[j];
+        else
+            for (size_t j = 0; j < width; j++)
+                to[j] = alpha * from[j] + beta * to[j];
+        double *diagonal = shift != 0 ? diagonal_in_row(B, i) : NULL;
+        if (diagonal)
+            *diagonal += shift;
+    }
+}
+
+static double sum_diagonal(matrix A, bool logarithms) {
+    double sum = 0;
+    for (size_t i = 0, height = axis_count(down_of(A), A.rows); i < height; i++) {
+        const double *diagonal = diagonal_in_row(A, i);
+        if (diagonal)
+            sum += logarithms ? log(*diagonal) : *diagonal;
+    }
+    if (A.grid)
+        comm_sum(A.grid->ranks, &sum, 1);
+    return sum;
+}
+
+double matrix_trace(matrix A) {
+    return sum_diagonal(A, false);
+}
+
+double matrix_log_trace(matrix A) {
+    return sum_diagonal(A, true);
+}
+
+void matrix_gram(double alpha, matrix A, double beta, matrix C) {
+    const int k = (int)(A.transposed ? A.rows : A.columns);
+    if (C.rows > 0)
+        cblas_dsyrk(CblasRowMajor, CblasLower, turn_of(A), (int)C.rows, k, alpha, A.at,
+                    stride_of(A), beta, C.at, stride_of(C));
+}
+
+void matrix_mirror(matrix A) {
+    enum { TILE = 32 };
+    for (size_t first = 0; first < A.rows; first += TILE)
+        for (size_t j = 0; j < min_size(first + TILE, A.rows); j++)
+            for (size_t i = max_size(first, j + 1); i < min_size(first + TILE, A.rows); i++)
+                A.at[j * A.stride + i] = A.at[i * A.stride + j];
+}
+
+double vector_dot(const double *a, const double *b, size_t count) {
+    enum { PIECE = 1 << 30 };
+    double sum = 0;
+    for (size_t done = 0; done < count; done += PIECE)
+        sum += cblas_ddot((int)min_size(count - done, PIECE), a + done, 1, b + done, 1);
+    return sum;
+}
+
+void linalg_limit_threads(void) {
+#ifdef OPENBLAS_VERSION
+    if (!getenv("OPENBLAS_NUM_THREADS") && !getenv("OMP_NUM_THREADS"))
+        openblas_set_num_threads(1);
+#endif
+}

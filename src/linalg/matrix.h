@@ -1,0 +1,65 @@
+/* Dense, row-major linear algebra. A matrix lives whole on this rank, or block-cyclically on a
+ * process grid (grid.h). The same calls serve both; on a grid they are collective. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct grid grid;
+
+/* A view: it owns nothing. `rows` and `columns` are as stored, before any transposition. */
+typedef struct {
+    double *at;
+    size_t rows, columns, stride;
+    bool transposed;
+    const grid *grid; /* null: local */
+} matrix;
+
+static inline matrix mat_strided(const double *at, size_t rows, size_t columns, size_t stride) {
+    return (matrix){.at = (double *)at, .rows = rows, .columns = columns, .stride = stride};
+}
+
+static inline matrix mat(const double *at, size_t rows, size_t columns) {
+    return mat_strided(at, rows, columns, columns);
+}
+
+static inline matrix transposed(matrix A) {
+    A.transposed = !A.transposed;
+    return A;
+}
+
+typedef enum { FROM_LEFT, FROM_RIGHT } side;
+
+/* Outputs are never transposed. Any dimension may be 0. With beta = 0, C may hold NaN. */
+
+/* C = alpha A B + beta C */
+void matrix_multiply(double alpha, matrix A, matrix B, double beta, matrix C);
+
+/* B = L B or B L, and B = L^-1 B or B L^-1, for a lower triangular L, perhaps transposed. */
+void matrix_triangular_multiply(side from, matrix L, matrix B);
+void matrix_triangular_solve(side from, matrix L, matrix B);
+
+/* The lower triangle of A becomes L with L L' = A, and the upper triangle 0. False, on all ranks of
+ * a grid, when A is not positive definite or not finite. */
+bool matrix_cholesky(matrix A);
+void matrix_triangular_invert(matrix L);
+
+/* B = alpha A + beta B + shift I, element by element. A is not transposed. */
+void matrix_combine(double alpha, matrix A, double beta, double shift, matrix B);
+
+/* Of the diagonal, and of its logarithms. */
+double matrix_trace(matrix A);
+double matrix_log_trace(matrix A);
+
+/* Local only, from here on. */
+
+/* The lower triangle of C = alpha A A' + beta C. */
+void matrix_gram(double alpha, matrix A, double beta, matrix C);
+
+/* Copies the lower triangle into the upper. */
+void matrix_mirror(matrix A);
+
+double vector_dot(const double *a, const double *b, size_t count);
+
+/* One BLAS thread a rank, unless the user's environment says otherwise. */
+void linalg_limit_threads(void);

@@ -1,0 +1,128 @@
+/* What a model is to the rest of the program: a table of functions and of named arrays.
+ * All the functions are collective, and every rank returns the same status. */
+#pragma once
+
+#include "config/settings.h"
+#include "io/bundle.h"
+#include "io/table.h"
+#include "optim/lbfgs.h"
+
+/* The data and the settings of one job. Either table is null where it was not given. */
+typedef struct {
+    const comm *ranks;
+    const settings *settings;
+    const table *data, *inputs;
+    const logger *log;
+    void (*tick)(void *context, double fraction_done); /* may be null; for slow predictions */
+    void *tick_context;
+} problem;
+
+/* A model bound to its data. The optimiser's vector is [shared | rows.count x per_row]. */
+typedef struct {
+    void *self;
+    size_t shared, calibrated; /* as in lbfgs_shape */
+    size_t per_row;
+    double
+        *state; /* all else that changes during a fit: the same on every rank, and checkpointed */
+    size_t state_length;
+    double cells;       /* a step that gains under tolerance * cells is no progress */
+    const char *engine; /* for the user: "avx2 kernel, lapack" */
+} model;
+
+/* How the climb has gone since the last REVIEW_RESTART. */
+typedef struct {
+    int64_t steps;
+    evaluation at_x;
+    double gain;  /* the mean of the last steps; infinite until there are enough of them */
+    bool settled; /* by the user's tolerance */
+    bool stalled; /* no step helps: REVIEW_CONTINUE then ends the fit */
+} climb;
+
+typedef enum {
+    REVIEW_CONTINUE, /* x and the objective are as they were */
+    REVIEW_RESTART,  /* either has changed: evaluate again and drop the history */
+    REVIEW_DONE      /* x is unchanged, and is the answer */
+} review;
+
+typedef enum {
+    BLOCK_POSITIVE = 1 << 0,
+    BLOCK_NOT_NEGATIVE = 1 << 1,
+    BLOCK_FOR_PREDICT = 1 << 2 /* eval does not need it */
+} block_rule;
+
+/* An array that eval or predict reads from model.h5. It reaches them as finite doubles of the right
+ * shape: one letter an axis, equal letters having equal lengths. N is the data's rows (such an
+ * array is sharded, and predict does not get it), D their columns and I the inputs' columns. */
+typedef struct {
+    const char *name, *axes;
+    unsigned rules;
+} model_block;
+
+typedef struct model_kind model_kind;
+
+/* A simpler explanation that a sweep must beat: `kind`, fitted with the first size at 0. */
+typedef struct {
+    const model_kind *kind;
+    const char *description;
+} model_rival;
+
+/* The chosen size's held-out gain over a rival's best, in nats a row. */
+typedef struct {
+    double gain, standard_error;
+} rival_margin;
+
+enum { MOST_RIVALS = 2 };
+
+struct model_kind {
+    const char *name, *title;
+    bool takes_inputs;
+    bool inputs_match_data; /* column j of both tables is the same thing */
+    bool takes_missing;     /* in the data; never in the inputs */
+    bool objective_ranks_sizes;
+    const char *sizes[2];      /* the options that a sweep varies; the second may be null */
+    const model_block *blocks; /* ended by a null name */
+
+    /* Relative work of one fit, for scheduling. Local. */
+    double (*cost)(const settings *values, double rows, double columns);
+
+    /* Takes all its memory from the pool and checks it (comm_check_memory). `job` outlives the
+     * model. `close` may be null; it is also called after a failed `open` that set `self`. */
+    status (*open)(const problem *job, pool *memory, model *out, failure *error);
+    void (*close)(void *self);
+
+    /* Sets x and the state from the data and the seed, whatever the rank count. */
+    status (*start)(void *self, double *x, failure *error);
+
+    /* A pure function of x and the state. */
+    objective evaluate;
+
+    /* After every step: the place for ARD updates. Null: done when settled. */
+    review (*review)(void *self, double *x, const climb *so_far);
+
+    /* Puts what model.h5 holds of the model: objective, params/, active, what predict needs, and
+     * lines under summary/ (table, findings, warnings, advice). Nothing may point into the model.
+     */
+    status (*publish)(void *self, const double *x, bundle *out, failure *error);
+
+    /* eval: objective and grad/ at the stored parameters. */
+    status (*differentiate)(const problem *job, const bundle *stored, bundle *out, failure *error);
+
+    /* Sharded results for the job's rows. Tables already have the stored columns, in order. */
+    status (*predict)(const problem *job, const bundle *stored, bundle *out, failure *error);
+
+    /* As predict, for the latent points in job->inputs. Null for a model without them. */
+    status (*decode)(const problem *job, const bundle *stored, bundle *out, failure *error);
+
+    /* Y, X if the model takes inputs, and truth/. The job has no tables. */
+    status (*simulate)(const problem *job, bundle *out, failure *error);
+
+    /* Optional. The verdict is one sentence on the chosen first size, given a margin a rival. */
+    model_rival rivals[MOST_RIVALS];
+    void (*verdict)(size_t chosen, const rival_margin *margins, char *sentence, size_t bytes);
+};
+
+/* An unknown name is refused with the known ones. Local. */
+status model_find(const char *name, const model_kind **kind, failure *error);
+
+/* Refuses tables that do not suit the model or each other. Either may be absent. */
+status model_check_tables(const model_kind *kind, const problem *job, failure *error);

@@ -1,0 +1,20 @@
+#include "models/model.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "models/gp/gp.h"
+
+static const model_kind *const KINDS[] = {&GPLVM, &SPARSE_GP};
+
+/* Rivals are found by name too, since their fits leave files. */
+status model_find(const char *name, const model_kind **kind, failure *error) {
+    for (size_t i = 0; i < COUNT_OF(KINDS); i++)
+        for (size_t k = 0; k <= MOST_RIVALS; k++) {
+            *kind = k == 0 ? KINDS[i] : KINDS[i]->rivals[k - 1].kind;
+            if (*kind && strcmp((*kind)->name, name) == 0)
+                return STATUS_OK;
+        }
+    return REFUSE(error, "unknown model '%.100s': --model takes %s", name,
+                  option_find("model")->help);
+}

@@ -1,0 +1,13 @@
+/* The L-BFGS direction. Private to optim/. */
+#pragma once
+
+#include "optim/lbfgs.h"
+
+/* No coordinate moves further in one step. */
+#define LONGEST_MOVE 1.0
+
+/* Sets solver->direction and returns the slope along it. Three sums over ranks. */
+double direction_find(lbfgs *solver);
+
+/* Stores the move from x to the trial point as the newest pair. Local. */
+void direction_remember(lbfgs *solver);

@@ -1,0 +1,82 @@
+#include "optim/lbfgs.h"
+
+#include "base/numbers.h"
+#include "optim/direction.h"
+
+enum { MOST_TRIALS = 12 };
+#define SUFFICIENT_GAIN 1e-4
+#define FIRST_CALIBRATION 0.01
+
+lbfgs lbfgs_create(const comm *ranks, lbfgs_shape shape, size_t pairs, objective function,
+                   void *context, pool *memory) {
+    const size_t length = shape.shared + shape.local;
+    lbfgs solver = {.ranks = ranks, .shape = shape, .function = function, .context = context};
+    double **vectors[] = {&solver.x,          &solver.gradient, &solver.reach,
+                          &solver.direction,  &solver.trial,    &solver.trial_gradient,
+                          &solver.trial_reach};
+    for (size_t i = 0; i < COUNT_OF(vectors); i++)
+        *vectors[i] = pool_doubles(memory, length, 1);
+    solver.coefficients = pool_doubles(memory, 3, pairs);
+    solver.history = (lbfgs_history){.capacity = pairs,
+                                     .steps = pool_take(memory, pairs, length * sizeof(float)),
+                                     .changes = pool_take(memory, pairs, length * sizeof(float)),
+                                     .products = pool_doubles(memory, pairs, pairs),
+                                     .calibration = FIRST_CALIBRATION};
+    return solver;
+}
+
+/* The root's shared coordinates are the ones that count. */
+static evaluation evaluate(lbfgs *solver, double *x, double *gradient, double *reach) {
+    comm_broadcast(solver->ranks, x, solver->shape.shared * sizeof *x);
+    solver->evaluations++;
+    return solver->function(solver->context, x, gradient, reach);
+}
+
+bool lbfgs_evaluate(lbfgs *solver) {
+    solver->at_x = evaluate(solver, solver->x, solver->gradient, solver->reach);
+    return isfinite(solver->at_x.value);
+}
+
+void lbfgs_forget(lbfgs *solver) {
+    solver->history.count = solver->history.oldest = 0;
+}
+
+static void swap(double **a, double **b) {
+    double *kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+/* Backtracks from the whole step, to the top of the parabola through what is known. */
+static bool search_line(lbfgs *solver, double slope) {
+    double step = 1;
+    for (int trials = 0; trials < MOST_TRIALS && slope > 0; trials++) {
+        for (size_t i = 0; i < solver->shape.shared + solver->shape.local; i++)
+            solver->trial[i] = solver->x[i] + step * solver->direction[i];
+        const evaluation there =
+            evaluate(solver, solver->trial, solver->trial_gradient, solver->trial_reach);
+        const double gain = there.value - solver->at_x.value;
+        if (isfinite(gain) && gain > SUFFICIENT_GAIN * step * slope) {
+            direction_remember(solver);
+            swap(&solver->x, &solver->trial);
+            swap(&solver->gradient, &solver->trial_gradient);
+            swap(&solver->reach, &solver->trial_reach);
+            solver->at_x = there;
+            return true;
+        }
+        const double top = step * slope / (2 * (step * slope - gain));
+        step *= isfinite(gain) ? fmin(fmax(top, 0.1), 0.5) : 0.2;
+    }
+    return false;
+}
+
+bool lbfgs_step(lbfgs *solver) {
+    solver->promised = direction_find(solver);
+    if (search_line(solver, solver->promised))
+        return true;
+    if (solver->history.count == 0)
+        return false;
+    lbfgs_forget(solver);
+    solver->promised = direction_find(solver);
+    return search_line(solver, solver->promised);
+}
