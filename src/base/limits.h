@@ -4,6 +4,7 @@
 #define LIMIT_ROWS 100000000000ULL
 #define LIMIT_COLUMNS 10000000ULL
 #define LIMIT_LINE_BYTES (256ULL << 20)
+#define LIMIT_LINE_CELLS (LIMIT_COLUMNS + 1000) /* room for names and labels */
 #define LIMIT_NAME_BYTES 1000ULL
 #define LIMIT_MAGNITUDE 1e100 /* of a cell: sums of squares stay finite */
 #define LIMIT_LATENT_DIMS 1000

@@ -1,0 +1,72 @@
+/* From the shape that a file claims to this rank's arrays. */
+#include <inttypes.h>
+
+#include "base/limits.h"
+#include "io/formats/format.h"
+
+static status check_limits(const char *source, stored_shape shape, failure *error) {
+    if (shape.rows == 0 || shape.columns == 0)
+        return REFUSE(error, "%s is empty: it has %" PRIu64 " rows and %" PRIu64 " columns", source,
+                      shape.rows, shape.columns);
+    if (shape.rows > LIMIT_ROWS)
+        return REFUSE(error, "%s has %" PRIu64 " rows; the limit is %llu", source, shape.rows,
+                      LIMIT_ROWS);
+    if (shape.columns > LIMIT_COLUMNS) {
+        failure_describe(error, "%s has %" PRIu64 " columns; the limit is %llu", source,
+                         shape.columns, LIMIT_COLUMNS);
+        failure_hint(error, "each row must be one observation; --transpose swaps rows and columns");
+        return STATUS_BAD_INPUT;
+    }
+    return STATUS_OK;
+}
+
+static stored_shape transposed(stored_shape stored) {
+    stored_shape shape = stored;
+    shape.rows = stored.columns;
+    shape.columns = stored.rows;
+    shape.row_name_width = stored.column_name_width;
+    shape.column_name_width = stored.row_name_width;
+    return shape;
+}
+
+static double bytes_needed(stored_shape shape, size_t rows) {
+    const double columns = (double)shape.columns, labels = (double)shape.labels;
+    const double a_row = columns * sizeof(double) + (double)shape.row_name_width +
+                         labels * (double)shape.label_width;
+    return (double)rows * a_row + columns * (double)shape.column_name_width +
+           labels * (double)shape.label_name_width + shape.scratch_bytes;
+}
+
+static text_list take_texts(pool *memory, size_t count, size_t width) {
+    return width ? (text_list){pool_take(memory, count, width), count, width} : (text_list){0};
+}
+
+status table_allocate(const table_request *request, stored_shape shape, table *out, window *mine,
+                      failure *error) {
+    if (request->transpose)
+        shape = transposed(shape);
+    TRY(check_limits(request->source, shape, error));
+    const shard rows = comm_shard(request->ranks, shape.rows);
+    failure subject;
+    failure_describe(&subject, "%s (%" PRIu64 " x %" PRIu64 ")", request->source, shape.rows,
+                     shape.columns);
+    TRY(comm_check_memory(request->ranks, bytes_needed(shape, rows.count), subject.message, error));
+
+    out->rows = rows;
+    out->columns = shape.columns;
+    out->values = pool_doubles(&out->memory, rows.count, out->columns);
+    out->row_names = take_texts(&out->memory, rows.count, shape.row_name_width);
+    out->column_names = take_texts(&out->memory, out->columns, shape.column_name_width);
+    if (shape.labels) {
+        out->label_names = take_texts(&out->memory, shape.labels, shape.label_name_width);
+        out->labels = take_texts(&out->memory, rows.count * shape.labels, shape.label_width);
+    }
+    *mine = (window){.first = {rows.first, 0},
+                     .count = {rows.count, out->columns},
+                     .step = {out->columns, 1},
+                     .names = {out->row_names, out->column_names},
+                     .values = out->values};
+    if (request->transpose)
+        *mine = window_flipped(*mine);
+    return comm_check_pool(request->ranks, &out->memory, error);
+}

@@ -1,0 +1,65 @@
+/* What the readers of all formats share. Private to io/. */
+#pragma once
+
+#include "io/table.h"
+
+typedef struct {
+    const comm *ranks;
+    const char *source; /* FILE or FILE:NAME */
+    const char *path;
+    const char *name; /* null when none was given */
+    bool transpose;
+    const logger *log;
+} table_request;
+
+/* A reader fills in `out`, less `source` and `missing`. Collective; all ranks return the same
+ * status. */
+typedef status table_reader(const table_request *request, table *out, failure *error);
+
+table_reader read_text, read_hdf5;
+
+/* The reader for a file, told by the first bytes that the root sees. Collective. */
+status format_choose(const table_request *request, table_reader **reader, failure *error);
+
+/* A table as its own program shows it, before any transposing. Widths are those of text_list. */
+typedef struct {
+    uint64_t rows, columns;
+    size_t row_name_width, column_name_width;
+    size_t labels, label_name_width, label_width; /* of the observations, whichever way they lie */
+    double scratch_bytes;                         /* what the reader needs besides, on this rank */
+} stored_shape;
+
+/* The part of a stored matrix that this rank keeps. Axis 0 is the stored rows. */
+typedef struct {
+    uint64_t first[2];
+    size_t count[2], step[2];
+    text_list names[2]; /* [count[axis]], where the axis has names */
+    double *values;
+} window;
+
+/* Checks the limits and the memory, and gives `out` zeroed arrays for its shard. Collective. */
+status table_allocate(const table_request *request, stored_shape shape, table *out, window *mine,
+                      failure *error);
+
+static inline bool window_holds(const window *mine, int axis, uint64_t index) {
+    return index >= mine->first[axis] && index - mine->first[axis] < mine->count[axis];
+}
+
+static inline double *window_cell(const window *mine, uint64_t row, uint64_t column) {
+    return mine->values + (row - mine->first[0]) * mine->step[0] +
+           (column - mine->first[1]) * mine->step[1];
+}
+
+/* The same cells, for a file that lays them out column by column. */
+static inline window window_flipped(window mine) {
+    return (window){.first = {mine.first[1], mine.first[0]},
+                    .count = {mine.count[1], mine.count[0]},
+                    .step = {mine.step[1], mine.step[0]},
+                    .names = {mine.names[1], mine.names[0]},
+                    .values = mine.values};
+}
+
+/* Users' text for a message: in quotes, and shortened if long. */
+static inline phrase quote_text(const char *text) {
+    return text_name_or_number(&(text_list){.cells = (char *)text, .count = 1, .width = 1}, 0);
+}

@@ -1,0 +1,127 @@
+/* Delimited text. The root reads the file twice: once for its layout, and once to convert it in
+ * pieces, from which every rank keeps its own rows. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "io/formats/text_rows.h"
+
+typedef struct {
+    const table_request *request;
+    record_reader *reader; /* on the root */
+    text_layout layout;    /* on the root, but for its shape */
+    row_stream stream;     /* on the root */
+    window mine;
+    pool memory;
+} text_reading;
+
+static status begin(text_reading *reading, failure *error) {
+    const table_request *request = reading->request;
+    if (request->name)
+        return REFUSE(error, "%s is text and holds one table: leave out ':%s'", request->path,
+                      request->name);
+    TRY(records_open(request->path, &reading->reader, error));
+    TRY(layout_find(request, reading->reader, &reading->layout, &reading->memory, error));
+    return rows_begin(&reading->layout, reading->reader, &reading->stream, error);
+}
+
+static void name_label(const table *out, size_t label, const char *name, size_t position) {
+    char *target = text_at(&out->label_names, label);
+    if (*name)
+        snprintf(target, out->label_names.width, "%s", name);
+    else
+        snprintf(target, out->label_names.width, "column %zu", position + 1);
+}
+
+/* Keeps those of `names`, which start at stored index `first`, that are in the window. */
+static void keep_names(const window *mine, int axis, const text_list *names, uint64_t first,
+                       size_t count) {
+    for (size_t i = 0; names->width && i < count; i++)
+        if (window_holds(mine, axis, first + i))
+            memcpy(text_at(&mine->names[axis], first + i - mine->first[axis]), text_at(names, i),
+                   names->width);
+}
+
+static status share_header(text_reading *reading, table *out, failure *error) {
+    const comm *ranks = reading->request->ranks;
+    const text_layout *layout = &reading->layout;
+    const size_t count = layout->shape.columns, width = layout->shape.column_name_width;
+    const text_list names = {pool_take(&reading->memory, count, width), count, width};
+    TRY(comm_check_pool(ranks, &reading->memory, error));
+    for (size_t i = 0, column = 0, label = 0; comm_is_root(ranks) && i < layout->width; i++) {
+        const char *name = layout_column_name(layout, i);
+        if (layout->roles[i] == COLUMN_NUMBERS)
+            snprintf(text_at(&names, column++), width, "%s", name);
+        else if (layout->roles[i] == COLUMN_TEXT && !reading->request->transpose)
+            name_label(out, label++, name, i);
+    }
+    comm_broadcast(ranks, names.cells, count * width);
+    comm_broadcast(ranks, out->label_names.cells, out->label_names.count * out->label_names.width);
+    keep_names(&reading->mine, 1, &names, 0, count);
+    return STATUS_OK;
+}
+
+static void share_label_row(const comm *ranks, const text_piece *piece, size_t label,
+                            uint64_t position, table *out) {
+    const text_list *labels = &piece->labels;
+    comm_broadcast(ranks, labels->cells, labels->count * labels->width);
+    name_label(out, label, text_at(labels, 0), position);
+    for (size_t i = 0; i < out->rows.count; i++)
+        memcpy(text_at(&out->labels, i * out->label_names.count + label),
+               text_at(labels, 1 + out->rows.first + i), labels->width);
+}
+
+static void share_rows(const text_reading *reading, const text_piece *piece, uint64_t first,
+                       table *out) {
+    const comm *ranks = reading->request->ranks;
+    const window *mine = &reading->mine;
+    const size_t rows = piece->holds.rows, columns = reading->layout.shape.columns;
+    const size_t labels = reading->request->transpose ? 0 : out->label_names.count;
+    comm_broadcast(ranks, piece->values, rows * columns * sizeof(double));
+    comm_broadcast(ranks, piece->names.cells, rows * piece->names.width);
+    comm_broadcast(ranks, piece->labels.cells, rows * labels * piece->labels.width);
+    keep_names(mine, 0, &piece->names, first, rows);
+    for (size_t i = 0; i < rows; i++) {
+        if (!window_holds(mine, 0, first + i))
+            continue;
+        for (size_t j = mine->first[1]; j < mine->first[1] + mine->count[1]; j++)
+            *window_cell(mine, first + i, j) = piece->values[i * columns + j];
+        if (labels)
+            memcpy(text_at(&out->labels, (first + i - mine->first[0]) * labels),
+                   text_at(&piece->labels, i * labels), labels * piece->labels.width);
+    }
+}
+
+static status read_and_share(text_reading *reading, table *out, failure *error) {
+    const table_request *request = reading->request;
+    const comm *ranks = request->ranks;
+    const bool root = comm_is_root(ranks);
+    TRY(comm_agree(ranks, root ? begin(reading, error) : STATUS_OK, error));
+    stored_shape *shape = &reading->layout.shape;
+    comm_broadcast(ranks, shape, sizeof *shape);
+    text_piece piece = piece_take(*shape, request->transpose, &reading->memory);
+    shape->scratch_bytes = reading->memory.bytes;
+    TRY(table_allocate(request, *shape, out, &reading->mine, error));
+    TRY(share_header(reading, out, error));
+    for (uint64_t rows = 0, labels = 0;; rows += piece.holds.rows) {
+        TRY(comm_agree(ranks, root ? rows_convert(&reading->stream, &piece, error) : STATUS_OK,
+                       error));
+        comm_broadcast(ranks, &piece.holds, sizeof piece.holds);
+        if (piece.holds.is_label_row) {
+            share_label_row(ranks, &piece, labels, rows + labels, out);
+            labels++;
+        } else if (piece.holds.rows > 0) {
+            share_rows(reading, &piece, rows, out);
+        } else {
+            return STATUS_OK;
+        }
+    }
+}
+
+status read_text(const table_request *request, table *out, failure *error) {
+    text_reading reading = {.request = request};
+    const status result = read_and_share(&reading, out, error);
+    records_close(reading.reader);
+    pool_free(&reading.memory);
+    return result;
+}

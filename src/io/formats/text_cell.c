@@ -1,0 +1,102 @@
+#include "io/formats/text_cell.h"
+
+#include <stdlib.h>
+
+#include "base/numbers.h"
+
+enum { LONGEST_NUMBER = 1100 /* any double, written out in full */, LONGEST_EXPONENT = 4 };
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static size_t count_digits(const char *text) {
+    size_t count = 0;
+    while (is_digit(text[count]))
+        count++;
+    return count;
+}
+
+static const char *skip_sign(const char *text) {
+    return text + (*text == '-' || *text == '+');
+}
+
+static bool is_number(const char *text, char mark, char grouping) {
+    const char *at = skip_sign(text);
+    size_t digits = count_digits(at);
+    const bool may_group = digits >= 1 && digits <= 3 && *at != '0';
+    bool grouped = false;
+    for (at += digits; may_group && *at == grouping && count_digits(at + 1) == 3; at += 4)
+        grouped = true;
+    if (*at == mark) {
+        const size_t decimals = count_digits(++at);
+        if (decimals == 0 && mark == ',') /* "1," is a cell and its separator */
+            return false;
+        digits += decimals;
+        at += decimals;
+    }
+    if (!grouped && (*at == 'e' || *at == 'E')) {
+        at = skip_sign(at + 1);
+        const size_t exponent = count_digits(at);
+        if (exponent == 0 || exponent > LONGEST_EXPONENT)
+            return false;
+        at += exponent;
+    }
+    return digits > 0 && *at == '\0';
+}
+
+/* In any case. strcasecmp follows the locale, in which I need not be the capital of i. */
+static bool spells(const char *text, const char *word) {
+    for (; *word; text++, word++)
+        if (*text != *word && !(*text >= 'A' && *text <= 'Z' && *text - 'A' + 'a' == *word))
+            return false;
+    return *text == '\0';
+}
+
+static cell_kind kind_of_word(const char *text) {
+    static const char *const missing[] = {"na", "n/a", "#n/a", "<na>"};
+    for (size_t i = 0; i < COUNT_OF(missing); i++)
+        if (spells(text, missing[i]))
+            return CELL_MISSING;
+    text = skip_sign(text);
+    if (spells(text, "nan"))
+        return CELL_MISSING;
+    return spells(text, "inf") || spells(text, "infinity") ? CELL_INFINITE : CELL_WORD;
+}
+
+void cell_classify(cell *item) {
+    const char *text = item->text, *unsigned_text = skip_sign(text);
+    const size_t whole = count_digits(unsigned_text);
+    const bool short_enough = item->length <= LONGEST_NUMBER;
+    item->digits_only = short_enough && whole > 0 && unsigned_text[whole] == '\0';
+    item->marks = item->digits_only ? MARK_EITHER : 0;
+    if (short_enough && !item->digits_only)
+        item->marks = (is_number(text, '.', ',') ? MARK_POINT : 0) |
+                      (is_number(text, ',', '.') ? MARK_COMMA : 0);
+    item->kind = item->marks ? CELL_NUMBER : item->length == 0 ? CELL_EMPTY : kind_of_word(text);
+}
+
+/* strtod takes its decimal mark from the locale, so it is given none: 1.25e1 becomes 125e-1. */
+double cell_value(const cell *item, decimal_marks mark) {
+    char plain[LONGEST_NUMBER + 16];
+    size_t length = 0;
+    long exponent = 0;
+    bool past_mark = false;
+    const char *at = item->text;
+    for (; *at && *at != 'e' && *at != 'E'; at++) {
+        if (*at == '.' || *at == ',') {
+            past_mark = *at == (mark == MARK_COMMA ? ',' : '.');
+        } else {
+            plain[length++] = *at;
+            exponent -= past_mark;
+        }
+    }
+    if (*at)
+        exponent += strtol(at + 1, NULL, 10);
+    plain[length++] = 'e';
+    plain[length++] = exponent < 0 ? '-' : '+';
+    for (long place = 10000; place > 0; place /= 10)
+        plain[length++] = (char)('0' + labs(exponent) / place % 10);
+    plain[length] = '\0';
+    return strtod(plain, NULL);
+}

@@ -1,0 +1,147 @@
+#include "io/formats/text_dialect.h"
+
+#include "base/numbers.h"
+
+enum { SAMPLE_RECORDS = 500, SAMPLE_BYTES = 1 << 20, FEWEST_RECORDS = 6 };
+
+typedef struct {
+    uint64_t line;
+    size_t cells, used, numbers, words;
+    bool commented, starts_empty;
+} outline;
+
+/* The first records as one separator splits them. Lines of only separators are left out. */
+typedef struct {
+    char separator;
+    outline records[SAMPLE_RECORDS];
+    size_t count;
+    /* Of the records with the likeliest number of cells: */
+    size_t cells, used, rows, numbers;
+    size_t words; /* in the last of them: row names and labels */
+} sample;
+
+static outline outline_of(const record *row) {
+    outline shape = {.line = row->line,
+                     .cells = row->count,
+                     .used = row->used,
+                     .commented = row->commented,
+                     .starts_empty = row->cells[0].kind == CELL_EMPTY};
+    for (size_t i = 0; i < row->used; i++) {
+        shape.numbers += row->cells[i].kind == CELL_NUMBER || row->cells[i].kind == CELL_INFINITE;
+        shape.words += row->cells[i].kind == CELL_WORD;
+    }
+    return shape;
+}
+
+/* The likeliest number of cells is that of the records which hold most numbers. */
+static void summarise(sample *seen) {
+    for (size_t i = 0; i < seen->count; i++) {
+        const size_t cells = seen->records[i].cells;
+        size_t rows = 0, numbers = 0, used = 0, words = 0;
+        for (size_t k = i; k < seen->count; k++) {
+            const outline *other = &seen->records[k];
+            if (other->cells != cells || other->commented)
+                continue;
+            used = max_size(used, other->used);
+            rows += other->numbers > 0;
+            numbers += other->numbers;
+            words = other->numbers > 0 ? other->words : words;
+        }
+        if (numbers > seen->numbers || (seen->numbers == 0 && used > seen->used)) {
+            seen->cells = cells;
+            seen->used = used;
+            seen->rows = rows;
+            seen->numbers = numbers;
+            seen->words = words;
+        }
+    }
+}
+
+static status take_sample(record_reader *reader, char separator, sample *seen, failure *error) {
+    *seen = (sample){.separator = separator};
+    TRY(records_rewind(reader, separator, 1, error));
+    uint64_t bytes = 0;
+    while (seen->count < SAMPLE_RECORDS && (bytes < SAMPLE_BYTES || seen->count < FEWEST_RECORDS)) {
+        record row;
+        TRY(records_next(reader, &row, error));
+        if (row.count == 0)
+            break;
+        bytes += row.bytes;
+        if (row.used > 0)
+            seen->records[seen->count++] = outline_of(&row);
+    }
+    summarise(seen);
+    return STATUS_OK;
+}
+
+/* Spaces also occur inside names ("cell 1"), so they must do more than find further numbers. */
+static bool splits_better(const sample *next, const sample *best) {
+    if (next->numbers == 0)
+        return best->numbers == 0 && next->separator != ' ' && next->used > best->used;
+    if (next->separator == ' ')
+        return next->rows > 2 * best->rows ||
+               (next->numbers >= best->numbers && next->words == 0 && best->words > 0);
+    return next->numbers > best->numbers ||
+           (next->numbers == best->numbers && best->cells == 1 && next->cells > 1);
+}
+
+static bool looks_like_data(const sample *seen, const outline *row) {
+    return !row->commented && row->numbers > 0 && row->words <= seen->words &&
+           (row->words == 0 || row->cells >= seen->used);
+}
+
+static bool looks_like_header(const sample *seen, const outline *row) {
+    const size_t names = row->words + row->starts_empty;
+    const bool wide_enough = row->commented ? row->used == seen->used : row->used + 1 >= seen->used;
+    return wide_enough && row->used <= seen->cells && names > seen->words &&
+           2 * names > row->used && row->words > row->numbers;
+}
+
+static bool looks_like_title(const sample *seen, size_t index) {
+    const outline *row = &seen->records[index];
+    if (row->commented)
+        return true;
+    if (row->words == 0 || index + 1 == seen->count)
+        return false;
+    const bool stands_apart = row[1].line > row->line + 1;
+    if (row->cells + 1 < seen->used)
+        return row->numbers == 0 || row->words > seen->words || stands_apart;
+    if (row->used == 1 && seen->used > 2) /* padded by a spreadsheet */
+        return seen->words == 0 || row[1].starts_empty;
+    return row->used > seen->cells && stands_apart;
+}
+
+static size_t find_start(const sample *seen) {
+    const outline *rows = seen->records;
+    size_t header = seen->count;
+    for (size_t i = 0; seen->numbers && i < seen->count && !looks_like_data(seen, &rows[i]); i++) {
+        /* Of two like lines in a row the second is no header, and the first no title. */
+        const bool repeats = header < i && !rows[header].commented && seen->used > 1 &&
+                             rows[header].used == rows[i].used && rows[header].numbers == 0 &&
+                             rows[i].line - rows[header].line == i - header;
+        if (looks_like_header(seen, &rows[i]) && !repeats)
+            header = i;
+    }
+    if (header < seen->count)
+        return header;
+    size_t start = 0;
+    while (start + 1 < seen->count && looks_like_title(seen, start))
+        start++;
+    return start;
+}
+
+status dialect_find(record_reader *reader, text_dialect *dialect, failure *error) {
+    sample best, next;
+    TRY(take_sample(reader, '\t', &best, error));
+    for (const char *separator = ";,| "; *separator; separator++) {
+        TRY(take_sample(reader, *separator, &next, error));
+        if (splits_better(&next, &best))
+            best = next;
+    }
+    const size_t start = find_start(&best);
+    *dialect = (text_dialect){.separator = best.separator,
+                              .cells = best.cells,
+                              .first_line = best.records[start].line,
+                              .title_line = start > 0 ? best.records[0].line : 0};
+    return STATUS_OK;
+}

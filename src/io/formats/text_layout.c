@@ -1,0 +1,152 @@
+#include "io/formats/text_layout.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/numbers.h"
+#include "io/formats/text_header.h"
+
+enum { MADE_UP_NAME_BYTES = 32 /* "column 12" */ };
+
+const char *layout_column_name(const text_layout *layout, size_t column) {
+    if (!layout->has_header || column < layout->header_shift)
+        return "";
+    return record_cell(&layout->survey.first, column - layout->header_shift)->text;
+}
+
+phrase layout_column_phrase(const text_layout *layout, size_t column) {
+    const char *name = layout_column_name(layout, column);
+    return *name ? quote_text(name) : text_name_or_number(&(text_list){0}, column);
+}
+
+/* A column is what most of its cells are; the second pass refuses the others by line. */
+static void assign_roles(text_layout *layout, header_kind header) {
+    for (size_t i = 0; i < layout->width; i++) {
+        const column_tally *column = &layout->survey.columns[i];
+        layout->roles[i] = column->words > column->numbers ? COLUMN_TEXT : COLUMN_NUMBERS;
+    }
+    if (header == HEADER_CORNERED || header == HEADER_SHORT || layout->roles[0] == COLUMN_TEXT)
+        layout->roles[0] = COLUMN_ROW_NAMES;
+}
+
+static size_t cell_width(size_t longest) {
+    return longest ? min_size(longest, LIMIT_NAME_BYTES) + 1 : 0;
+}
+
+static status measure(const table_request *request, text_layout *layout, failure *error) {
+    const text_survey *survey = &layout->survey;
+    stored_shape *shape = &layout->shape;
+    size_t longest_name = 0, longest_label = survey->longest_label, text_columns = 0;
+    uint64_t numbers = 0;
+    for (size_t i = 0; i < layout->width; i++) {
+        const size_t name_bytes = strlen(layout_column_name(layout, i));
+        if (name_bytes > LIMIT_NAME_BYTES)
+            return REFUSE(error,
+                          "%s, line %" PRIu64 ": name %zu is longer than the limit of %llu bytes",
+                          request->path, survey->first.line, i + 1, LIMIT_NAME_BYTES);
+        longest_name = max_size(longest_name, name_bytes);
+        if (layout->roles[i] == COLUMN_ROW_NAMES) {
+            shape->row_name_width = cell_width(survey->columns[i].longest);
+        } else if (layout->roles[i] == COLUMN_TEXT) {
+            text_columns++;
+            longest_label = max_size(longest_label, survey->columns[i].longest);
+        } else {
+            shape->columns++;
+            numbers += survey->columns[i].numbers;
+        }
+    }
+    if (survey->rows == 0)
+        return REFUSE(error, "%s has no rows of numbers", request->path);
+    if (shape->columns == 0 || (numbers == 0 && text_columns > 0)) {
+        failure_describe(error, "%s has no column of numbers", request->path);
+        failure_hint(error, "cells must be plain numbers with no units, between commas, "
+                            "semicolons, tabs or spaces");
+        return STATUS_BAD_INPUT;
+    }
+    shape->rows = survey->rows;
+    shape->column_name_width = cell_width(longest_name);
+    shape->labels = request->transpose ? survey->label_rows : text_columns;
+    shape->label_width = cell_width(longest_label);
+    shape->label_name_width =
+        cell_width(max_size(request->transpose ? longest_label : longest_name, MADE_UP_NAME_BYTES));
+    if (request->transpose && text_columns > 0)
+        log_note(request->log, "%s: %zu text column%s of the file left out", request->path,
+                 text_columns, text_plural(text_columns));
+    return STATUS_OK;
+}
+
+/* One mark serves the whole file. Numbers like 1,234 follow the others, or else the separator. */
+static status choose_mark(const table_request *request, text_layout *layout, failure *error) {
+    const text_survey *survey = &layout->survey;
+    const bool semicolons = survey->dialect.separator == ';';
+    const bool voted = survey->point_votes + survey->comma_votes > 0;
+    const bool comma =
+        voted ? survey->comma_votes > survey->point_votes : survey->unsure_commas > 0;
+    layout->mark = comma ? MARK_COMMA : MARK_POINT;
+    if (!voted && comma && (!semicolons || survey->unsure_points > 0)) {
+        failure_describe(error,
+                         "%s, line %" PRIu64 ": the comma in %s may mark decimals or thousands",
+                         request->path, survey->unsure_line, quote_text(survey->unsure_text).text);
+        failure_hint(error, "save the table with decimal points and no thousands separators");
+        return STATUS_BAD_INPUT;
+    }
+    if (comma ? survey->unsure_points : survey->unsure_commas)
+        log_warning(request->log, "%s has decimal %s, so a number like %s was read as 1234",
+                    request->path, comma ? "commas" : "points", comma ? "1.234" : "1,234");
+    else if (!voted && semicolons && survey->unsure_text)
+        log_warning(request->log,
+                    "%s, line %" PRIu64 ": the mark in %s was read as a decimal mark, "
+                    "not as a thousands separator",
+                    request->path, survey->unsure_line, quote_text(survey->unsure_text).text);
+    return STATUS_OK;
+}
+
+static void log_skipped(const table_request *request, const text_layout *layout,
+                        header_kind header) {
+    const text_survey *survey = &layout->survey;
+    const bool titled = header == HEADER_TITLE;
+    if (titled || survey->dialect.title_line)
+        log_note(request->log, "%s: title skipped; the table starts on line %" PRIu64,
+                 request->path, titled ? layout->data_line : survey->first.line);
+    const uint64_t gaps = survey->gaps_after + (header == HEADER_NONE ? 0 : survey->gaps_before);
+    if (gaps)
+        log_note(request->log,
+                 "%s: %" PRIu64 " line%s of only separators skipped before or after the data",
+                 request->path, gaps, text_plural(gaps));
+    if (survey->comments)
+        log_note(request->log, "%s: %" PRIu64 " comment line%s skipped", request->path,
+                 survey->comments, text_plural(survey->comments));
+}
+
+status layout_find(const table_request *request, record_reader *reader, text_layout *layout,
+                   pool *memory, failure *error) {
+    *layout = (text_layout){.survey = {.path = request->path, .transposed = request->transpose}};
+    text_survey *survey = &layout->survey;
+    TRY(dialect_find(reader, &survey->dialect, error));
+    if (survey->dialect.cells == 0)
+        return REFUSE(error, "%s has no rows of numbers", request->path);
+    TRY(survey_text(reader, survey, memory, error));
+
+    header_kind header;
+    TRY(header_judge(survey, request->log, &header, error));
+    layout->has_header = header != HEADER_NONE && header != HEADER_TITLE;
+    layout->header_shift = header == HEADER_SHORT;
+    layout->data_line = header == HEADER_NONE ? survey->first.line : survey->second_line;
+    if (header == HEADER_NONE) {
+        survey_tally(survey, &survey->first, memory);
+        survey->rows += survey->second_line ? survey->gaps_before : 0;
+    }
+    layout->width = max_size(survey->width, survey->first.used);
+    if (survey->narrowest < layout->width)
+        return survey_refuse_ragged(survey, survey->narrowest_line, survey->narrowest,
+                                    layout->width, error);
+
+    layout->roles = pool_take(memory, layout->width, sizeof *layout->roles);
+    TRY(pool_check(memory, error));
+    assign_roles(layout, header);
+    TRY(measure(request, layout, error));
+    TRY(choose_mark(request, layout, error));
+    log_skipped(request, layout, header);
+    return STATUS_OK;
+}

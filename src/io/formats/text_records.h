@@ -1,0 +1,36 @@
+/* Delimited text, plain or in gzip, one record at a time. Local. A record is a line, or several
+ * when a quoted cell holds line ends. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "io/formats/text_cell.h"
+
+typedef struct {
+    uint64_t line;  /* where it starts, from 1 */
+    uint64_t bytes; /* of its lines */
+    const cell *cells;
+    size_t count;    /* 0 at the end of the file */
+    size_t used;     /* up to the last cell that is not empty; 0 for a line of only separators */
+    bool commented;  /* it starts with "# ", which is not part of the first cell */
+    bool bad_quotes; /* then it is given as one word */
+} record;
+
+typedef struct record_reader record_reader;
+
+/* Call records_close whatever the status. */
+status records_open(const char *path, record_reader **reader, failure *error);
+void records_close(record_reader *reader);
+
+/* Starts again at `line`. The separator ' ' means runs of spaces and tabs. */
+status records_rewind(record_reader *reader, char separator, uint64_t line, failure *error);
+
+/* The next record that is not an empty line. It is valid until the next call. */
+status records_next(record_reader *reader, record *next, failure *error);
+
+/* Cells past the end of a record are empty. */
+static inline const cell *record_cell(const record *row, size_t index) {
+    static const cell empty = {.text = "", .kind = CELL_EMPTY};
+    return index < row->count ? &row->cells[index] : &empty;
+}

@@ -1,0 +1,45 @@
+/* The first pass over a text table: what its columns hold, with nothing converted. Local. */
+#pragma once
+
+#include "base/pool.h"
+#include "io/formats/text_dialect.h"
+
+typedef struct {
+    uint64_t numbers, words, fractions; /* fractions: numbers that are not digits only */
+    uint64_t quoted_numbers;
+    size_t longest;
+} column_tally;
+
+/* The first record is kept aside: whether it is a header depends on all the others. */
+typedef struct {
+    const char *path;
+    bool transposed;
+    text_dialect dialect;
+    record first;
+    column_tally *columns; /* [dialect.cells] */
+    size_t width;          /* up to the last column that holds anything */
+    uint64_t rows, second_line;
+    uint64_t gaps_before, gaps_after; /* lines of only separators, around `rows` */
+    uint64_t comments;
+    uint64_t label_rows; /* only when transposed; not among `rows` */
+    size_t longest_label;
+    uint64_t narrowest_line;
+    size_t narrowest;
+    bool counts_up; /* the first column is 0, 1, 2, ... or 1, 2, 3, ... */
+    /* Numbers that only one decimal mark fits, and those like 1,234 and 1.234 that both do. */
+    uint64_t point_votes, comma_votes, unsure_points, unsure_commas;
+    uint64_t unsure_line;
+    const char *unsure_text;
+} text_survey;
+
+/* `survey` comes with its path, `transposed` and dialect. */
+status survey_text(record_reader *reader, text_survey *survey, pool *memory, failure *error);
+
+/* Adds a row to the tallies; for a first record that turns out to be data. */
+void survey_tally(text_survey *survey, const record *row, pool *memory);
+
+/* A transposed table's labels lie in rows. */
+bool survey_is_label_row(const text_survey *survey, const record *row);
+
+status survey_refuse_ragged(const text_survey *survey, uint64_t line, size_t cells, size_t expected,
+                            failure *error);

@@ -1,0 +1,155 @@
+#include "io/table.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "base/numbers.h"
+#include "io/formats/format.h"
+
+enum { NAMES_SHOWN = 3 };
+
+/* Paths and names may both hold colons, so FILE is the longest prefix that exists. Cuts `source`
+ * there and gives NAME, or null. */
+static const char *split_source(char *source) {
+    if (access(source, F_OK) == 0)
+        return NULL;
+    for (size_t at = strlen(source); at-- > 0;) {
+        if (source[at] != ':')
+            continue;
+        source[at] = '\0';
+        if (access(source, F_OK) == 0)
+            return source[at + 1] ? source + at + 1 : NULL;
+        source[at] = ':';
+    }
+    return NULL;
+}
+
+/* Row `row` of this rank, by name or else by its number among all rows. */
+static phrase row_phrase(const table *rows, size_t row) {
+    return text_name_or_number(&rows->row_names,
+                               rows->row_names.width ? row : rows->rows.first + row);
+}
+
+/* Collective, because the first rows may lie on several ranks. */
+static phrase shared_row_phrase(const comm *ranks, const table *rows, global_row row) {
+    const bool held = shard_holds(rows->rows, row);
+    phrase name = held ? row_phrase(rows, row - rows->rows.first) : (phrase){{0}};
+    const uint64_t owner = comm_least(ranks, held ? (uint64_t)ranks->rank : UINT64_MAX);
+    comm_broadcast_from(ranks, (int)owner, &name, sizeof name);
+    return name;
+}
+
+typedef struct {
+    char text[NAMES_SHOWN * sizeof(phrase) + 64];
+} name_run;
+
+/* "; columns 'a', 'b', 'c', ...", one name at a time. */
+static void add_name(name_run *run, const char *what, size_t index, uint64_t total, phrase name) {
+    const size_t used = strlen(run->text);
+    snprintf(run->text + used, sizeof run->text - used, "%s%s%s", index ? ", " : what, name.text,
+             index + 1 == NAMES_SHOWN && total > NAMES_SHOWN ? ", ..." : "");
+}
+
+static name_run first_names(const char *what, const text_list *names) {
+    name_run run = {{0}};
+    for (size_t i = 0; names->width && i < min_size(names->count, NAMES_SHOWN); i++)
+        add_name(&run, what, i, names->count, text_name_or_number(names, i));
+    return run;
+}
+
+static void log_shape(const table_request *request, const table *rows) {
+    const global_row total = rows->rows.total;
+    name_run row_names = {{0}};
+    for (size_t i = 0; rows->row_names.width && i < min_size(total, NAMES_SHOWN); i++)
+        add_name(&row_names, "; rows ", i, total, shared_row_phrase(request->ranks, rows, i));
+    log_note(request->log, "Read %s%s: %" PRIu64 " row%s x %zu column%s%s%s", rows->source,
+             request->transpose ? ", transposed" : "", total, text_plural(total), rows->columns,
+             text_plural(rows->columns), first_names("; columns ", &rows->column_names).text,
+             row_names.text);
+    const size_t labels = rows->label_names.count;
+    if (labels)
+        log_note(request->log, "%s: %zu text column%s left out of the fit and kept as labels%s",
+                 rows->source, labels, text_plural(labels),
+                 first_names(": ", &rows->label_names).text);
+}
+
+static bool all_missing(const double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i]))
+            return false;
+    return true;
+}
+
+static void log_missing(const table_request *request, const table *rows) {
+    if (rows->missing == 0) {
+        log_note(request->log, "%s: no missing cells", rows->source);
+        return;
+    }
+    log_note(request->log, "%s: %" PRIu64 " missing cell%s (%.3g%%)", rows->source, rows->missing,
+             text_plural(rows->missing),
+             100 * (double)rows->missing / ((double)rows->rows.total * (double)rows->columns));
+    uint64_t empty_rows = 0, first = UINT64_MAX;
+    for (size_t i = 0; i < rows->rows.count; i++)
+        if (all_missing(rows->values + i * rows->columns, rows->columns) && empty_rows++ == 0)
+            first = rows->rows.first + i;
+    comm_sum_integers(request->ranks, &empty_rows, 1);
+    first = comm_least(request->ranks, first);
+    if (empty_rows)
+        log_note(request->log,
+                 "%s: %" PRIu64 " all-missing row%s kept in place; the first is row %" PRIu64,
+                 rows->source, empty_rows, text_plural(empty_rows), first + 1);
+}
+
+status table_read(const comm *ranks, const char *source, bool transpose, const logger *log,
+                  table *out, failure *error) {
+    *out = (table){0};
+    out->source = pool_copy_text(&out->memory, source);
+    char *path = pool_copy_text(&out->memory, source);
+    TRY(comm_check_pool(ranks, &out->memory, error));
+    const table_request request = {.ranks = ranks,
+                                   .source = out->source,
+                                   .path = path,
+                                   .name = split_source(path),
+                                   .transpose = transpose,
+                                   .log = comm_is_root(ranks) ? log : NULL};
+    table_reader *reader = NULL;
+    TRY(format_choose(&request, &reader, error));
+    TRY(reader(&request, out, error));
+    TRY(table_inspect(ranks, out, error));
+    log_shape(&request, out);
+    log_missing(&request, out);
+    return STATUS_OK;
+}
+
+static status count_missing(const table *rows, uint64_t *missing, failure *error) {
+    for (size_t i = 0; i < rows->rows.count * rows->columns; i++) {
+        const double value = rows->values[i];
+        *missing += isnan(value) != 0;
+        if (!(fabs(value) > LIMIT_MAGNITUDE))
+            continue;
+        failure_describe(error, "%s, row %" PRIu64 ", column %s: %g %s", rows->source,
+                         rows->rows.first + i / rows->columns + 1,
+                         text_name_or_number(&rows->column_names, i % rows->columns).text, value,
+                         isinf(value) ? "is not a finite number" : "is too large");
+        failure_hint(error, "cells must lie within +-%g; NaN marks a missing one", LIMIT_MAGNITUDE);
+        return STATUS_BAD_INPUT;
+    }
+    return STATUS_OK;
+}
+
+status table_inspect(const comm *ranks, table *rows, failure *error) {
+    uint64_t missing = 0;
+    TRY(comm_agree(ranks, count_missing(rows, &missing, error), error));
+    comm_sum_integers(ranks, &missing, 1);
+    rows->missing = missing;
+    return STATUS_OK;
+}
+
+void table_free(table *rows) {
+    pool_free(&rows->memory);
+    *rows = (table){0};
+}
