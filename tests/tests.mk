@@ -29,4 +29,5 @@ lint: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 	shellcheck -x $(SCRIPTS)
 	$(PYTHON) -m flake8 --max-line-length 120 tests
 
+include tests/fuzz/fuzz.mk
 -include $(UNIT_TESTS:=.d) $(PROBES:=.d)

@@ -6,7 +6,9 @@
 #define LIMIT_LINE_BYTES (256ULL << 20)
 #define LIMIT_LINE_CELLS (LIMIT_COLUMNS + 1000) /* room for names and labels */
 #define LIMIT_NAME_BYTES 1000ULL
-#define LIMIT_MAGNITUDE 1e100 /* of a cell: sums of squares stay finite */
+#define LIMIT_CATEGORIES 100000000ULL /* of one .h5ad column */
+#define LIMIT_MAT5_BYTES 2147483647.0 /* of one variable: MATLAB's own limit */
+#define LIMIT_MAGNITUDE 1e100         /* of a cell: sums of squares stay finite */
 #define LIMIT_LATENT_DIMS 1000
 #define LIMIT_INDUCING 30000
 #define LIMIT_HIDDEN 10000

@@ -1,5 +1,6 @@
 /* From the shape that a file claims to this rank's arrays. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/limits.h"
 #include "io/formats/format.h"
@@ -41,17 +42,23 @@ static text_list take_texts(pool *memory, size_t count, size_t width) {
     return width ? (text_list){pool_take(memory, count, width), count, width} : (text_list){0};
 }
 
-status table_allocate(const table_request *request, stored_shape shape, table *out, window *mine,
-                      failure *error) {
+status table_check_room(const table_request *request, stored_shape shape, failure *error) {
     if (request->transpose)
         shape = transposed(shape);
     TRY(check_limits(request->source, shape, error));
-    const shard rows = comm_shard(request->ranks, shape.rows);
-    failure subject;
-    failure_describe(&subject, "%s (%" PRIu64 " x %" PRIu64 ")", request->source, shape.rows,
-                     shape.columns);
-    TRY(comm_check_memory(request->ranks, bytes_needed(shape, rows.count), subject.message, error));
+    char subject[MESSAGE_BYTES];
+    snprintf(subject, sizeof subject, "%s (%" PRIu64 " x %" PRIu64 ")", request->source, shape.rows,
+             shape.columns);
+    const double bytes = bytes_needed(shape, comm_shard(request->ranks, shape.rows).count);
+    return comm_check_memory(request->ranks, bytes, subject, error);
+}
 
+status table_allocate(const table_request *request, stored_shape shape, table *out, window *mine,
+                      failure *error) {
+    TRY(table_check_room(request, shape, error));
+    if (request->transpose)
+        shape = transposed(shape);
+    const shard rows = comm_shard(request->ranks, shape.rows);
     out->rows = rows;
     out->columns = shape.columns;
     out->values = pool_doubles(&out->memory, rows.count, out->columns);

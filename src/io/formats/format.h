@@ -16,7 +16,7 @@ typedef struct {
  * status. */
 typedef status table_reader(const table_request *request, table *out, failure *error);
 
-table_reader read_text, read_hdf5;
+table_reader read_text, read_npy, read_mat5, read_mat73, read_hdf5;
 
 /* The reader for a file, told by the first bytes that the root sees. Collective. */
 status format_choose(const table_request *request, table_reader **reader, failure *error);
@@ -37,7 +37,10 @@ typedef struct {
     double *values;
 } window;
 
-/* Checks the limits and the memory, and gives `out` zeroed arrays for its shard. Collective. */
+/* Refuses a shape that is empty, past the limits or too large for the memory. Collective. */
+status table_check_room(const table_request *request, stored_shape shape, failure *error);
+
+/* table_check_room; then gives `out` zeroed arrays for its shard. Collective. */
 status table_allocate(const table_request *request, stored_shape shape, table *out, window *mine,
                       failure *error);
 

@@ -1,8 +1,8 @@
 /* Which reader a file needs, told by its first bytes. */
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "base/numbers.h"
@@ -25,6 +25,12 @@ typedef struct {
 
 /* The first match counts. */
 static const signature signatures[] = {
+    {AT(0, "\x93NUMPY"), "a NumPy array", read_npy, NULL},
+    {AT(124, "\0\1IM"), "a MATLAB file", read_mat5, NULL},
+    {AT(124, "\1\0MI"), "a MATLAB file", read_mat5, NULL},
+    {AT(0, "MATLAB 5.0 MAT-file"), "a MATLAB file", read_mat5, NULL},
+    {AT(0, "MATLAB 7.3 MAT-file"), "a MATLAB file", read_mat73, NULL},
+    {AT(124, "\0\2IM"), "a MATLAB file", read_mat73, NULL},
     {AT(0, HDF5_MAGIC), "an HDF5 file", read_hdf5, NULL},
     {AT(512, HDF5_MAGIC), "an HDF5 file", read_hdf5, NULL},
     {AT(1024, HDF5_MAGIC), "an HDF5 file", read_hdf5, NULL},
@@ -39,6 +45,7 @@ static const signature signatures[] = {
     {AT(0, "X\n\0\0\0"), "an R data file (.rds)", NULL, FROM_R},
     {AT(0, "RDX2\n"), "an R workspace (.RData)", NULL, FROM_R},
     {AT(0, "RDX3\n"), "an R workspace (.RData)", NULL, FROM_R},
+    {AT(0, "# Created by Octave"), "in Octave's text format", NULL, "save it with save -v7"},
     {AT(0, "PAR1\x15"), "a Parquet file", NULL, "export it with pandas' to_csv"},
     {AT(0, "ARROW1\0"), "a Feather file", NULL, "export it with pandas' to_csv"},
     {AT(0, "%%MatrixMarket"), "a Matrix Market file", NULL, "save it as .h5ad or .npy"},
@@ -107,5 +114,12 @@ status format_choose(const table_request *request, table_reader **reader, failur
                    error));
     comm_broadcast(ranks, &row, sizeof row);
     *reader = row < COUNT_OF(signatures) ? signatures[row].reader : read_text;
-    return STATUS_OK;
+    if (*reader == read_text) /* which the root alone opens */
+        return STATUS_OK;
+    status seen = STATUS_OK;
+    if (access(request->path, R_OK) != 0)
+        seen = REFUSE(
+            error, "rank %d cannot read %s (%s): it must be on a file system that all nodes share",
+            ranks->rank, request->path, strerror(errno));
+    return comm_agree(ranks, seen, error);
 }

@@ -1,6 +1,7 @@
 #include "io/formats/text_cell.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/numbers.h"
 
@@ -17,8 +18,21 @@ static size_t count_digits(const char *text) {
     return count;
 }
 
+static size_t prefix_length(const char *text, const char *prefix) {
+    return *text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+}
+
+/* Spreadsheets in some languages write U+2212 for a minus. */
 static const char *skip_sign(const char *text) {
-    return text + (*text == '-' || *text == '+');
+    return text + (*text == '-' || *text == '+' ? 1 : prefix_length(text, "\u2212"));
+}
+
+/* Past a thousands separator and its three digits, or null. Spreadsheets also group with no-break
+ * spaces; a plain space may be a cell separator. */
+static const char *skip_group(const char *text, char grouping) {
+    const size_t length =
+        *text == grouping ? 1 : prefix_length(text, "\u00a0") + prefix_length(text, "\u202f");
+    return length > 0 && count_digits(text + length) == 3 ? text + length + 3 : NULL;
 }
 
 static bool is_number(const char *text, char mark, char grouping) {
@@ -26,7 +40,8 @@ static bool is_number(const char *text, char mark, char grouping) {
     size_t digits = count_digits(at);
     const bool may_group = digits >= 1 && digits <= 3 && *at != '0';
     bool grouped = false;
-    for (at += digits; may_group && *at == grouping && count_digits(at + 1) == 3; at += 4)
+    at += digits;
+    for (const char *next; may_group && (next = skip_group(at, grouping)); at = next)
         grouped = true;
     if (*at == mark) {
         const size_t decimals = count_digits(++at);
@@ -45,12 +60,21 @@ static bool is_number(const char *text, char mark, char grouping) {
     return digits > 0 && *at == '\0';
 }
 
-/* In any case. strcasecmp follows the locale, in which I need not be the capital of i. */
+/* strcasecmp follows the locale, in which I need not be the capital of i. */
 static bool spells(const char *text, const char *word) {
     for (; *word; text++, word++)
         if (*text != *word && !(*text >= 'A' && *text <= 'Z' && *text - 'A' + 'a' == *word))
             return false;
     return *text == '\0';
+}
+
+bool cell_names_a_total(const cell *item) {
+    static const char *const totals[] = {"total", "totals", "grand total",
+                                         "sum",   "mean",   "average"};
+    for (size_t i = 0; item->kind == CELL_WORD && i < COUNT_OF(totals); i++)
+        if (spells(item->text, totals[i]))
+            return true;
+    return false;
 }
 
 static cell_kind kind_of_word(const char *text) {
@@ -76,6 +100,21 @@ void cell_classify(cell *item) {
     item->kind = item->marks ? CELL_NUMBER : item->length == 0 ? CELL_EMPTY : kind_of_word(text);
 }
 
+bool cell_resembles_number(const cell *item) {
+    const char *at = skip_sign(item->text);
+    at += strspn(at, "$(") + prefix_length(at, "\u20ac") + prefix_length(at, "\u00a3");
+    if (!is_digit(*at))
+        return false;
+    at += strspn(at, "0123456789.,' ");
+    const size_t unit = strspn(at, "%)-$") + prefix_length(at, "\u20ac");
+    const bool dotted_date = strchr(item->text, '.') != strrchr(item->text, '.');
+    return at[unit] == '\0' && !dotted_date;
+}
+
+static bool is_negative(const char *text) {
+    return *text != '+' && skip_sign(text) != text;
+}
+
 /* strtod takes its decimal mark from the locale, so it is given none: 1.25e1 becomes 125e-1. */
 double cell_value(const cell *item, decimal_marks mark) {
     char plain[LONGEST_NUMBER + 16];
@@ -84,19 +123,19 @@ double cell_value(const cell *item, decimal_marks mark) {
     bool past_mark = false;
     const char *at = item->text;
     for (; *at && *at != 'e' && *at != 'E'; at++) {
-        if (*at == '.' || *at == ',') {
-            past_mark = *at == (mark == MARK_COMMA ? ',' : '.');
-        } else {
+        if (is_digit(*at)) {
             plain[length++] = *at;
             exponent -= past_mark;
         }
+        past_mark |= *at == (mark == MARK_COMMA ? ',' : '.');
     }
     if (*at)
-        exponent += strtol(at + 1, NULL, 10);
+        exponent += (is_negative(at + 1) ? -1 : 1) * strtol(skip_sign(at + 1), NULL, 10);
     plain[length++] = 'e';
     plain[length++] = exponent < 0 ? '-' : '+';
     for (long place = 10000; place > 0; place /= 10)
         plain[length++] = (char)('0' + labs(exponent) / place % 10);
     plain[length] = '\0';
-    return strtod(plain, NULL);
+    const double size = strtod(plain, NULL);
+    return is_negative(item->text) ? -size : size;
 }

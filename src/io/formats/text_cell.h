@@ -21,5 +21,11 @@ typedef struct {
 /* Sets `kind`, `marks` and `digits_only` from the text. */
 void cell_classify(cell *item);
 
+/* Words such as 12%, $5, (3.5) and 1 200. */
+bool cell_resembles_number(const cell *item);
+
+/* "Total", "Mean" and the like, in any case. */
+bool cell_names_a_total(const cell *item);
+
 /* Of a number, under one of its marks; correctly rounded. */
 double cell_value(const cell *item, decimal_marks mark);

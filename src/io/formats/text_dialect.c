@@ -17,7 +17,7 @@ typedef struct {
     size_t count;
     /* Of the records with the likeliest number of cells: */
     size_t cells, used, rows, numbers;
-    size_t words; /* in the last of them: row names and labels */
+    size_t words; /* row names and labels: the most in a row of their later half, past any title */
 } sample;
 
 static outline outline_of(const record *row) {
@@ -37,7 +37,7 @@ static outline outline_of(const record *row) {
 static void summarise(sample *seen) {
     for (size_t i = 0; i < seen->count; i++) {
         const size_t cells = seen->records[i].cells;
-        size_t rows = 0, numbers = 0, used = 0, words = 0;
+        size_t rows = 0, numbers = 0, used = 0;
         for (size_t k = i; k < seen->count; k++) {
             const outline *other = &seen->records[k];
             if (other->cells != cells || other->commented)
@@ -45,14 +45,19 @@ static void summarise(sample *seen) {
             used = max_size(used, other->used);
             rows += other->numbers > 0;
             numbers += other->numbers;
-            words = other->numbers > 0 ? other->words : words;
         }
         if (numbers > seen->numbers || (seen->numbers == 0 && used > seen->used)) {
             seen->cells = cells;
             seen->used = used;
             seen->rows = rows;
             seen->numbers = numbers;
-            seen->words = words;
+        }
+    }
+    for (size_t i = seen->count, rows = 0; i-- > 0 && 2 * rows < seen->rows;) {
+        const outline *row = &seen->records[i];
+        if (row->cells == seen->cells && row->numbers > 0 && !row->commented) {
+            seen->words = max_size(seen->words, row->words);
+            rows++;
         }
     }
 }
@@ -94,7 +99,7 @@ static bool looks_like_header(const sample *seen, const outline *row) {
     const size_t names = row->words + row->starts_empty;
     const bool wide_enough = row->commented ? row->used == seen->used : row->used + 1 >= seen->used;
     return wide_enough && row->used <= seen->cells && names > seen->words &&
-           2 * names > row->used && row->words > row->numbers;
+           2 * names > row->used && row->words > 0 && row->numbers == 0;
 }
 
 static bool looks_like_title(const sample *seen, size_t index) {
@@ -117,7 +122,7 @@ static size_t find_start(const sample *seen) {
     for (size_t i = 0; seen->numbers && i < seen->count && !looks_like_data(seen, &rows[i]); i++) {
         /* Of two like lines in a row the second is no header, and the first no title. */
         const bool repeats = header < i && !rows[header].commented && seen->used > 1 &&
-                             rows[header].used == rows[i].used && rows[header].numbers == 0 &&
+                             rows[header].used == rows[i].used &&
                              rows[i].line - rows[header].line == i - header;
         if (looks_like_header(seen, &rows[i]) && !repeats)
             header = i;

@@ -16,10 +16,6 @@ typedef struct {
     bool stands_out; /* whole, above columns that are mostly not */
 } evidence;
 
-static bool is_text(const column_tally *column) {
-    return column->words > column->numbers;
-}
-
 /* From column `start` on, the record being `shift` cells short. */
 static evidence weigh(const text_survey *survey, size_t start, size_t shift) {
     evidence seen = {.quoted = true, .whole = true, .rising = true, .from_zero = true};
@@ -28,7 +24,7 @@ static evidence weigh(const text_survey *survey, size_t start, size_t shift) {
     for (size_t i = start; i < survey->dialect.cells; i++) {
         const cell *item = record_cell(&survey->first, i - shift);
         const column_tally *column = &survey->columns[i];
-        if (is_text(column))
+        if (column_is_text(column))
             continue;
         seen.words += item->kind == CELL_WORD;
         if (item->kind != CELL_NUMBER)
@@ -50,9 +46,7 @@ static evidence weigh(const text_survey *survey, size_t start, size_t shift) {
 }
 
 static bool plainly_names(evidence seen) {
-    return seen.words > seen.numbers ||
-           (seen.words > 0 && seen.stands_out && seen.rising && seen.words == seen.numbers) ||
-           (seen.numbers > 0 && seen.quoted);
+    return seen.words > seen.numbers || (seen.numbers > 0 && seen.quoted);
 }
 
 static status judge_short(const text_survey *survey, header_kind *kind, failure *error) {
@@ -60,7 +54,7 @@ static status judge_short(const text_survey *survey, header_kind *kind, failure 
     const column_tally *leading = &survey->columns[0];
     const evidence seen = weigh(survey, 1, 1);
     const bool quoted = leading->quoted_numbers > 0 && survey->columns[1].quoted_numbers == 0;
-    const bool has_row_names = is_text(leading) || quoted || survey->counts_up;
+    const bool has_row_names = column_is_text(leading) || quoted || survey->counts_up;
     *kind = HEADER_SHORT;
     if (!plainly_names(seen) && !(has_row_names && seen.from_zero && seen.words == 0))
         return survey_refuse_ragged(survey, first->line, first->count, survey->width, error);
@@ -83,8 +77,8 @@ static status judge_short(const text_survey *survey, header_kind *kind, failure 
 static header_kind judge_cornered(const text_survey *survey, const logger *log) {
     const evidence seen = weigh(survey, 1, 0);
     const column_tally *leading = &survey->columns[0];
-    if (plainly_names(seen) || is_text(leading) || (seen.from_zero && leading->longest > 0) ||
-        (survey->counts_up && survey->rows > 2))
+    if (plainly_names(seen) || column_is_text(leading) ||
+        (seen.from_zero && leading->longest > 0) || (survey->counts_up && survey->rows > 2))
         return HEADER_CORNERED;
     if (seen.words == 0 && leading->numbers == survey->rows && seen.numbers > 0)
         log_warning(log,
@@ -97,13 +91,16 @@ static header_kind judge_cornered(const text_survey *survey, const logger *log) 
 static header_kind judge_full(const text_survey *survey, const logger *log) {
     const record *first = &survey->first;
     const evidence seen = weigh(survey, 0, 0);
-    if (plainly_names(seen) || first->commented)
+    if (first->commented || (plainly_names(seen) && (seen.numbers == 0 || seen.quoted)))
         return HEADER_PLAIN;
     const bool led_by_word = first->cells[0].kind == CELL_WORD;
     const bool a_series = seen.rising && seen.numbers >= 2;
-    if (a_series && seen.stands_out && (led_by_word || (seen.from_zero && seen.numbers > 2))) {
+    const bool half_words = seen.words > 0 && seen.words == seen.numbers;
+    const bool named_series = a_series && (led_by_word || (seen.from_zero && seen.numbers > 2));
+    if (plainly_names(seen) || (seen.stands_out && (half_words || named_series))) {
         log_warning(log,
-                    "%s, line %" PRIu64 " was read as a header of numbers; if it is data, "
+                    "%s, line %" PRIu64
+                    " was read as a header, though it holds numbers; if it is data, "
                     "put a header above it",
                     survey->path, first->line);
         return HEADER_PLAIN;

@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 #include "io/formats/text_header.h"
 
-enum { MADE_UP_NAME_BYTES = 32 /* "column 12" */ };
+enum { MADE_UP_NAME_BYTES = 32 /* "column 12" */, TOO_MANY_TO_COUNT_BY_CHANCE = 5 };
 
 const char *layout_column_name(const text_layout *layout, size_t column) {
     if (!layout->has_header || column < layout->header_shift)
@@ -20,12 +20,10 @@ phrase layout_column_phrase(const text_layout *layout, size_t column) {
     return *name ? quote_text(name) : text_name_or_number(&(text_list){0}, column);
 }
 
-/* A column is what most of its cells are; the second pass refuses the others by line. */
 static void assign_roles(text_layout *layout, header_kind header) {
-    for (size_t i = 0; i < layout->width; i++) {
-        const column_tally *column = &layout->survey.columns[i];
-        layout->roles[i] = column->words > column->numbers ? COLUMN_TEXT : COLUMN_NUMBERS;
-    }
+    for (size_t i = 0; i < layout->width; i++)
+        layout->roles[i] =
+            column_is_text(&layout->survey.columns[i]) ? COLUMN_TEXT : COLUMN_NUMBERS;
     if (header == HEADER_CORNERED || header == HEADER_SHORT || layout->roles[0] == COLUMN_TEXT)
         layout->roles[0] = COLUMN_ROW_NAMES;
 }
@@ -119,6 +117,39 @@ static void log_skipped(const table_request *request, const text_layout *layout,
                  survey->comments, text_plural(survey->comments));
 }
 
+/* What was read by the rules, but may not be what the user meant. One warning of each kind. */
+static void warn_of_doubts(const table_request *request, const text_layout *layout) {
+    const text_survey *survey = &layout->survey;
+    bool told_unnamed = !layout->has_header, told_near = false;
+    for (size_t i = 0; i < layout->width; i++) {
+        const column_tally *column = &survey->columns[i];
+        const bool numbers = layout->roles[i] == COLUMN_NUMBERS;
+        if (numbers && !told_unnamed && !*layout_column_name(layout, i)) {
+            log_warning(request->log, "%s: column %zu has no name, and was read as data",
+                        request->path, i + 1);
+            told_unnamed = true;
+        }
+        if (!numbers && !told_near && 2 * column->near_numbers > column->words) {
+            log_warning(request->log,
+                        "%s: column %s was read as text; if it is data, save it as plain "
+                        "numbers, with no units, brackets or spaces",
+                        request->path, layout_column_phrase(layout, i).text);
+            told_near = true;
+        }
+    }
+    if (survey->counts_up && survey->rows >= TOO_MANY_TO_COUNT_BY_CHANCE && layout->width > 1 &&
+        layout->roles[0] == COLUMN_NUMBERS)
+        log_note(request->log,
+                 "%s: column %s counts the rows, and was read as data; an empty name "
+                 "above it would make it the row names",
+                 request->path, layout_column_phrase(layout, 0).text);
+    if (survey->total_line && layout->roles[0] == COLUMN_ROW_NAMES)
+        log_warning(request->log,
+                    "%s, line %" PRIu64 " is named like a summary of the rows above, "
+                    "and was read as data; delete it if it is one",
+                    request->path, survey->total_line);
+}
+
 status layout_find(const table_request *request, record_reader *reader, text_layout *layout,
                    pool *memory, failure *error) {
     *layout = (text_layout){.survey = {.path = request->path, .transposed = request->transpose}};
@@ -148,5 +179,6 @@ status layout_find(const table_request *request, record_reader *reader, text_lay
     TRY(measure(request, layout, error));
     TRY(choose_mark(request, layout, error));
     log_skipped(request, layout, header);
+    warn_of_doubts(request, layout);
     return STATUS_OK;
 }

@@ -160,6 +160,21 @@ static void give_up_on_quotes(record_reader *reader, record *next) {
     next->bad_quotes = reader->record_ended = true;
 }
 
+/* libcsv updates `quoted` only between calls, so where there are quotes each call starts at the
+ * character that may end a cell. */
+static bool feed_parser(record_reader *reader, const char *text, size_t length) {
+    const bool has_quotes = memchr(text, '"', length);
+    for (size_t start = 0, end = 0; start < length; start = end) {
+        end = has_quotes ? start + 1 : length;
+        while (end < length && text[end] != reader->separator && text[end] != '\n')
+            end++;
+        if (csv_parse(&reader->parser, text + start, end - start, on_cell, on_record_end, reader) <
+            end - start)
+            return false;
+    }
+    return true;
+}
+
 static void parse_line(record_reader *reader, record *next) {
     char *text = reader->line.items;
     size_t length = reader->line.count;
@@ -172,7 +187,7 @@ static void parse_line(record_reader *reader, record *next) {
     for (size_t i = 0; reader->separator == ' ' && i < length; i++)
         if (text[i] == '\t')
             text[i] = ' ';
-    if (csv_parse(&reader->parser, text, length, on_cell, on_record_end, reader) < length) {
+    if (!feed_parser(reader, text, length)) {
         reader->out_of_memory |= csv_error(&reader->parser) != CSV_EPARSE;
         give_up_on_quotes(reader, next);
     } else if (!reader->record_ended && (next->commented || next->bytes > LIMIT_LINE_BYTES)) {

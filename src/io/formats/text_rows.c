@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/limits.h"
@@ -94,7 +95,11 @@ static status convert_row(const row_stream *stream, text_piece *piece, failure *
         } else if (layout->roles[i] == COLUMN_ROW_NAMES) {
             TRY(copy_text(stream, i, &piece->names, row, error));
         } else if (record_cell(&stream->next, i)->kind == CELL_NUMBER) {
-            const status refused = refuse_cell(stream, i, "is a number among words", error);
+            phrase fault;
+            snprintf(fault.text, sizeof fault.text,
+                     "is a number among words, the first on line %" PRIu64,
+                     layout->survey.columns[i].word_line);
+            const status refused = refuse_cell(stream, i, fault.text, error);
             failure_hint(error, "a column holds only numbers or only labels; "
                                 "a missing cell is empty, NA, NaN, N/A or #N/A");
             return refused;

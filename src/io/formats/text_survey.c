@@ -64,7 +64,11 @@ void survey_tally(text_survey *survey, const record *row, pool *memory) {
         const cell *item = &row->cells[i];
         column_tally *column = &survey->columns[i];
         column->longest = max_size(column->longest, item->length);
-        column->words += item->kind == CELL_WORD;
+        if (item->kind == CELL_WORD) {
+            if (column->words++ == 0)
+                column->word_line = row->line;
+            column->near_numbers += cell_resembles_number(item);
+        }
         if (item->kind != CELL_NUMBER)
             continue;
         column->numbers++;
@@ -133,6 +137,7 @@ status survey_text(record_reader *reader, text_survey *survey, pool *memory, fai
         } else {
             follow_count(survey, &row.cells[0], &expected);
             survey_tally(survey, &row, memory);
+            survey->total_line = cell_names_a_total(&row.cells[0]) ? row.line : 0;
             survey->rows += survey->gaps_after;
             survey->gaps_after = 0;
             if (!survey->second_line)

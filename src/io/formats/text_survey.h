@@ -7,8 +7,16 @@
 typedef struct {
     uint64_t numbers, words, fractions; /* fractions: numbers that are not digits only */
     uint64_t quoted_numbers;
+    uint64_t near_numbers; /* words that resemble numbers */
+    uint64_t word_line;    /* of the first word */
     size_t longest;
 } column_tally;
+
+/* A column is what most of its cells are; the second pass refuses the others by line. Names may
+ * well be whole numbers, but seldom have decimals. */
+static inline bool column_is_text(const column_tally *column) {
+    return column->words > column->numbers && column->words > 8 * column->fractions;
+}
 
 /* The first record is kept aside: whether it is a header depends on all the others. */
 typedef struct {
@@ -21,6 +29,7 @@ typedef struct {
     uint64_t rows, second_line;
     uint64_t gaps_before, gaps_after; /* lines of only separators, around `rows` */
     uint64_t comments;
+    uint64_t total_line; /* of the last row, if it is named like a total */
     uint64_t label_rows; /* only when transposed; not among `rows` */
     size_t longest_label;
     uint64_t narrowest_line;

@@ -1,0 +1,21 @@
+/* The tables in a container, for choosing one or listing them. Local. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/limits.h"
+
+typedef struct {
+    size_t count, listed;
+    char first[LIMIT_NAME_BYTES + 1];
+    char list[2048]; /* "Y (30 x 4), X (30 x 2)" */
+} catalogue;         /* starts as {0} */
+
+void catalogue_add(catalogue *tables, const char *name, uint64_t rows, uint64_t columns);
+
+/* Both refuse with the list: unless there is exactly one table, and for a name that is absent. */
+status catalogue_expect_one(const catalogue *tables, const char *path, failure *error);
+status catalogue_refuse_absent(const catalogue *tables, const char *path, const char *name,
+                               failure *error);

@@ -1,0 +1,164 @@
+#include "io/formats/h5ad_column.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/numbers.h"
+#include "base/pool.h"
+
+enum { RUN_ROWS = 1 << 14, FIXED_BYTES = LIMIT_NAME_BYTES + 2 /* enough to see one too long */ };
+
+/* Strings that may be missing are a group, of values and a mask. */
+static hid_t open_texts(hid_t parent, const char *name) {
+    const hid_t object = H5Oopen(parent, name, H5P_DEFAULT);
+    if (!hdf5_is_group(object))
+        return object;
+    const hid_t values = H5Oopen(object, "values", H5P_DEFAULT);
+    H5Oclose(object);
+    return values;
+}
+
+h5ad_column h5ad_column_open(hid_t frame, const char *name) {
+    h5ad_column column = {H5I_INVALID_HID, H5I_INVALID_HID};
+    if (!name && hdf5_class(frame) == H5T_COMPOUND) { /* before AnnData 0.7: records */
+        H5Iinc_ref(frame);
+        column.texts = frame;
+        return column;
+    }
+    const hdf5_word index = hdf5_text_attribute(frame, "_index");
+    if (!name)
+        name = *index.text ? index.text : "_index";
+    const hid_t object = H5Oopen(frame, name, H5P_DEFAULT);
+    const hid_t shared = H5Oopen(frame, "__categories", H5P_DEFAULT); /* AnnData 0.7 */
+    column.texts = open_texts(hdf5_is_group(object) ? object : shared,
+                              hdf5_is_group(object) ? "categories" : name);
+    if (column.texts >= 0)
+        column.codes = H5Oopen(object, hdf5_is_group(object) ? "codes" : ".", H5P_DEFAULT);
+    else
+        column.texts = open_texts(frame, name);
+    H5Oclose(shared);
+    H5Oclose(object);
+    return column;
+}
+
+void h5ad_column_close(h5ad_column column) {
+    H5Oclose(column.texts);
+    H5Oclose(column.codes);
+}
+
+bool h5ad_column_is_label(h5ad_column column) {
+    return column.codes >= 0 || hdf5_class(column.texts) == H5T_STRING;
+}
+
+int64_t h5ad_column_length(h5ad_column column) {
+    return hdf5_length(column.codes >= 0 ? column.codes : column.texts);
+}
+
+static void sink_put(text_sink *sink, size_t row, const char *text) {
+    sink->longest = max_size(sink->longest, strlen(text));
+    if (sink->list.width)
+        snprintf(text_at(&sink->list, row * sink->stride), sink->list.width, "%s", text);
+}
+
+/* How a dataset's elements are held in memory. Of records, only the first field is read. */
+typedef struct {
+    enum { HELD_NUMBER, HELD_POINTER, HELD_FIXED } as;
+    hid_t type;
+    size_t bytes;
+} holding;
+
+static holding choose_holding(hid_t dataset) {
+    const hid_t stored = H5Dget_type(dataset);
+    const bool records = H5Tget_class(stored) == H5T_COMPOUND;
+    const hid_t field = records ? H5Tget_member_type(stored, 0) : H5Tcopy(stored);
+    holding held = {.as = H5Tget_class(field) != H5T_STRING ? HELD_NUMBER
+                          : H5Tis_variable_str(field) > 0   ? HELD_POINTER
+                                                            : HELD_FIXED};
+    held.type = H5Tcopy(held.as == HELD_NUMBER ? H5T_NATIVE_DOUBLE : field);
+    if (held.as == HELD_FIXED) {
+        H5Tset_size(held.type, min_size(H5Tget_size(field) + 1, FIXED_BYTES));
+        H5Tset_strpad(held.type, H5T_STR_NULLTERM);
+    }
+    held.bytes = held.as == HELD_POINTER ? sizeof(char *) : H5Tget_size(held.type);
+    if (records) {
+        char *name = H5Tget_member_name(stored, 0);
+        const hid_t record = H5Tcreate(H5T_COMPOUND, held.bytes);
+        H5Tinsert(record, name, 0, held.type);
+        H5free_memory(name);
+        H5Tclose(held.type);
+        held.type = record;
+    }
+    H5Tclose(field);
+    H5Tclose(stored);
+    return held;
+}
+
+static void put_element(holding held, void *run, size_t index, text_sink *sink, size_t row) {
+    if (held.as == HELD_FIXED) {
+        sink_put(sink, row, (char *)run + index * held.bytes);
+    } else if (held.as == HELD_POINTER) {
+        char *text = ((char **)run)[index];
+        sink_put(sink, row, text ? text : "");
+        H5free_memory(text);
+    } else {
+        char text[32];
+        snprintf(text, sizeof text, "%.15g", ((double *)run)[index]);
+        sink_put(sink, row, text);
+    }
+}
+
+static status read_texts(hid_t dataset, uint64_t first, size_t count, text_sink *sink,
+                         const char *path, failure *error) {
+    const holding held = choose_holding(dataset);
+    pool scratch = {0};
+    void *run = pool_take(&scratch, min_size(count, RUN_ROWS), held.bytes);
+    status result = pool_check(&scratch, error);
+    for (size_t done = 0; result == STATUS_OK && done < count; done += RUN_ROWS) {
+        const size_t rows = min_size(count - done, RUN_ROWS);
+        if (!hdf5_read_run(dataset, held.type, first + done, rows, run))
+            result = hdf5_refuse_unreadable(dataset, path, error);
+        for (size_t i = 0; result == STATUS_OK && i < rows; i++)
+            put_element(held, run, i, sink, done + i);
+    }
+    pool_free(&scratch);
+    H5Tclose(held.type);
+    return result;
+}
+
+/* A negative code is a missing label. */
+static status read_categorical(h5ad_column column, uint64_t first, size_t count, text_sink *sink,
+                               pool *scratch, const char *path, failure *error) {
+    const int64_t kinds = hdf5_length(column.texts);
+    if (kinds < 0 || (uint64_t)kinds > LIMIT_CATEGORIES)
+        return REFUSE(error,
+                      "%s has a categorical column that is not a list of at most %llu categories",
+                      path, LIMIT_CATEGORIES);
+    if (sink->list.width == 0)
+        return read_texts(column.texts, 0, (size_t)kinds, sink, path, error);
+    text_sink categories = {.list = {.count = (size_t)kinds, .width = sink->list.width},
+                            .stride = 1};
+    categories.list.cells = pool_take(scratch, categories.list.count, categories.list.width);
+    int64_t *codes = pool_take(scratch, count, sizeof *codes);
+    TRY(pool_check(scratch, error));
+    TRY(read_texts(column.texts, 0, (size_t)kinds, &categories, path, error));
+    if (count > 0 && !hdf5_read_run(column.codes, H5T_NATIVE_INT64, first, count, codes))
+        return hdf5_refuse_unreadable(column.codes, path, error);
+    for (size_t i = 0; i < count; i++) {
+        if (codes[i] >= kinds)
+            return REFUSE(error, "%s is damaged: a categorical column has a code with no category",
+                          path);
+        sink_put(sink, i, codes[i] < 0 ? "" : text_at(&categories.list, (size_t)codes[i]));
+    }
+    return STATUS_OK;
+}
+
+status h5ad_column_read(h5ad_column column, uint64_t first, size_t count, text_sink *sink,
+                        const char *path, failure *error) {
+    if (column.codes < 0)
+        return read_texts(column.texts, first, count, sink, path, error);
+    pool scratch = {0};
+    const status result = read_categorical(column, first, count, sink, &scratch, path, error);
+    pool_free(&scratch);
+    return result;
+}

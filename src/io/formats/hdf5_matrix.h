@@ -1,0 +1,28 @@
+/* A matrix in an HDF5 file: a dataset, or a group that holds a compressed sparse one. Local. */
+#pragma once
+
+#include "io/formats/format.h"
+#include "io/formats/hdf5_parts.h"
+
+/* The file holds it as `lines` of `line_cells`: its rows, or its columns if `by_column`. */
+typedef struct {
+    hid_t object; /* borrowed */
+    uint64_t lines, line_cells;
+    bool by_column;
+    const char *starts, *indices; /* names of the sparse parts beside "data"; null when dense */
+} hdf5_matrix;
+
+static inline stored_shape hdf5_matrix_shape(const hdf5_matrix *matrix) {
+    return (stored_shape){.rows = matrix->by_column ? matrix->line_cells : matrix->lines,
+                          .columns = matrix->by_column ? matrix->lines : matrix->line_cells};
+}
+
+/* Null if the object is a matrix; else what it is ("is a group"). MATLAB's conventions apply
+ * inside a v7.3 file. */
+const char *hdf5_describe_matrix(hid_t object, bool matlab, hdf5_matrix *matrix);
+
+/* Axis 0 of the window is the lines. */
+status hdf5_read_dense(const hdf5_matrix *matrix, const window *mine, const char *path,
+                       failure *error);
+status hdf5_read_sparse(const hdf5_matrix *matrix, const window *mine, const char *path,
+                        failure *error);

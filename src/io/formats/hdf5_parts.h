@@ -1,0 +1,47 @@
+/* Small reads from an HDF5 file. Local. A negative handle is taken as an absent object, so a
+ * failed open needs no test of its own. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "io/hdf5_access.h"
+
+typedef struct {
+    char text[256];
+} hdf5_word;
+
+/* Empty where the attribute is absent, or is not one string. */
+hdf5_word hdf5_text_attribute(hid_t object, const char *name);
+
+/* False unless the attribute is exactly `count` integers, none of them negative. */
+bool hdf5_extents_attribute(hid_t object, const char *name, size_t count, uint64_t *extents);
+
+bool hdf5_is_group(hid_t object);
+
+/* H5T_NO_CLASS for anything but a dataset. */
+H5T_class_t hdf5_class(hid_t dataset);
+
+/* Booleans are enumerations in h5py. */
+static inline bool hdf5_is_numeric(H5T_class_t class) {
+    return class == H5T_INTEGER || class == H5T_FLOAT || class == H5T_ENUM;
+}
+
+/* The number of dimensions, or a negative number. */
+int hdf5_shape(hid_t dataset, hsize_t shape[H5S_MAX_RANK]);
+
+/* Of a dataset with one dimension; else negative. */
+int64_t hdf5_length(hid_t dataset);
+
+/* A block of a dataset with one or two dimensions, converted to `type`. */
+bool hdf5_read_block(hid_t dataset, hid_t type, const hsize_t *first, const hsize_t *count,
+                     void *target);
+
+static inline bool hdf5_read_run(hid_t dataset, hid_t type, hsize_t first, hsize_t count,
+                                 void *target) {
+    return hdf5_read_block(dataset, type, (hsize_t[]){first, 0}, (hsize_t[]){count, 1}, target);
+}
+
+/* Why a read failed: a compression filter that this HDF5 lacks, or else damage. */
+status hdf5_refuse_unreadable(hid_t dataset, const char *path, failure *error);

@@ -1,0 +1,18 @@
+/* The header of a NumPy .npy file, versions 1 to 3. */
+#pragma once
+
+#include "base/error.h"
+#include "io/formats/raw_number.h"
+
+enum { NPY_HEADER_BYTES = 1 << 16 /* far more than that of any plain array */ };
+
+typedef struct {
+    raw_type type;
+    bool fortran_order;
+    uint64_t rows, columns;
+    size_t data_offset;
+} npy_header;
+
+/* From the first `length` bytes of a file of `file_bytes`, whose size must suit the shape. */
+status npy_parse_header(const char *path, const unsigned char *start, size_t length,
+                        uint64_t file_bytes, npy_header *header, failure *error);

@@ -1,0 +1,22 @@
+/* Numbers as binary files lay them out. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    enum { RAW_FLOAT, RAW_SIGNED, RAW_UNSIGNED } kind;
+    size_t bytes; /* 1, 2, 4 or 8; a float has at least 2 */
+    bool big_endian;
+} raw_type;
+
+static inline uint64_t raw_bits(const unsigned char *data, size_t bytes, bool big_endian) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < bytes; i++)
+        bits = bits << 8 | data[big_endian ? i : bytes - 1 - i];
+    return bits;
+}
+
+/* Element `index` of an array. */
+double raw_value(raw_type type, const void *array, size_t index);

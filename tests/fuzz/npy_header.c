@@ -1,0 +1,17 @@
+/* A .npy header that is accepted describes exactly the bytes that follow it. */
+#include <assert.h>
+
+#include "io/formats/npy_header.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    npy_header header;
+    failure error;
+    if (npy_parse_header("array.npy", data, size, size, &header, &error) != STATUS_OK)
+        return 0;
+    assert(header.rows == 0 || header.columns <= size / header.rows);
+    const size_t cells = header.rows * header.columns;
+    assert(header.data_offset + cells * header.type.bytes == size);
+    for (size_t i = 0; i < cells; i++)
+        raw_value(header.type, data + header.data_offset, i); /* for the sanitizers to watch */
+    return 0;
+}
