@@ -27,3 +27,29 @@ bool matrix_orthonormalize_rows(matrix A) {
     free(reflectors);
     return done;
 }
+
+bool matrix_singular(matrix A, double *values, matrix left) {
+    if (A.rows == 0 || A.columns == 0) {
+        matrix_combine(0, left, 0, 1, left);
+        return true;
+    }
+    double *unconverged = malloc(A.rows * sizeof *unconverged);
+    const bool done = unconverged && LAPACKE_dgesvd(LAPACK_COL_MAJOR, 'N', 'A', (int)A.columns,
+                                                    (int)A.rows, A.at, (int)A.stride, values, NULL,
+                                                    1, left.at, (int)left.stride, unconverged) == 0;
+    free(unconverged);
+    return done;
+}
+
+bool matrix_absorb(matrix L, matrix B) {
+    if (L.rows == 0 || B.columns == 0)
+        return true;
+    const size_t wanted = L.rows < 256 ? 8 : 32, panel = L.rows < wanted ? L.rows : wanted;
+    double *work = malloc(2 * panel * L.rows * sizeof *work);
+    const bool done = work && LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, (int)B.columns, (int)L.rows, 0,
+                                                  (int)panel, L.at, (int)L.stride, B.at,
+                                                  (int)B.stride, work, (int)panel,
+                                                  work + panel * L.rows) == 0;
+    free(work);
+    return done;
+}

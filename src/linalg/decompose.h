@@ -9,3 +9,11 @@ bool matrix_eigen(matrix A, double *values);
 
 /* Replaces the rows of A [k, n], k <= n, by orthonormal rows that span at least the same space. */
 bool matrix_orthonormalize_rows(matrix A);
+
+/* The min(k, n) singular values of A [k, n], largest first, and all its left singular vectors in
+ * the columns of `left` [k, k]. A is destroyed. */
+bool matrix_singular(matrix A, double *values, matrix left);
+
+/* Updates the lower triangular L [k, k] so that L L' gains B B', by reflections: nothing is
+ * squared. B [k, n] is destroyed. */
+bool matrix_absorb(matrix L, matrix B);

@@ -173,6 +173,19 @@ void matrix_mirror(matrix A) {
                 A.at[j * A.stride + i] = A.at[i * A.stride + j];
 }
 
+void matrix_transpose(matrix A, matrix B) {
+    for (size_t i = 0; i < A.rows; i++)
+        for (size_t j = 0; j < A.columns; j++)
+            B.at[j * B.stride + i] = A.at[i * A.stride + j];
+}
+
+double vector_sum(const double *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum;
+}
+
 double vector_dot(const double *a, const double *b, size_t count) {
     enum { PIECE = 1 << 30 };
     double sum = 0;

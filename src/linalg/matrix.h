@@ -59,7 +59,16 @@ void matrix_gram(double alpha, matrix A, double beta, matrix C);
 /* Copies the lower triangle into the upper. */
 void matrix_mirror(matrix A);
 
+/* B = A' */
+void matrix_transpose(matrix A, matrix B);
+
+/* A view of `count` rows from `first` on. */
+static inline matrix matrix_rows(matrix A, size_t first, size_t count) {
+    return mat_strided(A.at + first * A.stride, count, A.columns, A.stride);
+}
+
 double vector_dot(const double *a, const double *b, size_t count);
+double vector_sum(const double *values, size_t count);
 
 /* One BLAS thread a rank, unless the user's environment says otherwise. */
 void linalg_limit_threads(void);
