@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from hypothesis import HealthCheck, Phase, given, settings, strategies as st
+from hypothesis import HealthCheck, Phase, assume, given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
 from scipy.io import savemat
@@ -55,6 +55,8 @@ def texts(draw):
     if draw(st.booleans()):
         wanted = replace(wanted, label_names=["kind"], labels=draw(st.lists(NAMES, min_size=rows, max_size=rows)))
         frame["kind"] = wanted.labels
+    if frame.shape[1] == 1:  # a lone name with a tab in it is two names
+        assume("\t" not in wanted.column_names[0])
     separator, mark = draw(st.sampled_from([",.", "\t.", ";.", ";,"] if columns > 1 else [",.", "\t."]))
     text = frame.to_csv(sep=separator, decimal=mark, index=bool(wanted.row_names),
                         na_rep=draw(st.sampled_from(["NA", "NaN", "#N/A"] + [""] * bool(wanted.row_names))))

@@ -168,6 +168,7 @@ TITLES = {
     "savetxt_header.txt": Case(savetxt(header="made today\na b c", footer="1 2 3"),
                                replace(HEADED, notes=["1 comment line skipped"])),
     "savetxt_header.csv": Case(savetxt(header="a,b,c", delimiter=","), HEADED),
+    "comment_like_a_row.csv": Case("# ;N\n9;x;", Table([[9]], [], [], ["column 2"], ["x"], notes=["title skipped"])),
     "comments.csv": Case('# one, two, three\n# 5" disks\n' + CSV, TITLED),
 }
 

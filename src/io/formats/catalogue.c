@@ -30,8 +30,8 @@ status catalogue_expect_one(const catalogue *tables, const char *path, failure *
     return STATUS_BAD_INPUT;
 }
 
-status catalogue_refuse_absent(const catalogue *tables, const char *path, const char *name,
+void catalogue_describe_absent(const catalogue *tables, const char *path, const char *name,
                                failure *error) {
-    return REFUSE(error, "%s has no table named '%s'; it holds %s%s", path, name,
-                  tables->count ? tables->list : "none", list_ending(tables));
+    failure_describe(error, "%s has no table named '%s'; it holds %s%s", path, name,
+                     tables->count ? tables->list : "none", list_ending(tables));
 }

@@ -15,7 +15,9 @@ typedef struct {
 
 void catalogue_add(catalogue *tables, const char *name, uint64_t rows, uint64_t columns);
 
-/* Both refuse with the list: unless there is exactly one table, and for a name that is absent. */
+/* Refuses, with the list, unless there is exactly one table. */
 status catalogue_expect_one(const catalogue *tables, const char *path, failure *error);
-status catalogue_refuse_absent(const catalogue *tables, const char *path, const char *name,
+
+/* The message, with the list, for a name that is not in the file. */
+void catalogue_describe_absent(const catalogue *tables, const char *path, const char *name,
                                failure *error);

@@ -62,8 +62,10 @@ static status open_matrix(hdf5_reading *reading, failure *error) {
     if (!fault)
         return STATUS_OK;
     TRY(list_tables(reading, error));
-    if (reading->object < 0)
-        return catalogue_refuse_absent(&reading->tables, request->path, reading->name, error);
+    if (reading->object < 0) {
+        catalogue_describe_absent(&reading->tables, request->path, reading->name, error);
+        return STATUS_BAD_INPUT;
+    }
     failure_describe(error, "%s:%s %s, not a matrix of real numbers", request->path, reading->name,
                      fault);
     if (reading->tables.count > 0)

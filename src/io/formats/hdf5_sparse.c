@@ -50,7 +50,7 @@ static status check_parts(const hdf5_matrix *matrix, sparse_parts *parts, failur
         return REFUSE(error, "%s holds a complex matrix, not one of real numbers", parts->path);
     if (parts->starts.length != (int64_t)matrix->lines + 1)
         return refuse_contradiction(parts, "its index pointers do not match its shape", error);
-    double first, last;
+    double first = 0, last = 0;
     TRY(cursor_get(&parts->starts, 0, &first, parts->path, error));
     TRY(cursor_get(&parts->starts, matrix->lines, &last, parts->path, error));
     if (first != 0 || last != (double)parts->indices.length || last != (double)parts->data.length)
@@ -63,13 +63,13 @@ static status read_lines(const hdf5_matrix *matrix, sparse_parts *parts, const w
                          failure *error) {
     const char *path = parts->path;
     for (uint64_t line = mine->first[0]; window_holds(mine, 0, line) && mine->count[1]; line++) {
-        double start, end;
+        double start = 0, end = 0;
         TRY(cursor_get(&parts->starts, line, &start, path, error));
         TRY(cursor_get(&parts->starts, line + 1, &end, path, error));
         if (!is_index(start, 0, end) || !is_index(end, start, (double)parts->data.length))
             return refuse_contradiction(parts, "its index pointers are out of order", error);
         for (uint64_t entry = (uint64_t)start; entry < (uint64_t)end; entry++) {
-            double index, value;
+            double index = 0, value = 0;
             TRY(cursor_get(&parts->indices, entry, &index, path, error));
             if (!is_index(index, 0, (double)matrix->line_cells - 1))
                 return refuse_contradiction(parts, "an index lies outside its shape", error);

@@ -53,8 +53,10 @@ static status choose_variable(mat_reading *reading, failure *error) {
     }
     if (!request->name && reading->variable)
         return catalogue_expect_one(&tables, request->path, error);
-    if (request->name && !reading->variable)
-        return catalogue_refuse_absent(&tables, request->path, request->name, error);
+    if (request->name && !reading->variable) {
+        catalogue_describe_absent(&tables, request->path, request->name, error);
+        return STATUS_BAD_INPUT;
+    }
     const char *fault = request->name ? why_no_table(reading->variable) : NULL;
     if (request->name && !fault)
         return STATUS_OK;

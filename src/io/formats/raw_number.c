@@ -4,7 +4,7 @@
 #include <string.h>
 
 static double from_half(uint64_t bits) {
-    const int exponent = bits >> 10 & 0x1F, fraction = bits & 0x3FF;
+    const int exponent = (int)(bits >> 10 & 0x1F), fraction = (int)(bits & 0x3FF);
     const double size = exponent == 0x1F ? (fraction ? NAN : INFINITY)
                         : exponent == 0  ? ldexp(fraction, -24)
                                          : ldexp(fraction + 0x400, exponent - 25);
@@ -31,7 +31,7 @@ double raw_value(raw_type type, const void *array, size_t index) {
     const uint64_t bits = raw_bits(data, type.bytes, type.big_endian);
     if (type.kind == RAW_FLOAT)
         return from_float(bits, type.bytes);
-    const uint64_t all_ones = UINT64_MAX >> (64 - 8 * type.bytes);
+    const uint64_t all_ones = type.bytes < 8 ? (UINT64_C(1) << 8 * type.bytes) - 1 : UINT64_MAX;
     const bool negative = type.kind == RAW_SIGNED && bits > all_ones / 2;
     return negative ? -(double)(all_ones - bits + 1) : (double)bits;
 }

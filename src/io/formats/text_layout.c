@@ -161,6 +161,8 @@ status layout_find(const table_request *request, record_reader *reader, text_lay
 
     header_kind header;
     TRY(header_judge(survey, request->log, &header, error));
+    if (header == HEADER_NONE && survey->first.commented)
+        header = HEADER_TITLE;
     layout->has_header = header != HEADER_NONE && header != HEADER_TITLE;
     layout->header_shift = header == HEADER_SHORT;
     layout->data_line = header == HEADER_NONE ? survey->first.line : survey->second_line;
