@@ -45,7 +45,7 @@ const option OPTIONS[] = {
      "prune hidden units and factors; off is plain maximum likelihood"},
     {"seed", "S", OPTION_COUNT, FIELD(seed), "0", 0, 1ULL << 53, ROLE_DEFINES, SIZING, NULL,
      "the same seed, build, CPU and rank count give the same bits"},
-    {"restarts", "R", OPTION_COUNT, FIELD(restarts), "1", 1, 1000, ROLE_DEFINES, FITTING, NULL,
+    {"restarts", "R", OPTION_COUNT, FIELD(restarts), "1", 1, LIMIT_RESTARTS, ROLE_DEFINES, FITTING, NULL,
      "fit from R seeds and keep the best objective"},
     {"max-evals", "N", OPTION_COUNT, FIELD(max_evals), "5000", 1, 1000000000, ROLE_STEERS, RUNNING,
      NULL, "stop after the first step at or past N evaluations, over all resumes"},

@@ -1,0 +1,23 @@
+/* All that is printed. Only the root speaks: a live line on a terminal, plain lines in a log. */
+#pragma once
+
+#include "fit/fit.h"
+
+void console_begin(bool is_root, bool quiet);
+const logger *console_logger(void);
+
+/* A monitor's poll and a problem's tick. The poll also answers for the signals received. */
+stop_reason console_poll(void *unused, const progress *now);
+void console_tick(void *unused, double fraction_done);
+
+/* The lines under summary/. */
+void console_summary(const bundle *result);
+
+void console_error(const failure *error);
+
+/* The path as one word of a shell command, for lines that users will paste. */
+typedef struct {
+    char text[4 * PATH_MAX + 8];
+} shell_word;
+
+shell_word console_quote(const char *path);

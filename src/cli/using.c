@@ -1,0 +1,112 @@
+/* The commands that make one HDF5 file: eval, predict and simulate. */
+#include "cli/commands.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "cli/console.h"
+#include "fit/stored.h"
+#include "io/store.h"
+
+typedef struct {
+    invocation *call;
+    problem job;
+    const model_kind *kind;
+    file_path model_path;
+    dataset tables;
+    bundle stored, out;
+} task;
+
+static status check_target(const task *work, failure *error) {
+    const settings *values = &work->call->values;
+    const char *const sources[] = {work->model_path.text, values->data, values->inputs, values->latents};
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (source_is_file(sources[i], values->out))
+            return REFUSE(error, "--out %s would replace %s, which this command reads", values->out, sources[i]);
+    const char *name = basename(values->out);
+    if (path_exists(values->out) && (!strcmp(name, MODEL_FILE) || !strcmp(name, CHECKPOINT_FILE) ||
+                                     !strcmp(name, PREVIOUS_CHECKPOINT_FILE) || !strcmp(name, SWEEP_FILE)))
+        return REFUSE(error, "--out %s would replace the results of a fit", values->out);
+    return file_check_target(values->out, error);
+}
+
+static status evaluate(task *work, failure *error) {
+    TRY(dataset_read(work->kind, FOR_FITTING, &work->job, &work->tables, error));
+    TRY(stored_read_for_eval(&work->job, work->model_path.text, work->kind, &work->stored, error));
+    TRY(stored_match_tables(&work->job, work->kind, &work->stored, &work->tables, error));
+    TRY(work->kind->differentiate(&work->job, &work->stored, &work->out, error));
+    log_note(work->job.log, "objective %.17g", bundle_number(&work->out, "objective"));
+    return STATUS_OK;
+}
+
+static status decode(task *work, failure *error) {
+    const settings *values = work->job.settings;
+    if (!work->kind->decode)
+        return REFUSE(error, "the %s model has no latent points for --latents", work->kind->name);
+    if (values->data[0] || values->inputs[0])
+        return REFUSE(error, "--latents goes without --data and --inputs");
+    work->job.inputs = &work->tables.inputs;
+    TRY(table_read(work->job.ranks, values->latents, values->transpose, work->job.log, &work->tables.inputs, error));
+    TRY(model_check_tables(work->kind, &work->job, error));
+    return work->kind->decode(&work->job, &work->stored, &work->out, error);
+}
+
+static status predict(task *work, failure *error) {
+    problem *job = &work->job;
+    job->tick = console_tick;
+    TRY(stored_read_for_predict(job->ranks, work->model_path.text, work->kind, &work->stored, error));
+    if (job->settings->latents[0]) {
+        TRY(decode(work, error));
+    } else {
+        TRY(dataset_read(work->kind, FOR_PREDICTING, job, &work->tables, error));
+        TRY(stored_match_tables(job, work->kind, &work->stored, &work->tables, error));
+        TRY(work->kind->predict(job, &work->stored, &work->out, error));
+    }
+    const table *data = &work->tables.data, *named = data->row_names.width ? data : &work->tables.inputs;
+    const text_list columns = bundle_names(&work->stored, "names/columns");
+    bundle_put_row_names(&work->out, "names/rows", named->row_names, named->rows, 0);
+    bundle_put_names(&work->out, "names/columns", columns.width ? columns : data->column_names);
+    return STATUS_OK;
+}
+
+static status simulate(task *work, failure *error) {
+    return work->kind->simulate(&work->job, &work->out, error);
+}
+
+static status produce(task *work, bool from_model, status (*make)(task *, failure *), failure *error) {
+    invocation *call = work->call;
+    if (from_model) {
+        work->model_path = stored_path(call->operand);
+        TRY(stored_kind(call->ranks, work->model_path.text, &work->kind, error));
+    } else {
+        TRY(invocation_model(call, &work->kind, error));
+    }
+    TRY(comm_agree(call->ranks, comm_is_root(call->ranks) ? check_target(work, error) : STATUS_OK, error));
+    TRY(make(work, error));
+    bundle_put_text(&work->out, "@model", work->kind->name);
+    TRY(store_write(call->ranks, call->values.out, NULL, &work->out, error));
+    console_summary(&work->out);
+    log_note(call->log, "Wrote %s.", call->values.out);
+    return STATUS_OK;
+}
+
+static status run_task(invocation *call, bool from_model, status (*make)(task *, failure *), failure *error) {
+    task work = {.call = call, .job = invocation_problem(call)};
+    const status result = produce(&work, from_model, make, error);
+    bundle_free(&work.out);
+    bundle_free(&work.stored);
+    dataset_free(&work.tables);
+    return result;
+}
+
+status command_eval(invocation *call, failure *error) {
+    return run_task(call, true, evaluate, error);
+}
+
+status command_predict(invocation *call, failure *error) {
+    return run_task(call, true, predict, error);
+}
+
+status command_simulate(invocation *call, failure *error) {
+    return run_task(call, false, simulate, error);
+}

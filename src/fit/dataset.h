@@ -1,0 +1,19 @@
+/* The tables that the settings name, read and checked for a model. */
+#pragma once
+
+#include "models/model.h"
+
+typedef struct {
+    table data, inputs;
+} dataset; /* starts as {0} */
+
+typedef enum { FOR_FITTING, FOR_PREDICTING } dataset_use;
+
+/* Refuses a source that the use needs and lacks, or that the model has no use for. Local. */
+status dataset_check_sources(const model_kind *kind, dataset_use use, bool has_data,
+                             bool has_inputs, failure *error);
+
+/* Reads the sources and points the job at them. Collective. Free the tables whatever the status. */
+status dataset_read(const model_kind *kind, dataset_use use, problem *job, dataset *tables,
+                    failure *error);
+void dataset_free(dataset *tables);

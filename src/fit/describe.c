@@ -1,0 +1,76 @@
+/* The part of model.h5 that is the same for every model. */
+#include "fit/run.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/machine.h"
+
+const char *stop_reason_name(stop_reason reason) {
+    static const char *const names[] = {"running", "converged", "stalled", "max-evals", "max-time",
+                                        "interrupted", "terminated"};
+    return names[reason];
+}
+
+static void put_copy(bundle *out, const char *name, const double *values, size_t count) {
+    double *copy = pool_doubles(&out->memory, count, 1);
+    if (copy)
+        bundle_put_vector(out, name, memcpy(copy, values, count * sizeof *copy), count);
+}
+
+static void put_names(const problem *job, bundle *out) {
+    const table *data = job->data;
+    bundle_put_names(out, "names/columns", data->column_names);
+    bundle_put_row_names(out, "names/rows", data->row_names, data->rows, 0);
+    if (job->inputs)
+        bundle_put_names(out, "names/inputs", job->inputs->column_names);
+    if (data->label_names.count > 0) {
+        bundle_put_names(out, "names/label_columns", data->label_names);
+        bundle_put_row_names(out, "names/labels", data->labels, data->rows, data->label_names.count);
+    }
+}
+
+static void put_times(const stopwatch *time, bundle *out) {
+    bundle_put_number(out, "run/seconds/total", machine_seconds() - time->began);
+    bundle_put_number(out, "run/seconds/start", time->start);
+    bundle_put_number(out, "run/seconds/evaluations", time->evaluations);
+    bundle_put_number(out, "run/seconds/optimiser", time->steps - time->evaluations);
+    bundle_put_number(out, "run/seconds/checkpoints", time->checkpoints);
+    bundle_put_number(out, "run/seconds/collectives", comm_seconds() - time->collectives_before);
+}
+
+static void explain_stop(const run *state, stop_reason reason, bundle *out) {
+    static const char *const openings[] = {
+        [STOP_CONVERGED] = "Converged",
+        [STOP_STALLED] = "Stalled",
+        [STOP_MAX_EVALS] = "Reached --max-evals",
+        [STOP_MAX_TIME] = "Stopped for --max-time",
+        [STOP_REQUESTED] = "Stopped on request",
+    };
+    bundle_add_line(out, "summary/stop", "%s after %" PRId64 " evaluations, with the objective at %.2f.",
+                    openings[reason], state->solver.evaluations, bundle_number(out, "objective"));
+    if (reason == STOP_STALLED) {
+        bundle_add_line(out, "summary/warnings",
+                        "Not converged: no step improves the objective any more. The result is the "
+                        "last good state, and is usually at the limit of the arithmetic.");
+    } else if (reason != STOP_CONVERGED) {
+        bundle_add_line(out, "summary/warnings", "Not converged: the objective may still improve.");
+        if (reason == STOP_MAX_EVALS)
+            bundle_add_line(out, "summary/advice", "To go on, run ardent resume on this folder with --max-evals %zu.",
+                            4 * state->job->settings->max_evals);
+    }
+}
+
+void run_describe(run *state, stop_reason reason, bundle *out) {
+    put_copy(out, "trace/evaluations", state->trace.evaluations, state->trace.count);
+    put_copy(out, "trace/objective", state->trace.objective, state->trace.count);
+    put_names(state->job, out);
+    record_put(state->job, COMMAND_FIT, state->data_print, out);
+    bundle_put_text(out, "run/title", state->kind->title);
+    bundle_put_text(out, "run/engine", state->model.engine);
+    bundle_put_text(out, "run/stop_reason", stop_reason_name(reason));
+    bundle_put_integer(out, "run/evaluations", state->solver.evaluations);
+    bundle_put_integer(out, "run/bit_exact", state->bit_exact);
+    put_times(&state->time, out);
+    explain_stop(state, reason, out);
+}

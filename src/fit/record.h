@@ -1,0 +1,29 @@
+/* How a result was made: the settings and the data, kept in every file and checked on resume. */
+#pragma once
+
+#include "io/store.h"
+#include "models/model.h"
+
+/* Rows, columns and a hash of the cells, for the data and then for the inputs. */
+typedef struct {
+    int64_t of[2][3];
+} fingerprint;
+
+/* Collective. The same for any rank count, and for the same cells in any file format. */
+fingerprint fingerprint_of(const problem *job);
+
+/* Puts @model, settings/ and run/ for the options of `command`. Local. */
+void record_put(const problem *job, command_id command, const fingerprint *print, bundle *out);
+
+/* Reads the recorded settings into `values`, and the fingerprint. Local. */
+status record_read(const store_file *file, settings *values, fingerprint *print, failure *error);
+
+/* Refuses, naming the difference, to go on in the job's folder with other data or another model.
+ * `sizes_may_differ` is for sweeps. Local. */
+status record_compare(const problem *job, const fingerprint *print, const settings *recorded,
+                      const fingerprint *recorded_print, bool sizes_may_differ, failure *error);
+
+/* For a folder of several fits: writes a file that holds just the record, after checking it
+ * against the one already there, if any. Collective. */
+status record_keep(const problem *job, command_id command, const fingerprint *print,
+                   const char *name, failure *error);

@@ -1,0 +1,40 @@
+#include "fit/schedule.h"
+
+#include <math.h>
+
+#define SHORTEST_INTERVAL 30.0
+#define INTERVAL_IN_WRITES 30.0 /* so that checkpoints cost about 3% */
+#define SMALL_BYTES 4e6         /* below this a write is mostly latency, and tells no rate */
+#define SAFETY 1.5
+
+static double expected_write(const schedule *plan, double bytes) {
+    return plan->write_seconds * fmax(1, bytes / fmax(plan->write_bytes, SMALL_BYTES));
+}
+
+void schedule_note_step(schedule *plan, double seconds) {
+    plan->step_seconds = fmax(seconds, 0.95 * plan->step_seconds);
+}
+
+void schedule_note_write(schedule *plan, double bytes, double seconds, double now) {
+    plan->write_seconds = seconds;
+    plan->write_bytes = bytes;
+    plan->written_at = now;
+}
+
+bool schedule_checkpoint_due(const schedule *plan, const settings *values, double bytes, double now) {
+    const double interval = values->checkpoint_every == SECONDS_UNSET
+                                ? fmax(SHORTEST_INTERVAL, INTERVAL_IN_WRITES * expected_write(plan, bytes))
+                                : values->checkpoint_every;
+    return plan->write_bytes == 0 || now - plan->written_at >= interval;
+}
+
+/* One more step must leave time for a checkpoint, and for model.h5, which costs about a step. */
+bool schedule_out_of_time(const schedule *plan, const settings *values, double bytes, double elapsed) {
+    const double needed = SAFETY * (2 * plan->step_seconds + expected_write(plan, bytes));
+    return values->max_time != SECONDS_UNSET && elapsed + needed >= values->max_time;
+}
+
+/* A small checkpoint is always whole: leaving out its history would save no time. */
+bool schedule_whole_fits(const schedule *plan, double bytes, double seconds) {
+    return bytes <= SMALL_BYTES || expected_write(plan, bytes) <= seconds;
+}

@@ -1,0 +1,137 @@
+#include "fit/stored.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "fit/fit.h"
+#include "io/columns.h"
+#include "io/store.h"
+
+file_path stored_path(const char *folder_or_file) {
+    if (!path_is_folder(folder_or_file))
+        return path_copy(folder_or_file);
+    const bool is_sweep = path_exists(path_join(folder_or_file, SWEEP_FILE).text);
+    return path_join(folder_or_file, is_sweep ? "best/" MODEL_FILE : MODEL_FILE);
+}
+
+status stored_kind(const comm *ranks, const char *path, const model_kind **kind, failure *error) {
+    store_file file;
+    bundle header = {0};
+    status result = store_open(path, &file, NULL, error);
+    if (result == STATUS_OK)
+        result = store_read(&file, "@model", NULL, &header, error);
+    if (result == STATUS_OK && model_find(bundle_text(&header, "@model"), kind, error) != STATUS_OK)
+        result = REFUSE(error, "%s: %s", path, error->message);
+    bundle_free(&header);
+    store_close(&file);
+    return comm_agree(ranks, result, error);
+}
+
+/* The length that each axis letter has been seen to have, and where. */
+typedef struct {
+    size_t length[26];
+    const char *origin[26];
+} axis_lengths;
+
+static void bind(axis_lengths *axes, char letter, size_t length, const char *origin) {
+    axes->length[letter - 'A'] = length;
+    axes->origin[letter - 'A'] = origin;
+}
+
+static status check_shape(const store_file *file, const model_block *block, axis_lengths *axes, failure *error) {
+    array shape;
+    if (!store_describe(file, block->name, &shape) || shape.type == ELEMENT_TEXT)
+        return REFUSE(error, "%s: /%s is missing, damaged or not numeric", file->path, block->name);
+    const size_t dims = strlen(block->axes);
+    if (dims == 0 ? array_length(&shape) != 1 : shape.dims != dims)
+        return REFUSE(error, "%s: /%s should be %s", file->path, block->name,
+                      dims == 0 ? "one number" : dims == 1 ? "a vector" : dims == 2 ? "a matrix" : "a stack of matrices");
+    for (size_t axis = 0; axis < dims; axis++) {
+        const int letter = block->axes[axis] - 'A';
+        if (!axes->origin[letter])
+            bind(axes, block->axes[axis], shape.shape[axis], block->name);
+        if (axes->length[letter] != shape.shape[axis])
+            return REFUSE(error, "%s: /%s has %c = %zu, but %s has %c = %zu", file->path, block->name,
+                          block->axes[axis], shape.shape[axis], axes->origin[letter], block->axes[axis], axes->length[letter]);
+    }
+    return STATUS_OK;
+}
+
+static status check_values(const char *path, const model_block *block, const array *item, failure *error) {
+    const double *values = item->data;
+    for (size_t i = 0, count = array_length(item); i < count; i++) {
+        const char *rule = !isfinite(values[i]) ? "finite"
+                           : (block->rules & BLOCK_POSITIVE) && values[i] <= 0 ? "positive"
+                           : (block->rules & BLOCK_NOT_NEGATIVE) && values[i] < 0 ? "at least 0" : NULL;
+        if (rule)
+            return REFUSE(error, "%s: /%s holds %g, and must be %s", path, block->name, values[i], rule);
+    }
+    return STATUS_OK;
+}
+
+/* Names are used only if there is one for each column. */
+static status read_names(const store_file *file, const char *name, size_t count, bundle *arrays, failure *error) {
+    array shape;
+    if (store_describe(file, name, &shape) && shape.dims == 1 && shape.shape[0] == count)
+        return store_read(file, name, NULL, arrays, error);
+    return STATUS_OK;
+}
+
+/* For eval `data` gives the rows; for predict it is null. */
+static status read_blocks(const store_file *file, const model_kind *kind, const table *data, bundle *arrays, failure *error) {
+    axis_lengths axes = {0};
+    if (data)
+        bind(&axes, 'N', data->rows.total, data->source);
+    for (const model_block *block = kind->blocks; block->name; block++) {
+        const bool per_row = block->axes[0] == 'N';
+        if (data ? block->rules & BLOCK_FOR_PREDICT : per_row)
+            continue;
+        TRY(check_shape(file, block, &axes, error));
+        const row_range mine = data ? (row_range){data->rows.first, 1, data->rows.count} : (row_range){0};
+        TRY(store_read(file, block->name, per_row ? &mine : NULL, arrays, error));
+        TRY(check_values(file->path, block, bundle_find(arrays, block->name), error));
+    }
+    TRY(read_names(file, "names/columns", axes.length['D' - 'A'], arrays, error));
+    return read_names(file, "names/inputs", axes.length[(kind->inputs_match_data ? 'D' : 'I') - 'A'], arrays, error);
+}
+
+static status read_file(const comm *ranks, const char *path, const model_kind *kind, const table *data, bundle *arrays, failure *error) {
+    store_file file;
+    status result = store_open(path, &file, NULL, error);
+    if (result == STATUS_OK)
+        result = read_blocks(&file, kind, data, arrays, error);
+    store_close(&file);
+    return comm_agree(ranks, result, error);
+}
+
+status stored_read_for_eval(const problem *job, const char *path, const model_kind *kind,
+                            bundle *arrays, failure *error) {
+    return read_file(job->ranks, path, kind, job->data, arrays, error);
+}
+
+status stored_read_for_predict(const comm *ranks, const char *path, const model_kind *kind,
+                               bundle *arrays, failure *error) {
+    return read_file(ranks, path, kind, NULL, arrays, error);
+}
+
+static size_t axis_length(const model_kind *kind, const bundle *arrays, char letter) {
+    for (const model_block *block = kind->blocks; block->name; block++) {
+        const char *axis = strchr(block->axes, letter);
+        if (axis && bundle_find(arrays, block->name))
+            return bundle_extent(arrays, block->name, (size_t)(axis - block->axes));
+    }
+    return 0;
+}
+
+status stored_match_tables(const problem *job, const model_kind *kind, const bundle *arrays,
+                           dataset *tables, failure *error) {
+    status result = STATUS_OK;
+    if (job->data)
+        result = columns_match(&tables->data, axis_length(kind, arrays, 'D'), bundle_names(arrays, "names/columns"), job->log, error);
+    if (job->inputs && result == STATUS_OK)
+        result = columns_match(&tables->inputs, axis_length(kind, arrays, kind->inputs_match_data ? 'D' : 'I'),
+                               bundle_names(arrays, "names/inputs"), job->log, error);
+    TRY(comm_agree(job->ranks, result, error));
+    return model_check_tables(kind, job, error);
+}

@@ -1,0 +1,24 @@
+/* Using a model.h5: checked against the model's blocks, then evaluated or asked to predict.
+ * Everything here is collective. */
+#pragma once
+
+#include "fit/dataset.h"
+#include "io/files.h"
+
+/* A run folder's model.h5, a sweep's best one, or the file itself. Local. */
+file_path stored_path(const char *folder_or_file);
+
+status stored_kind(const comm *ranks, const char *path, const model_kind **kind, failure *error);
+
+/* What `differentiate` needs, with the per-row arrays sharded as the job's data are. */
+status stored_read_for_eval(const problem *job, const char *path, const model_kind *kind,
+                            bundle *arrays, failure *error);
+
+/* What `predict` needs, and the column names. Nothing that grows with the training rows. */
+status stored_read_for_predict(const comm *ranks, const char *path, const model_kind *kind,
+                               bundle *arrays, failure *error);
+
+/* Puts the tables' columns in the stored order, by name where both sides have names, and refuses
+ * those that do not match or do not suit the model. The job points at `tables`. */
+status stored_match_tables(const problem *job, const model_kind *kind, const bundle *arrays,
+                           dataset *tables, failure *error);

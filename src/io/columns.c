@@ -1,0 +1,82 @@
+#include "io/columns.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int by_name_then_place(const void *a, const void *b) {
+    const char *left = *(const char *const *)a, *right = *(const char *const *)b;
+    const int order = strcmp(left, right);
+    return order != 0 ? order : (left > right) - (left < right);
+}
+
+static const char **sorted(const text_list *names, pool *memory) {
+    const char **order = pool_take(memory, names->count, sizeof *order);
+    for (size_t i = 0; order && i < names->count; i++)
+        order[i] = text_at(names, i);
+    if (order)
+        qsort(order, names->count, sizeof *order, by_name_then_place);
+    return order;
+}
+
+static size_t index_in(const text_list *names, const char *name) {
+    return (size_t)(name - names->cells) / names->width;
+}
+
+/* origin[j]: the table's column that has the model's name j. */
+static status find_origins(const table *rows, const text_list *names, size_t *origin, pool *memory, failure *error) {
+    enum { MOST_NAMED = 8 };
+    const char **wanted = sorted(names, memory), **present = sorted(&rows->column_names, memory);
+    TRY(pool_check(memory, error));
+    char lacking[MOST_NAMED * (sizeof(phrase) + 2)] = "";
+    size_t missing = 0;
+    for (size_t i = 0, next = 0, used = 0; i < names->count; i++) {
+        while (next < rows->columns && strcmp(present[next], wanted[i]) < 0)
+            next++;
+        const size_t column = index_in(names, wanted[i]);
+        if (next < rows->columns && strcmp(present[next], wanted[i]) == 0)
+            origin[column] = index_in(&rows->column_names, present[next++]);
+        else if (missing++ < MOST_NAMED)
+            used += (size_t)snprintf(lacking + used, sizeof lacking - used, "%s%s", used ? ", " : "",
+                                     text_name_or_number(names, column).text);
+    }
+    if (missing > 0)
+        return REFUSE(error, "%s lacks %zu of the model's %zu columns: %s%s", rows->source, missing,
+                      names->count, lacking, missing > MOST_NAMED ? ", ..." : "");
+    return STATUS_OK;
+}
+
+static void permute(void *items, size_t size, const size_t *origin, size_t count, char *scratch) {
+    memcpy(scratch, items, count * size);
+    for (size_t j = 0; j < count; j++)
+        memcpy((char *)items + j * size, scratch + origin[j] * size, size);
+}
+
+static status match(table *rows, size_t count, const text_list *names, const logger *log, pool *memory, failure *error) {
+    const bool by_name = names->width > 0 && rows->column_names.width > 0;
+    size_t *origin = pool_take(memory, count, sizeof *origin);
+    char *scratch = pool_take(memory, count, rows->column_names.width + sizeof(double));
+    TRY(pool_check(memory, error));
+    if (by_name)
+        TRY(find_origins(rows, names, origin, memory, error));
+    if (rows->columns != count)
+        return REFUSE(error, "%s has %zu column%s, but the model has %zu", rows->source, rows->columns,
+                      text_plural(rows->columns), count);
+    size_t moved = 0;
+    for (size_t j = 0; by_name && j < count; j++)
+        moved += origin[j] != j;
+    if (moved == 0)
+        return STATUS_OK;
+    log_note(log, "%s: columns matched by name; %zu were in other places", rows->source, moved);
+    for (size_t n = 0; n < rows->rows.count; n++)
+        permute(rows->values + n * count, sizeof(double), origin, count, scratch);
+    permute(rows->column_names.cells, rows->column_names.width, origin, count, scratch);
+    return STATUS_OK;
+}
+
+status columns_match(table *rows, size_t count, text_list names, const logger *log, failure *error) {
+    pool memory = {0};
+    const status result = match(rows, count, &names, log, &memory, error);
+    pool_free(&memory);
+    return result;
+}
