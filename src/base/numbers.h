@@ -30,3 +30,7 @@ static inline bool all_finite(const double *values, size_t count) {
             return false;
     return true;
 }
+
+static inline double log_normal_density(double x, double mean, double var) {
+    return -(LOG_TWO_PI + log(var) + square(x - mean) / var) / 2;
+}

@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "linalg/fortran.h"
 
+enum { PIECE = 1 << 30 }; /* of a vector: BLAS counts in 32 bits */
 static const int FIRST = 1;
 static const double ONE = 1;
 
@@ -187,11 +188,15 @@ double vector_sum(const double *values, size_t count) {
 }
 
 double vector_dot(const double *a, const double *b, size_t count) {
-    enum { PIECE = 1 << 30 };
     double sum = 0;
     for (size_t done = 0; done < count; done += PIECE)
         sum += cblas_ddot((int)min_size(count - done, PIECE), a + done, 1, b + done, 1);
     return sum;
+}
+
+void vector_add(double weight, const double *a, size_t count, double *sum) {
+    for (size_t done = 0; done < count; done += PIECE)
+        cblas_daxpy((int)min_size(count - done, PIECE), weight, a + done, 1, sum + done, 1);
 }
 
 void linalg_limit_threads(void) {

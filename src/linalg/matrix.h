@@ -67,8 +67,10 @@ static inline matrix matrix_rows(matrix A, size_t first, size_t count) {
     return mat_strided(A.at + first * A.stride, count, A.columns, A.stride);
 }
 
-double vector_dot(const double *a, const double *b, size_t count);
 double vector_sum(const double *values, size_t count);
+/* a . b, and sum += weight a. */
+double vector_dot(const double *a, const double *b, size_t count);
+void vector_add(double weight, const double *a, size_t count, double *sum);
 
 /* One BLAS thread a rank, unless the user's environment says otherwise. */
 void linalg_limit_threads(void);

@@ -1,0 +1,66 @@
+/* The hot loops, on plain arrays, in one set an instruction set. Everything here is local.
+ *
+ * The psi loops use the unit kernel k(x, z) = exp(-|x - z|^2 / 2) and q(x_n) = N(mean_n, diag t_n).
+ * Rows lie in the vector lanes, so per-row arrays are transposed: the row index comes last.
+ * A pair is (m, m') with m' <= m, and has the index m (m + 1) / 2 + m'. See docs/gplvm.md. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+
+typedef struct {
+    size_t lanes;            /* a multiple of the set's tile, and the stride of per-row arrays */
+    size_t rows;             /* in use; the other lanes hold finite numbers and get psi = 0 */
+    size_t dims, points;     /* Q, M */
+    const double *inducing;  /* [M, Q] */
+    const double *mean, *t;  /* [Q, lanes] */
+    double *psi;             /* [M, lanes] */
+    double *scratch;         /* psi_scratch_length() doubles; need not be kept or cleared */
+} psi_block;
+
+/* The slopes of a function F of psi and of the pair terms. */
+typedef struct {
+    const double *of_psi;   /* [M, lanes] */
+    const double *of_pairs; /* [pairs], or with `per_row` [pairs, lanes]; null for none */
+    bool per_row;
+    double *mean, *t;       /* [Q, lanes], overwritten */
+    double *inducing;       /* [M, Q], added to */
+    double *pair_sum;       /* [lanes], overwritten with sum_pairs of_pairs * term; may be null */
+} psi_slopes;
+
+typedef struct {
+    const char *name;
+    size_t tile;
+
+    /* psi_mn = E_q k(x_n, z_m)                                        (docs/gplvm.md, eq. 3)
+     * Values under e^-100 become 0, which keeps their products clear of subnormal numbers. */
+    void (*expect)(const psi_block *block);
+
+    /* After `expect`: term = Cov_q[k(x_n, z_m), k(x_n, z_m')] = psi psi' expm1(Delta)     (eq. 4)
+     * Either sums[pair] += sum_n term, or terms[pair, n] = term. */
+    void (*add_pair_sums)(const psi_block *block, double *sums);
+    void (*pair_terms)(const psi_block *block, double *terms);
+
+    /* After `expect`: carries the slopes back to mean, t and the inducing points.         (eq. 8) */
+    void (*carry_back)(const psi_block *block, const psi_slopes *slopes);
+
+    /* For the single-precision L-BFGS history: a . b, and sum += weight a. */
+    double (*dot_floats)(const float *a, const double *b, size_t count);
+    void (*add_floats)(double weight, const float *a, size_t count, double *sum);
+} kernel_set;
+
+static inline size_t pair_count(size_t points) {
+    return points * (points + 1) / 2;
+}
+
+/* Enough for any set. */
+size_t psi_scratch_length(size_t dims, size_t points);
+
+/* The sets that this CPU can run, slowest first; null past the last. */
+const kernel_set *kernels_available(size_t index);
+const kernel_set *kernels_best(void);
+
+/* By name, or "auto". Refuses one that this CPU cannot run. */
+status kernels_choose(const char *name, const kernel_set **chosen, failure *error);

@@ -1,0 +1,16 @@
+/* The loops are written once, on the compiler's vector types. A set's file defines
+ *
+ *   WIDTH           doubles in a vector
+ *   DEPTH           vectors in a tile, so a tile is WIDTH * DEPTH rows
+ *   PAIRS_AT_ONCE   and DIMS_AT_ONCE: times DEPTH, the sums that its registers can hold
+ *
+ * then includes vector.h, defines larger() and smaller(), and includes this file. */
+#pragma once
+
+#include "kernels/loops/backward.h"
+#include "kernels/loops/floats.h"
+#include "kernels/loops/forward.h"
+
+#define ALL_LOOPS \
+    .tile = TILE, .expect = expect, .add_pair_sums = add_pair_sums, .pair_terms = pair_terms, \
+    .carry_back = carry_back, .dot_floats = dot_floats, .add_floats = add_floats

@@ -1,0 +1,16 @@
+/* Each column's mean and spread over its observed cells. */
+#pragma once
+
+#include "io/table.h"
+
+typedef struct {
+    double *offset; /* [D]; exact for a constant column, 0 for an empty one */
+    double *spread; /* [D]: the standard deviation, 0 for both of those */
+    double *count;  /* [D]: observed cells */
+    double *scale;  /* [D]: the spread where that is asked for and not 0, else 1 */
+} centring;
+
+/* Warns of constant and empty columns by name, and refuses a table in which nothing varies.
+ * Collective. */
+status centring_find(const comm *ranks, const table *rows, bool standardize, const logger *log,
+                     pool *memory, centring *out, failure *error);

@@ -1,0 +1,6 @@
+/* The two models that stand on the collapsed bound (docs/gplvm.md). */
+#pragma once
+
+#include "models/model.h"
+
+extern const model_kind GPLVM, SPARSE_GP;

@@ -1,0 +1,10 @@
+/* Leading principal components across ranks, by subspace iteration: no N x N or D x D matrix. */
+#pragma once
+
+#include "models/gp/targets.h"
+
+/* scores: [rows, count] with `stride`, each column of unit variance, or 0 where its eigenvalue is.
+ * eigenvalues: [count], of the covariance, largest first. count <= D. Missing cells are filled from
+ * the components as they settle. The same for any rank count, to rounding. Collective. */
+status pca_find(const comm *ranks, const targets *Y, size_t count, double *scores, size_t stride,
+                double *eigenvalues, failure *error);

@@ -1,0 +1,79 @@
+#include "models/gp/targets.h"
+
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "base/random.h"
+
+/* Two columns lack the same rows if they lack as many, and those rows' hashes add up alike. */
+typedef struct {
+    uint64_t missing, hash, column;
+} signature;
+
+static int by_pattern(const void *left, const void *right) {
+    const signature *a = left, *b = right;
+    if (a->missing != b->missing)
+        return a->missing < b->missing ? -1 : 1;
+    if (a->hash != b->hash)
+        return a->hash < b->hash ? -1 : 1;
+    return (a->column > b->column) - (a->column < b->column);
+}
+
+static void group_columns(const comm *ranks, signature *columns, targets *Y) {
+    const table *data = Y->data;
+    const size_t D = data->columns;
+    for (size_t n = 0; data->missing > 0 && n < data->rows.count; n++) {
+        const uint64_t hash = random_bits(0, STREAM_FINGERPRINT, data->rows.first + n, 0);
+        for (size_t d = 0; d < D; d++)
+            if (isnan(data->values[n * D + d])) {
+                columns[d].missing++;
+                columns[d].hash += hash;
+            }
+    }
+    comm_sum_integers(ranks, (uint64_t *)columns, 3 * D);
+    for (size_t d = 0; d < D; d++)
+        columns[d].column = d;
+    qsort(columns, D, sizeof *columns, by_pattern);
+    for (size_t place = 0; place < D; place++) {
+        const signature *here = &columns[place];
+        if (place == 0 || here->missing != here[-1].missing || here->hash != here[-1].hash)
+            Y->patterns[Y->pattern_count++] = (pattern){.first = place, .rows = (double)(data->rows.total - here->missing),
+                                                        .mostly_observed = 2 * here->missing < data->rows.total};
+        Y->patterns[Y->pattern_count - 1].columns++;
+        Y->order[place] = here->column;
+    }
+}
+
+status targets_create(const comm *ranks, const table *data, const double *offset,
+                      const double *scale, pool *memory, targets *out, failure *error) {
+    const size_t D = data->columns;
+    *out = (targets){.data = data, .offset = offset, .scale = scale,
+                     .order = pool_take(memory, D, sizeof(size_t)), .squares = pool_doubles(memory, D, 1),
+                     .patterns = pool_take(memory, D, sizeof(pattern)),
+                     .cells = (double)data->rows.total * (double)D - (double)data->missing};
+    signature *columns = pool_take(memory, D, sizeof *columns);
+    double *row = pool_doubles(memory, D, 1);
+    TRY(comm_check_pool(ranks, memory, error));
+    group_columns(ranks, columns, out);
+    for (size_t n = 0; n < data->rows.count; n++) {
+        targets_load(out, n, 1, row);
+        for (size_t place = 0; place < D; place++)
+            out->squares[place] += square(row[place]);
+    }
+    comm_sum(ranks, out->squares, D);
+    for (size_t place = 0; place < D; place++)
+        out->variance += out->squares[place] / fmax(1, out->cells);
+    return STATUS_OK;
+}
+
+void targets_load(const targets *Y, size_t first, size_t count, double *block) {
+    const size_t D = Y->data->columns;
+    for (size_t n = 0; n < count; n++) {
+        const double *row = Y->data->values + (first + n) * D;
+        for (size_t place = 0; place < D; place++) {
+            const size_t d = Y->order[place];
+            const double y = (row[d] - Y->offset[d]) / Y->scale[d];
+            block[n * D + place] = isnan(y) ? 0 : y;
+        }
+    }
+}
