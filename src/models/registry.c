@@ -4,8 +4,9 @@
 
 #include "base/numbers.h"
 #include "models/gp/gp.h"
+#include "models/linear/linear.h"
 
-static const model_kind *const KINDS[] = {&GPLVM, &SPARSE_GP};
+static const model_kind *const KINDS[] = {&GPLVM, &LINEAR, &SPARSE_GP};
 
 /* Rivals are found by name too, since their fits leave files. */
 status model_find(const char *name, const model_kind **kind, failure *error) {

@@ -1,0 +1,18 @@
+/* The linear network with hidden units (docs/linear.md). */
+#pragma once
+
+#include "models/model.h"
+
+extern const model_kind LINEAR;
+
+/* Its rival in a sweep: no hidden units, but an offset and a noise variance for each unit. */
+extern const model_kind LINEAR_OFFSET;
+
+/* The parts that need no fit in progress, as in model_kind. */
+status linear_differentiate(const problem *job, const bundle *stored, bundle *out, failure *error);
+status linear_predict(const problem *job, const bundle *stored, bundle *out, failure *error);
+status linear_simulate(const problem *job, bundle *out, failure *error);
+void linear_verdict(size_t chosen, const rival_margin *margins, char *sentence, size_t bytes);
+
+/* The order of LINEAR's rivals, and so of the margins. */
+enum { RIVAL_PLAIN, RIVAL_OFFSET };

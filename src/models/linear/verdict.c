@@ -1,0 +1,39 @@
+/* A sweep's answer to "are units missing?". */
+#include <stdio.h>
+
+#include "models/linear/linear.h"
+
+static bool is_clear(rival_margin margin) {
+    return margin.gain > 2 * margin.standard_error;
+}
+
+static phrase in_words(rival_margin margin) {
+    phrase words;
+    snprintf(words.text, sizeof words.text, "%.3g nats a row (standard error %.2g)", margin.gain,
+             margin.standard_error);
+    return words;
+}
+
+void linear_verdict(size_t chosen, const rival_margin *margins, char *sentence, size_t bytes) {
+    const phrase plain = in_words(margins[RIVAL_PLAIN]), offset = in_words(margins[RIVAL_OFFSET]);
+    if (chosen == 0)
+        snprintf(sentence, bytes,
+                 "No evidence of missing units: no size with hidden units predicts held-out rows "
+                 "better than the chosen one without them by more than two standard errors.");
+    else if (!is_clear(margins[RIVAL_PLAIN]))
+        snprintf(sentence, bytes,
+                 "No evidence of missing units: %zu hidden unit%s held-out prediction by %s, which "
+                 "is not a gain of more than two standard errors.",
+                 chosen, chosen == 1 ? " changes" : "s change", plain.text);
+    else if (!is_clear(margins[RIVAL_OFFSET]))
+        snprintf(sentence, bytes,
+                 "No evidence of missing units: %zu hidden unit%s held-out prediction by %s, but "
+                 "an offset and a noise level for each unit can account for that, since the gain "
+                 "over such a model is %s.",
+                 chosen, chosen == 1 ? " improves" : "s improve", plain.text, offset.text);
+    else
+        snprintf(sentence, bytes,
+                 "Units appear to be missing: %zu hidden unit%s held-out prediction by %s over "
+                 "none, and by %s over none with an offset and a noise level for each unit.",
+                 chosen, chosen == 1 ? " improves" : "s improve", plain.text, offset.text);
+}
