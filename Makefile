@@ -48,8 +48,8 @@ endif
 $(BUILD)/src/kernels/%.o: KERNEL_FLAGS = -ffp-contract=fast -fno-math-errno $(FLAGS_$(basename $(@F)))
 
 $(BUILD)/core.a: $(CORE_OBJECTS)
-	rm -f $@
-	$(AR) rcs $@ $^
+	@rm -f $@
+	@$(AR) rcs $@ $^
 
 $(BUILD)/ardent: $(CLI_OBJECTS) $(BUILD)/core.a
 	$(LINK) $^ $(LIBS) -o $@

@@ -9,7 +9,8 @@ static status find_command(const char *word, const command **chosen, failure *er
         if (text_distance(word, known->name) < text_distance(word, nearest->name))
             nearest = known;
     if (strcmp(word, nearest->name) != 0) {
-        failure_describe(error, "unknown command '%.100s'; did you mean '%s'?", word, nearest->name);
+        failure_describe(error, "unknown command '%.100s'; did you mean '%s'?", word,
+                         nearest->name);
         failure_hint(error, "ardent --help lists the commands");
         return STATUS_BAD_INPUT;
     }
@@ -18,7 +19,8 @@ static status find_command(const char *word, const command **chosen, failure *er
 }
 
 /* Applies the option at words[*at], as "--name value" or "--name=value", and moves past it. */
-static status take_option(int count, char **words, int *at, command_id id, settings *values, failure *error) {
+static status take_option(int count, char **words, int *at, command_id id, settings *values,
+                          failure *error) {
     const char *word = words[*at] + strspn(words[*at], "-"), *equals = strchr(word, '=');
     char name[NAME_BYTES];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
@@ -31,7 +33,8 @@ static status take_option(int count, char **words, int *at, command_id id, setti
     return settings_set(values, entry, words[++*at], error);
 }
 
-static status take_words(int count, char **words, const command *chosen, invocation *call, failure *error) {
+static status take_words(int count, char **words, const command *chosen, invocation *call,
+                         failure *error) {
     call->operand = NULL;
     for (int at = 2; at < count; at++) {
         if (words[at][0] == '-')
@@ -59,8 +62,10 @@ status arguments_parse(int count, char **words, const command **chosen, wish *wa
         return STATUS_BAD_INPUT;
     }
     const bool help_first = strcmp(words[1], "help") == 0;
-    *wanted = help_first || mentions(count, words, "--help") || mentions(count, words, "-h") ? WISH_HELP
-              : mentions(count, words, "--version") ? WISH_VERSION : WISH_RUN;
+    *wanted = help_first || mentions(count, words, "--help") || mentions(count, words, "-h")
+                  ? WISH_HELP
+              : mentions(count, words, "--version") ? WISH_VERSION
+                                                    : WISH_RUN;
     const char *name = help_first ? words[2] : words[1];
     if (*wanted != WISH_RUN)
         return name && name[0] != '-' ? find_command(name, chosen, error) : STATUS_OK;
@@ -73,5 +78,6 @@ status arguments_parse(int count, char **words, const command **chosen, wish *wa
         TRY(settings_read_file(&call->values, call->operand, (*chosen)->id, error));
         TRY(take_words(count, words, *chosen, call, error)); /* flags override the file */
     }
-    return (*chosen)->id == COMMAND_SWEEP ? STATUS_OK : settings_require_single_sizes(&call->values, error);
+    return (*chosen)->id == COMMAND_SWEEP ? STATUS_OK
+                                          : settings_require_single_sizes(&call->values, error);
 }

@@ -3,11 +3,13 @@
 #include "base/numbers.h"
 
 const command COMMANDS[] = {
-    {"fit", COMMAND_FIT, "[CONFIG.ini]", true, false, "--model NAME --data SOURCE [--inputs SOURCE] --out DIR",
+    {"fit", COMMAND_FIT, "[CONFIG.ini]", true, false,
+     "--model NAME --data SOURCE [--inputs SOURCE] --out DIR",
      "Fit a model, and write DIR/model.h5.", command_fit},
     {"resume", COMMAND_RESUME, "DIR", false, true, "[--max-evals N] [--max-time T]",
      "Go on with a fit or a sweep from its checkpoints.", command_resume},
-    {"predict", COMMAND_PREDICT, "DIR", false, true, "[--data SOURCE] [--inputs SOURCE] --out FILE.h5",
+    {"predict", COMMAND_PREDICT, "DIR", false, true,
+     "[--data SOURCE] [--inputs SOURCE] --out FILE.h5",
      "Place new rows, fill their gaps, or decode latent points.", command_predict},
     {"eval", COMMAND_EVAL, "MODEL.h5", false, true, "--data SOURCE [--inputs SOURCE] --out FILE.h5",
      "Compute the objective and its gradient at stored parameters.", command_eval},
@@ -26,6 +28,7 @@ status invocation_model(invocation *call, const model_kind **kind, failure *erro
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++)
         if (settings_given(&call->values, entry) && entry->role == ROLE_DEFINES &&
             !option_serves_model(entry, (*kind)->name))
-            log_warning(call->log, "--%s means nothing to the %s model", entry->name, (*kind)->name);
+            log_warning(call->log, "--%s means nothing to the %s model", entry->name,
+                        (*kind)->name);
     return STATUS_OK;
 }

@@ -67,7 +67,8 @@ static bool progress_is_due(void) {
 }
 
 static void show_progress(const char *text) {
-    printf(console.live ? "\r\033[K%10s  %s" : "%10s  %s\n", text_seconds(console.shown_at - console.began).text, text);
+    printf(console.live ? "\r\033[K%10s  %s" : "%10s  %s\n",
+           text_seconds(console.shown_at - console.began).text, text);
     console.line_open = console.live;
     fflush(stdout);
 }
@@ -78,7 +79,8 @@ stop_reason console_poll(void *unused, const progress *now) {
         char text[512], gain[48] = "";
         if (isfinite(now->gain))
             snprintf(gain, sizeof gain, "  gain a step %.2g", now->gain);
-        snprintf(text, sizeof text, "evaluation %" PRId64 "  objective %.2f%s", now->evaluations, now->objective, gain);
+        snprintf(text, sizeof text, "evaluation %" PRId64 "  objective %.2f%s", now->evaluations,
+                 now->objective, gain);
         show_progress(text);
     }
     return signals_received();
@@ -121,7 +123,8 @@ void console_error(const failure *error) {
 }
 
 shell_word console_quote(const char *path) {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./:=+,-";
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./:=+,-";
     const bool quoted = path[strspn(path, plain)] != '\0';
     shell_word word;
     char *end = stpcpy(stpcpy(word.text, quoted ? "'" : ""), *path == '-' ? "./" : "");

@@ -14,7 +14,8 @@ static void conclude(invocation *call, const fit_result *result) {
         log_warning(call->log, "stopped early (%s) with a checkpoint; go on with: ardent resume %s",
                     stop_reason_name(result->reason), console_quote(folder).text);
     else
-        log_note(call->log, "Wrote %s in %s. For plots: ardent report %s", path_join(folder, MODEL_FILE).text,
+        log_note(call->log, "Wrote %s in %s. For plots: ardent report %s",
+                 path_join(folder, MODEL_FILE).text,
                  text_seconds(machine_seconds() - call->began).text, console_quote(folder).text);
 }
 

@@ -12,7 +12,8 @@ static void print_commands(void) {
 }
 
 static void print_option(const option *entry) {
-    printf("  --%s%s%s\n      %s", entry->name, *entry->argument ? " " : "", entry->argument, entry->help);
+    printf("  --%s%s%s\n      %s", entry->name, *entry->argument ? " " : "", entry->argument,
+           entry->help);
     if (*entry->fallback && entry->type != OPTION_FLAG)
         printf(" (default %s)", entry->fallback);
     if (entry->models)
@@ -25,13 +26,15 @@ void help_print(const command *chosen) {
         print_commands();
         return;
     }
-    printf("usage: ardent %s %s %s\n\n%s\n\n", chosen->name, chosen->operand, chosen->usage, chosen->purpose);
+    printf("usage: ardent %s %s %s\n\n%s\n\n", chosen->name, chosen->operand, chosen->usage,
+           chosen->purpose);
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++)
         if (entry->commands & chosen->id)
             print_option(entry);
     if (chosen->operand_is_config)
-        puts("\nA config file takes the same names without the dashes. Flags override it, and paths "
-             "in it are\nrelative to the file.");
+        puts(
+            "\nA config file takes the same names without the dashes. Flags override it, and paths "
+            "in it are\nrelative to the file.");
     if (chosen->id == COMMAND_SWEEP)
         puts("Sizes are lists or ranges: 1,2,5 or 1-4 or 20-100:20.");
 }

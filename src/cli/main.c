@@ -13,7 +13,8 @@ enum { EXIT_STOPPED_EARLY = 75 };
 static status run_command(int count, char **words, invocation *call, failure *error) {
     const command *chosen = NULL;
     wish wanted = WISH_RUN;
-    TRY(comm_agree(call->ranks, arguments_parse(count, words, &chosen, &wanted, call, error), error));
+    TRY(comm_agree(call->ranks, arguments_parse(count, words, &chosen, &wanted, call, error),
+                   error));
     if (wanted == WISH_HELP && comm_is_root(call->ranks))
         help_print(chosen);
     if (wanted == WISH_VERSION && comm_is_root(call->ranks))

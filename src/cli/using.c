@@ -19,13 +19,16 @@ typedef struct {
 
 static status check_target(const task *work, failure *error) {
     const settings *values = &work->call->values;
-    const char *const sources[] = {work->model_path.text, values->data, values->inputs, values->latents};
+    const char *const sources[] = {work->model_path.text, values->data, values->inputs,
+                                   values->latents};
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         if (source_is_file(sources[i], values->out))
-            return REFUSE(error, "--out %s would replace %s, which this command reads", values->out, sources[i]);
+            return REFUSE(error, "--out %s would replace %s, which this command reads", values->out,
+                          sources[i]);
     const char *name = basename(values->out);
-    if (path_exists(values->out) && (!strcmp(name, MODEL_FILE) || !strcmp(name, CHECKPOINT_FILE) ||
-                                     !strcmp(name, PREVIOUS_CHECKPOINT_FILE) || !strcmp(name, SWEEP_FILE)))
+    if (path_exists(values->out) &&
+        (!strcmp(name, MODEL_FILE) || !strcmp(name, CHECKPOINT_FILE) ||
+         !strcmp(name, PREVIOUS_CHECKPOINT_FILE) || !strcmp(name, SWEEP_FILE)))
         return REFUSE(error, "--out %s would replace the results of a fit", values->out);
     return file_check_target(values->out, error);
 }
@@ -46,7 +49,8 @@ static status decode(task *work, failure *error) {
     if (values->data[0] || values->inputs[0])
         return REFUSE(error, "--latents goes without --data and --inputs");
     work->job.inputs = &work->tables.inputs;
-    TRY(table_read(work->job.ranks, values->latents, values->transpose, work->job.log, &work->tables.inputs, error));
+    TRY(table_read(work->job.ranks, values->latents, values->transpose, work->job.log,
+                   &work->tables.inputs, error));
     TRY(model_check_tables(work->kind, &work->job, error));
     return work->kind->decode(&work->job, &work->stored, &work->out, error);
 }
@@ -54,7 +58,8 @@ static status decode(task *work, failure *error) {
 static status predict(task *work, failure *error) {
     problem *job = &work->job;
     job->tick = console_tick;
-    TRY(stored_read_for_predict(job->ranks, work->model_path.text, work->kind, &work->stored, error));
+    TRY(stored_read_for_predict(job->ranks, work->model_path.text, work->kind, &work->stored,
+                                error));
     if (job->settings->latents[0]) {
         TRY(decode(work, error));
     } else {
@@ -62,7 +67,8 @@ static status predict(task *work, failure *error) {
         TRY(stored_match_tables(job, work->kind, &work->stored, &work->tables, error));
         TRY(work->kind->predict(job, &work->stored, &work->out, error));
     }
-    const table *data = &work->tables.data, *named = data->row_names.width ? data : &work->tables.inputs;
+    const table *data = &work->tables.data,
+                *named = data->row_names.width ? data : &work->tables.inputs;
     const text_list columns = bundle_names(&work->stored, "names/columns");
     bundle_put_row_names(&work->out, "names/rows", named->row_names, named->rows, 0);
     bundle_put_names(&work->out, "names/columns", columns.width ? columns : data->column_names);
@@ -73,7 +79,8 @@ static status simulate(task *work, failure *error) {
     return work->kind->simulate(&work->job, &work->out, error);
 }
 
-static status produce(task *work, bool from_model, status (*make)(task *, failure *), failure *error) {
+static status produce(task *work, bool from_model, status (*make)(task *, failure *),
+                      failure *error) {
     invocation *call = work->call;
     if (from_model) {
         work->model_path = stored_path(call->operand);
@@ -81,7 +88,8 @@ static status produce(task *work, bool from_model, status (*make)(task *, failur
     } else {
         TRY(invocation_model(call, &work->kind, error));
     }
-    TRY(comm_agree(call->ranks, comm_is_root(call->ranks) ? check_target(work, error) : STATUS_OK, error));
+    TRY(comm_agree(call->ranks, comm_is_root(call->ranks) ? check_target(work, error) : STATUS_OK,
+                   error));
     TRY(make(work, error));
     bundle_put_text(&work->out, "@model", work->kind->name);
     TRY(store_write(call->ranks, call->values.out, NULL, &work->out, error));
@@ -90,7 +98,8 @@ static status produce(task *work, bool from_model, status (*make)(task *, failur
     return STATUS_OK;
 }
 
-static status run_task(invocation *call, bool from_model, status (*make)(task *, failure *), failure *error) {
+static status run_task(invocation *call, bool from_model, status (*make)(task *, failure *),
+                       failure *error) {
     task work = {.call = call, .job = invocation_problem(call)};
     const status result = produce(&work, from_model, make, error);
     bundle_free(&work.out);

@@ -15,7 +15,8 @@ static void put_real(bundle *arrays, const char *name, double *value) {
 }
 
 /* An optimiser vector as NAME/shared and NAME/rows, which does not depend on the rank count. */
-static void put_split(bundle *arrays, const char *name, const run *state, element_type type, void *vector) {
+static void put_split(bundle *arrays, const char *name, const run *state, element_type type,
+                      void *vector) {
     const size_t shared = state->model.shared, per_row = state->model.per_row;
     const size_t width = type == ELEMENT_FLOAT ? sizeof(float) : sizeof(double);
     char path[2 * ARRAY_NAME_BYTES];
@@ -23,8 +24,13 @@ static void put_split(bundle *arrays, const char *name, const run *state, elemen
     bundle_put(arrays, path, (array){.type = type, .dims = 1, .shape = {shared}, .data = vector});
     snprintf(path, sizeof path, "%s/rows", name);
     if (per_row > 0)
-        bundle_put(arrays, path, (array){.type = type, .dims = 2, .shape = {0, per_row}, .sharded = true,
-                           .rows = state->job->data->rows, .data = (char *)vector + shared * width});
+        bundle_put(arrays, path,
+                   (array){.type = type,
+                           .dims = 2,
+                           .shape = {0, per_row},
+                           .sharded = true,
+                           .rows = state->job->data->rows,
+                           .data = (char *)vector + shared * width});
 }
 
 /* The same views serve writing and reading. The counters say which other arrays there are. */
@@ -47,7 +53,8 @@ static void view_arrays(run *state, bool whole, bundle *arrays) {
     bundle_put_vector(arrays, "trace/evaluations", state->trace.evaluations, state->trace.count);
     bundle_put_vector(arrays, "trace/objective", state->trace.objective, state->trace.count);
     put_split(arrays, "x", state, ELEMENT_DOUBLE, state->solver.x);
-    bundle_put_matrix(arrays, "history/products", history->products, history->capacity, history->capacity);
+    bundle_put_matrix(arrays, "history/products", history->products, history->capacity,
+                      history->capacity);
     const size_t length = state->solver.shape.shared + state->solver.shape.local;
     for (size_t age = 0; whole && age < (size_t)history->count; age++) {
         const size_t slot = ((size_t)history->oldest + age) % history->capacity;
@@ -73,8 +80,9 @@ status checkpoint_write(run *state, bool whole, failure *error) {
     record_put(state->job, COMMAND_FIT, state->data_print, &arrays);
     view_counters(state, &kept, &arrays);
     view_arrays(state, whole, &arrays);
-    const status result = store_write(state->job->ranks, path_join(folder, CHECKPOINT_FILE).text,
-                                      state->newest_is_damaged ? NULL : previous.text, &arrays, error);
+    const status result =
+        store_write(state->job->ranks, path_join(folder, CHECKPOINT_FILE).text,
+                    state->newest_is_damaged ? NULL : previous.text, &arrays, error);
     bundle_free(&arrays);
     state->newest_is_damaged = false;
     return result;
@@ -82,7 +90,8 @@ status checkpoint_write(run *state, bool whole, failure *error) {
 
 static bool counters_are_possible(const run *state) {
     const lbfgs_history *history = &state->solver.history;
-    return (uint64_t)history->count <= history->capacity && (uint64_t)history->oldest < history->capacity &&
+    return (uint64_t)history->count <= history->capacity &&
+           (uint64_t)history->oldest < history->capacity &&
            (uint64_t)state->ended <= STOP_STALLED && (uint64_t)state->phase_steps < 1ULL << 53 &&
            (uint64_t)state->solver.evaluations < 1ULL << 53;
 }
@@ -93,7 +102,8 @@ typedef struct {
     bool not_ours;
 } reading;
 
-static status read_state(run *state, const store_file *file, bundle *views, reading *found, failure *error) {
+static status read_state(run *state, const store_file *file, bundle *views, reading *found,
+                         failure *error) {
     settings recorded;
     fingerprint recorded_print;
     TRY(record_read(file, &recorded, &recorded_print, error));
@@ -142,7 +152,8 @@ status checkpoint_restore(run *state, bool *found, failure *error) {
         const failure first = *error;
         if (read_checkpoint(state, previous.text, &outcome, error) != STATUS_OK)
             return outcome.not_ours ? STATUS_BAD_INPUT
-                                    : REFUSE(error, "no usable checkpoint: %s; %s", first.message, error->message);
+                                    : REFUSE(error, "no usable checkpoint: %s; %s", first.message,
+                                             error->message);
         log_warning(job->log, "%s; going on from %s", first.message, previous.text);
         state->newest_is_damaged = true;
     }
@@ -166,7 +177,8 @@ static status read_settings(const char *path, settings *recorded, bool *too_new,
 }
 
 static status recall_at_root(const char *folder, settings *recorded, failure *error) {
-    const file_path sweep = path_join(folder, SWEEP_FILE), newest = path_join(folder, CHECKPOINT_FILE);
+    const file_path sweep = path_join(folder, SWEEP_FILE),
+                    newest = path_join(folder, CHECKPOINT_FILE);
     const file_path previous = path_join(folder, PREVIOUS_CHECKPOINT_FILE);
     if (path_exists(sweep.text))
         return read_settings(sweep.text, recorded, NULL, error);
@@ -182,9 +194,11 @@ static status recall_at_root(const char *folder, settings *recorded, failure *er
     return STATUS_OK;
 }
 
-status fit_recall_settings(const comm *ranks, const char *folder, settings *values, failure *error) {
+status fit_recall_settings(const comm *ranks, const char *folder, settings *values,
+                           failure *error) {
     settings recorded;
-    TRY(comm_agree(ranks, comm_is_root(ranks) ? recall_at_root(folder, &recorded, error) : STATUS_OK, error));
+    TRY(comm_agree(
+        ranks, comm_is_root(ranks) ? recall_at_root(folder, &recorded, error) : STATUS_OK, error));
     comm_broadcast(ranks, &recorded, sizeof recorded);
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++) {
         char text[VALUE_BYTES];

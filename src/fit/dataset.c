@@ -16,11 +16,13 @@ status dataset_read(const model_kind *kind, dataset_use use, problem *job, datas
     const settings *values = job->settings;
     TRY(dataset_check_sources(kind, use, values->data[0], values->inputs[0], error));
     if (values->data[0]) {
-        TRY(table_read(job->ranks, values->data, values->transpose, job->log, &tables->data, error));
+        TRY(table_read(job->ranks, values->data, values->transpose, job->log, &tables->data,
+                       error));
         job->data = &tables->data;
     }
     if (values->inputs[0]) {
-        TRY(table_read(job->ranks, values->inputs, values->transpose, job->log, &tables->inputs, error));
+        TRY(table_read(job->ranks, values->inputs, values->transpose, job->log, &tables->inputs,
+                       error));
         job->inputs = &tables->inputs;
     }
     return STATUS_OK;

@@ -7,8 +7,8 @@
 #include "base/machine.h"
 
 const char *stop_reason_name(stop_reason reason) {
-    static const char *const names[] = {"running", "converged", "stalled", "max-evals", "max-time",
-                                        "interrupted", "terminated"};
+    static const char *const names[] = {"running",  "converged",   "stalled",   "max-evals",
+                                        "max-time", "interrupted", "terminated"};
     return names[reason];
 }
 
@@ -26,7 +26,8 @@ static void put_names(const problem *job, bundle *out) {
         bundle_put_names(out, "names/inputs", job->inputs->column_names);
     if (data->label_names.count > 0) {
         bundle_put_names(out, "names/label_columns", data->label_names);
-        bundle_put_row_names(out, "names/labels", data->labels, data->rows, data->label_names.count);
+        bundle_put_row_names(out, "names/labels", data->labels, data->rows,
+                             data->label_names.count);
     }
 }
 
@@ -41,13 +42,12 @@ static void put_times(const stopwatch *time, bundle *out) {
 
 static void explain_stop(const run *state, stop_reason reason, bundle *out) {
     static const char *const openings[] = {
-        [STOP_CONVERGED] = "Converged",
-        [STOP_STALLED] = "Stalled",
-        [STOP_MAX_EVALS] = "Reached --max-evals",
-        [STOP_MAX_TIME] = "Stopped for --max-time",
+        [STOP_CONVERGED] = "Converged",           [STOP_STALLED] = "Stalled",
+        [STOP_MAX_EVALS] = "Reached --max-evals", [STOP_MAX_TIME] = "Stopped for --max-time",
         [STOP_REQUESTED] = "Stopped on request",
     };
-    bundle_add_line(out, "summary/stop", "%s after %" PRId64 " evaluations, with the objective at %.2f.",
+    bundle_add_line(out, "summary/stop",
+                    "%s after %" PRId64 " evaluations, with the objective at %.2f.",
                     openings[reason], state->solver.evaluations, bundle_number(out, "objective"));
     if (reason == STOP_STALLED) {
         bundle_add_line(out, "summary/warnings",
@@ -56,7 +56,8 @@ static void explain_stop(const run *state, stop_reason reason, bundle *out) {
     } else if (reason != STOP_CONVERGED) {
         bundle_add_line(out, "summary/warnings", "Not converged: the objective may still improve.");
         if (reason == STOP_MAX_EVALS)
-            bundle_add_line(out, "summary/advice", "To go on, run ardent resume on this folder with --max-evals %zu.",
+            bundle_add_line(out, "summary/advice",
+                            "To go on, run ardent resume on this folder with --max-evals %zu.",
                             4 * state->job->settings->max_evals);
     }
 }

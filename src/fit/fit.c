@@ -16,7 +16,8 @@ static status claim_folder(const problem *job, int *lock, failure *error) {
     const char *folder = job->settings->out;
     TRY(folder_make(folder, error));
     TRY(folder_lock(folder, LOCK_ALONE, job->log, lock, error));
-    const bool resumable = holds(folder, CHECKPOINT_FILE) || holds(folder, PREVIOUS_CHECKPOINT_FILE);
+    const bool resumable =
+        holds(folder, CHECKPOINT_FILE) || holds(folder, PREVIOUS_CHECKPOINT_FILE);
     if (holds(folder, SWEEP_FILE))
         return REFUSE(error, "%s already holds a sweep; choose another --out", folder);
     if (!resumable && holds(folder, MODEL_FILE))
@@ -36,18 +37,21 @@ static status claim(const problem *job, int *lock, failure *error) {
 }
 
 /* Start `index` is an ordinary run with the next seed, in a folder of its own. */
-static status run_start(const problem *job, const fingerprint *print, size_t index, const monitor *watcher, fit_result *result, failure *error) {
+static status run_start(const problem *job, const fingerprint *print, size_t index,
+                        const monitor *watcher, fit_result *result, failure *error) {
     settings values = *job->settings;
     values.seed += index;
     values.restarts = 1;
     if (values.out[0]) {
         char name[32];
         snprintf(name, sizeof name, "start-%zu", index + 1);
-        TRY(settings_set(&values, option_find("out"), path_join(job->settings->out, name).text, error));
+        TRY(settings_set(&values, option_find("out"), path_join(job->settings->out, name).text,
+                         error));
     }
     problem part = *job;
     part.settings = &values;
-    log_note(job->log, "start %zu of %zu, seed %zu", index + 1, job->settings->restarts, values.seed);
+    log_note(job->log, "start %zu of %zu, seed %zu", index + 1, job->settings->restarts,
+             values.seed);
     int lock;
     status outcome = claim(&part, &lock, error);
     if (outcome == STATUS_OK)
@@ -56,7 +60,8 @@ static status run_start(const problem *job, const fingerprint *print, size_t ind
     return outcome;
 }
 
-static status keep_best_start(const problem *job, const fingerprint *print, const monitor *watcher, fit_result *best, failure *error) {
+static status keep_best_start(const problem *job, const fingerprint *print, const monitor *watcher,
+                              fit_result *best, failure *error) {
     const size_t starts = job->settings->restarts;
     size_t winner = starts;
     status last_failure = STATUS_OK;
@@ -92,12 +97,14 @@ static status keep_best_start(const problem *job, const fingerprint *print, cons
         worst = fmin(worst, found[index]);
     }
     bundle_put_vector(&best->model, "run/start_objectives", objectives, starts);
-    bundle_add_line(&best->model, "summary/stop", "This is start %zu, the best of %zu; the worst ended at %.2f.",
-                    winner + 1, starts, worst);
+    bundle_add_line(&best->model, "summary/stop",
+                    "This is start %zu, the best of %zu; the worst ended at %.2f.", winner + 1,
+                    starts, worst);
     return STATUS_OK;
 }
 
-static status run_starts(const problem *job, const monitor *watcher, fit_result *result, failure *error) {
+static status run_starts(const problem *job, const monitor *watcher, fit_result *result,
+                         failure *error) {
     const char *folder = job->settings->out;
     const fingerprint print = fingerprint_of(job);
     if (job->settings->restarts == 1)

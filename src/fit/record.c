@@ -99,7 +99,8 @@ status record_compare(const problem *job, const fingerprint *print, const settin
         settings_format(recorded, entry, before);
         settings_format(job->settings, entry, now);
         if (strcmp(before, now) != 0) {
-            failure_describe(error, "%s was started with --%s %s, not %s", folder, entry->name, before, now);
+            failure_describe(error, "%s was started with --%s %s, not %s", folder, entry->name,
+                             before, now);
             failure_hint(error, "go on with the same settings, or choose another --out");
             return STATUS_BAD_INPUT;
         }
@@ -108,10 +109,13 @@ status record_compare(const problem *job, const fingerprint *print, const settin
     for (size_t i = 0; i < 2 && tables[i]; i++) {
         const int64_t *before = recorded_print->of[i], *now = print->of[i];
         if (before[0] != now[0] || before[1] != now[1])
-            return REFUSE(error, "the data have changed: %s is %" PRId64 " x %" PRId64 ", but %s was started on %" PRId64 " x %" PRId64,
+            return REFUSE(error,
+                          "the data have changed: %s is %" PRId64 " x %" PRId64
+                          ", but %s was started on %" PRId64 " x %" PRId64,
                           tables[i]->source, now[0], now[1], folder, before[0], before[1]);
         if (before[2] != now[2])
-            return REFUSE(error, "the data have changed: %s has other values than those %s was started on",
+            return REFUSE(error,
+                          "the data have changed: %s has other values than those %s was started on",
                           tables[i]->source, folder);
     }
     return STATUS_OK;

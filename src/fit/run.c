@@ -39,7 +39,8 @@ static status extend_trace(run *state, failure *error) {
     return STATUS_OK;
 }
 
-static evaluation timed_evaluation(void *context, const double *x, double *gradient, double *reach) {
+static evaluation timed_evaluation(void *context, const double *x, double *gradient,
+                                   double *reach) {
     run *state = context;
     const double began = machine_seconds();
     const evaluation result = state->kind->evaluate(state->model.self, x, gradient, reach);
@@ -56,14 +57,18 @@ static status open_run(run *state, failure *error) {
     TRY(model_find(job->settings->model, &state->kind, error));
     TRY(state->kind->open(job, &state->memory, &state->model, error));
     const model *bound = &state->model;
-    const lbfgs_shape shape = {bound->shared, bound->per_row * job->data->rows.count, bound->calibrated};
-    state->solver = lbfgs_create(job->ranks, shape, job->settings->history, timed_evaluation, state, &state->memory);
-    double bytes = state->memory.bytes + job->data->memory.bytes + (job->inputs ? job->inputs->memory.bytes : 0);
+    const lbfgs_shape shape = {bound->shared, bound->per_row * job->data->rows.count,
+                               bound->calibrated};
+    state->solver = lbfgs_create(job->ranks, shape, job->settings->history, timed_evaluation, state,
+                                 &state->memory);
+    double bytes = state->memory.bytes + job->data->memory.bytes +
+                   (job->inputs ? job->inputs->memory.bytes : 0);
     TRY(comm_check_memory(job->ranks, bytes, "this fit", error));
     TRY(comm_check_pool(job->ranks, &state->memory, error));
     comm_max(job->ranks, &bytes, 1);
     log_note(job->log, "%s on %d rank%s, %s; about %s of memory a rank", state->kind->title,
-             job->ranks->size, text_plural((size_t)job->ranks->size), bound->engine, text_bytes(bytes).text);
+             job->ranks->size, text_plural((size_t)job->ranks->size), bound->engine,
+             text_bytes(bytes).text);
     return STATUS_OK;
 }
 
@@ -107,16 +112,23 @@ static status begin(run *state, failure *error) {
 }
 
 static status take_step(run *state, failure *error) {
-    const double tolerance = state->job->settings->tolerance, enough = tolerance * state->model.cells;
+    const double tolerance = state->job->settings->tolerance,
+                 enough = tolerance * state->model.cells;
     const bool moved = lbfgs_step(&state->solver);
     state->phase_steps += moved;
     *recent_value(state, 0) = state->solver.at_x.value;
     const double gain = recent_gain(state);
-    const climb so_far = {.steps = state->phase_steps, .at_x = state->solver.at_x, .gain = gain, .stalled = !moved,
-                          .settled = tolerance > 0 && (gain < enough || (!moved && fabs(state->solver.promised) < enough))};
-    const review verdict = state->kind->review ? state->kind->review(state->model.self, state->solver.x, &so_far)
-                           : so_far.settled    ? REVIEW_DONE
-                                               : REVIEW_CONTINUE;
+    const climb so_far = {.steps = state->phase_steps,
+                          .at_x = state->solver.at_x,
+                          .gain = gain,
+                          .stalled = !moved,
+                          .settled =
+                              tolerance > 0 &&
+                              (gain < enough || (!moved && fabs(state->solver.promised) < enough))};
+    const review verdict = state->kind->review
+                               ? state->kind->review(state->model.self, state->solver.x, &so_far)
+                           : so_far.settled ? REVIEW_DONE
+                                            : REVIEW_CONTINUE;
     if (verdict == REVIEW_RESTART) {
         TRY(begin_phase(state, error));
     } else if (verdict == REVIEW_DONE || !moved) {
@@ -129,7 +141,8 @@ static status take_step(run *state, failure *error) {
 static stop_reason reason_to_end(const run *state) {
     if (state->ended != STOP_NONE)
         return (stop_reason)state->ended;
-    return (size_t)state->solver.evaluations >= state->job->settings->max_evals ? STOP_MAX_EVALS : STOP_NONE;
+    return (size_t)state->solver.evaluations >= state->job->settings->max_evals ? STOP_MAX_EVALS
+                                                                                : STOP_NONE;
 }
 
 /* What to do after a step. The root's clock and any rank's signal decide for all. */
@@ -140,28 +153,35 @@ typedef struct {
 
 static decision decide(run *state, const monitor *watcher, const schedule *plan) {
     const settings *values = state->job->settings;
-    const progress now = {state->solver.evaluations, state->solver.at_x.reported, recent_gain(state)};
+    const progress now = {state->solver.evaluations, state->solver.at_x.reported,
+                          recent_gain(state)};
     enum { STOP, CHECKPOINT, SHORT_OF_TIME, SHORT_OF_GRACE, VOTES };
     double votes[VOTES] = {watcher->poll ? watcher->poll(watcher->context, &now) : STOP_NONE};
     if (comm_is_root(state->job->ranks)) {
-        const double clock = machine_seconds(), elapsed = clock - watcher->began, bytes = checkpoint_bytes(state);
+        const double clock = machine_seconds(), elapsed = clock - watcher->began,
+                     bytes = checkpoint_bytes(state);
         if (schedule_out_of_time(plan, values, bytes, elapsed)) {
             votes[STOP] = fmax(votes[STOP], STOP_MAX_TIME);
-            votes[SHORT_OF_TIME] = !schedule_whole_fits(plan, bytes, values->max_time + values->grace - elapsed);
+            votes[SHORT_OF_TIME] =
+                !schedule_whole_fits(plan, bytes, values->max_time + values->grace - elapsed);
         }
         votes[CHECKPOINT] = schedule_checkpoint_due(plan, values, bytes, clock);
-        votes[SHORT_OF_GRACE] = !schedule_whole_fits(plan, bytes, 0.7 * values->grace - plan->step_seconds);
+        votes[SHORT_OF_GRACE] =
+            !schedule_whole_fits(plan, bytes, 0.7 * values->grace - plan->step_seconds);
     }
     comm_max(state->job->ranks, votes, VOTES);
-    const bool hurried = votes[SHORT_OF_TIME] > 0 || (votes[STOP] == STOP_TERMINATED && votes[SHORT_OF_GRACE] > 0);
-    const stop_reason end = reason_to_end(state), stop = end && !hurried ? end : (stop_reason)votes[STOP];
+    const bool hurried =
+        votes[SHORT_OF_TIME] > 0 || (votes[STOP] == STOP_TERMINATED && votes[SHORT_OF_GRACE] > 0);
+    const stop_reason end = reason_to_end(state),
+                      stop = end && !hurried ? end : (stop_reason)votes[STOP];
     return (decision){.stop = stop, .checkpoint = stop || votes[CHECKPOINT] > 0, .whole = !hurried};
 }
 
 static status save(run *state, bool whole, schedule *plan, failure *error) {
     const double began = machine_seconds();
     if (!whole)
-        log_warning(state->job->log, "no time for a whole checkpoint: writing the parameters alone");
+        log_warning(state->job->log,
+                    "no time for a whole checkpoint: writing the parameters alone");
     TRY(checkpoint_write(state, whole, error));
     const double now = machine_seconds();
     schedule_note_write(plan, checkpoint_bytes(state), now - began, now);
@@ -169,7 +189,8 @@ static status save(run *state, bool whole, schedule *plan, failure *error) {
     return STATUS_OK;
 }
 
-static status climb_until_stopped(run *state, const monitor *watcher, stop_reason *reason, failure *error) {
+static status climb_until_stopped(run *state, const monitor *watcher, stop_reason *reason,
+                                  failure *error) {
     schedule plan = {0};
     *reason = reason_to_end(state);
     if (*reason && has_folder(state) && (state->trace.count == 1 || state->newest_is_damaged))
@@ -201,12 +222,15 @@ static status run_through(run *state, const monitor *watcher, fit_result *result
     run_describe(state, result->reason, &result->model);
     if (!has_folder(state))
         return comm_check_pool(job->ranks, &result->model.memory, error);
-    return store_write(job->ranks, path_join(job->settings->out, MODEL_FILE).text, NULL, &result->model, error);
+    return store_write(job->ranks, path_join(job->settings->out, MODEL_FILE).text, NULL,
+                       &result->model, error);
 }
 
 status run_once(const problem *job, const fingerprint *data_print, const monitor *watcher,
                 fit_result *result, failure *error) {
-    run state = {.job = job, .data_print = data_print, .bit_exact = 1,
+    run state = {.job = job,
+                 .data_print = data_print,
+                 .bit_exact = 1,
                  .time = {.began = machine_seconds(), .collectives_before = comm_seconds()}};
     const status outcome = run_through(&state, watcher, result, error);
     if (state.model.self && state.kind->close)

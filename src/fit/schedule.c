@@ -21,15 +21,18 @@ void schedule_note_write(schedule *plan, double bytes, double seconds, double no
     plan->written_at = now;
 }
 
-bool schedule_checkpoint_due(const schedule *plan, const settings *values, double bytes, double now) {
-    const double interval = values->checkpoint_every == SECONDS_UNSET
-                                ? fmax(SHORTEST_INTERVAL, INTERVAL_IN_WRITES * expected_write(plan, bytes))
-                                : values->checkpoint_every;
+bool schedule_checkpoint_due(const schedule *plan, const settings *values, double bytes,
+                             double now) {
+    const double interval =
+        values->checkpoint_every == SECONDS_UNSET
+            ? fmax(SHORTEST_INTERVAL, INTERVAL_IN_WRITES * expected_write(plan, bytes))
+            : values->checkpoint_every;
     return plan->write_bytes == 0 || now - plan->written_at >= interval;
 }
 
 /* One more step must leave time for a checkpoint, and for model.h5, which costs about a step. */
-bool schedule_out_of_time(const schedule *plan, const settings *values, double bytes, double elapsed) {
+bool schedule_out_of_time(const schedule *plan, const settings *values, double bytes,
+                          double elapsed) {
     const double needed = SAFETY * (2 * plan->step_seconds + expected_write(plan, bytes));
     return values->max_time != SECONDS_UNSET && elapsed + needed >= values->max_time;
 }

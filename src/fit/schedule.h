@@ -6,8 +6,8 @@
 #include "config/settings.h"
 
 typedef struct {
-    double step_seconds;                  /* of a slow recent step */
-    double write_seconds, write_bytes;    /* of the last checkpoint; 0 before the first */
+    double step_seconds;               /* of a slow recent step */
+    double write_seconds, write_bytes; /* of the last checkpoint; 0 before the first */
     double written_at;
 } schedule;
 
@@ -15,8 +15,10 @@ void schedule_note_step(schedule *plan, double seconds);
 void schedule_note_write(schedule *plan, double bytes, double seconds, double now);
 
 /* `bytes` is the size of a whole checkpoint now; `elapsed` counts as --max-time does. */
-bool schedule_checkpoint_due(const schedule *plan, const settings *values, double bytes, double now);
-bool schedule_out_of_time(const schedule *plan, const settings *values, double bytes, double elapsed);
+bool schedule_checkpoint_due(const schedule *plan, const settings *values, double bytes,
+                             double now);
+bool schedule_out_of_time(const schedule *plan, const settings *values, double bytes,
+                          double elapsed);
 
 /* Whether a whole checkpoint can be written in `seconds`. */
 bool schedule_whole_fits(const schedule *plan, double bytes, double seconds);

@@ -39,39 +39,48 @@ static void bind(axis_lengths *axes, char letter, size_t length, const char *ori
     axes->origin[letter - 'A'] = origin;
 }
 
-static status check_shape(const store_file *file, const model_block *block, axis_lengths *axes, failure *error) {
+static status check_shape(const store_file *file, const model_block *block, axis_lengths *axes,
+                          failure *error) {
     array shape;
     if (!store_describe(file, block->name, &shape) || shape.type == ELEMENT_TEXT)
         return REFUSE(error, "%s: /%s is missing, damaged or not numeric", file->path, block->name);
     const size_t dims = strlen(block->axes);
     if (dims == 0 ? array_length(&shape) != 1 : shape.dims != dims)
         return REFUSE(error, "%s: /%s should be %s", file->path, block->name,
-                      dims == 0 ? "one number" : dims == 1 ? "a vector" : dims == 2 ? "a matrix" : "a stack of matrices");
+                      dims == 0   ? "one number"
+                      : dims == 1 ? "a vector"
+                      : dims == 2 ? "a matrix"
+                                  : "a stack of matrices");
     for (size_t axis = 0; axis < dims; axis++) {
         const int letter = block->axes[axis] - 'A';
         if (!axes->origin[letter])
             bind(axes, block->axes[axis], shape.shape[axis], block->name);
         if (axes->length[letter] != shape.shape[axis])
-            return REFUSE(error, "%s: /%s has %c = %zu, but %s has %c = %zu", file->path, block->name,
-                          block->axes[axis], shape.shape[axis], axes->origin[letter], block->axes[axis], axes->length[letter]);
+            return REFUSE(error, "%s: /%s has %c = %zu, but %s has %c = %zu", file->path,
+                          block->name, block->axes[axis], shape.shape[axis], axes->origin[letter],
+                          block->axes[axis], axes->length[letter]);
     }
     return STATUS_OK;
 }
 
-static status check_values(const char *path, const model_block *block, const array *item, failure *error) {
+static status check_values(const char *path, const model_block *block, const array *item,
+                           failure *error) {
     const double *values = item->data;
     for (size_t i = 0, count = array_length(item); i < count; i++) {
-        const char *rule = !isfinite(values[i]) ? "finite"
-                           : (block->rules & BLOCK_POSITIVE) && values[i] <= 0 ? "positive"
-                           : (block->rules & BLOCK_NOT_NEGATIVE) && values[i] < 0 ? "at least 0" : NULL;
+        const char *rule = !isfinite(values[i])                                   ? "finite"
+                           : (block->rules & BLOCK_POSITIVE) && values[i] <= 0    ? "positive"
+                           : (block->rules & BLOCK_NOT_NEGATIVE) && values[i] < 0 ? "at least 0"
+                                                                                  : NULL;
         if (rule)
-            return REFUSE(error, "%s: /%s holds %g, and must be %s", path, block->name, values[i], rule);
+            return REFUSE(error, "%s: /%s holds %g, and must be %s", path, block->name, values[i],
+                          rule);
     }
     return STATUS_OK;
 }
 
 /* Names are used only if there is one for each column. */
-static status read_names(const store_file *file, const char *name, size_t count, bundle *arrays, failure *error) {
+static status read_names(const store_file *file, const char *name, size_t count, bundle *arrays,
+                         failure *error) {
     array shape;
     if (store_describe(file, name, &shape) && shape.dims == 1 && shape.shape[0] == count)
         return store_read(file, name, NULL, arrays, error);
@@ -79,7 +88,8 @@ static status read_names(const store_file *file, const char *name, size_t count,
 }
 
 /* For eval `data` gives the rows; for predict it is null. */
-static status read_blocks(const store_file *file, const model_kind *kind, const table *data, bundle *arrays, failure *error) {
+static status read_blocks(const store_file *file, const model_kind *kind, const table *data,
+                          bundle *arrays, failure *error) {
     axis_lengths axes = {0};
     if (data)
         bind(&axes, 'N', data->rows.total, data->source);
@@ -88,15 +98,18 @@ static status read_blocks(const store_file *file, const model_kind *kind, const 
         if (data ? block->rules & BLOCK_FOR_PREDICT : per_row)
             continue;
         TRY(check_shape(file, block, &axes, error));
-        const row_range mine = data ? (row_range){data->rows.first, 1, data->rows.count} : (row_range){0};
+        const row_range mine =
+            data ? (row_range){data->rows.first, 1, data->rows.count} : (row_range){0};
         TRY(store_read(file, block->name, per_row ? &mine : NULL, arrays, error));
         TRY(check_values(file->path, block, bundle_find(arrays, block->name), error));
     }
     TRY(read_names(file, "names/columns", axes.length['D' - 'A'], arrays, error));
-    return read_names(file, "names/inputs", axes.length[(kind->inputs_match_data ? 'D' : 'I') - 'A'], arrays, error);
+    return read_names(file, "names/inputs",
+                      axes.length[(kind->inputs_match_data ? 'D' : 'I') - 'A'], arrays, error);
 }
 
-static status read_file(const comm *ranks, const char *path, const model_kind *kind, const table *data, bundle *arrays, failure *error) {
+static status read_file(const comm *ranks, const char *path, const model_kind *kind,
+                        const table *data, bundle *arrays, failure *error) {
     store_file file;
     status result = store_open(path, &file, NULL, error);
     if (result == STATUS_OK)
@@ -128,9 +141,11 @@ status stored_match_tables(const problem *job, const model_kind *kind, const bun
                            dataset *tables, failure *error) {
     status result = STATUS_OK;
     if (job->data)
-        result = columns_match(&tables->data, axis_length(kind, arrays, 'D'), bundle_names(arrays, "names/columns"), job->log, error);
+        result = columns_match(&tables->data, axis_length(kind, arrays, 'D'),
+                               bundle_names(arrays, "names/columns"), job->log, error);
     if (job->inputs && result == STATUS_OK)
-        result = columns_match(&tables->inputs, axis_length(kind, arrays, kind->inputs_match_data ? 'D' : 'I'),
+        result = columns_match(&tables->inputs,
+                               axis_length(kind, arrays, kind->inputs_match_data ? 'D' : 'I'),
                                bundle_names(arrays, "names/inputs"), job->log, error);
     TRY(comm_agree(job->ranks, result, error));
     return model_check_tables(kind, job, error);

@@ -24,7 +24,8 @@ static size_t index_in(const text_list *names, const char *name) {
 }
 
 /* origin[j]: the table's column that has the model's name j. */
-static status find_origins(const table *rows, const text_list *names, size_t *origin, pool *memory, failure *error) {
+static status find_origins(const table *rows, const text_list *names, size_t *origin, pool *memory,
+                           failure *error) {
     enum { MOST_NAMED = 8 };
     const char **wanted = sorted(names, memory), **present = sorted(&rows->column_names, memory);
     TRY(pool_check(memory, error));
@@ -37,8 +38,8 @@ static status find_origins(const table *rows, const text_list *names, size_t *or
         if (next < rows->columns && strcmp(present[next], wanted[i]) == 0)
             origin[column] = index_in(&rows->column_names, present[next++]);
         else if (missing++ < MOST_NAMED)
-            used += (size_t)snprintf(lacking + used, sizeof lacking - used, "%s%s", used ? ", " : "",
-                                     text_name_or_number(names, column).text);
+            used += (size_t)snprintf(lacking + used, sizeof lacking - used, "%s%s",
+                                     used ? ", " : "", text_name_or_number(names, column).text);
     }
     if (missing > 0)
         return REFUSE(error, "%s lacks %zu of the model's %zu columns: %s%s", rows->source, missing,
@@ -52,7 +53,8 @@ static void permute(void *items, size_t size, const size_t *origin, size_t count
         memcpy((char *)items + j * size, scratch + origin[j] * size, size);
 }
 
-static status match(table *rows, size_t count, const text_list *names, const logger *log, pool *memory, failure *error) {
+static status match(table *rows, size_t count, const text_list *names, const logger *log,
+                    pool *memory, failure *error) {
     const bool by_name = names->width > 0 && rows->column_names.width > 0;
     size_t *origin = pool_take(memory, count, sizeof *origin);
     char *scratch = pool_take(memory, count, rows->column_names.width + sizeof(double));
@@ -60,8 +62,8 @@ static status match(table *rows, size_t count, const text_list *names, const log
     if (by_name)
         TRY(find_origins(rows, names, origin, memory, error));
     if (rows->columns != count)
-        return REFUSE(error, "%s has %zu column%s, but the model has %zu", rows->source, rows->columns,
-                      text_plural(rows->columns), count);
+        return REFUSE(error, "%s has %zu column%s, but the model has %zu", rows->source,
+                      rows->columns, text_plural(rows->columns), count);
     size_t moved = 0;
     for (size_t j = 0; by_name && j < count; j++)
         moved += origin[j] != j;
@@ -74,7 +76,8 @@ static status match(table *rows, size_t count, const text_list *names, const log
     return STATUS_OK;
 }
 
-status columns_match(table *rows, size_t count, text_list names, const logger *log, failure *error) {
+status columns_match(table *rows, size_t count, text_list names, const logger *log,
+                     failure *error) {
     pool memory = {0};
     const status result = match(rows, count, &names, log, &memory, error);
     pool_free(&memory);

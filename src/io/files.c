@@ -71,7 +71,8 @@ status folder_make(const char *folder, failure *error) {
     return STATUS_OK;
 }
 
-status folder_lock(const char *folder, lock_mode mode, const logger *log, int *lock, failure *error) {
+status folder_lock(const char *folder, lock_mode mode, const logger *log, int *lock,
+                   failure *error) {
     enum { TRIES = 60, PAUSE_MICROSECONDS = 50000 }; /* the ranks of a killed job take a moment */
     *lock = open(path_join(folder, ".lock").text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (*lock < 0)

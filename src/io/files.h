@@ -27,10 +27,12 @@ typedef enum { LOCK_ALONE, LOCK_SHARED } lock_mode;
 
 /* Refuses a folder that another process holds. The lock dies with its process, so a kill leaves
  * nothing to clean up. `*lock` is negative unless it is held. */
-status folder_lock(const char *folder, lock_mode mode, const logger *log, int *lock, failure *error);
+status folder_lock(const char *folder, lock_mode mode, const logger *log, int *lock,
+                   failure *error);
 void folder_unlock(int lock);
 
-/* Refuses a path at which no file can be put, making its parent folders. Call it before the work. */
+/* Refuses a path at which no file can be put, making its parent folders. Call it before the work.
+ */
 status file_check_target(const char *path, failure *error);
 
 /* Write at file_draft(path), then commit: the draft is synced and renamed, and the folder synced.

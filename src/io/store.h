@@ -37,7 +37,8 @@ typedef struct {
 status store_read(const store_file *file, const char *name, const row_range *rows, bundle *arrays,
                   failure *error);
 
-/* The same for each dataset directly in a group ("" is the root), whole, if there is such a group. */
+/* The same for each dataset directly in a group ("" is the root), whole, if there is such a group.
+ */
 status store_read_group(const store_file *file, const char *group, bundle *arrays, failure *error);
 
 /* Overwrites the data of each numeric array of the bundle, or this rank's rows of a sharded one,

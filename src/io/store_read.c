@@ -35,9 +35,11 @@ static bool open_stored(const store_file *file, const char *name, stored *item) 
     const H5T_class_t kind = H5Tget_class(type);
     hsize_t shape[H5S_MAX_RANK] = {0};
     const int dims = H5Sget_simple_extent_dims(space, shape, NULL);
-    const bool usable = dims >= 0 && dims <= ARRAY_MAX_DIMS && H5Sget_simple_extent_type(space) != H5S_NULL &&
+    const bool usable = dims >= 0 && dims <= ARRAY_MAX_DIMS &&
+                        H5Sget_simple_extent_type(space) != H5S_NULL &&
                         (kind == H5T_STRING || kind == H5T_FLOAT || kind == H5T_INTEGER);
-    item->shape = (array){.dims = (size_t)dims, .shape = {shape[0], shape[1], shape[2]}, .width = sizeof(double)};
+    item->shape = (array){
+        .dims = (size_t)dims, .shape = {shape[0], shape[1], shape[2]}, .width = sizeof(double)};
     if (kind == H5T_STRING) {
         item->variable_length = H5Tis_variable_str(type) > 0;
         item->charset = H5Tget_cset(type);
@@ -70,7 +72,8 @@ static row_range all_rows(const array *shape) {
 static bool read_variable_text(const stored *item, hid_t type, const char *name, bundle *arrays) {
     char *text = NULL;
     H5Tset_size(type, H5T_VARIABLE);
-    const bool done = array_length(&item->shape) == 1 && read_rows(item, type, all_rows(&item->shape), &text);
+    const bool done =
+        array_length(&item->shape) == 1 && read_rows(item, type, all_rows(&item->shape), &text);
     if (done)
         bundle_put_text(arrays, name, text ? text : "");
     H5free_memory(text);
@@ -107,8 +110,11 @@ status store_read(const store_file *file, const char *name, const row_range *row
                   failure *error) {
     const hdf5_silence kept = hdf5_hush();
     stored item;
-    const bool done = open_stored(file, name, &item) &&
-                      read_stored(&item, name, rows && item.shape.dims && !item.is_attribute ? *rows : all_rows(&item.shape), arrays);
+    const bool done =
+        open_stored(file, name, &item) &&
+        read_stored(&item, name,
+                    rows && item.shape.dims && !item.is_attribute ? *rows : all_rows(&item.shape),
+                    arrays);
     close_stored(&item);
     hdf5_unhush(kept);
     if (arrays->memory.failed)
@@ -145,7 +151,8 @@ status store_read_group(const store_file *file, const char *group, bundle *array
     const char *place = *group ? group : "/";
     H5G_info_t about = {0};
     status result = STATUS_OK;
-    if (H5Lexists(file->id, place, H5P_DEFAULT) > 0 && H5Gget_info_by_name(file->id, place, &about, H5P_DEFAULT) < 0)
+    if (H5Lexists(file->id, place, H5P_DEFAULT) > 0 &&
+        H5Gget_info_by_name(file->id, place, &about, H5P_DEFAULT) < 0)
         result = refuse_unreadable(file, group, error);
     for (hsize_t i = 0; i < about.nlinks && result == STATUS_OK; i++) {
         char name[2 * ARRAY_NAME_BYTES];
@@ -168,8 +175,11 @@ static bool same_shape(const array *a, const array *b) {
 status store_fill(const store_file *file, const bundle *arrays, failure *error) {
     const hdf5_silence kept = hdf5_hush();
     status result = STATUS_OK;
-    for (const array *wanted = arrays->first; wanted && result == STATUS_OK; wanted = wanted->next) {
-        const row_range rows = wanted->sharded ? (row_range){wanted->rows.first, 1, wanted->rows.count} : all_rows(wanted);
+    for (const array *wanted = arrays->first; wanted && result == STATUS_OK;
+         wanted = wanted->next) {
+        const row_range rows = wanted->sharded
+                                   ? (row_range){wanted->rows.first, 1, wanted->rows.count}
+                                   : all_rows(wanted);
         const hid_t type = hdf5_type_of(wanted);
         stored item;
         if (!open_stored(file, wanted->name, &item) || !same_shape(&item.shape, wanted) ||

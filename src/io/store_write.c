@@ -64,7 +64,8 @@ static hid_t create_dataset(writer *out, const array *item) {
         H5Pset_layout(layout, H5D_COMPACT);
     }
     const hid_t type = hdf5_type_of(item), space = hdf5_space_of(item, item->shape[0]);
-    const hid_t dataset = H5Dcreate2(out->file, item->name, type, space, out->links, layout, H5P_DEFAULT);
+    const hid_t dataset =
+        H5Dcreate2(out->file, item->name, type, space, out->links, layout, H5P_DEFAULT);
     note(out, dataset >= 0);
     H5Sclose(space);
     H5Tclose(type);
@@ -72,8 +73,8 @@ static hid_t create_dataset(writer *out, const array *item) {
     return dataset;
 }
 
-static void write_rows(writer *out, hid_t dataset, const array *item, global_row first, size_t count,
-                       const void *data) {
+static void write_rows(writer *out, hid_t dataset, const array *item, global_row first,
+                       size_t count, const void *data) {
     if (out->cause || count * row_bytes(item) == 0)
         return;
     const hid_t type = hdf5_type_of(item), piece = hdf5_space_of(item, count);
@@ -119,7 +120,8 @@ static void write_attribute(writer *out, const array *item) {
     if (out->cause)
         return;
     const hid_t type = hdf5_type_of(item), space = hdf5_space_of(item, item->shape[0]);
-    const hid_t attribute = H5Acreate2(out->file, item->name + 1, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t attribute =
+        H5Acreate2(out->file, item->name + 1, type, space, H5P_DEFAULT, H5P_DEFAULT);
     note(out, attribute >= 0 && H5Awrite(attribute, type, item->data) >= 0);
     note(out, H5Aclose(attribute) >= 0);
     H5Sclose(space);
@@ -172,12 +174,13 @@ static void end_file(writer *out) {
     note(out, H5Fclose(out->file) >= 0);
 }
 
-static status write_at_root(writer *out, const char *path, const char *keep_as, const bundle *arrays,
-                            failure *error) {
+static status write_at_root(writer *out, const char *path, const char *keep_as,
+                            const bundle *arrays, failure *error) {
     const hdf5_silence kept = hdf5_hush();
     int64_t version = FORMAT_VERSION;
     begin_file(out, file_draft(path).text);
-    write_attribute(out, &(array){.name = "@format_version", .type = ELEMENT_INTEGER, .data = &version});
+    write_attribute(out,
+                    &(array){.name = "@format_version", .type = ELEMENT_INTEGER, .data = &version});
     for (const array *item = arrays->first; item; item = item->next)
         (item->name[0] == '@' ? write_attribute : write_dataset)(out, item);
     end_file(out);
@@ -196,7 +199,8 @@ status store_write(const comm *ranks, const char *path, const char *keep_as, con
             largest = max_size(largest, chunk_rows(item) * row_bytes(item));
     pool memory = {0};
     writer out = {.ranks = ranks, .file = H5I_INVALID_HID, .piece = pool_take(&memory, largest, 1)};
-    status result = comm_check_pool(ranks, arrays->memory.failed ? &arrays->memory : &memory, error);
+    status result =
+        comm_check_pool(ranks, arrays->memory.failed ? &arrays->memory : &memory, error);
     if (result == STATUS_OK && comm_is_root(ranks))
         result = write_at_root(&out, path, keep_as, arrays, error);
     else if (result == STATUS_OK)

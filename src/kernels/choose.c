@@ -3,7 +3,8 @@
 #include <string.h>
 
 size_t psi_scratch_length(size_t dims, size_t points) {
-    const size_t tiles = (DIM_TERMS + PANEL) * dims + PANEL * ((size_t)OF_DELTA_STRIDE + 1) + points * (dims + 4);
+    const size_t tiles =
+        (DIM_TERMS + PANEL) * dims + PANEL * ((size_t)OF_DELTA_STRIDE + 1) + points * (dims + 4);
     return WIDEST_TILE * tiles + points * (dims + 3);
 }
 
@@ -35,5 +36,6 @@ status kernels_choose(const char *name, const kernel_set **chosen, failure *erro
             *chosen = kernels_available(index);
             return STATUS_OK;
         }
-    return REFUSE(error, "--simd %s cannot run on this CPU, whose best is %s", name, (*chosen)->name);
+    return REFUSE(error, "--simd %s cannot run on this CPU, whose best is %s", name,
+                  (*chosen)->name);
 }

@@ -11,13 +11,13 @@
 #include "base/error.h"
 
 typedef struct {
-    size_t lanes;            /* a multiple of the set's tile, and the stride of per-row arrays */
-    size_t rows;             /* in use; the other lanes hold finite numbers and get psi = 0 */
-    size_t dims, points;     /* Q, M */
-    const double *inducing;  /* [M, Q] */
-    const double *mean, *t;  /* [Q, lanes] */
-    double *psi;             /* [M, lanes] */
-    double *scratch;         /* psi_scratch_length() doubles; need not be kept or cleared */
+    size_t lanes;           /* a multiple of the set's tile, and the stride of per-row arrays */
+    size_t rows;            /* in use; the other lanes hold finite numbers and get psi = 0 */
+    size_t dims, points;    /* Q, M */
+    const double *inducing; /* [M, Q] */
+    const double *mean, *t; /* [Q, lanes] */
+    double *psi;            /* [M, lanes] */
+    double *scratch;        /* psi_scratch_length() doubles; need not be kept or cleared */
 } psi_block;
 
 /* The slopes of a function F of psi and of the pair terms. */
@@ -25,9 +25,9 @@ typedef struct {
     const double *of_psi;   /* [M, lanes] */
     const double *of_pairs; /* [pairs], or with `per_row` [pairs, lanes]; null for none */
     bool per_row;
-    double *mean, *t;       /* [Q, lanes], overwritten */
-    double *inducing;       /* [M, Q], added to */
-    double *pair_sum;       /* [lanes], overwritten with sum_pairs of_pairs * term; may be null */
+    double *mean, *t; /* [Q, lanes], overwritten */
+    double *inducing; /* [M, Q], added to */
+    double *pair_sum; /* [lanes], overwritten with sum_pairs of_pairs * term; may be null */
 } psi_slopes;
 
 typedef struct {
@@ -43,7 +43,8 @@ typedef struct {
     void (*add_pair_sums)(const psi_block *block, double *sums);
     void (*pair_terms)(const psi_block *block, double *terms);
 
-    /* After `expect`: carries the slopes back to mean, t and the inducing points.         (eq. 8) */
+    /* After `expect`: carries the slopes back to mean, t and the inducing points.         (eq. 8)
+     */
     void (*carry_back)(const psi_block *block, const psi_slopes *slopes);
 
     /* For the single-precision L-BFGS history: a . b, and sum += weight a. */

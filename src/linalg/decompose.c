@@ -46,10 +46,10 @@ bool matrix_absorb(matrix L, matrix B) {
         return true;
     const size_t wanted = L.rows < 256 ? 8 : 32, panel = L.rows < wanted ? L.rows : wanted;
     double *work = malloc(2 * panel * L.rows * sizeof *work);
-    const bool done = work && LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, (int)B.columns, (int)L.rows, 0,
-                                                  (int)panel, L.at, (int)L.stride, B.at,
-                                                  (int)B.stride, work, (int)panel,
-                                                  work + panel * L.rows) == 0;
+    const bool done =
+        work && LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, (int)B.columns, (int)L.rows, 0, (int)panel,
+                                    L.at, (int)L.stride, B.at, (int)B.stride, work, (int)panel,
+                                    work + panel * L.rows) == 0;
     free(work);
     return done;
 }

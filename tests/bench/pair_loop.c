@@ -34,7 +34,10 @@ static double dgemm_seconds(pool *memory) {
 
 static double pair_seconds(const kernel_set *kernels, size_t Q, double t, pool *memory) {
     const double spread = sqrt(0.3 / (double)Q); /* as at the start of a fit */
-    const psi_block block = {.lanes = LANES, .rows = LANES, .dims = Q, .points = POINTS,
+    const psi_block block = {.lanes = LANES,
+                             .rows = LANES,
+                             .dims = Q,
+                             .points = POINTS,
                              .inducing = normals(memory, POINTS * Q, 0, spread),
                              .mean = normals(memory, Q * LANES, 0, spread),
                              .t = normals(memory, Q * LANES, t, 0),
@@ -42,7 +45,8 @@ static double pair_seconds(const kernel_set *kernels, size_t Q, double t, pool *
                              .scratch = pool_doubles(memory, psi_scratch_length(Q, POINTS), 1)};
     const psi_slopes slopes = {.of_psi = normals(memory, (size_t)POINTS * LANES, 0, 1),
                                .of_pairs = normals(memory, pair_count(POINTS), 0, 1),
-                               .mean = pool_doubles(memory, Q, LANES), .t = pool_doubles(memory, Q, LANES),
+                               .mean = pool_doubles(memory, Q, LANES),
+                               .t = pool_doubles(memory, Q, LANES),
                                .inducing = pool_doubles(memory, POINTS, Q)};
     double *sums = pool_doubles(memory, pair_count(POINTS), 1), best = INFINITY;
     kernels->expect(&block);
@@ -65,7 +69,8 @@ int main(void) {
         for (size_t i = 0; i < COUNT_OF(dims); i++)
             for (size_t j = 0; j < COUNT_OF(variances); j++)
                 printf("%s %zu %g %.4f %.5f\n", kernels_available(set)->name, dims[i], variances[j],
-                       1e9 * pair_seconds(kernels_available(set), dims[i], variances[j], &memory), 1e9 * multiply_add);
+                       1e9 * pair_seconds(kernels_available(set), dims[i], variances[j], &memory),
+                       1e9 * multiply_add);
     pool_free(&memory);
     return 0;
 }

@@ -11,6 +11,6 @@
 #include "kernels/loops/floats.h"
 #include "kernels/loops/forward.h"
 
-#define ALL_LOOPS \
+#define ALL_LOOPS                                                                             \
     .tile = TILE, .expect = expect, .add_pair_sums = add_pair_sums, .pair_terms = pair_terms, \
     .carry_back = carry_back, .dot_floats = dot_floats, .add_floats = add_floats

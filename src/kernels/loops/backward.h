@@ -20,16 +20,18 @@ typedef struct {
     tile *of_delta; /* at `begin` */
 } pair_run;
 
-INLINE void backward_pairs(const workspace *work, const pair_run *run, size_t other, const int count,
-                           const int degree, const bool per_row, vector own[DEPTH]) {
+INLINE void backward_pairs(const workspace *work, const pair_run *run, size_t other,
+                           const int count, const int degree, const bool per_row,
+                           vector own[DEPTH]) {
     vector delta[PAIRS_AT_ONCE][DEPTH];
     find_deltas(work, run->w, other, count, delta);
     UNROLLED for (int j = 0; j < count; j++) {
         const size_t pair = other + (size_t)j;
         expm1_tile(delta[j], degree);
         UNROLLED for (int r = 0; r < DEPTH; r++) {
-            const vector slope = per_row ? tile_at(run->slopes.at, pair, run->slopes.stride, 0)->part[r]
-                                         : splat(run->slopes.at[pair]);
+            const vector slope = per_row
+                                     ? tile_at(run->slopes.at, pair, run->slopes.stride, 0)->part[r]
+                                     : splat(run->slopes.at[pair]);
             const vector both = slope * work->psi[run->m].part[r] * work->psi[pair].part[r];
             const vector term = both * delta[j][r];
             run->of_delta[pair - run->begin].part[r] = both + term;
@@ -39,7 +41,8 @@ INLINE void backward_pairs(const workspace *work, const pair_run *run, size_t ot
     }
 }
 
-INLINE void backward_run(const workspace *shared, const pair_run *shared_run, const int degree, const bool per_row) {
+INLINE void backward_run(const workspace *shared, const pair_run *shared_run, const int degree,
+                         const bool per_row) {
     const workspace work = *shared; /* copies, which no store to a tile can alias */
     const pair_run run = *shared_run;
     vector own[DEPTH] = {0};
@@ -48,17 +51,25 @@ INLINE void backward_run(const workspace *shared, const pair_run *shared_run, co
         backward_pairs(&work, &run, other, PAIRS_AT_ONCE, degree, per_row, own);
     for (; other < run.end; other++)
         backward_pairs(&work, &run, other, 1, degree, per_row, own);
-    UNROLLED for (int r = 0; r < DEPTH; r++)
-        work.of_log_psi[run.m].part[r] += own[r];
+    UNROLLED for (int r = 0; r < DEPTH; r++) work.of_log_psi[run.m].part[r] += own[r];
 }
 
 INLINE void backward_by_degree(const workspace *work, const pair_run *run, const bool per_row) {
     switch (degree_for(work->largest[run->m])) {
-    case DEGREE_TINY: backward_run(work, run, DEGREE_TINY, per_row); break;
-    case DEGREE_SMALL: backward_run(work, run, DEGREE_SMALL, per_row); break;
-    case DEGREE_MEDIUM: backward_run(work, run, DEGREE_MEDIUM, per_row); break;
-    case DEGREE_LARGE: backward_run(work, run, DEGREE_LARGE, per_row); break;
-    default: backward_run(work, run, DEGREE_ANY, per_row);
+    case DEGREE_TINY:
+        backward_run(work, run, DEGREE_TINY, per_row);
+        break;
+    case DEGREE_SMALL:
+        backward_run(work, run, DEGREE_SMALL, per_row);
+        break;
+    case DEGREE_MEDIUM:
+        backward_run(work, run, DEGREE_MEDIUM, per_row);
+        break;
+    case DEGREE_LARGE:
+        backward_run(work, run, DEGREE_LARGE, per_row);
+        break;
+    default:
+        backward_run(work, run, DEGREE_ANY, per_row);
     }
 }
 
@@ -66,38 +77,42 @@ INLINE void backward_by_degree(const workspace *work, const pair_run *run, const
 INLINE void accumulate(const tile *in, size_t step, size_t length, const double *z, size_t width,
                        const int count, tile *out) {
     vector sum[DIMS_AT_ONCE][DEPTH];
-    UNROLLED for (int q = 0; q < count; q++)
-        UNROLLED for (int r = 0; r < DEPTH; r++)
-            sum[q][r] = out[q].part[r];
+    UNROLLED for (int q = 0; q < count; q++) UNROLLED for (int r = 0; r < DEPTH; r++) sum[q][r] =
+        out[q].part[r];
     do {
-        UNROLLED for (int q = 0; q < count; q++)
-            UNROLLED for (int r = 0; r < DEPTH; r++)
-                sum[q][r] += in->part[r] * z[q];
+        UNROLLED for (int q = 0; q < count; q++) UNROLLED for (int r = 0; r < DEPTH; r++)
+            sum[q][r] += in->part[r] * z[q];
         in += step;
         z += width;
     } while (--length);
-    UNROLLED for (int q = 0; q < count; q++)
-        UNROLLED for (int r = 0; r < DEPTH; r++)
-            out[q].part[r] = sum[q][r];
+    UNROLLED for (int q = 0; q < count; q++) UNROLLED for (int r = 0; r < DEPTH; r++) out[q]
+        .part[r] = sum[q][r];
 }
 
 /* moments[m] += sum_k in[k * step] (z_{first + k}, 1), in even groups of dimensions. */
-static void add_moments(const workspace *work, size_t m, const tile *in, size_t step, size_t first, size_t length) {
+static void add_moments(const workspace *work, size_t m, const tile *in, size_t step, size_t first,
+                        size_t length) {
     const size_t width = work->dims + 1;
     for (size_t q = 0, count; q < width; q += count) {
         const size_t left = width - q;
-        count = left <= DIMS_AT_ONCE ? left : left < 2 * (size_t)DIMS_AT_ONCE ? (left + 1) / 2 : DIMS_AT_ONCE;
-        UNROLLED for (int fixed = 1; fixed <= DIMS_AT_ONCE; fixed++)
-            if (count == (size_t)fixed)
-                accumulate(in, step, length, work->z_one + first * width + q, width, fixed, work->moments + m * width + q);
+        count = left <= DIMS_AT_ONCE              ? left
+                : left < 2 * (size_t)DIMS_AT_ONCE ? (left + 1) / 2
+                                                  : DIMS_AT_ONCE;
+        UNROLLED for (int fixed = 1; fixed <= DIMS_AT_ONCE; fixed++) if (count == (size_t)fixed)
+            accumulate(in, step, length, work->z_one + first * width + q, width, fixed,
+                       work->moments + m * width + q);
     }
 }
 
-/* The pairs of the points [top, bottom) with those of one chunk. Each reaches both of its points. */
-static void backward_block(const workspace *work, size_t top, size_t bottom, size_t left, pair_slopes slopes) {
+/* The pairs of the points [top, bottom) with those of one chunk. Each reaches both of its points.
+ */
+static void backward_block(const workspace *work, size_t top, size_t bottom, size_t left,
+                           pair_slopes slopes) {
     const size_t right = min_size(left + CHUNK, bottom);
     for (size_t m = top; m < bottom; m++) {
-        const pair_run run = {.m = m, .begin = left, .end = min_size(right, m + 1),
+        const pair_run run = {.m = m,
+                              .begin = left,
+                              .end = min_size(right, m + 1),
                               .w = work->w + (m - top) * (work->dims + 1),
                               .slopes = {slopes.at + pair_count(m) * slopes.stride, slopes.stride},
                               .of_delta = work->of_delta + (m - top) * OF_DELTA_STRIDE};
@@ -109,7 +124,8 @@ static void backward_block(const workspace *work, size_t top, size_t bottom, siz
     }
     for (size_t other = left; other < right; other++) {
         const size_t first = max_size(top, other);
-        add_moments(work, other, work->of_delta + (first - top) * OF_DELTA_STRIDE + (other - left), OF_DELTA_STRIDE, first, bottom - first);
+        add_moments(work, other, work->of_delta + (first - top) * OF_DELTA_STRIDE + (other - left),
+                    OF_DELTA_STRIDE, first, bottom - first);
     }
 }
 
@@ -129,7 +145,8 @@ static void backward_tile(const workspace *work, pair_slopes slopes) {
  *   dF/dd_m = v P - (a L + 2 b S) d
  *   dF/dt   = sum_m a (a d^2 - 1) L / 2 + (c' / 2 - b' d^2) S + v' d P / 2
  * where c' = t a r, b' = t (2 + 3t) (a r)^2 / 2 and v' = r^2. */
-INLINE void finish_dimension(const workspace *work, size_t q, const bool pairs, tile *of_mean, tile *of_t, double *of_z) {
+INLINE void finish_dimension(const workspace *work, size_t q, const bool pairs, tile *of_mean,
+                             tile *of_t, double *of_z) {
     const size_t Q = work->dims;
     const dim_terms dim = work->dim[q];
     tile mean_sum = {0}, t_sum = {0}, b_slope;
@@ -145,9 +162,11 @@ INLINE void finish_dimension(const workspace *work, size_t q, const bool pairs, 
             const vector aL = dim.a.part[r] * work->of_log_psi[m].part[r];
             vector of_d = -aL * d, twice_of_t = aL * (dim.a.part[r] * d * d - 1);
             if (pairs) {
-                const vector S = moments[Q].part[r], P = dim.mean.part[r] * S - moments[q].part[r], dS = d * S;
+                const vector S = moments[Q].part[r], P = dim.mean.part[r] * S - moments[q].part[r],
+                             dS = d * S;
                 of_d += dim.v.part[r] * P - 2 * dim.b.part[r] * dS;
-                twice_of_t += dim.v.part[r] * dim.a.part[r] * S + d * (dim.r.part[r] * dim.r.part[r] * P - b_slope.part[r] * dS);
+                twice_of_t += dim.v.part[r] * dim.a.part[r] * S +
+                              d * (dim.r.part[r] * dim.r.part[r] * P - b_slope.part[r] * dS);
             }
             z_sum += of_d;
             mean_sum.part[r] += of_d;
@@ -161,7 +180,8 @@ INLINE void finish_dimension(const workspace *work, size_t q, const bool pairs, 
     }
 }
 
-static void finish_tile(const workspace *work, const psi_block *block, const psi_slopes *slopes, size_t first) {
+static void finish_tile(const workspace *work, const psi_block *block, const psi_slopes *slopes,
+                        size_t first) {
     const size_t lanes = block->lanes;
     tile pair_sum = {0};
     for (size_t m = 0; m < work->points; m++)
@@ -173,7 +193,8 @@ static void finish_tile(const workspace *work, const psi_block *block, const psi
     if (slopes->pair_sum)
         *tile_at(slopes->pair_sum, 0, lanes, first) = pair_sum;
     for (size_t q = 0; q < work->dims; q++) {
-        tile *of_mean = tile_at(slopes->mean, q, lanes, first), *of_t = tile_at(slopes->t, q, lanes, first);
+        tile *of_mean = tile_at(slopes->mean, q, lanes, first),
+             *of_t = tile_at(slopes->t, q, lanes, first);
         if (slopes->of_pairs)
             finish_dimension(work, q, true, of_mean, of_t, slopes->inducing);
         else
@@ -184,7 +205,8 @@ static void finish_tile(const workspace *work, const psi_block *block, const psi
 static void carry_back(const psi_block *block, const psi_slopes *slopes) {
     const workspace work = carve(block);
     for (size_t m = 0; m < work.points; m++) {
-        memcpy(work.z_one + m * (work.dims + 1), work.z + m * work.dims, work.dims * sizeof(double));
+        memcpy(work.z_one + m * (work.dims + 1), work.z + m * work.dims,
+               work.dims * sizeof(double));
         work.z_one[m * (work.dims + 1) + work.dims] = 1;
     }
     for (size_t first = 0; first < block->rows; first += TILE) {
@@ -192,8 +214,9 @@ static void carry_back(const psi_block *block, const psi_slopes *slopes) {
         memset(work.of_log_psi, 0, work.points * sizeof(tile));
         if (slopes->of_pairs) {
             prepare_pairs(&work, block, first);
-            backward_tile(&work, slopes->per_row ? (pair_slopes){slopes->of_pairs + first, block->lanes}
-                                                 : (pair_slopes){slopes->of_pairs, 1});
+            backward_tile(&work, slopes->per_row
+                                     ? (pair_slopes){slopes->of_pairs + first, block->lanes}
+                                     : (pair_slopes){slopes->of_pairs, 1});
         }
         finish_tile(&work, block, slopes, first);
     }

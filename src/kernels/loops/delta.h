@@ -23,19 +23,20 @@ _Static_assert(sizeof(dim_terms) == DIM_TERMS * sizeof(tile), "psi_scratch_lengt
 typedef struct {
     size_t dims, points;
     const double *z;
-    dim_terms *dim;  /* [Q] */
-    tile *psi, *u;   /* [M] */
-    tile *w;         /* [PANEL, Q + 1]: w_m, then u_m + w_m . mean */
-    tile *of_delta;  /* [PANEL, OF_DELTA_STRIDE]: dF / dDelta */
+    dim_terms *dim;   /* [Q] */
+    tile *psi, *u;    /* [M] */
+    tile *w;          /* [PANEL, Q + 1]: w_m, then u_m + w_m . mean */
+    tile *of_delta;   /* [PANEL, OF_DELTA_STRIDE]: dF / dDelta */
     tile *of_log_psi; /* [M]: through the pair terms */
-    tile *moments;   /* [M, Q + 1]: sum_m' of_delta (z_m', 1) */
-    double *z_one;   /* [M, Q + 1]: (z_m, 1) */
-    double *largest; /* [M]: no |Delta_mm'| with m' <= m is larger */
+    tile *moments;    /* [M, Q + 1]: sum_m' of_delta (z_m', 1) */
+    double *z_one;    /* [M, Q + 1]: (z_m, 1) */
+    double *largest;  /* [M]: no |Delta_mm'| with m' <= m is larger */
 } workspace;
 
 static workspace carve(const psi_block *block) {
     const size_t Q = block->dims, M = block->points;
-    workspace work = {.dims = Q, .points = M, .z = block->inducing, .dim = (dim_terms *)block->scratch};
+    workspace work = {
+        .dims = Q, .points = M, .z = block->inducing, .dim = (dim_terms *)block->scratch};
     work.psi = (tile *)(work.dim + Q);
     work.u = work.psi + M;
     work.w = work.u + M;
@@ -62,12 +63,12 @@ static void prepare_dims(const workspace *work, const psi_block *block, size_t f
     }
 }
 
-/* sum_q c / 2 = log(prod_q (1 + 2b)) / 4, with the product kept as its excess over 1. */
+/* sum_q c / 2 = log(prod_q (1 + t v)) / 4, with the product kept as its excess over 1. */
 static tile half_constant(const workspace *work) {
     tile excess = {0};
     for (size_t q = 0; q < work->dims; q++)
-        UNROLLED for (int r = 0; r < DEPTH; r++)
-            excess.part[r] += 2 * work->dim[q].b.part[r] * (1 + excess.part[r]);
+        UNROLLED for (int r = 0; r < DEPTH; r++) excess.part[r] +=
+            work->dim[q].t.part[r] * work->dim[q].v.part[r] * (1 + excess.part[r]);
     for (int r = 0; r < DEPTH; r++)
         for (int i = 0; i < WIDTH; i++)
             excess.part[r][i] = 0.25 * log1p(fmin(excess.part[r][i], 1e300));
@@ -95,8 +96,7 @@ static void prepare_pairs(const workspace *work, const psi_block *block, size_t 
             s = larger(s, larger(u.part[r], -u.part[r]) + 0.5 * spread.part[r]);
         }
         double largest = 0;
-        UNROLLED for (int i = 0; i < WIDTH; i++)
-            largest = s[i] > largest ? s[i] : largest;
+        UNROLLED for (int i = 0; i < WIDTH; i++) largest = s[i] > largest ? s[i] : largest;
         largest_so_far = largest > largest_so_far ? largest : largest_so_far;
         work->largest[m] = largest + largest_so_far;
     }
@@ -105,8 +105,7 @@ static void prepare_pairs(const workspace *work, const psi_block *block, size_t 
 INLINE void prepare_point(const workspace *work, size_t m, tile *w) {
     const size_t Q = work->dims;
     vector lead[DEPTH];
-    UNROLLED for (int r = 0; r < DEPTH; r++)
-        lead[r] = work->u[m].part[r];
+    UNROLLED for (int r = 0; r < DEPTH; r++) lead[r] = work->u[m].part[r];
     for (size_t q = 0; q < Q; q++)
         UNROLLED for (int r = 0; r < DEPTH; r++) {
             const vector mean = work->dim[q].mean.part[r];
@@ -114,8 +113,7 @@ INLINE void prepare_point(const workspace *work, size_t m, tile *w) {
             w[q].part[r] = weighted;
             lead[r] += weighted * mean;
         }
-    UNROLLED for (int r = 0; r < DEPTH; r++)
-        w[Q].part[r] = lead[r];
+    UNROLLED for (int r = 0; r < DEPTH; r++) w[Q].part[r] = lead[r];
 }
 
 /* delta[j] = Delta for the pair of w's point with other + j, for j < count. */
@@ -123,13 +121,11 @@ INLINE void find_deltas(const workspace *work, const tile *w, size_t other, cons
                         vector delta[PAIRS_AT_ONCE][DEPTH]) {
     const size_t Q = work->dims;
     const double *z = work->z + other * Q;
-    UNROLLED for (int j = 0; j < count; j++)
-        UNROLLED for (int r = 0; r < DEPTH; r++)
-            delta[j][r] = w[Q].part[r] + work->u[other + (size_t)j].part[r];
+    UNROLLED for (int j = 0; j < count; j++) UNROLLED for (int r = 0; r < DEPTH; r++) delta[j][r] =
+        w[Q].part[r] + work->u[other + (size_t)j].part[r];
     size_t q = 0;
     do {
-        UNROLLED for (int j = 0; j < count; j++)
-            UNROLLED for (int r = 0; r < DEPTH; r++)
-                delta[j][r] -= w[q].part[r] * z[(size_t)j * Q + q];
+        UNROLLED for (int j = 0; j < count; j++) UNROLLED for (int r = 0; r < DEPTH; r++)
+            delta[j][r] -= w[q].part[r] * z[(size_t)j * Q + q];
     } while (++q < Q);
 }

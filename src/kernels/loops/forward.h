@@ -29,12 +29,12 @@ static void expect(const psi_block *block) {
                     const vector d = work.dim[q].mean.part[r] - work.z[m * work.dims + q];
                     x[r] -= work.dim[q].a.part[r] * d * d;
                 }
-            UNROLLED for (int r = 0; r < DEPTH; r++)
-                x[r] *= 0.5;
+            UNROLLED for (int r = 0; r < DEPTH; r++) x[r] *= 0.5;
             split_exponential(x, power);
             UNROLLED for (int r = 0; r < DEPTH; r++) {
                 const vector psi = height.part[r] * (power[r] * x[r] + power[r]);
-                tile_at(block->psi, m, block->lanes, first)->part[r] = choose(psi < smallest, splat(0), psi);
+                tile_at(block->psi, m, block->lanes, first)->part[r] =
+                    choose(psi < smallest, splat(0), psi);
             }
         }
     }
@@ -61,7 +61,8 @@ INLINE void forward_pairs(const workspace *work, size_t m, size_t other, const i
     }
 }
 
-INLINE void forward_point(const workspace *work, size_t m, const int degree, size_t lanes, double *out) {
+INLINE void forward_point(const workspace *work, size_t m, const int degree, size_t lanes,
+                          double *out) {
     size_t other = 0;
     for (; other + PAIRS_AT_ONCE <= m + 1; other += PAIRS_AT_ONCE)
         forward_pairs(work, m, other, PAIRS_AT_ONCE, degree, lanes, out);
@@ -74,11 +75,20 @@ INLINE void forward_tile(const workspace *work, size_t lanes, double *out) {
         double *row = out + pair_count(m) * (lanes ? lanes : 1);
         prepare_point(work, m, work->w);
         switch (degree_for(work->largest[m])) {
-        case DEGREE_TINY: forward_point(work, m, DEGREE_TINY, lanes, row); break;
-        case DEGREE_SMALL: forward_point(work, m, DEGREE_SMALL, lanes, row); break;
-        case DEGREE_MEDIUM: forward_point(work, m, DEGREE_MEDIUM, lanes, row); break;
-        case DEGREE_LARGE: forward_point(work, m, DEGREE_LARGE, lanes, row); break;
-        default: forward_point(work, m, DEGREE_ANY, lanes, row);
+        case DEGREE_TINY:
+            forward_point(work, m, DEGREE_TINY, lanes, row);
+            break;
+        case DEGREE_SMALL:
+            forward_point(work, m, DEGREE_SMALL, lanes, row);
+            break;
+        case DEGREE_MEDIUM:
+            forward_point(work, m, DEGREE_MEDIUM, lanes, row);
+            break;
+        case DEGREE_LARGE:
+            forward_point(work, m, DEGREE_LARGE, lanes, row);
+            break;
+        default:
+            forward_point(work, m, DEGREE_ANY, lanes, row);
         }
     }
 }

@@ -35,7 +35,6 @@ INLINE vector choose(lane_mask where, vector a, vector b) {
 INLINE double lane_sum(vector v) {
     typedef double two __attribute__((vector_size(16)));
     two sum = {v[0], v[1]};
-    UNROLLED for (int i = 2; i < WIDTH; i += 2)
-        sum += (two){v[i], v[i + 1]};
+    UNROLLED for (int i = 2; i < WIDTH; i += 2) sum += (two){v[i], v[i + 1]};
     return sum[0] + sum[1];
 }

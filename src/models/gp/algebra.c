@@ -42,10 +42,17 @@ static matrix kernel_matrix(bound *F, const gp_point *at) {
         for (size_t q = 0; q < Q; q++)
             for (size_t n = 0; n < used; n++)
                 F->block.mean[q * used + n] = at->inducing[(first + min_size(n, rows - 1)) * Q + q];
-        F->kernels->expect(&(psi_block){.lanes = used, .rows = rows, .dims = Q, .points = M, .inducing = at->inducing,
-                                        .mean = F->block.mean, .t = F->block.t, .psi = F->block.psi,
+        F->kernels->expect(&(psi_block){.lanes = used,
+                                        .rows = rows,
+                                        .dims = Q,
+                                        .points = M,
+                                        .inducing = at->inducing,
+                                        .mean = F->block.mean,
+                                        .t = F->block.t,
+                                        .psi = F->block.psi,
                                         .scratch = F->block.scratch});
-        matrix_combine(1, mat_strided(F->block.psi, M, rows, used), 0, 0, mat_strided(F->square + first, M, rows, M));
+        matrix_combine(1, mat_strided(F->block.psi, M, rows, used), 0, 0,
+                       mat_strided(F->square + first, M, rows, M));
     }
     return mat(F->square, M, M);
 }
@@ -71,7 +78,8 @@ typedef struct {
 static share share_of(const bound *F, size_t g) {
     const size_t M = F->points;
     const pattern *group = &F->Y.patterns[g];
-    return (share){.group = group, .pairs = F->uncertain ? F->sums.pairs + g * pair_count(M) : NULL,
+    return (share){.group = group,
+                   .pairs = F->uncertain ? F->sums.pairs + g * pair_count(M) : NULL,
                    .gram = mat(F->sums.gram + g * M * M, M, M),
                    .cross = mat(F->sums.cross + group->first * M, group->columns, M)};
 }
@@ -112,7 +120,8 @@ static bool solve_pattern(bound *F, const gp_point *at, const share *mine, matri
     double misfit = 0, weight_squares = 0;
     for (size_t d = 0; d < a.rows; d++) {
         const size_t place = mine->group->first + d;
-        const double unexplained = F->Y.squares[place] - vector_dot(a.at + d * M, mine->cross.at + d * M, M);
+        const double unexplained =
+            F->Y.squares[place] - vector_dot(a.at + d * M, mine->cross.at + d * M, M);
         const double penalty = vector_dot(a.at + d * M, a.at + d * M, M) / gamma;
         F->sums.residual[place] = unexplained - penalty;
         misfit += beta * unexplained / 2;
@@ -193,7 +202,8 @@ void algebra_carry_back(bound *F, const gp_point *at) {
     double *of_z = F->slopes->of_inducing;
     for (size_t m = 0; m < M; m++)
         for (size_t other = 0; other < m; other++) {
-            const double weight = (against[m * M + other] + against[other * M + m]) * K[m * M + other];
+            const double weight =
+                (against[m * M + other] + against[other * M + m]) * K[m * M + other];
             for (size_t q = 0; q < Q; q++) {
                 const double pull = weight * (z[m * Q + q] - z[other * Q + q]);
                 of_z[m * Q + q] += pull;

@@ -52,8 +52,11 @@ static void take_memory(bound *F, pool *memory) {
 
 status bound_open(const comm *ranks, const settings *values, const table *data, bound_shape shape,
                   pool *memory, bound *F, failure *error) {
-    *F = (bound){.ranks = ranks, .dims = shape.dims, .points = shape.points,
-                 .uncertain = shape.uncertain, .gaps = data->missing > 0};
+    *F = (bound){.ranks = ranks,
+                 .dims = shape.dims,
+                 .points = shape.points,
+                 .uncertain = shape.uncertain,
+                 .gaps = data->missing > 0};
     TRY(comm_agree(ranks, kernels_choose(values->simd, &F->kernels, error), error));
     TRY(targets_create(ranks, data, shape.offset, shape.scale, memory, &F->Y, error));
     if (wants_grid(F, values->linalg))
@@ -62,9 +65,11 @@ status bound_open(const comm *ranks, const settings *values, const table *data, 
     char purpose[128];
     const int used = snprintf(purpose, sizeof purpose, "the bound with --inducing %zu", F->points);
     if (F->gaps)
-        snprintf(purpose + used, sizeof purpose - (size_t)used, " and %zu patterns of missing cells", F->Y.pattern_count);
+        snprintf(purpose + used, sizeof purpose - (size_t)used,
+                 " and %zu patterns of missing cells", F->Y.pattern_count);
     TRY(comm_check_memory(ranks, memory->bytes + data->memory.bytes, purpose, error));
-    snprintf(F->engine, sizeof F->engine, "%s kernel, %s", F->kernels->name, F->grid ? "scalapack" : "lapack");
+    snprintf(F->engine, sizeof F->engine, "%s kernel, %s", F->kernels->name,
+             F->grid ? "scalapack" : "lapack");
     return comm_check_pool(ranks, memory, error);
 }
 

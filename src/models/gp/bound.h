@@ -27,11 +27,11 @@ typedef struct {
 typedef struct {
     double *all;
     size_t length;
-    double *pairs;   /* [G, pairs]: C              -> dF/dC */
-    double *gram;    /* [G, M, M]: W'W, lower      -> H L^-1, or B^-1 for a posterior */
-    double *cross;   /* [D, M], by place: c'       -> the weights a' */
-    double *of_K;    /* [M, M], not a sum over rows: -dF/dK */
-    double *scalars; /* [SCALARS], likewise */
+    double *pairs;    /* [G, pairs]: C              -> dF/dC */
+    double *gram;     /* [G, M, M]: W'W, lower      -> H L^-1, or B^-1 for a posterior */
+    double *cross;    /* [D, M], by place: c'       -> the weights a' */
+    double *of_K;     /* [M, M], not a sum over rows: -dF/dK */
+    double *scalars;  /* [SCALARS], likewise */
     double *residual; /* [D], likewise: expected squared residuals, by place */
 } bound_sums;
 
@@ -55,9 +55,9 @@ typedef struct {
     double *psi, *W, *of_psi;          /* [M, lanes] */
     double *Y;                         /* [lanes, D] */
     double *scratch;
-    double *mask, *terms;                   /* with gaps: [G, lanes], [pairs, lanes] */
+    double *mask, *terms;                            /* with gaps: [G, lanes], [pairs, lanes] */
     double *by_row, *of_by_row, *picked, *of_picked; /* with gaps: [lanes, M] */
-    size_t *list;                           /* with gaps: [lanes] */
+    size_t *list;                                    /* with gaps: [lanes] */
 } bound_block;
 
 typedef struct {
@@ -67,8 +67,8 @@ typedef struct {
     targets Y;
     size_t dims, points; /* Q, M */
     bool uncertain, gaps;
-    double *whitener; /* [M, M]: L^-1 */
-    double *square;   /* [M, M] of scratch */
+    double *whitener;  /* [M, M]: L^-1 */
+    double *square;    /* [M, M] of scratch */
     double *projected; /* [D, M], by place: beta a' L^-1 */
     bound_sums sums;
     bound_algebra algebra;

@@ -23,7 +23,8 @@ static void measure(const comm *ranks, const table *rows, double *extremes, cons
     comm_max(ranks, extremes, 2 * D);
     for (size_t d = 0; d < D; d++)
         out->offset[d] = extremes[d] == -extremes[D + d] && out->count[d] > 0
-                             ? extremes[d] : out->offset[d] / fmax(1, out->count[d]);
+                             ? extremes[d]
+                             : out->offset[d] / fmax(1, out->count[d]);
     for (const double *row = rows->values; row < rows->values + cells; row += D)
         for (size_t d = 0; d < D; d++)
             out->spread[d] += isnan(row[d]) ? 0 : square(row[d] - out->offset[d]);
@@ -32,7 +33,8 @@ static void measure(const comm *ranks, const table *rows, double *extremes, cons
         out->spread[d] = sqrt(out->spread[d] / fmax(1, out->count[d]));
 }
 
-static void warn_of_columns(const table *rows, const centring *found, bool empty, const logger *log) {
+static void warn_of_columns(const table *rows, const centring *found, bool empty,
+                            const logger *log) {
     enum { MOST_NAMED = 8 };
     char names[MOST_NAMED * (sizeof(phrase) + 2)] = "";
     size_t count = 0;
@@ -41,16 +43,17 @@ static void warn_of_columns(const table *rows, const centring *found, bool empty
             used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "",
                                      text_name_or_number(&rows->column_names, d).text);
     if (count > 0)
-        log_warning(log, "%s: %zu %s column%s%s: %s%s", rows->source, count, empty ? "all-missing" : "constant",
-                    text_plural(count), empty ? ", left out of the fit" : ", best removed", names,
+        log_warning(log, "%s: %zu %s column%s%s: %s%s", rows->source, count,
+                    empty ? "all-missing" : "constant", text_plural(count),
+                    empty ? ", left out of the fit" : ", best removed", names,
                     count > MOST_NAMED ? ", ..." : "");
 }
 
 status centring_find(const comm *ranks, const table *rows, bool standardize, const logger *log,
                      pool *memory, centring *out, failure *error) {
     const size_t D = rows->columns;
-    *out = (centring){pool_doubles(memory, D, 1), pool_doubles(memory, D, 1), pool_doubles(memory, D, 1),
-                      pool_doubles(memory, D, 1)};
+    *out = (centring){pool_doubles(memory, D, 1), pool_doubles(memory, D, 1),
+                      pool_doubles(memory, D, 1), pool_doubles(memory, D, 1)};
     double *extremes = pool_doubles(memory, 2, D), widest = 0;
     TRY(comm_check_pool(ranks, memory, error));
     measure(ranks, rows, extremes, out);
@@ -61,7 +64,8 @@ status centring_find(const comm *ranks, const table *rows, bool standardize, con
     }
     if (widest == 0)
         return REFUSE(error, "%s has nothing to fit: no column varies%s", rows->source,
-                      rows->rows.total == 1 ? ", as there is only one row" : " (by more than 1e-100)");
+                      rows->rows.total == 1 ? ", as there is only one row"
+                                            : " (by more than 1e-100)");
     warn_of_columns(rows, out, false, log);
     warn_of_columns(rows, out, true, log);
     return STATUS_OK;

@@ -12,7 +12,8 @@
 enum { MOST_ANCHORS = 2048 };
 
 static double cost(const settings *values, double rows, double columns) {
-    return family_cost(rows, (double)values->inducing.value, (double)values->latent_dims.value, columns);
+    return family_cost(rows, (double)values->inducing.value, (double)values->latent_dims.value,
+                       columns);
 }
 
 static status open_model(const problem *job, pool *memory, model *out, failure *error) {
@@ -61,7 +62,8 @@ static void finish_rows(gplvm *lvm, const double *rows, double *gradient, double
         for (size_t q = 0; q < Q; q++) {
             const size_t mean = n * 2 * Q + q, var = mean + Q;
             const double alpha = lvm->ard[q], t = lvm->t[n * Q + q], S = t / alpha;
-            const double wanted = 1 - 2 * alpha * gradient[var], precision = wanted * S > 1 ? wanted : 1 / S;
+            const double wanted = 1 - 2 * alpha * gradient[var],
+                         precision = wanted * S > 1 ? wanted : 1 / S;
             gradient[mean] -= (rows[mean] - lvm->centre[q]) / alpha;
             gradient[var] = (1 - wanted * S) / 2;
             reach[mean] = alpha / precision;
@@ -96,9 +98,11 @@ static evaluation evaluate(void *self, const double *x, double *gradient, double
 
 /* 1/2 sum (mu^2 + S - log S - 1), over all ranks. */
 static double stored_kl(const problem *job, const bundle *stored) {
-    const double *mean = bundle_doubles(stored, "params/latent_mean"), *var = bundle_doubles(stored, "params/latent_var");
+    const double *mean = bundle_doubles(stored, "params/latent_mean"),
+                 *var = bundle_doubles(stored, "params/latent_var");
     double kl = 0;
-    for (size_t i = 0, count = array_length(bundle_find(stored, "params/latent_mean")); i < count; i++)
+    for (size_t i = 0, count = array_length(bundle_find(stored, "params/latent_mean")); i < count;
+         i++)
         kl += (square(mean[i]) + var[i] - log(var[i]) - 1) / 2;
     comm_sum(job->ranks, &kl, 1);
     return kl;
@@ -108,10 +112,13 @@ static status publish(void *self, const double *x, bundle *out, failure *error) 
     gplvm *lvm = self;
     const problem *job = lvm->gp.job;
     const shard rows = job->data->rows;
-    const size_t Q = lvm->gp.F.dims, M = lvm->gp.F.points, anchor_count = min_size(MOST_ANCHORS, rows.total);
-    double *mean = pool_doubles(&out->memory, rows.count, Q), *var = pool_doubles(&out->memory, rows.count, Q);
+    const size_t Q = lvm->gp.F.dims, M = lvm->gp.F.points,
+                 anchor_count = min_size(MOST_ANCHORS, rows.total);
+    double *mean = pool_doubles(&out->memory, rows.count, Q),
+           *var = pool_doubles(&out->memory, rows.count, Q);
     double *inducing = pool_doubles(&out->memory, M, Q), *ard = pool_doubles(&out->memory, Q, 1);
-    double *information = pool_doubles(&out->memory, Q, 1), *sums = pool_doubles(&out->memory, 3, Q);
+    double *information = pool_doubles(&out->memory, Q, 1),
+           *sums = pool_doubles(&out->memory, 3, Q);
     double *anchors = pool_doubles(&out->memory, anchor_count, Q), value;
     TRY(comm_check_pool(job->ranks, &out->memory, error));
     sum_rows(lvm, x + lvm->gp.shared, sums);
@@ -145,10 +152,12 @@ static status publish(void *self, const double *x, bundle *out, failure *error) 
 static status differentiate(const problem *job, const bundle *stored, bundle *out, failure *error) {
     const shard rows = job->data->rows;
     const size_t Q = bundle_extent(stored, "params/ard", 0);
-    const double *mean = bundle_doubles(stored, "params/latent_mean"), *var = bundle_doubles(stored, "params/latent_var");
+    const double *mean = bundle_doubles(stored, "params/latent_mean"),
+                 *var = bundle_doubles(stored, "params/latent_var");
     const double *ard = bundle_doubles(stored, "params/ard");
     double *of_rows = pool_doubles(&out->memory, rows.count, 2 * Q);
-    double *of_mean = pool_doubles(&out->memory, rows.count, Q), *of_var = pool_doubles(&out->memory, rows.count, Q);
+    double *of_mean = pool_doubles(&out->memory, rows.count, Q),
+           *of_var = pool_doubles(&out->memory, rows.count, Q);
     TRY(comm_check_pool(job->ranks, &out->memory, error));
     TRY(parameters_differentiate(job, stored, mean, of_rows, out, error));
     for (size_t n = 0; n < rows.count; n++)

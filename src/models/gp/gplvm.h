@@ -1,7 +1,8 @@
 /* The parts of the Bayesian GP-LVM. Private to it.
  *
- * The optimiser sees z = sqrt(alpha) Z and, for each row, [m = sqrt(alpha) mu | log t = log(alpha S)].
- * The kernel then has unit lengthscales, and alpha is the prior's variance (docs/gplvm.md, eq. 9). */
+ * The optimiser sees z = sqrt(alpha) Z and, for each row, [m = sqrt(alpha) mu | log t = log(alpha
+ * S)]. The kernel then has unit lengthscales, and alpha is the prior's variance (docs/gplvm.md, eq.
+ * 9). */
 #pragma once
 
 #include "models/gp/family.h"

@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "models/gp/pca.h"
 
-#define TOTAL_ARD 0.3   /* long lengthscales: shorter ones lead to poorer optima */
+#define TOTAL_ARD 0.3    /* long lengthscales: shorter ones lead to poorer optima */
 #define LEAST_NOISE 0.02 /* of the variance */
 
 static bool row_is_empty(const targets *Y, size_t row) {
@@ -23,9 +23,13 @@ static void place_rows(const gplvm *lvm, const double *eigenvalues, double noise
         const bool empty = row_is_empty(&lvm->gp.F.Y, n);
         double *row = rows + n * 2 * Q;
         for (size_t q = 0; q < Q; q++) {
-            const double score = eigenvalues[q] > 0 ? row[q] : random_normal(job->settings->seed, STREAM_START, job->data->rows.first + n, q);
+            const double score = eigenvalues[q] > 0
+                                     ? row[q]
+                                     : random_normal(job->settings->seed, STREAM_START,
+                                                     job->data->rows.first + n, q);
             row[q] = empty ? 0 : sqrt(lvm->ard[q]) * score;
-            row[Q + q] = log(lvm->ard[q] * (empty ? 1 : noise / (fmax(eigenvalues[q], noise) + noise)));
+            row[Q + q] =
+                log(lvm->ard[q] * (empty ? 1 : noise / (fmax(eigenvalues[q], noise) + noise)));
         }
     }
 }
@@ -34,7 +38,8 @@ status gplvm_start(void *self, double *x, failure *error) {
     gplvm *lvm = self;
     const problem *job = lvm->gp.job;
     const targets *Y = &lvm->gp.F.Y;
-    const size_t Q = lvm->gp.F.dims, M = lvm->gp.F.points, D = job->data->columns, found = min_size(Q, D);
+    const size_t Q = lvm->gp.F.dims, M = lvm->gp.F.points, D = job->data->columns,
+                 found = min_size(Q, D);
     double *rows = x + lvm->gp.shared, *eigenvalues = lvm->centre, kept = 0;
     TRY(pca_find(job->ranks, Y, found, rows, 2 * Q, eigenvalues, error));
     for (size_t q = 0; q < Q; q++) {
@@ -49,6 +54,7 @@ status gplvm_start(void *self, double *x, failure *error) {
     family_set_variances(&lvm->gp, kept / (TOTAL_ARD * (double)D), noise, x);
     family_sample_rows(job, rows, 2 * Q, Q, M, x);
     for (size_t i = 0; i < M * Q; i++) /* equal rows would give points that never part */
-        x[i] += 1e-3 * sqrt(lvm->ard[i % Q]) * random_normal(job->settings->seed, STREAM_INDUCING, i / Q, 1 + i % Q);
+        x[i] += 1e-3 * sqrt(lvm->ard[i % Q]) *
+                random_normal(job->settings->seed, STREAM_INDUCING, i / Q, 1 + i % Q);
     return family_settle_jitter(&lvm->gp, (gp_point){.inducing = x}, error);
 }

@@ -6,26 +6,36 @@
 #include "base/numbers.h"
 
 status parameters_check_sizes(const bundle *stored, failure *error) {
-    const size_t M = bundle_extent(stored, "params/inducing", 0), Q = bundle_extent(stored, "params/inducing", 1);
+    const size_t M = bundle_extent(stored, "params/inducing", 0),
+                 Q = bundle_extent(stored, "params/inducing", 1);
     if (M < 1 || M > LIMIT_INDUCING || Q < 1)
-        return REFUSE(error, "/params/inducing is %zu x %zu; it takes 1 to %d rows and at least one column", M, Q, LIMIT_INDUCING);
+        return REFUSE(
+            error, "/params/inducing is %zu x %zu; it takes 1 to %d rows and at least one column",
+            M, Q, LIMIT_INDUCING);
     return STATUS_OK;
 }
 
 /* Distances are taken from the first inducing point, so that a large offset costs no digits. */
 gp_point parameters_point(const bundle *stored, const double *rows, pool *memory) {
-    const size_t M = bundle_extent(stored, "params/inducing", 0), Q = bundle_extent(stored, "params/inducing", 1);
-    const double *Z = bundle_doubles(stored, "params/inducing"), *ard = bundle_doubles(stored, "params/ard");
+    const size_t M = bundle_extent(stored, "params/inducing", 0),
+                 Q = bundle_extent(stored, "params/inducing", 1);
+    const double *Z = bundle_doubles(stored, "params/inducing"),
+                 *ard = bundle_doubles(stored, "params/ard");
     double *inducing = pool_doubles(memory, M, Q), *stretch = pool_doubles(memory, Q, 1);
     for (size_t q = 0; inducing && stretch && q < Q; q++) {
         stretch[q] = sqrt(ard[q]);
         for (size_t m = 0; m < M; m++)
             inducing[m * Q + q] = (Z[m * Q + q] - Z[q]) * stretch[q];
     }
-    return (gp_point){.inducing = inducing, .signal = bundle_number(stored, "params/signal_var"),
-                      .noise = bundle_number(stored, "params/noise_var"), .jitter = bundle_number(stored, "params/jitter"),
-                      .mean = rows, .var = bundle_doubles(stored, "params/latent_var"), .centre = Z,
-                      .stretch = stretch, .mean_stride = Q};
+    return (gp_point){.inducing = inducing,
+                      .signal = bundle_number(stored, "params/signal_var"),
+                      .noise = bundle_number(stored, "params/noise_var"),
+                      .jitter = bundle_number(stored, "params/jitter"),
+                      .mean = rows,
+                      .var = bundle_doubles(stored, "params/latent_var"),
+                      .centre = Z,
+                      .stretch = stretch,
+                      .mean_stride = Q};
 }
 
 static void put_paths(const bound *F, bundle *out) {
@@ -41,7 +51,8 @@ static double *copy_of(const double *values, size_t count, bundle *out) {
 /* Back from places to the table's own column order. */
 static void put_posterior(const bound *F, bundle *out) {
     const size_t M = F->points, D = F->Y.data->columns, G = F->Y.pattern_count;
-    double *weights = pool_doubles(&out->memory, D, M), *explained = pool_doubles(&out->memory, D, 1);
+    double *weights = pool_doubles(&out->memory, D, M),
+           *explained = pool_doubles(&out->memory, D, 1);
     int64_t *pattern_of = pool_take(&out->memory, D, sizeof *pattern_of);
     for (size_t g = 0; g < G && !out->memory.failed; g++) {
         const pattern *group = &F->Y.patterns[g];
@@ -49,14 +60,17 @@ static void put_posterior(const bound *F, bundle *out) {
             const size_t d = F->Y.order[place];
             memcpy(weights + d * M, F->sums.cross + place * M, M * sizeof *weights);
             pattern_of[d] = (int64_t)g;
-            explained[d] = F->Y.squares[place] > 0 ? 1 - F->sums.residual[place] / F->Y.squares[place] : 0;
+            explained[d] =
+                F->Y.squares[place] > 0 ? 1 - F->sums.residual[place] / F->Y.squares[place] : 0;
         }
     }
     bundle_put_vector(out, "explained", explained, D);
     bundle_put_matrix(out, "posterior/weights", weights, D, M);
     bundle_put_integers(out, "posterior/pattern", pattern_of, D);
     bundle_put_matrix(out, "posterior/whitener", copy_of(F->whitener, M * M, out), M, M);
-    bundle_put(out, "posterior/covariance", (array){.dims = 3, .shape = {G, M, M}, .data = copy_of(F->sums.gram, G * M * M, out)});
+    bundle_put(
+        out, "posterior/covariance",
+        (array){.dims = 3, .shape = {G, M, M}, .data = copy_of(F->sums.gram, G * M * M, out)});
 }
 
 status parameters_publish(gp_family *gp, const double *x, const double *rows, bundle *out,
@@ -92,7 +106,8 @@ status parameters_publish(gp_family *gp, const double *x, const double *rows, bu
 /* z = (Z - centre) sqrt(ard), and the bound does not depend on the centre. */
 static void put_gradients(const bound *F, const gp_point *at, bundle *out) {
     const size_t M = F->points, Q = F->dims;
-    double *of_inducing = pool_doubles(&out->memory, M, Q), *of_ard = pool_doubles(&out->memory, Q, 1);
+    double *of_inducing = pool_doubles(&out->memory, M, Q),
+           *of_ard = pool_doubles(&out->memory, Q, 1);
     for (size_t q = 0; q < Q && !out->memory.failed; q++) {
         double of_log_stretch = F->of_log_stretch[q];
         for (size_t i = q; i < M * Q; i += Q) {
@@ -115,8 +130,10 @@ status parameters_differentiate(const problem *job, const bundle *stored, const 
     pool memory = {0};
     bound F;
     const gp_point at = parameters_point(stored, rows, &memory);
-    const bound_shape shape = {.dims = at.mean_stride, .points = bundle_extent(stored, "params/inducing", 0),
-                               .uncertain = of_rows != NULL, .offset = bundle_doubles(stored, "params/offset"),
+    const bound_shape shape = {.dims = at.mean_stride,
+                               .points = bundle_extent(stored, "params/inducing", 0),
+                               .uncertain = of_rows != NULL,
+                               .offset = bundle_doubles(stored, "params/offset"),
                                .scale = bundle_doubles(stored, "params/scale")};
     status result = bound_open(job->ranks, job->settings, job->data, shape, &memory, &F, error);
     if (result == STATUS_OK) {
@@ -125,8 +142,10 @@ status parameters_differentiate(const problem *job, const bundle *stored, const 
         bound_sum_slopes(&F);
         put_gradients(&F, &at, out);
         if (isnan(F.slopes->value))
-            result = REFUSE(error, "the bound is not finite at these parameters: a matrix will not "
-                                   "factor with a jitter of %g, or a number overflows", at.jitter);
+            result = REFUSE(error,
+                            "the bound is not finite at these parameters: a matrix will not "
+                            "factor with a jitter of %g, or a number overflows",
+                            at.jitter);
     }
     bound_close(&F);
     pool_free(&memory);

@@ -11,10 +11,10 @@ enum { BLOCK = 256, SPARE_DIRECTIONS = 10, ROUNDS = 8, ROUNDS_WITH_GAPS = 16 };
 typedef struct {
     const comm *ranks;
     const targets *Y;
-    matrix scores;     /* [rows, count]: on `components` */
-    matrix components; /* [count, D] */
+    matrix scores;       /* [rows, count]: on `components` */
+    matrix components;   /* [count, D] */
     matrix basis, image; /* [width, D]: orthonormal rows, and the covariance applied to them */
-    matrix small;      /* [width, width] */
+    matrix small;        /* [width, width] */
     double *values, *block, *guess, *projected;
 } iteration;
 
@@ -23,7 +23,9 @@ static matrix load_filled(const iteration *it, size_t first) {
     const size_t D = it->basis.columns, rows = min_size(BLOCK, it->scores.rows - first);
     targets_load(it->Y, first, rows, it->block);
     if (it->Y->data->missing > 0) {
-        matrix_multiply(1, mat_strided(it->scores.at + first * it->scores.stride, rows, it->scores.columns, it->scores.stride),
+        matrix_multiply(1,
+                        mat_strided(it->scores.at + first * it->scores.stride, rows,
+                                    it->scores.columns, it->scores.stride),
                         it->components, 0, mat(it->guess, rows, D));
         for (size_t i = 0; i < rows * D; i++)
             if (!targets_observed(it->Y, first + i / D, i % D))
@@ -36,9 +38,11 @@ static matrix load_filled(const iteration *it, size_t first) {
 static void apply_covariance(const iteration *it) {
     matrix_combine(0, it->image, 0, 0, it->image);
     for (size_t first = 0; first < it->scores.rows; first += BLOCK) {
-        const matrix rows = load_filled(it, first), projected = mat(it->projected, rows.rows, it->basis.rows);
+        const matrix rows = load_filled(it, first),
+                     projected = mat(it->projected, rows.rows, it->basis.rows);
         matrix_multiply(1, rows, transposed(it->basis), 0, projected);
-        matrix_multiply(1 / (double)it->Y->data->rows.total, transposed(projected), rows, 1, it->image);
+        matrix_multiply(1 / (double)it->Y->data->rows.total, transposed(projected), rows, 1,
+                        it->image);
     }
     comm_sum(it->ranks, it->image.at, it->image.rows * it->image.columns);
 }
@@ -63,7 +67,8 @@ static void adopt_components(const iteration *it, matrix next) {
     for (size_t first = 0; first < it->scores.rows; first += BLOCK) {
         const matrix rows = load_filled(it, first);
         matrix_multiply(1, rows, transposed(next), 0,
-                        mat_strided(it->scores.at + first * it->scores.stride, rows.rows, next.rows, it->scores.stride));
+                        mat_strided(it->scores.at + first * it->scores.stride, rows.rows, next.rows,
+                                    it->scores.stride));
     }
     matrix_combine(1, next, 0, 0, it->components);
 }
@@ -91,20 +96,29 @@ static bool iterate(const iteration *it, matrix next) {
 
 status pca_find(const comm *ranks, const targets *Y, size_t count, double *scores, size_t stride,
                 double *eigenvalues, failure *error) {
-    const size_t D = Y->data->columns, rows = Y->data->rows.count, width = min_size(D, count + SPARE_DIRECTIONS);
+    const size_t D = Y->data->columns, rows = Y->data->rows.count,
+                 width = min_size(D, count + SPARE_DIRECTIONS);
     const size_t block_rows = max_size(1, min_size(BLOCK, rows));
     pool memory = {0};
-    const iteration it = {.ranks = ranks, .Y = Y, .scores = mat_strided(scores, rows, count, stride),
+    const iteration it = {.ranks = ranks,
+                          .Y = Y,
+                          .scores = mat_strided(scores, rows, count, stride),
                           .components = mat(pool_doubles(&memory, count, D), count, D),
                           .basis = mat(pool_doubles(&memory, width, D), width, D),
                           .image = mat(pool_doubles(&memory, width, D), width, D),
                           .small = mat(pool_doubles(&memory, width, width), width, width),
-                          .values = pool_doubles(&memory, width, 1), .block = pool_doubles(&memory, block_rows, D),
-                          .guess = pool_doubles(&memory, block_rows, D), .projected = pool_doubles(&memory, block_rows, width)};
+                          .values = pool_doubles(&memory, width, 1),
+                          .block = pool_doubles(&memory, block_rows, D),
+                          .guess = pool_doubles(&memory, block_rows, D),
+                          .projected = pool_doubles(&memory, block_rows, width)};
     const matrix next = mat(pool_doubles(&memory, count, D), count, D);
     status result = comm_check_pool(ranks, &memory, error);
     if (result == STATUS_OK)
-        result = comm_agree(ranks, iterate(&it, next) ? STATUS_OK : FAIL(error, "the principal components could not be found"), error);
+        result = comm_agree(ranks,
+                            iterate(&it, next)
+                                ? STATUS_OK
+                                : FAIL(error, "the principal components could not be found"),
+                            error);
     for (size_t k = 0; k < count && result == STATUS_OK; k++) {
         eigenvalues[k] = it.values[k] > 1e-12 * it.values[0] ? it.values[k] : 0;
         const double factor = eigenvalues[k] > 0 ? 1 / sqrt(eigenvalues[k]) : 0;

@@ -21,17 +21,20 @@ typedef struct {
 enum { POSTERIOR_LANES = 96 }; /* a whole number of every set's tiles */
 
 /* Borrows `stored`, and checks the pool. Collective. */
-status posterior_open(const problem *job, const bundle *stored, pool *memory, posterior *fit, failure *error);
+status posterior_open(const problem *job, const bundle *stored, pool *memory, posterior *fit,
+                      failure *error);
 
 /* The following are local. Points are in the model's own coordinates, and results in the scaled
  * data's units. */
 
 /* Sets the block's rows to N(points_n, var_n), at most POSTERIOR_LANES of them, and finds psi.
  * Both have the given stride; `var` may be null. */
-void posterior_load(posterior *fit, const double *points, const double *var, size_t stride, size_t count);
+void posterior_load(posterior *fit, const double *points, const double *var, size_t stride,
+                    size_t count);
 
 /* mean, var: [count, D], noise included, at any number of known points. `var` may be null. */
-void posterior_at_points(posterior *fit, const double *points, size_t count, double *mean, double *var);
+void posterior_at_points(posterior *fit, const double *points, size_t count, double *mean,
+                         double *var);
 
 /* mean, var: [D], exactly, for x drawn from the prior N(0, I). False if memory ran out. */
 bool posterior_under_prior(posterior *fit, double *mean, double *var);

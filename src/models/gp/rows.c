@@ -8,23 +8,31 @@
 void rows_take_memory(bound *F, pool *memory) {
     enum { MOST_LANES = 192, MOST_LANES_WITH_GAPS = 512, TERM_DOUBLES = 1 << 18 };
     const size_t M = F->points, Q = F->dims, rows = max_size(1, F->Y.data->rows.count);
-    const size_t most = !F->gaps ? MOST_LANES : !F->uncertain ? MOST_LANES_WITH_GAPS
-                        : min_size(MOST_LANES_WITH_GAPS, 1 + TERM_DOUBLES / pair_count(M));
+    const size_t most = !F->gaps ? MOST_LANES
+                        : !F->uncertain
+                            ? MOST_LANES_WITH_GAPS
+                            : min_size(MOST_LANES_WITH_GAPS, 1 + TERM_DOUBLES / pair_count(M));
     const size_t blocks = (rows + most - 1) / most;
     const size_t lanes = round_up((rows + blocks - 1) / blocks, F->kernels->tile);
     const size_t gap_lanes = F->gaps ? lanes : 0;
-    F->block = (bound_block){
-        .lanes = lanes,
-        .mean = pool_doubles(memory, Q, lanes), .t = pool_doubles(memory, Q, lanes),
-        .of_mean = pool_doubles(memory, Q, lanes), .of_t = pool_doubles(memory, Q, lanes),
-        .psi = pool_doubles(memory, M, lanes), .W = pool_doubles(memory, M, lanes),
-        .of_psi = pool_doubles(memory, M, lanes), .Y = pool_doubles(memory, lanes, F->Y.data->columns),
-        .scratch = pool_doubles(memory, psi_scratch_length(Q, M), 1),
-        .mask = pool_doubles(memory, F->Y.pattern_count, gap_lanes),
-        .terms = pool_doubles(memory, F->uncertain ? pair_count(M) : 0, gap_lanes),
-        .by_row = pool_doubles(memory, gap_lanes, M), .of_by_row = pool_doubles(memory, gap_lanes, M),
-        .picked = pool_doubles(memory, gap_lanes, M), .of_picked = pool_doubles(memory, gap_lanes, M),
-        .list = pool_take(memory, gap_lanes, sizeof(size_t))};
+    F->block =
+        (bound_block){.lanes = lanes,
+                      .mean = pool_doubles(memory, Q, lanes),
+                      .t = pool_doubles(memory, Q, lanes),
+                      .of_mean = pool_doubles(memory, Q, lanes),
+                      .of_t = pool_doubles(memory, Q, lanes),
+                      .psi = pool_doubles(memory, M, lanes),
+                      .W = pool_doubles(memory, M, lanes),
+                      .of_psi = pool_doubles(memory, M, lanes),
+                      .Y = pool_doubles(memory, lanes, F->Y.data->columns),
+                      .scratch = pool_doubles(memory, psi_scratch_length(Q, M), 1),
+                      .mask = pool_doubles(memory, F->Y.pattern_count, gap_lanes),
+                      .terms = pool_doubles(memory, F->uncertain ? pair_count(M) : 0, gap_lanes),
+                      .by_row = pool_doubles(memory, gap_lanes, M),
+                      .of_by_row = pool_doubles(memory, gap_lanes, M),
+                      .picked = pool_doubles(memory, gap_lanes, M),
+                      .of_picked = pool_doubles(memory, gap_lanes, M),
+                      .list = pool_take(memory, gap_lanes, sizeof(size_t))};
 }
 
 /* Loads the rows from `first`, and finds their psi and W. */
@@ -32,14 +40,22 @@ static psi_block begin_block(bound *F, const gp_point *at, size_t first) {
     const bound_block *block = &F->block;
     const size_t M = F->points, Q = F->dims, stride = block->lanes;
     const size_t rows = min_size(stride, F->Y.data->rows.count - first);
-    const psi_block view = {.lanes = round_up(rows, F->kernels->tile), .rows = rows, .dims = Q, .points = M,
-                            .inducing = at->inducing, .mean = block->mean, .t = block->t,
-                            .psi = block->psi, .scratch = block->scratch};
+    const psi_block view = {.lanes = round_up(rows, F->kernels->tile),
+                            .rows = rows,
+                            .dims = Q,
+                            .points = M,
+                            .inducing = at->inducing,
+                            .mean = block->mean,
+                            .t = block->t,
+                            .psi = block->psi,
+                            .scratch = block->scratch};
     for (size_t q = 0; q < Q; q++) {
-        const double centre = at->centre ? at->centre[q] : 0, stretch = at->stretch ? at->stretch[q] : 1;
+        const double centre = at->centre ? at->centre[q] : 0,
+                     stretch = at->stretch ? at->stretch[q] : 1;
         for (size_t n = 0; n < view.lanes; n++) {
             const size_t row = first + min_size(n, rows - 1);
-            block->mean[q * view.lanes + n] = (at->mean[row * at->mean_stride + q] - centre) * stretch;
+            block->mean[q * view.lanes + n] =
+                (at->mean[row * at->mean_stride + q] - centre) * stretch;
             block->t[q * view.lanes + n] = at->var ? at->var[row * Q + q] * stretch * stretch : 0;
         }
     }
@@ -51,7 +67,8 @@ static psi_block begin_block(bound *F, const gp_point *at, size_t first) {
         return view;
     for (size_t n = 0; n < view.lanes; n++) {
         for (size_t g = 0; g < F->Y.pattern_count; g++)
-            block->mask[g * view.lanes + n] = n < rows && targets_observed(&F->Y, first + n, F->Y.patterns[g].first);
+            block->mask[g * view.lanes + n] =
+                n < rows && targets_observed(&F->Y, first + n, F->Y.patterns[g].first);
         for (size_t m = 0; m < M; m++)
             block->by_row[n * M + m] = block->W[m * view.lanes + n];
     }
@@ -84,12 +101,14 @@ static matrix gram_of(const bound *F, size_t g) {
 static void forward_with_gaps(bound *F, const psi_block *view) {
     const size_t G = F->Y.pattern_count, pairs = pair_count(F->points);
     for (size_t g = 0; g < G; g++)
-        matrix_gram(sign_of(&F->Y.patterns[g]), transposed(pick_rows(F, view, g)), 1, gram_of(F, g));
+        matrix_gram(sign_of(&F->Y.patterns[g]), transposed(pick_rows(F, view, g)), 1,
+                    gram_of(F, g));
     if (!F->uncertain)
         return;
     F->kernels->pair_terms(view, F->block.terms);
-    matrix_multiply(1, mat(F->block.mask, G, view->lanes), transposed(mat(F->block.terms, pairs, view->lanes)),
-                    1, mat(F->sums.pairs, G, pairs));
+    matrix_multiply(1, mat(F->block.mask, G, view->lanes),
+                    transposed(mat(F->block.terms, pairs, view->lanes)), 1,
+                    mat(F->sums.pairs, G, pairs));
 }
 
 void rows_forward(bound *F, const gp_point *at) {
@@ -100,7 +119,8 @@ void rows_forward(bound *F, const gp_point *at) {
         const psi_block view = begin_block(F, at, first);
         const matrix W = mat_strided(F->block.W, M, view.rows, view.lanes);
         matrix_gram(1, W, 1, all_rows);
-        matrix_multiply(1, transposed(mat(F->block.Y, view.rows, D)), transposed(W), 1, mat(F->sums.cross, D, M));
+        matrix_multiply(1, transposed(mat(F->block.Y, view.rows, D)), transposed(W), 1,
+                        mat(F->sums.cross, D, M));
         if (F->gaps)
             forward_with_gaps(F, &view);
         else if (F->uncertain)
@@ -117,7 +137,8 @@ static void backward_with_gaps(bound *F, const psi_block *view, psi_slopes *slop
     memset(block->of_by_row, 0, view->rows * M * sizeof(double));
     for (size_t g = 0; g < G; g++) {
         const matrix picked = pick_rows(F, view, g);
-        matrix_multiply(2 * sign_of(&F->Y.patterns[g]), picked, gram_of(F, g), 0, mat(block->of_picked, picked.rows, M));
+        matrix_multiply(2 * sign_of(&F->Y.patterns[g]), picked, gram_of(F, g), 0,
+                        mat(block->of_picked, picked.rows, M));
         for (size_t i = 0; i < picked.rows; i++)
             vector_add(1, block->of_picked + i * M, M, block->of_by_row + block->list[i] * M);
     }
@@ -126,8 +147,8 @@ static void backward_with_gaps(bound *F, const psi_block *view, psi_slopes *slop
             block->of_psi[m * view->lanes + n] += block->of_by_row[n * M + m];
     if (!F->uncertain)
         return;
-    matrix_multiply(1, transposed(mat(F->sums.pairs, G, pairs)), mat(block->mask, G, view->lanes), 0,
-                    mat(block->terms, pairs, view->lanes));
+    matrix_multiply(1, transposed(mat(F->sums.pairs, G, pairs)), mat(block->mask, G, view->lanes),
+                    0, mat(block->terms, pairs, view->lanes));
     slopes->of_pairs = block->terms;
     slopes->per_row = true;
 }
@@ -137,7 +158,8 @@ static void end_block(bound *F, const psi_block *view, double *of_rows) {
     for (size_t q = 0; q < Q; q++) {
         double of_log_stretch = 0;
         for (size_t n = 0, i = q * view->lanes; n < view->rows; n++, i++) {
-            of_log_stretch += F->block.of_mean[i] * view->mean[i] + 2 * F->block.of_t[i] * view->t[i];
+            of_log_stretch +=
+                F->block.of_mean[i] * view->mean[i] + 2 * F->block.of_t[i] * view->t[i];
             if (of_rows) {
                 of_rows[n * 2 * Q + q] = F->block.of_mean[i];
                 of_rows[n * 2 * Q + Q + q] = F->block.of_t[i];
@@ -160,9 +182,13 @@ void rows_backward(bound *F, const gp_point *at, double *of_rows) {
     matrix_triangular_multiply(FROM_RIGHT, mat(F->whitener, M, M), projected);
     for (size_t first = 0; first < F->Y.data->rows.count; first += block->lanes) {
         const psi_block view = begin_block(F, at, first);
-        psi_slopes slopes = {.of_psi = block->of_psi, .of_pairs = F->uncertain ? F->sums.pairs : NULL,
-                             .mean = block->of_mean, .t = block->of_t, .inducing = F->slopes->of_inducing};
-        matrix_multiply(2, transposed(all_rows), mat(block->W, M, view.lanes), 0, mat(block->of_psi, M, view.lanes));
+        psi_slopes slopes = {.of_psi = block->of_psi,
+                             .of_pairs = F->uncertain ? F->sums.pairs : NULL,
+                             .mean = block->of_mean,
+                             .t = block->of_t,
+                             .inducing = F->slopes->of_inducing};
+        matrix_multiply(2, transposed(all_rows), mat(block->W, M, view.lanes), 0,
+                        mat(block->of_psi, M, view.lanes));
         matrix_multiply(1, transposed(projected), transposed(mat(block->Y, view.rows, D)), 1,
                         mat_strided(block->of_psi, M, view.rows, view.lanes));
         if (F->gaps)

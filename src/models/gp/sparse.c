@@ -92,7 +92,8 @@ static evaluation evaluate(void *self, const double *x, double *gradient, double
 static status put_sensitivity(const sparse_gp *sparse, bundle *out, failure *error) {
     enum { MOST_ROWS = 512 };
     const problem *job = sparse->gp.job;
-    const size_t Q = sparse->gp.F.dims, D = job->data->columns, count = min_size(MOST_ROWS, job->data->rows.total);
+    const size_t Q = sparse->gp.F.dims, D = job->data->columns,
+                 count = min_size(MOST_ROWS, job->data->rows.total);
     pool memory = {0};
     posterior fit;
     double *sample = pool_doubles(&memory, count, Q), *slopes = pool_doubles(&memory, D, Q);
@@ -118,7 +119,8 @@ static status publish(void *self, const double *x, bundle *out, failure *error) 
     sparse_gp *sparse = self;
     const problem *job = sparse->gp.job;
     const size_t Q = sparse->gp.F.dims, M = sparse->gp.F.points;
-    double *inducing = pool_doubles(&out->memory, M, Q), *ard = pool_doubles(&out->memory, Q, 1), value;
+    double *inducing = pool_doubles(&out->memory, M, Q), *ard = pool_doubles(&out->memory, Q, 1),
+           value;
     bundle_put_matrix(out, "params/inducing", inducing, M, Q);
     bundle_put_vector(out, "params/ard", ard, Q);
     TRY(comm_check_pool(job->ranks, &out->memory, error));
@@ -145,7 +147,8 @@ static status predict(const problem *job, const bundle *stored, bundle *out, fai
     const size_t D = job->data->columns;
     double *log_density = pool_doubles(&out->memory, job->data->rows.count, 1);
     TRY(comm_check_pool(job->ranks, &out->memory, error));
-    const double *y = job->data->values, *mean = bundle_doubles(out, "mean"), *var = bundle_doubles(out, "var");
+    const double *y = job->data->values, *mean = bundle_doubles(out, "mean"),
+                 *var = bundle_doubles(out, "var");
     for (size_t i = 0; i < job->data->rows.count * D; i++)
         if (!isnan(y[i]))
             log_density[i / D] += log_normal_density(y[i], mean[i], var[i]);

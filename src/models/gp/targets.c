@@ -37,8 +37,10 @@ static void group_columns(const comm *ranks, signature *columns, targets *Y) {
     for (size_t place = 0; place < D; place++) {
         const signature *here = &columns[place];
         if (place == 0 || here->missing != here[-1].missing || here->hash != here[-1].hash)
-            Y->patterns[Y->pattern_count++] = (pattern){.first = place, .rows = (double)(data->rows.total - here->missing),
-                                                        .mostly_observed = 2 * here->missing < data->rows.total};
+            Y->patterns[Y->pattern_count++] =
+                (pattern){.first = place,
+                          .rows = (double)(data->rows.total - here->missing),
+                          .mostly_observed = 2 * here->missing < data->rows.total};
         Y->patterns[Y->pattern_count - 1].columns++;
         Y->order[place] = here->column;
     }
@@ -47,8 +49,11 @@ static void group_columns(const comm *ranks, signature *columns, targets *Y) {
 status targets_create(const comm *ranks, const table *data, const double *offset,
                       const double *scale, pool *memory, targets *out, failure *error) {
     const size_t D = data->columns;
-    *out = (targets){.data = data, .offset = offset, .scale = scale,
-                     .order = pool_take(memory, D, sizeof(size_t)), .squares = pool_doubles(memory, D, 1),
+    *out = (targets){.data = data,
+                     .offset = offset,
+                     .scale = scale,
+                     .order = pool_take(memory, D, sizeof(size_t)),
+                     .squares = pool_doubles(memory, D, 1),
                      .patterns = pool_take(memory, D, sizeof(pattern)),
                      .cells = (double)data->rows.total * (double)D - (double)data->missing};
     signature *columns = pool_take(memory, D, sizeof *columns);

@@ -19,7 +19,7 @@ typedef struct {
     double *squares;              /* [D], by place: sum y^2 on all ranks */
     pattern *patterns;
     size_t pattern_count;
-    double cells, variance;       /* observed cells, and their mean square */
+    double cells, variance; /* observed cells, and their mean square */
 } targets;
 
 /* Collective. Borrows the table, the offsets and the scales. */
