@@ -1,0 +1,64 @@
+#include "io/csv_write.h"
+
+#include <csv.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+status csv_open(csv_file *file, const char *path, failure *error) {
+    file->inside_row = false;
+    return writer_open(&file->out, path, error);
+}
+
+static void begin_cell(csv_file *file) {
+    if (file->inside_row)
+        fputc(',', file->out.stream);
+    file->inside_row = true;
+}
+
+/* A sign alone, or before a plain number, is a common label and computes nothing. */
+static bool is_formula(const char *text) {
+    text += strspn(text, " \t\r\n");
+    if (*text != '+' && *text != '-')
+        return *text == '=' || *text == '@';
+    return text[1 + strspn(text + 1, "0123456789.")] != '\0';
+}
+
+void csv_text(csv_file *file, const char *text) {
+    begin_cell(file);
+    if (!is_formula(text)) {
+        csv_fwrite(file->out.stream, text, strlen(text));
+        return;
+    }
+    fputs("\"'", file->out.stream); /* libcsv cannot put anything inside its quotes */
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', file->out.stream);
+        fputc(*text, file->out.stream);
+    }
+    fputc('"', file->out.stream);
+}
+
+void csv_number(csv_file *file, double value) {
+    begin_cell(file);
+    if (isnan(value))
+        return;
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.15g", value); /* so that 0.1 stays 0.1 */
+    if (strtod(digits, NULL) != value)
+        snprintf(digits, sizeof digits, "%.17g", value);
+    fputs(digits, file->out.stream);
+}
+
+void csv_end_row(csv_file *file) {
+    fputc('\n', file->out.stream);
+    file->inside_row = false;
+}
+
+status csv_commit(csv_file *file, failure *error) {
+    return writer_commit(&file->out, error);
+}
+
+void csv_discard(csv_file *file) {
+    writer_discard(&file->out);
+}
