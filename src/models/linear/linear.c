@@ -88,18 +88,18 @@ static status open_offset(const problem *job, pool *memory, model *out, failure 
 /* R = m + H, which stored.c checks. */
 static const model_block BLOCKS[] = {{"params/A", "RK", 0},
                                      {"params/hidden_mean", "H", 0},
-                                     {"params/observed_mean", "I", 0},
+                                     {"params/observed_mean", "D", 0},
                                      {"params/diagonal", "", BLOCK_NOT_NEGATIVE},
                                      {"params/input_var", "", BLOCK_POSITIVE},
                                      {"params/noise_var", "", BLOCK_POSITIVE},
                                      {NULL, NULL, 0}};
 
-static const model_block OFFSET_BLOCKS[] = {{"params/A", "IK", 0},
-                                            {"params/offset", "I", 0},
-                                            {"params/observed_mean", "I", 0},
+static const model_block OFFSET_BLOCKS[] = {{"params/A", "DK", 0},
+                                            {"params/offset", "D", 0},
+                                            {"params/observed_mean", "D", 0},
                                             {"params/diagonal", "", BLOCK_NOT_NEGATIVE},
                                             {"params/input_var", "", BLOCK_POSITIVE},
-                                            {"params/noise_var", "I", BLOCK_POSITIVE},
+                                            {"params/noise_var", "D", BLOCK_POSITIVE},
                                             {NULL, NULL, 0}};
 
 #define SHARED_BY_BOTH_KINDS                                                                       \
