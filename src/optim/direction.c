@@ -6,6 +6,7 @@
 
 #include "base/numbers.h"
 #include "kernels/kernels.h"
+#include "optim/line.h"
 
 /* Coordinates handled together, so that the vector stays in cache while the pairs stream by. */
 enum { RUN = 2048 };

@@ -3,9 +3,6 @@
 
 #include "optim/lbfgs.h"
 
-/* No coordinate moves further in one step. */
-#define LONGEST_MOVE 1.0
-
 /* Sets solver->direction and returns the slope along it. Three sums over ranks. */
 double direction_find(lbfgs *solver);
 

@@ -2,9 +2,9 @@
 
 #include "base/numbers.h"
 #include "optim/direction.h"
+#include "optim/line.h"
 
 enum { MOST_TRIALS = 12 };
-#define SUFFICIENT_GAIN 1e-4
 #define FIRST_CALIBRATION 0.01
 
 lbfgs lbfgs_create(const comm *ranks, lbfgs_shape shape, size_t pairs, objective function,
@@ -47,7 +47,6 @@ static void swap(double **a, double **b) {
     *b = kept;
 }
 
-/* Backtracks from the whole step, to the top of the parabola through what is known. */
 static bool search_line(lbfgs *solver, double slope) {
     double step = 1;
     for (int trials = 0; trials < MOST_TRIALS && slope > 0; trials++) {
@@ -56,7 +55,7 @@ static bool search_line(lbfgs *solver, double slope) {
         const evaluation there =
             evaluate(solver, solver->trial, solver->trial_gradient, solver->trial_reach);
         const double gain = there.value - solver->at_x.value;
-        if (isfinite(gain) && gain > SUFFICIENT_GAIN * step * slope) {
+        if (line_accepts(gain, step * slope)) {
             direction_remember(solver);
             swap(&solver->x, &solver->trial);
             swap(&solver->gradient, &solver->trial_gradient);
@@ -64,8 +63,7 @@ static bool search_line(lbfgs *solver, double slope) {
             solver->at_x = there;
             return true;
         }
-        const double top = step * slope / (2 * (step * slope - gain));
-        step *= isfinite(gain) ? fmin(fmax(top, 0.1), 0.5) : 0.2;
+        step *= line_shortening(gain, step * slope);
     }
     return false;
 }

@@ -1,0 +1,36 @@
+/* Finding q(x) for new rows: each climbs its own bound from several starts. Local. */
+#pragma once
+
+#include "models/gp/row_bound.h"
+#include "optim/bfgs.h"
+
+enum { PLACEMENT_STARTS = 6 };
+
+/* The row that one lane is working on. */
+typedef struct {
+    bool busy;
+    size_t row, start, start_count, starts[PLACEMENT_STARTS];
+    double *y; /* [D], centred and scaled */
+    bfgs search;
+} placement_lane;
+
+typedef struct {
+    posterior *fit;
+    row_bounds bounds;
+    placement_lane *lanes;
+    matrix anchors, decoded; /* training latents [A, Q], and their means [A, D] */
+    double *slopes, *weighted, *precision, *noise; /* [D, Q], [D, Q], [Q, Q], [D] */
+    double *mean, *var, *value;                    /* the results: [rows, Q], [rows, Q], [rows] */
+} placement;
+
+/* For `rows` rows. The caller checks the pool. */
+placement placement_create(posterior *fit, matrix anchors, size_t rows, pool *memory);
+
+/* Places this rank's rows of job->data. A row with nothing observed gets the prior and the value 0;
+ * one whose bound is nowhere finite gets the prior and -infinity. */
+void placement_run(placement *work, const problem *job);
+
+/* The Gauss-Newton precision of x at `point`: I + J' diag(1 / var) J over the observed cells of y.
+ * Leaves J in `slopes` and gives the Cholesky factor, which is I if there is none. */
+matrix placement_curvature(placement *work, const double *point, const double *y,
+                           const double *var);
