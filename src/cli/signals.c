@@ -2,11 +2,25 @@
 
 #include <signal.h>
 
+#include "base/machine.h"
 #include "base/numbers.h"
 
 static volatile sig_atomic_t received = STOP_NONE;
 
+/* Ctrl-C pressed again. Tools such as timeout send one signal twice, but within a moment. */
+static bool is_insisting(void) {
+    static double first_at; /* the handlers' alone */
+    const double now = machine_seconds();
+    if (first_at == 0)
+        first_at = now;
+    return now - first_at > 0.5;
+}
+
 static void note_signal(int number) {
+    if (number == SIGINT && is_insisting()) {
+        signal(SIGINT, SIG_DFL);
+        raise(SIGINT);
+    }
     if (received != STOP_TERMINATED)
         received = number == SIGTERM ? STOP_TERMINATED : STOP_REQUESTED;
 }

@@ -1,4 +1,4 @@
-/* SIGUSR1, SIGINT and SIGTERM ask a fit to checkpoint and stop. */
+/* SIGUSR1, SIGINT and SIGTERM ask a fit to checkpoint and stop. A second SIGINT ends it at once. */
 #pragma once
 
 #include "fit/fit.h"

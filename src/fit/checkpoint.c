@@ -1,5 +1,6 @@
 #include "fit/checkpoint.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -66,25 +67,73 @@ static void view_arrays(run *state, bool whole, bundle *arrays) {
     }
 }
 
+/* The sum of all 32-bit words in the views, on any rank count. It sees what HDF5's Fletcher
+ * checksum cannot: a chunk wiped to zeros, and zeros turned to ones. */
+static int64_t digest_of(const comm *ranks, const bundle *views) {
+    uint64_t sum = 0;
+    for (const array *item = views->first; item; item = item->next) {
+        const size_t bytes =
+            item->sharded || comm_is_root(ranks) ? array_length(item) * item->width : 0;
+        for (size_t at = 0; at < bytes; at += sizeof(uint32_t)) {
+            uint32_t word;
+            memcpy(&word, (const char *)item->data + at, sizeof word);
+            sum += word;
+        }
+    }
+    comm_sum_integers(ranks, &sum, 1);
+    return (int64_t)(sum & INT64_MAX);
+}
+
 double checkpoint_bytes(const run *state) {
     const double length = (double)state->model.shared +
                           (double)state->model.per_row * (double)state->job->data->rows.total;
-    return 8 * length * (double)(1 + state->solver.history.count);
+    return 8 *
+           (length * (double)(1 + state->solver.history.count) + (double)state->model.state_length);
 }
 
 status checkpoint_write(run *state, bool whole, failure *error) {
-    const char *folder = state->job->settings->out;
-    const file_path previous = path_join(folder, PREVIOUS_CHECKPOINT_FILE);
+    const problem *job = state->job;
+    const file_path previous = path_join(job->settings->out, PREVIOUS_CHECKPOINT_FILE);
     int64_t kept = whole;
     bundle arrays = {0};
-    record_put(state->job, COMMAND_FIT, state->data_print, &arrays);
     view_counters(state, &kept, &arrays);
     view_arrays(state, whole, &arrays);
+    bundle_put_integer(&arrays, "state/digest", digest_of(job->ranks, &arrays));
+    bundle_put_text(&arrays, "run/engine", state->model.engine);
+    record_put(job, COMMAND_FIT, state->data_print, &arrays);
     const status result =
-        store_write(state->job->ranks, path_join(folder, CHECKPOINT_FILE).text,
+        store_write(job->ranks, path_join(job->settings->out, CHECKPOINT_FILE).text,
                     state->newest_is_damaged ? NULL : previous.text, &arrays, error);
     bundle_free(&arrays);
     state->newest_is_damaged = false;
+    state->is_saved = result == STATUS_OK;
+    return result;
+}
+
+bool checkpoint_exists(const char *folder) {
+    return path_exists(path_join(folder, CHECKPOINT_FILE).text) ||
+           path_exists(path_join(folder, PREVIOUS_CHECKPOINT_FILE).text);
+}
+
+/* Reads one checkpoint. It sets `*not_ours` with a failure that the one before would share. */
+typedef status (*reader)(void *context, const char *path, bool *not_ours, failure *error);
+
+static status read_newest_sound(const char *folder, reader read, void *context, const logger *log,
+                                bool *fell_back, failure *error) {
+    const file_path previous = path_join(folder, PREVIOUS_CHECKPOINT_FILE);
+    bool not_ours = false;
+    status result = read(context, path_join(folder, CHECKPOINT_FILE).text, &not_ours, error);
+    *fell_back = result != STATUS_OK && !not_ours;
+    if (!*fell_back)
+        return result;
+    const failure first = *error;
+    result = read(context, previous.text, &not_ours, error);
+    if (result == STATUS_OK) {
+        log_warning(log, "%s; going on from %s", first.message, previous.text);
+    } else if (!not_ours) {
+        failure_describe(error, "no usable checkpoint: %s; %s", first.message, error->message);
+        failure_hint(error, "restore one from a copy, or fit again with another --out");
+    }
     return result;
 }
 
@@ -96,25 +145,41 @@ static bool counters_are_possible(const run *state) {
            (uint64_t)state->solver.evaluations < 1ULL << 53;
 }
 
-/* What reading a checkpoint found out. With `not_ours` the one before would be no better. */
+/* A run being restored, and what the last checkpoint read says of itself. */
 typedef struct {
-    int64_t whole;
-    bool not_ours;
-} reading;
+    run *state;
+    int64_t whole, digest, ranks;
+    phrase engine;
+} restoring;
 
-static status read_state(run *state, const store_file *file, bundle *views, reading *found,
+static status read_origin(const store_file *file, restoring *found, failure *error) {
+    bundle origin = {0};
+    put_counter(&origin, "state/digest", &found->digest);
+    put_counter(&origin, "run/ranks", &found->ranks);
+    status result = store_fill(file, &origin, error);
+    if (result == STATUS_OK)
+        result = store_read(file, "run/engine", NULL, &origin, error);
+    snprintf(found->engine.text, sizeof found->engine.text, "%s",
+             bundle_text(&origin, "run/engine"));
+    bundle_free(&origin);
+    return result;
+}
+
+static status read_state(const store_file *file, restoring *found, bundle *views, bool *not_ours,
                          failure *error) {
+    run *state = found->state;
     settings recorded;
     fingerprint recorded_print;
     TRY(record_read(file, &recorded, &recorded_print, error));
-    found->not_ours = true;
+    *not_ours = true;
     TRY(record_compare(state->job, state->data_print, &recorded, &recorded_print, false, error));
-    found->not_ours = false;
+    *not_ours = false;
+    TRY(read_origin(file, found, error));
     view_counters(state, &found->whole, views);
     TRY(store_fill(file, views, error));
     array steps;
     if (!counters_are_possible(state) || !store_describe(file, "trace/objective", &steps))
-        return REFUSE(error, "%s contradicts itself", file->path);
+        return REFUSE(error, "%s is damaged: its counters contradict it", file->path);
     state->trace.count = 0;
     TRY(trace_reserve(&state->trace, steps.shape[0], error));
     state->trace.count = steps.shape[0];
@@ -123,82 +188,114 @@ static status read_state(run *state, const store_file *file, bundle *views, read
     return store_fill(file, views, error);
 }
 
-static status read_checkpoint(run *state, const char *path, reading *found, failure *error) {
-    const comm *ranks = state->job->ranks;
+/* A reader, and collective. */
+static status read_run(void *context, const char *path, bool *not_ours, failure *error) {
+    restoring *found = context;
+    const comm *ranks = found->state->job->ranks;
     store_file file;
     bundle views = {0};
-    status result = store_open(path, &file, &found->not_ours, error);
+    status result = store_open(path, &file, not_ours, error);
     if (result == STATUS_OK)
-        result = read_state(state, &file, &views, found, error);
-    bundle_free(&views);
+        result = read_state(&file, found, &views, not_ours, error);
     store_close(&file);
-    found->not_ours = !comm_least(ranks, !found->not_ours);
-    return comm_agree(ranks, result, error);
+    *not_ours = !comm_least(ranks, !*not_ours);
+    result = comm_agree(ranks, result, error);
+    if (result == STATUS_OK) {
+        if (digest_of(ranks, &views) != found->digest)
+            result = REFUSE(error, "%s is damaged: its numbers do not match their sum", path);
+        result = comm_agree(ranks, result, error);
+    }
+    bundle_free(&views);
+    return result;
+}
+
+static void note_inexact_resume(const restoring *found) {
+    run *state = found->state;
+    const problem *job = state->job;
+    if (!found->whole) {
+        log_warning(job->log, "the checkpoint holds the parameters alone, as time was short: the "
+                              "fit goes on from them, but is not bit-exact with an unbroken one");
+        state->bit_exact = 0;
+    } else if (found->ranks != job->ranks->size ||
+               strcmp(found->engine.text, state->model.engine) != 0) {
+        log_note(job->log, "the checkpoint comes from %" PRId64 " rank%s, %s: rounding will differ",
+                 found->ranks, text_plural((size_t)found->ranks), found->engine.text);
+        state->bit_exact = 0;
+    }
 }
 
 status checkpoint_restore(run *state, bool *found, failure *error) {
     const problem *job = state->job;
-    const file_path newest = path_join(job->settings->out, CHECKPOINT_FILE);
-    const file_path previous = path_join(job->settings->out, PREVIOUS_CHECKPOINT_FILE);
-    bool exists[] = {path_exists(newest.text), path_exists(previous.text)};
-    comm_broadcast(job->ranks, exists, sizeof exists);
-    *found = exists[0] || exists[1];
+    *found = comm_is_root(job->ranks) && checkpoint_exists(job->settings->out);
+    comm_broadcast(job->ranks, found, sizeof *found);
     if (!*found)
         return STATUS_OK;
-    reading outcome = {0};
-    if (read_checkpoint(state, newest.text, &outcome, error) != STATUS_OK) {
-        if (outcome.not_ours)
-            return STATUS_BAD_INPUT;
-        const failure first = *error;
-        if (read_checkpoint(state, previous.text, &outcome, error) != STATUS_OK)
-            return outcome.not_ours ? STATUS_BAD_INPUT
-                                    : REFUSE(error, "no usable checkpoint: %s; %s", first.message,
-                                             error->message);
-        log_warning(job->log, "%s; going on from %s", first.message, previous.text);
-        state->newest_is_damaged = true;
-    }
-    if (!outcome.whole) {
-        log_warning(job->log, "the checkpoint holds the parameters alone, as time was short: the "
-                              "fit goes on from them, but is not bit-exact with an unbroken one");
+    restoring outcome = {.state = state};
+    TRY(read_newest_sound(job->settings->out, read_run, &outcome, job->log,
+                          &state->newest_is_damaged, error));
+    state->is_saved = !state->newest_is_damaged;
+    if (!outcome.whole)
         lbfgs_forget(&state->solver);
-        state->bit_exact = 0;
-    }
+    note_inexact_resume(&outcome);
     return STATUS_OK;
 }
 
-static status read_settings(const char *path, settings *recorded, bool *too_new, failure *error) {
-    store_file file;
+typedef struct {
+    settings values;
     fingerprint print;
-    status result = store_open(path, &file, too_new, error);
+} record;
+
+/* A reader, and local. */
+static status read_record(void *context, const char *path, bool *not_ours, failure *error) {
+    record *found = context;
+    store_file file;
+    status result = store_open(path, &file, not_ours, error);
     if (result == STATUS_OK)
-        result = record_read(&file, recorded, &print, error);
+        result = record_read(&file, &found->values, &found->print, error);
     store_close(&file);
     return result;
 }
 
-static status recall_at_root(const char *folder, settings *recorded, failure *error) {
-    const file_path sweep = path_join(folder, SWEEP_FILE),
-                    newest = path_join(folder, CHECKPOINT_FILE);
-    const file_path previous = path_join(folder, PREVIOUS_CHECKPOINT_FILE);
+static status compare_record(const problem *job, const fingerprint *print, failure *error) {
+    record found;
+    bool fell_back;
+    TRY(read_newest_sound(job->settings->out, read_record, &found, job->log, &fell_back, error));
+    return record_compare(job, print, &found.values, &found.print, false, error);
+}
+
+status checkpoint_keep_record(const problem *job, const fingerprint *print, failure *error) {
+    static const char *const names[] = {CHECKPOINT_FILE, PREVIOUS_CHECKPOINT_FILE};
+    const char *folder = job->settings->out;
+    const bool compares = comm_is_root(job->ranks) && checkpoint_exists(folder);
+    status result =
+        comm_agree(job->ranks, compares ? compare_record(job, print, error) : STATUS_OK, error);
+    bundle arrays = {0};
+    record_put(job, COMMAND_FIT, print, &arrays);
+    for (size_t i = 0; i < COUNT_OF(names) && result == STATUS_OK; i++)
+        result = store_write(job->ranks, path_join(folder, names[i]).text, NULL, &arrays, error);
+    bundle_free(&arrays);
+    return result;
+}
+
+static status recall_at_root(const char *folder, record *found, failure *error) {
+    const file_path sweep = path_join(folder, SWEEP_FILE);
     if (path_exists(sweep.text))
-        return read_settings(sweep.text, recorded, NULL, error);
-    if (!path_exists(newest.text) && !path_exists(previous.text))
-        return REFUSE(error, "%s holds no checkpoint to resume", folder);
-    bool too_new = false;
-    const status result = read_settings(newest.text, recorded, &too_new, error);
-    if (result == STATUS_OK || too_new)
-        return result;
-    const failure first = *error;
-    if (read_settings(previous.text, recorded, NULL, error) != STATUS_OK)
-        return REFUSE(error, "no usable checkpoint: %s; %s", first.message, error->message);
-    return STATUS_OK;
+        return read_record(found, sweep.text, NULL, error);
+    if (!checkpoint_exists(folder)) {
+        failure_describe(error, "%s holds no checkpoint to resume", folder);
+        failure_hint(error, "name the --out folder of a fit or a sweep; ardent fit starts one");
+        return STATUS_BAD_INPUT;
+    }
+    bool fell_back; /* in silence: the fit itself will warn */
+    return read_newest_sound(folder, read_record, found, NULL, &fell_back, error);
 }
 
 status fit_recall_settings(const comm *ranks, const char *folder, settings *values,
                            failure *error) {
-    settings recorded;
-    TRY(comm_agree(
-        ranks, comm_is_root(ranks) ? recall_at_root(folder, &recorded, error) : STATUS_OK, error));
+    record found = {0};
+    TRY(comm_agree(ranks, comm_is_root(ranks) ? recall_at_root(folder, &found, error) : STATUS_OK,
+                   error));
+    settings recorded = found.values;
     comm_broadcast(ranks, &recorded, sizeof recorded);
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++) {
         char text[VALUE_BYTES];

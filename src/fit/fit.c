@@ -5,7 +5,7 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
-#include "fit/run.h"
+#include "fit/checkpoint.h"
 #include "io/files.h"
 
 static bool holds(const char *folder, const char *name) {
@@ -16,8 +16,7 @@ static status claim_folder(const problem *job, int *lock, failure *error) {
     const char *folder = job->settings->out;
     TRY(folder_make(folder, error));
     TRY(folder_lock(folder, LOCK_ALONE, job->log, lock, error));
-    const bool resumable =
-        holds(folder, CHECKPOINT_FILE) || holds(folder, PREVIOUS_CHECKPOINT_FILE);
+    const bool resumable = checkpoint_exists(folder);
     if (holds(folder, SWEEP_FILE))
         return REFUSE(error, "%s already holds a sweep; choose another --out", folder);
     if (!resumable && holds(folder, MODEL_FILE))
@@ -38,7 +37,8 @@ static status claim(const problem *job, int *lock, failure *error) {
 
 /* Start `index` is an ordinary run with the next seed, in a folder of its own. */
 static status run_start(const problem *job, const fingerprint *print, size_t index,
-                        const monitor *watcher, fit_result *result, failure *error) {
+                        const monitor *watcher, fit_result *result, bool *write_failed,
+                        failure *error) {
     settings values = *job->settings;
     values.seed += index;
     values.restarts = 1;
@@ -55,7 +55,7 @@ static status run_start(const problem *job, const fingerprint *print, size_t ind
     int lock;
     status outcome = claim(&part, &lock, error);
     if (outcome == STATUS_OK)
-        outcome = run_once(&part, print, watcher, result, error);
+        outcome = run_once(&part, print, watcher, result, write_failed, error);
     folder_unlock(lock);
     return outcome;
 }
@@ -68,10 +68,12 @@ static status keep_best_start(const problem *job, const fingerprint *print, cons
     double found[LIMIT_RESTARTS];
     for (size_t index = 0; index < starts; index++) {
         fit_result next = {0};
-        const status outcome = run_start(job, print, index, watcher, &next, error);
+        bool write_failed = false;
+        const status outcome = run_start(job, print, index, watcher, &next, &write_failed, error);
         found[index] = outcome == STATUS_OK ? bundle_number(&next.model, "objective") : NAN;
         comm_broadcast(job->ranks, &found[index], sizeof found[index]);
-        if (outcome == STATUS_BAD_INPUT || (outcome == STATUS_OK && stopped_early(next.reason))) {
+        if (outcome == STATUS_BAD_INPUT || write_failed ||
+            (outcome == STATUS_OK && stopped_early(next.reason))) {
             bundle_free(&next.model);
             bundle_free(&best->model);
             best->reason = next.reason;
@@ -107,10 +109,11 @@ static status run_starts(const problem *job, const monitor *watcher, fit_result 
                          failure *error) {
     const char *folder = job->settings->out;
     const fingerprint print = fingerprint_of(job);
+    bool write_failed;
     if (job->settings->restarts == 1)
-        return run_once(job, &print, watcher, result, error);
+        return run_once(job, &print, watcher, result, &write_failed, error);
     if (*folder)
-        TRY(record_keep(job, COMMAND_FIT, &print, CHECKPOINT_FILE, error));
+        TRY(checkpoint_keep_record(job, &print, error));
     TRY(keep_best_start(job, &print, watcher, result, error));
     if (stopped_early(result->reason))
         return STATUS_OK;

@@ -115,6 +115,8 @@ static status take_step(run *state, failure *error) {
     const double tolerance = state->job->settings->tolerance,
                  enough = tolerance * state->model.cells;
     const bool moved = lbfgs_step(&state->solver);
+    state->has_stepped = true;
+    state->is_saved = false;
     state->phase_steps += moved;
     *recent_value(state, 0) = state->solver.at_x.value;
     const double gain = recent_gain(state);
@@ -145,7 +147,7 @@ static stop_reason reason_to_end(const run *state) {
                                                                                 : STOP_NONE;
 }
 
-/* What to do after a step. The root's clock and any rank's signal decide for all. */
+/* What to do between steps. The root's clock and any rank's signal decide for all. */
 typedef struct {
     stop_reason stop;
     bool checkpoint, whole;
@@ -155,26 +157,23 @@ static decision decide(run *state, const monitor *watcher, const schedule *plan)
     const settings *values = state->job->settings;
     const progress now = {state->solver.evaluations, state->solver.at_x.reported,
                           recent_gain(state)};
-    enum { STOP, CHECKPOINT, SHORT_OF_TIME, SHORT_OF_GRACE, VOTES };
+    enum { STOP, CHECKPOINT, SHORT_OF_GRACE, VOTES };
     double votes[VOTES] = {watcher->poll ? watcher->poll(watcher->context, &now) : STOP_NONE};
     if (comm_is_root(state->job->ranks)) {
-        const double clock = machine_seconds(), elapsed = clock - watcher->began,
-                     bytes = checkpoint_bytes(state);
-        if (schedule_out_of_time(plan, values, bytes, elapsed)) {
+        const double clock = machine_seconds(), bytes = checkpoint_bytes(state);
+        if (schedule_out_of_time(plan, values, bytes, clock - watcher->began))
             votes[STOP] = fmax(votes[STOP], STOP_MAX_TIME);
-            votes[SHORT_OF_TIME] =
-                !schedule_whole_fits(plan, bytes, values->max_time + values->grace - elapsed);
-        }
         votes[CHECKPOINT] = schedule_checkpoint_due(plan, values, bytes, clock);
-        votes[SHORT_OF_GRACE] =
-            !schedule_whole_fits(plan, bytes, 0.7 * values->grace - plan->step_seconds);
+        votes[SHORT_OF_GRACE] = !schedule_whole_fits_grace(plan, values, bytes);
     }
     comm_max(state->job->ranks, votes, VOTES);
-    const bool hurried =
-        votes[SHORT_OF_TIME] > 0 || (votes[STOP] == STOP_TERMINATED && votes[SHORT_OF_GRACE] > 0);
-    const stop_reason end = reason_to_end(state),
-                      stop = end && !hurried ? end : (stop_reason)votes[STOP];
-    return (decision){.stop = stop, .checkpoint = stop || votes[CHECKPOINT] > 0, .whole = !hurried};
+    if (votes[STOP] == STOP_TERMINATED)
+        return (decision){STOP_TERMINATED, .checkpoint = true, .whole = votes[SHORT_OF_GRACE] == 0};
+    /* Any other stop waits for one step, or a job that requeues itself might never get on. */
+    stop_reason stop = reason_to_end(state);
+    if (stop == STOP_NONE && state->has_stepped)
+        stop = (stop_reason)votes[STOP];
+    return (decision){stop, .checkpoint = stop || votes[CHECKPOINT] > 0, .whole = true};
 }
 
 static status save(run *state, bool whole, schedule *plan, failure *error) {
@@ -182,29 +181,29 @@ static status save(run *state, bool whole, schedule *plan, failure *error) {
     if (!whole)
         log_warning(state->job->log,
                     "no time for a whole checkpoint: writing the parameters alone");
-    TRY(checkpoint_write(state, whole, error));
+    const status result = checkpoint_write(state, whole, error);
     const double now = machine_seconds();
     schedule_note_write(plan, checkpoint_bytes(state), now - began, now);
     state->time.checkpoints += now - began;
-    return STATUS_OK;
+    state->write_failed = result != STATUS_OK;
+    return result;
 }
 
 static status climb_until_stopped(run *state, const monitor *watcher, stop_reason *reason,
                                   failure *error) {
     schedule plan = {0};
-    *reason = reason_to_end(state);
-    if (*reason && has_folder(state) && (state->trace.count == 1 || state->newest_is_damaged))
-        return save(state, true, &plan, error);
-    while (*reason == STOP_NONE) {
-        const double began = machine_seconds();
-        TRY(take_step(state, error));
-        const double seconds = machine_seconds() - began;
-        state->time.steps += seconds;
-        schedule_note_step(&plan, seconds);
+    for (*reason = STOP_NONE; *reason == STOP_NONE;) {
         const decision next = decide(state, watcher, &plan);
-        if (next.checkpoint && has_folder(state))
-            TRY(save(state, next.whole, &plan, error));
         *reason = next.stop;
+        if (next.checkpoint && !state->is_saved && has_folder(state)) {
+            TRY(save(state, next.whole, &plan, error)); /* a signal may come meanwhile: ask again */
+        } else if (next.stop == STOP_NONE) {
+            const double began = machine_seconds();
+            TRY(take_step(state, error));
+            const double seconds = machine_seconds() - began;
+            state->time.steps += seconds;
+            schedule_note_step(&plan, seconds);
+        }
     }
     return STATUS_OK;
 }
@@ -222,17 +221,20 @@ static status run_through(run *state, const monitor *watcher, fit_result *result
     run_describe(state, result->reason, &result->model);
     if (!has_folder(state))
         return comm_check_pool(job->ranks, &result->model.memory, error);
-    return store_write(job->ranks, path_join(job->settings->out, MODEL_FILE).text, NULL,
-                       &result->model, error);
+    const status written = store_write(job->ranks, path_join(job->settings->out, MODEL_FILE).text,
+                                       NULL, &result->model, error);
+    state->write_failed = written != STATUS_OK;
+    return written;
 }
 
 status run_once(const problem *job, const fingerprint *data_print, const monitor *watcher,
-                fit_result *result, failure *error) {
+                fit_result *result, bool *write_failed, failure *error) {
     run state = {.job = job,
                  .data_print = data_print,
                  .bit_exact = 1,
                  .time = {.began = machine_seconds(), .collectives_before = comm_seconds()}};
     const status outcome = run_through(&state, watcher, result, error);
+    *write_failed = state.write_failed;
     if (state.model.self && state.kind->close)
         state.kind->close(state.model.self);
     pool_free(&state.trace.memory);

@@ -5,10 +5,16 @@
 #define SHORTEST_INTERVAL 30.0
 #define INTERVAL_IN_WRITES 30.0 /* so that checkpoints cost about 3% */
 #define SMALL_BYTES 4e6         /* below this a write is mostly latency, and tells no rate */
+#define LONGEST_STRETCH 4.0 /* of a measured time to a larger checkpoint, before measuring again \
+                             */
 #define SAFETY 1.5
 
+static double stretch(const schedule *plan, double bytes) {
+    return fmax(1, bytes / fmax(plan->write_bytes, SMALL_BYTES));
+}
+
 static double expected_write(const schedule *plan, double bytes) {
-    return plan->write_seconds * fmax(1, bytes / fmax(plan->write_bytes, SMALL_BYTES));
+    return plan->write_seconds * stretch(plan, bytes);
 }
 
 void schedule_note_step(schedule *plan, double seconds) {
@@ -23,11 +29,13 @@ void schedule_note_write(schedule *plan, double bytes, double seconds, double no
 
 bool schedule_checkpoint_due(const schedule *plan, const settings *values, double bytes,
                              double now) {
-    const double interval =
-        values->checkpoint_every == SECONDS_UNSET
-            ? fmax(SHORTEST_INTERVAL, INTERVAL_IN_WRITES * expected_write(plan, bytes))
-            : values->checkpoint_every;
-    return plan->write_bytes == 0 || now - plan->written_at >= interval;
+    const double waited = now - plan->written_at;
+    if (plan->write_bytes == 0)
+        return true;
+    if (values->checkpoint_every != SECONDS_UNSET)
+        return waited >= values->checkpoint_every;
+    return stretch(plan, bytes) > LONGEST_STRETCH ||
+           waited >= fmax(SHORTEST_INTERVAL, INTERVAL_IN_WRITES * expected_write(plan, bytes));
 }
 
 /* One more step must leave time for a checkpoint, and for model.h5, which costs about a step. */
@@ -37,7 +45,9 @@ bool schedule_out_of_time(const schedule *plan, const settings *values, double b
     return values->max_time != SECONDS_UNSET && elapsed + needed >= values->max_time;
 }
 
-/* A small checkpoint is always whole: leaving out its history would save no time. */
-bool schedule_whole_fits(const schedule *plan, double bytes, double seconds) {
-    return bytes <= SMALL_BYTES || expected_write(plan, bytes) <= seconds;
+/* The signal may have come a step ago. A small checkpoint is always whole: leaving out its history
+ * would save no time. */
+bool schedule_whole_fits_grace(const schedule *plan, const settings *values, double bytes) {
+    return bytes <= SMALL_BYTES ||
+           plan->step_seconds + SAFETY * expected_write(plan, bytes) <= values->grace;
 }

@@ -20,5 +20,5 @@ bool schedule_checkpoint_due(const schedule *plan, const settings *values, doubl
 bool schedule_out_of_time(const schedule *plan, const settings *values, double bytes,
                           double elapsed);
 
-/* Whether a whole checkpoint can be written in `seconds`. */
-bool schedule_whole_fits(const schedule *plan, double bytes, double seconds);
+/* Whether a whole checkpoint can be written between SIGTERM and SIGKILL. */
+bool schedule_whole_fits_grace(const schedule *plan, const settings *values, double bytes);

@@ -208,9 +208,12 @@ status store_open(const char *path, store_file *file, bool *too_new, failure *er
     TRY(result);
     if (too_new)
         *too_new = version > FORMAT_VERSION;
-    if (version > FORMAT_VERSION)
-        return REFUSE(error, "%s has format version %g; ardent %s reads up to version %d", path,
-                      version, ARDENT_RELEASE, FORMAT_VERSION);
+    if (version > FORMAT_VERSION) {
+        failure_describe(error, "%s has format version %g; ardent %s reads up to version %d", path,
+                         version, ARDENT_RELEASE, FORMAT_VERSION);
+        failure_hint(error, "use a later ardent, such as the one that wrote it");
+        return STATUS_BAD_INPUT;
+    }
     return version >= 1 ? STATUS_OK : refuse_unreadable(file, "@format_version", error);
 }
 
