@@ -92,6 +92,17 @@ void comm_receive(const comm *ranks, int source, void *data, size_t bytes) {
                  MPI_STATUS_IGNORE);
 }
 
+int comm_sender(const comm *ranks, bool wait) {
+    MPI_Status about;
+    int found = 1;
+    if (wait)
+        MPI_Probe(MPI_ANY_SOURCE, ROW_TAG, native(ranks), &about);
+    else /* the first probe may only fetch the message from the network */
+        for (int tries = 0; tries == 0 || (tries == 1 && !found); tries++)
+            MPI_Iprobe(MPI_ANY_SOURCE, ROW_TAG, native(ranks), &found, &about);
+    return found ? about.MPI_SOURCE : -1;
+}
+
 shard comm_shard_of_counts(const comm *ranks, size_t count) {
     uint64_t through_here = count, total = count;
     if (ranks->size > 1)

@@ -45,6 +45,9 @@ void comm_broadcast_from(const comm *ranks, int source, void *data, size_t bytes
 void comm_send(const comm *ranks, int target, const void *data, size_t bytes);
 void comm_receive(const comm *ranks, int source, void *data, size_t bytes);
 
+/* Local: a rank whose comm_send awaits our comm_receive. With none, waits or else gives -1. */
+int comm_sender(const comm *ranks, bool wait);
+
 /* The shard of a rank that holds `count` rows, the rows lying in rank order. */
 shard comm_shard_of_counts(const comm *ranks, size_t count);
 

@@ -121,8 +121,8 @@ status record_compare(const problem *job, const fingerprint *print, const settin
     return STATUS_OK;
 }
 
-static status compare_with_file(const problem *job, command_id command, const fingerprint *print,
-                                const char *path, failure *error) {
+status record_compare_file(const problem *job, command_id command, const fingerprint *print,
+                           const char *path, failure *error) {
     store_file file;
     settings recorded;
     fingerprint recorded_print;
@@ -139,7 +139,7 @@ status record_keep(const problem *job, command_id command, const fingerprint *pr
     const file_path path = path_join(job->settings->out, name);
     status result = STATUS_OK;
     if (comm_is_root(job->ranks) && path_exists(path.text))
-        result = compare_with_file(job, command, print, path.text, error);
+        result = record_compare_file(job, command, print, path.text, error);
     TRY(comm_agree(job->ranks, result, error));
     bundle record = {0};
     record_put(job, command, print, &record);

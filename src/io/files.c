@@ -136,3 +136,9 @@ status file_commit(const char *path, const char *keep_as, failure *error) {
     unlink(draft.text);
     return STATUS_FAILED;
 }
+
+status path_move(const char *from, const char *to, failure *error) {
+    if (rename(from, to) == 0 && sync_path(parent_of(to).text))
+        return STATUS_OK;
+    return FAIL(error, "cannot move %s to %s: %s", from, to, strerror(errno));
+}

@@ -39,3 +39,6 @@ status file_check_target(const char *path, failure *error);
  * With `keep_as`, what was at `path` moves there. A failure removes the draft. */
 file_path file_draft(const char *path);
 status file_commit(const char *path, const char *keep_as, failure *error);
+
+/* Renames a file or a folder within one file system, durably. */
+status path_move(const char *from, const char *to, failure *error);
