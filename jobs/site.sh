@@ -1,0 +1,17 @@
+#!/bin/bash
+# Site settings: the one file to edit for your cluster (docs/cluster.md).
+# Every job reads it. Read it in your own shell too, before make and sbatch:  . jobs/site.sh
+
+# The modules that ardent is built and run with.
+# module load gcc openmpi hdf5 openblas scalapack
+
+# Where jobs go, and for how long before they requeue. sbatch's own flags override these.
+# export SBATCH_PARTITION=compute
+# export SBATCH_ACCOUNT=my-project
+# export SBATCH_TIMELIMIT=04:00:00
+
+# mpirun, or "srun --mpi=pmix", with any options of your own.
+: "${ARDENT_LAUNCHER:=mpirun}"
+
+# Seconds of each job that are kept back for launching and requeueing.
+: "${ARDENT_MARGIN:=20}"
