@@ -38,6 +38,8 @@ static void prepare_to_run_alone(void) {
     setenv("OMPI_MCA_pml", "ob1", 0);
     setenv("OMPI_MCA_btl", "self", 0);
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    setenv("OMPI_MCA_orte_create_session_dirs", "0",
+           0);                 /* lone runs would race for the same ones */
     unsetenv("SLURM_STEP_ID"); /* or Open MPI looks for other ranks, and aborts */
 }
 
