@@ -14,7 +14,8 @@ typedef enum {
     STREAM_TRUE_OFFSETS,
     STREAM_TRUE_INPUTS,
     STREAM_TRUE_NOISE,
-    STREAM_FINGERPRINT
+    STREAM_FINGERPRINT,
+    STREAM_THINNING
 } random_stream;
 
 uint64_t random_bits(uint64_t seed, random_stream stream, uint64_t row, uint64_t column);

@@ -1,0 +1,26 @@
+/* One value for each of any number of named things. */
+#pragma once
+
+#include "report/page.h"
+
+typedef struct {
+    const char *title; /* of the values */
+    const char *thing; /* "column" */
+    size_t count;
+    const char *const *names;
+    const double *values;
+    const int *series; /* a colour for each; null is series 0 */
+    bool logarithmic;  /* dots then, as a bar would have no foot */
+    bool ranked;       /* largest first, even where all can be named */
+    double reach;      /* the axis goes at least this far */
+    double height;     /* of the area */
+} bar_chart;
+
+/* HALF_WIDTH if that many can be named in it, else FULL_WIDTH. */
+double bars_width(size_t count);
+
+/* Where there are too many to name: all by rank, and beside them both ends of the ranking by name. */
+void bars_draw(page *sheet, const bar_chart *chart, double width);
+
+/* For the caption, where not all were named: says so, and lists them in a folded table. */
+void bars_list(page *sheet, const bar_chart *chart);

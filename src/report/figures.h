@@ -1,0 +1,19 @@
+/* The figures. Each draws nothing if the file lacks its arrays. */
+#pragma once
+
+#include "report/page.h"
+
+void figure_convergence(page *sheet, const results *fit);
+void figure_relevance(page *sheet, const results *fit);
+void figure_explained(page *sheet, const results *fit);
+
+/* `label` names the text column that colours the points; if it is empty, one is chosen. */
+status figure_latents(page *sheet, const results *fit, const char *label, failure *error);
+
+/* The linear model's A, and the precisions of its rows and columns. */
+void figure_loadings(page *sheet, const results *fit);
+void figure_unit_precisions(page *sheet, const results *fit);
+void figure_factor_precisions(page *sheet, const results *fit);
+
+/* Score against size. The ranking must have sizes, and a chosen one among them. */
+void figure_heldout(page *sheet, const results *ranking);

@@ -1,0 +1,206 @@
+/* The linear model: A as a heat map, and its precisions. What ARD pruned is left out. */
+#include "base/numbers.h"
+#include "report/bars.h"
+#include "report/figures.h"
+
+enum { MOST_UNITS = 52, MOST_HIDDEN = 16, MOST_FACTORS = 40, HIDDEN_GAP = 10, KEY_WIDTH = 90 };
+
+/* Places on an axis of A. */
+typedef struct {
+    size_t places[MOST_UNITS], count;
+    size_t alive;
+} selection;
+
+static bool is_alive(const double *active, size_t index) {
+    return !active || active[index] != 0;
+}
+
+/* Of `count` places from `first` on, the `most` strongest that are alive, in their own order. */
+static selection strongest(page *sheet, const double *strength, const double *active, size_t first,
+                           size_t count, size_t most) {
+    const size_t *order = page_ranking(sheet, strength + first, count);
+    bool *kept = pool_take(&sheet->memory, count, sizeof *kept);
+    selection chosen = {0};
+    if (!order || !kept)
+        return chosen;
+    for (size_t i = 0; i < count; i++)
+        kept[order[i]] = is_alive(active, order[i]) && chosen.alive++ < most;
+    for (size_t i = 0; i < count; i++)
+        if (kept[i])
+            chosen.places[chosen.count++] = first + i;
+    return chosen;
+}
+
+/* Blue through white to red (ColorBrewer's RdBu), for -1 to 1. */
+static phrase diverging_colour(double level) {
+    static const double stops[][3] = {
+        {33, 102, 172}, {146, 197, 222}, {247, 247, 247}, {244, 165, 130}, {178, 24, 43}};
+    const double place = 2 + 2 * fmax(-1, fmin(level, 1));
+    const size_t below = min_size((size_t)place, 3);
+    unsigned code = 0;
+    for (size_t c = 0; c < 3; c++)
+        code = code << 8 | (unsigned)lround(stops[below][c] + (place - (double)below) *
+                                                                  (stops[below + 1][c] - stops[below][c]));
+    phrase colour;
+    snprintf(colour.text, sizeof colour.text, "#%06x", code);
+    return colour;
+}
+
+static void draw_colour_key(FILE *out, double left, double top, double largest) {
+    enum { SHADES = 25, SHADE_HEIGHT = 4 };
+    for (int i = 0; i < SHADES; i++)
+        fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"12\" height=\"%d.5\" fill=\"%s\"/>\n", left,
+                top + i * SHADE_HEIGHT, SHADE_HEIGHT,
+                diverging_colour(1 - 2.0 * i / (SHADES - 1)).text);
+    for (int i = 0; i < 3; i++)
+        svg_text(out, left + 17, top + 2 + i * (SHADES - 1) * SHADE_HEIGHT / 2.0, "y-tick",
+                 markup_number((1 - i) * largest, 2).text, INFINITY);
+}
+
+typedef struct {
+    const double *A;
+    size_t K;
+    const char **unit_names, **factor_names;
+    selection recorded, hidden, factors;
+} heat_map;
+
+static size_t unit_at(const heat_map *map, size_t column) {
+    const size_t recorded = map->recorded.count;
+    return column < recorded ? map->recorded.places[column] : map->hidden.places[column - recorded];
+}
+
+static void draw_cell(FILE *out, const heat_map *map, size_t unit, size_t factor, box cell,
+                      double largest) {
+    const double value = map->A[unit * map->K + factor];
+    fprintf(out,
+            "<rect class=\"cell\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" "
+            "fill=\"%s\"><title>",
+            cell.left, cell.top, cell.width - 1, cell.height - 1,
+            diverging_colour(value / largest).text);
+    markup_text(out, map->unit_names[unit]);
+    fprintf(out, ", %s: %s</title></rect>\n", map->factor_names[factor],
+            markup_number(value, 3).text);
+}
+
+/* Transposed, since there are more units than factors. */
+static void draw_heat_map(FILE *out, const heat_map *map) {
+    enum { LEFT = 84, TOP = 24, KEY_HEIGHT = 110 };
+    const size_t columns = map->recorded.count + map->hidden.count, rows = map->factors.count;
+    const char *names[MOST_UNITS + MOST_HIDDEN];
+    double largest = 1e-300;
+    for (size_t j = 0; j < columns; j++) {
+        names[j] = map->unit_names[unit_at(map, j)];
+        for (size_t k = 0; k < rows; k++)
+            largest = fmax(largest, fabs(map->A[unit_at(map, j) * map->K + map->factors.places[k]]));
+    }
+    const double pitch = fmin(56, (FULL_WIDTH - LEFT - KEY_WIDTH - HIDDEN_GAP) / (double)columns);
+    const double line = rows > 12 ? 16 : 24, bottom = TOP + line * (double)rows;
+    const name_row row = name_row_plan(names, columns, pitch);
+    svg_begin(out, FULL_WIDTH, fmax(bottom + row.height, TOP + KEY_HEIGHT), "The loadings A");
+    for (size_t k = 0; k < rows; k++)
+        svg_text(out, LEFT - 7, TOP + line * ((double)k + 0.5), "end",
+                 map->factor_names[map->factors.places[k]], LEFT - 7);
+    for (size_t j = 0; j < columns; j++) {
+        const double x = LEFT + pitch * (double)j + (j < map->recorded.count ? 0 : HIDDEN_GAP);
+        if (j == 0 || j == map->recorded.count)
+            svg_text(out, x, 12, "title", j ? "hidden" : "recorded", INFINITY);
+        name_row_write(out, row, x + pitch / 2, bottom - 2, names[j]);
+        for (size_t k = 0; k < rows; k++)
+            draw_cell(out, map, unit_at(map, j), map->factors.places[k],
+                      (box){x, TOP + line * (double)k, pitch, line}, largest);
+    }
+    draw_colour_key(out, LEFT + pitch * (double)columns + HIDDEN_GAP + 10, TOP + 2, largest);
+    svg_end(out);
+}
+
+static void note_selection(FILE *out, const selection *chosen, const char *things) {
+    if (chosen->count < chosen->alive)
+        fprintf(out, " Of the %s %s, the %zu strongest are shown.", markup_count(chosen->alive).text,
+                things, chosen->count);
+}
+
+void figure_loadings(page *sheet, const results *fit) {
+    const size_t D = results_length(fit, 'D'), H = results_length(fit, 'H'),
+                 K = results_length(fit, 'K');
+    heat_map map = {.A = results_numbers(fit, "params/A"), .K = K};
+    if (!map.A)
+        return;
+    map.unit_names = page_names(sheet, fit, 'R');
+    map.factor_names = page_names(sheet, fit, 'K');
+    double *of_unit = pool_doubles(&sheet->memory, D + H, 1),
+           *of_factor = pool_doubles(&sheet->memory, K, 1);
+    if (sheet->memory.failed)
+        return;
+    for (size_t cell = 0; cell < (D + H) * K; cell++) {
+        of_unit[cell / K] += square(map.A[cell]);
+        of_factor[cell % K] += square(map.A[cell]);
+    }
+    map.factors = strongest(sheet, of_factor, results_numbers(fit, "active_factors"), 0, K, MOST_FACTORS);
+    map.hidden = strongest(sheet, of_unit, results_numbers(fit, "active_hidden"), D, H, MOST_HIDDEN);
+    map.recorded = strongest(sheet, of_unit, NULL, 0, D, MOST_UNITS - map.hidden.count);
+    if (map.factors.count == 0 || map.recorded.count == 0)
+        return;
+    figure_begin(sheet, "loadings", FULL_WIDTH);
+    draw_heat_map(sheet->out, &map);
+    figure_caption(sheet, "The loadings A");
+    fputs("How strongly each unit takes part in each factor in use. The data fix A only up to a "
+          "rotation of the factors and of the hidden units, so compare units, and read no meaning "
+          "into one factor&#39;s sign.",
+          sheet->out);
+    note_selection(sheet->out, &map.recorded, "recorded units");
+    note_selection(sheet->out, &map.hidden, "hidden units");
+    note_selection(sheet->out, &map.factors, "factors");
+    figure_end(sheet);
+}
+
+/* The first `fixed` places are never pruned; `active` is for the rest. */
+static void draw_precisions(page *sheet, const results *fit, const char *name, size_t fixed,
+                            const double *active) {
+    const char axis = results_axes(name)[0];
+    const bool of_units = axis == 'R';
+    const size_t total = results_length(fit, axis);
+    const double *precisions = results_numbers(fit, name);
+    if (!precisions)
+        return;
+    const char **names = page_names(sheet, fit, axis);
+    double *values = pool_doubles(&sheet->memory, total, 1);
+    int *series = pool_take(&sheet->memory, total, sizeof *series);
+    if (sheet->memory.failed)
+        return;
+    bar_chart chart = {.title = "precision",
+                       .thing = of_units ? "unit" : "factor",
+                       .names = names,
+                       .values = values,
+                       .series = series,
+                       .logarithmic = true,
+                       .height = 170};
+    for (size_t i = 0; i < total; i++)
+        if (i < fixed || is_alive(active, i - fixed)) {
+            names[chart.count] = names[i];
+            series[chart.count] = of_units && i >= fixed;
+            values[chart.count++] = precisions[i];
+        }
+    if (chart.count == 0)
+        return;
+    const double width = of_units ? FULL_WIDTH : bars_width(chart.count);
+    figure_begin(sheet, of_units ? "row-precision" : "column-precision", width);
+    bars_draw(sheet, &chart, width);
+    figure_caption(sheet, of_units ? "Precision of each unit" : "Precision of each factor");
+    fprintf(sheet->out, "ARD&#39;s prior precision on a %s of A: the higher, the weaker the %s.%s",
+            of_units ? "row" : "column", chart.thing,
+            of_units && chart.count > fixed ? " Orange triangles are hidden units." : "");
+    if (chart.count < total)
+        fprintf(sheet->out, " Not shown: %zu %s%s that ARD pruned.", total - chart.count,
+                of_units ? "hidden unit" : "factor", text_plural(total - chart.count));
+    bars_list(sheet, &chart);
+    figure_end(sheet);
+}
+
+void figure_factor_precisions(page *sheet, const results *fit) {
+    draw_precisions(sheet, fit, "params/column_precision", 0, results_numbers(fit, "active_factors"));
+}
+
+void figure_unit_precisions(page *sheet, const results *fit) {
+    draw_precisions(sheet, fit, "params/row_precision", results_length(fit, 'D'),
+                    results_numbers(fit, "active_hidden"));
+}

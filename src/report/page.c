@@ -1,0 +1,175 @@
+#include "report/page.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/version.h"
+
+static const char STYLE[] =
+    "body{margin:0 auto;padding:28px 24px;max-width:960px;color:#1c2128;background:#fff;"
+    "font:15px/1.5 'Helvetica Neue',Helvetica,Arial,sans-serif;counter-reset:figure;"
+    "overflow-wrap:anywhere}\n"
+    "h1{font-size:25px;line-height:1.2;margin:0}\n"
+    "h2{font-size:18px;margin:30px 0 10px;padding-top:14px;border-top:1px solid #d5d9de}\n"
+    "header p,footer,summary,.advice{color:#505862}\n"
+    "header p{margin:4px 0 14px}\n"
+    "footer{font-size:13px;margin-top:28px}\n"
+    ".findings p{margin:4px 0}\n"
+    ".findings{margin-bottom:20px}\n"
+    ".finding:first-child{font-size:17px;font-weight:bold}\n"
+    ".warning{border-left:4px solid #e69f00;background:#fdf6e7;padding:3px 10px}\n"
+    "figure{display:inline-block;vertical-align:top;margin:0 0 24px;max-width:100%;"
+    "break-inside:avoid}\n"
+    "@media(min-width:1008px){.half{margin-right:13px}.half+.half{margin:0 0 24px 13px}}\n"
+    ".half{width:464px}.full{width:960px}\n"
+    "figcaption{font-size:13px;line-height:1.45;color:#3d444d;margin-top:6px}\n"
+    "figcaption b::before{counter-increment:figure;content:'Figure ' counter(figure) '. '}\n"
+    "details{font-size:13px;margin:6px 0}summary{cursor:pointer}\n"
+    "pre{font-size:13px;overflow-x:auto;margin:6px 0}\n"
+    "table{border-collapse:collapse;margin:6px 0}\n"
+    "th,td{text-align:left;vertical-align:top;padding:1px 18px 1px 0;border-bottom:1px solid #eceef1}\n"
+    "th{min-width:9em}\n"
+    "svg{display:block;max-width:100%;font-size:12px;fill:#1c2128}\n"
+    ".middle{text-anchor:middle}.end{text-anchor:end}.value{font-size:10px}\n"
+    ".value,.faint,.x-tick,.y-tick{fill:#505862}.bold{font-weight:bold}\n"
+    ".axis,.grid,.curve,.dashed,.dotted,.ring,.whisker{fill:none}\n"
+    ".axis{stroke:#505862}.grid{stroke:#eceef1}\n"
+    ".curve{stroke:currentColor;stroke-width:1.6;stroke-linejoin:round}\n"
+    ".whisker{stroke:currentColor;stroke-width:1.2}\n"
+    ".dashed{stroke:currentColor;stroke-dasharray:5 4}\n"
+    ".dotted{stroke:currentColor;stroke-width:1.6;stroke-dasharray:1.6 3}\n"
+    ".ring{stroke:#1c2128;stroke-width:1.4}\n"
+    ".points .mark{fill-opacity:.85;stroke:#fff;stroke-width:.35}\n"
+    ".spread{fill-opacity:.1;stroke-opacity:.3;stroke-width:.6}\n"
+    "@media print{body{padding:0;width:960px;zoom:.72}.half{margin-right:12px}}\n";
+
+void page_begin(page *sheet, const char *title, const char *subtitle) {
+    FILE *out = sheet->out;
+    fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
+          "<meta http-equiv=\"Content-Security-Policy\" "
+          "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n<title>",
+          out);
+    markup_text(out, title);
+    fputs(": ", out);
+    markup_text(out, subtitle);
+    fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n<header><h1>", STYLE);
+    markup_text(out, title);
+    fputs("</h1><p>", out);
+    markup_text(out, subtitle);
+    fputs("</p></header>\n", out);
+}
+
+void page_end(page *sheet) {
+    fputs("<footer>Made by ardent " ARDENT_RELEASE ". <code>ardent export</code> gives the numbers "
+          "as CSV.</footer>\n</body>\n</html>\n",
+          sheet->out);
+}
+
+void page_heading(page *sheet, const char *heading) {
+    fputs("<h2>", sheet->out);
+    markup_text(sheet->out, heading);
+    fputs("</h2>\n", sheet->out);
+}
+
+void page_findings(page *sheet, const results *found) {
+    static const struct {
+        const char *name, *class, *lead;
+    } parts[] = {{"summary/findings", "finding", ""},
+                 {"summary/stop", "stop", ""},
+                 {"summary/warnings", "warning", "<b>Warning.</b> "},
+                 {"summary/advice", "advice", "<b>Next.</b> "}};
+    fputs("<section class=\"findings\">", sheet->out);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        for (const char *line = results_text(found, parts[i].name); *line;) {
+            fprintf(sheet->out, "<p class=\"%s\">%s", parts[i].class, parts[i].lead);
+            line = markup_line(sheet->out, line);
+            fputs("</p>\n", sheet->out);
+        }
+    fputs("</section>\n", sheet->out);
+}
+
+void page_summary_table(page *sheet, const results *found, const char *heading) {
+    enum { MOST_UNFOLDED = 16 };
+    const char *table = results_text(found, "summary/table");
+    size_t lines = 0;
+    for (const char *at = table; *at; at++)
+        lines += *at == '\n';
+    if (!*table)
+        return;
+    fprintf(sheet->out, "<details%s><summary>%s</summary><pre>",
+            lines <= MOST_UNFOLDED ? " open" : "", heading);
+    while (*table) {
+        table = markup_line(sheet->out, table);
+        fputc('\n', sheet->out);
+    }
+    fputs("</pre></details>\n", sheet->out);
+}
+
+/* The single values directly or deeper in a group. */
+static void write_group(page *sheet, const results *found, const char *group, const char *heading,
+                        const char *lead) {
+    FILE *out = sheet->out;
+    fprintf(out, "<details><summary>%s</summary><table>\n", heading);
+    for (const array *item = found->arrays.first; item; item = item->next) {
+        if (strncmp(item->name, group, strlen(group)) != 0 || array_length(item) != 1)
+            continue;
+        fprintf(out, "<tr><th>%s", lead);
+        markup_text(out, item->name + strlen(group));
+        fputs("</th><td>", out);
+        const double value = bundle_number(&found->arrays, item->name);
+        markup_text(out, item->type == ELEMENT_TEXT
+                             ? item->data
+                             : markup_number(value, value == floor(value) ? 15 : 3).text);
+        fputs("</td></tr>\n", out);
+    }
+    fputs("</table></details>\n", out);
+}
+
+void page_record(page *sheet, const results *found) {
+    write_group(sheet, found, "settings/", "Settings", "--");
+    write_group(sheet, found, "run/", "The run, and where its time went", "");
+}
+
+void figure_begin(page *sheet, const char *id, double width) {
+    fprintf(sheet->out, "<figure id=\"%s\" class=\"%s\">\n", id,
+            width > HALF_WIDTH ? "full" : "half");
+}
+
+void figure_caption(page *sheet, const char *lead) {
+    fprintf(sheet->out, "<figcaption><b>%s.</b> ", lead);
+}
+
+void figure_end(page *sheet) {
+    fputs("</figcaption></figure>\n", sheet->out);
+}
+
+static int by_falling_value(const void *left, const void *right, void *context) {
+    const double *values = context;
+    const size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    if (values[a] != values[b])
+        return values[a] < values[b] ? 1 : -1;
+    return (a > b) - (a < b);
+}
+
+size_t *page_ranking(page *sheet, const double *values, size_t count) {
+    size_t *order = pool_take(&sheet->memory, count, sizeof *order);
+    if (!order)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        order[i] = i;
+    qsort_r(order, count, sizeof *order, by_falling_value, (void *)values);
+    return order;
+}
+
+const char **page_names(page *sheet, const results *found, char axis) {
+    const size_t count = results_length(found, axis);
+    const char **names = pool_take(&sheet->memory, count, sizeof *names);
+    phrase *spare = pool_take(&sheet->memory, count, sizeof *spare);
+    if (!names || !spare)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        names[i] = results_name(found, axis, i, ' ', &spare[i]);
+    return names;
+}

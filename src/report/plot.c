@@ -1,0 +1,216 @@
+#include "report/plot.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+
+#define LARGEST 1e300 /* so that differences stay finite */
+#define MARGIN 0.04
+
+enum { MOST_TICKS = 32, LEAST_LEFT = 70, NARROW = 400, LONGEST_NAME = 150 };
+
+scale scale_empty(const char *title) {
+    return (scale){.low = INFINITY, .high = -INFINITY, .title = title};
+}
+
+void scale_include(scale *range, double value) {
+    if (!isfinite(value) || (range->logarithmic && value <= 0))
+        return;
+    value = fmax(range->logarithmic ? 1 / LARGEST : -LARGEST, fmin(value, LARGEST));
+    range->low = fmin(range->low, value);
+    range->high = fmax(range->high, value);
+}
+
+/* From here on, a logarithmic scale's ends are powers of ten: -3 for 0.001. */
+static scale settle(scale range) {
+    if (range.low > range.high)
+        range.low = range.high = range.logarithmic;
+    if (range.logarithmic) {
+        range.low = floor(log10(range.low) - 0.01);
+        range.high = ceil(log10(range.high) + 0.01);
+        range.whole = true;
+        return range;
+    }
+    const double size = fmax(fabs(range.low), fabs(range.high)), span = range.high - range.low;
+    const bool flat = span <= 1e-9 * size || span < 1 / LARGEST;
+    const double margin = !flat ? MARGIN * span : range.whole || size < 1e-290 ? 1 : size / 10;
+    range.low -= range.low == 0 && !(flat && range.whole) ? 0 : margin;
+    range.high += margin;
+    return range;
+}
+
+static double fraction(const scale *range, double value) {
+    const double place = range->logarithmic ? log10(value) : value;
+    return fmin(1, fmax(0, (place - range->low) / (range->high - range->low)));
+}
+
+double plot_x(const plot *panel, double value) {
+    return panel->area.left + panel->area.width * fraction(&panel->x, value);
+}
+
+double plot_y(const plot *panel, double value) {
+    return panel->area.top + panel->area.height * (1 - fraction(&panel->y, value));
+}
+
+typedef struct {
+    size_t count;
+    double values[MOST_TICKS];
+    phrase labels[MOST_TICKS];
+    double widest;
+} ticks;
+
+/* At multiples of 1, 2 or 5 times a power of ten, with at most `most` gaps. */
+static ticks choose_ticks(const scale *range, double most) {
+    const double least = fmax((range->high - range->low) / fmax(most, 2), range->whole);
+    const double power = pow(10, floor(log10(least))), ratio = least / power;
+    const double step = power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
+    const double first = ceil(range->low / step);
+    ticks marks = {0};
+    for (; marks.count < MOST_TICKS && (first + (double)marks.count) * step <= range->high;
+         marks.count++) {
+        const double place = (first + (double)marks.count) * step;
+        const double value = range->logarithmic ? pow(10, place) : place;
+        marks.values[marks.count] = value;
+        marks.labels[marks.count] = markup_number(value, 12);
+        marks.widest = fmax(marks.widest, markup_width(marks.labels[marks.count].text));
+    }
+    return marks;
+}
+
+void svg_begin(FILE *out, double width, double height, const char *description) {
+    fprintf(out, "<svg viewBox=\"0 0 %.0f %.0f\" width=\"%.0f\" role=\"img\" aria-label=\"", width,
+            height, width);
+    markup_text(out, description);
+    fputs("\">\n", out);
+}
+
+void svg_end(FILE *out) {
+    fputs("</svg>\n", out);
+}
+
+void svg_line(FILE *out, double x1, double y1, double x2, double y2, const char *class) {
+    fprintf(out, "<path class=\"%s\" d=\"M%.1f %.1fL%.1f %.1f\"/>\n", class, x1, y1, x2, y2);
+}
+
+static void finish_text(FILE *out, const char *text, double room) {
+    markup_fitted(out, text, room);
+    if (markup_width(text) > room) {
+        fputs("<title>", out);
+        markup_text(out, text);
+        fputs("</title>", out);
+    }
+    fputs("</text>\n", out);
+}
+
+void svg_text(FILE *out, double x, double y, const char *class, const char *text, double room) {
+    fprintf(out, "<text class=\"%s\" x=\"%.1f\" y=\"%.1f\">", class, x, y + 4);
+    finish_text(out, text, room);
+}
+
+void svg_upright_text(FILE *out, double x, double y, const char *class, const char *text,
+                      double room) {
+    fprintf(out, "<text class=\"%s\" transform=\"translate(%.1f %.1f)rotate(-90)\">", class, x + 4,
+            y);
+    finish_text(out, text, room);
+}
+
+void plot_level(const plot *panel, double value, const char *class) {
+    const double y = plot_y(panel, value);
+    svg_line(panel->out, panel->area.left, y, panel->area.left + panel->area.width, y, class);
+}
+
+static plot draw_y_axis(FILE *out, box frame, double foot, double least_left, scale x, scale y) {
+    enum { HEAD = 10, RIGHT = 8, TICK_PITCH = 20 };
+    plot panel = {.out = out, .x = x, .y = settle(y)};
+    const double height = frame.height - HEAD - foot;
+    const ticks marks = choose_ticks(&panel.y, fmin(8, height / TICK_PITCH));
+    const double left = fmax(least_left, marks.widest + 28);
+    const box area = {frame.left + left, frame.top + HEAD, frame.width - left - RIGHT, height};
+    panel.area = area;
+    for (size_t i = 0; i < marks.count; i++) {
+        const double at = plot_y(&panel, marks.values[i]);
+        plot_level(&panel, marks.values[i], "grid");
+        svg_line(out, area.left - 4, at, area.left, at, "axis");
+        svg_text(out, area.left - 7, at, "end y-tick", marks.labels[i].text, INFINITY);
+    }
+    fprintf(out, "<path class=\"axis\" d=\"M%.1f %.1fv%.1fh%.1f\"/>\n", area.left, area.top,
+            area.height, area.width);
+    svg_upright_text(out, frame.left + 9, area.top + height / 2, "middle title",
+                     y.title, height + 2 * HEAD);
+    return panel;
+}
+
+plot plot_begin(FILE *out, box frame, double foot, scale x, scale y) {
+    return draw_y_axis(out, frame, foot, frame.width > NARROW ? LEAST_LEFT : 0, settle(x), y);
+}
+
+plot plot_below(const plot *above, box frame, double foot, scale y) {
+    return draw_y_axis(above->out, frame, foot, above->area.left - frame.left, above->x, y);
+}
+
+void plot_x_title(const plot *panel) {
+    const box area = panel->area;
+    svg_text(panel->out, area.left + area.width / 2, area.top + area.height + 32, "middle title",
+             panel->x.title, area.width);
+}
+
+void plot_x_axis(const plot *panel) {
+    const box area = panel->area;
+    const double pitch = fmax(44, choose_ticks(&panel->x, 10).widest + 16);
+    const ticks marks = choose_ticks(&panel->x, fmin(10, area.width / pitch));
+    const double bottom = area.top + area.height;
+    for (size_t i = 0; i < marks.count; i++) {
+        const double at = plot_x(panel, marks.values[i]);
+        const double last = area.left + area.width + 7 - markup_width(marks.labels[i].text) / 2;
+        svg_line(panel->out, at, bottom, at, bottom + 4, "axis");
+        if (at <= last)
+            svg_text(panel->out, at, bottom + 14, "middle x-tick", marks.labels[i].text, INFINITY);
+    }
+    plot_x_title(panel);
+}
+
+/* Okabe and Ito's palette, with Paul Tol's wine in place of a yellow that white would swallow. */
+const char *series_colour(int series) {
+    static const char *const colours[SERIES_COLOURS] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
+                                                        "#56b4e9", "#d55e00", "#222222", "#882255"};
+    return series == SERIES_OTHER ? "#b4b9c0" : colours[series % SERIES_COLOURS];
+}
+
+/* Five shapes and eight colours make 40 different pairs. */
+void svg_marker(FILE *out, double x, double y, double radius, int series, const char *tip) {
+    const double r = radius, wide = 1.25 * radius;
+    const int shape = series == SERIES_OTHER ? 0 : series % 5;
+    fprintf(out, "<path class=\"mark\" fill=\"%s\" d=\"M%.1f %.1f", series_colour(series), x, y);
+    if (shape == 0)
+        fprintf(out, "m%.2g 0a%.2g %.2g 0 1 0 0 .01", r, r, r);
+    else if (shape == 1 || shape == 4)
+        fprintf(out, "m0 %.2gl%.2g %.2gh%.2g", shape == 1 ? -wide : wide, wide,
+                (shape == 1 ? 1.7 : -1.7) * wide, -2 * wide);
+    else if (shape == 2)
+        fprintf(out, "m%.2g %.2gh%.2gv%.2gh%.2g", -0.9 * r, -0.9 * r, 1.8 * r, 1.8 * r, -1.8 * r);
+    else
+        fprintf(out, "m0 %.2gl%.2g %.2g %.2g %.2g %.2g %.2g", -wide, wide, wide, -wide, wide, -wide,
+                -wide);
+    fputs(tip ? "z\"><title>" : "z\"/>\n", out);
+    if (tip) {
+        markup_text(out, tip);
+        fputs("</title></path>\n", out);
+    }
+}
+
+name_row name_row_plan(const char *const *names, size_t count, double pitch) {
+    double widest = 0;
+    for (size_t i = 0; i < count; i++)
+        widest = fmax(widest, markup_width(names[i]));
+    if (widest <= pitch - 4 || pitch > LONGEST_NAME)
+        return (name_row){.room = pitch - 4, .height = 24};
+    const double room = fmin(widest, LONGEST_NAME);
+    return (name_row){.upright = true, .room = room, .height = room + 10};
+}
+
+void name_row_write(FILE *out, name_row row, double x, double top, const char *name) {
+    if (row.upright)
+        svg_upright_text(out, x, top + 6, "end name", name, row.room);
+    else
+        svg_text(out, x, top + 14, "middle name", name, row.room);
+}

@@ -1,0 +1,73 @@
+/* Axes and marks in inline SVG. Lengths are pixels, with y downwards; classes are page.c's. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "report/markup.h"
+
+enum { FULL_WIDTH = 960, HALF_WIDTH = 464, AXIS_HEIGHT = 42, LINE_HEIGHT = 18 };
+
+typedef struct {
+    double low, high; /* of the data; low > high while there are none */
+    bool logarithmic, whole; /* whole: ticks at whole numbers only */
+    const char *title;
+} scale;
+
+scale scale_empty(const char *title);
+
+/* Passes over what the scale cannot show: NaN, infinities, and 0 or less on a logarithmic one. */
+void scale_include(scale *range, double value);
+
+typedef struct {
+    double left, top, width, height;
+} box;
+
+typedef struct {
+    FILE *out;
+    box area; /* inside the axes */
+    scale x, y;
+} plot;
+
+/* `description` is for screen readers. */
+void svg_begin(FILE *out, double width, double height, const char *description);
+void svg_end(FILE *out);
+
+/* Draws the y axis inside `frame`, and leaves `foot` below the area for what names the x axis. The
+ * scales get a margin, except at a lower end of exactly 0. */
+plot plot_begin(FILE *out, box frame, double foot, scale x, scale y);
+plot plot_below(const plot *above, box frame, double foot, scale y); /* on the same x */
+void plot_x_axis(const plot *panel); /* needs a foot of AXIS_HEIGHT */
+void plot_x_title(const plot *panel);
+
+/* From data to pixels. What lies outside, or is not a number, lands on an edge. */
+double plot_x(const plot *panel, double value);
+double plot_y(const plot *panel, double value);
+
+/* A line across the area. */
+void plot_level(const plot *panel, double value, const char *class);
+
+void svg_line(FILE *out, double x1, double y1, double x2, double y2, const char *class);
+
+/* Shortened to `room`. y is the middle of the line. */
+void svg_text(FILE *out, double x, double y, const char *class, const char *text, double room);
+
+/* The same, turned to read upwards. */
+void svg_upright_text(FILE *out, double x, double y, const char *class, const char *text, double room);
+
+/* A series has a colour and a shape, so that it can be told apart without colour too. */
+enum { SERIES_COLOURS = 8, SERIES_OTHER = -1 /* grey */ };
+
+const char *series_colour(int series);
+
+/* `tip`, which may be null, shows under the pointer. */
+void svg_marker(FILE *out, double x, double y, double radius, int series, const char *tip);
+
+/* Names below `count` places that lie `pitch` apart: level if they fit, else upright. */
+typedef struct {
+    bool upright;
+    double room; /* for one name */
+    double height;
+} name_row;
+
+name_row name_row_plan(const char *const *names, size_t count, double pitch);
+void name_row_write(FILE *out, name_row row, double x, double top, const char *name);

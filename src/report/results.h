@@ -1,0 +1,61 @@
+/* A file of results, checked so that it can be indexed without further care. Local.
+ *
+ * Every array is optional, and has one letter an axis; equal letters have equal lengths:
+ *   N rows       D columns        Q latent dimensions or inputs    L label columns    T steps
+ *   K factors    H hidden units   R = D + H units    S sizes    A size options    V rivals */
+#pragma once
+
+#include "io/files.h"
+#include "io/store.h"
+
+#define RANKING_FILE "ranking.h5"
+
+typedef struct {
+    file_path path;
+    store_file file;
+    size_t lengths[26];
+    bundle arrays; /* whole, but those with an axis N have their shape alone and no data */
+} results;
+
+/* Call results_close whatever the status. `found` must not move in between. */
+status results_open(const char *path, results *found, failure *error);
+void results_close(results *found);
+
+/* The same for a run folder's model, a collected sweep's best one, or a file. */
+status results_open_source(const char *source, results *found, failure *error);
+bool source_is_sweep(const char *source);
+
+/* Where an output goes by default: DIR/name, or for FILE.h5, FILE.name. */
+file_path results_beside(const char *source, const char *name);
+
+/* Refuses a path that names the results themselves or the tables that they were fitted to. */
+status results_check_target(const results *found, const char *path, failure *error);
+
+static inline size_t results_length(const results *found, char axis) {
+    return found->lengths[axis - 'A'];
+}
+
+static inline bool results_have(const results *found, const char *name) {
+    return bundle_find(&found->arrays, name) != NULL;
+}
+
+static inline const double *results_numbers(const results *found, const char *name) {
+    return bundle_doubles(&found->arrays, name);
+}
+
+static inline const char *results_text(const results *found, const char *name) {
+    return bundle_text(&found->arrays, name);
+}
+
+/* The letters of a known array. */
+const char *results_axes(const char *name);
+
+/* The user's name for a place on an axis other than N, or else one made up in `spare`, such as
+ * "factor 3" with a space as the `joint`. */
+const char *results_name(const results *found, char axis, size_t index, char joint, phrase *spare);
+
+/* These take a list of names ended by null, and pass over those that the file lacks. The first gives
+ * the rows, at least 1, that fit in `bytes`. The second adds the rows to `piece`. */
+size_t results_rows_within(const results *found, const char *const *names, double bytes);
+status results_read(const results *found, const char *const *names, row_range rows, bundle *piece,
+                    failure *error);
