@@ -28,6 +28,8 @@ status command_fit(invocation *call, failure *error);
 status command_resume(invocation *call, failure *error);
 status command_eval(invocation *call, failure *error);
 status command_predict(invocation *call, failure *error);
+status command_report(invocation *call, failure *error);
+status command_export(invocation *call, failure *error);
 status command_simulate(invocation *call, failure *error);
 
 /* The job with no tables yet. */

@@ -113,7 +113,8 @@ void bars_draw(page *sheet, const bar_chart *chart, double width) {
     const double height = chart->height + row.height + 16;
     svg_begin(sheet->out, width, height, chart->title);
     if (!all)
-        draw_overview(sheet->out, chart, order, (box){0, 6, OVERVIEW_WIDTH, height - 6}, row.height);
+        draw_overview(sheet->out, chart, order, (box){0, 6, OVERVIEW_WIDTH, height - 6},
+                      row.height);
     draw_named(sheet->out, chart, places, count, (box){left, 6, width - left, height - 6}, row);
     svg_end(sheet->out);
 }
@@ -124,12 +125,13 @@ void bars_list(page *sheet, const bar_chart *chart) {
     if (!order || chart->count <= MOST_NAMED)
         return;
     const size_t listed = min_size(chart->count, MOST_LISTED);
-    fprintf(out,
-            " Left, all %s %ss by rank; right, the %d highest and the %d lowest."
-            "<details><summary>%s %s %ss by name</summary><table>\n<tr><th>%s</th><th>%s</th></tr>\n",
-            markup_count(chart->count).text, chart->thing, HEAD_NAMED, TAIL_NAMED,
-            listed == chart->count ? "All" : "The highest", markup_count(listed).text, chart->thing,
-            chart->thing, chart->title);
+    fprintf(
+        out,
+        " Left, all %s %ss by rank; right, the %d highest and the %d lowest."
+        "<details><summary>%s %s %ss by name</summary><table>\n<tr><th>%s</th><th>%s</th></tr>\n",
+        markup_count(chart->count).text, chart->thing, HEAD_NAMED, TAIL_NAMED,
+        listed == chart->count ? "All" : "The highest", markup_count(listed).text, chart->thing,
+        chart->thing, chart->title);
     for (size_t i = 0; i < listed; i++) {
         fputs("<tr><td>", out);
         markup_text(out, chart->names[order[i]]);

@@ -19,7 +19,8 @@ typedef struct {
 /* HALF_WIDTH if that many can be named in it, else FULL_WIDTH. */
 double bars_width(size_t count);
 
-/* Where there are too many to name: all by rank, and beside them both ends of the ranking by name. */
+/* Where there are too many to name: all by rank, and beside them both ends of the ranking by name.
+ */
 void bars_draw(page *sheet, const bar_chart *chart, double width);
 
 /* For the caption, where not all were named: says so, and lists them in a folded table. */

@@ -10,7 +10,8 @@ static void draw_curve(const plot *panel, const double *x, const double *y, size
             panel->y.logarithmic ? " style=\"stroke-width:1\"" : "");
     for (size_t first = 0, end = 0; first < count; first = end) {
         size_t lowest = first, highest = first;
-        for (; end < count && floor(plot_x(panel, x[end])) <= floor(plot_x(panel, x[first])); end++) {
+        for (; end < count && floor(plot_x(panel, x[end])) <= floor(plot_x(panel, x[first]));
+             end++) {
             lowest = y[end] < y[lowest] ? end : lowest;
             highest = y[end] > y[highest] ? end : highest;
         }
@@ -54,6 +55,7 @@ void figure_convergence(page *sheet, const results *fit) {
     figure_caption(sheet, "Convergence");
     fprintf(sheet->out, "The objective over %s step%s, ending at %s.%s", markup_count(steps).text,
             text_plural(steps), markup_number(values[steps - 1], 7).text,
-            moved ? " Below, the size of each step&#39;s change, which falls as the fit settles." : "");
+            moved ? " Below, the size of each step&#39;s change, which falls as the fit settles."
+                  : "");
     figure_end(sheet);
 }

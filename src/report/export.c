@@ -63,7 +63,7 @@ static void write_header(csv_file *file, const results *found, const sheet *tabl
                 csv_text(file, axis ? results_name(found, axis, j, '_', &spare) : own_name);
             }
         }
-        }
+    }
     csv_end_row(file);
 }
 

@@ -3,6 +3,6 @@
 
 #include "base/log.h"
 
-/* `source` is a run folder, a sweep folder or a file. With an empty `folder` the tables go beside it.
- * Logs each file written. */
+/* `source` is a run folder, a sweep folder or a file. With an empty `folder` the tables go beside
+ * it. Logs each file written. */
 status export_write(const char *source, const char *folder, const logger *log, failure *error);

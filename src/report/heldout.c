@@ -1,4 +1,5 @@
-/* A sweep's scores against size: one size along the axis, and a curve for each value of the other. */
+/* A sweep's scores against size: one size along the axis, and a curve for each value of the other.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,7 +81,8 @@ static int series_of(const grid *sweep, const scores *shown, size_t index) {
 }
 
 static double reach_of(const scores *shown, size_t index) {
-    return shown->errors && isfinite(shown->errors[index]) ? shown->spread * shown->errors[index] : 0;
+    return shown->errors && isfinite(shown->errors[index]) ? shown->spread * shown->errors[index]
+                                                           : 0;
 }
 
 static double pitch_of(const grid *sweep, const plot *panel) {
@@ -118,7 +120,8 @@ static void draw_score(const grid *sweep, const plot *panel, const scores *shown
     const double x = x_of(sweep, panel, index, series), y = plot_y(panel, value);
     const double top = plot_y(panel, value + reach), bottom = plot_y(panel, value - reach);
     if (value < panel->y.low) {
-        fprintf(out, "<path class=\"whisker\" d=\"M%.1f %.1fv12m-3.5 -5l3.5 5 3.5 -5\"/>\n", x, y - 14);
+        fprintf(out, "<path class=\"whisker\" d=\"M%.1f %.1fv12m-3.5 -5l3.5 5 3.5 -5\"/>\n", x,
+                y - 14);
         return;
     }
     if (reach > 0)
@@ -160,7 +163,9 @@ static const char *rival_colour(size_t rival) {
 }
 
 static size_t rival_count(const results *ranking) {
-    return results_have(ranking, "rivals/heldout") ? min_size(results_length(ranking, 'V'), RIVAL_KEYS) : 0;
+    return results_have(ranking, "rivals/heldout")
+               ? min_size(results_length(ranking, 'V'), RIVAL_KEYS)
+               : 0;
 }
 
 static void draw_levels(const grid *sweep, const scores *shown, box frame, const char *title) {
@@ -252,12 +257,12 @@ static void write_caption(page *sheet, const grid *sweep, const scores *shown, b
               out);
     size_t failed = 0;
     for (size_t i = 0; i < sweep->count; i++)
-        failed += !isfinite(shown->values[i]);
+        failed += isfinite(shown->values[i]) ? 0 : 1;
     if (failed > 0)
         fprintf(out, " %zu size%s no score.", failed, failed == 1 ? " has" : "s have");
     if (sweep->curve_count < sweep->curves.count)
-        fprintf(out, " Of %zu curves, the %zu nearest the chosen one are drawn.", sweep->curves.count,
-                sweep->curve_count);
+        fprintf(out, " Of %zu curves, the %zu nearest the chosen one are drawn.",
+                sweep->curves.count, sweep->curve_count);
 }
 
 static bool any_finite(const double *values, size_t count) {
@@ -292,12 +297,14 @@ void figure_heldout(page *sheet, const results *ranking) {
 
     const bool paired = scored && sweep.count > 1 && any_finite(shortfalls.values, sweep.count);
     figure_begin(sheet, "heldout", FULL_WIDTH);
-    svg_begin(sheet->out, FULL_WIDTH, PANEL_HEIGHT + LINE_HEIGHT * ((double)rival_count(ranking) + 1.4),
+    svg_begin(sheet->out, FULL_WIDTH,
+              PANEL_HEIGHT + LINE_HEIGHT * ((double)rival_count(ranking) + 1.4),
               "Score against size");
     draw_levels(&sweep, &levels, (box){0, 0, paired ? HALF_WIDTH : 640, PANEL_HEIGHT},
                 scored ? "held-out log density (nats a row)" : "objective");
     if (paired)
-        draw_shortfalls(&sweep, &shortfalls, (box){FULL_WIDTH - HALF_WIDTH, 0, HALF_WIDTH, PANEL_HEIGHT});
+        draw_shortfalls(&sweep, &shortfalls,
+                        (box){FULL_WIDTH - HALF_WIDTH, 0, HALF_WIDTH, PANEL_HEIGHT});
     draw_legend(&sweep, PANEL_HEIGHT + 12);
     svg_end(sheet->out);
     write_caption(sheet, &sweep, &levels, scored, paired);

@@ -47,8 +47,8 @@ static void draw_spread(const plot *panel, const sample_point *point, size_t acr
     const double ry = y - plot_y(panel, point->mean[up] + point->deviation[up]);
     const char *colour = series_colour(point->series);
     if (across == BY_ROW)
-        fprintf(panel->out, "<path class=\"spread\" stroke=\"%s\" d=\"M%.1f %.1fv%.1f\"/>\n", colour,
-                x, y - ry, 2 * ry);
+        fprintf(panel->out, "<path class=\"spread\" stroke=\"%s\" d=\"M%.1f %.1fv%.1f\"/>\n",
+                colour, x, y - ry, 2 * ry);
     else
         fprintf(panel->out,
                 "<ellipse class=\"spread\" cx=\"%.1f\" cy=\"%.1f\" rx=\"%.1f\" ry=\"%.1f\" "
@@ -70,8 +70,9 @@ static void draw_point(const plot *panel, const sample *rows, const sample_point
 static void draw_panel(const scatter *view, box frame, size_t across, size_t up, bool is_main) {
     const sample *rows = &view->rows;
     phrase titles[2];
-    const plot panel = plot_begin(view->out, frame, AXIS_HEIGHT, axis_scale(view, across, &titles[0]),
-                                  axis_scale(view, up, &titles[1]));
+    const plot panel =
+        plot_begin(view->out, frame, AXIS_HEIGHT, axis_scale(view, across, &titles[0]),
+                   axis_scale(view, up, &titles[1]));
     plot_x_axis(&panel);
     for (size_t i = 0; is_main && i < min_size(rows->count, MOST_SPREADS); i++)
         draw_spread(&panel, &rows->points[i], across, up);

@@ -39,8 +39,9 @@ static phrase diverging_colour(double level) {
     const size_t below = min_size((size_t)place, 3);
     unsigned code = 0;
     for (size_t c = 0; c < 3; c++)
-        code = code << 8 | (unsigned)lround(stops[below][c] + (place - (double)below) *
-                                                                  (stops[below + 1][c] - stops[below][c]));
+        code = code << 8 |
+               (unsigned)lround(stops[below][c] +
+                                (place - (double)below) * (stops[below + 1][c] - stops[below][c]));
     phrase colour;
     snprintf(colour.text, sizeof colour.text, "#%06x", code);
     return colour;
@@ -49,8 +50,8 @@ static phrase diverging_colour(double level) {
 static void draw_colour_key(FILE *out, double left, double top, double largest) {
     enum { SHADES = 25, SHADE_HEIGHT = 4 };
     for (int i = 0; i < SHADES; i++)
-        fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"12\" height=\"%d.5\" fill=\"%s\"/>\n", left,
-                top + i * SHADE_HEIGHT, SHADE_HEIGHT,
+        fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"12\" height=\"%d.5\" fill=\"%s\"/>\n",
+                left, top + i * SHADE_HEIGHT, SHADE_HEIGHT,
                 diverging_colour(1 - 2.0 * i / (SHADES - 1)).text);
     for (int i = 0; i < 3; i++)
         svg_text(out, left + 17, top + 2 + i * (SHADES - 1) * SHADE_HEIGHT / 2.0, "y-tick",
@@ -91,7 +92,8 @@ static void draw_heat_map(FILE *out, const heat_map *map) {
     for (size_t j = 0; j < columns; j++) {
         names[j] = map->unit_names[unit_at(map, j)];
         for (size_t k = 0; k < rows; k++)
-            largest = fmax(largest, fabs(map->A[unit_at(map, j) * map->K + map->factors.places[k]]));
+            largest =
+                fmax(largest, fabs(map->A[unit_at(map, j) * map->K + map->factors.places[k]]));
     }
     const double pitch = fmin(56, (FULL_WIDTH - LEFT - KEY_WIDTH - HIDDEN_GAP) / (double)columns);
     const double line = rows > 12 ? 16 : 24, bottom = TOP + line * (double)rows;
@@ -115,8 +117,8 @@ static void draw_heat_map(FILE *out, const heat_map *map) {
 
 static void note_selection(FILE *out, const selection *chosen, const char *things) {
     if (chosen->count < chosen->alive)
-        fprintf(out, " Of the %s %s, the %zu strongest are shown.", markup_count(chosen->alive).text,
-                things, chosen->count);
+        fprintf(out, " Of the %s %s, the %zu strongest are shown.",
+                markup_count(chosen->alive).text, things, chosen->count);
 }
 
 void figure_loadings(page *sheet, const results *fit) {
@@ -135,8 +137,10 @@ void figure_loadings(page *sheet, const results *fit) {
         of_unit[cell / K] += square(map.A[cell]);
         of_factor[cell % K] += square(map.A[cell]);
     }
-    map.factors = strongest(sheet, of_factor, results_numbers(fit, "active_factors"), 0, K, MOST_FACTORS);
-    map.hidden = strongest(sheet, of_unit, results_numbers(fit, "active_hidden"), D, H, MOST_HIDDEN);
+    map.factors =
+        strongest(sheet, of_factor, results_numbers(fit, "active_factors"), 0, K, MOST_FACTORS);
+    map.hidden =
+        strongest(sheet, of_unit, results_numbers(fit, "active_hidden"), D, H, MOST_HIDDEN);
     map.recorded = strongest(sheet, of_unit, NULL, 0, D, MOST_UNITS - map.hidden.count);
     if (map.factors.count == 0 || map.recorded.count == 0)
         return;
@@ -197,7 +201,8 @@ static void draw_precisions(page *sheet, const results *fit, const char *name, s
 }
 
 void figure_factor_precisions(page *sheet, const results *fit) {
-    draw_precisions(sheet, fit, "params/column_precision", 0, results_numbers(fit, "active_factors"));
+    draw_precisions(sheet, fit, "params/column_precision", 0,
+                    results_numbers(fit, "active_factors"));
 }
 
 void figure_unit_precisions(page *sheet, const results *fit) {

@@ -135,8 +135,8 @@ static plot draw_y_axis(FILE *out, box frame, double foot, double least_left, sc
     }
     fprintf(out, "<path class=\"axis\" d=\"M%.1f %.1fv%.1fh%.1f\"/>\n", area.left, area.top,
             area.height, area.width);
-    svg_upright_text(out, frame.left + 9, area.top + height / 2, "middle title",
-                     y.title, height + 2 * HEAD);
+    svg_upright_text(out, frame.left + 9, area.top + height / 2, "middle title", y.title,
+                     height + 2 * HEAD);
     return panel;
 }
 

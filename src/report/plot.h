@@ -8,7 +8,7 @@
 enum { FULL_WIDTH = 960, HALF_WIDTH = 464, AXIS_HEIGHT = 42, LINE_HEIGHT = 18 };
 
 typedef struct {
-    double low, high; /* of the data; low > high while there are none */
+    double low, high;        /* of the data; low > high while there are none */
     bool logarithmic, whole; /* whole: ticks at whole numbers only */
     const char *title;
 } scale;
@@ -52,7 +52,8 @@ void svg_line(FILE *out, double x1, double y1, double x2, double y2, const char 
 void svg_text(FILE *out, double x, double y, const char *class, const char *text, double room);
 
 /* The same, turned to read upwards. */
-void svg_upright_text(FILE *out, double x, double y, const char *class, const char *text, double room);
+void svg_upright_text(FILE *out, double x, double y, const char *class, const char *text,
+                      double room);
 
 /* A series has a colour and a shape, so that it can be told apart without colour too. */
 enum { SERIES_COLOURS = 8, SERIES_OTHER = -1 /* grey */ };

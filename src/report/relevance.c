@@ -14,7 +14,8 @@ static const char **numbers_as_names(page *sheet, size_t count) {
 void figure_relevance(page *sheet, const results *fit) {
     const size_t Q = results_length(fit, 'Q');
     const bool latent = results_have(fit, "params/latent_mean");
-    const double *ard = results_numbers(fit, "params/ard"), *active = results_numbers(fit, "active");
+    const double *ard = results_numbers(fit, "params/ard"),
+                 *active = results_numbers(fit, "active");
     const double *measure = results_numbers(fit, latent ? "information" : "sensitivity");
     const char **names = latent ? numbers_as_names(sheet, Q) : page_names(sheet, fit, 'Q');
     int *series = pool_take(&sheet->memory, Q, sizeof *series);
@@ -49,12 +50,14 @@ void figure_relevance(page *sheet, const results *fit) {
         bars_draw(sheet, &effects, width);
     if (!latent)
         bars_draw(sheet, &weights, width);
-    figure_caption(sheet, latent ? "Relevance of each latent dimension" : "Relevance of each input");
-    fputs(latent ? "The ARD weight is 1 / lengthscale\u00b2. The nats measure how much a row tells "
-                   "about its place on that dimension."
-                 : "The sensitivity is the share of the data&#39;s variance by which an input moves "
-                   "the fit, and can be compared between inputs. Lengthscales are in each "
-                   "input&#39;s own units.",
+    figure_caption(sheet,
+                   latent ? "Relevance of each latent dimension" : "Relevance of each input");
+    fputs(latent
+              ? "The ARD weight is 1 / lengthscale\u00b2. The nats measure how much a row tells "
+                "about its place on that dimension."
+              : "The sensitivity is the share of the data&#39;s variance by which an input moves "
+                "the fit, and can be compared between inputs. Lengthscales are in each "
+                "input&#39;s own units.",
           sheet->out);
     fputs(idle > 0 ? " Grey: not in use." : "", sheet->out);
     bars_list(sheet, measure ? &effects : &weights);

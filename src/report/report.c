@@ -20,7 +20,8 @@ static status open_ranking(const char *source, results *ranking, failure *error)
     const size_t options = results_length(ranking, 'A');
     if (!results_have(ranking, "sizes") || options < 1 || options > 2 ||
         !(bundle_number(&ranking->arrays, "chosen") < (double)results_length(ranking, 'S')))
-        return REFUSE(error, "%s: /sizes should have 1 or 2 columns, and /chosen be one of its rows",
+        return REFUSE(error,
+                      "%s: /sizes should have 1 or 2 columns, and /chosen be one of its rows",
                       ranking->path.text);
     return STATUS_OK;
 }
@@ -97,7 +98,8 @@ static status check_target(const results *fit, const char *path, failure *error)
     return results_check_target(fit, path, error);
 }
 
-static status write_file(const subject *about, const char *path, const char *label, failure *error) {
+static status write_file(const subject *about, const char *path, const char *label,
+                         failure *error) {
     file_writer file;
     TRY(check_target(&about->fit, path, error));
     TRY(writer_open(&file, path, error));

@@ -219,7 +219,10 @@ const char *results_name(const results *found, char axis, size_t index, char joi
         char axis;
         const char *names, *word;
     } kinds[] = {{'D', "names/columns", network ? "unit" : "column"},
-                 {'Q', "names/inputs", latent ? "latent" : network ? "unit" : "input"},
+                 {'Q', "names/inputs",
+                  latent    ? "latent"
+                  : network ? "unit"
+                            : "input"},
                  {'L', "names/label_columns", "label"},
                  {'H', "", "hidden"},
                  {'K', "", "factor"},

@@ -54,8 +54,8 @@ const char *results_axes(const char *name);
  * "factor 3" with a space as the `joint`. */
 const char *results_name(const results *found, char axis, size_t index, char joint, phrase *spare);
 
-/* These take a list of names ended by null, and pass over those that the file lacks. The first gives
- * the rows, at least 1, that fit in `bytes`. The second adds the rows to `piece`. */
+/* These take a list of names ended by null, and pass over those that the file lacks. The first
+ * gives the rows, at least 1, that fit in `bytes`. The second adds the rows to `piece`. */
 size_t results_rows_within(const results *found, const char *const *names, double bytes);
 status results_read(const results *found, const char *const *names, row_range rows, bundle *piece,
                     failure *error);

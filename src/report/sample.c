@@ -52,7 +52,8 @@ static void take_point(page *sheet, const bundle *piece, size_t row, const size_
 status sample_read(page *sheet, const results *fit, const size_t *dims, size_t dim_count,
                    sample *rows, failure *error) {
     const size_t total = results_length(fit, 'N');
-    const size_t most = min_size(MOST_POINTS, results_rows_within(fit, ARRAYS + 2, MOST_TEXT_BYTES));
+    const size_t most =
+        min_size(MOST_POINTS, results_rows_within(fit, ARRAYS + 2, MOST_TEXT_BYTES));
     const size_t reach = results_rows_within(fit, ARRAYS, PIECE_BYTES);
     *rows = (sample){.count = min_size(total, most)};
     sample_point *points = rows->points = pool_take(&sheet->memory, rows->count, sizeof *points);
@@ -129,7 +130,8 @@ static status find_column(const results *fit, const char *const *names, size_t c
     failure_hint(error, columns || has_row_names ? "choose from:" : "they had no text at all");
     for (size_t j = 0; j < columns + has_row_names; j++) {
         const failure before = *error;
-        failure_hint(error, "%s%s '%s'", before.hint, j ? "," : "", j < columns ? names[j] : "rows");
+        failure_hint(error, "%s%s '%s'", before.hint, j ? "," : "",
+                     j < columns ? names[j] : "rows");
     }
     return STATUS_BAD_INPUT;
 }
