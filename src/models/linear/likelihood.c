@@ -142,12 +142,12 @@ double likelihood_of_outputs(likelihood *self, const network *net) {
     const double hidden_distance = vector_sum(self->hidden_power, net->hidden) / sl;
     const double determined = H - net->noise[0] / sl * trace; /* hidden inputs that a row fixes */
     double distance = hidden_distance;
+    self->noise_cells = n * (net->per_unit ? 1 : (double)m - determined);
     for (size_t i = 0; i < network_noises(net); i++) {
         const double squares =
             net->per_unit ? self->unit_squares[i] : vector_sum(self->unit_squares, m);
-        const double cells = n * (net->per_unit ? 1 : (double)m - determined);
         distance += squares / net->noise[i];
-        self->slope.noise[i] = (squares / net->noise[i] - cells) / (2 * net->noise[i]);
+        self->slope.noise[i] = (squares / net->noise[i] - self->noise_cells) / (2 * net->noise[i]);
     }
     self->slope.diagonal = self->sums[SUM_DIAGONAL];
     self->slope.input_var = (hidden_distance - n * determined) / (2 * sl);

@@ -12,6 +12,7 @@ typedef struct {
     double *score_power;  /* sum_n t t' [K, K] */
     double *input_power;  /* sum_n p^2, about the mean [K] */
     double *hidden_power; /* sum_n z^2 [H] */
+    double noise_cells;   /* the cells behind each noise, less those that hidden inputs absorb */
     double *sums;         /* holds all that is summed over ranks, end to end */
     double *mean_row;     /* [2, m] */
     double *small[2];     /* [K, H] and [H, H] */

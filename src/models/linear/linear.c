@@ -69,7 +69,7 @@ static status open_fitter(const problem *job, bool per_unit, pool *memory, model
     const double rank = fmin(self->data.rows, 2 * (double)m + 1);
     *out = (model){.self = self,
                    .shared = self->length,
-                   .calibrated = self->length,
+                   .calibrated = self->length, /* `reach` misses how the blocks overlap */
                    .state = state,
                    .state_length = state_length,
                    .cells = rank * fmin((double)m, 2 * rank),

@@ -160,6 +160,19 @@ static bool reshape_on_root(fitter *self, move change, double *x) {
            all_finite(x, self->length);
 }
 
+/* What was dropped is now noise: a step of sy <- sum e^2 / cells, which holds at the maximum. */
+static void absorb_in_noise(fitter *self, double *x) {
+    coordinates_unpack(self, (position){x, self->frame});
+    if (!isfinite(likelihood_of_outputs(&self->likely, &self->net)))
+        return;
+    const double noise =
+        vector_sum(self->likely.unit_squares, self->net.units) / self->likely.noise_cells;
+    double *log_noise = coordinates_at(self, self->frame, x).log_noise;
+    if (isfinite(noise) && noise > self->net.noise[0])
+        *log_noise = log_above_floor(noise);
+    comm_broadcast(self->data.ranks, log_noise, sizeof *log_noise);
+}
+
 bool reshape(fitter *self, move change, double *x) {
     const comm *ranks = self->data.ranks;
     bool done = isfinite(likelihood_of_outputs(&self->likely, &self->net));
@@ -168,5 +181,7 @@ bool reshape(fitter *self, move change, double *x) {
     comm_broadcast(ranks, &done, sizeof done);
     comm_broadcast(ranks, x, self->length * sizeof *x);
     comm_broadcast(ranks, self->frame.numbers, self->chart_length * sizeof(double));
+    if (done && change != MOVE_NONE && !self->net.per_unit)
+        absorb_in_noise(self, x);
     return done;
 }

@@ -17,6 +17,7 @@ enum {
     MOST_LAPS = 8,  /* in one phase, but for the last */
     PATIENCE = 200  /* a trial is given up if so many steps at its pace would not win */
 };
+#define FEW_ROWS_A_FACTOR 8
 #define LEVEL_GAIN 2e-3  /* nats a step */
 #define STEADY_SCORE 0.1 /* nats a lap */
 
@@ -43,17 +44,25 @@ static double bending_cost(fitter *self) {
            (matrix_log_trace(wider) - matrix_log_trace(root) + (double)(K - H) * log1p(excess) / 2);
 }
 
+typedef struct {
+    double likelihood, score;
+} rating;
+
 /* Schwarz's criterion (docs/linear.md, eq. 8). The count of parameters p becomes what fitting them
  * to noise gains, -N log(1 - p/N) for N cells, which is far more when rows are few. */
-static double score(fitter *self, double *x) {
+static rating rate(fitter *self, double *x) {
     coordinates_unpack(self, (position){x, self->frame});
     const double n = self->data.rows, cells = n * (double)self->data.units;
     const double share = search_parameters(&self->net) / cells, most = 0.9;
     const double overfit = -log1p(-fmin(share, most)) + fmax(share - most, 0) / (1 - most);
-    double value = likelihood_of_outputs(&self->likely, &self->net);
-    value -= cells * overfit * fmax(log(n), 2) / 2 + bending_cost(self);
-    comm_broadcast(self->data.ranks, &value, sizeof value);
-    return value;
+    const double value = likelihood_of_outputs(&self->likely, &self->net);
+    rating result = {value, value - cells * overfit * fmax(log(n), 2) / 2 - bending_cost(self)};
+    comm_broadcast(self->data.ranks, &result, sizeof result);
+    return result;
+}
+
+static double score(fitter *self, double *x) {
+    return rate(self, x).score;
 }
 
 static void copy_position(const fitter *self, position from, position to) {
@@ -65,34 +74,49 @@ static void go_back(fitter *self, double *x) {
     copy_position(self, self->kept, (position){x, self->frame});
 }
 
-/* Keeps the present position and makes the move. False, with nothing changed, if it cannot. */
-static bool propose(fitter *self, move change, double *x) {
-    chart_sizes *sizes = self->frame.sizes;
+static void keep(fitter *self, double *x) {
+    copy_position(self, (position){x, self->frame}, self->kept);
+}
+
+/* After false, only the kept position is usable. */
+static bool make_move(fitter *self, move change, double *x) {
+    const chart_sizes *sizes = self->frame.sizes;
     if ((change == MOVE_DROP_HIDDEN && sizes->hidden == 0) ||
         (change == MOVE_DROP_FACTOR && sizes->factors == 0))
         return false;
-    copy_position(self, (position){x, self->frame}, self->kept);
-    coordinates_unpack(self, self->kept);
-    sizes->with_prior = self->job->settings->ard && self->search->phase != PHASE_LIKELIHOOD;
-    if (reshape(self, change, x))
+    coordinates_unpack(self, (position){x, self->frame});
+    return reshape(self, change, x);
+}
+
+/* Keeps the present position and makes the move. False, with nothing changed, if it cannot. */
+static bool propose(fitter *self, move change, double *x) {
+    keep(self, x);
+    self->frame.sizes->with_prior =
+        self->job->settings->ard && self->search->phase != PHASE_LIKELIHOOD;
+    if (make_move(self, change, x))
         return true;
     go_back(self, x);
     return false;
 }
 
-/* Repeats a drop while the score is better for it, even before a refit. True if anything went. */
+/* Drops one after another, with no refit, and stays at the best score. It goes on past a worse one
+ * while the likelihood alone could still win: a network that fills the space can fit the noise so
+ * well that only several drops together pay. True if anything went; the prior is then off. */
 static bool prune_by(fitter *self, move drop, double *x) {
-    double best = score(self, x);
+    rating now = rate(self, x);
+    double best = now.score;
     bool pruned = false;
-    while (propose(self, drop, x)) {
-        const double smaller = score(self, x);
-        if (!(smaller > best)) {
-            go_back(self, x);
-            break;
+    keep(self, x);
+    self->frame.sizes->with_prior = 0;
+    while (now.likelihood > best && make_move(self, drop, x)) {
+        now = rate(self, x);
+        if (now.score > best) {
+            best = now.score;
+            pruned = true;
+            keep(self, x);
         }
-        best = smaller;
-        pruned = true;
     }
+    go_back(self, x);
     return pruned;
 }
 
@@ -102,9 +126,11 @@ static bool prune(fitter *self, double *x) {
 }
 
 /* With few rows the start already shows every factor that could pay its way, and a climb would
- * bend the spare ones to mimic hidden input, after which they are slow to remove. */
+ * bend the spare ones to mimic hidden input or the noise, after which they are slow to remove. */
 void search_begin(fitter *self, double *x) {
-    if (self->job->settings->ard && !self->data.reduced)
+    const bool few_rows =
+        !self->data.reduced || self->data.rows < FEW_ROWS_A_FACTOR * (double)self->most_factors;
+    if (self->job->settings->ard && few_rows)
         prune_by(self, MOVE_DROP_FACTOR, x);
 }
 
@@ -128,25 +154,22 @@ static void try_from(fitter *self, phase next, double *x) {
 static void begin_relevance(fitter *self, double *x) {
     enter(self, PHASE_RELEVANCE);
     self->search->mark = score(self, x);
-    if (!prune(self, x))
-        propose(self, MOVE_NONE, x);
+    prune(self, x);
+    propose(self, MOVE_NONE, x);
 }
 
 static void end_relevance_lap(fitter *self, double *x) {
     const double before = self->search->mark;
     self->search->mark = score(self, x);
-    if (prune(self, x))
+    const bool steady =
+        fabs(self->search->mark - before) < STEADY_SCORE || self->search->laps >= MOST_LAPS;
+    if (prune(self, x)) {
         enter(self, PHASE_RELEVANCE);
-    else if (fabs(self->search->mark - before) < STEADY_SCORE || self->search->laps >= MOST_LAPS)
+    } else if (steady) {
         try_from(self, PHASE_TRY_HIDDEN, x);
-    else
-        propose(self, MOVE_NONE, x);
-}
-
-/* A new chart in mid-trial. The kept position must survive it, so a failure ends the trial. */
-static bool redraw_trial(fitter *self, double *x) {
-    coordinates_unpack(self, (position){x, self->frame});
-    return reshape(self, MOVE_NONE, x);
+        return;
+    }
+    propose(self, MOVE_NONE, x);
 }
 
 static review review_trial(fitter *self, double *x, const climb *so_far, bool level) {
@@ -161,7 +184,7 @@ static review review_trial(fitter *self, double *x, const climb *so_far, bool le
     const bool hopeless = level || !(deficit < PATIENCE * so_far->gain);
     if (!hopeless && so_far->steps < LAP_STEPS)
         return REVIEW_CONTINUE;
-    if (hopeless || ++self->search->laps >= MOST_LAPS || !redraw_trial(self, x)) {
+    if (hopeless || ++self->search->laps >= MOST_LAPS || !make_move(self, MOVE_NONE, x)) {
         go_back(self, x);
         try_from(self, self->search->phase == PHASE_TRY_HIDDEN ? PHASE_TRY_FACTOR : PHASE_FINAL, x);
     }
