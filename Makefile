@@ -32,9 +32,10 @@ SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 CLI_OBJECTS := $(filter $(BUILD)/src/cli/%,$(OBJECTS))
 CORE_OBJECTS := $(filter-out $(CLI_OBJECTS),$(OBJECTS))
+SONAME := libardent.so.1
 
-.PHONY: all clean
-all: $(BUILD)/ardent
+.PHONY: all clean install uninstall dist
+all: $(BUILD)/ardent $(BUILD)/libardent.so
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -53,6 +54,41 @@ $(BUILD)/core.a: $(CORE_OBJECTS)
 
 $(BUILD)/ardent: $(CLI_OBJECTS) $(BUILD)/core.a
 	$(LINK) $^ $(LIBS) -o $@
+
+$(BUILD)/libardent.so: $(CORE_OBJECTS) src/api/exports.map
+	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=src/api/exports.map $(CORE_OBJECTS) $(LIBS) -o $@
+
+# The man page takes its options from the manual's table.
+$(BUILD)/ardent.1: docs/ardent.1 docs/options.md
+	@mkdir -p $(@D)
+	sed -nE '/^\| `--/{s/\\\|/\\[ba]/g; s/`//g; s/-/\\-/g; s/^\| ([^|]*) \|([^|]*)\|([^|]*)\| (.*) \|$$/.TP\n.B \1\n\4.\nDefault:\2(for\3)/; s/ \)$$/)./; p}' \
+	    docs/options.md | sed -e '/^.SH OPTIONS/r /dev/stdin' -e 's/@VERSION@/$(VERSION)/' $< > $@
+
+ROOT = $(DESTDIR)$(PREFIX)
+PROGRAM_FILES := bin/ardent lib/$(SONAME) lib/libardent.so lib/pkgconfig/ardent.pc \
+    include/ardent.h share/man/man1/ardent.1
+
+install: all $(BUILD)/ardent.1
+	install -D $(BUILD)/ardent '$(ROOT)/bin/ardent'
+	install -D $(BUILD)/libardent.so '$(ROOT)/lib/$(SONAME)'
+	ln -sf $(SONAME) '$(ROOT)/lib/libardent.so'
+	install -Dm644 include/ardent.h '$(ROOT)/include/ardent.h'
+	install -Dm644 $(BUILD)/ardent.1 '$(ROOT)/share/man/man1/ardent.1'
+	install -D -t '$(ROOT)/share/ardent/jobs' jobs/*
+	install -Dm644 -t '$(ROOT)/share/ardent/configs' configs/*
+	install -Dm644 -t '$(ROOT)/share/ardent/docs' $(filter-out docs/ardent.1,$(wildcard docs/*))
+	printf 'prefix=%s\nrelease=%s\n' "$$(realpath -ms '$(PREFIX)' | sed 's/ /\\ /g')" $(VERSION) | \
+	    cat - src/api/ardent.pc | install -Dm644 /dev/stdin '$(ROOT)/lib/pkgconfig/ardent.pc'
+
+uninstall:
+	rm -f $(foreach file,$(PROGRAM_FILES),'$(ROOT)/$(file)')
+	rm -rf '$(ROOT)/share/ardent'
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/ardent-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --exclude=__pycache__ \
+	    --transform 's,^,ardent-$(VERSION)/,S' Makefile README.md .clang-format .clang-tidy \
+	    configs docs include jobs src tests
 
 clean:
 	rm -rf $(BUILD)

@@ -2,20 +2,26 @@
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 PROBES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/probes/*.c))
+BENCHES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 C_FILES := $(shell find src include tests -name '*.[ch]')
 SCRIPTS := $(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' jobs tests .ci 2>/dev/null)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: test sanitize lint format
+.PHONY: test sanitize lint format bench
 
-$(UNIT_TESTS) $(PROBES): %: %.o $(BUILD)/core.a
+$(UNIT_TESTS) $(PROBES) $(BENCHES): %: %.o $(BUILD)/core.a
 	$(LINK) $^ $(LIBS) -lcmocka -o $@
 
 test: all $(UNIT_TESTS) $(PROBES)
-	ARDENT_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -c tests/pytest.ini tests $(PYTEST_FLAGS)
+	ARDENT_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -c tests/pytest.ini tests \
+	    -n 2 --dist loadfile $(PYTEST_FLAGS)
 
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' PYTEST_FLAGS="-m 'not plain' $(PYTEST_FLAGS)"
+
+# BENCH names a few of the benchmarks; all are run by default.
+bench: all $(BENCHES) $(PROBES)
+	ARDENT_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(PYTHON) -B -m bench $(BENCH)
 
 format:
 	clang-format -i $(C_FILES)
@@ -30,4 +36,4 @@ lint: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 	$(PYTHON) -m flake8 --max-line-length 120 tests
 
 include tests/fuzz/fuzz.mk
--include $(UNIT_TESTS:=.d) $(PROBES:=.d)
+-include $(UNIT_TESTS:=.d) $(PROBES:=.d) $(BENCHES:=.d)

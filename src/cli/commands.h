@@ -25,6 +25,7 @@ extern const command COMMANDS[];
 extern const size_t COMMAND_TOTAL;
 
 status command_fit(invocation *call, failure *error);
+status command_sweep(invocation *call, failure *error);
 status command_resume(invocation *call, failure *error);
 status command_eval(invocation *call, failure *error);
 status command_predict(invocation *call, failure *error);

@@ -1,34 +1,45 @@
-/* The commands that climb: fit and resume. */
+/* The commands that climb: fit, sweep and resume. */
 #include "cli/commands.h"
 
 #include "base/machine.h"
 #include "cli/console.h"
 #include "fit/dataset.h"
 #include "io/files.h"
+#include "sweep/sweep.h"
 
-static void conclude(invocation *call, const fit_result *result) {
+static status begin(invocation *call, const model_kind **kind, monitor *watcher, failure *error) {
+    *watcher = (monitor){.poll = console_poll, .began = call->began};
+    TRY(invocation_model(call, kind, error));
+    if (!call->values.out[0])
+        return REFUSE(error, "--out is needed: it names the folder for the results");
+    return STATUS_OK;
+}
+
+static void conclude(invocation *call, stop_reason reason, const bundle *result, const char *file) {
     const char *folder = call->values.out;
-    call->stopped_early = stopped_early(result->reason);
-    console_summary(&result->model);
+    call->stopped_early = stopped_early(reason);
+    console_summary(result);
     if (call->stopped_early)
         log_warning(call->log, "stopped early (%s) with a checkpoint; go on with: ardent resume %s",
-                    stop_reason_name(result->reason), console_quote(folder).text);
+                    stop_reason_name(reason), console_quote(folder).text);
+    else if (call->values.task.count > 0)
+        log_note(call->log, "This share is done. After the last, collect with: ardent resume %s",
+                 console_quote(folder).text);
     else
         log_note(call->log, "Wrote %s in %s. For plots: ardent report %s",
-                 path_join(folder, MODEL_FILE).text,
-                 text_seconds(machine_seconds() - call->began).text, console_quote(folder).text);
+                 path_join(folder, file).text, text_seconds(machine_seconds() - call->began).text,
+                 console_quote(folder).text);
 }
 
 static status read_and_fit(invocation *call, dataset *tables, fit_result *result, failure *error) {
     const model_kind *kind;
+    monitor watcher;
     problem job = invocation_problem(call);
-    TRY(invocation_model(call, &kind, error));
-    if (!call->values.out[0])
-        return REFUSE(error, "--out is needed: it names the folder for the results");
+    TRY(begin(call, &kind, &watcher, error));
     TRY(dataset_read(kind, FOR_FITTING, &job, tables, error));
     TRY(model_check_tables(kind, &job, error));
-    TRY(fit_run(&job, &(monitor){.poll = console_poll, .began = call->began}, result, error));
-    conclude(call, result);
+    TRY(fit_run(&job, &watcher, result, error));
+    conclude(call, result->reason, &result->model, MODEL_FILE);
     return STATUS_OK;
 }
 
@@ -41,9 +52,24 @@ status command_fit(invocation *call, failure *error) {
     return outcome;
 }
 
+status command_sweep(invocation *call, failure *error) {
+    const model_kind *kind;
+    monitor watcher;
+    sweep_result result;
+    const problem job = invocation_problem(call);
+    TRY(begin(call, &kind, &watcher, error));
+    const status outcome = sweep_run(&job, &watcher, &result, error);
+    if (outcome == STATUS_OK)
+        conclude(call, result.reason, &result.ranking, SWEEP_TABLE);
+    bundle_free(&result.ranking);
+    return outcome;
+}
+
 status command_resume(invocation *call, failure *error) {
     TRY(fit_recall_settings(call->ranks, call->operand, &call->values, error));
-    const status outcome = command_fit(call, error);
+    bool is_sweep = path_exists(path_join(call->operand, SWEEP_FILE).text);
+    comm_broadcast(call->ranks, &is_sweep, sizeof is_sweep);
+    const status outcome = (is_sweep ? command_sweep : command_fit)(call, error);
     if (outcome == STATUS_BAD_INPUT && !error->hint[0])
         failure_hint(error, "if the data have moved, point to them with --data and --inputs");
     return outcome;

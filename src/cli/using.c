@@ -26,9 +26,9 @@ static status check_target(const task *work, failure *error) {
             return REFUSE(error, "--out %s would replace %s, which this command reads", values->out,
                           sources[i]);
     const char *name = basename(values->out);
-    if (path_exists(values->out) &&
-        (!strcmp(name, MODEL_FILE) || !strcmp(name, CHECKPOINT_FILE) ||
-         !strcmp(name, PREVIOUS_CHECKPOINT_FILE) || !strcmp(name, SWEEP_FILE)))
+    if (path_exists(values->out) && (!strcmp(name, MODEL_FILE) || !strcmp(name, CHECKPOINT_FILE) ||
+                                     !strcmp(name, PREVIOUS_CHECKPOINT_FILE) ||
+                                     !strcmp(name, SWEEP_FILE) || !strcmp(name, RANKING_FILE)))
         return REFUSE(error, "--out %s would replace the results of a fit", values->out);
     return file_check_target(values->out, error);
 }

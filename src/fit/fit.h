@@ -7,6 +7,8 @@
 #define CHECKPOINT_FILE "checkpoint.h5"
 #define PREVIOUS_CHECKPOINT_FILE "checkpoint.prev.h5"
 #define SWEEP_FILE "sweep.h5"
+#define RANKING_FILE "ranking.h5"
+#define BEST_FOLDER "best"
 
 /* Checkpoints hold these numbers. */
 typedef enum {

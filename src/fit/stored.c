@@ -12,7 +12,7 @@ file_path stored_path(const char *folder_or_file) {
     if (!path_is_folder(folder_or_file))
         return path_copy(folder_or_file);
     const bool is_sweep = path_exists(path_join(folder_or_file, SWEEP_FILE).text);
-    return path_join(folder_or_file, is_sweep ? "best/" MODEL_FILE : MODEL_FILE);
+    return path_join(folder_or_file, is_sweep ? BEST_FOLDER "/" MODEL_FILE : MODEL_FILE);
 }
 
 status stored_kind(const comm *ranks, const char *path, const model_kind **kind, failure *error) {

@@ -1,0 +1,80 @@
+/* ardent as a library: fit and predict rows that the caller holds, on the caller's communicator.
+ * It never prints or exits. MPI must be running. See docs/api.md for a whole example. */
+#ifndef ARDENT_H
+#define ARDENT_H
+
+#include <stddef.h>
+
+#include <mpi.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* The command's exit statuses. A collective call returns the same one on every rank. */
+typedef enum {
+    ARDENT_OK = 0,
+    ARDENT_FAILED = 1,
+    ARDENT_BAD_INPUT = 2,
+    ARDENT_STOPPED = 75 /* by the callback or by max-time; the result is the fit so far */
+} ardent_status;
+
+/* The ranks, the options and the last message. */
+typedef struct ardent_context ardent_context;
+
+/* Named arrays: those of model.h5 after a fit, and those of the output file after a prediction. */
+typedef struct ardent_result ardent_result;
+
+/* Row-major. Of a table that is sharded, this rank's rows: any number, the ranks in order. NaN is
+ * a missing cell. */
+typedef struct {
+    const double *values;
+    size_t rows, columns;
+} ardent_table;
+
+/* Called on a rank after each step. A result other than 0, on any rank, stops the fit. */
+typedef int (*ardent_progress)(void *user, long long evaluations, double objective);
+
+const char *ardent_version(void);
+
+/* Both collective. The communicator is duplicated. Null if MPI is not running, the communicator is
+ * null or memory ran out. */
+ardent_context *ardent_create(MPI_Comm communicator);
+void ardent_destroy(ardent_context *context);
+
+/* Why the context's last call failed, in one line. */
+const char *ardent_message(const ardent_context *context);
+
+/* An option of `ardent fit`, as a config file writes it: ("latent-dims", "3"). Local; those of
+ * rank 0 count. With "out" a fit also writes checkpoints and model.h5 in that folder. */
+ardent_status ardent_set(ardent_context *context, const char *option, const char *value);
+
+/* Local. `callback` may be null. */
+void ardent_on_progress(ardent_context *context, ardent_progress callback, void *user);
+
+/* Both collective. The tables are only read, and only during the call; one that the model or the
+ * prediction does not need is null on every rank. After a failure the result is null. */
+ardent_status ardent_fit(ardent_context *context, const ardent_table *data,
+                         const ardent_table *inputs, ardent_result **fitted);
+ardent_status ardent_predict(ardent_context *context, const ardent_result *fitted,
+                             const ardent_table *data, const ardent_table *inputs,
+                             ardent_result **predicted);
+
+/* By the dataset's path, such as "params/ard" or "summary/findings". Local, and valid until the
+ * result is released. A scalar is 1 x 1 and a vector has one column. Where there is no such array,
+ * `values` or the text is null. */
+ardent_table ardent_numbers(const ardent_result *result, const char *name);
+const char *ardent_text(const ardent_result *result, const char *name);
+
+/* Local. `result` may be null. */
+void ardent_release(ardent_result *result);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,149 @@
+/* The caller's rows become the same job that the command line makes from files. */
+#include "api/handles.h"
+
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "base/machine.h"
+#include "fit/fit.h"
+#include "fit/stored.h"
+
+typedef struct {
+    ardent_context *context;
+    const ardent_table *data, *inputs;
+    const ardent_result *fitted; /* to predict from */
+    settings values;
+    dataset tables;
+    problem job;
+    bundle warnings;
+    locale_t callers;
+    bool stopped;
+} request;
+
+static void keep_warning(void *warnings, log_level level, const char *line) {
+    if (level == LOG_WARNING)
+        bundle_add_line(warnings, "lines", "%s", line);
+}
+
+static stop_reason call_back(void *opaque, const progress *now) {
+    const request *call = opaque;
+    const ardent_context *context = call->context;
+    if (!context->callback)
+        return STOP_NONE;
+    uselocale(call->callers);
+    const int stop = context->callback(context->user, now->evaluations, now->objective);
+    uselocale(context->plain);
+    return stop ? STOP_REQUESTED : STOP_NONE;
+}
+
+static status check_table(const ardent_table *given, size_t roots_columns, const char *name,
+                          failure *error) {
+    const size_t columns = given ? given->columns : 0;
+    if (columns != roots_columns)
+        return REFUSE(error, "the %s have %zu columns on one rank and %zu on another", name,
+                      roots_columns, columns);
+    if (given && (columns < 1 || columns > LIMIT_COLUMNS || given->rows > LIMIT_ROWS))
+        return REFUSE(error, "the %s are %zu x %zu; the limits are %llu rows and 1 to %llu columns",
+                      name, given->rows, columns, LIMIT_ROWS, LIMIT_COLUMNS);
+    if (given && given->rows > 0 && !given->values)
+        return REFUSE(error, "the %s have %zu rows, but their values are null", name, given->rows);
+    return STATUS_OK;
+}
+
+static status borrow(const comm *ranks, const ardent_table *given, const char *name, table *out,
+                     failure *error) {
+    static double no_values[1];
+    size_t roots_columns = given ? given->columns : 0;
+    comm_broadcast(ranks, &roots_columns, sizeof roots_columns);
+    TRY(comm_agree(ranks, check_table(given, roots_columns, name, error), error));
+    if (!given)
+        return STATUS_OK;
+    *out = (table){.source = name,
+                   .rows = comm_shard_of_counts(ranks, given->rows),
+                   .columns = given->columns,
+                   .values = given->rows ? (double *)given->values : no_values};
+    if (out->rows.total == 0)
+        return REFUSE(error, "the %s have no rows on any rank", name);
+    return table_inspect(ranks, out, error);
+}
+
+static status borrow_tables(request *call, const model_kind *kind, dataset_use use,
+                            failure *error) {
+    const comm *ranks = call->job.ranks;
+    TRY(borrow(ranks, call->data, "data", &call->tables.data, error));
+    TRY(borrow(ranks, call->inputs, "inputs", &call->tables.inputs, error));
+    TRY(dataset_check_sources(kind, use, call->data, call->inputs, error));
+    call->job.data = call->data ? &call->tables.data : NULL;
+    call->job.inputs = call->inputs ? &call->tables.inputs : NULL;
+    const bool paired = !call->data || !call->inputs || call->data->rows == call->inputs->rows;
+    return comm_agree(ranks,
+                      paired ? STATUS_OK
+                             : REFUSE(error, "rank %d has %zu rows of data but %zu of inputs",
+                                      ranks->rank, call->data->rows, call->inputs->rows),
+                      error);
+}
+
+static status fit(request *call, ardent_result *out, failure *error) {
+    const monitor watcher = {call_back, call, machine_seconds()};
+    fit_result result;
+    TRY(model_find(call->values.model, &out->fitted, error));
+    TRY(borrow_tables(call, out->fitted, FOR_FITTING, error));
+    TRY(model_check_tables(out->fitted, &call->job, error));
+    const status outcome = fit_run(&call->job, &watcher, &result, error);
+    out->arrays = result.model;
+    call->stopped = stopped_early(result.reason);
+    return outcome;
+}
+
+static status predict(request *call, ardent_result *out, failure *error) {
+    const ardent_result *from = call->fitted;
+    const bool usable = from && from->fitted && bundle_find(&from->arrays, "objective");
+    TRY(comm_agree(call->job.ranks,
+                   usable ? STATUS_OK : REFUSE(error, "ardent_predict needs the result of a fit"),
+                   error));
+    TRY(borrow_tables(call, from->fitted, FOR_PREDICTING, error));
+    TRY(stored_match_tables(&call->job, from->fitted, &from->arrays, &call->tables, error));
+    return from->fitted->predict(&call->job, &from->arrays, &out->arrays, error);
+}
+
+typedef status computation(request *call, ardent_result *out, failure *error);
+
+static status compute(request *call, computation *work, ardent_result *out, failure *error) {
+    const comm *ranks = call->job.ranks;
+    TRY(comm_agree(ranks, out ? STATUS_OK : FAIL(error, "out of memory"), error));
+    TRY(work(call, out, error));
+    bundle_put_text(&out->arrays, "warnings", bundle_text(&call->warnings, "lines"));
+    result_widen_integers(out);
+    return comm_check_pool(ranks, &out->arrays.memory, error);
+}
+
+static ardent_status serve(request *call, computation *work, ardent_result **result) {
+    ardent_context *context = call->context;
+    const logger log = {keep_warning, &call->warnings};
+    call->callers = uselocale(context->plain);
+    call->values = context->values;
+    comm_broadcast(&context->ranks, &call->values, sizeof call->values);
+    call->job = (problem){.ranks = &context->ranks, .settings = &call->values, .log = &log};
+    *result = calloc(1, sizeof **result);
+    const status outcome = compute(call, work, *result, &context->error);
+    if (outcome != STATUS_OK) {
+        ardent_release(*result);
+        *result = NULL;
+    }
+    bundle_free(&call->warnings);
+    dataset_free(&call->tables);
+    uselocale(call->callers);
+    return outcome == STATUS_OK && call->stopped ? ARDENT_STOPPED : (ardent_status)outcome;
+}
+
+ardent_status ardent_fit(ardent_context *context, const ardent_table *data,
+                         const ardent_table *inputs, ardent_result **fitted) {
+    return serve(&(request){.context = context, .data = data, .inputs = inputs}, fit, fitted);
+}
+
+ardent_status ardent_predict(ardent_context *context, const ardent_result *fitted,
+                             const ardent_table *data, const ardent_table *inputs,
+                             ardent_result **predicted) {
+    return serve(&(request){.context = context, .data = data, .inputs = inputs, .fitted = fitted},
+                 predict, predicted);
+}

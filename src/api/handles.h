@@ -1,0 +1,24 @@
+/* What lies behind the public handles. */
+#pragma once
+
+#include <locale.h>
+
+#include "ardent.h"
+#include "models/model.h"
+
+struct ardent_context {
+    comm ranks;
+    settings values;
+    ardent_progress callback;
+    void *user;
+    locale_t plain; /* numbers are read and written with a point, whatever the caller's locale */
+    failure error;
+};
+
+struct ardent_result {
+    const model_kind *fitted; /* null for a prediction */
+    bundle arrays;
+};
+
+/* Makes every number a double, as ardent_numbers hands them out. The caller checks the pool. */
+void result_widen_integers(ardent_result *result);

@@ -1,0 +1,15 @@
+/* Holding rows out, and scoring them. Folds and hidden cells depend on the seed and the row alone,
+ * so they are the same for every size and rank count. */
+#pragma once
+
+#include "fit/dataset.h"
+
+/* Copies the job's rows that are in `fold`, or those that are not, and gives a silent job on the
+ * copies. Collective. Free the tables whatever the status. */
+status fold_take(const problem *job, size_t fold, bool held_out, dataset *tables, problem *part,
+                 failure *error);
+
+/* Puts the sharded vector log_density for the job's rows in `fold`: log p(y given inputs), or for a
+ * model without inputs, that of 30% of the row's cells given the rest. Collective. */
+status fold_score(const model_kind *kind, const problem *job, size_t fold, const bundle *fitted,
+                  bundle *out, failure *error);

@@ -1,0 +1,137 @@
+#include "sweep/ranking.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "sweep/trial.h"
+
+/* Nats a row. Two sizes that prune to the same model differ only by where their fits stopped, and
+ * that difference has almost no spread, so it could pass for a real one. */
+#define NEGLIGIBLE 1e-4
+
+#define NOBODY SIZE_MAX
+
+/* Adds this rank's sums of 1, e and e^2 over one fold, with e = a - b - centre. */
+static status sum_fold(const sweep_plan *plan, const comm *ranks, const size_t pair[2], size_t fold,
+                       double centre, bundle scores[2], double sums[3], failure *error) {
+    for (size_t i = 0; i < 2 && pair[i] != NOBODY; i++)
+        TRY(trial_read_scores(plan, ranks, (trial){pair[i], fold, 0}, &scores[i], error));
+    const double *a = bundle_doubles(&scores[0], "log_density"),
+                 *b = bundle_doubles(&scores[1], "log_density");
+    const size_t rows = array_length(bundle_find(&scores[0], "log_density"));
+    if (b && array_length(bundle_find(&scores[1], "log_density")) != rows)
+        return REFUSE(error, "the fits in %s were scored on different rows", plan->values->out);
+    for (size_t n = 0; n < rows; n++) {
+        const double excess = a[n] - (b ? b[n] : 0) - centre;
+        sums[0]++;
+        sums[1] += excess;
+        sums[2] += square(excess);
+    }
+    return STATUS_OK;
+}
+
+/* Of a's score less b's, or of a's alone. Two passes, since the mean may dwarf the spread. */
+static status compare(const sweep_plan *plan, const comm *ranks, size_t a, size_t b, estimate *out,
+                      failure *error) {
+    *out = (estimate){0};
+    for (int pass = 0; pass < 2; pass++) {
+        double sums[3] = {0};
+        status result = STATUS_OK;
+        for (size_t fold = 0; fold < plan->values->folds && result == STATUS_OK; fold++) {
+            bundle scores[2] = {{0}};
+            result = sum_fold(plan, ranks, (size_t[]){a, b}, fold, out->mean, scores, sums, error);
+            bundle_free(&scores[0]);
+            bundle_free(&scores[1]);
+        }
+        TRY(comm_agree(ranks, result, error));
+        comm_sum(ranks, sums, 3);
+        out->mean += sums[1] / sums[0];
+        out->error = sqrt(sums[2] / sums[0] / (sums[0] - 1));
+    }
+    return STATUS_OK;
+}
+
+static status recall_fits(const sweep_plan *plan, size_t index, standing *one, failure *error) {
+    const size_t folds = plan->values->folds, fits = max_size(1, folds);
+    one->objective = 0;
+    for (size_t fold = 0; fold < fits; fold++) {
+        trial_outcome outcome;
+        const status result =
+            trial_recall(plan, (trial){index, folds ? fold : ALL_ROWS, 0}, &outcome, error);
+        one->objective += outcome.objective / (double)fits;
+        one->unconverged += outcome.reason == STOP_MAX_EVALS;
+        TRY(result);
+    }
+    return STATUS_OK;
+}
+
+static double merit(const standing *one) {
+    return isnan(one->heldout.mean) ? one->objective : one->heldout.mean;
+}
+
+static size_t better_of(const ranking *table, size_t holder, size_t index) {
+    const bool wins = holder == NOBODY || merit(&table->of[index]) > merit(&table->of[holder]);
+    return !table->of[index].failure && wins ? index : holder;
+}
+
+static status score_all(const sweep_plan *plan, const comm *ranks, pool *memory, ranking *table,
+                        failure *error) {
+    status first_failure = STATUS_FAILED;
+    for (size_t index = 0; index < plan->count; index++) {
+        standing *one = &table->of[index];
+        *one = (standing){.heldout = {NAN, NAN}, .shortfall = {NAN, NAN}};
+        const status result = comm_agree(
+            ranks, comm_is_root(ranks) ? recall_fits(plan, index, one, error) : STATUS_OK, error);
+        comm_broadcast(ranks, one, sizeof *one);
+        first_failure = index == 0 && result != STATUS_OK ? result : first_failure;
+        if (result != STATUS_OK) {
+            one->failure = pool_copy_text(memory, error->message);
+            TRY(comm_check_pool(ranks, memory, error));
+        } else if (plan->values->folds > 0) {
+            TRY(compare(plan, ranks, index, NOBODY, &one->heldout, error));
+        }
+        if (index < plan->listed)
+            table->best = better_of(table, table->best, index);
+    }
+    if (table->best != NOBODY)
+        return STATUS_OK;
+    failure_describe(error, "every size failed; %s: %s", plan_describe(plan, 0).text,
+                     table->of[0].failure);
+    return first_failure;
+}
+
+static status meet_rivals(const sweep_plan *plan, const comm *ranks, ranking *table,
+                          failure *error) {
+    size_t rival = 0;
+    for (; rival < MOST_RIVALS && plan->kind->rivals[rival].kind; rival++) {
+        size_t best = NOBODY;
+        for (size_t index = 0; index < plan->count; index++)
+            best = plan_is_rival(plan, index, rival) ? better_of(table, best, index) : best;
+        if (best == NOBODY)
+            return STATUS_OK;
+        estimate gain;
+        TRY(compare(plan, ranks, table->chosen, best, &gain, error));
+        table->rival_best[rival] = best;
+        table->margins[rival] = (rival_margin){gain.mean, gain.error};
+    }
+    table->rivals = rival;
+    return STATUS_OK;
+}
+
+status ranking_find(const sweep_plan *plan, const comm *ranks, pool *memory, ranking *out,
+                    failure *error) {
+    *out = (ranking){.of = pool_take(memory, plan->count, sizeof(standing)), .best = NOBODY};
+    TRY(comm_check_pool(ranks, memory, error));
+    TRY(score_all(plan, ranks, memory, out, error));
+    out->chosen = out->best;
+    if (plan->values->folds == 0)
+        return STATUS_OK;
+    for (size_t index = 0; index < plan->listed; index++) {
+        estimate *shortfall = &out->of[index].shortfall;
+        if (!out->of[index].failure)
+            TRY(compare(plan, ranks, out->best, index, shortfall, error));
+        if (index < out->chosen && shortfall->mean <= 2 * shortfall->error + NEGLIGIBLE)
+            out->chosen = index;
+    }
+    return meet_rivals(plan, ranks, out, error);
+}

@@ -1,0 +1,30 @@
+/* From the finished fits to a choice of size. */
+#pragma once
+
+#include "sweep/plan.h"
+
+/* A mean over the held-out rows, and its standard error. */
+typedef struct {
+    double mean, error;
+} estimate;
+
+/* One candidate. Figures that it does not have are NaN. */
+typedef struct {
+    estimate heldout;
+    estimate shortfall;  /* the best's score less this one's, paired by row */
+    double objective;    /* the mean over its fits */
+    size_t unconverged;  /* fits that ran out of evaluations */
+    const char *failure; /* null, or why one of its fits failed */
+} standing;
+
+typedef struct {
+    standing *of; /* [plan->count] */
+    size_t best, chosen;
+    size_t rivals, rival_best[MOST_RIVALS]; /* 0 rivals unless each has a score */
+    rival_margin margins[MOST_RIVALS];
+} ranking;
+
+/* The smallest size within two paired standard errors of the best; with no folds, the highest
+ * objective. Fails only if no size has a score. Collective. */
+status ranking_find(const sweep_plan *plan, const comm *ranks, pool *memory, ranking *out,
+                    failure *error);

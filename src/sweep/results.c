@@ -1,0 +1,119 @@
+#include "sweep/results.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "io/csv_write.h"
+#include "io/store.h"
+#include "sweep/sweep.h"
+
+static const struct {
+    const char *name;
+    size_t offset;
+} FIGURES[] = {{"heldout", offsetof(standing, heldout.mean)},
+               {"heldout_se", offsetof(standing, heldout.error)},
+               {"shortfall", offsetof(standing, shortfall.mean)},
+               {"shortfall_se", offsetof(standing, shortfall.error)},
+               {"objective", offsetof(standing, objective)}};
+
+enum { FIGURES_BEFORE_CHOSEN = 2 };
+
+static double figure_of(const standing *one, size_t figure) {
+    double value;
+    memcpy(&value, (const char *)one + FIGURES[figure].offset, sizeof value);
+    return value;
+}
+
+/* "latent-dims" becomes "latent_dims", which R and pandas take as a name. */
+static phrase column_name(const char *option_name) {
+    phrase name;
+    snprintf(name.text, sizeof name.text, "%s", option_name);
+    for (char *dash = name.text; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return name;
+}
+
+static void put_sizes(const sweep_plan *plan, const ranking *table, bundle *out) {
+    const size_t S = plan->listed, A = plan->axes;
+    phrase *names = pool_take(&out->memory, A, sizeof *names);
+    double *sizes = pool_doubles(&out->memory, S, A);
+    double *figures = pool_doubles(&out->memory, COUNT_OF(FIGURES), S);
+    if (out->memory.failed)
+        return;
+    for (size_t axis = 0; axis < A; axis++) {
+        stpcpy(names[axis].text, column_name(plan->kind->sizes[axis]).text);
+        for (size_t index = 0; index < S; index++)
+            sizes[index * A + axis] = (double)plan->candidates[index].size[axis];
+    }
+    bundle_put_names(out, "size_names", (text_list){(char *)names, A, sizeof *names});
+    bundle_put_matrix(out, "sizes", sizes, S, A);
+    for (size_t figure = 0; figure < COUNT_OF(FIGURES); figure++) {
+        for (size_t index = 0; index < S; index++)
+            figures[figure * S + index] = figure_of(&table->of[index], figure);
+        bundle_put_vector(out, FIGURES[figure].name, figures + figure * S, S);
+    }
+    bundle_put_integer(out, "chosen", (int64_t)table->chosen);
+    bundle_put_integer(out, "folds", (int64_t)plan->values->folds);
+}
+
+static void put_rivals(const sweep_plan *plan, const ranking *table, bundle *out) {
+    const size_t R = table->rivals;
+    phrase *names = pool_take(&out->memory, R, sizeof *names);
+    double *figures = pool_doubles(&out->memory, 4, R);
+    if (R == 0 || out->memory.failed)
+        return;
+    for (size_t rival = 0; rival < R; rival++) {
+        snprintf(names[rival].text, sizeof names->text, "%s",
+                 plan->kind->rivals[rival].description);
+        figures[rival] = table->of[table->rival_best[rival]].heldout.mean;
+        figures[R + rival] = table->of[table->rival_best[rival]].heldout.error;
+        figures[2 * R + rival] = table->margins[rival].gain;
+        figures[3 * R + rival] = table->margins[rival].standard_error;
+    }
+    bundle_put_names(out, "rivals/names", (text_list){(char *)names, R, sizeof *names});
+    bundle_put_vector(out, "rivals/heldout", figures, R);
+    bundle_put_vector(out, "rivals/heldout_se", figures + R, R);
+    bundle_put_vector(out, "rivals/gain", figures + 2 * R, R);
+    bundle_put_vector(out, "rivals/gain_se", figures + 3 * R, R);
+}
+
+static status write_table(const sweep_plan *plan, const ranking *table, failure *error) {
+    csv_file file;
+    TRY(csv_open(&file, path_join(plan->values->out, SWEEP_TABLE).text, error));
+    for (size_t axis = 0; axis < plan->axes; axis++)
+        csv_text(&file, column_name(plan->kind->sizes[axis]).text);
+    for (size_t figure = 0; figure < COUNT_OF(FIGURES); figure++) {
+        if (figure == FIGURES_BEFORE_CHOSEN)
+            csv_text(&file, "chosen");
+        csv_text(&file, FIGURES[figure].name);
+    }
+    csv_text(&file, "unconverged");
+    csv_text(&file, "failure");
+    csv_end_row(&file);
+    for (size_t index = 0; index < plan->listed; index++) {
+        const standing *one = &table->of[index];
+        for (size_t axis = 0; axis < plan->axes; axis++)
+            csv_number(&file, (double)plan->candidates[index].size[axis]);
+        for (size_t figure = 0; figure < COUNT_OF(FIGURES); figure++) {
+            if (figure == FIGURES_BEFORE_CHOSEN)
+                csv_number(&file, index == table->chosen);
+            csv_number(&file, figure_of(one, figure));
+        }
+        csv_number(&file, (double)one->unconverged);
+        csv_text(&file, one->failure ? one->failure : "");
+        csv_end_row(&file);
+    }
+    return csv_commit(&file, error);
+}
+
+status results_write(const sweep_plan *plan, const comm *ranks, const ranking *table, bundle *out,
+                     failure *error) {
+    bundle_put_text(out, "@model", plan->kind->name);
+    put_sizes(plan, table, out);
+    put_rivals(plan, table, out);
+    results_describe(plan, table, out);
+    TRY(store_write(ranks, path_join(plan->values->out, RANKING_FILE).text, NULL, out, error));
+    return comm_agree(ranks, comm_is_root(ranks) ? write_table(plan, table, error) : STATUS_OK,
+                      error);
+}

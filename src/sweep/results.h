@@ -1,0 +1,11 @@
+/* A ranking as ranking.h5 and sweep.csv, and in words. */
+#pragma once
+
+#include "sweep/ranking.h"
+
+/* Puts the lines under summary/. Local. */
+void results_describe(const sweep_plan *plan, const ranking *table, bundle *out);
+
+/* Fills `out`, and writes both files. Collective. */
+status results_write(const sweep_plan *plan, const comm *ranks, const ranking *table, bundle *out,
+                     failure *error);

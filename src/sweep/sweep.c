@@ -1,0 +1,182 @@
+/* Claim the folder, run what it lacks, rank, and refit the choice to all rows. */
+#include "sweep/sweep.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "fit/dataset.h"
+#include "fit/record.h"
+#include "sweep/queue.h"
+#include "sweep/results.h"
+
+typedef struct {
+    settings values;
+    problem job; /* on all ranks */
+    const monitor *watcher;
+    sweep_plan plan;
+    dataset tables, group_tables;
+    int lock;
+    pool memory;
+} sweep;
+
+static bool is_share(const sweep *work) {
+    return work->values.task.count > 0;
+}
+
+static bool holds(const sweep *work, const char *name) {
+    return path_exists(path_join(work->values.out, name).text);
+}
+
+/* Shares may run beside each other, but not beside the sweep that collects them. */
+static status claim_folder(sweep *work, const fingerprint *print, failure *error) {
+    const char *folder = work->values.out;
+    TRY(folder_make(folder, error));
+    TRY(folder_lock(folder, is_share(work) ? LOCK_SHARED : LOCK_ALONE, work->job.log, &work->lock,
+                    error));
+    if (holds(work, MODEL_FILE) || holds(work, CHECKPOINT_FILE) ||
+        holds(work, PREVIOUS_CHECKPOINT_FILE))
+        return REFUSE(error, "%s already holds a fit; choose another --out", folder);
+    work->plan.in_best = trial_in_best(folder);
+    if (holds(work, BEST_FOLDER) && !work->plan.in_best.text[0])
+        return REFUSE(error, "%s is not this sweep's, or is damaged; move it away",
+                      path_join(folder, BEST_FOLDER).text);
+    const bool has_fits = holds(work, "fits"); /* asked first: a share makes it after its record */
+    if (!holds(work, SWEEP_FILE))
+        return has_fits
+                   ? REFUSE(error, "%s holds fits/ but no " SWEEP_FILE "; choose another --out",
+                            folder)
+                   : STATUS_OK;
+    if (!work->values.resume && !is_share(work)) {
+        failure_describe(error, "%s already holds a sweep", folder);
+        failure_hint(error, "add --resume to go on with it or add sizes, or choose another --out");
+        return STATUS_BAD_INPUT;
+    }
+    return record_compare_file(&work->job, COMMAND_SWEEP, print, path_join(folder, SWEEP_FILE).text,
+                               error);
+}
+
+/* Each share drafts the record under a name of its own, as several may start at once. */
+static status claim(sweep *work, failure *error) {
+    const comm *ranks = work->job.ranks;
+    const fingerprint print = fingerprint_of(&work->job);
+    TRY(comm_agree(ranks, comm_is_root(ranks) ? claim_folder(work, &print, error) : STATUS_OK,
+                   error));
+    comm_broadcast(ranks, &work->plan.in_best, sizeof work->plan.in_best);
+    char name[64];
+    snprintf(name, sizeof name, SWEEP_FILE ".%zu", work->values.task.index);
+    TRY(record_keep(&work->job, COMMAND_SWEEP, &print, name, error));
+    return comm_agree(ranks,
+                      comm_is_root(ranks)
+                          ? path_move(path_join(work->values.out, name).text,
+                                      path_join(work->values.out, SWEEP_FILE).text, error)
+                          : STATUS_OK,
+                      error);
+}
+
+static size_t keep_unfinished(const sweep *work, trial *trials, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count && comm_is_root(work->job.ranks); i++)
+        if (!trial_is_done(&work->plan, trials[i]))
+            trials[kept++] = trials[i];
+    comm_broadcast(work->job.ranks, &kept, sizeof kept);
+    comm_broadcast(work->job.ranks, trials, kept * sizeof *trials);
+    return kept;
+}
+
+/* Each group needs all the rows among its own ranks, so it reads them for itself. */
+static status run_in_groups(sweep *work, int group_size, const trial *trials, size_t count,
+                            stop_reason *reason, failure *error) {
+    const comm *world = work->job.ranks;
+    comm group = comm_split(world, world->rank / group_size);
+    problem job = work->job;
+    job.ranks = &group;
+    job.log = NULL;
+    status result = STATUS_OK;
+    if (group_size < world->size && (size_t)(world->rank / group_size) < count)
+        result = dataset_read(work->plan.kind, FOR_FITTING, &job, &work->group_tables, error);
+    job.log = work->job.log;
+    result = comm_agree(world, result, error);
+    if (result == STATUS_OK)
+        result = queue_run(&work->plan, world, &job, trials, count, work->watcher, reason, error);
+    dataset_free(&work->group_tables);
+    comm_free(&group);
+    return result;
+}
+
+static status run_grid(sweep *work, stop_reason *reason, failure *error) {
+    const problem *job = &work->job;
+    const task_share share = is_share(work) ? work->values.task : (task_share){0, 1};
+    trial *trials = pool_take(&work->memory, work->plan.trial_count, sizeof *trials);
+    TRY(comm_check_pool(job->ranks, &work->memory, error));
+    size_t count = 0;
+    for (size_t i = share.index; i < work->plan.trial_count; i += share.count)
+        trials[count++] = work->plan.trials[i];
+    const int group_size =
+        plan_group_size(&work->plan, job->data, count, job->ranks->size, job->log);
+    const size_t left = keep_unfinished(work, trials, count);
+    const int groups = job->ranks->size / group_size;
+    log_note(job->log, "Sweep of the %s: %zu of %zu fit%s to run, on %d group%s of %d rank%s",
+             work->plan.kind->title, left, count, text_plural(count), groups,
+             text_plural((size_t)groups), group_size, text_plural((size_t)group_size));
+    return run_in_groups(work, group_size, trials, left, reason, error);
+}
+
+/* An earlier choice goes back among the other fits, so nothing is lost or run twice. */
+static status move_to_best(const sweep_plan *plan, const char *name, failure *error) {
+    const file_path best = path_join(plan->values->out, BEST_FOLDER);
+    if (strcmp(name, plan->in_best.text) == 0)
+        return STATUS_OK;
+    if (plan->in_best.text[0]) {
+        const file_path home = plan_home(plan, plan->in_best.text, ALL_ROWS);
+        TRY(folder_make(home.text, error));
+        TRY(path_move(best.text, home.text, error));
+    }
+    return path_move(plan_home(plan, name, ALL_ROWS).text, best.text, error);
+}
+
+static status collect(sweep *work, sweep_result *result, failure *error) {
+    const sweep_plan *plan = &work->plan;
+    const comm *ranks = work->job.ranks;
+    ranking table;
+    TRY(ranking_find(plan, ranks, &work->memory, &table, error));
+    trial whole = {table.chosen, ALL_ROWS, 0};
+    if (keep_unfinished(work, &whole, 1) > 0) {
+        trial_outcome outcome;
+        log_note(work->job.log, "Fitting %s to all rows", plan_describe(plan, table.chosen).text);
+        TRY(trial_run(plan, &work->job, whole, work->watcher, &outcome, error));
+        TRY(outcome.result);
+        result->reason = stopped_early(outcome.reason) ? outcome.reason : STOP_NONE;
+        if (result->reason != STOP_NONE)
+            return STATUS_OK;
+    }
+    const char *name = plan->candidates[table.chosen].name.text;
+    TRY(comm_agree(ranks, comm_is_root(ranks) ? move_to_best(plan, name, error) : STATUS_OK,
+                   error));
+    return results_write(plan, ranks, &table, &result->ranking, error);
+}
+
+static status run_through(sweep *work, sweep_result *result, failure *error) {
+    problem *job = &work->job;
+    const model_kind *kind;
+    TRY(model_find(work->values.model, &kind, error));
+    TRY(plan_default_sizes(kind, &work->values, error));
+    TRY(comm_agree(job->ranks, plan_create(kind, &work->values, &work->memory, &work->plan, error),
+                   error));
+    TRY(dataset_read(kind, FOR_FITTING, job, &work->tables, error));
+    TRY(model_check_tables(kind, job, error));
+    TRY(plan_order(&work->plan, job->data, error));
+    TRY(claim(work, error));
+    TRY(run_grid(work, &result->reason, error));
+    return result->reason != STOP_NONE || is_share(work) ? STATUS_OK : collect(work, result, error);
+}
+
+status sweep_run(const problem *job, const monitor *watcher, sweep_result *result, failure *error) {
+    sweep work = {.values = *job->settings, .job = *job, .watcher = watcher, .lock = -1};
+    work.job.settings = &work.values;
+    *result = (sweep_result){0};
+    const status outcome = run_through(&work, result, error);
+    folder_unlock(work.lock);
+    dataset_free(&work.tables);
+    pool_free(&work.memory);
+    return outcome;
+}

@@ -1,0 +1,154 @@
+#include "sweep/trial.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "io/store.h"
+#include "sweep/folds.h"
+
+#define SCORE_FILE "score.h5"
+
+static status fit_and_score(const model_kind *kind, const problem *job, size_t fold,
+                            const monitor *watcher, trial_outcome *outcome, bundle *score,
+                            failure *error) {
+    dataset tables = {0};
+    problem training = *job;
+    fit_result fitted = {0};
+    status result =
+        fold == ALL_ROWS ? STATUS_OK : fold_take(job, fold, false, &tables, &training, error);
+    if (result == STATUS_OK)
+        result = fit_run(&training, watcher, &fitted, error);
+    dataset_free(&tables);
+    outcome->reason = fitted.reason;
+    if (result == STATUS_OK && !stopped_early(fitted.reason)) {
+        outcome->evaluations = (int64_t)bundle_number(&fitted.model, "run/evaluations");
+        outcome->objective = bundle_number(&fitted.model, "objective");
+        if (fold != ALL_ROWS)
+            result = fold_score(kind, job, fold, &fitted.model, score, error);
+    }
+    bundle_free(&fitted.model);
+    return result;
+}
+
+static status write_score(const problem *job, const candidate *one, const trial_outcome *outcome,
+                          const char *cause, bundle *score, failure *error) {
+    const settings *values = job->settings;
+    bundle_put_text(score, "@model", one->kind->name);
+    bundle_put_text(score, "about/name", one->name.text);
+    bundle_put_text(score, "about/failure", outcome->result == STATUS_OK ? "" : cause);
+    bundle_put_integer(score, "about/status", outcome->result);
+    bundle_put_text(score, "about/stop_reason", stop_reason_name(outcome->reason));
+    bundle_put_integer(score, "about/evaluations", outcome->evaluations);
+    bundle_put_number(score, "about/objective", outcome->objective);
+    bundle_put_integer(score, "about/max_evals", (int64_t)values->max_evals);
+    bundle_put_number(score, "about/tolerance", values->tolerance);
+    TRY(comm_agree(job->ranks,
+                   comm_is_root(job->ranks) ? folder_make(values->out, error) : STATUS_OK, error));
+    return store_write(job->ranks, path_join(values->out, SCORE_FILE).text, NULL, score, error);
+}
+
+status trial_run(const sweep_plan *plan, const problem *job, trial fit, const monitor *watcher,
+                 trial_outcome *outcome, failure *error) {
+    const candidate *one = &plan->candidates[fit.candidate];
+    settings values = plan_settings(plan, fit.candidate);
+    TRY(settings_set(&values, option_find("out"), plan_folder(plan, fit).text, error));
+    problem own = *job;
+    own.settings = &values;
+    bundle score = {0};
+    *outcome = (trial_outcome){.objective = NAN};
+    outcome->result = fit_and_score(one->kind, &own, fit.fold, watcher, outcome, &score, error);
+    const failure cause = *error;
+    const status written = outcome->result == STATUS_OK && stopped_early(outcome->reason)
+                               ? STATUS_OK
+                               : write_score(&own, one, outcome, cause.message, &score, error);
+    bundle_free(&score);
+    if (outcome->result != STATUS_OK)
+        *error = cause;
+    return written;
+}
+
+static status read_about(const char *folder, bundle *about, failure *error) {
+    const file_path path = path_join(folder, SCORE_FILE);
+    store_file file;
+    status result = store_open(path.text, &file, NULL, error);
+    if (result == STATUS_OK)
+        result = store_read_group(&file, "about", about, error);
+    store_close(&file);
+    TRY(result);
+    if (!(bundle_number(about, "about/evaluations") >= 0 &&
+          bundle_number(about, "about/evaluations") < 0x1p53))
+        return REFUSE(error, "%s is damaged", path.text);
+    return STATUS_OK;
+}
+
+status trial_recall(const sweep_plan *plan, trial fit, trial_outcome *outcome, failure *error) {
+    bundle about = {0};
+    status result = read_about(plan_folder(plan, fit).text, &about, error);
+    const double recorded = bundle_number(&about, "about/status");
+    if (result == STATUS_OK && recorded != STATUS_OK) {
+        failure_describe(error, "%s", bundle_text(&about, "about/failure"));
+        result = recorded == STATUS_BAD_INPUT ? STATUS_BAD_INPUT : STATUS_FAILED;
+    }
+    *outcome = (trial_outcome){.result = result, .objective = NAN};
+    if (result == STATUS_OK) {
+        outcome->evaluations = (int64_t)bundle_number(&about, "about/evaluations");
+        outcome->objective = bundle_number(&about, "about/objective");
+        for (stop_reason reason = STOP_CONVERGED; !stopped_early(reason); reason++)
+            if (strcmp(stop_reason_name(reason), bundle_text(&about, "about/stop_reason")) == 0)
+                outcome->reason = reason;
+    }
+    bundle_free(&about);
+    return result;
+}
+
+static bool scores_are_sound(const sweep_plan *plan, trial fit) {
+    bundle scores = {0};
+    failure ignored;
+    const bool sound = fit.fold == ALL_ROWS || trial_read_scores(plan, &(comm){.size = 1}, fit,
+                                                                 &scores, &ignored) == STATUS_OK;
+    bundle_free(&scores);
+    return sound;
+}
+
+bool trial_is_done(const sweep_plan *plan, trial fit) {
+    const file_path folder = plan_folder(plan, fit);
+    bundle about = {0};
+    failure ignored;
+    const bool done = read_about(folder.text, &about, &ignored) == STATUS_OK &&
+                      bundle_number(&about, "about/status") == STATUS_OK &&
+                      bundle_number(&about, "about/max_evals") >= (double)plan->values->max_evals &&
+                      bundle_number(&about, "about/tolerance") <= plan->values->tolerance;
+    bundle_free(&about);
+    return done && scores_are_sound(plan, fit) &&
+           (fit.fold != ALL_ROWS || path_exists(path_join(folder.text, MODEL_FILE).text));
+}
+
+status trial_read_scores(const sweep_plan *plan, const comm *ranks, trial fit, bundle *scores,
+                         failure *error) {
+    const file_path path = path_join(plan_folder(plan, fit).text, SCORE_FILE);
+    store_file file;
+    array shape;
+    status result = store_open(path.text, &file, NULL, error);
+    if (result == STATUS_OK && (!store_describe(&file, "log_density", &shape) || shape.dims != 1 ||
+                                shape.type == ELEMENT_TEXT))
+        result = REFUSE(error, "%s has no sound /log_density", path.text);
+    if (result == STATUS_OK) {
+        const shard rows = comm_shard(ranks, shape.shape[0]);
+        result = store_read(&file, "log_density", &(row_range){rows.first, 1, rows.count}, scores,
+                            error);
+    }
+    store_close(&file);
+    return result;
+}
+
+phrase trial_in_best(const char *folder) {
+    phrase name = {0};
+    bundle about = {0};
+    failure ignored;
+    if (read_about(path_join(folder, BEST_FOLDER).text, &about, &ignored) == STATUS_OK &&
+        !strchr(bundle_text(&about, "about/name"), '/'))
+        snprintf(name.text, sizeof name.text, "%s", bundle_text(&about, "about/name"));
+    bundle_free(&about);
+    return name;
+}

@@ -1,0 +1,84 @@
+/* What a sweep found, for people. */
+#include "sweep/results.h"
+
+#include <stdio.h>
+
+static void tabulate(const sweep_plan *plan, const ranking *table, bundle *out) {
+    const char *const *names = plan->kind->sizes;
+    const bool scored = plan->values->folds > 0, two = plan->axes == 2;
+    bundle_add_line(out, "summary/table", "%11s%*s%s", names[0], two ? 10 : 0, two ? names[1] : "",
+                    scored ? "  held-out a row        below the best" : "           bound");
+    for (size_t index = 0; index < plan->listed; index++) {
+        const standing *one = &table->of[index];
+        const size_t *size = plan->candidates[index].size;
+        char second[32] = "", figures[128] = "          failed";
+        if (two)
+            snprintf(second, sizeof second, "%10zu", size[1]);
+        if (!one->failure && scored)
+            snprintf(figures, sizeof figures, "%16.3f  %9.3f +- %7.3f", one->heldout.mean,
+                     one->shortfall.mean, one->shortfall.error);
+        else if (!one->failure)
+            snprintf(figures, sizeof figures, "%16.2f", one->objective);
+        bundle_add_line(out, "summary/table", "%11zu%s%s%s", size[0], second, figures,
+                        index == table->chosen ? "  <- chosen" : "");
+    }
+}
+
+static void state_choice(const sweep_plan *plan, const ranking *table, bundle *out) {
+    const phrase chosen = plan_describe(plan, table->chosen);
+    const estimate shortfall = table->of[table->chosen].shortfall;
+    if (plan->values->folds == 0)
+        bundle_add_line(out, "summary/findings",
+                        "The chosen size is %s: it has the highest bound. No rows were held out.",
+                        chosen.text);
+    else if (table->chosen == table->best)
+        bundle_add_line(out, "summary/findings",
+                        "The chosen size is %s: it predicts held-out rows best over %zu folds%s.",
+                        chosen.text, plan->values->folds,
+                        table->chosen > 0 ? ", and no smaller size is within two standard errors"
+                                          : "");
+    else
+        bundle_add_line(out, "summary/findings",
+                        "The chosen size is %s: over %zu folds it is the smallest that predicts "
+                        "held-out rows as well as the best, %s (%.3g +- %.2g nats a row below).",
+                        chosen.text, plan->values->folds, plan_describe(plan, table->best).text,
+                        shortfall.mean, shortfall.error);
+    if (table->rivals > 0) {
+        char sentence[1024];
+        plan->kind->verdict(plan->candidates[table->chosen].size[0], table->margins, sentence,
+                            sizeof sentence);
+        bundle_add_line(out, "summary/findings", "%s", sentence);
+    }
+}
+
+static void warn(const sweep_plan *plan, const ranking *table, bundle *out) {
+    size_t unconverged = 0;
+    for (size_t index = 0; index < plan->count; index++) {
+        unconverged += table->of[index].unconverged;
+        if (table->of[index].failure)
+            bundle_add_line(out, "summary/warnings", "%s is left out, as a fit failed: %s",
+                            plan_describe(plan, index).text, table->of[index].failure);
+    }
+    if (unconverged == 0)
+        return;
+    bundle_add_line(out, "summary/warnings", "Not converged: %zu of %zu fits reached --max-evals.",
+                    unconverged, plan->trial_count);
+    bundle_add_line(out, "summary/advice",
+                    "To take them further, run ardent resume on this folder with --max-evals %zu.",
+                    4 * plan->values->max_evals);
+}
+
+void results_describe(const sweep_plan *plan, const ranking *table, bundle *out) {
+    tabulate(plan, table, out);
+    state_choice(plan, table, out);
+    warn(plan, table, out);
+    for (size_t axis = 0; axis < plan->axes; axis++) {
+        const size_t largest = plan->candidates[plan->listed - 1].size[axis];
+        if (plan->candidates[table->chosen].size[axis] == largest &&
+            plan->candidates[0].size[axis] < largest)
+            bundle_add_line(out, "summary/advice",
+                            "The choice is the largest --%s tried. Add larger ones to the list, "
+                            "with --resume: only those will run.",
+                            plan->kind->sizes[axis]);
+    }
+}
