@@ -31,6 +31,9 @@ typedef struct {
     relevance prior;
 } chart;
 
+/* A view of `numbers`, for at most so many factors. */
+chart chart_at(double *numbers, size_t factors);
+
 typedef struct {
     double *x;
     chart frame;
@@ -88,8 +91,14 @@ status linear_start(void *context, double *x, failure *error);
 review linear_review(void *context, double *x, const climb *so_far);
 status linear_publish(void *context, const double *x, bundle *out, failure *error);
 
-/* Called once, on the start. Collective. */
-void search_begin(fitter *self, double *x);
+typedef struct {
+    double likelihood, score; /* the score is the likelihood less a charge for the size */
+} rating;
+
+/* Drops the factors that do not pay their way even before a refit. Collective. */
+rating search_prune_factors(fitter *self, double *x);
+
+void position_copy(const fitter *self, position from, position to);
 
 /* The position to report: a trial's is not one, until it has won. */
 position search_best(const fitter *self, const double *x);

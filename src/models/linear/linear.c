@@ -25,7 +25,7 @@ static double cost(const settings *values, double rows, double columns) {
     return reduction + evaluations * 12 * fmin(rows, 2 * columns) * columns * factors;
 }
 
-static chart chart_at(double *numbers, size_t factors) {
+chart chart_at(double *numbers, size_t factors) {
     double *turn = numbers + sizeof(chart_sizes) / sizeof(double);
     return (chart){.numbers = numbers,
                    .sizes = (chart_sizes *)numbers,

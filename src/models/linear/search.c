@@ -17,7 +17,7 @@ enum {
     MOST_LAPS = 8,  /* in one phase, but for the last */
     PATIENCE = 200  /* a trial is given up if so many steps at its pace would not win */
 };
-#define FEW_ROWS_A_FACTOR 8
+#define FAR_FROM_ZERO 2  /* spreads */
 #define LEVEL_GAIN 2e-3  /* nats a step */
 #define STEADY_SCORE 0.1 /* nats a lap */
 
@@ -44,10 +44,6 @@ static double bending_cost(fitter *self) {
            (matrix_log_trace(wider) - matrix_log_trace(root) + (double)(K - H) * log1p(excess) / 2);
 }
 
-typedef struct {
-    double likelihood, score;
-} rating;
-
 /* Schwarz's criterion (docs/linear.md, eq. 8). The count of parameters p becomes what fitting them
  * to noise gains, -N log(1 - p/N) for N cells, which is far more when rows are few. */
 static rating rate(fitter *self, double *x) {
@@ -65,17 +61,17 @@ static double score(fitter *self, double *x) {
     return rate(self, x).score;
 }
 
-static void copy_position(const fitter *self, position from, position to) {
+void position_copy(const fitter *self, position from, position to) {
     memcpy(to.x, from.x, self->length * sizeof(double));
     memcpy(to.frame.numbers, from.frame.numbers, self->chart_length * sizeof(double));
 }
 
 static void go_back(fitter *self, double *x) {
-    copy_position(self, self->kept, (position){x, self->frame});
+    position_copy(self, self->kept, (position){x, self->frame});
 }
 
 static void keep(fitter *self, double *x) {
-    copy_position(self, (position){x, self->frame}, self->kept);
+    position_copy(self, (position){x, self->frame}, self->kept);
 }
 
 /* After false, only the kept position is usable. */
@@ -125,13 +121,9 @@ static bool prune(fitter *self, double *x) {
     return prune_by(self, MOVE_DROP_HIDDEN, x) || fewer_factors;
 }
 
-/* With few rows the start already shows every factor that could pay its way, and a climb would
- * bend the spare ones to mimic hidden input or the noise, after which they are slow to remove. */
-void search_begin(fitter *self, double *x) {
-    const bool few_rows =
-        !self->data.reduced || self->data.rows < FEW_ROWS_A_FACTOR * (double)self->most_factors;
-    if (self->job->settings->ard && few_rows)
-        prune_by(self, MOVE_DROP_FACTOR, x);
+rating search_prune_factors(fitter *self, double *x) {
+    prune_by(self, MOVE_DROP_FACTOR, x);
+    return rate(self, x);
 }
 
 static void enter(fitter *self, phase next) {
@@ -172,6 +164,14 @@ static void end_relevance_lap(fitter *self, double *x) {
     propose(self, MOVE_NONE, x);
 }
 
+/* Inputs far from 0 make the mean output a stiff constraint: a climb then crawls, and then leaps.
+ */
+static bool pace_is_steady(const fitter *self) {
+    const recordings *data = &self->data;
+    return vector_dot(data->input_mean, data->input_mean, data->units) <
+           square(FAR_FROM_ZERO) * (double)data->units;
+}
+
 static review review_trial(fitter *self, double *x, const climb *so_far, bool level) {
     enum { LOOK_EVERY = 5 };
     if (!level && so_far->steps % LOOK_EVERY != 0)
@@ -181,7 +181,7 @@ static review review_trial(fitter *self, double *x, const climb *so_far, bool le
         begin_relevance(self, x);
         return REVIEW_RESTART;
     }
-    const bool hopeless = level || !(deficit < PATIENCE * so_far->gain);
+    const bool hopeless = level || (pace_is_steady(self) && !(deficit < PATIENCE * so_far->gain));
     if (!hopeless && so_far->steps < LAP_STEPS)
         return REVIEW_CONTINUE;
     if (hopeless || ++self->search->laps >= MOST_LAPS || !make_move(self, MOVE_NONE, x)) {

@@ -8,6 +8,7 @@
 #include "models/linear/fitter.h"
 
 enum { SWEEPS = 12 };
+#define FEW_ROWS_A_FACTOR 8
 #define LEAST_DIAGONAL 1e-3 /* nearer to 0, its logarithm could hardly move */
 #define LEAST_HIDDEN_SHARE 0.01
 
@@ -130,7 +131,7 @@ static bool fit_gain(starter *self) {
 static bool fit_hidden_units(starter *self, double squares) {
     fitter *fit = self->fit;
     network *net = &fit->net;
-    const size_t K = net->factors, H = fit->most_hidden;
+    const size_t K = net->factors, H = min_size(fit->most_hidden, K);
     const double n = fit->data.rows;
     const matrix M = network_gain(net), mean = mat(self->means + K, 1, K);
     const matrix covariance = mat(fit->squares[0], K, K), moment = mat(fit->squares[1], K, K);
@@ -183,7 +184,7 @@ static bool on_all_ranks(const comm *ranks, bool done) {
 static double seek(starter *self, seeking goal) {
     fitter *fit = self->fit;
     network *net = &fit->net;
-    net->factors = fit->most_factors;
+    net->factors = self->gram.rows / 2;
     net->hidden = 0;
     net->diagonal = 0;
     for (size_t k = 0; k < net->factors; k++)
@@ -206,28 +207,63 @@ static double seek(starter *self, seeking goal) {
     return likelihood_of_outputs(&fit->likely, net);
 }
 
+/* Sets x and the chart from the better of two candidates. The later must win by more than
+ * rounding, which differs between rank counts. */
+static bool start_at_size(starter *self, size_t factors, double *x) {
+    self->projected = mat(self->projected.at, self->projected.rows, 2 * factors);
+    self->gram = mat(self->gram.at, 2 * factors, 2 * factors);
+    const seeking goals[] = {SEEK_VARIANCE, SEEK_COVARIANCE};
+    double best = -INFINITY;
+    for (size_t i = 0; i < COUNT_OF(goals); i++) {
+        const double value = seek(self, goals[i]);
+        if (value > best + 1)
+            best = reshape(self->fit, MOVE_NONE, x) ? value : -INFINITY;
+    }
+    return isfinite(best);
+}
+
+/* With few rows the start already shows every factor that could pay its way, and a climb would
+ * bend the spare ones to mimic hidden input or the noise, after which they are slow to remove.
+ * They also bias sigma^2, so smaller sizes get starts of their own, while those could still win. */
+static void shrink_start(starter *self, position best, double *x) {
+    fitter *fit = self->fit;
+    const position here = {x, fit->frame};
+    double best_score = -INFINITY;
+    size_t factors = fit->most_factors;
+    position_copy(fit, here, best);
+    do {
+        const rating found = search_prune_factors(fit, x);
+        if (!(found.likelihood > best_score))
+            break;
+        if (found.score > best_score + 1) {
+            best_score = found.score;
+            position_copy(fit, here, best);
+        }
+        const size_t left = (size_t)fit->frame.sizes->factors;
+        factors = left < factors ? left : 2 * factors / 3;
+    } while (factors > 0 && start_at_size(self, factors, x));
+    position_copy(fit, best, here);
+}
+
 static status start_with(fitter *fit, pool *scratch, double *x, failure *error) {
     const recordings *data = &fit->data;
-    const size_t rows = data->inputs.rows, width = 2 * fit->most_factors;
+    const size_t rows = data->inputs.rows, K = fit->most_factors;
     starter self = {.fit = fit,
-                    .projected = mat(pool_doubles(scratch, rows, width), rows, width),
-                    .gram = mat(pool_doubles(scratch, width, width), width, width),
-                    .means = pool_doubles(scratch, width, 1)};
+                    .projected = mat(pool_doubles(scratch, rows, 2 * K), rows, 2 * K),
+                    .gram = mat(pool_doubles(scratch, 2 * K, 2 * K), 2 * K, 2 * K),
+                    .means = pool_doubles(scratch, 2 * K, 1)};
+    double *best = pool_doubles(scratch, fit->length + fit->chart_length, 1);
     TRY(comm_check_pool(data->ranks, scratch, error));
     for (size_t row = 0; row < rows; row++)
         self.cross += vector_dot(matrix_rows(data->inputs, row, 1).at,
                                  matrix_rows(data->outputs, row, 1).at, data->units);
     comm_sum(data->ranks, &self.cross, 1);
 
-    /* A later candidate must win by more than rounding, which differs between rank counts. */
-    const seeking goals[] = {SEEK_VARIANCE, SEEK_COVARIANCE};
-    double best = -INFINITY;
-    for (size_t i = 0; i < COUNT_OF(goals); i++) {
-        const double value = seek(&self, goals[i]);
-        if (value > best + 1)
-            best = reshape(fit, MOVE_NONE, x) ? value : -INFINITY;
-    }
-    return isfinite(best) ? STATUS_OK : FAIL(error, "no start could be found for these data");
+    if (!start_at_size(&self, K, x))
+        return FAIL(error, "no start could be found for these data");
+    if (fit->job->settings->ard && (!data->reduced || data->rows < FEW_ROWS_A_FACTOR * (double)K))
+        shrink_start(&self, (position){best, chart_at(best + fit->length, K)}, x);
+    return STATUS_OK;
 }
 
 status linear_start(void *context, double *x, failure *error) {
@@ -237,7 +273,5 @@ status linear_start(void *context, double *x, failure *error) {
     pool scratch = {0};
     const status result = start_with(fit, &scratch, x, error);
     pool_free(&scratch);
-    if (result == STATUS_OK)
-        search_begin(fit, x);
     return result;
 }
