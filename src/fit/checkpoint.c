@@ -67,21 +67,29 @@ static void view_arrays(run *state, bool whole, bundle *arrays) {
     }
 }
 
-/* The sum of all 32-bit words in the views, on any rank count. It sees what HDF5's Fletcher
- * checksum cannot: a chunk wiped to zeros, and zeros turned to ones. */
+/* Of 32-bit words, modulo 2^32. In runs of a fixed length, which the compiler turns into vectors.
+ */
+static uint32_t sum_words(const char *data, size_t count) {
+    enum { RUN = 256 };
+    uint32_t sum = 0;
+    for (size_t at = 0; at < count; at += RUN) {
+        uint32_t words[RUN] = {0};
+        memcpy(words, data + at * sizeof sum, min_size(RUN, count - at) * sizeof sum);
+        for (size_t i = 0; i < RUN; i++)
+            sum += words[i];
+    }
+    return sum;
+}
+
+/* The same on any rank count. It sees what Fletcher's checksum cannot: a chunk wiped to zeros, and
+ * zeros turned to ones. */
 static int64_t digest_of(const comm *ranks, const bundle *views) {
     uint64_t sum = 0;
-    for (const array *item = views->first; item; item = item->next) {
-        const size_t bytes =
-            item->sharded || comm_is_root(ranks) ? array_length(item) * item->width : 0;
-        for (size_t at = 0; at < bytes; at += sizeof(uint32_t)) {
-            uint32_t word;
-            memcpy(&word, (const char *)item->data + at, sizeof word);
-            sum += word;
-        }
-    }
+    for (const array *item = views->first; item; item = item->next)
+        if (item->sharded || comm_is_root(ranks))
+            sum += sum_words(item->data, array_length(item) * item->width / sizeof(uint32_t));
     comm_sum_integers(ranks, &sum, 1);
-    return (int64_t)(sum & INT64_MAX);
+    return (uint32_t)sum;
 }
 
 double checkpoint_bytes(const run *state) {

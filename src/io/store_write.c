@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "base/version.h"
 #include "io/files.h"
+#include "io/fletcher.h"
 #include "io/hdf5_access.h"
 #include "io/hdf5_types.h"
 
@@ -19,8 +20,8 @@ typedef struct {
     const comm *ranks;
     hid_t file, links;
     int descriptor;
-    int cause;   /* errno of the first failure; after it, rows are received but not written */
-    char *piece; /* one chunk */
+    int cause; /* errno of the first failure; after it, rows are received but not written */
+    unsigned char *piece; /* one chunk and its checksum */
 } writer;
 
 static void note(writer *out, bool succeeded) {
@@ -35,6 +36,10 @@ static size_t row_bytes(const array *item) {
 
 static size_t total_rows(const array *item) {
     return item->dims ? item->shape[0] : 1;
+}
+
+static bool is_chunked(const array *item) {
+    return item->dims > 0 && total_rows(item) * row_bytes(item) > COMPACT_BYTES;
 }
 
 /* Equal chunks, so that the last one wastes next to nothing. */
@@ -55,7 +60,7 @@ static hid_t create_dataset(writer *out, const array *item) {
     const hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
     const size_t bytes = total_rows(item) * row_bytes(item);
     H5Pset_obj_track_times(layout, false);
-    if (item->dims > 0 && bytes > COMPACT_BYTES) {
+    if (is_chunked(item)) {
         const hsize_t chunk[ARRAY_MAX_DIMS] = {chunk_rows(item), item->shape[1], item->shape[2]};
         H5Pset_chunk(layout, (int)item->dims, chunk);
         H5Pset_fletcher32(layout);
@@ -73,36 +78,42 @@ static hid_t create_dataset(writer *out, const array *item) {
     return dataset;
 }
 
-static void write_rows(writer *out, hid_t dataset, const array *item, global_row first,
-                       size_t count, const void *data) {
-    if (out->cause || count * row_bytes(item) == 0)
+/* The piece holds `rows` rows from `first` on: one chunk, or all of an array that has none. */
+static void write_piece(writer *out, hid_t dataset, const array *item, global_row first,
+                        size_t rows) {
+    const size_t filled = rows * row_bytes(item), bytes = chunk_rows(item) * row_bytes(item);
+    if (out->cause || filled == 0)
         return;
-    const hid_t type = hdf5_type_of(item), piece = hdf5_space_of(item, count);
-    const hid_t place = hdf5_rows_of(item, first, 1, count);
-    note(out, H5Dwrite(dataset, type, piece, place, H5P_DEFAULT, data) >= 0);
-    H5Sclose(place);
-    H5Sclose(piece);
-    H5Tclose(type);
-    if (count * row_bytes(item) > COMPACT_BYTES) /* let the disk work while we checksum the next */
-        sync_file_range(out->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    if (!is_chunked(item)) {
+        const hid_t type = hdf5_type_of(item);
+        note(out, H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out->piece) >= 0);
+        H5Tclose(type);
+        return;
+    }
+    const hsize_t place[ARRAY_MAX_DIMS] = {first};
+    memset(out->piece + filled, 0, bytes - filled);
+    fletcher_append(out->piece, bytes);
+    note(out,
+         H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, place, bytes + FLETCHER_BYTES, out->piece) >= 0);
+    sync_file_range(out->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); /* the disk works meanwhile */
 }
 
-static void gather_rows(writer *out, hid_t dataset, const array *item) {
+static void write_rows(writer *out, hid_t dataset, const array *item) {
     const size_t bytes = row_bytes(item);
     global_row row = 0;
-    for (int source = 0; source < out->ranks->size; source++) {
-        size_t count = item->rows.count;
+    for (int source = 0; source < (item->sharded ? out->ranks->size : 1); source++) {
+        size_t count = item->sharded ? item->rows.count : total_rows(item);
         if (source > 0)
             comm_receive(out->ranks, source, &count, sizeof count);
         for (const global_row end = row + count; row < end;) {
             const size_t rows = rows_in_piece(item, row, end), filled = row % chunk_rows(item);
             if (source > 0)
                 comm_receive(out->ranks, source, out->piece + filled * bytes, rows * bytes);
-            else
+            else if (bytes > 0)
                 memcpy(out->piece + filled * bytes, (char *)item->data + row * bytes, rows * bytes);
             row += rows;
-            if (filled + rows == chunk_rows(item) || row == item->rows.total)
-                write_rows(out, dataset, item, row - rows - filled, filled + rows, out->piece);
+            if (filled + rows == chunk_rows(item) || row == total_rows(item))
+                write_piece(out, dataset, item, row - rows - filled, filled + rows);
         }
     }
 }
@@ -130,10 +141,7 @@ static void write_attribute(writer *out, const array *item) {
 
 static void write_dataset(writer *out, const array *item) {
     const hid_t dataset = create_dataset(out, item);
-    if (item->sharded)
-        gather_rows(out, dataset, item);
-    else
-        write_rows(out, dataset, item, 0, total_rows(item), item->data);
+    write_rows(out, dataset, item);
     if (dataset >= 0)
         note(out, H5Dclose(dataset) >= 0);
 }
@@ -141,7 +149,6 @@ static void write_dataset(writer *out, const array *item) {
 static void begin_file(writer *out, const char *path) {
     const hid_t access = hdf5_access_list();
     H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110); /* checksums on all metadata */
-    H5Pset_cache(access, 0, 0, 0, 1); /* no chunk cache: a write fails when it is made */
     H5Pset_fapl_sec2(access);
     /* HDF5 cannot let go of a file whose first write failed, so try that write ourselves. */
     const int trial = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
@@ -195,8 +202,7 @@ status store_write(const comm *ranks, const char *path, const char *keep_as, con
                    failure *error) {
     size_t largest = 0;
     for (const array *item = arrays->first; item && comm_is_root(ranks); item = item->next)
-        if (item->sharded)
-            largest = max_size(largest, chunk_rows(item) * row_bytes(item));
+        largest = max_size(largest, chunk_rows(item) * row_bytes(item) + FLETCHER_BYTES);
     pool memory = {0};
     writer out = {.ranks = ranks, .file = H5I_INVALID_HID, .piece = pool_take(&memory, largest, 1)};
     status result =
