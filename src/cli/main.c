@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "cli/signals.h"
 #include "comm/launch.h"
+#include "io/store.h"
 #include "linalg/matrix.h"
 
 enum { EXIT_STOPPED_EARLY = 75 };
@@ -33,6 +34,7 @@ int main(int count, char **words) {
     failure error = {0};
     invocation call = {.ranks = &world, .log = console_logger(), .began = machine_seconds()};
     linalg_limit_threads();
+    store_skip_library_exit();
     status result = launch_begin(&world, &error);
     console_begin(comm_is_root(&world), false);
     if (result == STATUS_OK)

@@ -187,7 +187,7 @@ static status read_state(const store_file *file, restoring *found, bundle *views
     TRY(store_fill(file, views, error));
     array steps;
     if (!counters_are_possible(state) || !store_describe(file, "trace/objective", &steps))
-        return REFUSE(error, "%s is damaged: its counters contradict it", file->path);
+        return REFUSE(error, "%s is damaged: its counters or its trace make no sense", file->path);
     state->trace.count = 0;
     TRY(trace_reserve(&state->trace, steps.shape[0], error));
     state->trace.count = steps.shape[0];

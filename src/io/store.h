@@ -4,6 +4,10 @@
 #include "comm/comm.h"
 #include "io/bundle.h"
 
+/* For a program that owns the process, before MPI starts. HDF5 then skips its clean-up at exit,
+ * which complains after a damaged file, and crashes after one that it could not close. */
+void store_skip_library_exit(void);
+
 /* The root writes, taking sharded rows from the other ranks in bounded pieces. The file is
  * checksummed and replaces `path` atomically; with `keep_as`, the old one moves there. Collective:
  * every rank's bundle has the same sharded arrays in the same order. */

@@ -24,6 +24,11 @@ typedef struct {
     unsigned char *piece; /* one chunk and its checksum */
 } writer;
 
+void store_skip_library_exit(void) {
+    H5dont_atexit();
+    H5open(); /* opened after MPI_Init, it would clean up in MPI_Finalize instead */
+}
+
 static void note(writer *out, bool succeeded) {
     if (!succeeded && !out->cause)
         out->cause = errno ? errno : EIO;
