@@ -4,7 +4,7 @@
 
 enum {
     MOST_IN_HALF = 24,
-    MOST_NAMED = 58,
+
     HEAD_NAMED = 30,
     TAIL_NAMED = 8,
     OVERVIEW_WIDTH = 290,
@@ -49,19 +49,28 @@ static void draw_bar(const plot *panel, const bar_chart *chart, size_t index, do
     fputs("</g>\n", out);
 }
 
-/* Two digits, or one for a value that needs an exponent. */
-static phrase short_figure(double value) {
-    return markup_number(value, fabs(value) < 1e-3 ? 1 : 2);
+/* One digit is enough beside an exponent. */
+static phrase short_figure(double value, int digits) {
+    return markup_number(value, fabs(value) < 1e-3 || fabs(value) >= 1e9 ? 1 : digits);
+}
+
+static bool figures_fit(const bar_chart *chart, int digits, double pitch) {
+    for (size_t i = 0; i < chart->count; i++) /* in a smaller font */
+        if (0.84 * markup_width(short_figure(chart->values[i], digits).text) >= pitch)
+            return false;
+    return chart->count <= MOST_NAMED;
 }
 
 static void draw_named(FILE *out, const bar_chart *chart, const size_t *places, size_t count,
                        box frame, name_row row) {
-    const plot panel = plot_begin(out, frame, row.height, scale_empty(""), value_scale(chart));
+    const plot panel =
+        plot_begin(out, frame, row.height, scale_empty(chart->axis_title), value_scale(chart));
+    if (chart->axis_title)
+        plot_x_title(&panel);
     const double pitch = panel.area.width / (double)count;
-    bool figures_fit = true;
-    for (size_t i = 0; i < count; i++)
-        figures_fit &= places[i] != GAP &&
-                       0.84 * markup_width(short_figure(chart->values[places[i]]).text) < pitch;
+    const int digits =
+        2 + (figures_fit(chart, 2 + chart->extra_digits, pitch) ? chart->extra_digits : 0);
+    const bool with_figures = figures_fit(chart, digits, pitch);
     for (size_t i = 0; i < count; i++) {
         const double x = panel.area.left + ((double)i + 0.5) * pitch;
         name_row_write(out, row, x, panel.area.top + panel.area.height,
@@ -70,9 +79,9 @@ static void draw_named(FILE *out, const bar_chart *chart, const size_t *places, 
             continue;
         const double value = chart->values[places[i]];
         draw_bar(&panel, chart, places[i], x, pitch);
-        if (figures_fit)
-            svg_text(out, x, plot_y(&panel, fmax(value, 0)) - (chart->logarithmic ? 12 : 8) + 1,
-                     "middle value", short_figure(value).text, INFINITY);
+        if (with_figures)
+            svg_text(out, x, plot_y(&panel, fmax(value, 0)) - (chart->logarithmic ? 11 : 7),
+                     "middle value", short_figure(value, digits).text, INFINITY);
     }
 }
 
@@ -109,7 +118,7 @@ void bars_draw(page *sheet, const bar_chart *chart, double width) {
     }
     const double left = all ? 0 : OVERVIEW_WIDTH + 10;
     name_row row = name_row_plan(names, count, (width - left - AXIS_ROOM) / (double)count);
-    row.height = fmax(row.height, all ? 0 : AXIS_HEIGHT);
+    row.height = fmax(row.height, all && !chart->axis_title ? 0 : AXIS_HEIGHT);
     const double height = chart->height + row.height + 16;
     svg_begin(sheet->out, width, height, chart->title);
     if (!all)

@@ -3,9 +3,12 @@
 
 #include "report/page.h"
 
+enum { MOST_NAMED = 58 };
+
 typedef struct {
-    const char *title; /* of the values */
-    const char *thing; /* "column" */
+    const char *title;      /* of the values */
+    const char *thing;      /* "column" */
+    const char *axis_title; /* below the names; may be null */
     size_t count;
     const char *const *names;
     const double *values;
@@ -14,6 +17,7 @@ typedef struct {
     bool ranked;       /* largest first, even where all can be named */
     double reach;      /* the axis goes at least this far */
     double height;     /* of the area */
+    int extra_digits;  /* in the figures above the bars, if there is room */
 } bar_chart;
 
 /* HALF_WIDTH if that many can be named in it, else FULL_WIDTH. */

@@ -39,6 +39,10 @@ void figure_convergence(page *sheet, const results *fit) {
         scale_include(&y, values[i]);
         scale_include(&change, changes[i]);
     }
+    const double floor_value = fmin(values[0], values[steps - 1]);
+    const bool dips = floor_value - y.low > y.high - floor_value && y.high > floor_value;
+    if (dips) /* they would flatten the climb */
+        y.low = floor_value;
     const bool moved = change.low <= change.high;
     figure_begin(sheet, "convergence", HALF_WIDTH);
     svg_begin(sheet->out, HALF_WIDTH, (1 + moved) * PANEL_HEIGHT + 12, "Convergence");
@@ -55,7 +59,8 @@ void figure_convergence(page *sheet, const results *fit) {
     figure_caption(sheet, "Convergence");
     fprintf(sheet->out, "The objective over %s step%s, ending at %s.%s", markup_count(steps).text,
             text_plural(steps), markup_number(values[steps - 1], 7).text,
-            moved ? " Below, the size of each step&#39;s change, which falls as the fit settles."
-                  : "");
+            moved ? " Below, the size of each step&#39;s change." : "");
+    if (dips)
+        fputs(" Dips, as when the fit tries a smaller model, are cut off at the axis.", sheet->out);
     figure_end(sheet);
 }

@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "report/figures.h"
 
-enum { PANEL_HEIGHT = 320, RIVAL_KEYS = 4 };
+enum { PANEL_HEIGHT = 320, MOST_CURVES = 6, RIVAL_KEYS = 4 };
 
 /* The different values that one size takes, rising. */
 typedef struct {
@@ -159,7 +159,7 @@ static scale score_scale(const grid *sweep, const scores *shown, const char *tit
 }
 
 static const char *rival_colour(size_t rival) {
-    return series_colour(rival % 2 ? 7 : 6);
+    return series_colour(MOST_CURVES + (int)(rival % 2));
 }
 
 static size_t rival_count(const results *ranking) {
@@ -290,7 +290,7 @@ void figure_heldout(page *sheet, const results *ranking) {
     const bool swapped = first.count == 1 && second.count > 1;
     sweep.across = swapped ? second : first;
     sweep.curves = swapped ? first : second;
-    sweep.curve_count = min_size(sweep.curves.count, SERIES_COLOURS - 2); /* two are the rivals' */
+    sweep.curve_count = min_size(sweep.curves.count, MOST_CURVES);
     const size_t middle = place_on(&sweep, &sweep.curves, sweep.chosen);
     sweep.first_curve = min_size(middle - min_size(middle, sweep.curve_count / 2),
                                  sweep.curves.count - sweep.curve_count);

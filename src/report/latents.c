@@ -7,7 +7,7 @@
 enum {
     MAIN_HEIGHT = 520,
     SMALL_HEIGHT = 270,
-    LEGEND_WIDTH = 270,
+    LEGEND_PADDING = 84, /* beside the labels: the marker and the count */
     MOST_SPREADS = 500,
     MOST_IN_SMALL = 1500,
     BY_ROW = SAMPLE_DIMS /* in place of a dimension: the row's number */
@@ -85,24 +85,34 @@ static void draw_panel(const scatter *view, box frame, size_t across, size_t up,
     fputs("</g>\n", view->out);
 }
 
-static void draw_key(FILE *out, size_t line, int series, const char *label, size_t points) {
-    const double left = FULL_WIDTH - LEGEND_WIDTH + 20, y = 42 + 21 * (double)line;
+static double legend_width(const sample *rows) {
+    double widest = fmax(125, markup_width(rows->coloured_by) / 0.85);
+    for (size_t i = 0; i < rows->group_count; i++)
+        widest = fmax(widest, markup_width(rows->groups[i].label));
+    return LEGEND_PADDING + fmin(widest, 260);
+}
+
+static void draw_key(FILE *out, double width, size_t line, int series, const char *label,
+                     size_t points) {
+    const double left = FULL_WIDTH - width + 20, y = 42 + 21 * (double)line;
     svg_marker(out, left + 6, y, 4.6, series, NULL);
-    svg_text(out, left + 19, y, "key", label, LEGEND_WIDTH - 80);
+    svg_text(out, left + 19, y, "key", label, width - LEGEND_PADDING);
     svg_text(out, FULL_WIDTH - 2, y, "end faint", markup_count(points).text, INFINITY);
 }
 
 static void draw_legend(FILE *out, const sample *rows) {
-    svg_text(out, FULL_WIDTH - LEGEND_WIDTH + 20, 18, "bold", rows->coloured_by,
-             0.85 * (LEGEND_WIDTH - 70));
+    const double width = legend_width(rows);
+    svg_text(out, FULL_WIDTH - width + 20, 18, "bold", rows->coloured_by,
+             0.85 * (width - LEGEND_PADDING));
     svg_text(out, FULL_WIDTH - 2, 18, "end faint", "points", INFINITY);
     for (size_t i = 0; i < rows->group_count; i++)
-        draw_key(out, i, (int)i, rows->groups[i].label, rows->groups[i].points);
+        draw_key(out, width, i, (int)i, rows->groups[i].label, rows->groups[i].points);
     phrase rest = {"no label"};
     if (rows->other_labels > 0)
-        snprintf(rest.text, sizeof rest.text, "%zu other labels", rows->other_labels);
+        snprintf(rest.text, sizeof rest.text, "%.20s other labels",
+                 markup_count(rows->other_labels).text);
     if (rows->other_points > 0)
-        draw_key(out, rows->group_count, SERIES_OTHER, rest.text, rows->other_points);
+        draw_key(out, width, rows->group_count, SERIES_OTHER, rest.text, rows->other_points);
 }
 
 /* The two most relevant dimensions, and in small panels the next ones against them: beside the
@@ -112,7 +122,9 @@ static void draw_panels(const scatter *view) {
     const bool legend = view->rows.coloured_by != NULL, flat = view->dim_count == 1;
     const size_t small = view->dim_count < 3 ? 0 : view->dim_count == 3 || !legend ? 2 : 3;
     const double third = FULL_WIDTH / 3.0, height = flat && !legend ? 340 : MAIN_HEIGHT;
-    const double width = legend ? FULL_WIDTH - LEGEND_WIDTH : flat ? FULL_WIDTH : 2 * third - 12;
+    const double width = legend ? FULL_WIDTH - legend_width(&view->rows)
+                         : flat ? FULL_WIDTH
+                                : 2 * third - 12;
     svg_begin(view->out, FULL_WIDTH, height + (legend && small ? SMALL_HEIGHT + 6 : 0),
               "The rows in the latent space");
     draw_panel(view, (box){0, 0, width, height}, flat ? BY_ROW : 0, flat ? 0 : 1, true);
@@ -125,6 +137,13 @@ static void draw_panels(const scatter *view) {
         draw_panel(view, legend ? below : beside, pairs[i][0], pairs[i][1], false);
     }
     svg_end(view->out);
+}
+
+static phrase mean_deviation(const sample *rows, size_t axis) {
+    double mean = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        mean += rows->points[i].deviation[axis] / (double)rows->count;
+    return markup_number(mean, 2);
 }
 
 static void write_caption(page *sheet, const results *fit, const scatter *view, size_t in_use) {
@@ -143,7 +162,10 @@ static void write_caption(page *sheet, const results *fit, const scatter *view, 
     fprintf(out, "%s reach one posterior standard deviation", in_use > 1 ? "Ellipses" : "Lines");
     if (count > MOST_SPREADS)
         fprintf(out, ", for a random %d of the points", MOST_SPREADS);
-    fputs("; where none shows, it is smaller than the point.", out);
+    fprintf(out, "; it averages %s", mean_deviation(&view->rows, 0).text);
+    if (in_use > 1)
+        fprintf(out, " across and %s up", mean_deviation(&view->rows, 1).text);
+    fputs(", against 1 for the prior.", out);
     if (in_use > 2)
         fprintf(out, " The small panels add the next dimensions%s.",
                 count > MOST_IN_SMALL ? ", for fewer points" : "");

@@ -115,7 +115,7 @@ phrase markup_number(double value, int digits) {
     char *end = stpcpy(out.text, value < 0 ? "\u2212" : "");
     for (size_t i = 0; plain[i]; i++) {
         const bool in_exponent = i > 0 && (plain[i - 1] == '-' || plain[i - 1] == '+');
-        if (whole > 4 && i > 0 && i < whole && (whole - i) % 3 == 0)
+        if (whole > 3 && i > 0 && i < whole && (whole - i) % 3 == 0)
             *end++ = ',';
         if (plain[i] != '+' && !(in_exponent && plain[i] == '0'))
             *end++ = plain[i];
@@ -126,4 +126,16 @@ phrase markup_number(double value, int digits) {
 
 phrase markup_count(size_t count) {
     return markup_number((double)count, 15);
+}
+
+phrase markup_power_of_ten(int exponent) {
+    static const char *const raised[] = {"\u2070", "\u00b9", "\u00b2", "\u00b3", "\u2074",
+                                         "\u2075", "\u2076", "\u2077", "\u2078", "\u2079"};
+    char digits[16];
+    snprintf(digits, sizeof digits, "%d", exponent);
+    phrase out;
+    char *end = stpcpy(out.text, "10");
+    for (const char *digit = digits; *digit; digit++)
+        end = stpcpy(end, *digit == '-' ? "\u207b" : raised[*digit - '0']);
+    return out;
 }

@@ -18,6 +18,7 @@ double markup_width(const char *text);
 /* markup_text, with the middle left out if the text is wider than `room`. */
 void markup_fitted(FILE *out, const char *text, double room);
 
-/* With a true minus sign, and thousands grouped from 10,000 up. */
+/* With a true minus sign, and thousands grouped. */
 phrase markup_number(double value, int digits);
 phrase markup_count(size_t count);
+phrase markup_power_of_ten(int exponent);

@@ -95,7 +95,7 @@ static void draw_heat_map(FILE *out, const heat_map *map) {
             largest =
                 fmax(largest, fabs(map->A[unit_at(map, j) * map->K + map->factors.places[k]]));
     }
-    const double pitch = fmin(56, (FULL_WIDTH - LEFT - KEY_WIDTH - HIDDEN_GAP) / (double)columns);
+    const double pitch = fmin(60, (FULL_WIDTH - LEFT - KEY_WIDTH - HIDDEN_GAP) / (double)columns);
     const double line = rows > 12 ? 16 : 24, bottom = TOP + line * (double)rows;
     const name_row row = name_row_plan(names, columns, pitch);
     svg_begin(out, FULL_WIDTH, fmax(bottom + row.height, TOP + KEY_HEIGHT), "The loadings A");
@@ -177,7 +177,7 @@ static void draw_precisions(page *sheet, const results *fit, const char *name, s
                        .values = values,
                        .series = series,
                        .logarithmic = true,
-                       .height = 170};
+                       .height = of_units ? 170 : 290};
     for (size_t i = 0; i < total; i++)
         if (i < fixed || is_alive(active, i - fixed)) {
             names[chart.count] = names[i];
@@ -188,6 +188,15 @@ static void draw_precisions(page *sheet, const results *fit, const char *name, s
         return;
     const double width = of_units ? FULL_WIDTH : bars_width(chart.count);
     figure_begin(sheet, of_units ? "row-precision" : "column-precision", width);
+    if (of_units &&
+        chart.count > MOST_NAMED) { /* the hidden units must not be lost among the rest */
+        bar_chart hidden = chart;
+        hidden.names += fixed;
+        hidden.values += fixed;
+        hidden.series += fixed;
+        hidden.count -= fixed;
+        bars_draw(sheet, &hidden, bars_width(hidden.count));
+    }
     bars_draw(sheet, &chart, width);
     figure_caption(sheet, of_units ? "Precision of each unit" : "Precision of each factor");
     fprintf(sheet->out, "ARD&#39;s prior precision on a %s of A: the higher, the weaker the %s.%s",

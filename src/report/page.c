@@ -9,9 +9,10 @@
 static const char STYLE[] =
     "body{margin:0 auto;padding:28px 24px;max-width:960px;color:#1c2128;background:#fff;"
     "font:15px/1.5 'Helvetica Neue',Helvetica,Arial,sans-serif;counter-reset:figure;"
-    "overflow-wrap:anywhere}\n"
+    "overflow-wrap:anywhere;display:flex;flex-wrap:wrap;column-gap:32px}\n"
+    "body>*{width:100%}\n"
     "h1{font-size:25px;line-height:1.2;margin:0}\n"
-    "h2{font-size:18px;margin:30px 0 10px;padding-top:14px;border-top:1px solid #d5d9de}\n"
+    "h2{font-size:18px;margin:14px 0 10px;padding-top:14px;border-top:1px solid #d5d9de}\n"
     "header p,footer,summary,.advice{color:#505862}\n"
     "header p{margin:4px 0 14px}\n"
     "footer{font-size:13px;margin-top:28px}\n"
@@ -19,10 +20,7 @@ static const char STYLE[] =
     ".findings{margin-bottom:20px}\n"
     ".finding:first-child{font-size:17px;font-weight:bold}\n"
     ".warning{border-left:4px solid #e69f00;background:#fdf6e7;padding:3px 10px}\n"
-    "figure{display:inline-block;vertical-align:top;margin:0 0 24px;max-width:100%;"
-    "break-inside:avoid}\n"
-    "@media(min-width:1008px){.half{margin-right:13px}.half+.half{margin:0 0 24px 13px}}\n"
-    ".half{width:464px}.full{width:960px}\n"
+    "figure{margin:0 0 24px;max-width:100%;break-inside:avoid}.half{width:464px}\n"
     "figcaption{font-size:13px;line-height:1.45;color:#3d444d;margin-top:6px}\n"
     "figcaption b::before{counter-increment:figure;content:'Figure ' counter(figure) '. '}\n"
     "details{font-size:13px;margin:6px 0}summary{cursor:pointer}\n"
@@ -43,7 +41,8 @@ static const char STYLE[] =
     ".ring{stroke:#1c2128;stroke-width:1.4}\n"
     ".points .mark{fill-opacity:.85;stroke:#fff;stroke-width:.35}\n"
     ".spread{fill-opacity:.1;stroke-opacity:.3;stroke-width:.6}\n"
-    "@media print{body{padding:0;width:960px;zoom:.72}.half{margin-right:12px}}\n";
+    "path.spread{stroke-opacity:.55;stroke-width:1}\n"
+    "@media print{body{padding:0;width:962px;max-width:none;zoom:.72}}\n";
 
 void page_begin(page *sheet, const char *title, const char *subtitle) {
     FILE *out = sheet->out;
@@ -74,7 +73,7 @@ void page_heading(page *sheet, const char *heading) {
     fputs("</h2>\n", sheet->out);
 }
 
-void page_findings(page *sheet, const results *found) {
+void page_findings(page *sheet, const results *found, bool with_advice) {
     static const struct {
         const char *name, *class, *lead;
     } parts[] = {{"summary/findings", "finding", ""},
@@ -82,7 +81,7 @@ void page_findings(page *sheet, const results *found) {
                  {"summary/warnings", "warning", "<b>Warning.</b> "},
                  {"summary/advice", "advice", "<b>Next.</b> "}};
     fputs("<section class=\"findings\">", sheet->out);
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
+    for (size_t i = 0; i < COUNT_OF(parts) - !with_advice; i++)
         for (const char *line = results_text(found, parts[i].name); *line;) {
             fprintf(sheet->out, "<p class=\"%s\">%s", parts[i].class, parts[i].lead);
             line = markup_line(sheet->out, line);

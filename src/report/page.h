@@ -14,7 +14,7 @@ void page_end(page *sheet);
 void page_heading(page *sheet, const char *heading);
 
 /* What summary/ says: findings, warnings and advice. */
-void page_findings(page *sheet, const results *found);
+void page_findings(page *sheet, const results *found, bool with_advice);
 
 /* summary/table, folded away if it is long. */
 void page_summary_table(page *sheet, const results *found, const char *heading);

@@ -26,8 +26,10 @@ static scale settle(scale range) {
     if (range.low > range.high)
         range.low = range.high = range.logarithmic;
     if (range.logarithmic) {
-        range.low = floor(log10(range.low) - 0.01);
-        range.high = ceil(log10(range.high) + 0.01);
+        const double low = log10(range.low), high = log10(range.high);
+        const double margin = fmax(2 * MARGIN * (high - low), (1 - (high - low)) / 2);
+        range.low = low - margin;
+        range.high = high + margin;
         range.whole = true;
         return range;
     }
@@ -59,20 +61,40 @@ typedef struct {
     double widest;
 } ticks;
 
+static void add_tick(ticks *marks, double value, phrase label) {
+    marks->values[marks->count] = value;
+    marks->labels[marks->count++] = label;
+    marks->widest = fmax(marks->widest, markup_width(label.text));
+}
+
+/* For a logarithmic scale too short for powers of ten alone. */
+static ticks ticks_within_decades(const scale *range) {
+    static const double multiples[] = {1, 2, 5};
+    ticks marks = {0};
+    for (int power = (int)floor(range->low); power <= range->high; power++)
+        for (size_t i = 0; i < COUNT_OF(multiples); i++) {
+            const double value = multiples[i] * pow(10, power);
+            if (log10(value) >= range->low && log10(value) <= range->high)
+                add_tick(&marks, value, markup_number(value, 1));
+        }
+    return marks;
+}
+
 /* At multiples of 1, 2 or 5 times a power of ten, with at most `most` gaps. */
 static ticks choose_ticks(const scale *range, double most) {
+    if (range->logarithmic && range->high - range->low < fmin(2.5, most / 3))
+        return ticks_within_decades(range);
     const double least = fmax((range->high - range->low) / fmax(most, 2), range->whole);
     const double power = pow(10, floor(log10(least))), ratio = least / power;
     const double step = power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
     const double first = ceil(range->low / step);
     ticks marks = {0};
-    for (; marks.count < MOST_TICKS && (first + (double)marks.count) * step <= range->high;
-         marks.count++) {
-        const double place = (first + (double)marks.count) * step;
-        const double value = range->logarithmic ? pow(10, place) : place;
-        marks.values[marks.count] = value;
-        marks.labels[marks.count] = markup_number(value, 12);
-        marks.widest = fmax(marks.widest, markup_width(marks.labels[marks.count].text));
+    for (int i = 0; i < MOST_TICKS && (first + i) * step <= range->high; i++) {
+        const double place = (first + i) * step;
+        if (range->logarithmic)
+            add_tick(&marks, pow(10, place), markup_power_of_ten((int)place));
+        else
+            add_tick(&marks, place, markup_number(place, 12));
     }
     return marks;
 }
@@ -94,7 +116,7 @@ void svg_line(FILE *out, double x1, double y1, double x2, double y2, const char 
 
 static void finish_text(FILE *out, const char *text, double room) {
     markup_fitted(out, text, room);
-    if (markup_width(text) > room) {
+    if (markup_width(text) > room + 0.01) {
         fputs("<title>", out);
         markup_text(out, text);
         fputs("</title>", out);
@@ -150,7 +172,7 @@ plot plot_below(const plot *above, box frame, double foot, scale y) {
 
 void plot_x_title(const plot *panel) {
     const box area = panel->area;
-    svg_text(panel->out, area.left + area.width / 2, area.top + area.height + 32, "middle title",
+    svg_text(panel->out, area.left + area.width / 2, area.top + area.height + 33, "middle title",
              panel->x.title, area.width);
 }
 
@@ -169,17 +191,18 @@ void plot_x_axis(const plot *panel) {
     plot_x_title(panel);
 }
 
-/* Okabe and Ito's palette, with Paul Tol's wine in place of a yellow that white would swallow. */
+/* Okabe and Ito's palette, less a yellow that white would swallow, and three of Paul Tol's. */
 const char *series_colour(int series) {
     static const char *const colours[SERIES_COLOURS] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
-                                                        "#56b4e9", "#d55e00", "#222222", "#882255"};
+                                                        "#56b4e9", "#d55e00", "#222222", "#882255",
+                                                        "#999933", "#332288"};
     return series == SERIES_OTHER ? "#b4b9c0" : colours[series % SERIES_COLOURS];
 }
 
-/* Five shapes and eight colours make 40 different pairs. */
+/* When a colour comes round again, it has another shape. */
 void svg_marker(FILE *out, double x, double y, double radius, int series, const char *tip) {
     const double r = radius, wide = 1.25 * radius;
-    const int shape = series == SERIES_OTHER ? 0 : series % 5;
+    const int shape = series == SERIES_OTHER ? 0 : (series + 2 * (series / SERIES_COLOURS)) % 5;
     fprintf(out, "<path class=\"mark\" fill=\"%s\" d=\"M%.1f %.1f", series_colour(series), x, y);
     if (shape == 0)
         fprintf(out, "m%.2g 0a%.2g %.2g 0 1 0 0 .01", r, r, r);

@@ -56,7 +56,7 @@ void svg_upright_text(FILE *out, double x, double y, const char *class, const ch
                       double room);
 
 /* A series has a colour and a shape, so that it can be told apart without colour too. */
-enum { SERIES_COLOURS = 8, SERIES_OTHER = -1 /* grey */ };
+enum { SERIES_COLOURS = 10, SERIES_OTHER = -1 /* grey */ };
 
 const char *series_colour(int series);
 

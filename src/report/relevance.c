@@ -37,9 +37,10 @@ void figure_relevance(page *sheet, const results *fit) {
                                .values = latent ? ard : lengthscales,
                                .series = series,
                                .logarithmic = !latent,
-                               .height = 130};
+                               .height = latent ? 121 : 130};
     bar_chart effects = weights;
     effects.title = latent ? "nats a row" : "sensitivity";
+    effects.axis_title = latent && Q <= MOST_NAMED ? "latent dimension" : NULL;
     effects.values = shown;
     effects.logarithmic = false;
     const double width = bars_width(Q);
@@ -71,10 +72,11 @@ void figure_explained(page *sheet, const results *fit) {
     double *percent = pool_doubles(&sheet->memory, D, 1);
     if (!explained || D == 0 || sheet->memory.failed)
         return;
-    size_t negative = 0;
+    size_t negative = 0, near_all = 0;
     for (size_t d = 0; d < D; d++) {
         percent[d] = 100 * fmax(-1, fmin(explained[d], 1));
         negative += percent[d] < -0.5;
+        near_all += percent[d] > 99.5;
     }
     const bool network = results_have(fit, "params/A");
     const bar_chart chart = {.title = "variance explained (%)",
@@ -84,8 +86,9 @@ void figure_explained(page *sheet, const results *fit) {
                              .values = percent,
                              .ranked = true,
                              .reach = 100,
-                             .height = 170};
-    const double width = bars_width(2 * D);
+                             .height = 170,
+                             .extra_digits = near_all ? 2 : 1};
+    const double width = D <= 6 ? HALF_WIDTH : FULL_WIDTH;
     figure_begin(sheet, "explained", width);
     bars_draw(sheet, &chart, width);
     figure_caption(sheet, "Variance explained");

@@ -70,12 +70,12 @@ static status write_page(page *sheet, const subject *about, const char *label, f
     const results *fit = &about->fit;
     begin(sheet, about);
     if (about->is_sweep) {
-        page_findings(sheet, &about->ranking);
+        page_findings(sheet, &about->ranking, true);
         figure_heldout(sheet, &about->ranking);
         page_summary_table(sheet, &about->ranking, "Every size");
         page_heading(sheet, "The chosen size, fitted to all rows");
     }
-    page_findings(sheet, fit);
+    page_findings(sheet, fit, !about->is_sweep); /* a fit's advice is mostly to run a sweep */
     figure_convergence(sheet, fit);
     figure_relevance(sheet, fit);
     figure_factor_precisions(sheet, fit);
