@@ -86,7 +86,8 @@ def test_a_gplvm_fit_is_drawn_where_it_lies(rng):
     summary = load("run/model.h5", "summary")
     assert [node.tag for node in body][:3] == ["header", "section", "figure"]
     assert "y.csv, 70 rows × 5 columns" in words(body[0])
-    assert all(line in words(body[1]) for part in ("findings", "stop", "warnings") for line in summary[part].split("\n"))
+    for part in ("findings", "stop", "warnings"):
+        assert all(line in words(body[1]) for line in summary[part].splitlines())
 
     scatter, marks, dims = figure(body, "latents"), points(body), np.argsort(-fit["ard"])
     x, y = axis(scatter, "x"), axis(scatter, "y")
@@ -160,6 +161,18 @@ def test_a_sweep_opens_with_its_scores(rng):
     levels = centres(rival.find("path") for rival in of_class(chart, "rival"))[:, 1]
     assert y(levels) == pytest.approx(ranking["rivals/heldout"], abs=0.02)
     assert "an intercept and a noise for each unit" in words(chart)
+
+
+def test_a_real_sweep_is_drawn_as_its_table_says(rng):
+    Y, X, _ = network(rng, 150, 6, 1, 2)
+    ardent("sweep", model="linear", data=save_table("y", Y), inputs=save_table("x", X), hidden="0-2", factors=2,
+           folds=2, out="run")
+    body, table = report(), pd.read_csv("run/sweep.csv")
+    assert load("run/ranking.h5", "summary/findings").splitlines()[0] in words(body[1])
+    chart = figure(body, "heldout").find("svg")
+    marks = of_class(chart.find("g[polyline]"), "mark")
+    assert axis(chart, "y")(centres(marks)[:, 1]) == pytest.approx(table["heldout"], abs=0.01)
+    assert float(of_class(chart, "ring")[0].get("cx")) == centres(marks)[table["chosen"].argmax(), 0]
 
 
 def test_a_sweep_without_folds_shows_the_objective_against_the_size_that_varies(rng):

@@ -192,23 +192,27 @@ static void draw_levels(const grid *sweep, const scores *shown, box frame, const
     draw_scores(sweep, &panel, shown, true);
 }
 
-/* A close view, since the worst sizes would flatten the differences that decide the choice. */
-static void draw_shortfalls(const grid *sweep, const scores *shown, box frame) {
+/* A close view, since the worst sizes would flatten the differences that decide the choice. It is
+ * at least `least` deep, or sizes that tie would show their rounding. True if it left any out. */
+static bool draw_shortfalls(const grid *sweep, const scores *shown, double least, box frame) {
     scale range = score_scale(sweep, shown, "difference from the best");
-    double contenders = 0, runner_up = INFINITY;
+    double contenders = 0, runner_up = INFINITY, worst = 0;
     for (size_t i = 0; i < sweep->count; i++) {
         const double depth = shown->values[i] + reach_of(shown, i);
         if (series_of(sweep, shown, i) < 0 || depth <= 0)
             continue;
         runner_up = fmin(runner_up, depth);
+        worst = fmax(worst, shown->values[i]);
         if (shown->values[i] <= reach_of(shown, i))
             contenders = fmax(contenders, depth);
     }
     range.low = fmax(range.low, -4 * fmax(contenders, runner_up));
+    scale_include(&range, -least);
     scale_include(&range, -range.low / 10);
     const plot panel = begin_panel(sweep, frame, range);
     plot_level(&panel, 0, "axis");
     draw_scores(sweep, &panel, shown, false);
+    return -worst < panel.y.low;
 }
 
 /* One line for the curves and the ring, then one for each rival. */
@@ -252,8 +256,7 @@ static void write_caption(page *sheet, const grid *sweep, const scores *shown, b
         fputs("No rows were held out, so there are no error bars; higher is better.", out);
     if (paired)
         fputs(" Right, a close view of each size less the best, row by row, with two standard "
-              "errors: the smallest size whose bar reaches 0 is chosen. An arrow is a size below "
-              "the axis.",
+              "errors: the smallest size whose bar reaches 0 is chosen.",
               out);
     size_t failed = 0;
     for (size_t i = 0; i < sweep->count; i++)
@@ -302,11 +305,12 @@ void figure_heldout(page *sheet, const results *ranking) {
               "Score against size");
     draw_levels(&sweep, &levels, (box){0, 0, paired ? HALF_WIDTH : 640, PANEL_HEIGHT},
                 scored ? "held-out log density (nats a row)" : "objective");
-    if (paired)
-        draw_shortfalls(&sweep, &shortfalls,
-                        (box){FULL_WIDTH - HALF_WIDTH, 0, HALF_WIDTH, PANEL_HEIGHT});
+    const box right = {FULL_WIDTH - HALF_WIDTH, 0, HALF_WIDTH, PANEL_HEIGHT};
+    const bool arrows =
+        paired && draw_shortfalls(&sweep, &shortfalls, reach_of(&levels, sweep.chosen), right);
     draw_legend(&sweep, PANEL_HEIGHT + 12);
     svg_end(sheet->out);
     write_caption(sheet, &sweep, &levels, scored, paired);
+    fputs(arrows ? " An arrow is a size below the axis." : "", sheet->out);
     figure_end(sheet);
 }

@@ -29,7 +29,8 @@ static character decode(const char *text) {
             return invalid;
         code = code << 6 | (at[i] & 0x3FU);
     }
-    if (code < least[bytes] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
+    if (code < least[bytes] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF) ||
+        (code & 0xFFFE) == 0xFFFE)
         return invalid;
     const bool reorders = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
     return (character){reorders ? REPLACEMENT : code, bytes};

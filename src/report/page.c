@@ -14,7 +14,7 @@ static const char STYLE[] =
     "h1{font-size:25px;line-height:1.2;margin:0}\n"
     "h2{font-size:18px;margin:14px 0 10px;padding-top:14px;border-top:1px solid #d5d9de}\n"
     "header p,footer,summary,.advice{color:#505862}\n"
-    "header p{margin:4px 0 14px}\n"
+    "header p{margin:4px 0 14px}h2+p{margin:0 0 6px}\n"
     "footer{font-size:13px;margin-top:28px}\n"
     ".findings p{margin:4px 0}\n"
     ".findings{margin-bottom:20px}\n"
@@ -99,7 +99,7 @@ void page_summary_table(page *sheet, const results *found, const char *heading) 
     if (!*table)
         return;
     fprintf(sheet->out, "<details%s><summary>%s</summary><pre>",
-            lines <= MOST_UNFOLDED ? " open" : "", heading);
+            lines <= MOST_UNFOLDED ? " open=\"\"" : "", heading);
     while (*table) {
         table = markup_line(sheet->out, table);
         fputc('\n', sheet->out);

@@ -142,7 +142,7 @@ void plot_level(const plot *panel, double value, const char *class) {
 }
 
 static plot draw_y_axis(FILE *out, box frame, double foot, double least_left, scale x, scale y) {
-    enum { HEAD = 10, RIGHT = 8, TICK_PITCH = 20 };
+    enum { HEAD = 10, RIGHT = 8, TICK_PITCH = 22 };
     plot panel = {.out = out, .x = x, .y = settle(y)};
     const double height = frame.height - HEAD - foot;
     const ticks marks = choose_ticks(&panel.y, fmin(8, height / TICK_PITCH));

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "fit/fit.h"
 #include "io/writer.h"
 #include "models/model.h"
 #include "report/figures.h"
@@ -74,6 +75,9 @@ static status write_page(page *sheet, const subject *about, const char *label, f
         figure_heldout(sheet, &about->ranking);
         page_summary_table(sheet, &about->ranking, "Every size");
         page_heading(sheet, "The chosen size, fitted to all rows");
+        fputs("<p class=\"advice\">This fit sees only its own size. On whether a larger one would "
+              "help, go by the scores above.</p>\n",
+              sheet->out);
     }
     page_findings(sheet, fit, !about->is_sweep); /* a fit's advice is mostly to run a sweep */
     figure_convergence(sheet, fit);

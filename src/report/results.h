@@ -8,8 +8,6 @@
 #include "io/files.h"
 #include "io/store.h"
 
-#define RANKING_FILE "ranking.h5"
-
 typedef struct {
     file_path path;
     store_file file;
