@@ -72,6 +72,7 @@ static status predict(task *work, failure *error) {
     const text_list columns = bundle_names(&work->stored, "names/columns");
     bundle_put_row_names(&work->out, "names/rows", named->row_names, named->rows, 0);
     bundle_put_names(&work->out, "names/columns", columns.width ? columns : data->column_names);
+    dataset_put_labels(data, &work->out);
     return STATUS_OK;
 }
 

@@ -32,3 +32,10 @@ void dataset_free(dataset *tables) {
     table_free(&tables->data);
     table_free(&tables->inputs);
 }
+
+void dataset_put_labels(const table *rows, bundle *out) {
+    if (rows->label_names.count == 0)
+        return;
+    bundle_put_names(out, "names/label_columns", rows->label_names);
+    bundle_put_row_names(out, "names/labels", rows->labels, rows->rows, rows->label_names.count);
+}

@@ -17,3 +17,6 @@ status dataset_check_sources(const model_kind *kind, dataset_use use, bool has_d
 status dataset_read(const model_kind *kind, dataset_use use, problem *job, dataset *tables,
                     failure *error);
 void dataset_free(dataset *tables);
+
+/* The table's text columns, if it has any, under names/. The bundle borrows them. */
+void dataset_put_labels(const table *rows, bundle *out);

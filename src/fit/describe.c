@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/machine.h"
+#include "fit/dataset.h"
 
 const char *stop_reason_name(stop_reason reason) {
     static const char *const names[] = {"running",  "converged",   "stalled",   "max-evals",
@@ -24,11 +25,7 @@ static void put_names(const problem *job, bundle *out) {
     bundle_put_row_names(out, "names/rows", data->row_names, data->rows, 0);
     if (job->inputs)
         bundle_put_names(out, "names/inputs", job->inputs->column_names);
-    if (data->label_names.count > 0) {
-        bundle_put_names(out, "names/label_columns", data->label_names);
-        bundle_put_row_names(out, "names/labels", data->labels, data->rows,
-                             data->label_names.count);
-    }
+    dataset_put_labels(data, out);
 }
 
 static void put_times(const stopwatch *time, bundle *out) {
