@@ -64,11 +64,14 @@ typedef struct model_kind model_kind;
 typedef struct {
     const model_kind *kind;
     const char *description;
+    /* Nats a held-out row that it loses by fitting, to so many rows, what the model does without.
+     * Null: none. */
+    double (*handicap)(size_t second_size, double rows, double columns);
 } model_rival;
 
 /* The chosen size's held-out gain over a rival's best, in nats a row. */
 typedef struct {
-    double gain, standard_error;
+    double gain, standard_error, handicap;
 } rival_margin;
 
 enum { MOST_RIVALS = 2 };

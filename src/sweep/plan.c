@@ -85,10 +85,11 @@ status plan_order(sweep_plan *plan, const table *data, failure *error) {
     if (plan->values->folds > data->rows.total)
         return REFUSE(error, "--folds %zu is more than the %" PRIu64 " rows of %s",
                       plan->values->folds, data->rows.total, data->source);
+    plan->rows = (double)data->rows.total;
+    plan->columns = (double)data->columns;
     for (trial *fit = plan->trials; fit < plan->trials + plan->trial_count; fit++) {
         const settings values = plan_settings(plan, fit->candidate);
-        fit->cost = plan->candidates[fit->candidate].kind->cost(&values, (double)data->rows.total,
-                                                                (double)data->columns);
+        fit->cost = plan->candidates[fit->candidate].kind->cost(&values, plan->rows, plan->columns);
     }
     qsort(plan->trials, plan->trial_count, sizeof(trial), longest_first);
     return STATUS_OK;

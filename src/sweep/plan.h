@@ -27,7 +27,8 @@ typedef struct {
     size_t listed, count;  /* the first `listed` are the user's grid, and the rest rivals */
     trial *trials;         /* longest first, after plan_order */
     size_t trial_count;
-    phrase in_best; /* the candidate whose fit to all rows lies in best/, if any */
+    double rows, columns; /* of the data, after plan_order */
+    phrase in_best;       /* the candidate whose fit to all rows lies in best/, if any */
 } sweep_plan;
 
 /* Gives the first size a ladder of values, unless the user chose some. */

@@ -112,7 +112,11 @@ static status meet_rivals(const sweep_plan *plan, const comm *ranks, ranking *ta
         estimate gain;
         TRY(compare(plan, ranks, table->chosen, best, &gain, error));
         table->rival_best[rival] = best;
-        table->margins[rival] = (rival_margin){gain.mean, gain.error};
+        table->margins[rival] = (rival_margin){.gain = gain.mean, .standard_error = gain.error};
+        if (plan->kind->rivals[rival].handicap)
+            table->margins[rival].handicap = plan->kind->rivals[rival].handicap(
+                plan->candidates[best].size[1], plan->rows * (1 - 1 / (double)plan->values->folds),
+                plan->columns);
     }
     table->rivals = rival;
     return STATUS_OK;

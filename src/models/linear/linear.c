@@ -120,8 +120,10 @@ const model_kind LINEAR = {
     .title = "linear network with hidden units",
     .blocks = BLOCKS,
     .open = open_linear,
-    .rivals = {[RIVAL_PLAIN] = {&LINEAR, "no hidden units"},
-               [RIVAL_OFFSET] = {&LINEAR_OFFSET,
-                                 "no hidden units, but an offset and a noise for each unit"}},
+    .rivals = {[RIVAL_PLAIN] = {.kind = &LINEAR, .description = "no hidden units"},
+               [RIVAL_OFFSET] = {.kind = &LINEAR_OFFSET,
+                                 .description =
+                                     "no hidden units, but an offset and a noise for each unit",
+                                 .handicap = linear_offset_handicap}},
     .verdict = linear_verdict,
     SHARED_BY_BOTH_KINDS};

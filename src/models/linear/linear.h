@@ -13,6 +13,7 @@ status linear_differentiate(const problem *job, const bundle *stored, bundle *ou
 status linear_predict(const problem *job, const bundle *stored, bundle *out, failure *error);
 status linear_simulate(const problem *job, bundle *out, failure *error);
 void linear_verdict(size_t chosen, const rival_margin *margins, char *sentence, size_t bytes);
+double linear_offset_handicap(size_t factors, double rows, double columns);
 
 /* The order of LINEAR's rivals, and so of the margins. */
 enum { RIVAL_PLAIN, RIVAL_OFFSET };

@@ -1,10 +1,22 @@
 /* A sweep's answer to "are units missing?". */
 #include <stdio.h>
 
+#include "base/numbers.h"
 #include "models/linear/linear.h"
 
+#define NEGLIGIBLE 1e-3 /* nats a row: two fits of one model differ by where they stopped */
+
+/* One hidden unit can mimic a baseline, or one noisy unit, with fewer numbers than the rival's 2m,
+ * and would win by that economy alone (docs/linear.md, eq. 9). A unit's residuals have `freedom`
+ * degrees of freedom, and are `optimism` times as large in new rows as in the fitted ones. */
+double linear_offset_handicap(size_t factors, double rows, double columns) {
+    const double spent = fmin(fmin((double)factors, columns), rows / 2) + 1;
+    const double freedom = fmax(rows - spent, 1), optimism = (rows + spent) / freedom;
+    return columns * (2 * optimism - 1) / freedom;
+}
+
 static bool is_clear(rival_margin margin) {
-    return margin.gain > 2 * margin.standard_error;
+    return margin.gain > margin.handicap + 2 * margin.standard_error + NEGLIGIBLE;
 }
 
 static phrase in_words(rival_margin margin) {
@@ -29,8 +41,9 @@ void linear_verdict(size_t chosen, const rival_margin *margins, char *sentence, 
         snprintf(sentence, bytes,
                  "No evidence of missing units: %zu hidden unit%s held-out prediction by %s, but "
                  "an offset and a noise level for each unit can account for that, since the gain "
-                 "over such a model is %s.",
-                 chosen, chosen == 1 ? " improves" : "s improve", plain.text, offset.text);
+                 "over such a model is %s, and fitting those alone can cost it %.2g.",
+                 chosen, chosen == 1 ? " improves" : "s improve", plain.text, offset.text,
+                 margins[RIVAL_OFFSET].handicap);
     else
         snprintf(sentence, bytes,
                  "Units appear to be missing: %zu hidden unit%s held-out prediction by %s over "
