@@ -44,6 +44,13 @@ def test_a_gplvm_fit_keeps_its_names_and_labels(rng):
     assert read("run/explained.csv")["explained"].to_dict() == dict(zip(table, fit["explained"]))
     assert np.array_equal(read("run/trace.csv")["objective"], load("run/model.h5", "trace/objective"))
 
+    ardent("predict", "run", data="y.csv", out="new.h5", ranks=2)
+    ardent("export", "new.h5")
+    placed = read("new.latents.csv")
+    assert list(placed) == list(latents) and placed["kind"].equals(table["kind"])
+    assert np.array_equal(placed.iloc[:, :4], np.c_[load("new.h5", "latent_mean"), load("new.h5", "latent_var")])
+    assert list(read("new.mean.csv")) == list(table)[:4]
+
     ardent("predict", "run", latents="run/latent_mean.csv", out="decoded.h5")
     assert list(load("decoded.h5", "names/rows")) == list(table.index)
 

@@ -95,7 +95,7 @@ static void draw_overview(FILE *out, const bar_chart *chart, const size_t *order
     plot_x_axis(&panel);
     fprintf(out, "<polyline class=\"curve\" color=\"%s\" points=\"", series_colour(0));
     for (size_t i = 0; i < points; i++) {
-        const size_t rank = i * (chart->count - 1) / (points - 1);
+        const size_t rank = i * (chart->count - 1) / max_size(points - 1, 1);
         fprintf(out, "%.1f,%.1f ", plot_x(&panel, (double)rank + 1),
                 plot_y(&panel, chart->values[order[rank]]));
     }

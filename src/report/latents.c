@@ -8,7 +8,7 @@ enum {
     MAIN_HEIGHT = 520,
     SMALL_HEIGHT = 270,
     LEGEND_PADDING = 84, /* beside the labels: the marker and the count */
-    MOST_SPREADS = 500,
+    MOST_SPREADS = 1000,
     MOST_IN_SMALL = 1500,
     BY_ROW = SAMPLE_DIMS /* in place of a dimension: the row's number */
 };
@@ -161,7 +161,7 @@ static void write_caption(page *sheet, const results *fit, const scatter *view, 
           out);
     fprintf(out, "%s reach one posterior standard deviation", in_use > 1 ? "Ellipses" : "Lines");
     if (count > MOST_SPREADS)
-        fprintf(out, ", for a random %d of the points", MOST_SPREADS);
+        fprintf(out, ", for a random %s of the points", markup_count(MOST_SPREADS).text);
     fprintf(out, "; it averages %s", mean_deviation(&view->rows, 0).text);
     if (in_use > 1)
         fprintf(out, " across and %s up", mean_deviation(&view->rows, 1).text);

@@ -209,7 +209,7 @@ status results_check_target(const results *found, const char *path, failure *err
 
 const char *results_name(const results *found, char axis, size_t index, char joint, phrase *spare) {
     const size_t D = results_length(found, 'D');
-    const bool network = results_length(found, 'R') > 0;
+    const bool network = strcmp(results_text(found, "@model"), "linear") == 0;
     const bool latent = strcmp(results_text(found, "@model"), "gplvm") == 0;
     if (axis == 'R') {
         axis = index < D ? 'D' : 'H';
@@ -227,8 +227,7 @@ const char *results_name(const results *found, char axis, size_t index, char joi
                  {'H', "", "hidden"},
                  {'K', "", "factor"},
                  {'A', "size_names", "size"},
-                 {'V', "rivals/names", "rival"},
-                 {'T', "", "step"}};
+                 {'V', "rivals/names", "rival"}};
     size_t kind = 0;
     while (kind + 1 < COUNT_OF(kinds) && kinds[kind].axis != axis)
         kind++;

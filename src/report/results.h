@@ -2,7 +2,8 @@
  *
  * Every array is optional, and has one letter an axis; equal letters have equal lengths:
  *   N rows       D columns        Q latent dimensions or inputs    L label columns    T steps
- *   K factors    H hidden units   R = D + H units    S sizes    A size options    V rivals */
+ *   K factors    H hidden units   R = D + H units    S sizes    A size options    V rivals
+ *   F figures in the data's fingerprint */
 #pragma once
 
 #include "io/files.h"
@@ -48,8 +49,8 @@ static inline const char *results_text(const results *found, const char *name) {
 /* The letters of a known array. */
 const char *results_axes(const char *name);
 
-/* The user's name for a place on an axis other than N, or else one made up in `spare`, such as
- * "factor 3" with a space as the `joint`. */
+/* The user's name for a place on an axis other than N, T and S, or else one made up in `spare`,
+ * such as "factor 3" with a space as the `joint`. */
 const char *results_name(const results *found, char axis, size_t index, char joint, phrase *spare);
 
 /* These take a list of names ended by null, and pass over those that the file lacks. The first
