@@ -10,10 +10,12 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 
+trap '' USR1 # until requeue.sh can act on it
+
 # Slurm runs a copy of this file, so look beside the original, and then beside the program.
 original=$(squeue --noheader --jobs="${SLURM_JOB_ID:?submit this file with sbatch}" --format=%o | head -1)
-bin=$(dirname "$(type -P "${ARDENT:-ardent}")")
-for folder in "$(dirname "${original%.sbatch*}")" "$bin/../share/ardent/jobs" "$bin/../jobs" jobs; do
+program=$(readlink -e "$(type -P "${ARDENT:-ardent}")")
+for folder in "$(dirname "${original%%.sbatch*}")" "${program%/*}"/../{share/ardent/jobs,jobs} jobs; do
     [ -f "$folder/requeue.sh" ] && break
 done
 # shellcheck source=jobs/requeue.sh

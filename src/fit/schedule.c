@@ -5,8 +5,7 @@
 #define SHORTEST_INTERVAL 30.0
 #define INTERVAL_IN_WRITES 30.0 /* so that checkpoints cost about 3% */
 #define SMALL_BYTES 4e6         /* below this a write is mostly latency, and tells no rate */
-#define LONGEST_STRETCH 4.0 /* of a measured time to a larger checkpoint, before measuring again \
-                             */
+#define LONGEST_STRETCH 4.0     /* measure again when the checkpoint has grown so many times */
 #define SAFETY 1.5
 
 static double stretch(const schedule *plan, double bytes) {

@@ -64,7 +64,8 @@ def measure():
     rounds = [(checkpoint_seconds(), plain_write_seconds(size)) for _ in range(ROUNDS)]
     ours, plain = map(statistics.median, zip(*rounds))
     before, peak = root_memory()
-    yield (f"checkpoint of {ROWS:,} rows, {LATENT_DIMS} latent dimensions and {load('run/checkpoint.h5', 'history/count')} pairs",
+    pairs = load("run/checkpoint.h5", "history/count")
+    yield (f"checkpoint of {ROWS:,} rows, {LATENT_DIMS} latent dimensions and {pairs} pairs",
            f"{size / MIB:.0f} MiB in {ours:.2f} s", "")
     yield "that beside a plain synced write", f"{ours / plain:.2f} times its {plain:.2f} s", "at most 2 times"
     yield ("growth of the root's memory while it writes", f"{(peak - before) / MIB:.1f} MiB on {before / MIB:.0f} MiB",
