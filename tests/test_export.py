@@ -102,6 +102,12 @@ def test_rows_keep_their_names_across_pieces(rng):
     assert read("new.log_density.csv")["log_density"].to_dict() == {n: n / 7 for n in range(9000)}
 
 
+def test_short_numbers_stay_short():
+    save("new.h5", "gplvm", {"mean": [[0.1, 0.3, -2.675, 1e-7, 5e22, 3, np.nan, 0.1 + 0.2]]})
+    ardent("export", "new.h5")
+    assert cells("new.mean.csv")[1] == ["1", "0.1", "0.3", "-2.675", "1e-07", "5e+22", "3", "", "0.30000000000000004"]
+
+
 def test_formulas_stay_text_and_signed_numbers_stay_as_they_are():
     formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", ' =HYPERLINK("x","y")', "-cmd|' /C calc'!A0"]
     plain = ["-1", "+2.5", "-", "+", "a=b", "CD4+"]

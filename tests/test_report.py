@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
 from support.cases import manifold, network
-from support.program import ardent, load, refusal, save_table
+from support.program import ardent, finish, load, refusal, save_table, start
 from support.results import gplvm_arrays, linear_arrays, ranking_arrays, save, save_sweep, sparse_arrays, texts
 
 PROPERTY = settings(max_examples=12, derandomize=True, deadline=None, database=None,
@@ -274,6 +274,25 @@ def test_any_finite_numbers_are_drawn(values, kind):
         make = [gplvm_arrays, sparse_arrays, linear_arrays][kind]
         save(f"{folder}/model.h5", ["gplvm", "sparse-gp", "linear"][kind], refill(make(rng)))
     assert len(report(folder).findall("figure")) >= 3
+
+
+@PROPERTY
+@given(st.integers(0, 1 << 30))
+def test_files_with_parts_absent_or_empty_are_drawn_or_refused(seed):
+    rng = np.random.default_rng(seed)
+    N, D, Q, H = rng.integers(0, 4, 4)
+
+    def some(arrays):
+        return {name: value for name, value in arrays.items() if rng.random() < 0.8}
+
+    names = {"names/rows": texts(["r"] * N), "names/labels": texts([["l"] * H] * N), "names/inputs": texts(["i"] * Q)}
+    kinds = [gplvm_arrays(rng, N, D, Q, H) | names, sparse_arrays(rng, D, Q), linear_arrays(rng, D, H, Q)]
+    save_sweep("run", some(ranking_arrays(range(N + 1), range(H + 1))), some(kinds[seed % 3]))
+    for command, source in (("report", "run"), ("report", "run/best"), ("export", "run")):
+        job = start(command, source)
+        status = job.wait(60)
+        said = finish(job, status)
+        assert (status, said.count("ardent: error:"), "Wrote" in said) in [(0, 0, True), (2, 1, False)], said
 
 
 @pytest.mark.parametrize("name, value, cause", [

@@ -43,10 +43,13 @@ void csv_number(csv_file *file, double value) {
     begin_cell(file);
     if (isnan(value))
         return;
-    char digits[32];
-    snprintf(digits, sizeof digits, "%.15g", value); /* so that 0.1 stays 0.1 */
-    if (strtod(digits, NULL) != value)
-        snprintf(digits, sizeof digits, "%.17g", value);
+    char digits[32], fewer[32];
+    snprintf(digits, sizeof digits, "%.17g", value);
+    if (strstr(digits, "0000") || strstr(digits, "9999")) { /* 0.10000000000000001 is 0.1 */
+        snprintf(fewer, sizeof fewer, "%.15g", value);
+        if (strtod(fewer, NULL) == value)
+            memcpy(digits, fewer, sizeof digits);
+    }
     fputs(digits, file->out.stream);
 }
 
