@@ -56,7 +56,8 @@ static void reach_of_span(fitter *self, const double *stiffness, matrix reach) {
     const size_t m = net->units, K = net->factors;
     const matrix W = mat(self->frame.turn, K, K);
     const matrix power = mat(self->squares[0], K, K), gain = mat(self->squares[1], K, K);
-    const double least = self->frame.sizes->with_prior != 0 ? (double)m : 1;
+    const double *alpha = self->frame.prior.row_precision;
+    const double prior = self->frame.sizes->with_prior * (double)m;
     const double crowding = fmax(1, (double)m / self->data.rows);
     matrix_multiply(1, mat(self->likely.score_power, K, K), W, 0, power);
     matrix_multiply(1, network_gain(net), W, 0, gain);
@@ -67,8 +68,9 @@ static void reach_of_span(fitter *self, const double *stiffness, matrix reach) {
             inward += crowding * square(gain.at[k * K + j]) * stiffness[k];
         }
         for (size_t i = 0; i < m; i++)
-            reach.at[j * m + i] = 1 / (least + fabs(outward) / network_noise(net, i) +
-                                       inward * self->data.input_squares[i]);
+            reach.at[j * m + i] =
+                1 / (1 + prior * alpha[i] + fabs(outward) / network_noise(net, i) +
+                     inward * self->data.input_squares[i]);
     }
 }
 

@@ -49,6 +49,8 @@ typedef struct {
 typedef struct {
     const problem *job;
     recordings data;
+    bool ard;
+    bool few_rows; /* for so many units or factors: a spare factor can then fit almost anything */
     size_t asked_factors, asked_hidden;
     size_t most_factors, most_hidden; /* as many of those as the data can tell apart */
     size_t length, chart_length;

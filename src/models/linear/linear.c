@@ -4,16 +4,25 @@
 #include "base/numbers.h"
 #include "models/linear/fitter.h"
 
+enum { FEW_ROWS_A_FACTOR = 8 };
+
+static bool has_few_rows(const problem *job) {
+    const size_t units = job->data->columns;
+    return !recordings_reducible(job->data) ||
+           job->data->rows.total <
+               FEW_ROWS_A_FACTOR * min_size(job->settings->factors.value, units);
+}
+
 /* More factors than units add nothing, and hidden units act only through the factors. With nearly
  * as many factors as rows any data fit exactly, so ARD starts well short of that. */
-static network largest_network(const settings *values, global_row rows, size_t units,
-                               bool per_unit) {
-    size_t factors = min_size(values->factors.value, units);
-    if (values->ard)
-        factors = min_size(factors, max_size(1, rows / 2));
+static network largest_network(const problem *job, bool ard, bool per_unit) {
+    const size_t units = job->data->columns;
+    size_t factors = min_size(job->settings->factors.value, units);
+    if (ard)
+        factors = min_size(factors, max_size(1, job->data->rows.total / 2));
     return (network){.units = units,
                      .factors = factors,
-                     .hidden = per_unit ? 0 : min_size(values->hidden.value, factors),
+                     .hidden = per_unit ? 0 : min_size(job->settings->hidden.value, factors),
                      .per_unit = per_unit,
                      .input_var = 1};
 }
@@ -36,12 +45,15 @@ chart chart_at(double *numbers, size_t factors) {
 
 static status open_fitter(const problem *job, bool per_unit, pool *memory, model *out,
                           failure *error) {
-    const network largest =
-        largest_network(job->settings, job->data->rows.total, job->data->columns, per_unit);
+    /* With few rows, a spare factor would ruin the rival's predictions, and so the verdict. */
+    const bool few_rows = has_few_rows(job), ard = job->settings->ard || (per_unit && few_rows);
+    const network largest = largest_network(job, ard, per_unit);
     const size_t m = largest.units, K = largest.factors, H = largest.hidden;
     fitter *self = pool_take(memory, 1, sizeof *self);
     TRY(comm_check_pool(job->ranks, memory, error));
     *self = (fitter){.job = job,
+                     .ard = ard,
+                     .few_rows = few_rows,
                      .asked_factors = job->settings->factors.value,
                      .asked_hidden = per_unit ? 0 : job->settings->hidden.value,
                      .most_factors = K,

@@ -97,7 +97,7 @@ status linear_publish(void *context, const double *x, bundle *out, failure *erro
     const double gain = self->data.output_unit / self->data.input_unit;
     coordinates_unpack(self, best);
     const bool done = take_loadings(self, coordinates_at(self, best.frame, best.x).root) &&
-                      (!self->job->settings->ard || put_precisions(self, gain, out));
+                      (!self->ard || put_precisions(self, gain, out));
     TRY(comm_check_pool(ranks, &out->memory, error));
     TRY(comm_agree(ranks, done ? STATUS_OK : FAIL(error, "the fitted A cannot be decomposed"),
                    error));

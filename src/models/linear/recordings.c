@@ -114,7 +114,7 @@ static void rescale_moments(size_t m, double unit, double *mean, double *squares
 status recordings_gather(const problem *job, recording_units units, pool *memory, recordings *out,
                          failure *error) {
     const size_t m = job->data->columns;
-    const bool reduced = job->data->rows.total > 2 * m + 1;
+    const bool reduced = recordings_reducible(job->data);
     const shard mine = reduced ? comm_shard(job->ranks, 2 * m) : job->data->rows;
     double *rows = pool_doubles(memory, mine.count, 2 * m), *moments = pool_doubles(memory, 4, m);
     TRY(comm_check_memory(job->ranks, memory->bytes, "the linear model's rows", error));
@@ -137,6 +137,9 @@ status recordings_gather(const problem *job, recording_units units, pool *memory
         TRY(find_unit(job->data, out->output_mean, out->output_squares, &out->output_unit, error));
         TRY(find_unit(job->inputs, out->input_mean, out->input_squares, &out->input_unit, error));
     }
+    if (fabs(log(out->output_unit / out->input_unit)) > log(LIMIT_MAGNITUDE))
+        return REFUSE(error, "the spreads of %s and %s differ by more than %g times: rescale one",
+                      job->data->source, job->inputs->source, LIMIT_MAGNITUDE);
     pool scratch = {0};
     status result = STATUS_OK;
     if (reduced)

@@ -17,6 +17,10 @@ typedef struct {
     double regression_squares; /* if reduced: what least squares with an intercept leaves */
 } recordings;
 
+static inline bool recordings_reducible(const table *data) {
+    return data->rows.total > 2 * data->columns + 1;
+}
+
 typedef enum {
     UNITS_AS_GIVEN,
     UNITS_OF_SPREAD /* each table has variance 1; one that does not vary is refused */

@@ -87,8 +87,7 @@ static bool make_move(fitter *self, move change, double *x) {
 /* Keeps the present position and makes the move. False, with nothing changed, if it cannot. */
 static bool propose(fitter *self, move change, double *x) {
     keep(self, x);
-    self->frame.sizes->with_prior =
-        self->job->settings->ard && self->search->phase != PHASE_LIKELIHOOD;
+    self->frame.sizes->with_prior = self->ard && self->search->phase != PHASE_LIKELIHOOD;
     if (make_move(self, change, x))
         return true;
     go_back(self, x);
@@ -198,7 +197,7 @@ static bool in_trial(const fitter *self) {
 review linear_review(void *context, double *x, const climb *so_far) {
     fitter *self = context;
     progress *search = self->search;
-    if (!self->job->settings->ard || search->phase == PHASE_FINAL) {
+    if (!self->ard || search->phase == PHASE_FINAL) {
         if (so_far->settled || so_far->stalled)
             return REVIEW_DONE;
         const bool stale = so_far->steps >= LAP_STEPS && so_far->gain > LEVEL_GAIN;

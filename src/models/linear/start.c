@@ -8,7 +8,6 @@
 #include "models/linear/fitter.h"
 
 enum { SWEEPS = 12 };
-#define FEW_ROWS_A_FACTOR 8
 #define LEAST_DIAGONAL 1e-3 /* nearer to 0, its logarithm could hardly move */
 #define LEAST_HIDDEN_SHARE 0.01
 
@@ -261,7 +260,7 @@ static status start_with(fitter *fit, pool *scratch, double *x, failure *error) 
 
     if (!start_at_size(&self, K, x))
         return FAIL(error, "no start could be found for these data");
-    if (fit->job->settings->ard && (!data->reduced || data->rows < FEW_ROWS_A_FACTOR * (double)K))
+    if (fit->ard && fit->few_rows)
         shrink_start(&self, (position){best, chart_at(best + fit->length, K)}, x);
     return STATUS_OK;
 }

@@ -53,7 +53,7 @@ static const char *at_least(figures fit) {
 }
 
 static void put_table(const fitter *self, figures fit, bundle *out) {
-    const bool ard = self->job->settings->ard;
+    const bool ard = self->ard;
     const double input = self->data.input_unit, output = self->data.output_unit;
     bundle_add_line(out, TABLE, "hidden units in use     %s%zu (%zu %s)", ard ? at_least(fit) : "",
                     fit.hidden, self->asked_hidden, ard ? "allowed" : "asked for");
@@ -68,7 +68,7 @@ static void put_table(const fitter *self, figures fit, bundle *out) {
 }
 
 static void put_findings(const fitter *self, figures fit, bundle *out) {
-    const bool ard = self->job->settings->ard;
+    const bool ard = self->ard;
     if (fit.factors == 0)
         bundle_add_line(out, FINDINGS,
                         "No structure was found: the units do not measurably affect each other.");
@@ -99,7 +99,7 @@ static void put_findings(const fitter *self, figures fit, bundle *out) {
 }
 
 static void warn_of_limits(const fitter *self, figures fit, bundle *out) {
-    if (!self->job->settings->ard) {
+    if (!self->ard) {
         if (fit.factors < self->asked_factors)
             bundle_add_line(out, WARNINGS,
                             "Only %zu factors were fitted: more than one for each recorded unit "
