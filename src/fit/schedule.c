@@ -6,6 +6,7 @@
 #define INTERVAL_IN_WRITES 30.0 /* so that checkpoints cost about 3% */
 #define SMALL_BYTES 4e6         /* below this a write is mostly latency, and tells no rate */
 #define LONGEST_STRETCH 4.0     /* measure again when the checkpoint has grown so many times */
+#define LAUNCHER_SECONDS 3.0    /* that mpirun takes before our clock starts and after we exit */
 #define SAFETY 1.5
 
 static double stretch(const schedule *plan, double bytes) {
@@ -40,7 +41,8 @@ bool schedule_checkpoint_due(const schedule *plan, const settings *values, doubl
 /* One more step must leave time for a checkpoint, and for model.h5, which costs about a step. */
 bool schedule_out_of_time(const schedule *plan, const settings *values, double bytes,
                           double elapsed) {
-    const double needed = SAFETY * (2 * plan->step_seconds + expected_write(plan, bytes));
+    const double needed = SAFETY * (2 * plan->step_seconds + expected_write(plan, bytes)) +
+                          fmin(LAUNCHER_SECONDS, values->max_time / 10);
     return values->max_time != SECONDS_UNSET && elapsed + needed >= values->max_time;
 }
 

@@ -90,7 +90,7 @@ static void max_time_is_met_and_used(void **unused) {
             const double step = steps[i / 3], write = writes[i % 3];
             values.max_time = limit;
             const double ended = time_of_exit(&values, step, GIGABYTE / write);
-            assert_true(ended <= limit && ended >= limit - 6 * step - 2 * write);
+            assert_true(ended <= limit - 2 && ended >= limit - 3 - 6 * step - 2 * write);
         }
     values.max_time = SECONDS_UNSET;
     assert_false(schedule_out_of_time(&(schedule){0}, &values, GIGABYTE, 1e9));
