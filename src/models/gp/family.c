@@ -13,7 +13,7 @@ status family_open(const problem *job, size_t dims, bool uncertain, size_t extra
     const table *data = job->data;
     const size_t asked = job->settings->inducing.value, points = min_size(asked, data->rows.total);
     *gp = (gp_family){
-        .job = job, .shared = points * dims + extra + VARIANCE_COORDINATES, .jitter = FIRST_JITTER};
+        .job = job, .shared = points * dims + extra + VARIANCE_COORDINATES, .state = {.jitter = FIRST_JITTER}};
     TRY(centring_find(job->ranks, data, job->settings->standardize, job->log, memory, &gp->columns,
                       error));
     if (points < asked)
@@ -23,8 +23,8 @@ status family_open(const problem *job, size_t dims, bool uncertain, size_t extra
                    .shared = gp->shared,
                    .calibrated = points * dims,
                    .per_row = uncertain ? 2 * dims : 0,
-                   .state = &gp->jitter,
-                   .state_length = 1,
+                   .state = (double *)&gp->state,
+                   .state_length = sizeof gp->state / sizeof(double),
                    .engine = gp->F.engine};
     const bound_shape shape = {dims, points, uncertain, gp->columns.offset, gp->columns.scale};
     TRY(bound_open(job->ranks, job->settings, data, shape, memory, &gp->F, error));
@@ -52,7 +52,7 @@ gp_point family_point(const gp_family *gp, const double *x) {
     const double variance = gp->F.Y.variance;
     return (gp_point){.signal = variance * exp(x[gp->shared - 2]),
                       .noise = variance * (exp(x[gp->shared - 1]) + NOISE_FLOOR),
-                      .jitter = gp->jitter};
+                      .jitter = gp->state.jitter};
 }
 
 bool family_noise_at_floor(const gp_family *gp, double noise) {
@@ -67,19 +67,21 @@ void family_variance_slopes(const gp_family *gp, const double *x, double *gradie
     reach[signal] =
         1 / ((double)(gp->F.points * gp->job->data->columns) / 2 + fabs(gradient[signal]));
     reach[noise] = 1 / (1 + gp->F.Y.cells * square(above_floor) / 2 + fabs(gradient[noise]));
+    if (gp->state.noise_is_held != 0)
+        gradient[noise] = reach[noise] = 0;
 }
 
 status family_settle_jitter(gp_family *gp, gp_point at, failure *error) {
     for (int tries = 0; tries < 7; tries++) {
-        at.jitter = gp->jitter = FIRST_JITTER * pow(10, tries);
+        at.jitter = gp->state.jitter = FIRST_JITTER * pow(10, tries);
         if (bound_can_whiten(&gp->F, &at)) {
             if (tries > 0)
                 log_warning(gp->job->log, "the jitter is raised to %g, so that K factors",
-                            gp->jitter);
+                            gp->state.jitter);
             return STATUS_OK;
         }
     }
-    return FAIL(error, "the kernel matrix will not factor, even with a jitter of %g", gp->jitter);
+    return FAIL(error, "the kernel matrix will not factor, even with a jitter of %g", gp->state.jitter);
 }
 
 void family_sample_rows(const problem *job, const double *values, size_t stride, size_t width,

@@ -15,7 +15,10 @@ typedef struct {
     centring columns;
     bound F;
     size_t shared;
-    double jitter; /* the whole state of the model */
+    struct {
+        double jitter;
+        double noise_is_held; /* 1 or 0 */
+    } state;
 } gp_family;
 
 /* `extra` shared coordinates lie between the inducing points and the variances. Collective. */

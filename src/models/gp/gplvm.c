@@ -96,6 +96,20 @@ static evaluation evaluate(void *self, const double *x, double *gradient, double
     return (evaluation){F->slopes->value, F->slopes->value};
 }
 
+/* The noise keeps its high starting value at first. Let loose at once, it falls and pins the rows
+ * down before the embedding has unfolded. */
+static review release_noise(void *self, double *x, const climb *so_far) {
+    enum { HELD_STEPS = 30 };
+    gp_family *gp = self;
+    (void)x;
+    if (gp->state.noise_is_held == 0)
+        return so_far->settled ? REVIEW_DONE : REVIEW_CONTINUE;
+    if (so_far->steps < HELD_STEPS && !so_far->stalled)
+        return REVIEW_CONTINUE;
+    gp->state.noise_is_held = 0;
+    return REVIEW_RESTART;
+}
+
 /* 1/2 sum (mu^2 + S - log S - 1), over all ranks. */
 static double stored_kl(const problem *job, const bundle *stored) {
     const double *mean = bundle_doubles(stored, "params/latent_mean"),
@@ -189,6 +203,7 @@ const model_kind GPLVM = {
     .close = family_close,
     .start = gplvm_start,
     .evaluate = evaluate,
+    .review = release_noise,
     .publish = publish,
     .differentiate = differentiate,
     .predict = gplvm_predict,
