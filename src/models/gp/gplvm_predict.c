@@ -24,6 +24,21 @@ static void add_latent_doubt(placement *work, const double *point, const double 
         var[d] += vector_dot(work->slopes + d * Q, work->slopes + d * Q, Q);
 }
 
+/* A row that the model fits worse than it expects to will be predicted worse too. Its variances
+ * grow by its mean squared standard residual, with a few cells' worth of pull towards 1. */
+static void widen_by_misfit(const posterior *fit, const double *y, const double *mean,
+                            double *var) {
+    enum { PRIOR_CELLS = 4 };
+    double squares = PRIOR_CELLS, cells = PRIOR_CELLS;
+    for (size_t d = 0; d < fit->columns; d++)
+        if (!isnan(y[d])) {
+            squares += square((y[d] - fit->offset[d]) / fit->scale[d] - mean[d]) / var[d];
+            cells++;
+        }
+    for (size_t d = 0; d < fit->columns && squares > cells; d++)
+        var[d] *= squares / cells;
+}
+
 /* mean, var: [rows, D]. Also takes the rows' bounds to the data's own units. */
 static status fill_cells(placement *work, const table *data, double *mean, double *var,
                          failure *error) {
@@ -37,6 +52,7 @@ static status fill_cells(placement *work, const table *data, double *mean, doubl
             return REFUSE(error, "%s: row %" PRIu64 " is too far from the training data to place",
                           data->source, data->rows.first + n + 1);
         if (!is_empty(y, D)) {
+            widen_by_misfit(fit, y, mean + n * D, var + n * D);
             add_latent_doubt(work, work->mean + n * fit->dims, y, var + n * D);
         } else if (first_empty < n) {
             memcpy(mean + n * D, mean + first_empty * D, D * sizeof *mean);
