@@ -34,7 +34,8 @@ typedef struct {
     size_t rows, columns;
 } ardent_table;
 
-/* Called on a rank after each step. A result other than 0, on any rank, stops the fit. */
+/* Called on a rank at the start and after each step. A result other than 0, on any rank, stops
+ * the fit. */
 typedef int (*ardent_progress)(void *user, long long evaluations, double objective);
 
 const char *ardent_version(void);

@@ -17,7 +17,8 @@ typedef struct {
     problem job;
     bundle warnings;
     locale_t callers;
-    bool stopped;
+    int64_t reported; /* evaluations at the last callback */
+    bool stop_asked, stopped;
 } request;
 
 static void keep_warning(void *warnings, log_level level, const char *line) {
@@ -26,14 +27,15 @@ static void keep_warning(void *warnings, log_level level, const char *line) {
 }
 
 static stop_reason call_back(void *opaque, const progress *now) {
-    const request *call = opaque;
+    request *call = opaque;
     const ardent_context *context = call->context;
-    if (!context->callback)
-        return STOP_NONE;
-    uselocale(call->callers);
-    const int stop = context->callback(context->user, now->evaluations, now->objective);
-    uselocale(context->plain);
-    return stop ? STOP_REQUESTED : STOP_NONE;
+    if (context->callback && now->evaluations != call->reported) {
+        uselocale(call->callers);
+        call->stop_asked |= context->callback(context->user, now->evaluations, now->objective) != 0;
+        uselocale(context->plain);
+    }
+    call->reported = now->evaluations;
+    return call->stop_asked ? STOP_REQUESTED : STOP_NONE;
 }
 
 static status check_table(const ardent_table *given, size_t roots_columns, const char *name,

@@ -24,7 +24,8 @@ static scale value_scale(const bar_chart *chart) {
     scale_include(&range, 0);
     scale_include(&range, chart->reach);
     for (size_t i = 0; i < chart->count; i++) /* with room for the figure above */
-        scale_include(&range, chart->values[i] * (chart->values[i] > 0 && !chart->reach ? 1.1 : 1));
+        scale_include(&range,
+                      chart->values[i] * (chart->values[i] > 0 && chart->reach == 0 ? 1.1 : 1));
     return range;
 }
 

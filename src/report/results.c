@@ -56,7 +56,7 @@ static const known_array KNOWN[] = {
     {"names/inputs", "Q", TEXT},
     {"names/label_columns", "L", TEXT},
     {"names/labels", "NL", TEXT},
-    {NULL}};
+    {0}};
 
 static const known_array KNOWN_IN_RANKING[] = {{"@model", "", TEXT},
                                                {"size_names", "A", TEXT},
@@ -71,7 +71,7 @@ static const known_array KNOWN_IN_RANKING[] = {{"@model", "", TEXT},
                                                {"rivals/names", "V", TEXT},
                                                {"rivals/heldout", "V", ANY_NUMBER},
                                                {"rivals/heldout_se", "V", ANY_NUMBER},
-                                               {NULL}};
+                                               {0}};
 
 static const known_array *find_known(const char *name) {
     const known_array *known = KNOWN;

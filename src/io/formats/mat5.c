@@ -79,7 +79,7 @@ static status open_variable(mat_reading *reading, failure *error) {
     const matvar_t *variable = reading->variable;
     const double cells = (double)variable->dims[0] * (double)variable->dims[1];
     if (variable->class_type != MAT_C_SPARSE &&
-        cells * (double)Mat_SizeOfClass(variable->class_type) > LIMIT_MAT5_BYTES)
+        cells * (double)Mat_SizeOfClass((int)variable->class_type) > LIMIT_MAT5_BYTES)
         return REFUSE(error, "%s is past the limit of %s for a v5 variable: save it with -v7.3",
                       request->source, text_bytes(LIMIT_MAT5_BYTES).text);
     return STATUS_OK;
@@ -113,7 +113,7 @@ static bool read_dense(const mat_reading *reading, const window *mine, pool *scr
     const raw_type type = native_type(class == MAT_C_DOUBLE || class == MAT_C_SINGLE,
                                       class == MAT_C_INT8 || class == MAT_C_INT16 ||
                                           class == MAT_C_INT32 || class == MAT_C_INT64,
-                                      Mat_SizeOfClass(class));
+                                      Mat_SizeOfClass((int)class));
     const size_t rows = mine->count[0], part = (mine->count[1] + DENSE_PARTS - 1) / DENSE_PARTS;
     void *cells = pool_take(scratch, rows * part, type.bytes); /* column by column */
     for (size_t done = 0; cells && rows > 0 && done < mine->count[1]; done += part) {

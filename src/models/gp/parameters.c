@@ -91,7 +91,7 @@ status parameters_publish(gp_family *gp, const double *x, const double *rows, bu
      * of what will factor. */
     for (int tries = 0;; tries++) {
         *value = bound_forward(&gp->F, &at, FOR_POSTERIOR);
-        if (comm_least(ranks, isfinite(*value)))
+        if (comm_least(ranks, isfinite(*value) != 0))
             break;
         if (tries == 8)
             return FAIL(error, "the bound is not finite at the fitted parameters");

@@ -1,0 +1,75 @@
+"""The manual's commands run, its links lead somewhere, and its reference matches the program."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.program import BUILD, ENV, PROJECT, ardent
+
+pytestmark = pytest.mark.plain
+
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+COMMANDS = ["fit", "sweep", "resume", "predict", "report", "export", "eval", "simulate"]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+def shell(script, **env):
+    done = subprocess.run(["bash", "-euc", script], capture_output=True, text=True, stdin=subprocess.DEVNULL,
+                          env={**ENV, "PATH": f"{BUILD}:{os.environ['PATH']}", **env}, timeout=300)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    return done.stdout
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
+def test_the_commands_of_a_page(page):
+    for folder in ("configs", "jobs"):
+        Path(folder).symlink_to(PROJECT / folder)
+    assert "Wrote" in shell("".join(blocks(page, "sh")))
+
+
+def test_the_demo_ends_by_naming_its_report():
+    said = shell('"$DEMO"', DEMO=str(PROJECT / "jobs/demo.sh"), ARDENT=str(BUILD / "ardent"))
+    [report] = Path("runs").glob("demo-*/report.html")
+    assert "3 of 6 latent dimensions are in use" in said and str(report) in said.splitlines()[-1]
+
+
+def test_the_python_example():
+    ardent("simulate", rows=60, out="y.h5")
+    ardent("fit", data="y.h5:/Y", inducing=10, max_evals=20, out="run")
+    [example] = blocks(PROJECT / "docs/files.md", "python")
+    assert "in use" in subprocess.run([sys.executable, "-c", example], capture_output=True, text=True).stdout
+
+
+def test_every_config_is_run_by_a_page():
+    commands = "".join(block for page in PAGES for block in blocks(page, "sh"))
+    assert [path.name for path in (PROJECT / "configs").iterdir() if f"configs/{path.name}" not in commands] == []
+
+
+def test_the_reference_has_every_command_and_option_with_its_default():
+    reference = (PROJECT / "docs/options.md").read_text()
+    documented = dict(re.findall(r"^\| `--([a-z-]+).*?` \| (\S+) \|", reference, re.M))
+    assert sorted(re.findall(r"^  (\w+)  ", ardent("--help"), re.M)) == sorted(COMMANDS)
+    offered = set()
+    for command in COMMANDS:
+        assert f"`{command} " in reference
+        for name, text in re.findall(r"^  --([a-z-]+).*\n(.*)", ardent(command, "--help"), re.M):
+            default = re.search(r"\(default (\S+)\)", text)
+            assert documented[name] in ([default[1]] if default else ["none", "off"]), name
+            offered.add(name)
+    assert offered == set(documented)
+
+
+def test_links_lead_to_pages_and_headings():
+    for page in PAGES:
+        for target, heading in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), f"{page.name}: {target}"
+            titles = re.findall(r"^#+ (.*)", path.read_text(), re.M) if heading else [""]
+            assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]

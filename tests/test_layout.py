@@ -1,0 +1,40 @@
+"""Includes point down, and each outside library is known to one folder (docs/architecture.md)."""
+
+import re
+
+import pytest
+
+from support.program import PROJECT
+
+pytestmark = pytest.mark.plain
+
+LEVELS = dict(base=0, comm=1, kernels=1, config=1, linalg=2, io=2, optim=2, models=3, fit=4, sweep=5, report=5,
+              cli=6, api=6)
+OWNERS = {"mpi.h": "comm", "immintrin.h": "kernels", "ini.h": "config", "cblas.h": "linalg", "lapacke.h": "linalg",
+          "hdf5.h": "io", "csv.h": "io", "zlib.h": "io", "matio.h": "io", "Random123/philox.h": "base"}
+SOURCES = {path.relative_to(PROJECT / "src"): path.read_text() for path in (PROJECT / "src").rglob("*.[ch]")}
+
+
+def found(pattern):
+    matches = [(path, match) for path, text in SOURCES.items() for match in re.findall(pattern, text)]
+    assert matches
+    return matches
+
+
+def test_includes_point_down():
+    assert not [(path, folder) for path, folder in found(r'#include "(\w+)/')
+                if folder != path.parts[0] and LEVELS[folder] >= LEVELS[path.parts[0]]]
+
+
+def test_each_library_has_one_owner():
+    assert not [(path, header) for path, header in found(r"#include <(\S+)>")
+                if OWNERS.get(header, path.parts[0]) != path.parts[0]]
+
+
+def test_only_the_registry_knows_the_models():
+    assert not [(path, model) for path, model in found(r'#include "models/(\w+)/')
+                if path.parts[:2] not in [("models", model), ("models", "registry.c")]]
+
+
+def test_only_the_command_line_prints_or_exits():
+    assert {path.parts[0] for path, _ in found(r"\b(printf|puts|perror|exit|abort)\(|\bstd(?:out|err)\b")} == {"cli"}

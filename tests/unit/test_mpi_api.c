@@ -1,0 +1,123 @@
+/* The public API, on uneven shards with an empty first rank. */
+#include <string.h>
+
+#include "ardent.h"
+#include "support_mpi.h"
+
+enum { N = 60, D = 4 };
+static double X[N][D], Y[N][D];
+
+static ardent_table share_of(double rows[N][D]) {
+    const shard mine = world.size == 1   ? comm_shard(&world, N)
+                       : world.rank == 0 ? (shard){0}
+                                         : shard_even(N, world.rank - 1, world.size - 1);
+    return (ardent_table){mine.count ? rows[mine.first] : NULL, mine.count, D};
+}
+
+/* Y = 2 X plus a little noise, and X lies near a curve. */
+static ardent_context *begin(MPI_Comm communicator, const char *model, const char *budget) {
+    for (size_t n = 0; n < N; n++)
+        for (size_t d = 0; d < D; d++) {
+            X[n][d] = sin(random_normal(1, STREAM_START, n, 0) + (double)d) +
+                      0.02 * random_normal(2, STREAM_START, n, d);
+            Y[n][d] = 2 * X[n][d] + 0.02 * random_normal(3, STREAM_START, n, d);
+        }
+    ardent_context *context = ardent_create(communicator);
+    const char *const options[][2] = {{"model", model},     {"max-evals", budget},
+                                      {"latent-dims", "2"}, {"inducing", "9"},
+                                      {"hidden", "1"},      {"factors", "2"}};
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        assert_int_equal(ardent_set(context, options[i][0], options[i][1]), ARDENT_OK);
+    return context;
+}
+
+static void every_model_fits_and_predicts(void **state) {
+    (void)state;
+    static const char *const models[] = {"gplvm", "sparse-gp", "linear"};
+    for (size_t k = 0; k < COUNT_OF(models); k++) {
+        ardent_context *context = begin(MPI_COMM_WORLD, models[k], "80");
+        const ardent_table data = share_of(Y), inputs = share_of(X), *given = k ? &inputs : NULL;
+        ardent_result *fitted, *predicted;
+        assert_int_equal(ardent_fit(context, &data, given, &fitted), ARDENT_OK);
+        assert_int_equal(ardent_predict(context, fitted, &data, given, &predicted), ARDENT_OK);
+        assert_non_null(strstr(ardent_text(fitted, "summary/stop"), "evaluations"));
+        assert_true(ardent_numbers(fitted, "run/evaluations").values[0] > 1);
+        ardent_release(fitted);
+        ardent_destroy(context);
+        const ardent_table mean = ardent_numbers(predicted, "/mean");
+        assert_true(mean.rows == data.rows && mean.columns == D);
+        for (size_t i = 0; i < mean.rows * D; i++)
+            assert_near(mean.values[i], data.values[i], 0.3);
+        assert_true(!ardent_numbers(predicted, "nothing").values &&
+                    !ardent_text(predicted, "mean"));
+        ardent_release(predicted);
+    }
+}
+
+static double objective_of(MPI_Comm communicator, ardent_table data) {
+    ardent_context *context = begin(communicator, "gplvm", "5");
+    ardent_result *fitted;
+    assert_int_equal(ardent_fit(context, &data, NULL, &fitted), ARDENT_OK);
+    const double value = ardent_numbers(fitted, "objective").values[0];
+    ardent_release(fitted);
+    ardent_destroy(context);
+    return value;
+}
+
+static void the_callers_communicator_and_shards_do_not_matter(void **state) {
+    (void)state;
+    assert_near(objective_of(MPI_COMM_WORLD, share_of(Y)),
+                objective_of(MPI_COMM_SELF, (ardent_table){Y[0], N, D}), 1e-5);
+}
+
+static int stop_at_third_step(void *calls, long long evaluations, double value) {
+    return evaluations > 0 && isfinite(value) && ++*(int *)calls == 1 + 3;
+}
+
+static void one_ranks_callback_stops_all(void **state) {
+    (void)state;
+    ardent_context *context = begin(MPI_COMM_WORLD, "gplvm", "1000");
+    const ardent_table data = share_of(Y);
+    ardent_result *fitted;
+    int calls = 0;
+    if (world.rank == world.size - 1)
+        ardent_on_progress(context, stop_at_third_step, &calls);
+    assert_int_equal(ardent_fit(context, &data, NULL, &fitted), ARDENT_STOPPED);
+    assert_int_equal(ardent_numbers(fitted, "trace/objective").rows, 1 + 3);
+    ardent_release(fitted);
+    ardent_destroy(context);
+}
+
+static void assert_refused(ardent_context *context, ardent_table data, const char *cause) {
+    ardent_result *fitted;
+    assert_int_equal(ardent_fit(context, &data, NULL, &fitted), ARDENT_BAD_INPUT);
+    assert_null(fitted);
+    assert_non_null(strstr(ardent_message(context), cause));
+}
+
+static void one_ranks_mistake_is_every_ranks_error(void **state) {
+    (void)state;
+    ardent_context *context = begin(MPI_COMM_WORLD, "gplvm", "5");
+    const ardent_table data = share_of(Y);
+    const bool last = world.rank == world.size - 1;
+    ardent_result *predicted;
+    assert_null(ardent_create(MPI_COMM_NULL));
+    assert_int_equal(ardent_set(context, "inducng", "3"), ARDENT_BAD_INPUT);
+    assert_non_null(strstr(ardent_message(context), "did you mean --inducing"));
+    assert_int_equal(ardent_predict(context, NULL, &data, NULL, &predicted), ARDENT_BAD_INPUT);
+    assert_refused(context, (ardent_table){data.values, data.rows, last ? 0 : D}, "columns");
+    assert_refused(context, (ardent_table){last ? NULL : data.values, data.rows, D}, "null");
+    assert_refused(context, (ardent_table){data.values, 0, D}, "no rows");
+    Y[N - 1][2] = INFINITY;
+    assert_refused(context, data, "row 60");
+    ardent_destroy(context);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_model_fits_and_predicts),
+        cmocka_unit_test(the_callers_communicator_and_shards_do_not_matter),
+        cmocka_unit_test(one_ranks_callback_stops_all),
+        cmocka_unit_test(one_ranks_mistake_is_every_ranks_error)};
+    return cmocka_run_group_tests(tests, begin_ranks, end_ranks);
+}
