@@ -92,6 +92,10 @@ def write_program(path, text):
     return str(path)
 
 
+def wait_for_both_ranks():
+    wait_until(lambda: len(list(Path().glob("began*"))) == 2, "both ranks")
+
+
 def out_of_time_if(condition):
     """ardent, but with no time in the first run of a job that meets the condition."""
     return write_program("hurried", f'[[ -z $SLURM_RESTART_COUNT && {condition} ]] && set -- "$@" --max-time 0\n'
@@ -126,12 +130,12 @@ def test_a_warned_job_requeues_itself_and_ends_on_the_same_bits(slurm, rng):
 @pytest.mark.parametrize("launcher", LAUNCHERS)
 def test_a_cancelled_job_checkpoints_and_stays_cancelled(slurm, rng, launcher):
     """The ranks are held up for longer than mpirun would let them live after SIGTERM."""
-    late = write_program("late", f'trap : TERM\nmkdir -p "waiting/$PMIX_RANK"\nsleep 100\nsleep 3\n'
-                                 f'exec "{ARDENT}" "$@" --max-time 0')
+    late = write_program("late", 'trap stopped=yes TERM\ntouch "began$PMIX_RANK"\n'
+                                 'until [ "$stopped" ]; do sleep 0.1; done\n'
+                                 f'sleep 3\nexec "{ARDENT}" "$@" --max-time 0')
     job = slurm.submit("-n", 2, JOBS / "fit.sbatch", *arguments(out="run", **fits.gplvm(rng)), ARDENT=late,
                        ARDENT_LAUNCHER=launcher)
-    wait_until(lambda: len(list(Path().glob("waiting/*"))) == 2, "both ranks")
-    time.sleep(0.2)
+    wait_for_both_ranks()
     slurm.run("scancel", job)
     assert slurm.end_of(job) == ("CANCELLED", 75, 0)
     assert fits.evaluations_in("run") > 1 and "requeueing" not in log_of(job)
@@ -151,9 +155,9 @@ def test_a_real_failure_is_not_requeued(slurm, rng, launcher):
 
 @pytest.mark.parametrize("launcher", LAUNCHERS)
 def test_a_warning_before_the_program_has_loaded_is_no_failure(slurm, launcher):
-    loading = write_program("loading", "touch began\nexec sleep 100")
+    loading = write_program("loading", 'touch "began$PMIX_RANK"\nexec sleep 100')
     job = slurm.submit("-n", 2, JOBS / "fit.sbatch", ARDENT=loading, ARDENT_LAUNCHER=launcher)
-    wait_until(Path("began").exists, "the ranks")
+    wait_for_both_ranks()
     slurm.run("scancel", "--batch", "--signal=USR1", job)
     slurm.wait_for(job, Restarts="1")
 

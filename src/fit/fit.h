@@ -34,8 +34,9 @@ typedef struct {
     double gain; /* a step, lately; infinite until it is known */
 } progress;
 
-/* Called on every rank after each step. Any rank may answer STOP_REQUESTED, or STOP_TERMINATED
- * when only --grace seconds are left. */
+/* Called on every rank before the first step, and after each step and each checkpoint. Any rank may
+ * answer STOP_REQUESTED, which waits for one step and so must be repeated, or STOP_TERMINATED when
+ * only --grace seconds are left. */
 typedef struct {
     stop_reason (*poll)(void *context, const progress *now); /* may be null */
     void *context;
