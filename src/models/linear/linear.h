@@ -15,5 +15,8 @@ status linear_simulate(const problem *job, bundle *out, failure *error);
 void linear_verdict(size_t chosen, const rival_margin *margins, char *sentence, size_t bytes);
 double linear_offset_handicap(size_t factors, double rows, double columns);
 
+/* A regression's squared residuals in new rows, over those in the rows that it was fitted to. */
+double linear_optimism(double factors, double rows);
+
 /* The order of LINEAR's rivals, and so of the margins. */
 enum { RIVAL_PLAIN, RIVAL_OFFSET };

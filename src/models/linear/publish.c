@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "linalg/decompose.h"
 #include "models/linear/fitter.h"
+#include "models/linear/linear.h"
 
 #define LEAST_LOADING 1e-6    /* of the strongest factor: A0 grows as its inverse */
 #define PRUNED_PRECISION 1e12 /* in the fit's units, for what is exactly 0 */
@@ -90,6 +91,14 @@ static void put_parameters(const fitter *self, double gain, bundle *out) {
     put_active(out, "active_factors", net->factors, columns);
 }
 
+/* The rival exists to predict new rows. With few rows its noises would be far too small for that,
+ * and a hidden unit could beat it merely by being less sure. */
+static void widen_noises(fitter *self) {
+    network *net = &self->net;
+    for (size_t i = 0; i < net->units; i++)
+        net->noise[i] *= linear_optimism((double)net->factors, self->data.rows);
+}
+
 status linear_publish(void *context, const double *x, bundle *out, failure *error) {
     fitter *self = context;
     const comm *ranks = self->data.ranks;
@@ -101,6 +110,8 @@ status linear_publish(void *context, const double *x, bundle *out, failure *erro
     TRY(comm_check_pool(ranks, &out->memory, error));
     TRY(comm_agree(ranks, done ? STATUS_OK : FAIL(error, "the fitted A cannot be decomposed"),
                    error));
+    if (self->net.per_unit)
+        widen_noises(self);
     likelihood_fit_means(&self->likely, &self->net);
     const double of_outputs = likelihood_of_outputs(&self->likely, &self->net);
     if (!isfinite(of_outputs))

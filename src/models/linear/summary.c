@@ -89,6 +89,10 @@ static void put_findings(const fitter *self, figures fit, bundle *out) {
                         "There may be more hidden units: they act only through the factors, so no "
                         "more than %zu can be told apart.",
                         fit.factors);
+    if (ard && self->asked_hidden > 0 && self->data.rows < (double)self->data.units)
+        bundle_add_line(out, FINDINGS,
+                        "With fewer rows than units, weak hidden input can pass for the effect of "
+                        "the recorded inputs, so the count may be too low.");
     bundle_add_line(out, FINDINGS, "The recorded inputs explain %.1f%% of the outputs' variance.",
                     100 * fmax(fit.explained, 0));
     if (fit.hidden > 0)
@@ -110,6 +114,10 @@ static void warn_of_limits(const fitter *self, figures fit, bundle *out) {
                             "Only %zu hidden unit%s could be fitted: more than one for each factor "
                             "cannot be told apart.",
                             fit.hidden, text_plural(fit.hidden));
+        if (self->few_rows)
+            bundle_add_line(out, ADVICE,
+                            "With so few rows, one factor too many can ruin predictions. Choose "
+                            "--factors with ardent sweep, or leave ARD on.");
         return;
     }
     if (fit.factors == self->most_factors && fit.factors < self->data.units)
@@ -177,6 +185,6 @@ void summary_put(fitter *self, bundle *out) {
     warn_of_constants(self, self->job->inputs, self->data.input_squares, out);
     if (fit.noise < 100 * VARIANCE_FLOOR)
         bundle_add_line(out, WARNINGS,
-                        "The noise variance is at or near its floor: the data have no noise, or "
-                        "too few rows for so many factors.");
+                        "The noise variance is at or near its floor: the data have no noise, "
+                        "constant or equal columns, or too few rows for so many factors.");
 }

@@ -6,13 +6,19 @@
 
 #define NEGLIGIBLE 1e-3 /* nats a row: two fits of one model differ by where they stopped */
 
+static double freedom(double factors, double rows) {
+    return fmax(rows - factors - 1, 1);
+}
+
+double linear_optimism(double factors, double rows) {
+    return (rows + factors + 1) / freedom(factors, rows);
+}
+
 /* One hidden unit can mimic a baseline, or one noisy unit, with fewer numbers than the rival's 2m,
- * and would win by that economy alone (docs/linear.md, eq. 9). A unit's residuals have `freedom`
- * degrees of freedom, and are `optimism` times as large in new rows as in the fitted ones. */
+ * and would win by that economy alone (docs/linear.md, eq. 9). */
 double linear_offset_handicap(size_t factors, double rows, double columns) {
-    const double spent = fmin(fmin((double)factors, columns), rows / 2) + 1;
-    const double freedom = fmax(rows - spent, 1), optimism = (rows + spent) / freedom;
-    return columns * (2 * optimism - 1) / freedom;
+    const double K = fmin(fmin((double)factors, columns), rows / 2);
+    return columns * (2 * linear_optimism(K, rows) - 1) / freedom(K, rows);
 }
 
 static bool is_clear(rival_margin margin) {
