@@ -18,8 +18,8 @@ MODELS = [fits.gplvm, fits.sparse_gp, fits.linear]
 
 @pytest.mark.parametrize("case", [*MODELS, fits.gplvm_with_gaps, fits.three_starts])
 def test_stops_anywhere_change_no_bit(rng, case):
-    """The linear fit runs to its end, so the stops fall in all of its ARD phases."""
-    fit, most = case(rng), 5000 if case is fits.linear else 40
+    """The stops fall in several phases: the linear fit runs to its end, a GP-LVM well past its first."""
+    fit, most = case(rng), 5000 if case is fits.linear else 60
     ardent("fit", out="whole", max_evals=most, **fit)
     last = load("whole/model.h5", "run/evaluations")
 

@@ -58,14 +58,16 @@ def root_memory():
 def measure():
     ardent("simulate", model="gplvm", rows=ROWS, out="y.h5", ranks=2)
     ardent("fit", model="gplvm", data="y.h5:/Y", latent_dims=LATENT_DIMS, inducing=10, history=HISTORY,
-           max_evals=2 * HISTORY, tolerance=0, out="run", ranks=2)
+           max_evals=70, tolerance=0, out="run", ranks=2)
+    while load("run/checkpoint.h5", "history/count") < HISTORY:  # a new phase empties it
+        finish(start_one_step())
     checkpoint_seconds()  # from now on each write also deletes a whole checkpoint
     size = os.path.getsize("run/checkpoint.h5")
     rounds = [(checkpoint_seconds(), plain_write_seconds(size)) for _ in range(ROUNDS)]
     ours, plain = map(statistics.median, zip(*rounds))
     before, peak = root_memory()
-    pairs = load("run/checkpoint.h5", "history/count")
-    yield (f"checkpoint of {ROWS:,} rows, {LATENT_DIMS} latent dimensions and {pairs} pairs",
+    assert load("run/checkpoint.h5", "history/count") == HISTORY
+    yield (f"checkpoint of {ROWS:,} rows, {LATENT_DIMS} latent dimensions and {HISTORY} pairs",
            f"{size / MIB:.0f} MiB in {ours:.2f} s", "")
     yield "that beside a plain synced write", f"{ours / plain:.2f} times its {plain:.2f} s", "at most 2 times"
     yield ("growth of the root's memory while it writes", f"{(peak - before) / MIB:.1f} MiB on {before / MIB:.0f} MiB",
