@@ -23,4 +23,5 @@ def measure():
         yield (f"Linear model, n={n:,} m={m:,} with 10 hidden units and 12 factors, on 2 ranks",
                f"{seconds:.1f} s, {run['stop_reason']} after {run['evaluations']:,} evaluations",
                "converged in under 30 s")
-        yield "Its peak memory a rank", f"{peak:,.0f} MiB, with {share:,.0f} MiB of data", f"at most {3 * share + 200:,.0f}"
+        yield ("Its peak memory a rank", f"{peak:,.0f} MiB, with {share:,.0f} MiB of data",
+               f"at most {3 * share + 200:,.0f}")
