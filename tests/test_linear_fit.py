@@ -13,7 +13,7 @@ from support.cases import network
 from support.fits import assert_same_fit
 from support.program import ardent, load, params_of, refusal, save_table
 
-STOP_EVERY = 9  # evaluations; no phase is shorter
+STOP_EVERY = 9  # evaluations: fewer than a climb needs to level off
 PROPERTY = settings(max_examples=8, derandomize=True, database=None, deadline=None, phases=[Phase.generate],
                     suppress_health_check=list(HealthCheck))
 

@@ -18,8 +18,8 @@ enum {
     PATIENCE = 200  /* a trial is given up if so many steps at its pace would not win */
 };
 #define FAR_FROM_ZERO 2  /* spreads */
-#define LEVEL_GAIN 2e-3  /* nats a step */
-#define STEADY_SCORE 0.1 /* nats a lap */
+#define LEVEL_GAIN 1e-2  /* nats a step */
+#define STEADY_SCORE 1.0 /* nats a lap */
 
 double search_parameters(const network *net) {
     const double m = (double)net->units, K = (double)net->factors, H = (double)net->hidden;
