@@ -8,7 +8,7 @@
 
 MPICC ?= mpicc
 PYTHON ?= /usr/bin/python3
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -ftree-vectorize -g
 PREFIX ?= /usr/local
 BUILD ?= build
 

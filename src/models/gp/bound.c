@@ -70,7 +70,9 @@ status bound_open(const comm *ranks, const settings *values, const table *data, 
     TRY(comm_check_memory(ranks, memory->bytes + data->memory.bytes, purpose, error));
     snprintf(F->engine, sizeof F->engine, "%s kernel, %s", F->kernels->name,
              F->grid ? "scalapack" : "lapack");
-    return comm_check_pool(ranks, memory, error);
+    TRY(comm_check_pool(ranks, memory, error));
+    rows_load_targets(F);
+    return STATUS_OK;
 }
 
 void bound_close(bound *F) {

@@ -53,7 +53,7 @@ typedef struct {
     size_t lanes;
     double *mean, *t, *of_mean, *of_t; /* [Q, lanes] */
     double *psi, *W, *of_psi;          /* [M, lanes] */
-    double *Y;                         /* [lanes, D] */
+    double *Y;                         /* [D, lanes] for every block of rows, by place */
     double *scratch;
     double *mask, *terms;                            /* with gaps: [G, lanes], [pairs, lanes] */
     double *by_row, *of_by_row, *picked, *of_picked; /* with gaps: [lanes, M] */

@@ -24,7 +24,7 @@ void rows_take_memory(bound *F, pool *memory) {
                       .psi = pool_doubles(memory, M, lanes),
                       .W = pool_doubles(memory, M, lanes),
                       .of_psi = pool_doubles(memory, M, lanes),
-                      .Y = pool_doubles(memory, lanes, F->Y.data->columns),
+                      .Y = pool_doubles(memory, round_up(rows, lanes), F->Y.data->columns),
                       .scratch = pool_doubles(memory, psi_scratch_length(Q, M), 1),
                       .mask = pool_doubles(memory, F->Y.pattern_count, gap_lanes),
                       .terms = pool_doubles(memory, F->uncertain ? pair_count(M) : 0, gap_lanes),
@@ -33,6 +33,22 @@ void rows_take_memory(bound *F, pool *memory) {
                       .picked = pool_doubles(memory, gap_lanes, M),
                       .of_picked = pool_doubles(memory, gap_lanes, M),
                       .list = pool_take(memory, gap_lanes, sizeof(size_t))};
+}
+
+/* The targets of the block that begins at row `first`. */
+static matrix targets_of(const bound *F, size_t first, size_t rows) {
+    const size_t D = F->Y.data->columns;
+    return mat_strided(F->block.Y + first * D, D, rows, F->block.lanes);
+}
+
+void rows_load_targets(bound *F) {
+    const size_t D = F->Y.data->columns;
+    for (size_t n = 0; n < F->Y.data->rows.count; n++) {
+        const size_t lane = n % F->block.lanes;
+        const matrix block = targets_of(F, n - lane, 1);
+        targets_load(&F->Y, n, 1, F->projected);
+        matrix_transpose(mat(F->projected, 1, D), mat_strided(block.at + lane, D, 1, block.stride));
+    }
 }
 
 /* Loads the rows from `first`, and finds their psi and W. */
@@ -62,7 +78,6 @@ static psi_block begin_block(bound *F, const gp_point *at, size_t first) {
     F->kernels->expect(&view);
     memcpy(block->W, block->psi, M * view.lanes * sizeof(double));
     matrix_triangular_multiply(FROM_LEFT, mat(F->whitener, M, M), mat(block->W, M, view.lanes));
-    targets_load(&F->Y, first, rows, block->Y);
     if (!F->gaps)
         return view;
     for (size_t n = 0; n < view.lanes; n++) {
@@ -119,7 +134,7 @@ void rows_forward(bound *F, const gp_point *at) {
         const psi_block view = begin_block(F, at, first);
         const matrix W = mat_strided(F->block.W, M, view.rows, view.lanes);
         matrix_gram(1, W, 1, all_rows);
-        matrix_multiply(1, transposed(mat(F->block.Y, view.rows, D)), transposed(W), 1,
+        matrix_multiply(1, targets_of(F, first, view.rows), transposed(W), 1,
                         mat(F->sums.cross, D, M));
         if (F->gaps)
             forward_with_gaps(F, &view);
@@ -189,7 +204,7 @@ void rows_backward(bound *F, const gp_point *at, double *of_rows) {
                              .inducing = F->slopes->of_inducing};
         matrix_multiply(2, transposed(all_rows), mat(block->W, M, view.lanes), 0,
                         mat(block->of_psi, M, view.lanes));
-        matrix_multiply(1, transposed(projected), transposed(mat(block->Y, view.rows, D)), 1,
+        matrix_multiply(1, transposed(projected), targets_of(F, first, view.rows), 1,
                         mat_strided(block->of_psi, M, view.rows, view.lanes));
         if (F->gaps)
             backward_with_gaps(F, &view, &slopes);

@@ -5,6 +5,7 @@
 
 /* rows.c, local: adds this rank's rows to the zeroed sums, or carries the slopes back to them. */
 void rows_take_memory(bound *F, pool *memory);
+void rows_load_targets(bound *F);
 void rows_forward(bound *F, const gp_point *at);
 void rows_backward(bound *F, const gp_point *at, double *of_rows);
 
