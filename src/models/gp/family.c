@@ -12,8 +12,9 @@ status family_open(const problem *job, size_t dims, bool uncertain, size_t extra
                    gp_family *gp, model *out, failure *error) {
     const table *data = job->data;
     const size_t asked = job->settings->inducing.value, points = min_size(asked, data->rows.total);
-    *gp = (gp_family){
-        .job = job, .shared = points * dims + extra + VARIANCE_COORDINATES, .state = {.jitter = FIRST_JITTER}};
+    *gp = (gp_family){.job = job,
+                      .shared = points * dims + extra + VARIANCE_COORDINATES,
+                      .state = {.jitter = FIRST_JITTER}};
     TRY(centring_find(job->ranks, data, job->settings->standardize, job->log, memory, &gp->columns,
                       error));
     if (points < asked)
@@ -67,8 +68,6 @@ void family_variance_slopes(const gp_family *gp, const double *x, double *gradie
     reach[signal] =
         1 / ((double)(gp->F.points * gp->job->data->columns) / 2 + fabs(gradient[signal]));
     reach[noise] = 1 / (1 + gp->F.Y.cells * square(above_floor) / 2 + fabs(gradient[noise]));
-    if (gp->state.noise_is_held != 0)
-        gradient[noise] = reach[noise] = 0;
 }
 
 status family_settle_jitter(gp_family *gp, gp_point at, failure *error) {
@@ -81,7 +80,8 @@ status family_settle_jitter(gp_family *gp, gp_point at, failure *error) {
             return STATUS_OK;
         }
     }
-    return FAIL(error, "the kernel matrix will not factor, even with a jitter of %g", gp->state.jitter);
+    return FAIL(error, "the kernel matrix will not factor, even with a jitter of %g",
+                gp->state.jitter);
 }
 
 void family_sample_rows(const problem *job, const double *values, size_t stride, size_t width,

@@ -17,7 +17,7 @@ typedef struct {
     size_t shared;
     struct {
         double jitter;
-        double noise_is_held; /* 1 or 0 */
+        double unfolding; /* 1 in the GP-LVM's first phase */
     } state;
 } gp_family;
 

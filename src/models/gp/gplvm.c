@@ -20,8 +20,10 @@ static status open_model(const problem *job, pool *memory, model *out, failure *
     const size_t Q = job->settings->latent_dims.value;
     gplvm *lvm = pool_take(memory, 1, sizeof *lvm);
     TRY(comm_check_pool(job->ranks, memory, error));
-    TRY(family_open(job, Q, true, 0, memory, &lvm->gp, out, error));
+    TRY(family_open(job, Q, true, Q, memory, &lvm->gp, out, error));
     lvm->t = pool_doubles(memory, job->data->rows.count, Q);
+    lvm->inducing = pool_doubles(memory, lvm->gp.F.points, Q);
+    lvm->stretch = pool_doubles(memory, Q, 1);
     lvm->ard = pool_doubles(memory, Q, 1);
     lvm->centre = pool_doubles(memory, Q, 1);
     return STATUS_OK;
@@ -62,9 +64,10 @@ static void finish_rows(gplvm *lvm, const double *rows, double *gradient, double
         for (size_t q = 0; q < Q; q++) {
             const size_t mean = n * 2 * Q + q, var = mean + Q;
             const double alpha = lvm->ard[q], t = lvm->t[n * Q + q], S = t / alpha;
-            const double wanted = 1 - 2 * alpha * gradient[var],
+            const double wanted = 1 - 2 * alpha * gradient[var] * square(lvm->stretch[q]),
                          precision = wanted * S > 1 ? wanted : 1 / S;
-            gradient[mean] -= (rows[mean] - lvm->centre[q]) / alpha;
+            gradient[mean] =
+                gradient[mean] * lvm->stretch[q] - (rows[mean] - lvm->centre[q]) / alpha;
             gradient[var] = (1 - wanted * S) / 2;
             reach[mean] = alpha / precision;
             reach[var] = 2 / (precision * S);
@@ -72,15 +75,48 @@ static void finish_rows(gplvm *lvm, const double *rows, double *gradient, double
         }
 }
 
+static gp_point point_at(gplvm *lvm, const double *x) {
+    const size_t Q = lvm->gp.F.dims, M = lvm->gp.F.points;
+    for (size_t q = 0; q < Q; q++)
+        lvm->stretch[q] = exp(x[M * Q + q]);
+    for (size_t i = 0; i < M * Q; i++)
+        lvm->inducing[i] = x[i] * lvm->stretch[i % Q];
+    gp_point at = family_point(&lvm->gp, x);
+    at.inducing = lvm->inducing;
+    at.stretch = lvm->stretch;
+    at.mean = x + lvm->gp.shared;
+    at.mean_stride = 2 * Q;
+    at.var = lvm->t;
+    return at;
+}
+
+/* While the embedding unfolds the noise barely moves, and r not at all: a falling noise would pin
+ * the rows down, and a free r would switch dimensions off, too soon. The factors are measured. */
+static void finish_shared(const gplvm *lvm, const double *x, double *gradient, double *reach) {
+    const bound *F = &lvm->gp.F;
+    const size_t Q = F->dims, M = F->points, shared = lvm->gp.shared;
+    const bool unfolding = lvm->gp.state.unfolding != 0;
+    for (size_t q = 0; q < Q; q++) {
+        double of_log_stretch = F->of_log_stretch[q];
+        for (size_t i = q; i < M * Q; i += Q) {
+            gradient[i] = F->slopes->of_inducing[i] * lvm->stretch[q];
+            reach[i] = lvm->ard[q] * (double)M / F->backward_extra[q];
+            of_log_stretch += gradient[i] * x[i];
+        }
+        gradient[M * Q + q] = unfolding ? 0 : of_log_stretch;
+        reach[M * Q + q] =
+            unfolding ? 0 : 0.1 / ((double)(M * F->Y.data->columns) + 2 * fabs(of_log_stretch));
+    }
+    family_variance_slopes(&lvm->gp, x, gradient, reach);
+    reach[shared - 2] *= 0.3;
+    reach[shared - 1] *= unfolding ? 0.003 : 1;
+}
+
 static evaluation evaluate(void *self, const double *x, double *gradient, double *reach) {
     gplvm *lvm = self;
     bound *F = &lvm->gp.F;
-    const size_t Q = F->dims, M = F->points, shared = lvm->gp.shared;
-    gp_point at = family_point(&lvm->gp, x);
-    at.inducing = x;
-    at.mean = x + shared;
-    at.mean_stride = 2 * Q;
-    at.var = lvm->t;
+    const size_t shared = lvm->gp.shared;
+    const gp_point at = point_at(lvm, x);
     sum_rows(lvm, at.mean, F->forward_extra);
     bound_forward(F, &at, FOR_SLOPES);
     const double kl = update_prior(lvm, F->forward_extra);
@@ -88,25 +124,19 @@ static evaluation evaluate(void *self, const double *x, double *gradient, double
     finish_rows(lvm, at.mean, gradient + shared, reach + shared);
     F->slopes->value -= comm_is_root(F->ranks) ? kl : 0;
     bound_sum_slopes(F);
-    for (size_t i = 0; i < M * Q; i++) {
-        gradient[i] = F->slopes->of_inducing[i];
-        reach[i] = lvm->ard[i % Q] * (double)M / F->backward_extra[i % Q];
-    }
-    family_variance_slopes(&lvm->gp, x, gradient, reach);
+    finish_shared(lvm, x, gradient, reach);
     return (evaluation){F->slopes->value, F->slopes->value};
 }
 
-/* The noise keeps its high starting value at first. Let loose at once, it falls and pins the rows
- * down before the embedding has unfolded. */
-static review release_noise(void *self, double *x, const climb *so_far) {
-    enum { HELD_STEPS = 30 };
+static review end_unfolding(void *self, double *x, const climb *so_far) {
+    enum { UNFOLDING_STEPS = 30 };
     gp_family *gp = self;
     (void)x;
-    if (gp->state.noise_is_held == 0)
+    if (gp->state.unfolding == 0)
         return so_far->settled ? REVIEW_DONE : REVIEW_CONTINUE;
-    if (so_far->steps < HELD_STEPS && !so_far->stalled)
+    if (so_far->steps < UNFOLDING_STEPS && !so_far->stalled)
         return REVIEW_CONTINUE;
-    gp->state.noise_is_held = 0;
+    gp->state.unfolding = 0;
     return REVIEW_RESTART;
 }
 
@@ -149,6 +179,8 @@ static status publish(void *self, const double *x, bundle *out, failure *error) 
             mean[n * Q + q] = (x[lvm->gp.shared + n * 2 * Q + q] - lvm->centre[q]) / sqrt(ard[q]);
             var[n * Q + q] = lvm->t[n * Q + q] / ard[q];
         }
+    for (size_t q = 0; q < Q; q++)
+        ard[q] *= exp(2 * x[M * Q + q]);
     family_sample_rows(job, mean, Q, Q, anchor_count, anchors);
     bundle_put_rows(out, "params/latent_mean", mean, rows, Q);
     bundle_put_rows(out, "params/latent_var", var, rows, Q);
@@ -203,7 +235,7 @@ const model_kind GPLVM = {
     .close = family_close,
     .start = gplvm_start,
     .evaluate = evaluate,
-    .review = release_noise,
+    .review = end_unfolding,
     .publish = publish,
     .differentiate = differentiate,
     .predict = gplvm_predict,

@@ -56,6 +56,6 @@ status gplvm_start(void *self, double *x, failure *error) {
     for (size_t i = 0; i < M * Q; i++) /* equal rows would give points that never part */
         x[i] += 1e-3 * sqrt(lvm->ard[i % Q]) *
                 random_normal(job->settings->seed, STREAM_INDUCING, i / Q, 1 + i % Q);
-    lvm->gp.state.noise_is_held = 1;
+    lvm->gp.state.unfolding = 1;
     return family_settle_jitter(&lvm->gp, (gp_point){.inducing = x}, error);
 }
