@@ -14,7 +14,8 @@ typedef enum {
 
 enum {
     LAP_STEPS = 50, /* then the chart is drawn again, since it goes stale as x moves */
-    MOST_LAPS = 8,  /* in one phase, but for the last */
+    FIRST_LAPS = 4, /* at most, before the prior comes in */
+    MOST_LAPS = 8,  /* in each later phase, but for the last */
     PATIENCE = 200  /* a trial is given up if so many steps at its pace would not win */
 };
 #define FAR_FROM_ZERO 2  /* spreads */
@@ -211,7 +212,7 @@ review linear_review(void *context, double *x, const climb *so_far) {
     search->laps++;
     if (search->phase == PHASE_RELEVANCE)
         end_relevance_lap(self, x);
-    else if (level || search->laps >= MOST_LAPS / 2)
+    else if (level || search->laps >= FIRST_LAPS)
         begin_relevance(self, x);
     else
         propose(self, MOVE_NONE, x);
