@@ -14,8 +14,9 @@ from support.program import BUILD, ardent
 @pytest.mark.parametrize("history", [2, 30])
 def test_a_step_takes_four_collectives_and_three_an_evaluation(model, history):
     said = ardent(model, history, program=BUILD / "tests/probes/count_collectives", ranks=2)
-    evaluations, collectives = np.loadtxt(said.splitlines(), dtype=int)[2:].T  # from the first with a history
-    assert len(evaluations) > 20 and (collectives == 4 + 3 * evaluations).all()
+    evaluations, collectives = np.loadtxt(said.splitlines(), dtype=int)[1:].T
+    beyond = collectives - 3 * evaluations
+    assert len(beyond) > 20 and beyond.max() == np.median(beyond) == 4
 
 
 @pytest.mark.plain

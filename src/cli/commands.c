@@ -3,24 +3,24 @@
 #include "base/numbers.h"
 
 const command COMMANDS[] = {
-    {"fit", COMMAND_FIT, "[CONFIG.ini]", true, false,
+    {"fit", "[CONFIG.ini]", COMMAND_FIT, true, false,
      "--model NAME --data SOURCE [--inputs SOURCE] --out DIR",
      "Fit a model, and write DIR/model.h5.", command_fit},
-    {"sweep", COMMAND_SWEEP, "[CONFIG.ini]", true, false,
+    {"sweep", "[CONFIG.ini]", COMMAND_SWEEP, true, false,
      "--model NAME --data SOURCE [--inputs SOURCE] [--folds K] --out DIR",
      "Fit many sizes, score each on held-out rows, and choose one.", command_sweep},
-    {"resume", COMMAND_RESUME, "DIR", false, true, "[--max-evals N] [--max-time T]",
+    {"resume", "DIR", COMMAND_RESUME, false, true, "[--max-evals N] [--max-time T]",
      "Go on with a fit or a sweep from its checkpoints.", command_resume},
-    {"predict", COMMAND_PREDICT, "DIR", false, true,
+    {"predict", "DIR", COMMAND_PREDICT, false, true,
      "[--data SOURCE] [--inputs SOURCE] --out FILE.h5",
      "Place new rows, fill their gaps, or decode latent points.", command_predict},
-    {"report", COMMAND_REPORT, "DIR", false, true, "[--label NAME] [--out FILE.html]",
+    {"report", "DIR", COMMAND_REPORT, false, true, "[--label NAME] [--out FILE.html]",
      "Write DIR/report.html: the findings and plots of a fit or a sweep.", command_report},
-    {"export", COMMAND_EXPORT, "DIR|FILE.h5", false, true, "[--out FOLDER]",
+    {"export", "DIR|FILE.h5", COMMAND_EXPORT, false, true, "[--out FOLDER]",
      "Write the results as CSV, with row and column names.", command_export},
-    {"eval", COMMAND_EVAL, "MODEL.h5", false, true, "--data SOURCE [--inputs SOURCE] --out FILE.h5",
+    {"eval", "MODEL.h5", COMMAND_EVAL, false, true, "--data SOURCE [--inputs SOURCE] --out FILE.h5",
      "Compute the objective and its gradient at stored parameters.", command_eval},
-    {"simulate", COMMAND_SIMULATE, "[CONFIG.ini]", true, false, "--model NAME --out FILE.h5",
+    {"simulate", "[CONFIG.ini]", COMMAND_SIMULATE, true, false, "--model NAME --out FILE.h5",
      "Draw data of known structure: /Y, and /X for models with inputs.", command_simulate},
 };
 

@@ -14,8 +14,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    command_id id;
     const char *operand; /* as the help shows it */
+    command_id id;
     bool operand_is_config, operand_needed;
     const char *usage, *purpose;
     status (*run)(invocation *call, failure *error);

@@ -84,8 +84,8 @@ static status produce(task *work, bool from_model, status (*make)(task *, failur
                       failure *error) {
     invocation *call = work->call;
     if (from_model) {
-        work->model_path = stored_path(call->operand);
-        TRY(stored_kind(call->ranks, work->model_path.text, &work->kind, error));
+        const file_path path = work->model_path = stored_path(call->operand);
+        TRY(stored_kind(call->ranks, path.text, &work->kind, error));
     } else {
         TRY(invocation_model(call, &work->kind, error));
     }

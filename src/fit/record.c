@@ -125,7 +125,7 @@ status record_compare_file(const problem *job, command_id command, const fingerp
                            const char *path, failure *error) {
     store_file file;
     settings recorded;
-    fingerprint recorded_print;
+    fingerprint recorded_print = {0};
     status result = store_open(path, &file, NULL, error);
     if (result == STATUS_OK)
         result = record_read(&file, &recorded, &recorded_print, error);

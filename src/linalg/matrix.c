@@ -42,14 +42,16 @@ static grid_axis across_of(matrix A) {
     return A.grid ? A.grid->across : (grid_axis){0, 1};
 }
 
-/* Element (i, i) for the ith local row, or null if another rank has it. */
-static double *diagonal_in_row(matrix A, size_t local_row) {
+#define ELSEWHERE SIZE_MAX
+
+/* The offset of element (i, i) for the ith local row, or ELSEWHERE if another rank has it. */
+static size_t diagonal_in_row(matrix A, size_t local_row) {
     if (!A.grid)
-        return local_row < A.columns ? A.at + local_row * (A.stride + 1) : NULL;
+        return local_row < A.columns ? local_row * (A.stride + 1) : ELSEWHERE;
     const size_t i = axis_global(A.grid->down, local_row);
     const grid_axis across = A.grid->across;
     const bool here = i < A.columns && i / GRID_BLOCK % across.parts == across.place;
-    return here ? A.at + local_row * A.stride + axis_count(across, i) : NULL;
+    return here ? local_row * A.stride + axis_count(across, i) : ELSEWHERE;
 }
 
 void matrix_multiply(double alpha, matrix A, matrix B, double beta, matrix C) {
@@ -102,8 +104,8 @@ bool matrix_cholesky(matrix A) {
     for (size_t i = 0; i < height; i++) {
         const size_t kept = axis_count(across_of(A), axis_global(down_of(A), i) + 1);
         memset(A.at + i * A.stride + kept, 0, (width - kept) * sizeof *A.at);
-        const double *diagonal = diagonal_in_row(A, i);
-        bad += diagonal && !isfinite(*diagonal); /* pdpotrf lets NaN through */
+        const size_t diagonal = diagonal_in_row(A, i);
+        bad += diagonal != ELSEWHERE && !isfinite(A.at[diagonal]); /* pdpotrf lets NaN through */
     }
     if (A.grid)
         comm_sum(A.grid->ranks, &bad, 1);
@@ -133,18 +135,18 @@ void matrix_combine(double alpha, matrix A, double beta, double shift, matrix B)
         else
             for (size_t j = 0; j < width; j++)
                 to[j] = alpha * from[j] + beta * to[j];
-        double *diagonal = shift != 0 ? diagonal_in_row(B, i) : NULL;
-        if (diagonal)
-            *diagonal += shift;
+        const size_t diagonal = shift != 0 ? diagonal_in_row(B, i) : ELSEWHERE;
+        if (diagonal != ELSEWHERE)
+            B.at[diagonal] += shift;
     }
 }
 
 static double sum_diagonal(matrix A, bool logarithms) {
     double sum = 0;
     for (size_t i = 0, height = axis_count(down_of(A), A.rows); i < height; i++) {
-        const double *diagonal = diagonal_in_row(A, i);
-        if (diagonal)
-            sum += logarithms ? log(*diagonal) : *diagonal;
+        const size_t diagonal = diagonal_in_row(A, i);
+        if (diagonal != ELSEWHERE)
+            sum += logarithms ? log(A.at[diagonal]) : A.at[diagonal];
     }
     if (A.grid)
         comm_sum(A.grid->ranks, &sum, 1);

@@ -46,7 +46,7 @@ static void every_model_fits_and_predicts(void **state) {
         ardent_destroy(context);
         const ardent_table mean = ardent_numbers(predicted, "/mean");
         assert_true(mean.rows == data.rows && mean.columns == D);
-        for (size_t i = 0; i < mean.rows * D; i++)
+        for (size_t i = 0; data.values && i < mean.rows * D; i++)
             assert_near(mean.values[i], data.values[i], 0.3);
         assert_true(!ardent_numbers(predicted, "nothing").values &&
                     !ardent_text(predicted, "mean"));

@@ -136,7 +136,7 @@ status parameters_differentiate(const problem *job, const bundle *stored, const 
                                .offset = bundle_doubles(stored, "params/offset"),
                                .scale = bundle_doubles(stored, "params/scale")};
     status result = bound_open(job->ranks, job->settings, job->data, shape, &memory, &F, error);
-    if (result == STATUS_OK) {
+    if (result == STATUS_OK && at.inducing && at.stretch) {
         bound_forward(&F, &at, FOR_SLOPES);
         bound_backward(&F, &at, of_rows);
         bound_sum_slopes(&F);
