@@ -54,7 +54,8 @@ def test_scores_are_held_out_densities_and_the_choice_follows_the_rule(curve):
     shortfall = scores[scores.mean(1).argmax()] - scores
     assert sorted(map(len, folds)) == [20, 20, 21]
     for name, rows in [("heldout", scores), ("shortfall", shortfall)]:
-        assert np.allclose(table[name], rows.mean(1)) and np.allclose(table[f"{name}_se"], rows.std(1, ddof=1) / 61**0.5)
+        assert np.allclose(table[name], rows.mean(1))
+        assert np.allclose(table[f"{name}_se"], rows.std(1, ddof=1) / 61**0.5)
     first = (table.shortfall <= 2 * table.shortfall_se + 1e-4).idxmax()
     assert list(table.chosen) == list(table.index == first) and table.inducing[first] == 12
     ardent("fit", model="sparse-gp", data=curve["data"], inputs=curve["inputs"], inducing=12, max_evals=60, out="alone",

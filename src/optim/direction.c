@@ -83,9 +83,15 @@ static void calibrate(lbfgs *solver) {
         const float *s = pair_in(solver, history->steps, age);
         const float *y = pair_in(solver, history->changes, age);
         double sy = 0, yy = 0;
-        for (size_t i = 0; i < solver->shape.calibrated; i++) {
-            sy += (double)s[i] * y[i];
-            yy += solver->reach[i] * square(y[i]);
+        for (size_t at = 0; at < solver->shape.calibrated; at += RUN) {
+            const size_t run = min_size(RUN, solver->shape.calibrated - at);
+            double change[RUN], reached[RUN];
+            for (size_t i = 0; i < run; i++) {
+                change[i] = y[at + i];
+                reached[i] = solver->reach[at + i] * change[i];
+            }
+            sy += kernels_best()->dot_floats(s + at, change, run);
+            yy += kernels_best()->dot_floats(y + at, reached, run);
         }
         along += sy / *product(history, age, age);
         across += yy / *product(history, age, age);

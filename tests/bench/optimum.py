@@ -21,8 +21,7 @@ def on_oil(Y, **fit):
            f"{np.median([trace['objective'][-1] for trace in found]):,.0f}", "")
     if theirs:
         bound, seconds, evaluations = theirs
-        needed = [int(trace["evaluations"][min(np.searchsorted(trace["objective"], bound), len(trace["objective"]) - 1)])
-                  for trace in found]
+        needed = [int(min(trace["evaluations"][trace["objective"] > bound], default=10**6)) for trace in found]
         ours = np.median([timed("fit", max_evals=budget, seed=seed, **fit) for seed, budget in zip(SEEDS, needed)])
         yield (f"Oil flow: the whole command's time to GPy's final bound ({bound:,.0f})",
                f"{seconds / ours:.0f} times sooner ({ours:.2f} s and {np.median(needed):.0f} evaluations, against "

@@ -28,17 +28,20 @@ def on_oil(rng, folder):
     yield ("Oil flow: nearest-neighbour errors in 1,000 rows", f"{neighbour_errors(points, labels)} in all dimensions, "
            f"{neighbour_errors(points[:, :2], labels)} in the two of largest weight", "")
     error, coverage = imputed(rng, np.loadtxt(folder / "DataTst.txt"), 0.3)
-    yield "Oil flow: new rows, 30% missing", f"median error {np.median(error):.4f}; 95% intervals hold {coverage:.1%}", ""
+    yield ("Oil flow: new rows, 30% missing",
+           f"median error {np.median(error):.4f}; 95% intervals hold {coverage:.1%}", "")
 
 
 def on_frey(rng, path):
     faces = rng.permutation(loadmat(path)["ff"].T.astype(float))
     seconds = timed("fit", data=save_table("y", faces[:1000]), latent_dims=30, inducing=50, max_evals=800, ranks=2)
     error, coverage = imputed(rng, faces[1000:], 0.5)
-    yield (f"Frey faces: half of each of {len(faces) - 1000} new images missing", f"mean absolute error {error.mean():.2f}; "
-           f"95% intervals hold {coverage:.1%}; fitted in {seconds:.0f} s", "the paper's 7.40")
+    yield (f"Frey faces: half of each of {len(faces) - 1000} new images missing",
+           f"mean absolute error {error.mean():.2f}; 95% intervals hold {coverage:.1%}; fitted in {seconds:.0f} s",
+           "the paper's 7.40")
 
 
 def measure():
     for name, variable, rows in [("Oil flow", "OIL", on_oil), ("Frey faces", "FREY", on_frey)]:
-        yield from rows(np.random.default_rng(1), supplied(variable)) if supplied(variable) else [lacking(name, variable)]
+        path = supplied(variable)
+        yield from rows(np.random.default_rng(1), path) if path else [lacking(name, variable)]

@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-from pathlib import Path
 
 from bench.timing import step_seconds, timed
 from support.program import ARDENT, ardent, load
@@ -25,13 +24,14 @@ def measure():
 
     N, fit = 1_000_000, dict(latent_dims=Q, inducing=50, max_evals=40, tolerance=0, ranks=2)
     tenth = timed("fit", data=simulated(N // 10), **fit)
-    said = ardent("-c", PEAK, ARDENT, "fit", program=sys.executable, data=simulated(N), out="large", timeout=3600, **fit)
+    said = ardent("-c", PEAK, ARDENT, "fit", program=sys.executable, data=simulated(N), out="large", timeout=3600,
+                  **fit)
     whole, seconds = timed("fit", data=f"{N}.h5:/Y", **fit), load("run/model.h5", "run/seconds")
     peaks = [int(kib) / 1024 for kib in re.findall(r"peak (\d+)", said)]
     yield ("N=1,000,000 D=20 Q=5 M=50 on 2 ranks: 40 evaluations, checkpoints and `model.h5`",
-           f"{whole:.0f} s, of which {seconds['evaluations']:.0f} s in evaluations, {seconds['optimiser']:.1f} s in the "
-           f"optimiser and {seconds['checkpoints']:.1f} s for checkpoints of up to "
-           f"{os.path.getsize(Path('run/checkpoint.h5')) / 2**20:,.0f} MiB", "")
+           f"{whole:.0f} s, of which {seconds['evaluations']:.0f} s in evaluations, {seconds['optimiser']:.1f} s in "
+           f"the optimiser and {seconds['checkpoints']:.1f} s for checkpoints of up to "
+           f"{os.path.getsize('run/checkpoint.h5') / 2**20:,.0f} MiB", "")
     yield "That against a tenth of the rows", f"{whole / tenth:.1f} times as long", "linear"
     yield ("Its peak memory", f"{sum(peaks):,.0f} MiB ({' and '.join(f'{peak:,.0f}' for peak in peaks)})",
            f"at most {8 * N * (2 * D + 64 * Q) / 2**20 + 400:,.0f}")

@@ -15,7 +15,8 @@ from support.program import BUILD, ENV, ardent, load
 START = Path.cwd()
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS",
                             "TF_NUM_INTEROP_THREADS"], "1")
-REQUIREMENTS = {"gpy": ["GPy", "matplotlib"], "gpflow": ["gpflow", "setuptools<80"]}
+REQUIREMENTS = {"gpy": ["GPy", "matplotlib"],
+                "gpflow": ["gpflow", "tensorflow==2.18.*", "tf-keras==2.18.*", "setuptools<80"]}  # 2.22 crashes
 
 
 def timed(*words, **options):
