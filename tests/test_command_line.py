@@ -53,6 +53,7 @@ def test_a_config_as_windows_saves_it_with_a_long_relative_path(data):
 @pytest.mark.parametrize("text, cause", [
     (b"seed = 1\nsede = 2", "line 2: unknown option --sede; did you mean --seed"),
     (b"seed = 1\nseed = 2", "line 2: seed is set twice"), (b"\n\njust words", "line 3"),
+    (b"[fit]\rseed = 1\r", "bare CR"), (b"[fit] seed = 1", "line of its own"), (b"SEED = 1", "did you mean --seed"),
     (b"data = " + b"x" * 20000, "line 1"), ("seed = 1\n".encode("utf-16"), "UTF-8")])
 def test_bad_configs(text, cause):
     Path("x.ini").write_bytes(text)

@@ -136,10 +136,11 @@ def test_a_failed_fit_is_recorded_and_tried_again(curve):
     assert table_of("s").heldout.notna().all()
 
 
-def test_a_damaged_score_is_made_again(curve):
+def test_a_damaged_score_is_made_again_and_a_damaged_record_has_a_spare(curve):
     ardent("sweep", out="s", **curve)
-    table, path = table_of("s"), Path("s/fits/inducing-4/fold-1/score.h5")
-    path.write_bytes(path.read_bytes()[:900])
+    table = table_of("s")
+    for path in (Path("s/fits/inducing-4/fold-1/score.h5"), Path("s/sweep.h5")):
+        path.write_bytes(path.read_bytes()[:900])
     assert "1 of 12 fits to run" in ardent("resume", "s") and table_of("s").equals(table)
 
 

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -56,7 +57,8 @@ size_t text_distance(const char *a, const char *b) {
     for (size_t i = 0; i < a_length; i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 0; j < b_length; j++) {
-            const size_t replaced = diagonal + (a[i] != b[j]);
+            const size_t replaced =
+                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
             diagonal = row[j + 1];
             row[j + 1] = min_size(replaced, min_size(row[j], row[j + 1]) + 1);
         }

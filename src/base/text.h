@@ -31,5 +31,6 @@ static inline const char *text_plural(size_t count) {
 /* Control characters become spaces: users' text cannot break a line or steer a terminal. */
 void text_blank_controls(char *text);
 
-/* Edits (insert, delete, replace) that turn one word into the other; for "did you mean". */
+/* Edits (insert, delete, replace) that turn one word into the other, in any case; for "did you
+ * mean". */
 size_t text_distance(const char *a, const char *b);

@@ -67,7 +67,7 @@ status command_sweep(invocation *call, failure *error) {
 
 status command_resume(invocation *call, failure *error) {
     TRY(fit_recall_settings(call->ranks, call->operand, &call->values, error));
-    bool is_sweep = path_exists(path_join(call->operand, SWEEP_FILE).text);
+    bool is_sweep = folder_holds_sweep(call->operand);
     comm_broadcast(call->ranks, &is_sweep, sizeof is_sweep);
     const status outcome = (is_sweep ? command_sweep : command_fit)(call, error);
     if (outcome == STATUS_BAD_INPUT && !error->hint[0])

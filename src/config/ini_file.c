@@ -22,7 +22,8 @@ typedef struct {
     failure *error;
 } config_reader;
 
-/* Drops indentation, which inih would take as continuing the key above, and never cuts a line. */
+/* Drops indentation, which inih would take as continuing the key above, and refuses a line that it
+ * would cut short in silence. */
 static char *next_line(char *text, int bytes, void *context) {
     config_reader *reader = context;
     if (reader->result != STATUS_OK || !fgets(text, bytes, reader->file))
@@ -34,7 +35,15 @@ static char *next_line(char *text, int bytes, void *context) {
                              : REFUSE(reader->error, "the line is longer than %d bytes", bytes - 2);
         return NULL;
     }
-    const char *start = text + strspn(text, " \t");
+    const char *start = text + strspn(text, " \t"), *carriage = strchr(text, '\r');
+    const char *closing = *start == '[' ? strchr(start, ']') : NULL;
+    if (carriage && carriage[strspn(carriage, "\r\n")])
+        reader->result =
+            REFUSE(reader->error, "lines end in a bare CR; save the file with LF or CRLF");
+    else if (closing && !strchr(";#\r\n", closing[1 + strspn(closing + 1, " \t")]))
+        reader->result = REFUSE(reader->error, "a [section] takes a line of its own");
+    if (reader->result != STATUS_OK)
+        return NULL;
     return memmove(text, start, strlen(start) + 1);
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "fit/copies.h"
 #include "io/files.h"
 
 static void put_counter(bundle *arrays, const char *name, int64_t *counter) {
@@ -118,33 +119,6 @@ status checkpoint_write(run *state, bool whole, failure *error) {
     return result;
 }
 
-bool checkpoint_exists(const char *folder) {
-    return path_exists(path_join(folder, CHECKPOINT_FILE).text) ||
-           path_exists(path_join(folder, PREVIOUS_CHECKPOINT_FILE).text);
-}
-
-/* Reads one checkpoint. It sets `*not_ours` with a failure that the one before would share. */
-typedef status (*reader)(void *context, const char *path, bool *not_ours, failure *error);
-
-static status read_newest_sound(const char *folder, reader read, void *context, const logger *log,
-                                bool *fell_back, failure *error) {
-    const file_path previous = path_join(folder, PREVIOUS_CHECKPOINT_FILE);
-    bool not_ours = false;
-    status result = read(context, path_join(folder, CHECKPOINT_FILE).text, &not_ours, error);
-    *fell_back = result != STATUS_OK && !not_ours;
-    if (!*fell_back)
-        return result;
-    const failure first = *error;
-    result = read(context, previous.text, &not_ours, error);
-    if (result == STATUS_OK) {
-        log_warning(log, "%s; going on from %s", first.message, previous.text);
-    } else if (!not_ours) {
-        failure_describe(error, "no usable checkpoint: %s; %s", first.message, error->message);
-        failure_hint(error, "restore one from a copy, or fit again with another --out");
-    }
-    return result;
-}
-
 static bool counters_are_possible(const run *state) {
     const lbfgs_history *history = &state->solver.history;
     return (uint64_t)history->count <= history->capacity &&
@@ -196,7 +170,7 @@ static status read_state(const store_file *file, restoring *found, bundle *views
     return store_fill(file, views, error);
 }
 
-/* A reader, and collective. */
+/* A copy_reader, and collective. */
 static status read_run(void *context, const char *path, bool *not_ours, failure *error) {
     restoring *found = context;
     const comm *ranks = found->state->job->ranks;
@@ -234,86 +208,16 @@ static void note_inexact_resume(const restoring *found) {
 
 status checkpoint_restore(run *state, bool *found, failure *error) {
     const problem *job = state->job;
-    *found = comm_is_root(job->ranks) && checkpoint_exists(job->settings->out);
+    *found = comm_is_root(job->ranks) && copies_exist(&CHECKPOINTS, job->settings->out);
     comm_broadcast(job->ranks, found, sizeof *found);
     if (!*found)
         return STATUS_OK;
     restoring outcome = {.state = state};
-    TRY(read_newest_sound(job->settings->out, read_run, &outcome, job->log,
-                          &state->newest_is_damaged, error));
+    TRY(copies_read(&CHECKPOINTS, job->settings->out, read_run, &outcome, job->log,
+                    &state->newest_is_damaged, error));
     state->is_saved = !state->newest_is_damaged;
     if (!outcome.whole)
         lbfgs_forget(&state->solver);
     note_inexact_resume(&outcome);
-    return STATUS_OK;
-}
-
-typedef struct {
-    settings values;
-    fingerprint print;
-} record;
-
-/* A reader, and local. */
-static status read_record(void *context, const char *path, bool *not_ours, failure *error) {
-    record *found = context;
-    store_file file;
-    status result = store_open(path, &file, not_ours, error);
-    if (result == STATUS_OK)
-        result = record_read(&file, &found->values, &found->print, error);
-    store_close(&file);
-    return result;
-}
-
-static status compare_record(const problem *job, const fingerprint *print, failure *error) {
-    record found;
-    bool fell_back;
-    TRY(read_newest_sound(job->settings->out, read_record, &found, job->log, &fell_back, error));
-    return record_compare(job, print, &found.values, &found.print, false, error);
-}
-
-status checkpoint_keep_record(const problem *job, const fingerprint *print, failure *error) {
-    static const char *const names[] = {CHECKPOINT_FILE, PREVIOUS_CHECKPOINT_FILE};
-    const char *folder = job->settings->out;
-    const bool compares = comm_is_root(job->ranks) && checkpoint_exists(folder);
-    status result =
-        comm_agree(job->ranks, compares ? compare_record(job, print, error) : STATUS_OK, error);
-    bundle arrays = {0};
-    record_put(job, COMMAND_FIT, print, &arrays);
-    for (size_t i = 0; i < COUNT_OF(names) && result == STATUS_OK; i++)
-        result = store_write(job->ranks, path_join(folder, names[i]).text, NULL, &arrays, error);
-    bundle_free(&arrays);
-    return result;
-}
-
-static status recall_at_root(const char *folder, record *found, failure *error) {
-    const file_path sweep = path_join(folder, SWEEP_FILE);
-    if (path_exists(sweep.text))
-        return read_record(found, sweep.text, NULL, error);
-    if (!checkpoint_exists(folder)) {
-        failure_describe(error, "%s holds no checkpoint to resume", folder);
-        failure_hint(error, "name the --out folder of a fit or a sweep; ardent fit starts one");
-        return STATUS_BAD_INPUT;
-    }
-    bool fell_back; /* in silence: the fit itself will warn */
-    return read_newest_sound(folder, read_record, found, NULL, &fell_back, error);
-}
-
-status fit_recall_settings(const comm *ranks, const char *folder, settings *values,
-                           failure *error) {
-    record found = {0};
-    TRY(comm_agree(ranks, comm_is_root(ranks) ? recall_at_root(folder, &found, error) : STATUS_OK,
-                   error));
-    settings recorded = found.values;
-    comm_broadcast(ranks, &recorded, sizeof recorded);
-    for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++) {
-        char text[VALUE_BYTES];
-        if (settings_given(values, entry)) {
-            settings_format(values, entry, text);
-            TRY(settings_set(&recorded, entry, text, error));
-        }
-    }
-    recorded.resume = true;
-    TRY(settings_set(&recorded, option_find("out"), folder, error));
-    *values = recorded;
     return STATUS_OK;
 }

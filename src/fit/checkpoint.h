@@ -12,10 +12,3 @@ double checkpoint_bytes(const run *state);
 /* From the newest checkpoint that is sound, with a warning if that is the previous one. `*found`
  * is false when the folder has neither. */
 status checkpoint_restore(run *state, bool *found, failure *error);
-
-/* Local: whether the folder has either checkpoint, sound or not. */
-bool checkpoint_exists(const char *folder);
-
-/* For a fit of several starts, which keep their state in folders of their own: both checkpoints
- * hold just the record. Refuses a folder that was started with other data or another model. */
-status checkpoint_keep_record(const problem *job, const fingerprint *print, failure *error);

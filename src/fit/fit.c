@@ -5,7 +5,8 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
-#include "fit/checkpoint.h"
+#include "fit/copies.h"
+#include "fit/run.h"
 #include "io/files.h"
 
 static bool holds(const char *folder, const char *name) {
@@ -16,8 +17,8 @@ static status claim_folder(const problem *job, int *lock, failure *error) {
     const char *folder = job->settings->out;
     TRY(folder_make(folder, error));
     TRY(folder_lock(folder, LOCK_ALONE, job->log, lock, error));
-    const bool resumable = checkpoint_exists(folder);
-    if (holds(folder, SWEEP_FILE))
+    const bool resumable = copies_exist(&CHECKPOINTS, folder);
+    if (folder_holds_sweep(folder))
         return REFUSE(error, "%s already holds a sweep; choose another --out", folder);
     if (!resumable && holds(folder, MODEL_FILE))
         return REFUSE(error, "%s holds a model but no checkpoint; choose another --out", folder);
@@ -113,7 +114,7 @@ static status run_starts(const problem *job, const monitor *watcher, fit_result 
     if (job->settings->restarts == 1)
         return run_once(job, &print, watcher, result, &write_failed, error);
     if (*folder)
-        TRY(checkpoint_keep_record(job, &print, error));
+        TRY(copies_keep_record(&CHECKPOINTS, job, &print, error));
     TRY(keep_best_start(job, &print, watcher, result, error));
     if (stopped_early(result->reason))
         return STATUS_OK;

@@ -55,3 +55,6 @@ status fit_run(const problem *job, const monitor *watcher, fit_result *result, f
 /* The settings that the run or sweep in `folder` was started with, overridden by those that the
  * user gave in `values`. Collective. */
 status fit_recall_settings(const comm *ranks, const char *folder, settings *values, failure *error);
+
+/* Local. */
+bool folder_holds_sweep(const char *folder);

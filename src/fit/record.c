@@ -120,30 +120,3 @@ status record_compare(const problem *job, const fingerprint *print, const settin
     }
     return STATUS_OK;
 }
-
-status record_compare_file(const problem *job, command_id command, const fingerprint *print,
-                           const char *path, failure *error) {
-    store_file file;
-    settings recorded;
-    fingerprint recorded_print = {0};
-    status result = store_open(path, &file, NULL, error);
-    if (result == STATUS_OK)
-        result = record_read(&file, &recorded, &recorded_print, error);
-    store_close(&file);
-    TRY(result);
-    return record_compare(job, print, &recorded, &recorded_print, command == COMMAND_SWEEP, error);
-}
-
-status record_keep(const problem *job, command_id command, const fingerprint *print,
-                   const char *name, failure *error) {
-    const file_path path = path_join(job->settings->out, name);
-    status result = STATUS_OK;
-    if (comm_is_root(job->ranks) && path_exists(path.text))
-        result = record_compare_file(job, command, print, path.text, error);
-    TRY(comm_agree(job->ranks, result, error));
-    bundle record = {0};
-    record_put(job, command, print, &record);
-    result = store_write(job->ranks, path.text, NULL, &record, error);
-    bundle_free(&record);
-    return result;
-}

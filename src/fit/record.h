@@ -22,12 +22,3 @@ status record_read(const store_file *file, settings *values, fingerprint *print,
  * `sizes_may_differ` is for sweeps. Local. */
 status record_compare(const problem *job, const fingerprint *print, const settings *recorded,
                       const fingerprint *recorded_print, bool sizes_may_differ, failure *error);
-
-/* The same, with the record in the file at `path`. Local. */
-status record_compare_file(const problem *job, command_id command, const fingerprint *print,
-                           const char *path, failure *error);
-
-/* For a folder of several fits: writes a file that holds just the record, after checking it
- * against the one already there, if any. Collective. */
-status record_keep(const problem *job, command_id command, const fingerprint *print,
-                   const char *name, failure *error);

@@ -11,7 +11,7 @@
 file_path stored_path(const char *folder_or_file) {
     if (!path_is_folder(folder_or_file))
         return path_copy(folder_or_file);
-    const bool is_sweep = path_exists(path_join(folder_or_file, SWEEP_FILE).text);
+    const bool is_sweep = folder_holds_sweep(folder_or_file);
     return path_join(folder_or_file, is_sweep ? BEST_FOLDER "/" MODEL_FILE : MODEL_FILE);
 }
 

@@ -37,7 +37,7 @@ static status open_subject(const char *source, subject *about, failure *error) {
         failure_hint(error, "give the folder of a fit or a sweep");
         return STATUS_BAD_INPUT;
     }
-    about->is_sweep = source_is_sweep(source);
+    about->is_sweep = folder_holds_sweep(source);
     return about->is_sweep ? open_ranking(source, &about->ranking, error) : STATUS_OK;
 }
 

@@ -165,14 +165,10 @@ void results_close(results *found) {
     bundle_free(&found->arrays);
 }
 
-bool source_is_sweep(const char *source) {
-    return path_exists(path_join(source, SWEEP_FILE).text);
-}
-
 status results_open_source(const char *source, results *found, failure *error) {
     *found = (results){0};
     const file_path path = stored_path(source);
-    if (source_is_sweep(source) &&
+    if (folder_holds_sweep(source) &&
         !(path_exists(path.text) && path_exists(path_join(source, RANKING_FILE).text))) {
         failure_describe(error, "the sweep in %s has not been collected yet", source);
         failure_hint(error, "ardent resume on that folder does what is left, and collects it");

@@ -22,7 +22,6 @@ void results_close(results *found);
 
 /* The same for a run folder's model, a collected sweep's best one, or a file. */
 status results_open_source(const char *source, results *found, failure *error);
-bool source_is_sweep(const char *source);
 
 /* Where an output goes by default: DIR/name, or for FILE.h5, FILE.name. */
 file_path results_beside(const char *source, const char *name);

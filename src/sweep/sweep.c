@@ -1,11 +1,10 @@
 /* Claim the folder, run what it lacks, rank, and refit the choice to all rows. */
 #include "sweep/sweep.h"
 
-#include <stdio.h>
 #include <string.h>
 
+#include "fit/copies.h"
 #include "fit/dataset.h"
-#include "fit/record.h"
 #include "sweep/queue.h"
 #include "sweep/results.h"
 
@@ -28,20 +27,19 @@ static bool holds(const sweep *work, const char *name) {
 }
 
 /* Shares may run beside each other, but not beside the sweep that collects them. */
-static status claim_folder(sweep *work, const fingerprint *print, failure *error) {
+static status claim_folder(sweep *work, failure *error) {
     const char *folder = work->values.out;
     TRY(folder_make(folder, error));
     TRY(folder_lock(folder, is_share(work) ? LOCK_SHARED : LOCK_ALONE, work->job.log, &work->lock,
                     error));
-    if (holds(work, MODEL_FILE) || holds(work, CHECKPOINT_FILE) ||
-        holds(work, PREVIOUS_CHECKPOINT_FILE))
+    if (holds(work, MODEL_FILE) || copies_exist(&CHECKPOINTS, folder))
         return REFUSE(error, "%s already holds a fit; choose another --out", folder);
     work->plan.in_best = trial_in_best(folder);
     if (holds(work, BEST_FOLDER) && !work->plan.in_best.text[0])
         return REFUSE(error, "%s is not this sweep's, or is damaged; move it away",
                       path_join(folder, BEST_FOLDER).text);
     const bool has_fits = holds(work, "fits"); /* asked first: a share makes it after its record */
-    if (!holds(work, SWEEP_FILE))
+    if (!folder_holds_sweep(folder))
         return has_fits
                    ? REFUSE(error, "%s holds fits/ but no " SWEEP_FILE "; choose another --out",
                             folder)
@@ -51,26 +49,15 @@ static status claim_folder(sweep *work, const fingerprint *print, failure *error
         failure_hint(error, "add --resume to go on with it or add sizes, or choose another --out");
         return STATUS_BAD_INPUT;
     }
-    return record_compare_file(&work->job, COMMAND_SWEEP, print, path_join(folder, SWEEP_FILE).text,
-                               error);
+    return STATUS_OK;
 }
 
-/* Each share drafts the record under a name of its own, as several may start at once. */
 static status claim(sweep *work, failure *error) {
     const comm *ranks = work->job.ranks;
-    const fingerprint print = fingerprint_of(&work->job);
-    TRY(comm_agree(ranks, comm_is_root(ranks) ? claim_folder(work, &print, error) : STATUS_OK,
-                   error));
+    TRY(comm_agree(ranks, comm_is_root(ranks) ? claim_folder(work, error) : STATUS_OK, error));
     comm_broadcast(ranks, &work->plan.in_best, sizeof work->plan.in_best);
-    char name[64];
-    snprintf(name, sizeof name, SWEEP_FILE ".%zu", work->values.task.index);
-    TRY(record_keep(&work->job, COMMAND_SWEEP, &print, name, error));
-    return comm_agree(ranks,
-                      comm_is_root(ranks)
-                          ? path_move(path_join(work->values.out, name).text,
-                                      path_join(work->values.out, SWEEP_FILE).text, error)
-                          : STATUS_OK,
-                      error);
+    const fingerprint print = fingerprint_of(&work->job);
+    return copies_keep_record(&SWEEP_RECORDS, &work->job, &print, error);
 }
 
 static size_t keep_unfinished(const sweep *work, trial *trials, size_t count) {

@@ -1,0 +1,26 @@
+/* What a resume needs is kept twice, so that one damaged file loses nothing. */
+#pragma once
+
+#include "fit/record.h"
+
+typedef struct {
+    const char *newest, *previous; /* names within a folder */
+} copies;
+
+extern const copies CHECKPOINTS, SWEEP_RECORDS;
+
+/* Local: whether the folder has either copy, sound or not. */
+bool copies_exist(const copies *names, const char *folder);
+
+/* Reads one copy. It sets `*not_ours` with a failure that the other would share. */
+typedef status (*copy_reader)(void *context, const char *path, bool *not_ours, failure *error);
+
+/* The newest that is sound, with a warning if that is the previous one. Collective if `read` is. */
+status copies_read(const copies *names, const char *folder, copy_reader read, void *context,
+                   const logger *log, bool *fell_back, failure *error);
+
+/* For a folder of several fits, which keep their state in folders of their own: both copies hold
+ * just the record. Refuses a folder that was started with other data or another model. Collective.
+ */
+status copies_keep_record(const copies *names, const problem *job, const fingerprint *print,
+                          failure *error);
