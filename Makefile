@@ -74,7 +74,7 @@ install: all $(BUILD)/ardent.1
 	ln -sf $(SONAME) '$(ROOT)/lib/libardent.so'
 	install -Dm644 include/ardent.h '$(ROOT)/include/ardent.h'
 	install -Dm644 $(BUILD)/ardent.1 '$(ROOT)/share/man/man1/ardent.1'
-	install -D -t '$(ROOT)/share/ardent/jobs' jobs/*
+	install -D -t '$(ROOT)/share/ardent/jobs' $(filter-out jobs/demo.sh jobs/packages.sh,$(wildcard jobs/*))
 	install -Dm644 -t '$(ROOT)/share/ardent/configs' configs/*
 	install -Dm644 -t '$(ROOT)/share/ardent/docs' $(filter-out docs/ardent.1,$(wildcard docs/*))
 	printf 'prefix=%s\nrelease=%s\n' "$$(realpath -ms '$(PREFIX)' | sed 's/ /\\ /g')" $(VERSION) | \

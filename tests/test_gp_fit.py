@@ -140,3 +140,8 @@ def test_sparse_gp_finds_the_inputs_that_matter_in_any_units(rng):
     assert 0.9 < (abs(mean - Y[500:]) < 1.96 * np.sqrt(var)).mean() < 0.99
     density = -(np.log(2 * np.pi * var) + (Y[500:] - mean) ** 2 / var).sum(1) / 2
     assert np.allclose(load("p.h5", "log_density"), density)
+
+
+def test_restarts_that_stop_early_leave_the_best_model_so_far(rng):
+    fit(manifold(rng, 40, 5, 2), restarts=3, max_time=0, status=75)
+    assert load("run/model.h5", "run/stop_reason") == "max-time" and params_of("run")["latent_mean"].shape == (40, 3)

@@ -123,6 +123,8 @@ def test_columns_are_matched_by_name_from_the_model_file_alone(fitted):
     assert np.allclose(load("named.h5", "mean"), plain["mean"]) and list(load("named.h5", "names/rows")) == list("wxyz")
     frame.rename(columns={"gene3": "other"}).to_csv("lacking.csv")
     assert "gene3" in refusal("predict", fitted.run, data="lacking.csv", out="out.h5", ranks=2)
+    frame.assign(spare=1.0).to_csv("extra.csv")
+    assert "spare" in refusal("predict", fitted.run, data="extra.csv", out="out.h5")
     assert "6 columns" in refusal("predict", fitted.run, data=save_table("y", fitted.new[:, :6]), out="out.h5")
 
 
@@ -134,3 +136,15 @@ def test_one_model_a_class_classifies_whatever_each_one_s_scaling(rng):
                **[{}, dict(standardize=True)][k])
         ardent("predict", f"run{k}", data=new, out=f"{k}.h5")
     assert ((load("1.h5", "log_density") > load("0.h5", "log_density")) == np.repeat([0, 1], 30)).mean() > 0.95
+
+
+@pytest.mark.parametrize("model", ["gplvm", "sparse-gp"])
+def test_new_cells_in_a_column_that_the_fit_never_saw_change_nothing(rng, model):
+    full = manifold(rng, 50, 4, 1) + 100
+    gappy = np.where(np.arange(4) == 2, np.nan, full)
+    inputs = dict(inputs=save_table("x", full[:, :1])) if model == "sparse-gp" else {}
+    ardent("fit", model=model, data=save_table("y", gappy), inducing=8, max_evals=60, out="run", **inputs)
+    for name, table in [("full", full), ("gappy", gappy)]:
+        said = ardent("predict", "run", data=save_table("y", table), out=f"{name}.h5", **inputs)
+        assert "no cell of column 3" in said
+    assert all((load("full.h5", name) == load("gappy.h5", name)).all() for name in ("mean", "var", "log_density"))

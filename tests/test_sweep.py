@@ -85,6 +85,7 @@ def test_shares_at_once_and_then_collected_equal_one_run(curve):
         finish(job)
     before = stamps("parts")
     assert len(before) == 9 and not Path("parts/sweep.csv").exists()
+    assert "not been collected" in refusal("predict", "parts", inputs=curve["inputs"], out="p.h5")
     assert "3 of 12 fits to run" in ardent("resume", "parts")
     assert untouched(before) and table_of("parts").equals(table_of("whole"))
 
@@ -180,3 +181,29 @@ def test_the_linear_model_is_not_ranked_without_folds(rng):
 def test_when_every_size_fails_the_cause_is_named():
     assert "no column varies" in refusal("sweep", data=save_table("y", np.ones((9, 3))), latent_dims="1,2", folds=2,
                                          out="s", ranks=2)
+
+
+def test_a_column_with_one_cell_is_not_scored_and_warnings_come_once(rng):
+    Y = np.column_stack([manifold(rng, 60, 3, 1), np.full(60, np.nan)]) + 100
+    Y[7, 3] = 100
+    said = ardent("sweep", data=save_table("y", Y), latent_dims="1,2", inducing=50, folds=2, max_evals=40, out="s")
+    assert all(load(path, "log_density").min() > -100 for path in stamps("s"))
+    assert said.count("lowered from 50 to 30") == 1 and "fitted to all rows: " in said
+
+
+def test_with_no_time_at_all_each_run_still_gets_on_and_stops(surface):
+    brief = dict(surface, latent_dims=2, inducing=5, folds=2, max_evals=2, resume=True)
+    ardent("sweep", out="whole", **brief)
+    runs = 1
+    while start("sweep", out="s", max_time=0, **brief).wait() == 75:
+        runs += 1
+        assert runs < 10
+    assert runs >= 4 and table_of("s").equals(table_of("whole"))
+
+
+def test_a_damaged_best_model_is_written_again_and_converged_fits_stay_done(curve):
+    ardent("sweep", out="s", **dict(curve, inducing=3, max_evals=2000))
+    before, kept = stamps("s"), params_of("s/best")["inducing"]
+    Path("s/best/model.h5").write_bytes(b"")
+    ardent("resume", "s", max_evals=4000)
+    assert untouched(before) and (params_of("s/best")["inducing"] == kept).all()

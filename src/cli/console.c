@@ -86,12 +86,13 @@ stop_reason console_poll(void *unused, const progress *now) {
     return signals_received();
 }
 
-void console_tick(void *unused, double fraction_done) {
+bool console_tick(void *unused, double fraction_done) {
     (void)unused;
     char text[32];
     snprintf(text, sizeof text, "%.0f%% of the rows", 100 * fraction_done);
     if (progress_is_due())
         show_progress(text);
+    return false;
 }
 
 static void print_lines(const char *lines, log_level level, const char *lead) {

@@ -8,7 +8,7 @@ const logger *console_logger(void);
 
 /* A monitor's poll and a problem's tick. The poll also answers for the signals received. */
 stop_reason console_poll(void *unused, const progress *now);
-void console_tick(void *unused, double fraction_done);
+bool console_tick(void *unused, double fraction_done);
 
 /* The lines under summary/. */
 void console_summary(const bundle *result);

@@ -70,7 +70,9 @@ status command_resume(invocation *call, failure *error) {
     bool is_sweep = folder_holds_sweep(call->operand);
     comm_broadcast(call->ranks, &is_sweep, sizeof is_sweep);
     const status outcome = (is_sweep ? command_sweep : command_fit)(call, error);
-    if (outcome == STATUS_BAD_INPUT && !error->hint[0])
+    const settings *values = &call->values;
+    if (outcome == STATUS_BAD_INPUT && !error->hint[0] &&
+        !(source_exists(values->data) && (!values->inputs[0] || source_exists(values->inputs))))
         failure_hint(error, "if the data have moved, point to them with --data and --inputs");
     return outcome;
 }

@@ -84,7 +84,9 @@ static status produce(task *work, bool from_model, status (*make)(task *, failur
                       failure *error) {
     invocation *call = work->call;
     if (from_model) {
-        const file_path path = work->model_path = stored_path(call->operand);
+        file_path path;
+        TRY(comm_agree(call->ranks, stored_locate(call->operand, &path, error), error));
+        work->model_path = path;
         TRY(stored_kind(call->ranks, path.text, &work->kind, error));
     } else {
         TRY(invocation_model(call, &work->kind, error));

@@ -9,8 +9,7 @@ const copies CHECKPOINTS = {CHECKPOINT_FILE, PREVIOUS_CHECKPOINT_FILE};
 const copies SWEEP_RECORDS = {SWEEP_FILE, "sweep.prev.h5"};
 
 bool copies_exist(const copies *names, const char *folder) {
-    return path_exists(path_join(folder, names->newest).text) ||
-           path_exists(path_join(folder, names->previous).text);
+    return folder_holds(folder, names->newest) || folder_holds(folder, names->previous);
 }
 
 status copies_read(const copies *names, const char *folder, copy_reader read, void *context,

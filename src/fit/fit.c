@@ -9,10 +9,6 @@
 #include "fit/run.h"
 #include "io/files.h"
 
-static bool holds(const char *folder, const char *name) {
-    return path_exists(path_join(folder, name).text);
-}
-
 static status claim_folder(const problem *job, int *lock, failure *error) {
     const char *folder = job->settings->out;
     TRY(folder_make(folder, error));
@@ -20,7 +16,7 @@ static status claim_folder(const problem *job, int *lock, failure *error) {
     const bool resumable = copies_exist(&CHECKPOINTS, folder);
     if (folder_holds_sweep(folder))
         return REFUSE(error, "%s already holds a sweep; choose another --out", folder);
-    if (!resumable && holds(folder, MODEL_FILE))
+    if (!resumable && folder_holds(folder, MODEL_FILE))
         return REFUSE(error, "%s holds a model but no checkpoint; choose another --out", folder);
     if (resumable && !job->settings->resume) {
         failure_describe(error, "%s already holds a run", folder);
@@ -61,48 +57,57 @@ static status run_start(const problem *job, const fingerprint *print, size_t ind
     return outcome;
 }
 
+static void describe_starts(const double *found, size_t done, size_t winner, bundle *out) {
+    double *objectives = pool_doubles(&out->memory, done, 1), worst = found[winner];
+    for (size_t index = 0; objectives && index < done; index++) {
+        objectives[index] = found[index];
+        worst = fmin(worst, found[index]);
+    }
+    bundle_put_vector(out, "run/start_objectives", objectives, done);
+    bundle_add_line(out, "summary/stop",
+                    "This is start %zu, the best of %zu; the worst ended at %.2f.", winner + 1,
+                    done, worst);
+}
+
+/* After an early stop, the best so far; but SIGTERM leaves no time for a model. */
 static status keep_best_start(const problem *job, const fingerprint *print, const monitor *watcher,
                               fit_result *best, failure *error) {
     const size_t starts = job->settings->restarts;
-    size_t winner = starts;
+    size_t winner = starts, done = 0;
     status last_failure = STATUS_OK;
+    stop_reason early = STOP_NONE;
     double found[LIMIT_RESTARTS];
-    for (size_t index = 0; index < starts; index++) {
+    for (; done < starts && early == STOP_NONE; done++) {
         fit_result next = {0};
         bool write_failed = false;
-        const status outcome = run_start(job, print, index, watcher, &next, &write_failed, error);
-        found[index] = outcome == STATUS_OK ? bundle_number(&next.model, "objective") : NAN;
-        comm_broadcast(job->ranks, &found[index], sizeof found[index]);
-        if (outcome == STATUS_BAD_INPUT || write_failed ||
-            (outcome == STATUS_OK && stopped_early(next.reason))) {
+        const status outcome = run_start(job, print, done, watcher, &next, &write_failed, error);
+        found[done] = outcome == STATUS_OK ? bundle_number(&next.model, "objective") : NAN;
+        comm_broadcast(job->ranks, &found[done], sizeof found[done]);
+        early = outcome == STATUS_OK && stopped_early(next.reason) ? next.reason : STOP_NONE;
+        if (outcome == STATUS_BAD_INPUT || write_failed || early == STOP_TERMINATED) {
             bundle_free(&next.model);
             bundle_free(&best->model);
             best->reason = next.reason;
             return outcome;
         }
         if (outcome != STATUS_OK) {
-            log_warning(job->log, "start %zu failed: %s", index + 1, error->message);
+            log_warning(job->log, "start %zu failed: %s", done + 1, error->message);
             last_failure = outcome;
-        } else if (winner == starts || found[index] > found[winner]) {
+        } else if (winner == starts || found[done] > found[winner]) {
             const fit_result beaten = *best;
             *best = next;
             next = beaten;
-            winner = index;
+            winner = done;
         }
         bundle_free(&next.model);
     }
     if (winner == starts)
         return last_failure;
-    double *objectives = pool_doubles(&best->model.memory, starts, 1);
-    double worst = found[winner];
-    for (size_t index = 0; objectives && index < starts; index++) {
-        objectives[index] = found[index];
-        worst = fmin(worst, found[index]);
+    describe_starts(found, done, winner, &best->model);
+    if (early != STOP_NONE) {
+        best->reason = early;
+        bundle_put_text(&best->model, "run/stop_reason", stop_reason_name(early));
     }
-    bundle_put_vector(&best->model, "run/start_objectives", objectives, starts);
-    bundle_add_line(&best->model, "summary/stop",
-                    "This is start %zu, the best of %zu; the worst ended at %.2f.", winner + 1,
-                    starts, worst);
     return STATUS_OK;
 }
 
@@ -116,7 +121,7 @@ static status run_starts(const problem *job, const monitor *watcher, fit_result 
     if (*folder)
         TRY(copies_keep_record(&CHECKPOINTS, job, &print, error));
     TRY(keep_best_start(job, &print, watcher, result, error));
-    if (stopped_early(result->reason))
+    if (result->reason == STOP_TERMINATED)
         return STATUS_OK;
     record_put(job, COMMAND_FIT, &print, &result->model);
     if (!*folder)

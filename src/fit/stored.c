@@ -8,11 +8,23 @@
 #include "io/columns.h"
 #include "io/store.h"
 
-file_path stored_path(const char *folder_or_file) {
-    if (!path_is_folder(folder_or_file))
-        return path_copy(folder_or_file);
-    const bool is_sweep = folder_holds_sweep(folder_or_file);
-    return path_join(folder_or_file, is_sweep ? BEST_FOLDER "/" MODEL_FILE : MODEL_FILE);
+status stored_locate(const char *source, file_path *path, failure *error) {
+    *path = path_copy(source);
+    if (!path_is_folder(source))
+        return STATUS_OK;
+    const bool is_sweep = folder_holds_sweep(source);
+    *path = path_join(source, is_sweep ? BEST_FOLDER "/" MODEL_FILE : MODEL_FILE);
+    if (is_sweep && !(path_exists(path->text) && folder_holds(source, RANKING_FILE))) {
+        failure_describe(error, "the sweep in %s has not been collected yet", source);
+        failure_hint(error, "ardent resume on that folder does what is left, and collects it");
+        return STATUS_BAD_INPUT;
+    }
+    if (path_exists(path->text))
+        return STATUS_OK;
+    failure_describe(error, "%s holds no results: it has no %s", source, MODEL_FILE);
+    if (folder_holds(source, CHECKPOINT_FILE))
+        failure_hint(error, "it has a checkpoint; ardent resume on that folder goes on");
+    return STATUS_BAD_INPUT;
 }
 
 status stored_kind(const comm *ranks, const char *path, const model_kind **kind, failure *error) {

@@ -6,7 +6,7 @@
 #include "io/files.h"
 
 /* A run folder's model.h5, a sweep's best one, or the file itself. Local. */
-file_path stored_path(const char *folder_or_file);
+status stored_locate(const char *source, file_path *path, failure *error);
 
 status stored_kind(const comm *ranks, const char *path, const model_kind **kind, failure *error);
 

@@ -53,6 +53,19 @@ static void permute(void *items, size_t size, const size_t *origin, size_t count
         memcpy((char *)items + j * size, scratch + origin[j] * size, size);
 }
 
+static int by_value(const void *a, const void *b) {
+    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
+}
+
+/* Sorts `origin`. */
+static size_t first_unused(size_t *origin, size_t count) {
+    size_t column = 0;
+    qsort(origin, count, sizeof *origin, by_value);
+    while (column < count && origin[column] == column)
+        column++;
+    return column;
+}
+
 static status match(table *rows, size_t count, const text_list *names, const logger *log,
                     pool *memory, failure *error) {
     const bool by_name = names->width > 0 && rows->column_names.width > 0;
@@ -61,6 +74,10 @@ static status match(table *rows, size_t count, const text_list *names, const log
     TRY(pool_check(memory, error));
     if (by_name)
         TRY(find_origins(rows, names, origin, memory, error));
+    if (by_name && rows->columns > count)
+        return REFUSE(error, "%s has %zu columns, but the model has %zu: it knows no column %s",
+                      rows->source, rows->columns, count,
+                      text_name_or_number(&rows->column_names, first_unused(origin, count)).text);
     if (rows->columns != count)
         return REFUSE(error, "%s has %zu column%s, but the model has %zu", rows->source,
                       rows->columns, text_plural(rows->columns), count);

@@ -41,21 +41,35 @@ bool path_exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
+bool folder_holds(const char *folder, const char *name) {
+    return path_exists(path_join(folder, name).text);
+}
+
 bool path_is_folder(const char *path) {
     struct stat about;
     return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
 }
 
-bool source_is_file(const char *source, const char *path) {
+static bool stat_source(const char *source, struct stat *about) {
     file_path file = path_copy(source);
-    struct stat a, b;
-    while (stat(file.text, &a) != 0) {
+    while (stat(file.text, about) != 0) {
         char *colon = strrchr(file.text, ':');
         if (!colon)
             return false;
         *colon = '\0';
     }
-    return stat(path, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return true;
+}
+
+bool source_exists(const char *source) {
+    struct stat about;
+    return stat_source(source, &about);
+}
+
+bool source_is_file(const char *source, const char *path) {
+    struct stat a, b;
+    return stat_source(source, &a) && stat(path, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
 status folder_make(const char *folder, failure *error) {

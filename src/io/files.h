@@ -15,9 +15,11 @@ file_path path_join(const char *folder, const char *name);
 file_path path_copy(const char *path);
 file_path path_absolute(const char *path);
 bool path_exists(const char *path);
+bool folder_holds(const char *folder, const char *name);
 bool path_is_folder(const char *path);
 
-/* Whether FILE or FILE:NAME names the existing file `path`, under any spelling. */
+/* Whether FILE or FILE:NAME names any existing file, or the file `path` under any spelling. */
+bool source_exists(const char *source);
 bool source_is_file(const char *source, const char *path);
 
 /* Makes the folder and its parents; refuses one that cannot be written in. */

@@ -13,7 +13,8 @@ typedef struct {
     const settings *settings;
     const table *data, *inputs;
     const logger *log;
-    void (*tick)(void *context, double fraction_done); /* may be null; for slow predictions */
+    /* For slow predictions, and may be null. After true, on any rank, the model may give up. */
+    bool (*tick)(void *context, double fraction_done);
     void *tick_context;
 } problem;
 

@@ -167,19 +167,8 @@ void results_close(results *found) {
 
 status results_open_source(const char *source, results *found, failure *error) {
     *found = (results){0};
-    const file_path path = stored_path(source);
-    if (folder_holds_sweep(source) &&
-        !(path_exists(path.text) && path_exists(path_join(source, RANKING_FILE).text))) {
-        failure_describe(error, "the sweep in %s has not been collected yet", source);
-        failure_hint(error, "ardent resume on that folder does what is left, and collects it");
-        return STATUS_BAD_INPUT;
-    }
-    if (path_is_folder(source) && !path_exists(path.text)) {
-        failure_describe(error, "%s holds no results: it has no %s", source, MODEL_FILE);
-        if (path_exists(path_join(source, CHECKPOINT_FILE).text))
-            failure_hint(error, "it has a checkpoint; ardent resume on that folder goes on");
-        return STATUS_BAD_INPUT;
-    }
+    file_path path;
+    TRY(stored_locate(source, &path, error));
     return results_open(path.text, found, error);
 }
 

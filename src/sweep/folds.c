@@ -34,7 +34,6 @@ static status copy_rows(const problem *job, const table *whole, size_t fold, boo
 status fold_take(const problem *job, size_t fold, bool held_out, dataset *tables, problem *part,
                  failure *error) {
     *part = *job;
-    part->log = NULL;
     part->data = &tables->data;
     part->inputs = job->inputs ? &tables->inputs : NULL;
     TRY(copy_rows(job, job->data, fold, held_out, &tables->data, error));
@@ -80,11 +79,28 @@ static status score_rows(const model_kind *kind, const problem *held, size_t fol
     return STATUS_OK;
 }
 
+/* A column that has no cell outside the fold cannot be predicted, and is not scored. */
+static status blank_unseen_columns(const problem *job, table *held, failure *error) {
+    const size_t D = held->columns;
+    double *outside = pool_doubles(&held->memory, D, 1);
+    TRY(comm_check_pool(job->ranks, &held->memory, error));
+    for (size_t i = 0; i < job->data->rows.count * D; i++)
+        outside[i % D] += !isnan(job->data->values[i]);
+    for (size_t i = 0; i < held->rows.count * D; i++)
+        outside[i % D] -= !isnan(held->values[i]);
+    comm_sum(job->ranks, outside, D);
+    for (size_t i = 0; i < held->rows.count * D; i++)
+        held->values[i] = outside[i % D] == 0 ? NAN : held->values[i];
+    return STATUS_OK;
+}
+
 static status score_into(const model_kind *kind, const problem *job, size_t fold,
                          const bundle *fitted, dataset *tables, bundle *predicted, bundle *out,
                          failure *error) {
     problem held;
     TRY(fold_take(job, fold, true, tables, &held, error));
+    held.log = NULL;
+    TRY(blank_unseen_columns(job, &tables->data, error));
     const shard rows = tables->data.rows;
     double *scores = pool_doubles(&out->memory, rows.count, 1);
     TRY(comm_check_pool(job->ranks, &out->memory, error));

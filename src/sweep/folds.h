@@ -4,7 +4,7 @@
 
 #include "fit/dataset.h"
 
-/* Copies the job's rows that are in `fold`, or those that are not, and gives a silent job on the
+/* Copies the job's rows that are in `fold`, or those that are not, and gives a job on the
  * copies. Collective. Free the tables whatever the status. */
 status fold_take(const problem *job, size_t fold, bool held_out, dataset *tables, problem *part,
                  failure *error);

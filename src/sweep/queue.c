@@ -3,13 +3,16 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/machine.h"
+
 #define NO_TICKET SIZE_MAX
 
 /* What a group's leader tells the root when it asks for the next ticket. */
 typedef struct {
     size_t ticket;
     trial_outcome outcome;
-    bool gives_up; /* its results cannot be written */
+    stop_reason wish; /* to begin no further fit */
+    bool gives_up;    /* its results cannot be written */
     char cause[256];
 } receipt;
 
@@ -23,6 +26,8 @@ typedef struct {
     size_t next, finished, working; /* at the root; `working` counts groups */
     bool closed;                    /* no more tickets */
     stop_reason reason;
+    progress last;  /* of this group */
+    bool has_moved; /* this group has taken a step or finished a fit */
 } desk;
 
 static void announce(desk *front, const receipt *done) {
@@ -41,9 +46,11 @@ static void announce(desk *front, const receipt *done) {
 
 static size_t answer(desk *front, const receipt *done) {
     const bool early = done->outcome.result == STATUS_OK && stopped_early(done->outcome.reason);
-    if (early && done->outcome.reason > front->reason)
-        front->reason = done->outcome.reason;
-    front->closed |= early || done->gives_up;
+    const stop_reason stop = early                        ? done->outcome.reason
+                             : front->next < front->count ? done->wish
+                                                          : STOP_NONE;
+    front->reason = stop > front->reason ? stop : front->reason;
+    front->closed |= stop != STOP_NONE || done->gives_up;
     if (!early && !done->gives_up)
         announce(front, done);
     if (!front->closed && front->next < front->count)
@@ -64,17 +71,26 @@ static void serve(desk *front, bool to_the_end) {
     }
 }
 
-static stop_reason serve_after_step(void *context, const progress *now) {
+/* A fit allows for --max-time itself; this also covers scoring and the time between fits. Until the
+ * group has moved on, time does not stop it, or a job that requeues itself might never get on. */
+static stop_reason serve_and_poll(void *context, const progress *now) {
     desk *front = context;
-    serve(front, false);
     const monitor *watcher = front->watcher;
-    const stop_reason own = watcher->poll ? watcher->poll(watcher->context, now) : STOP_NONE;
+    const double max_time = front->plan->values->max_time;
+    front->has_moved |= front->last.evaluations > 0 && now->evaluations > front->last.evaluations;
+    front->last = *now;
+    serve(front, false);
+    stop_reason own = watcher->poll ? watcher->poll(watcher->context, now) : STOP_NONE;
+    if (own == STOP_NONE && front->has_moved && max_time != SECONDS_UNSET &&
+        machine_seconds() - watcher->began >= max_time)
+        own = STOP_MAX_TIME;
     return own > front->reason ? own : front->reason;
 }
 
-static void serve_while_scoring(void *context, double fraction_done) {
-    (void)fraction_done;
-    serve(context, false);
+static void pass_warnings(void *context, log_level level, const char *line) {
+    const desk *front = context;
+    if (level == LOG_WARNING)
+        log_warning(front->log, "%s", line);
 }
 
 static size_t next_ticket(desk *front, const comm *group, const receipt *done) {
@@ -96,14 +112,16 @@ status queue_run(const sweep_plan *plan, const comm *world, const problem *job, 
     desk front = {plan, world, job->log, watcher, trials, count, .reason = STOP_NONE};
     front.next = front.working = groups < count ? groups : count;
     problem quiet = *job;
-    quiet.log = NULL;
-    quiet.tick = serve_while_scoring;
-    quiet.tick_context = &front;
-    const monitor serving = {serve_after_step, &front, watcher->began};
+    quiet.log = &(logger){pass_warnings, &front};
+    const monitor serving = {serve_and_poll, &front, watcher->began};
     status result = STATUS_OK;
     for (size_t ticket = (size_t)(world->rank / job->ranks->size); ticket < count;) {
         receipt done = {.ticket = ticket};
         result = trial_run(plan, &quiet, trials[ticket], &serving, &done.outcome, error);
+        front.has_moved = true;
+        double wish = serve_and_poll(&front, &front.last);
+        comm_max(job->ranks, &wish, 1);
+        done.wish = (stop_reason)wish;
         done.gives_up = result != STATUS_OK;
         snprintf(done.cause, sizeof done.cause, "%.*s", (int)sizeof done.cause - 1, error->message);
         ticket = next_ticket(&front, job->ranks, &done);

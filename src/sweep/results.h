@@ -9,3 +9,6 @@ void results_describe(const sweep_plan *plan, const ranking *table, bundle *out)
 /* Fills `out`, and writes both files. Collective. */
 status results_write(const sweep_plan *plan, const comm *ranks, const ranking *table, bundle *out,
                      failure *error);
+
+/* Adds what the fit in best/ found to the findings. Local. */
+void results_add_best_findings(const sweep_plan *plan, bundle *out);

@@ -15,15 +15,23 @@ typedef struct {
     sweep_plan plan;
     dataset tables, group_tables;
     int lock;
+    const logger *log;
+    bundle warned; /* "lines": those already passed on */
     pool memory;
 } sweep;
 
-static bool is_share(const sweep *work) {
-    return work->values.task.count > 0;
+/* Every fit has the same things to say about the data. */
+static void warn_once(void *context, log_level level, const char *line) {
+    sweep *work = context;
+    if (level == LOG_WARNING && strstr(bundle_text(&work->warned, "lines"), line))
+        return;
+    if (level == LOG_WARNING && work->warned.memory.bytes < 1e7)
+        bundle_add_line(&work->warned, "lines", "%s", line);
+    log_line(work->log, level, "%s", line);
 }
 
-static bool holds(const sweep *work, const char *name) {
-    return path_exists(path_join(work->values.out, name).text);
+static bool is_share(const sweep *work) {
+    return work->values.task.count > 0;
 }
 
 /* Shares may run beside each other, but not beside the sweep that collects them. */
@@ -32,13 +40,14 @@ static status claim_folder(sweep *work, failure *error) {
     TRY(folder_make(folder, error));
     TRY(folder_lock(folder, is_share(work) ? LOCK_SHARED : LOCK_ALONE, work->job.log, &work->lock,
                     error));
-    if (holds(work, MODEL_FILE) || copies_exist(&CHECKPOINTS, folder))
+    if (folder_holds(folder, MODEL_FILE) || copies_exist(&CHECKPOINTS, folder))
         return REFUSE(error, "%s already holds a fit; choose another --out", folder);
     work->plan.in_best = trial_in_best(folder);
-    if (holds(work, BEST_FOLDER) && !work->plan.in_best.text[0])
+    if (folder_holds(folder, BEST_FOLDER) && !work->plan.in_best.text[0])
         return REFUSE(error, "%s is not this sweep's, or is damaged; move it away",
                       path_join(folder, BEST_FOLDER).text);
-    const bool has_fits = holds(work, "fits"); /* asked first: a share makes it after its record */
+    const bool has_fits =
+        folder_holds(folder, "fits"); /* asked first: a share makes it after its record */
     if (!folder_holds_sweep(folder))
         return has_fits
                    ? REFUSE(error, "%s holds fits/ but no " SWEEP_FILE "; choose another --out",
@@ -130,16 +139,20 @@ static status collect(sweep *work, sweep_result *result, failure *error) {
     if (keep_unfinished(work, &whole, 1) > 0) {
         trial_outcome outcome;
         log_note(work->job.log, "Fitting %s to all rows", plan_describe(plan, table.chosen).text);
-        TRY(trial_run(plan, &work->job, whole, work->watcher, &outcome, error));
-        TRY(outcome.result);
-        result->reason = stopped_early(outcome.reason) ? outcome.reason : STOP_NONE;
+        TRY(queue_run(plan, ranks, &work->job, &whole, 1, work->watcher, &result->reason, error));
         if (result->reason != STOP_NONE)
             return STATUS_OK;
+        TRY(comm_agree(ranks,
+                       comm_is_root(ranks) ? trial_recall(plan, whole, &outcome, error) : STATUS_OK,
+                       error));
     }
     const char *name = plan->candidates[table.chosen].name.text;
     TRY(comm_agree(ranks, comm_is_root(ranks) ? move_to_best(plan, name, error) : STATUS_OK,
                    error));
-    return results_write(plan, ranks, &table, &result->ranking, error);
+    TRY(results_write(plan, ranks, &table, &result->ranking, error));
+    if (comm_is_root(ranks))
+        results_add_best_findings(plan, &result->ranking);
+    return STATUS_OK;
 }
 
 static status run_through(sweep *work, sweep_result *result, failure *error) {
@@ -160,10 +173,13 @@ static status run_through(sweep *work, sweep_result *result, failure *error) {
 status sweep_run(const problem *job, const monitor *watcher, sweep_result *result, failure *error) {
     sweep work = {.values = *job->settings, .job = *job, .watcher = watcher, .lock = -1};
     work.job.settings = &work.values;
+    work.log = job->log;
+    work.job.log = &(logger){warn_once, &work};
     *result = (sweep_result){0};
     const status outcome = run_through(&work, result, error);
     folder_unlock(work.lock);
     dataset_free(&work.tables);
+    bundle_free(&work.warned);
     pool_free(&work.memory);
     return outcome;
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     stop_reason reason; /* STOP_NONE unless it stopped early */
-    bundle ranking;     /* what ranking.h5 holds; empty after a --task or an early stop */
+    bundle ranking; /* ranking.h5, and best/'s findings; empty after a --task or an early stop */
 } sweep_result;
 
 /* Reads the job's sources, runs the fits that its folder still lacks, and ranks the sizes.

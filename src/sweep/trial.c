@@ -4,10 +4,42 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "fit/stored.h"
 #include "io/store.h"
 #include "sweep/folds.h"
 
 #define SCORE_FILE "score.h5"
+
+/* Scoring keeps no checkpoint: when it is stopped, the next run starts it again from the fit's. */
+typedef struct {
+    const monitor *watcher;
+    progress last;
+    stop_reason stop;
+} scoring;
+
+static bool is_stopped(void *context, double fraction_done) {
+    scoring *state = context;
+    (void)fraction_done;
+    if (state->stop == STOP_NONE)
+        state->stop = state->watcher->poll(state->watcher->context, &state->last);
+    return state->stop != STOP_NONE;
+}
+
+static status score_or_stop(const model_kind *kind, const problem *job, size_t fold,
+                            const monitor *watcher, const bundle *fitted, trial_outcome *outcome,
+                            bundle *score, failure *error) {
+    scoring state = {watcher, {outcome->evaluations, outcome->objective, INFINITY}, STOP_NONE};
+    problem watched = *job;
+    watched.tick = is_stopped;
+    watched.tick_context = &state;
+    const status result = fold_score(kind, &watched, fold, fitted, score, error);
+    double stop = state.stop;
+    comm_max(job->ranks, &stop, 1);
+    if (result == STATUS_OK || stop == STOP_NONE)
+        return result;
+    outcome->reason = (stop_reason)stop;
+    return STATUS_OK;
+}
 
 static status fit_and_score(const model_kind *kind, const problem *job, size_t fold,
                             const monitor *watcher, trial_outcome *outcome, bundle *score,
@@ -25,7 +57,7 @@ static status fit_and_score(const model_kind *kind, const problem *job, size_t f
         outcome->evaluations = (int64_t)bundle_number(&fitted.model, "run/evaluations");
         outcome->objective = bundle_number(&fitted.model, "objective");
         if (fold != ALL_ROWS)
-            result = fold_score(kind, job, fold, &fitted.model, score, error);
+            result = score_or_stop(kind, job, fold, watcher, &fitted.model, outcome, score, error);
     }
     bundle_free(&fitted.model);
     return result;
@@ -102,26 +134,35 @@ status trial_recall(const sweep_plan *plan, trial fit, trial_outcome *outcome, f
     return result;
 }
 
-static bool scores_are_sound(const sweep_plan *plan, trial fit) {
-    bundle scores = {0};
+/* What the ranking or the user will read of it. */
+static bool results_are_sound(const sweep_plan *plan, trial fit) {
+    const comm alone = {.size = 1};
+    const file_path model_file = path_join(plan_folder(plan, fit).text, MODEL_FILE);
+    bundle arrays = {0};
     failure ignored;
-    const bool sound = fit.fold == ALL_ROWS || trial_read_scores(plan, &(comm){.size = 1}, fit,
-                                                                 &scores, &ignored) == STATUS_OK;
-    bundle_free(&scores);
-    return sound;
+    const status result =
+        fit.fold == ALL_ROWS
+            ? stored_read_for_predict(&alone, model_file.text, plan->candidates[fit.candidate].kind,
+                                      &arrays, &ignored)
+            : trial_read_scores(plan, &alone, fit, &arrays, &ignored);
+    bundle_free(&arrays);
+    return result == STATUS_OK;
 }
 
 bool trial_is_done(const sweep_plan *plan, trial fit) {
-    const file_path folder = plan_folder(plan, fit);
+    const settings *values = plan->values;
     bundle about = {0};
     failure ignored;
-    const bool done = read_about(folder.text, &about, &ignored) == STATUS_OK &&
-                      bundle_number(&about, "about/status") == STATUS_OK &&
-                      bundle_number(&about, "about/max_evals") >= (double)plan->values->max_evals &&
-                      bundle_number(&about, "about/tolerance") <= plan->values->tolerance;
+    const bool read = read_about(plan_folder(plan, fit).text, &about, &ignored) == STATUS_OK;
+    const bool ended_by_itself = /* of several starts, only the best one's reason is known */
+        values->restarts == 1 &&
+        strcmp(bundle_text(&about, "about/stop_reason"), stop_reason_name(STOP_MAX_EVALS)) != 0;
+    const bool done = read && bundle_number(&about, "about/status") == STATUS_OK &&
+                      (ended_by_itself ||
+                       bundle_number(&about, "about/max_evals") >= (double)values->max_evals) &&
+                      bundle_number(&about, "about/tolerance") <= values->tolerance;
     bundle_free(&about);
-    return done && scores_are_sound(plan, fit) &&
-           (fit.fold != ALL_ROWS || path_exists(path_join(folder.text, MODEL_FILE).text));
+    return done && results_are_sound(plan, fit);
 }
 
 status trial_read_scores(const sweep_plan *plan, const comm *ranks, trial fit, bundle *scores,

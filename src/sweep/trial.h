@@ -11,7 +11,7 @@ typedef struct {
 } trial_outcome;
 
 /* Runs or resumes it on the job's ranks, whose tables hold all rows. A failed fit leaves its
- * reason in `error`. The status is that of writing score.h5. Collective. */
+ * reason in `error`. The watcher has a poll. The status is that of writing score.h5. Collective. */
 status trial_run(const sweep_plan *plan, const problem *job, trial fit, const monitor *watcher,
                  trial_outcome *outcome, failure *error);
 
@@ -20,7 +20,7 @@ status trial_run(const sweep_plan *plan, const problem *job, trial fit, const mo
 /* What score.h5 says. Where the fit failed, so does this, with the recorded status and reason. */
 status trial_recall(const sweep_plan *plan, trial fit, trial_outcome *outcome, failure *error);
 
-/* Finished, and with no lower a budget and no looser a tolerance than are now asked for. */
+/* Finished, and neither a higher budget nor a tighter tolerance would now take it further. */
 bool trial_is_done(const sweep_plan *plan, trial fit);
 
 /* Adds this rank's even share of the held-out rows' log_density to the bundle. */

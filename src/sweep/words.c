@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "io/store.h"
+
 static void tabulate(const sweep_plan *plan, const ranking *table, bundle *out) {
     const char *const *names = plan->kind->sizes;
     const bool scored = plan->values->folds > 0, two = plan->axes == 2;
@@ -81,4 +83,17 @@ void results_describe(const sweep_plan *plan, const ranking *table, bundle *out)
                             "with --resume: only those will run.",
                             plan->kind->sizes[axis]);
     }
+}
+
+void results_add_best_findings(const sweep_plan *plan, bundle *out) {
+    const file_path path = path_join(plan->values->out, BEST_FOLDER "/" MODEL_FILE);
+    store_file file;
+    bundle best = {0};
+    failure ignored;
+    if (store_open(path.text, &file, NULL, &ignored) == STATUS_OK &&
+        store_read(&file, "summary/findings", NULL, &best, &ignored) == STATUS_OK)
+        bundle_add_line(out, "summary/findings", "That size, fitted to all rows: %s",
+                        bundle_text(&best, "summary/findings"));
+    store_close(&file);
+    bundle_free(&best);
 }

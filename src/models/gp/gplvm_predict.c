@@ -83,8 +83,12 @@ status gplvm_predict(const problem *job, const bundle *stored, bundle *out, fail
     TRY(comm_check_memory(job->ranks, out->memory.bytes + job->data->memory.bytes,
                           "this prediction", error));
     TRY(comm_check_pool(job->ranks, &out->memory, error));
-    placement_run(&work, job);
-    TRY(comm_agree(job->ranks, fill_cells(&work, job->data, mean, var, error), error));
+    table usable;
+    TRY(posterior_usable_data(job, stored, &out->memory, &usable, error));
+    status result = FAIL(error, "the prediction was stopped");
+    if (placement_run(&work, &usable, job))
+        result = fill_cells(&work, &usable, mean, var, error);
+    TRY(comm_agree(job->ranks, result, error));
     bundle_put_rows(out, "mean", mean, rows, fit.columns);
     bundle_put_rows(out, "var", var, rows, fit.columns);
     bundle_put_rows(out, "log_density", work.value, rows, 0);

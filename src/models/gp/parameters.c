@@ -53,6 +53,7 @@ static void put_posterior(const bound *F, bundle *out) {
     const size_t M = F->points, D = F->Y.data->columns, G = F->Y.pattern_count;
     double *weights = pool_doubles(&out->memory, D, M),
            *explained = pool_doubles(&out->memory, D, 1);
+    double *observed = pool_doubles(&out->memory, D, 1);
     int64_t *pattern_of = pool_take(&out->memory, D, sizeof *pattern_of);
     for (size_t g = 0; g < G && !out->memory.failed; g++) {
         const pattern *group = &F->Y.patterns[g];
@@ -60,12 +61,14 @@ static void put_posterior(const bound *F, bundle *out) {
             const size_t d = F->Y.order[place];
             memcpy(weights + d * M, F->sums.cross + place * M, M * sizeof *weights);
             pattern_of[d] = (int64_t)g;
+            observed[d] = group->rows;
             explained[d] =
                 F->Y.squares[place] > 0 ? 1 - F->sums.residual[place] / F->Y.squares[place] : 0;
         }
     }
     bundle_put_vector(out, "explained", explained, D);
     bundle_put_matrix(out, "posterior/weights", weights, D, M);
+    bundle_put_vector(out, "posterior/observed", observed, D);
     bundle_put_integers(out, "posterior/pattern", pattern_of, D);
     bundle_put_matrix(out, "posterior/whitener", copy_of(F->whitener, M * M, out), M, M);
     bundle_put(

@@ -138,8 +138,8 @@ static void advance(placement *work, size_t index) {
 }
 
 /* A lane takes the next row as soon as it is free, so slow rows hold up no others. */
-void placement_run(placement *work, const problem *job) {
-    const size_t rows = job->data->rows.count, length = 2 * work->fit->dims;
+bool placement_run(placement *work, const table *data, const problem *job) {
+    const size_t rows = data->rows.count, length = 2 * work->fit->dims;
     posterior_at_points(work->fit, work->anchors.at, work->anchors.rows, work->decoded.at, NULL);
     for (size_t d = 0; d < work->fit->columns; d++)
         work->noise[d] = work->fit->at.noise;
@@ -148,19 +148,19 @@ void placement_run(placement *work, const problem *job) {
         for (size_t index = 0; index < work->bounds.lanes; index++) {
             const placement_lane *lane = &work->lanes[index];
             while (!lane->busy && taken < rows)
-                take_row(work, index, job->data, taken++);
+                take_row(work, index, data, taken++);
             if (lane->busy)
                 memcpy(work->bounds.x + index * length, lane->search.trial,
                        length * sizeof(double));
             busy += lane->busy;
         }
         if (busy == 0)
-            return;
+            return true;
         row_bounds_evaluate(&work->bounds);
         for (size_t index = 0; index < work->bounds.lanes; index++)
             if (work->lanes[index].busy)
                 advance(work, index);
-        if (job->tick)
-            job->tick(job->tick_context, (double)(taken - busy) / (double)rows);
+        if (job->tick && job->tick(job->tick_context, (double)(taken - busy) / (double)rows))
+            return false;
     }
 }

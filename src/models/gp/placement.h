@@ -26,9 +26,9 @@ typedef struct {
 /* For `rows` rows. The caller checks the pool. */
 placement placement_create(posterior *fit, matrix anchors, size_t rows, pool *memory);
 
-/* Places this rank's rows of job->data. A row with nothing observed gets the prior and the value 0;
- * one whose bound is nowhere finite gets the prior and -infinity. */
-void placement_run(placement *work, const problem *job);
+/* Places this rank's rows; false if job->tick said stop. A row with nothing observed gets the prior
+ * and the value 0; one whose bound is nowhere finite gets the prior and -infinity. */
+bool placement_run(placement *work, const table *data, const problem *job);
 
 /* The Gauss-Newton precision of x at `point`: I + J' diag(1 / var) J over the observed cells of y.
  * Leaves J in `slopes` and gives the Cholesky factor, which is I if there is none. */

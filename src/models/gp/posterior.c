@@ -192,3 +192,29 @@ status posterior_predict(const problem *job, const bundle *stored, bundle *out, 
     bundle_put_rows(out, "var", var, rows, D);
     return STATUS_OK;
 }
+
+status posterior_usable_data(const problem *job, const bundle *stored, pool *memory, table *usable,
+                             failure *error) {
+    const table *data = job->data;
+    const double *observed = bundle_doubles(stored, "posterior/observed");
+    size_t unseen = 0, first = 0;
+    for (size_t d = data->columns; d-- > 0;)
+        if (observed[d] == 0) {
+            unseen++;
+            first = d;
+        }
+    *usable = *data;
+    if (unseen == 0)
+        return STATUS_OK;
+    log_warning(job->log,
+                "the fit saw no cell of column %s%s: new cells there are ignored, and the "
+                "predictions there mean nothing",
+                text_name_or_number(&data->column_names, first).text,
+                unseen > 1 ? " and of others (see /posterior/observed)" : "");
+    usable->values = pool_doubles(memory, data->rows.count, data->columns);
+    TRY(comm_check_pool(job->ranks, memory, error));
+    for (size_t n = 0, i = 0; n < data->rows.count; n++)
+        for (size_t d = 0; d < data->columns; d++, i++)
+            usable->values[i] = observed[d] == 0 ? NAN : data->values[i];
+    return STATUS_OK;
+}

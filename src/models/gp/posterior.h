@@ -47,3 +47,7 @@ void posterior_restore_units(const posterior *fit, size_t count, double *mean, d
 
 /* Puts mean and var for the points in job->inputs. Collective. */
 status posterior_predict(const problem *job, const bundle *stored, bundle *out, failure *error);
+
+/* A view of job->data without the cells of columns that the fit never saw. Collective. */
+status posterior_usable_data(const problem *job, const bundle *stored, pool *memory, table *usable,
+                             failure *error);

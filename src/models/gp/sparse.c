@@ -144,10 +144,12 @@ static status predict(const problem *job, const bundle *stored, bundle *out, fai
     TRY(posterior_predict(job, stored, out, error));
     if (!job->data)
         return STATUS_OK;
+    table usable;
+    TRY(posterior_usable_data(job, stored, &out->memory, &usable, error));
     const size_t D = job->data->columns;
     double *log_density = pool_doubles(&out->memory, job->data->rows.count, 1);
     TRY(comm_check_pool(job->ranks, &out->memory, error));
-    const double *y = job->data->values, *mean = bundle_doubles(out, "mean"),
+    const double *y = usable.values, *mean = bundle_doubles(out, "mean"),
                  *var = bundle_doubles(out, "var");
     for (size_t i = 0; i < job->data->rows.count * D; i++)
         if (!isnan(y[i]))
