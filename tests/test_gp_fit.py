@@ -33,7 +33,7 @@ def test_the_ard_weights_are_at_their_optimum_after_any_step(rng):
     assert np.allclose((p["latent_mean"] ** 2 + p["latent_var"]).mean(0), 1)
 
 
-@pytest.mark.parametrize("N, D, gaps", [(41, 6, 0), (41, 6, 0.2), (3, 40, 0)])
+@pytest.mark.parametrize("N, D, gaps", [(41, 5, 0), (41, 7, 0), (41, 6, 0.2), (3, 40, 0)])
 def test_the_start_does_not_depend_on_the_rank_count(rng, N, D, gaps):
     Y, _ = hide(rng, manifold(rng, N, D, 2), gaps)
     for ranks in (1, 4):
@@ -145,3 +145,11 @@ def test_sparse_gp_finds_the_inputs_that_matter_in_any_units(rng):
 def test_restarts_that_stop_early_leave_the_best_model_so_far(rng):
     fit(manifold(rng, 40, 5, 2), restarts=3, max_time=0, status=75)
     assert load("run/model.h5", "run/stop_reason") == "max-time" and params_of("run")["latent_mean"].shape == (40, 3)
+
+
+def test_a_sheet_that_pca_would_fold_is_unfolded(rng):
+    x, y = rng.uniform(-1, 1, (2, 200))
+    Y = np.column_stack([2 * x, 2.2 * x**2, 0.8 * y]) @ np.linalg.qr(rng.normal(size=(8, 3)))[0].T
+    assert abs(np.corrcoef(np.linalg.svd(Y - Y.mean(0))[0][:, :2].T, y)[2, :2]).max() < 0.5
+    fit(Y + 0.02 * rng.normal(size=Y.shape), latent_dims=2, inducing=20, max_evals=200)
+    assert np.sqrt(params_of("run")["noise_var"]) < 0.03

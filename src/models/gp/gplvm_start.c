@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "models/gp/pca.h"
+#include "models/gp/embedding.h"
 
 #define TOTAL_ARD 0.3    /* long lengthscales: shorter ones lead to poorer optima */
 #define LEAST_NOISE 0.02 /* of the variance */
@@ -41,7 +41,7 @@ status gplvm_start(void *self, double *x, failure *error) {
     const size_t Q = lvm->gp.F.dims, M = lvm->gp.F.points, D = job->data->columns,
                  found = min_size(Q, D);
     double *rows = x + lvm->gp.shared, *eigenvalues = lvm->centre, kept = 0;
-    TRY(pca_find(job->ranks, Y, found, rows, 2 * Q, eigenvalues, error));
+    TRY(embedding_find(&lvm->gp, found, rows, 2 * Q, eigenvalues, error));
     for (size_t q = 0; q < Q; q++) {
         eigenvalues[q] = q < found ? eigenvalues[q] : 0;
         kept += eigenvalues[q];

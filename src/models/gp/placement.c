@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-#include "base/numbers.h"
+#include "base/nearest.h"
 
 /* A row starts from these of its nearest anchors, counted from 0. The nearest few tend to lead to
  * one optimum, so the later starts lie further out. */
 static const size_t START_RANKS[PLACEMENT_STARTS] = {0, 1, 3, 7, 15, 31};
-enum { NEAREST = 32 };
 
 #define TOLERANCE 1e-7 /* nats */
 
@@ -50,27 +49,19 @@ matrix placement_curvature(placement *work, const double *point, const double *y
 
 /* Nearness is between the row's observed cells and the anchors' means. */
 static void choose_starts(const placement *work, placement_lane *lane) {
-    size_t nearest[NEAREST + 1], count = 0;
-    double distances[NEAREST + 1];
+    nearest found = {.wanted = MOST_NEAREST};
     for (size_t anchor = 0; anchor < work->decoded.rows; anchor++) {
         const double *mean = work->decoded.at + anchor * work->decoded.columns;
-        const double furthest = count == NEAREST ? distances[NEAREST - 1] : INFINITY;
+        const double furthest = nearest_bar(&found);
         double distance = 0;
         for (size_t d = 0; d < work->decoded.columns && distance < furthest; d++)
             distance += isnan(lane->y[d]) ? 0 : square(lane->y[d] - mean[d]);
-        size_t place = count;
-        for (; place > 0 && distance < distances[place - 1]; place--) {
-            distances[place] = distances[place - 1];
-            nearest[place] = nearest[place - 1];
-        }
-        distances[place] = distance;
-        nearest[place] = anchor;
-        count = min_size(NEAREST, count + 1);
+        nearest_offer(&found, anchor, distance);
     }
     for (lane->start_count = 0;
-         lane->start_count < PLACEMENT_STARTS && START_RANKS[lane->start_count] < count;
+         lane->start_count < PLACEMENT_STARTS && START_RANKS[lane->start_count] < found.count;
          lane->start_count++)
-        lane->starts[lane->start_count] = nearest[START_RANKS[lane->start_count]];
+        lane->starts[lane->start_count] = found.index[START_RANKS[lane->start_count]];
 }
 
 /* With P the Gauss-Newton precision: S = 1 / diag P, and an inverse curvature of P^-1 for mu and of

@@ -1,0 +1,8 @@
+/* The linear coordinates from which the GP-LVM starts (docs/optimiser.md). */
+#pragma once
+
+#include "models/gp/family.h"
+
+/* As pca_find, but on a curved sheet, directions along the sheet. Collective. */
+status embedding_find(const gp_family *gp, size_t count, double *scores, size_t stride,
+                      double *variances, failure *error);
