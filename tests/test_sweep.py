@@ -3,6 +3,7 @@
 import signal
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -207,3 +208,13 @@ def test_a_damaged_best_model_is_written_again_and_converged_fits_stay_done(curv
     Path("s/best/model.h5").write_bytes(b"")
     ardent("resume", "s", max_evals=4000)
     assert untouched(before) and (params_of("s/best")["inducing"] == kept).all()
+
+
+def test_a_size_is_not_chosen_for_dimensions_that_its_fits_leave_unused(surface):
+    ardent("sweep", out="s", **dict(surface, latent_dims="1,2,4"))
+    for path in Path("s/fits").glob("latent-dims-2*/fold-*/score.h5"):
+        with h5py.File(path, "a") as file:  # as if these had ended in a poor optimum
+            file["log_density"][:] -= 1
+    assert "use no more than 2" in ardent("resume", "s")
+    table = table_of("s")
+    assert table.in_use.tolist() == [1, 2, 2] and table.chosen.tolist() == [0, 1, 0] and table.heldout.idxmax() == 2

@@ -83,7 +83,9 @@ struct model_kind {
     bool inputs_match_data; /* column j of both tables is the same thing */
     bool takes_missing;     /* in the data; never in the inputs */
     bool objective_ranks_sizes;
-    const char *sizes[2];      /* the options that a sweep varies; the second may be null */
+    const char *sizes[2]; /* the options that a sweep varies; the second may be null */
+    const char *in_use; /* or null: the published 0s and 1s of the first size, if a fit that uses k
+                           of it is the same model as a fit of size k */
     const model_block *blocks; /* ended by a null name */
 
     /* Relative work of one fit, for scheduling. Local. */

@@ -256,7 +256,9 @@ static void write_caption(page *sheet, const grid *sweep, const scores *shown, b
         fputs("No rows were held out, so there are no error bars; higher is better.", out);
     if (paired)
         fputs(" Right, a close view of each size less the best, row by row, with two standard "
-              "errors: the smallest size whose bar reaches 0 is chosen.",
+              "errors: the smallest size whose bar reaches 0 is chosen, less any dimensions that "
+              "its fits "
+              "leave unused.",
               out);
     size_t failed = 0;
     for (size_t i = 0; i < sweep->count; i++)

@@ -54,11 +54,13 @@ static status compare(const sweep_plan *plan, const comm *ranks, size_t a, size_
 static status recall_fits(const sweep_plan *plan, size_t index, standing *one, failure *error) {
     const size_t folds = plan->values->folds, fits = max_size(1, folds);
     one->objective = 0;
+    one->in_use = NAN;
     for (size_t fold = 0; fold < fits; fold++) {
         trial_outcome outcome;
         const status result =
             trial_recall(plan, (trial){index, folds ? fold : ALL_ROWS, 0}, &outcome, error);
         one->objective += outcome.objective / (double)fits;
+        one->in_use = fmax(one->in_use, outcome.in_use);
         one->unconverged += outcome.reason == STOP_MAX_EVALS;
         TRY(result);
     }
@@ -122,20 +124,33 @@ static status meet_rivals(const sweep_plan *plan, const comm *ranks, ranking *ta
     return STATUS_OK;
 }
 
+/* Fits that switch part of their size off are fits of a smaller size. If that size's own fits score
+ * lower, it is by where they happened to end, which the standard error over rows does not see. */
+static size_t without_unused(const sweep_plan *plan, const ranking *table, size_t larger) {
+    for (size_t index = 0; index < larger; index++) {
+        const size_t *size = plan->candidates[index].size;
+        if (!table->of[index].failure && (double)size[0] >= table->of[larger].in_use &&
+            size[1] == plan->candidates[larger].size[1])
+            return index;
+    }
+    return larger;
+}
+
 status ranking_find(const sweep_plan *plan, const comm *ranks, pool *memory, ranking *out,
                     failure *error) {
     *out = (ranking){.of = pool_take(memory, plan->count, sizeof(standing)), .best = NOBODY};
     TRY(comm_check_pool(ranks, memory, error));
     TRY(score_all(plan, ranks, memory, out, error));
-    out->chosen = out->best;
+    out->chosen = out->as_good = out->best;
     if (plan->values->folds == 0)
         return STATUS_OK;
     for (size_t index = 0; index < plan->listed; index++) {
         estimate *shortfall = &out->of[index].shortfall;
         if (!out->of[index].failure)
             TRY(compare(plan, ranks, out->best, index, shortfall, error));
-        if (index < out->chosen && shortfall->mean <= 2 * shortfall->error + NEGLIGIBLE)
-            out->chosen = index;
+        if (index < out->as_good && shortfall->mean <= 2 * shortfall->error + NEGLIGIBLE)
+            out->as_good = index;
     }
+    out->chosen = without_unused(plan, out, out->as_good);
     return meet_rivals(plan, ranks, out, error);
 }

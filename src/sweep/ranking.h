@@ -13,18 +13,19 @@ typedef struct {
     estimate heldout;
     estimate shortfall;  /* the best's score less this one's, paired by row */
     double objective;    /* the mean over its fits */
+    double in_use;       /* of the first size: the most that any of its fits uses */
     size_t unconverged;  /* fits that ran out of evaluations */
     const char *failure; /* null, or why one of its fits failed */
 } standing;
 
 typedef struct {
-    standing *of; /* [plan->count] */
-    size_t best, chosen;
+    standing *of;                           /* [plan->count] */
+    size_t best, as_good, chosen;           /* `as_good` is the choice by the scores alone */
     size_t rivals, rival_best[MOST_RIVALS]; /* 0 rivals unless each has a score */
     rival_margin margins[MOST_RIVALS];
 } ranking;
 
-/* The smallest size within two paired standard errors of the best; with no folds, the highest
- * objective. Fails only if no size has a score. Collective. */
+/* The smallest size within two paired standard errors of the best, less what its fits leave unused;
+ * with no folds, the highest objective. Fails only if no size has a score. Collective. */
 status ranking_find(const sweep_plan *plan, const comm *ranks, pool *memory, ranking *out,
                     failure *error);

@@ -15,7 +15,8 @@ static const struct {
                {"heldout_se", offsetof(standing, heldout.error)},
                {"shortfall", offsetof(standing, shortfall.mean)},
                {"shortfall_se", offsetof(standing, shortfall.error)},
-               {"objective", offsetof(standing, objective)}};
+               {"objective", offsetof(standing, objective)},
+               {"in_use", offsetof(standing, in_use)}};
 
 enum { FIGURES_BEFORE_CHOSEN = 2 };
 

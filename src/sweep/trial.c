@@ -41,6 +41,14 @@ static status score_or_stop(const model_kind *kind, const problem *job, size_t f
     return STATUS_OK;
 }
 
+static double count_in_use(const model_kind *kind, const bundle *fitted) {
+    const array *flags = kind->in_use ? bundle_find(fitted, kind->in_use) : NULL;
+    double count = flags ? 0 : NAN;
+    for (size_t i = 0; flags && i < array_length(flags); i++)
+        count += (double)((const int64_t *)flags->data)[i];
+    return count;
+}
+
 static status fit_and_score(const model_kind *kind, const problem *job, size_t fold,
                             const monitor *watcher, trial_outcome *outcome, bundle *score,
                             failure *error) {
@@ -56,6 +64,7 @@ static status fit_and_score(const model_kind *kind, const problem *job, size_t f
     if (result == STATUS_OK && !stopped_early(fitted.reason)) {
         outcome->evaluations = (int64_t)bundle_number(&fitted.model, "run/evaluations");
         outcome->objective = bundle_number(&fitted.model, "objective");
+        outcome->in_use = count_in_use(kind, &fitted.model);
         if (fold != ALL_ROWS)
             result = score_or_stop(kind, job, fold, watcher, &fitted.model, outcome, score, error);
     }
@@ -73,6 +82,7 @@ static status write_score(const problem *job, const candidate *one, const trial_
     bundle_put_text(score, "about/stop_reason", stop_reason_name(outcome->reason));
     bundle_put_integer(score, "about/evaluations", outcome->evaluations);
     bundle_put_number(score, "about/objective", outcome->objective);
+    bundle_put_number(score, "about/in_use", outcome->in_use);
     bundle_put_integer(score, "about/max_evals", (int64_t)values->max_evals);
     bundle_put_number(score, "about/tolerance", values->tolerance);
     TRY(comm_agree(job->ranks,
@@ -88,7 +98,7 @@ status trial_run(const sweep_plan *plan, const problem *job, trial fit, const mo
     problem own = *job;
     own.settings = &values;
     bundle score = {0};
-    *outcome = (trial_outcome){.objective = NAN};
+    *outcome = (trial_outcome){.objective = NAN, .in_use = NAN};
     outcome->result = fit_and_score(one->kind, &own, fit.fold, watcher, outcome, &score, error);
     const failure cause = *error;
     const status written = outcome->result == STATUS_OK && stopped_early(outcome->reason)
@@ -122,10 +132,11 @@ status trial_recall(const sweep_plan *plan, trial fit, trial_outcome *outcome, f
         failure_describe(error, "%s", bundle_text(&about, "about/failure"));
         result = recorded == STATUS_BAD_INPUT ? STATUS_BAD_INPUT : STATUS_FAILED;
     }
-    *outcome = (trial_outcome){.result = result, .objective = NAN};
+    *outcome = (trial_outcome){.result = result, .objective = NAN, .in_use = NAN};
     if (result == STATUS_OK) {
         outcome->evaluations = (int64_t)bundle_number(&about, "about/evaluations");
         outcome->objective = bundle_number(&about, "about/objective");
+        outcome->in_use = bundle_number(&about, "about/in_use");
         for (stop_reason reason = STOP_CONVERGED; !stopped_early(reason); reason++)
             if (strcmp(stop_reason_name(reason), bundle_text(&about, "about/stop_reason")) == 0)
                 outcome->reason = reason;

@@ -8,6 +8,7 @@ typedef struct {
     stop_reason reason; /* if it did not fail */
     int64_t evaluations;
     double objective;
+    double in_use; /* of the first size; NaN if the model does not say */
 } trial_outcome;
 
 /* Runs or resumes it on the job's ranks, whose tables hold all rows. A failed fit leaves its

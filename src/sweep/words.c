@@ -33,6 +33,14 @@ static void state_choice(const sweep_plan *plan, const ranking *table, bundle *o
         bundle_add_line(out, "summary/findings",
                         "The chosen size is %s: it has the highest bound. No rows were held out.",
                         chosen.text);
+    else if (table->chosen != table->as_good)
+        bundle_add_line(
+            out, "summary/findings",
+            "The chosen size is %s. It predicts held-out rows %.3g +- %.2g nats a row "
+            "below the best, but the fits of %s, which do better, use no more than %.0f: "
+            "they only ended at better optima, as --restarts might here.",
+            chosen.text, shortfall.mean, shortfall.error, plan_describe(plan, table->as_good).text,
+            table->of[table->as_good].in_use);
     else if (table->chosen == table->best)
         bundle_add_line(out, "summary/findings",
                         "The chosen size is %s: it predicts held-out rows best over %zu folds%s.",

@@ -229,6 +229,7 @@ const model_kind GPLVM = {
     .takes_missing = true,
     .objective_ranks_sizes = true,
     .sizes = {"latent-dims", "inducing"},
+    .in_use = "active",
     .blocks = BLOCKS,
     .cost = cost,
     .open = open_model,
