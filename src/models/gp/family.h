@@ -10,6 +10,8 @@
  * relative to the data's, so that a fit does not depend on the units. */
 enum { VARIANCE_COORDINATES = 2 };
 
+#define LEAST_ARD 1e-300 /* files hold positive weights, however far one was switched off */
+
 typedef struct {
     const problem *job;
     centring columns;

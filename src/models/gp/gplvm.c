@@ -180,7 +180,7 @@ static status publish(void *self, const double *x, bundle *out, failure *error) 
             var[n * Q + q] = lvm->t[n * Q + q] / ard[q];
         }
     for (size_t q = 0; q < Q; q++)
-        ard[q] *= exp(2 * x[M * Q + q]);
+        ard[q] = fmax(ard[q] * exp(2 * x[M * Q + q]), LEAST_ARD);
     family_sample_rows(job, mean, Q, Q, anchor_count, anchors);
     bundle_put_rows(out, "params/latent_mean", mean, rows, Q);
     bundle_put_rows(out, "params/latent_var", var, rows, Q);

@@ -125,7 +125,7 @@ static status publish(void *self, const double *x, bundle *out, failure *error) 
     bundle_put_vector(out, "params/ard", ard, Q);
     TRY(comm_check_pool(job->ranks, &out->memory, error));
     for (size_t q = 0; q < Q; q++) {
-        ard[q] = fmax(square(exp(x[M * Q + q]) / sparse->inputs.scale[q]), 1e-300);
+        ard[q] = fmax(square(exp(x[M * Q + q]) / sparse->inputs.scale[q]), LEAST_ARD);
         for (size_t i = q; i < M * Q; i += Q)
             inducing[i] = sparse->inputs.offset[q] + sparse->inputs.scale[q] * x[i];
     }
