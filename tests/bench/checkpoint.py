@@ -67,8 +67,8 @@ def measure():
     ours, plain = map(statistics.median, zip(*rounds))
     before, peak = root_memory()
     assert load("run/checkpoint.h5", "history/count") == HISTORY
-    yield (f"checkpoint of {ROWS:,} rows, {LATENT_DIMS} latent dimensions and {HISTORY} pairs",
+    yield (f"Checkpoint of {ROWS:,} rows, {LATENT_DIMS} latent dimensions and {HISTORY} pairs",
            f"{size / MIB:.0f} MiB in {ours:.2f} s", "")
-    yield "that beside a plain synced write", f"{ours / plain:.2f} times its {plain:.2f} s", "at most 2 times"
-    yield ("growth of the root's memory while it writes", f"{(peak - before) / MIB:.1f} MiB on {before / MIB:.0f} MiB",
+    yield "That beside a plain synced write", f"{ours / plain:.2f} times its {plain:.2f} s", "at most 2 times"
+    yield ("Growth of the root's memory while it writes", f"{(peak - before) / MIB:.1f} MiB on {before / MIB:.0f} MiB",
            "none beyond a few buffers")

@@ -1,11 +1,7 @@
 """The linear model to convergence on 2 ranks, with many rows and with many units."""
 
-import re
-import sys
-import time
-
-from bench.scaling import PEAK
-from support.program import ARDENT, ardent, load
+from bench.timing import timed_with_peaks
+from support.program import ardent, load
 
 SIZES = dict(model="linear", hidden=10, factors=12, ranks=2)
 
@@ -13,12 +9,8 @@ SIZES = dict(model="linear", hidden=10, factors=12, ranks=2)
 def measure():
     for n, m in [(1_000_000, 50), (48, 5000)]:
         ardent("simulate", rows=n, columns=m, noise=0.3, out="network.h5", **SIZES)
-        began = time.perf_counter()
-        said = ardent("-c", PEAK, ARDENT, "fit", program=sys.executable, data="network.h5:/Y", inputs="network.h5:/X",
-                      out=f"run{n}", timeout=3600, **SIZES)
-        seconds = time.perf_counter() - began
-        run = load(f"run{n}/model.h5", "run")
-        peak = max(int(kib) for kib in re.findall(r"peak (\d+)", said)) / 1024
+        seconds, peaks = timed_with_peaks("fit", data="network.h5:/Y", inputs="network.h5:/X", **SIZES)
+        run, peak = load("run/model.h5", "run"), max(peaks)
         share = 2 * 8 * n * m / SIZES["ranks"] / 2**20
         yield (f"Linear model, n={n:,} m={m:,} with 10 hidden units and 12 factors, on 2 ranks",
                f"{seconds:.1f} s, {run['stop_reason']} after {run['evaluations']:,} evaluations",

@@ -1,15 +1,11 @@
 """Two ranks against one, and a million rows."""
 
 import os
-import re
-import sys
 
-from bench.timing import step_seconds, timed
-from support.program import ARDENT, ardent, load
+from bench.timing import step_seconds, timed, timed_with_peaks
+from support.program import ardent, load
 
 D, Q = 20, 5
-PEAK = ("import resource, subprocess, sys; status = subprocess.call(sys.argv[1:]);"
-        "print('peak', resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(status)")
 
 
 def simulated(rows):
@@ -24,10 +20,8 @@ def measure():
 
     N, fit = 1_000_000, dict(latent_dims=Q, inducing=50, max_evals=40, tolerance=0, ranks=2)
     tenth = timed("fit", data=simulated(N // 10), **fit)
-    said = ardent("-c", PEAK, ARDENT, "fit", program=sys.executable, data=simulated(N), out="large", timeout=3600,
-                  **fit)
-    whole, seconds = timed("fit", data=f"{N}.h5:/Y", **fit), load("run/model.h5", "run/seconds")
-    peaks = [int(kib) / 1024 for kib in re.findall(r"peak (\d+)", said)]
+    whole, peaks = timed_with_peaks("fit", data=simulated(N), **fit)
+    seconds = load("run/model.h5", "run/seconds")
     yield ("N=1,000,000 D=20 Q=5 M=50 on 2 ranks: 40 evaluations, checkpoints and `model.h5`",
            f"{whole:.0f} s, of which {seconds['evaluations']:.0f} s in evaluations, {seconds['optimiser']:.1f} s in "
            f"the optimiser and {seconds['checkpoints']:.1f} s for checkpoints of up to "

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support.program import BUILD, ENV, ardent, load
+from support.program import ARDENT, BUILD, ENV, ardent, load
 
 START = Path.cwd()
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS",
@@ -81,3 +81,15 @@ def public_tables():
     oil, qpcr = supplied("OIL"), supplied("QPCR")
     return [("oil flow", "OIL", oil and np.loadtxt(oil / "DataTrn.txt"), 10, 50),
             ("qPCR", "QPCR", qpcr and np.loadtxt(qpcr, delimiter=",", skiprows=1, usecols=range(1, 49)), 5, 30)]
+
+
+def timed_with_peaks(*words, **options):
+    """As timed(), and each rank's peak memory in MiB."""
+    watcher = ("import os, resource, subprocess, sys; status = subprocess.call(sys.argv[1:]);"
+               "open(f'peak.{os.getpid()}', 'w').write(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss));"
+               "sys.exit(status)")
+    seconds, peaks = timed("-c", watcher, ARDENT, *words, program=sys.executable, **options), []
+    for path in Path().glob("peak.*"):
+        peaks.append(int(path.read_text()) / 1024)
+        path.unlink()
+    return seconds, peaks
