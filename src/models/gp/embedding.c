@@ -68,8 +68,9 @@ static bool find_slowest(const selection *it) {
     if (!matrix_eigen(it->scatter, it->values))
         return false;
     const matrix slowest = matrix_rows(it->scatter, P - Q, Q);
-    for (size_t i = 0; i < Q * P; i++)
-        it->mix.at[i] = slowest.at[i] * it->eigenvalues[i % P];
+    for (size_t q = 0; q < Q; q++)
+        for (size_t k = 0; k < P; k++)
+            it->mix.at[q * P + k] = slowest.at[q * P + k] * it->eigenvalues[k];
     matrix_multiply(1, it->mix, transposed(slowest), 0, it->turn);
     if (!matrix_eigen(it->turn, it->values))
         return false;
