@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 from support.cases import gplvm_params, manifold
-from support.program import ARDENT, ENV, ardent, load, refusal, save_model, save_table
+from support.fits import said_so_far
+from support.program import ARDENT, ENV, ardent, finish, load, refusal, save_model, save_table, start, wait_until
 
 
 @pytest.fixture
@@ -71,8 +72,12 @@ def test_quiet_prints_only_warnings(data):
 
 def test_progress_is_live_on_a_terminal_and_plain_in_a_log(rng):
     words = ["fit", "--data", save_table("y", manifold(rng, 2000, 9, 3)), "--tolerance", "0", "--max-evals", "1e9"]
-    said = ardent(*words, max_time=3.5, out="logged", status=75)
-    assert "  evaluation " in said and "\033" not in said
+    job = start(*words, out="logged")
+    try:
+        wait_until(lambda: "  evaluation " in said_so_far(job), "a line of progress")
+    finally:
+        job.terminate()
+    assert "\033" not in finish(job, 75)
     ours, theirs = pty.openpty()
     job = subprocess.Popen([ARDENT, *words, "--out", "live"], env=ENV, stdout=theirs, stderr=theirs)
     shown = b""
