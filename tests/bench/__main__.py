@@ -19,7 +19,7 @@ def main(names):
     if not set(names) <= set(NAMES):
         sys.exit(f"the benchmarks are: {' '.join(NAMES)}")
     for name in ("OMPI_MCA_rmaps_base_oversubscribe", "OMPI_MCA_hwloc_base_binding_policy",
-                 "OMPI_MCA_mpi_yield_when_idle"):
+                 "OMPI_MCA_mpi_yield_when_idle", "OPENBLAS_NUM_THREADS"):
         del ENV[name]  # launch as users do, and not as tests that share cores
     print("| Measure | Figure | Target |\n|---|---|---|")
     for name in names:

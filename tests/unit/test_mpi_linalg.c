@@ -1,4 +1,8 @@
 /* The one interface, whole on each rank and on a process grid, against plain loops. */
+#include <stdlib.h>
+
+#include <cblas.h>
+
 #include "linalg/grid.h"
 #include "support_mpi.h"
 
@@ -74,7 +78,25 @@ static void factors_solves_and_products(void **state) {
     pool_free(&memory);
 }
 
+static void one_thread_unless_more_are_asked_for(void **state) {
+    (void)state;
+#ifdef OPENBLAS_VERSION
+    openblas_set_num_threads(2);
+    const int asked = openblas_get_num_threads();
+    setenv("OPENBLAS_NUM_THREADS", "2", 1);
+    linalg_limit_threads();
+    assert_int_equal(openblas_get_num_threads(), asked);
+    unsetenv("OPENBLAS_NUM_THREADS");
+    unsetenv("OMP_NUM_THREADS");
+    linalg_limit_threads();
+    assert_int_equal(openblas_get_num_threads(), 1);
+#else
+    skip();
+#endif
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(factors_solves_and_products)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(factors_solves_and_products),
+                                       cmocka_unit_test(one_thread_unless_more_are_asked_for)};
     return cmocka_run_group_tests(tests, begin_ranks, end_ranks);
 }
