@@ -61,7 +61,7 @@ def test_the_tarball_builds_and_fits_with_its_source_gone():
         tarball = shutil.copy(max(BUILD.glob("ardent-*.tar.gz")), home)
         user = dict(user="nobody", group="nogroup", extra_groups=[]) if os.geteuid() == 0 else {}
         compiler = {"OMPI_CC": "clang"} if shutil.which("clang") else {}
-        script = """tar xzf "$1" && make -s -j2 -C ardent-*/ install WERROR=1 CFLAGS=-O1 PREFIX="$PWD/prefix"
+        script = """tar xzf "$1" && make -s -j2 -C ardent-*/ install WERROR=1 CFLAGS=-O0 PREFIX="$PWD/prefix"
             rm -r ardent-*/ && PATH=$PWD/prefix/bin:$PATH && ardent simulate --rows 100 --out y.h5
             mpirun -n 2 ardent fit prefix/share/ardent/configs/gplvm.ini --data y.h5:/Y --inducing 15 --out run"""
         run("sh", "-ec", script, "sh", tarball, cwd=home, env={"HOME": home, "TMPDIR": home, **compiler}, **user)

@@ -5,7 +5,9 @@ PROBES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/probes/*.c))
 BENCHES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 C_FILES := $(shell find src include tests -name '*.[ch]')
 SCRIPTS := $(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' jobs tests .ci 2>/dev/null)
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# The static analyser's budget for a function; this is clang's own.
+ANALYZER_NODES := 225000
 
 .PHONY: test sanitize lint format bench
 
@@ -28,6 +30,7 @@ format:
 
 tidy/%:
 	@clang-tidy --quiet $* -- $(LANGUAGE) $(FLAGS_$(basename $(*F))) \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
 	    $(patsubst -I%,-isystem %,$(shell $(MPICC) --showme:compile))
 
 lint: $(addprefix tidy/,$(filter %.c,$(C_FILES)))

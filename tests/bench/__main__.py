@@ -9,7 +9,7 @@ import os
 import sys
 import tempfile
 
-from support.program import BUILD, ENV
+from support.program import BUILD, ENV, MANY_SHORT_RUNS
 
 NAMES = ["evaluation", "kernels", "optimum", "gaps", "scaling", "algebra", "cost_model", "sweeps", "linear",
          "checkpoint", "paper"]
@@ -18,8 +18,7 @@ NAMES = ["evaluation", "kernels", "optimum", "gaps", "scaling", "algebra", "cost
 def main(names):
     if not set(names) <= set(NAMES):
         sys.exit(f"the benchmarks are: {' '.join(NAMES)}")
-    for name in ("OMPI_MCA_rmaps_base_oversubscribe", "OMPI_MCA_hwloc_base_binding_policy",
-                 "OMPI_MCA_mpi_yield_when_idle", "OPENBLAS_NUM_THREADS"):
+    for name in MANY_SHORT_RUNS:
         del ENV[name]  # launch as users do, and not as tests that share cores
     print("| Measure | Figure | Target |\n|---|---|---|")
     for name in names:

@@ -12,18 +12,23 @@ import h5py
 PROJECT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ARDENT_BUILD", PROJECT / "build"))
 ARDENT = BUILD / "ardent"
-ENV = {
-    **os.environ,
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+MANY_SHORT_RUNS = {  # share cores, and start without idle BLAS threads or a search for devices
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "HWLOC_PLUGINS_PATH": os.devnull,
+    "HWLOC_COMPONENTS": "-x86,-linuxio",
+}
+ENV = {
+    **os.environ,
+    **MANY_SHORT_RUNS,
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_btl_tcp_if_include": "lo",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
-    "OPENBLAS_NUM_THREADS": "1",  # or idle threads spin through every start-up
     "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1:exitcode=99",
     "UBSAN_OPTIONS": "print_stacktrace=1:exitcode=99",
 }
