@@ -80,10 +80,17 @@ def test_progress_is_live_on_a_terminal_and_plain_in_a_log(rng):
     assert "\033" not in finish(job, 75)
     ours, theirs = pty.openpty()
     job = subprocess.Popen([ARDENT, *words, "--out", "live"], env=ENV, stdout=theirs, stderr=theirs)
-    shown = b""
-    while shown.count(b"  evaluation ") < 2:
-        shown += os.read(ours, 4096)
-    job.terminate()
+    os.set_blocking(ours, False)
+    terminal, shown = open(ours, "rb", buffering=0), bytearray()
+
+    def has_redrawn():
+        shown.extend(terminal.read() or b"")
+        return shown.count(b"  evaluation ") >= 2
+
+    try:
+        wait_until(has_redrawn, "two lines of progress")
+    finally:
+        job.terminate()
     assert job.wait() == 75 and b"\r\033[K" in shown
 
 
