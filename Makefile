@@ -12,7 +12,7 @@ CFLAGS ?= -O2 -ftree-vectorize -g
 PREFIX ?= /usr/local
 BUILD ?= build
 
-PACKAGES := hdf5-openmpi scalapack-openmpi lapacke openblas inih zlib
+PACKAGES := hdf5-openmpi scalapack-openmpi lapacke openblas inih liblzf zlib
 ifeq ($(origin LIB_CFLAGS),undefined)
 LIB_CFLAGS := $(shell pkg-config --cflags $(PACKAGES))
 endif

@@ -9,7 +9,7 @@ group_packages() {
     case $1 in
     build) echo gcc libc6-dev make pkg-config openmpi-bin libopenmpi-dev libscalapack-openmpi-dev \
         libhdf5-openmpi-dev libopenblas-dev liblapacke-dev libinih-dev libcsv-dev zlib1g-dev \
-        libmatio-dev librandom123-dev ;;
+        liblzf-dev libmatio-dev librandom123-dev ;;
     test) echo libcmocka-dev hdf5-tools git python3-numpy python3-scipy python3-h5py python3-pandas \
         python3-pytest python3-pytest-xdist python3-hypothesis ;;
     cluster) echo slurmctld slurmd slurm-client munge iproute2 ;;

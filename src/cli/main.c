@@ -7,7 +7,7 @@
 #include "cli/signals.h"
 #include "comm/launch.h"
 #include "io/store.h"
-#include "linalg/matrix.h"
+#include "linalg/threads.h"
 
 enum { EXIT_STOPPED_EARLY = 75 };
 

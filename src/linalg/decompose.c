@@ -30,7 +30,7 @@ bool matrix_orthonormalize_rows(matrix A) {
 
 bool matrix_singular(matrix A, double *values, matrix left) {
     if (A.rows == 0 || A.columns == 0) {
-        matrix_combine(0, left, 0, 1, left);
+        matrix_identity(left);
         return true;
     }
     double *unconverged = malloc(A.rows * sizeof *unconverged);

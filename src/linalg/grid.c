@@ -53,12 +53,12 @@ void matrix_distribute(matrix whole, matrix part) {
     if (part.grid)
         copy_blocks(part, whole, false);
     else
-        matrix_combine(1, whole, 0, 0, part);
+        matrix_copy(whole, part);
 }
 
 void matrix_collect(matrix part, matrix whole) {
     if (!part.grid) {
-        matrix_combine(1, part, 0, 0, whole);
+        matrix_copy(part, whole);
         return;
     }
     memset(whole.at, 0, whole.rows * whole.columns * sizeof *whole.at);

@@ -1,6 +1,5 @@
 #include "linalg/matrix.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include <cblas.h>
@@ -59,7 +58,7 @@ void matrix_multiply(double alpha, matrix A, matrix B, double beta, matrix C) {
     if (m == 0 || n == 0)
         return;
     if (k == 0)
-        matrix_combine(beta, C, 0, 0, C);
+        matrix_scale(beta, C);
     else if (C.grid)
         pdgemm_(letter_of(B), letter_of(A), &n, &m, &k, &alpha, B.at, &FIRST, &FIRST,
                 describe(B).at, A.at, &FIRST, &FIRST, describe(A).at, &beta, C.at, &FIRST, &FIRST,
@@ -121,23 +120,56 @@ void matrix_triangular_invert(matrix L) {
         LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', n, L.at, stride_of(L));
 }
 
-void matrix_combine(double alpha, matrix A, double beta, double shift, matrix B) {
-    const size_t height = axis_count(down_of(B), B.rows),
-                 width = axis_count(across_of(B), B.columns);
-    for (size_t i = 0; i < height; i++) {
+/* This rank's part of a matrix. */
+static size_t local_height(matrix A) {
+    return axis_count(down_of(A), A.rows);
+}
+
+static size_t local_width(matrix A) {
+    return axis_count(across_of(A), A.columns);
+}
+
+void matrix_zero(matrix A) {
+    for (size_t i = 0, height = local_height(A), width = local_width(A); i < height; i++)
+        memset(A.at + i * A.stride, 0, width * sizeof *A.at);
+}
+
+void matrix_identity(matrix A) {
+    matrix_zero(A);
+    matrix_add_to_diagonal(1, A);
+}
+
+void matrix_copy(matrix A, matrix B) {
+    matrix_copy_scaled(1, A, B);
+}
+
+void matrix_scale(double factor, matrix A) {
+    matrix_copy_scaled(factor, A, A);
+}
+
+void matrix_copy_scaled(double factor, matrix A, matrix B) {
+    for (size_t i = 0, height = local_height(B), width = local_width(B); i < height; i++) {
         const double *from = A.at + i * A.stride;
         double *to = B.at + i * B.stride;
-        if (alpha == 0 && beta == 0)
-            memset(to, 0, width * sizeof *to);
-        else if (beta == 0)
-            for (size_t j = 0; j < width; j++)
-                to[j] = alpha * from[j];
-        else
-            for (size_t j = 0; j < width; j++)
-                to[j] = alpha * from[j] + beta * to[j];
-        const size_t diagonal = shift != 0 ? diagonal_in_row(B, i) : ELSEWHERE;
+        for (size_t j = 0; j < width; j++)
+            to[j] = factor * from[j];
+    }
+}
+
+void matrix_add(double factor, matrix A, matrix B) {
+    for (size_t i = 0, height = local_height(B), width = local_width(B); i < height; i++) {
+        const double *from = A.at + i * A.stride;
+        double *to = B.at + i * B.stride;
+        for (size_t j = 0; j < width; j++)
+            to[j] += factor * from[j];
+    }
+}
+
+void matrix_add_to_diagonal(double shift, matrix A) {
+    for (size_t i = 0, height = local_height(A); i < height; i++) {
+        const size_t diagonal = diagonal_in_row(A, i);
         if (diagonal != ELSEWHERE)
-            B.at[diagonal] += shift;
+            A.at[diagonal] += shift;
     }
 }
 
@@ -199,11 +231,4 @@ double vector_dot(const double *a, const double *b, size_t count) {
 void vector_add(double weight, const double *a, size_t count, double *sum) {
     for (size_t done = 0; done < count; done += PIECE)
         cblas_daxpy((int)min_size(count - done, PIECE), weight, a + done, 1, sum + done, 1);
-}
-
-void linalg_limit_threads(void) {
-#ifdef OPENBLAS_VERSION
-    if (!getenv("OPENBLAS_NUM_THREADS") && !getenv("OMP_NUM_THREADS"))
-        openblas_set_num_threads(1);
-#endif
 }

@@ -44,8 +44,14 @@ void matrix_triangular_solve(side from, matrix L, matrix B);
 bool matrix_cholesky(matrix A);
 void matrix_triangular_invert(matrix L);
 
-/* B = alpha A + beta B + shift I, element by element. A is not transposed. */
-void matrix_combine(double alpha, matrix A, double beta, double shift, matrix B);
+/* Element by element. Neither matrix is transposed. */
+void matrix_zero(matrix A);
+void matrix_identity(matrix A);
+void matrix_copy(matrix A, matrix B);                       /* B = A */
+void matrix_copy_scaled(double factor, matrix A, matrix B); /* B = factor A */
+void matrix_scale(double factor, matrix A);                 /* A = factor A */
+void matrix_add(double factor, matrix A, matrix B);         /* B += factor A */
+void matrix_add_to_diagonal(double shift, matrix A);        /* A += shift I */
 
 /* Of the diagonal, and of its logarithms. */
 double matrix_trace(matrix A);
@@ -71,6 +77,3 @@ double vector_sum(const double *values, size_t count);
 /* a . b, and sum += weight a. */
 double vector_dot(const double *a, const double *b, size_t count);
 void vector_add(double weight, const double *a, size_t count, double *sum);
-
-/* One BLAS thread a rank, unless the user's environment says otherwise. */
-void linalg_limit_threads(void);

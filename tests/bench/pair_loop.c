@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "kernels/kernels.h"
 #include "linalg/matrix.h"
+#include "linalg/threads.h"
 
 enum { LANES = 192, POINTS = 100, REPEATS = 40 };
 

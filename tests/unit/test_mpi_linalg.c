@@ -4,6 +4,7 @@
 #include <cblas.h>
 
 #include "linalg/grid.h"
+#include "linalg/threads.h"
 #include "support_mpi.h"
 
 static matrix spread(pool *memory, const grid *layout, const double *whole, size_t n) {

@@ -15,7 +15,13 @@ typedef struct {
     matvar_t *variable;
 } mat_reading;
 
-static void stay_silent(int level, char *message) {
+#if MATIO_VERSION >= 1527
+typedef const char log_letter;
+#else
+typedef char log_letter;
+#endif
+
+static void stay_silent(int level, log_letter *message) {
     (void)level;
     (void)message;
 }

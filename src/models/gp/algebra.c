@@ -51,8 +51,8 @@ static matrix kernel_matrix(bound *F, const gp_point *at) {
                                         .t = F->block.t,
                                         .psi = F->block.psi,
                                         .scratch = F->block.scratch});
-        matrix_combine(1, mat_strided(F->block.psi, M, rows, used), 0, 0,
-                       mat_strided(F->square + first, M, rows, M));
+        matrix_copy(mat_strided(F->block.psi, M, rows, used),
+                    mat_strided(F->square + first, M, rows, M));
     }
     return mat(F->square, M, M);
 }
@@ -60,7 +60,7 @@ static matrix kernel_matrix(bound *F, const gp_point *at) {
 bool algebra_whiten(bound *F, const gp_point *at) {
     const matrix L = F->algebra.whitener;
     matrix_distribute(kernel_matrix(F, at), L);
-    matrix_combine(0, L, 1, at->jitter, L);
+    matrix_add_to_diagonal(at->jitter, L);
     if (!matrix_cholesky(L))
         return false;
     matrix_triangular_invert(L);
@@ -95,7 +95,7 @@ static void form_phi(const bound *F, const share *mine) {
     matrix_distribute(mat(F->square, F->points, F->points), on->B);
     matrix_triangular_multiply(FROM_LEFT, on->whitener, on->B);
     matrix_triangular_multiply(FROM_RIGHT, transposed(on->whitener), on->B);
-    matrix_combine(1, on->B, 1, 0, on->phi);
+    matrix_add(1, on->B, on->phi);
 }
 
 /* Leaves a' in `weights` and in the share's cross, and B^-1 in H. False if B will not factor. */
@@ -105,7 +105,8 @@ static bool solve_pattern(bound *F, const gp_point *at, const share *mine, matri
     const double beta = 1 / at->noise, gamma = at->signal * beta;
     const double rows = mine->group->rows, columns = (double)mine->group->columns;
     form_phi(F, mine);
-    matrix_combine(gamma, on->phi, 0, 1, on->B); /* B = I + gamma Phi */
+    matrix_copy_scaled(gamma, on->phi, on->B);
+    matrix_add_to_diagonal(1, on->B); /* B = I + gamma Phi */
     if (!matrix_cholesky(on->B))
         return false;
     const double log_det = columns * matrix_log_trace(on->B);
@@ -113,7 +114,7 @@ static bool solve_pattern(bound *F, const gp_point *at, const share *mine, matri
 
     const matrix a = mat(F->projected, weights.rows, M); /* a' = gamma c' B^-1 */
     matrix_distribute(mine->cross, weights);
-    matrix_combine(gamma, weights, 0, 0, weights);
+    matrix_scale(gamma, weights);
     matrix_triangular_solve(FROM_RIGHT, transposed(on->B), weights);
     matrix_triangular_solve(FROM_RIGHT, on->B, weights);
     matrix_collect(weights, a);
@@ -127,10 +128,10 @@ static bool solve_pattern(bound *F, const gp_point *at, const share *mine, matri
         misfit += beta * unexplained / 2;
         weight_squares += beta * penalty / 2;
     }
-    matrix_combine(1, a, 0, 0, mine->cross);
+    matrix_copy(a, mine->cross);
 
     matrix_triangular_invert(on->B);
-    matrix_combine(1, on->B, 0, 0, on->H);
+    matrix_copy(on->B, on->H);
     matrix_triangular_multiply(FROM_LEFT, transposed(on->B), on->H);
     const double freedom = columns * ((double)M - matrix_trace(on->H)) / 2;
     const double constant = rows * columns * (log(beta) - LOG_TWO_PI) / 2;
@@ -145,10 +146,11 @@ static bool solve_pattern(bound *F, const gp_point *at, const share *mine, matri
 static void differentiate_pattern(bound *F, const gp_point *at, const share *mine, matrix weights) {
     const bound_algebra *on = &F->algebra;
     const double gamma = at->signal / at->noise, half = (double)mine->group->columns / 2;
-    matrix_combine(-half * gamma, on->H, 0, half * gamma, on->H);
+    matrix_scale(-half * gamma, on->H);
+    matrix_add_to_diagonal(half * gamma, on->H);
     matrix_multiply(-0.5 / at->noise, transposed(weights), weights, 1, on->H);
-    matrix_combine(half * gamma, on->phi, 1, 0, on->J);
-    matrix_combine(-1 / gamma, on->H, 1, 0, on->J);
+    matrix_add(half * gamma, on->phi, on->J);
+    matrix_add(-1 / gamma, on->H, on->J);
     matrix_triangular_multiply(FROM_RIGHT, on->whitener, on->H);
     matrix_collect(on->H, mine->gram);
     if (!mine->pairs)
@@ -159,8 +161,8 @@ static void differentiate_pattern(bound *F, const gp_point *at, const share *min
 }
 
 static void clear_share(const bound *F, const share *other) {
-    matrix_combine(0, other->gram, 0, 0, other->gram);
-    matrix_combine(0, other->cross, 0, 0, other->cross);
+    matrix_zero(other->gram);
+    matrix_zero(other->cross);
     if (other->pairs)
         memset(other->pairs, 0, pair_count(F->points) * sizeof(double));
 }
@@ -170,7 +172,7 @@ void algebra_solve(bound *F, const gp_point *at, bound_purpose purpose) {
     bound_sums *sums = &F->sums;
     const bool dealt = !F->grid && F->Y.pattern_count > 1;
     bool sound = !isnan(sums->cross[0]);
-    matrix_combine(0, on->J, 0, 0, on->J);
+    matrix_zero(on->J);
     for (size_t g = 0; g < F->Y.pattern_count && sound; g++) {
         const share mine = share_of(F, g);
         matrix weights = on->weights;

@@ -45,7 +45,7 @@ static double scatter_between_neighbours(const selection *it, matrix unit, const
     for (size_t n = 0; n < unit.rows; n++)
         for (size_t k = 0; k < dims; k++)
             points.at[n * P + k] = unit.at[n * P + k] * sqrt(variances[k]);
-    matrix_combine(0, it->scatter, 0, 0, it->scatter);
+    matrix_zero(it->scatter);
     for (size_t n = 0; n < unit.rows; n++) {
         const nearest found = find_neighbours(points, n);
         for (size_t i = 0; i < NEIGHBOURS; i++) {
@@ -77,7 +77,7 @@ static bool find_slowest(const selection *it) {
     matrix_multiply(1, it->turn, slowest, 0, it->mix);
     for (size_t q = 0; q < Q; q++) {
         const matrix axis = matrix_rows(it->mix, q, 1);
-        matrix_combine(vector_sum(axis.at, P) < 0 ? -1 : 1, axis, 0, 0, axis);
+        matrix_scale(vector_sum(axis.at, P) < 0 ? -1 : 1, axis);
     }
     return true;
 }
@@ -109,7 +109,7 @@ static status select_among(const gp_family *gp, size_t P, matrix scores, double 
     TRY(pca_find(job->ranks, &gp->F.Y, P, all.at, P, it.eigenvalues, error));
     family_sample_rows(job, all.at, P, P, n, it.sample.at);
     if (comm_is_root(job->ranks) && !prefers_slowest(&it)) {
-        matrix_combine(0, it.mix, 0, 1, it.mix);
+        matrix_identity(it.mix);
         memcpy(it.values, it.eigenvalues, Q * sizeof(double));
     }
     comm_broadcast(job->ranks, it.mix.at, Q * P * sizeof(double));

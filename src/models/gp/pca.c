@@ -36,7 +36,7 @@ static matrix load_filled(const iteration *it, size_t first) {
 
 /* image = basis Y'Y / N */
 static void apply_covariance(const iteration *it) {
-    matrix_combine(0, it->image, 0, 0, it->image);
+    matrix_zero(it->image);
     for (size_t first = 0; first < it->scores.rows; first += BLOCK) {
         const matrix rows = load_filled(it, first),
                      projected = mat(it->projected, rows.rows, it->basis.rows);
@@ -57,7 +57,7 @@ static bool find_components(const iteration *it, matrix next) {
         it->guess[d] = random_uniform(0, STREAM_DIRECTIONS, it->Y->order[d], UINT64_MAX);
     for (size_t k = 0; k < next.rows; k++) {
         const matrix row = mat(next.at + k * next.columns, 1, next.columns);
-        matrix_combine(vector_dot(row.at, it->guess, row.columns) < 0 ? -1 : 1, row, 0, 0, row);
+        matrix_scale(vector_dot(row.at, it->guess, row.columns) < 0 ? -1 : 1, row);
     }
     comm_broadcast(it->ranks, next.at, next.rows * next.columns * sizeof(double));
     return found;
@@ -70,7 +70,7 @@ static void adopt_components(const iteration *it, matrix next) {
                         mat_strided(it->scores.at + first * it->scores.stride, rows.rows, next.rows,
                                     it->scores.stride));
     }
-    matrix_combine(1, next, 0, 0, it->components);
+    matrix_copy(next, it->components);
 }
 
 static bool iterate(const iteration *it, matrix next) {
@@ -80,9 +80,9 @@ static bool iterate(const iteration *it, matrix next) {
     bool sound = true;
     for (size_t i = 0; i < width * D; i++)
         it->image.at[i] = random_normal(0, STREAM_DIRECTIONS, it->Y->order[i % D], i / D);
-    matrix_combine(0, it->scores, 0, 0, it->scores);
+    matrix_zero(it->scores);
     for (int round = 1; round <= rounds; round++) {
-        matrix_combine(1, it->image, 0, 0, it->basis);
+        matrix_copy(it->image, it->basis);
         sound &= matrix_orthonormalize_rows(it->basis);
         comm_broadcast(it->ranks, it->basis.at, width * D * sizeof(double));
         apply_covariance(it);

@@ -38,12 +38,12 @@ matrix placement_curvature(placement *work, const double *point, const double *y
     size_t observed = 0;
     for (size_t d = 0; d < work->fit->columns; d++)
         if (!isnan(y[d]))
-            matrix_combine(1 / sqrt(var[d]), mat(work->slopes + d * Q, 1, Q), 0, 0,
-                           mat(work->weighted + observed++ * Q, 1, Q));
-    matrix_combine(0, P, 0, 1, P);
+            matrix_copy_scaled(1 / sqrt(var[d]), mat(work->slopes + d * Q, 1, Q),
+                               mat(work->weighted + observed++ * Q, 1, Q));
+    matrix_identity(P);
     matrix_gram(1, transposed(mat(work->weighted, observed, Q)), 1, P);
     if (!matrix_cholesky(P))
-        matrix_combine(0, P, 0, 1, P);
+        matrix_identity(P);
     return P;
 }
 
@@ -75,7 +75,8 @@ static void begin_start(placement *work, placement_lane *lane) {
     for (size_t q = 0; q < Q; q++)
         search->trial[Q + q] = -log(vector_dot(L.at + q * Q, L.at + q * Q, q + 1));
     matrix_triangular_invert(L);
-    matrix_combine(0, inverse, 0, 2, inverse);
+    matrix_identity(inverse);
+    matrix_scale(2, inverse);
     matrix_multiply(1, transposed(L), L, 0, mat_strided(inverse.at, Q, Q, 2 * Q));
     bfgs_begin(search);
 }

@@ -53,7 +53,7 @@ status posterior_open(const problem *job, const bundle *stored, pool *memory, po
                              .scratch = pool_doubles(memory, psi_scratch_length(Q, M), 1)};
     TRY(comm_check_pool(job->ranks, memory, error));
     TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &fit->kernels, error), error));
-    matrix_combine(1, fit->weights, 0, 0, fit->projected);
+    matrix_copy(fit->weights, fit->projected);
     matrix_triangular_multiply(FROM_RIGHT, fit->whitener, fit->projected);
     return read_patterns(stored, fit, error);
 }

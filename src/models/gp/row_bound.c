@@ -51,8 +51,8 @@ void row_bounds_set(row_bounds *bounds, size_t lane, const double *y) {
                     mat(H.at, 1, M * M));
     matrix_gram(-beta / 2, transposed(mat(bounds->picked, observed, M)), 1, H);
     matrix_mirror(H);
-    matrix_combine(0, H, 1, gamma / 2 * (double)observed, H);
-    matrix_combine(1, H, 0, 0, slopes);
+    matrix_add_to_diagonal(gamma / 2 * (double)observed, H);
+    matrix_copy(H, slopes);
     matrix_triangular_multiply(FROM_RIGHT, fit->whitener, slopes);
     matrix_triangular_multiply(FROM_LEFT, transposed(fit->whitener), slopes);
     pairs_pack_slopes(slopes.at, M, bounds->lanes, bounds->of_pairs + lane);

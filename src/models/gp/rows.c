@@ -143,7 +143,7 @@ void rows_forward(bound *F, const gp_point *at) {
     }
     for (size_t g = 0; g < F->Y.pattern_count; g++)
         if (F->Y.patterns[g].mostly_observed)
-            matrix_combine(1, all_rows, 1, 0, gram_of(F, g));
+            matrix_add(1, all_rows, gram_of(F, g));
 }
 
 static void backward_with_gaps(bound *F, const psi_block *view, psi_slopes *slopes) {
@@ -192,8 +192,8 @@ void rows_backward(bound *F, const gp_point *at, double *of_rows) {
     memset(all_rows.at, 0, M * M * sizeof(double));
     for (size_t g = 0; g < F->Y.pattern_count; g++)
         if (F->Y.patterns[g].mostly_observed)
-            matrix_combine(1, gram_of(F, g), 1, 0, all_rows);
-    matrix_combine(1 / at->noise, mat(F->sums.cross, D, M), 0, 0, projected);
+            matrix_add(1, gram_of(F, g), all_rows);
+    matrix_copy_scaled(1 / at->noise, mat(F->sums.cross, D, M), projected);
     matrix_triangular_multiply(FROM_RIGHT, mat(F->whitener, M, M), projected);
     for (size_t first = 0; first < F->Y.data->rows.count; first += block->lanes) {
         const psi_block view = begin_block(F, at, first);

@@ -24,7 +24,7 @@ double coordinates_unpack(fitter *self, position at) {
     net->hidden = x.coupling.columns;
     matrix_multiply(1, mat(at.frame.turn, K, K), x.span, 0, network_basis(net));
     matrix_multiply(1, x.root, transposed(x.root), 0, network_gain(net));
-    matrix_combine(1, x.coupling, 0, 0, network_coupling(net));
+    matrix_copy(x.coupling, network_coupling(net));
     net->diagonal = VARIANCE_FLOOR + exp(*x.log_diagonal);
     for (size_t i = 0; i < network_noises(net); i++)
         net->noise[i] = VARIANCE_FLOOR + exp(x.log_noise[i]);
@@ -82,7 +82,7 @@ static void prior_curvature(fitter *self, matrix T, double *in_root, double *in_
     memset(in_coupling, 0, K * sizeof *in_coupling);
     if (self->frame.sizes->with_prior == 0)
         return;
-    matrix_combine(1, mat(self->frame.prior.column_root, K, K), 0, 0, inverse);
+    matrix_copy(mat(self->frame.prior.column_root, K, K), inverse);
     matrix_triangular_invert(inverse);
     for (size_t cell = 0; cell < K * K; cell++)
         in_root[cell % K] += square(inverse.at[cell]);
@@ -179,7 +179,7 @@ evaluation coordinates_evaluate(void *context, const double *x, double *gradient
     matrix_multiply(1, transposed(network_gain(slope)), at.root, 1, d.root);
     for (size_t j = 0; j < K; j++)
         memset(d.root.at + j * K + j + 1, 0, (K - j - 1) * sizeof *gradient);
-    matrix_combine(1, network_coupling(slope), 0, 0, d.coupling);
+    matrix_copy(network_coupling(slope), d.coupling);
     differentiate_variances(self, at, d, r);
 
     find_stiffness(&self->net, self->values);

@@ -103,8 +103,8 @@ static void add_local_rows(likelihood *self, const network *net) {
     if (!comm_is_root(data->ranks))
         return;
     const matrix x = mat(self->mean_row, 1, m), y = mat(self->mean_row + m, 1, m);
-    matrix_combine(sqrt(data->rows), mat(data->input_mean, 1, m), 0, 0, x);
-    matrix_combine(sqrt(data->rows), mat(data->output_mean, 1, m), 0, 0, y);
+    matrix_copy_scaled(sqrt(data->rows), mat(data->input_mean, 1, m), x);
+    matrix_copy_scaled(sqrt(data->rows), mat(data->output_mean, 1, m), y);
     add_rows(self, net, x, y, sqrt(data->rows));
 }
 
@@ -115,9 +115,9 @@ static double add_log_det_slopes(likelihood *self, const network *net) {
         return 0;
     const matrix root = mat(self->small[1], H, H), BP = mat(self->small[0], K, H);
     const matrix N = mat(self->work.overlap, K, K), B = network_coupling(net);
-    matrix_combine(1, mat(self->work.precision, H, H), 0, 0, root);
+    matrix_copy(mat(self->work.precision, H, H), root);
     matrix_triangular_invert(root);
-    matrix_combine(1, B, 0, 0, BP);
+    matrix_copy(B, BP);
     matrix_triangular_multiply(FROM_RIGHT, transposed(root), BP);
     matrix_triangular_multiply(FROM_RIGHT, root, BP);
     matrix_multiply(-self->data->rows, N, BP, 1, network_coupling(&self->slope));

@@ -18,7 +18,7 @@ void network_from_loadings(network *net, const double *A) {
     const size_t m = net->units, K = net->factors;
     matrix_transpose(mat(A, m, K), network_basis(net));
     matrix_transpose(mat(A + m * K, net->hidden, K), network_coupling(net));
-    matrix_combine(0, network_gain(net), 0, 1, network_gain(net));
+    matrix_identity(network_gain(net));
 }
 
 void network_to_loadings(const network *net, matrix A) {
@@ -56,7 +56,8 @@ bool inference_prepare(inference *work, const network *net) {
     const double ratio = net->noise[0] / net->input_var;
     matrix_multiply(1, network_basis(net), transposed(network_basis(net)), 0, N);
     matrix_multiply(1, N, B, 0, NB);
-    matrix_combine(0, P, 0, ratio, P);
+    matrix_identity(P);
+    matrix_scale(ratio, P);
     matrix_multiply(1, transposed(B), NB, 1, P);
     if (!matrix_cholesky(P))
         return false;

@@ -13,19 +13,19 @@ static bool take_loadings(fitter *self, matrix root) {
     const size_t m = net->units, K = net->factors, H = net->hidden;
     const matrix T = mat(self->squares[0], K, K), E = mat(self->squares[1], K, K);
     const matrix observed = mat(self->wide, K, m), hidden = mat(self->squares[2], K, H);
-    matrix_combine(1, root, 0, 0, T);
+    matrix_copy(root, T);
     if (!matrix_singular(T, self->values, E))
         return false;
     matrix_multiply(1, transposed(E), network_basis(net), 0, observed);
     matrix_multiply(1, transposed(E), network_coupling(net), 0, hidden);
     for (size_t k = 0; k < K; k++) {
         const double size = fmax(self->values[k], LEAST_LOADING * fmax(self->values[0], 0.1));
-        matrix_combine(size, matrix_rows(observed, k, 1), 0, 0,
-                       matrix_rows(network_basis(net), k, 1));
-        matrix_combine(1 / size, matrix_rows(hidden, k, 1), 0, 0,
-                       matrix_rows(network_coupling(net), k, 1));
+        matrix_copy_scaled(size, matrix_rows(observed, k, 1),
+                           matrix_rows(network_basis(net), k, 1));
+        matrix_copy_scaled(1 / size, matrix_rows(hidden, k, 1),
+                           matrix_rows(network_coupling(net), k, 1));
     }
-    matrix_combine(0, network_gain(net), 0, 1, network_gain(net));
+    matrix_identity(network_gain(net));
     return true;
 }
 
@@ -74,7 +74,7 @@ static void put_parameters(const fitter *self, double gain, bundle *out) {
     double *A = pool_doubles(&out->memory, rows, columns);
     if (A) {
         network_to_loadings(net, mat(A, rows, columns));
-        matrix_combine(sqrt(gain), mat(A, rows, columns), 0, 0, mat(A, rows, columns));
+        matrix_scale(sqrt(gain), mat(A, rows, columns));
     }
     bundle_put_matrix(out, "params/A", A, rows, columns);
     put_scaled(out, "params/observed_mean", self->data.input_mean, m, m, input);

@@ -64,7 +64,7 @@ static bool merge_factors(const comm *ranks, matrix L, double *block) {
             const matrix B = mat(block, L.rows, min_size(ABSORBED_AT_ONCE, L.columns - first));
             const size_t bytes = B.rows * B.columns * sizeof *block;
             if (sends) {
-                matrix_combine(1, mat_strided(L.at + first, B.rows, B.columns, L.stride), 0, 0, B);
+                matrix_copy(mat_strided(L.at + first, B.rows, B.columns, L.stride), B);
                 comm_send(ranks, ranks->rank - gap, block, bytes);
             } else {
                 comm_receive(ranks, ranks->rank + gap, block, bytes);

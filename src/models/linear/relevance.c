@@ -27,7 +27,7 @@ static matrix weigh_columns(matrix from, const double *weights, double *to) {
 /* to = L^-1 from */
 static matrix whiten(matrix L, matrix from, double *to) {
     const matrix white = mat(to, from.rows, from.columns);
-    matrix_combine(1, from, 0, 0, white);
+    matrix_copy(from, white);
     matrix_triangular_solve(FROM_LEFT, L, white);
     return white;
 }
@@ -49,7 +49,7 @@ static bool update_columns(relevance prior, matrix observed, matrix hidden,
     matrix_multiply(share, weigh_columns(observed, alpha, work.observed), transposed(observed), 0,
                     C);
     matrix_multiply(share, weigh_columns(hidden, alpha + m, work.hidden), transposed(hidden), 1, C);
-    matrix_combine(1, C, 0, RELATIVE_RIDGE * matrix_trace(C), C);
+    matrix_add_to_diagonal(RELATIVE_RIDGE * matrix_trace(C), C);
     return matrix_cholesky(C);
 }
 
@@ -78,7 +78,7 @@ static bool turn_hidden_units(matrix L, matrix hidden, relevance_scratch work) {
     if (!matrix_singular(rows, work.values, turn))
         return false;
     matrix_multiply(1, hidden, turn, 0, turned);
-    matrix_combine(1, turned, 0, 0, hidden);
+    matrix_copy(turned, hidden);
     return true;
 }
 
@@ -101,7 +101,7 @@ bool relevance_turn_factors(relevance prior, matrix observed, matrix hidden,
                             double *column_precision, relevance_scratch work) {
     const size_t K = observed.rows;
     const matrix L = mat(work.squares[0], K, K), R = mat(work.squares[1], K, K);
-    matrix_combine(1, mat(prior.column_root, K, K), 0, 0, L);
+    matrix_copy(mat(prior.column_root, K, K), L);
     if (!matrix_singular(L, column_precision, R))
         return false;
     for (size_t k = 0; k < K; k++)
@@ -110,7 +110,7 @@ bool relevance_turn_factors(relevance prior, matrix observed, matrix hidden,
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const matrix turned = mat(work.observed, K, parts[i].columns);
         matrix_multiply(1, transposed(R), parts[i], 0, turned);
-        matrix_combine(1, turned, 0, 0, parts[i]);
+        matrix_copy(turned, parts[i]);
     }
     return true;
 }
@@ -122,7 +122,7 @@ static double observed_term(relevance prior, matrix U, matrix T, matrix basis_sl
     const matrix L = mat(prior.column_root, K, K);
     const matrix weighed = weigh_columns(U, prior.row_precision, work.observed);
     const matrix first = mat(work.squares[0], K, K), second = mat(work.squares[1], K, K);
-    matrix_combine(1, T, 0, 0, first); /* T C^-1 */
+    matrix_copy(T, first); /* T C^-1 */
     matrix_triangular_solve(FROM_RIGHT, transposed(L), first);
     matrix_triangular_solve(FROM_RIGHT, L, first);
     matrix_multiply(1, weighed, transposed(U), 0, second);
@@ -143,7 +143,7 @@ static double hidden_term(relevance prior, const network *net, matrix T, matrix 
     matrix_triangular_solve(FROM_LEFT, transposed(L), force);
     const double value = -vector_dot(force.at, G.at, K * net->hidden) / 2;
     matrix_triangular_solve(FROM_LEFT, transposed(T), force);
-    matrix_combine(-1, force, 1, 0, coupling_slope);
+    matrix_add(-1, force, coupling_slope);
     matrix_multiply(1, force, transposed(G), 1, root_slope);
     return value;
 }

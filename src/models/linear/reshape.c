@@ -25,8 +25,8 @@ static void change_basis(fitter *self, matrix C) {
     const matrix B = mat(self->squares[3], K, net->hidden);
     matrix_multiply(1, C, network_coupling(net), 0, B);
     net->factors = K;
-    matrix_combine(1, B, 0, 0, network_coupling(net));
-    matrix_combine(1, mat(self->wide, K, net->units), 0, 0, network_basis(net));
+    matrix_copy(B, network_coupling(net));
+    matrix_copy(mat(self->wide, K, net->units), network_basis(net));
 }
 
 /* For a C with orthonormal rows. */
@@ -39,7 +39,7 @@ static bool orthonormalize_basis(fitter *self) {
     const size_t K = self->net.factors;
     const matrix U = network_basis(&self->net), Q = mat(self->wide, K, U.columns);
     const matrix C = mat(self->squares[0], K, K);
-    matrix_combine(1, U, 0, 0, Q);
+    matrix_copy(U, Q);
     if (!matrix_orthonormalize_rows(Q))
         return false;
     matrix_multiply(1, Q, transposed(U), 0, C);
@@ -49,7 +49,7 @@ static bool orthonormalize_basis(fitter *self) {
 
 /* The directions of the scores, in the rows of `to`, strongest first. */
 static bool rank_scores(fitter *self, matrix to) {
-    matrix_combine(1, mat(self->likely.score_power, to.rows, to.rows), 0, 0, to);
+    matrix_copy(mat(self->likely.score_power, to.rows, to.rows), to);
     return matrix_eigen(to, self->values);
 }
 
@@ -67,7 +67,7 @@ static bool silence_weakest_unit(fitter *self) {
     const matrix B = network_coupling(&self->net), drive = mat(self->squares[0], K, H + 1);
     const matrix left = mat(self->squares[1], K, K), along = mat(self->values, 1, H);
     const matrix weakest = mat_strided(left.at + H - 1, K, 1, K);
-    matrix_combine(1, B, 0, 0, mat_strided(drive.at, K, H, H + 1));
+    matrix_copy(B, mat_strided(drive.at, K, H, H + 1));
     matrix_multiply(1, B, mat(self->net.hidden_mean, H, 1), 0,
                     mat_strided(drive.at + H, K, 1, H + 1));
     if (!matrix_singular(drive, self->values, left))
@@ -85,7 +85,7 @@ static bool align_with_hidden_units(fitter *self, size_t H) {
     const size_t K = net->factors;
     const matrix B = mat(self->squares[0], K, net->hidden), left = mat(self->squares[1], K, K);
     const matrix C = mat(self->squares[2], K, K);
-    matrix_combine(1, network_coupling(net), 0, 0, B);
+    matrix_copy(network_coupling(net), B);
     if (!matrix_singular(B, self->values, left))
         return false;
     for (size_t cell = 0; cell < K * K; cell++)
@@ -104,7 +104,7 @@ static bool factor_gain(fitter *self, matrix T) {
     const recordings *data = &self->data;
     const size_t K = T.rows, m = data->units;
     const matrix vectors = mat(self->squares[0], K, K);
-    matrix_combine(1, network_gain(&self->net), 0, 0, vectors);
+    matrix_copy(network_gain(&self->net), vectors);
     if (!matrix_eigen(vectors, self->values))
         return false;
     double noise = INFINITY;
@@ -145,7 +145,7 @@ static bool pack(fitter *self, double *numbers) {
         return false;
     matrix_transpose(directions, mat(self->frame.turn, K, K));
     matrix_multiply(1, directions, network_basis(net), 0, x.span);
-    matrix_combine(1, network_coupling(net), 0, 0, x.coupling);
+    matrix_copy(network_coupling(net), x.coupling);
     *x.log_diagonal = log_above_floor(net->diagonal);
     for (size_t i = 0; i < network_noises(net); i++)
         x.log_noise[i] = log_above_floor(net->noise[i]);

@@ -38,7 +38,7 @@ static double bending_cost(fitter *self) {
     const double n = self->data.rows, excess = fmax((double)net->units / n - 1, 0);
     const matrix root = mat(self->likely.work.precision, H, H), wider = mat(self->squares[0], H, H);
     matrix_multiply(1, root, transposed(root), 0, wider);
-    matrix_combine(1, wider, 0, excess * net->noise[0], wider);
+    matrix_add_to_diagonal(excess * net->noise[0], wider);
     if (!matrix_cholesky(wider))
         return NAN;
     return (n - (double)K) *

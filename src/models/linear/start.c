@@ -85,14 +85,14 @@ static bool improve_basis(starter *self, seeking goal) {
         comm_sum(data->ranks, next.at, K * m);
         matrix_multiply(1, data->inputs, transposed(next), 0, q);
     }
-    matrix_combine(0, next, 0, 0, next);
+    matrix_zero(next);
     spread_outputs(net, 1, q, data->inputs, data->outputs, next);
     comm_sum(data->ranks, next.at, K * m);
     if (goal == SEEK_VARIANCE && !net->per_unit)
         spread_outputs(net, data->rows, mat(self->means + K, 1, K), mat(data->input_mean, 1, m),
                        mat(data->output_mean, 1, m), next);
     const bool done = matrix_orthonormalize_rows(next);
-    matrix_combine(1, next, 0, 0, network_basis(net));
+    matrix_copy(next, network_basis(net));
     comm_broadcast(data->ranks, net->basis, K * m * sizeof *net->basis);
     return done;
 }
@@ -105,7 +105,8 @@ static bool fit_gain(starter *self) {
     const matrix E = mat(fit->squares[0], K, K), half = mat(fit->squares[1], K, K);
     const matrix turned = mat(fit->squares[2], K, K);
     const double *power = fit->values;
-    matrix_combine(1, gram_block(self, 0, 0), 0, 1e-9 * fit->data.rows, E);
+    matrix_copy(gram_block(self, 0, 0), E);
+    matrix_add_to_diagonal(1e-9 * fit->data.rows, E);
     if (!matrix_eigen(E, fit->values))
         return false;
     matrix_multiply(1, E, gram_block(self, 0, 1), 0, half);
@@ -139,7 +140,7 @@ static bool fit_hidden_units(starter *self, double squares) {
     matrix_multiply(1 / n, transposed(half_of(self->projected, 1)), half_of(self->projected, 1), 0,
                     covariance);
     comm_sum(fit->data.ranks, covariance.at, K * K);
-    matrix_combine(1, covariance, 0, 0, moment);
+    matrix_copy(covariance, moment);
     matrix_multiply(1, transposed(mean), mean, 1, moment);
     if (!matrix_eigen(moment, fit->values))
         return false;
