@@ -61,7 +61,7 @@ static status open_run(run *state, failure *error) {
                                bound->calibrated};
     state->solver = lbfgs_create(job->ranks, shape, job->settings->history, timed_evaluation, state,
                                  &state->memory);
-    double bytes = state->memory.bytes + job->data->memory.bytes +
+    double bytes = state->memory.bytes + bound->passing_bytes + job->data->memory.bytes +
                    (job->inputs ? job->inputs->memory.bytes : 0);
     TRY(comm_check_memory(job->ranks, bytes, "this fit", error));
     TRY(comm_check_pool(job->ranks, &state->memory, error));

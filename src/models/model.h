@@ -26,7 +26,9 @@ typedef struct {
     double
         *state; /* all else that changes during a fit: the same on every rank, and checkpointed */
     size_t state_length;
-    double cells;       /* a step that gains under tolerance * cells is no progress */
+    double cells; /* a step that gains under tolerance * cells is no progress */
+    double
+        passing_bytes;  /* the most that `start` or `publish` takes beyond the pool, on this rank */
     const char *engine; /* for the user: "avx2 kernel, lapack" */
 } model;
 
