@@ -4,13 +4,24 @@
 # make bench      the benchmarks, beside the peers
 # make install    also: uninstall, dist; with PREFIX and DESTDIR
 #
-# Where pkg-config does not know the libraries, set MPICC, LIB_CFLAGS and LIB_LIBS.
+# The libraries are those of jobs/environment.yml when that environment is active, and else
+# pkg-config's. Where it does not know them, set MPICC, LIB_CFLAGS and LIB_LIBS.
 
 MPICC ?= mpicc
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -ftree-vectorize -g
 PREFIX ?= /usr/local
 BUILD ?= build
+
+# An active conda environment is the toolchain only if the compiler is its own.
+CONDA := $(filter $(realpath $(CONDA_PREFIX)),$(realpath $(dir $(shell command -v $(MPICC)))..))
+ifneq ($(CONDA),)
+ifeq ($(origin LIB_LIBS),undefined)
+EXTRAS := $(CONDA)/share/ardent-extras
+LIB_CFLAGS ?= -I$(CONDA)/include -I$(CONDA)/include/liblzf
+LIB_LIBS := -lhdf5 -lscalapack -lopenblas -linih -llzf -lz -lcsv -lmatio
+endif
+endif
 
 PACKAGES := hdf5-openmpi scalapack-openmpi lapacke openblas inih liblzf zlib
 ifeq ($(origin LIB_CFLAGS),undefined)
@@ -34,12 +45,20 @@ CLI_OBJECTS := $(filter $(BUILD)/src/cli/%,$(OBJECTS))
 CORE_OBJECTS := $(filter-out $(CLI_OBJECTS),$(OBJECTS))
 SONAME := libardent.so.1
 
-.PHONY: all clean install uninstall dist
+.PHONY: all clean install uninstall dist always
 all: $(BUILD)/ardent $(BUILD)/libardent.so
 
-$(BUILD)/%.o: %.c
+$(EXTRAS):
+	jobs/conda-extras.sh
+
+# Names the toolchain that made the objects, so that a change to the other one rebuilds them all.
+$(BUILD)/toolchain: always | $(EXTRAS)
 	@mkdir -p $(@D)
-	$(COMPILE) $(KERNEL_FLAGS) -MMD -MP -c $< -o $@
+	@echo '$(or $(CONDA),system)' | cmp -s - $@ || echo '$(or $(CONDA),system)' > $@
+
+$(BUILD)/%.o: %.c $(BUILD)/toolchain
+	@mkdir -p $(@D)
+	$(COMPILE) $(KERNEL_FLAGS) -MD -MP -c $< -o $@
 
 # Only a kernel's own file is built for its instruction set; the choice is made at run time.
 ifneq ($(filter x86_64%,$(shell $(MPICC) -dumpmachine)),)
@@ -65,6 +84,7 @@ $(BUILD)/ardent.1: docs/ardent.1 docs/options.md
 	    docs/options.md | sed -e '/^.SH OPTIONS/r /dev/stdin' -e 's/@VERSION@/$(VERSION)/' $< > $@
 
 ROOT = $(DESTDIR)$(PREFIX)
+BUILD_JOBS := jobs/demo.sh jobs/packages.sh jobs/conda-extras.sh jobs/environment.yml
 PROGRAM_FILES := bin/ardent lib/$(SONAME) lib/libardent.so lib/pkgconfig/ardent.pc \
     include/ardent.h share/man/man1/ardent.1
 
@@ -74,7 +94,7 @@ install: all $(BUILD)/ardent.1
 	ln -sf $(SONAME) '$(ROOT)/lib/libardent.so'
 	install -Dm644 include/ardent.h '$(ROOT)/include/ardent.h'
 	install -Dm644 $(BUILD)/ardent.1 '$(ROOT)/share/man/man1/ardent.1'
-	install -D -t '$(ROOT)/share/ardent/jobs' $(filter-out jobs/demo.sh jobs/packages.sh,$(wildcard jobs/*))
+	install -D -t '$(ROOT)/share/ardent/jobs' $(filter-out $(BUILD_JOBS),$(wildcard jobs/*))
 	install -Dm644 -t '$(ROOT)/share/ardent/configs' configs/*
 	install -Dm644 -t '$(ROOT)/share/ardent/docs' $(filter-out docs/ardent.1,$(wildcard docs/*))
 	printf 'prefix=%s\nrelease=%s\n' "$$(realpath -ms '$(PREFIX)' | sed 's/ /\\ /g')" $(VERSION) | \
