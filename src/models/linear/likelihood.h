@@ -1,34 +1,44 @@
-/* The marginal likelihood and its derivatives (docs/linear.md, eq. 3 and 4). */
+/* The marginal likelihood and its derivatives (docs/linear.md, eq. 3 and 4), for fits and for eval
+ * alike. */
 #pragma once
 
-#include "models/linear/network.h"
+#include "models/linear/inference.h"
 #include "models/linear/recordings.h"
+
+/* Sums of squares over all rows, in the symbols of inference.h. */
+typedef struct {
+    double *residual;  /* sum_n e^2 [m] */
+    double *activity;  /* sum_n t t' [K, K] */
+    double *projected; /* sum_n p^2, about the mean [K] */
+    double *deviation; /* sum_n z^2 [H] */
+} row_squares;
+
+/* What the derivatives need of each row in a block, with w = Sigma^-1 r. */
+typedef struct {
+    double *activity_slope;  /* v = U w [block, K] */
+    double *projected_slope; /* M v [block, K] */
+    double *hidden_inputs;   /* mu0 + z [block, H] */
+} block_terms;
 
 typedef struct {
     const recordings *data;
-    inference work;
-    network slope;        /* the derivative in each entry of the network; M's is not symmetrised */
-    double *unit_squares; /* sum_n e^2 [m] */
-    double *score_power;  /* sum_n t t' [K, K] */
-    double *input_power;  /* sum_n p^2, about the mean [K] */
-    double *hidden_power; /* sum_n z^2 [H] */
-    double noise_cells;   /* the cells behind each noise, less those that hidden inputs absorb */
-    double *sums;         /* holds all that is summed over ranks, end to end */
-    double *mean_row;     /* [2, m] */
-    double *small[2];     /* [K, H] and [H, H] */
+    inference inferred;
+    block_terms terms;
+    double *buffer; /* holds all that is summed over ranks, end to end */
+
+    /* The results of the last evaluation. */
+    double of_outputs; /* sum_n log p(y_n | x_n), of the scaled tables: the root's, on all ranks */
+    double whole;      /* sum_n log p(y_n, x_n), of the tables as they were given */
+    network slope;     /* the derivative in each entry of the network; M's is not symmetrised */
+    row_squares squares;
+    double noise_cells; /* the cells behind each noise, less those that hidden inputs absorb */
 } likelihood;
 
 /* Local. The caller checks the pool. */
 likelihood likelihood_create(const recordings *data, const network *largest, pool *memory);
 
-/* sum_n log p(y_n | x_n), or NaN. Collective: all ranks get the root's value, and all the sums. */
-double likelihood_of_outputs(likelihood *self, const network *net);
+/* Sets the results. Collective. False, on all ranks, where the likelihood is not finite. */
+bool likelihood_evaluate(likelihood *self, const network *net, scratch room);
 
-/* sum_n log p(x_n). Sets the derivative in `mean` [m] and adds to that in `var`, if given. Local.
- */
-double likelihood_of_inputs(const recordings *data, const double *mean, double var,
-                            double *mean_slope, double *var_slope);
-
-/* Sets the offsets, or mu0, to their best values given the rest. A very weak prior keeps mu0 finite
- * where a hidden unit has no other effect; its log density is returned. Local. */
-double likelihood_fit_means(likelihood *self, network *net);
+/* The same, after setting the network's offsets or mu0 to their best values (means.h). */
+bool likelihood_evaluate_at_best_means(likelihood *self, network *net, scratch room);

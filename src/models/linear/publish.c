@@ -1,25 +1,34 @@
-/* A fit as model.h5 holds it: A itself, at the sizes asked for and in the data's own units. */
+/* A fit as model.h5 holds it: A itself, at the sizes asked for and on the data's own scale. */
 #include "base/numbers.h"
 #include "linalg/decompose.h"
-#include "models/linear/fitter.h"
 #include "models/linear/linear.h"
+#include "models/linear/search.h"
+#include "models/linear/summary.h"
 
-#define LEAST_LOADING 1e-6    /* of the strongest factor: A0 grows as its inverse */
-#define PRUNED_PRECISION 1e12 /* in the fit's units, for what is exactly 0 */
+/* A0 grows as the inverse of a factor's loading, which is therefore kept above a share of the
+ * strongest one's, or of a typical one's if all are weak. */
+#define LEAST_LOADING_SHARE 1e-6
+#define TYPICAL_LOADING 0.1
+#define PRUNED_PRECISION 1e12 /* for what is exactly 0, on the fit's scale */
+
+/* What takes sigma^2 and A A' from the fit's scale to the data's. */
+static double scale_ratio(const fitter *self) {
+    return self->data.y.scale / self->data.x.scale;
+}
 
 /* With T = E S Q', the network becomes A1' = S E' U and A0' = S^-1 E' B. */
-static bool take_loadings(fitter *self, matrix root) {
-    network *net = &self->net;
+static bool take_loadings(network *net, matrix gain_cholesky, scratch room) {
     const size_t m = net->units, K = net->factors, H = net->hidden;
-    const matrix T = mat(self->squares[0], K, K), E = mat(self->squares[1], K, K);
-    const matrix observed = mat(self->wide, K, m), hidden = mat(self->squares[2], K, H);
-    matrix_copy(root, T);
-    if (!matrix_singular(T, self->values, E))
+    const matrix T = scratch_small(&room, K, K), E = scratch_small(&room, K, K);
+    const matrix observed = scratch_wide(&room, K, m), hidden = scratch_small(&room, K, H);
+    double *S = scratch_list(&room);
+    matrix_copy(gain_cholesky, T);
+    if (!matrix_singular(T, S, E))
         return false;
     matrix_multiply(1, transposed(E), network_basis(net), 0, observed);
     matrix_multiply(1, transposed(E), network_coupling(net), 0, hidden);
     for (size_t k = 0; k < K; k++) {
-        const double size = fmax(self->values[k], LEAST_LOADING * fmax(self->values[0], 0.1));
+        const double size = fmax(S[k], LEAST_LOADING_SHARE * fmax(S[0], TYPICAL_LOADING));
         matrix_copy_scaled(size, matrix_rows(observed, k, 1),
                            matrix_rows(network_basis(net), k, 1));
         matrix_copy_scaled(1 / size, matrix_rows(hidden, k, 1),
@@ -29,56 +38,59 @@ static bool take_loadings(fitter *self, matrix root) {
     return true;
 }
 
-/* Also turns A to the frame in which the precisions hold. `gain` is the unit of A A'. */
-static bool put_precisions(fitter *self, double gain, bundle *out) {
+/* Also turns A to the axes along which the precisions hold.  */
+static bool put_precisions(fitter *self, bundle *out) {
     const network *net = &self->net;
-    const size_t rows = net->units + self->asked_hidden;
+    const size_t rows = net->units + self->plan.asked_hidden;
     double *alpha = pool_doubles(&out->memory, rows, 1);
-    double *beta = pool_doubles(&out->memory, self->asked_factors, 1);
+    double *beta = pool_doubles(&out->memory, self->plan.asked_factors, 1);
     if (!alpha || !beta)
         return false;
     for (size_t i = 0; i < rows; i++)
         alpha[i] = i < net->units + net->hidden ? 1 : PRUNED_PRECISION;
-    const relevance prior = {.row_precision = alpha, .column_root = self->squares[0]};
+    scratch room = self->room;
+    const matrix column_cholesky = scratch_small(&room, net->factors, net->factors);
+    const relevance prior = {.row_precision = alpha, .column_cholesky = column_cholesky.at};
     const matrix observed = network_basis(net), hidden = network_coupling(net);
-    if (!relevance_update(prior, observed, hidden, self->spare) ||
-        !relevance_turn_factors(prior, observed, hidden, beta, self->spare))
+    if (!relevance_update(prior, observed, hidden, room) ||
+        !relevance_turn_factors(prior, observed, hidden, beta, room))
         return false;
-    for (size_t k = 0; k < self->asked_factors; k++)
-        beta[k] = (k < net->factors ? beta[k] : PRUNED_PRECISION) / gain;
+    for (size_t k = 0; k < self->plan.asked_factors; k++)
+        beta[k] = (k < net->factors ? beta[k] : PRUNED_PRECISION) / scale_ratio(self);
     bundle_put_vector(out, "params/row_precision", alpha, rows);
-    bundle_put_vector(out, "params/column_precision", beta, self->asked_factors);
+    bundle_put_vector(out, "params/column_precision", beta, self->plan.asked_factors);
     return true;
 }
 
-/* `count` values times `unit`, then zeros up to `length`. */
+/* `count` values times `scale`, then zeros up to `length`. */
 static void put_scaled(bundle *out, const char *name, const double *values, size_t count,
-                       size_t length, double unit) {
+                       size_t length, double scale) {
     double *scaled = pool_doubles(&out->memory, length, 1);
     for (size_t i = 0; scaled && i < count; i++)
-        scaled[i] = unit * values[i];
+        scaled[i] = scale * values[i];
     bundle_put_vector(out, name, scaled, length);
 }
 
-static void put_active(bundle *out, const char *name, size_t alive, size_t length) {
+static void put_active(bundle *out, const char *name, size_t in_use, size_t length) {
     int64_t *active = pool_take(&out->memory, length, sizeof *active);
-    for (size_t i = 0; active && i < alive; i++)
+    for (size_t i = 0; active && i < in_use; i++)
         active[i] = 1;
     bundle_put_integers(out, name, active, length);
 }
 
-static void put_parameters(const fitter *self, double gain, bundle *out) {
+static void put_parameters(const fitter *self, bundle *out) {
     const network *net = &self->net;
-    const size_t m = net->units, rows = m + self->asked_hidden, columns = self->asked_factors;
-    const double input = self->data.input_unit, output = self->data.output_unit;
+    const size_t m = net->units, rows = m + self->plan.asked_hidden,
+                 columns = self->plan.asked_factors;
+    const double input = self->data.x.scale, output = self->data.y.scale;
     double *A = pool_doubles(&out->memory, rows, columns);
     if (A) {
         network_to_loadings(net, mat(A, rows, columns));
-        matrix_scale(sqrt(gain), mat(A, rows, columns));
+        matrix_scale(sqrt(scale_ratio(self)), mat(A, rows, columns));
     }
     bundle_put_matrix(out, "params/A", A, rows, columns);
-    put_scaled(out, "params/observed_mean", self->data.input_mean, m, m, input);
-    bundle_put_number(out, "params/diagonal", gain * net->diagonal);
+    put_scaled(out, "params/observed_mean", net->observed_mean, m, m, input);
+    bundle_put_number(out, "params/diagonal", scale_ratio(self) * net->diagonal);
     bundle_put_number(out, "params/input_var", square(input));
     if (net->per_unit) {
         put_scaled(out, "params/offset", net->offset, m, m, output);
@@ -87,12 +99,12 @@ static void put_parameters(const fitter *self, double gain, bundle *out) {
         put_scaled(out, "params/hidden_mean", net->hidden_mean, net->hidden, rows - m, input);
         bundle_put_number(out, "params/noise_var", square(output) * net->noise[0]);
     }
-    put_active(out, "active_hidden", net->hidden, self->asked_hidden);
+    put_active(out, "active_hidden", net->hidden, self->plan.asked_hidden);
     put_active(out, "active_factors", net->factors, columns);
 }
 
 /* The rival exists to predict new rows. With few rows its noises would be far too small for that,
- * and a hidden unit could beat it merely by being less sure. */
+ * and a hidden scale could beat it merely by being less sure. */
 static void widen_noises(fitter *self) {
     network *net = &self->net;
     for (size_t i = 0; i < net->units; i++)
@@ -103,21 +115,28 @@ status linear_publish(void *context, const double *x, bundle *out, failure *erro
     fitter *self = context;
     const comm *ranks = self->data.ranks;
     const position best = search_best(self, x);
-    const double gain = self->data.output_unit / self->data.input_unit;
-    coordinates_unpack(self, best);
-    const bool done = take_loadings(self, coordinates_at(self, best.frame, best.x).root) &&
-                      (!self->ard || put_precisions(self, gain, out));
+    position_to_network(best, &self->net);
+    const bool done =
+        take_loadings(&self->net, position_blocks(best, best.x).gain_cholesky, self->room) &&
+        (!self->plan.ard || put_precisions(self, out));
     TRY(comm_check_pool(ranks, &out->memory, error));
     TRY(comm_agree(ranks, done ? STATUS_OK : FAIL(error, "the fitted A cannot be decomposed"),
                    error));
     if (self->net.per_unit)
         widen_noises(self);
-    likelihood_fit_means(&self->likely, &self->net);
-    const double of_outputs = likelihood_of_outputs(&self->likely, &self->net);
-    if (!isfinite(of_outputs))
+    if (!likelihood_evaluate_at_best_means(&self->likely, &self->net, self->room))
         return FAIL(error, "the likelihood of the fitted A is not finite");
-    bundle_put_number(out, "objective", coordinates_full_likelihood(self, of_outputs));
-    put_parameters(self, gain, out);
-    summary_put(self, out);
+    bundle_put_number(out, "objective", self->likely.whole);
+    put_parameters(self, out);
+    TRY(summary_put(self, out, error));
     return comm_check_pool(ranks, &out->memory, error);
+}
+
+/* A, and arrays with a number for each of its rows or columns. */
+double linear_publish_bytes(const void *context) {
+    enum { MOST_LISTS = 10 };
+    const size_plan *plan = &((const fitter *)context)->plan;
+    const double rows = (double)(plan->most.units + plan->asked_hidden);
+    const double columns = (double)plan->asked_factors;
+    return sizeof(double) * (rows * columns + MOST_LISTS * (rows + columns));
 }

@@ -5,27 +5,43 @@
 #include "linalg/matrix.h"
 #include "models/model.h"
 
+/* Of one table, divided by `scale`. */
+typedef struct {
+    double scale;
+    double *mean;    /* [m] */
+    double *squares; /* [m]: sums of squares about the means */
+} moments;
+
 typedef struct {
     const comm *ranks;
-    size_t units;                           /* m */
-    double rows;                            /* n, as recorded */
-    double input_unit, output_unit;         /* all below is in these units */
-    double *input_mean, *output_mean;       /* [m] */
-    double *input_squares, *output_squares; /* [m]: sums of squares about the means */
-    matrix inputs, outputs;                 /* [this rank's share, m] */
+    size_t units;           /* m */
+    double rows;            /* n, as recorded */
+    moments x, y;           /* of the inputs and the outputs */
+    shard share;            /* this rank's part of the centred, or reduced, rows */
+    matrix inputs, outputs; /* those rows, scaled [share.count, m] */
     bool reduced;
     double regression_squares; /* if reduced: what least squares with an intercept leaves */
+    double passing_bytes;      /* what the reduction took beyond the pool */
 } recordings;
 
-static inline bool recordings_reducible(const table *data) {
-    return data->rows.total > 2 * data->columns + 1;
+static inline bool recordings_reducible(double rows, double units) {
+    return rows > 2 * units + 1;
+}
+
+static inline double recordings_cells(const recordings *data) {
+    return data->rows * (double)data->units;
+}
+
+/* |mean x|^2 */
+static inline double recordings_squared_input_mean(const recordings *data) {
+    return vector_dot(data->x.mean, data->x.mean, data->units);
 }
 
 typedef enum {
-    UNITS_AS_GIVEN,
-    UNITS_OF_SPREAD /* each table has variance 1; one that does not vary is refused */
-} recording_units;
+    SCALE_AS_GIVEN,
+    SCALE_BY_SPREAD /* each table gets variance 1; one that does not vary is refused */
+} scaling;
 
-/* Collective. */
-status recordings_gather(const problem *job, recording_units units, pool *memory, recordings *out,
+/* Checks the pool. Collective. */
+status recordings_gather(const problem *job, scaling wanted, pool *memory, recordings *out,
                          failure *error);

@@ -1,76 +1,82 @@
-/* Changes of basis that leave the likelihood as it is, and the dropping of a unit or a factor. */
+#include "models/linear/reshape.h"
+
 #include <string.h>
 
 #include "base/numbers.h"
 #include "linalg/decompose.h"
-#include "models/linear/fitter.h"
 
-#define LEAST_GAIN_RATIO 1e-12 /* of M's eigenvalues, so that it has a Cholesky factor */
-#define LEAST_GAIN_IN_ERRORS 0.05
+/* Floors under the eigenvalues of M. */
+#define LEAST_GAIN_RATIO 1e-12    /* of the largest, so that M has a Cholesky factor */
+#define LEAST_GAIN_IN_ERRORS 0.05 /* of their standard error: too little to change the fit */
+
+/* A network whose basis is being changed, and the sum_n t t' [K, K] of its factors' activity. */
+typedef struct {
+    network *net;
+    double *activity_squares;
+} draft;
 
 /* A = C A C', which may be smaller than it was */
-static void transform_square(fitter *self, matrix C, double *A) {
+static void transform_square(matrix C, double *A, scratch room) {
     const size_t after = C.rows, before = C.columns;
-    const matrix half = mat(self->squares[3], after, before);
+    const matrix half = scratch_small(&room, after, before);
     matrix_multiply(1, C, mat(A, before, before), 0, half);
     matrix_multiply(1, half, transposed(C), 0, mat(A, after, after));
 }
 
-/* Takes the basis in self->wide, in which scores t become C t. */
-static void change_basis(fitter *self, matrix C) {
-    network *net = &self->net;
-    const size_t K = C.rows;
-    transform_square(self, C, net->gain);
-    transform_square(self, C, self->likely.score_power);
-    const matrix B = mat(self->squares[3], K, net->hidden);
+/* Takes a new basis, in which the activity t becomes C t. */
+static void change_basis(draft self, matrix basis, matrix C, scratch room) {
+    network *net = self.net;
+    transform_square(C, net->gain, room);
+    transform_square(C, self.activity_squares, room);
+    const matrix B = scratch_small(&room, C.rows, net->hidden);
     matrix_multiply(1, C, network_coupling(net), 0, B);
-    net->factors = K;
+    net->factors = C.rows;
     matrix_copy(B, network_coupling(net));
-    matrix_copy(mat(self->wide, K, net->units), network_basis(net));
+    matrix_copy(basis, network_basis(net));
 }
 
-/* For a C with orthonormal rows. */
-static void turn_basis(fitter *self, matrix C) {
-    matrix_multiply(1, C, network_basis(&self->net), 0, mat(self->wide, C.rows, self->net.units));
-    change_basis(self, C);
+/* U becomes C U, for a C with orthonormal rows. */
+static void turn_basis(draft self, matrix C, scratch room) {
+    const matrix basis = scratch_wide(&room, C.rows, self.net->units);
+    matrix_multiply(1, C, network_basis(self.net), 0, basis);
+    change_basis(self, basis, C, room);
 }
 
-static bool orthonormalize_basis(fitter *self) {
-    const size_t K = self->net.factors;
-    const matrix U = network_basis(&self->net), Q = mat(self->wide, K, U.columns);
-    const matrix C = mat(self->squares[0], K, K);
+static bool orthonormalize_basis(draft self, scratch room) {
+    const matrix U = network_basis(self.net), Q = scratch_wide(&room, U.rows, U.columns);
+    const matrix C = scratch_small(&room, U.rows, U.rows);
     matrix_copy(U, Q);
     if (!matrix_orthonormalize_rows(Q))
         return false;
     matrix_multiply(1, Q, transposed(U), 0, C);
-    change_basis(self, C);
+    change_basis(self, Q, C, room);
     return true;
 }
 
-/* The directions of the scores, in the rows of `to`, strongest first. */
-static bool rank_scores(fitter *self, matrix to) {
-    matrix_copy(mat(self->likely.score_power, to.rows, to.rows), to);
-    return matrix_eigen(to, self->values);
+/* The principal axes of the factors' activity, strongest first, in the rows of `axes`. */
+static bool find_activity_axes(draft self, scratch room, matrix axes) {
+    matrix_copy(mat(self.activity_squares, axes.rows, axes.rows), axes);
+    return matrix_eigen(axes, scratch_list(&room));
 }
 
-static bool drop_factor(fitter *self) {
-    const matrix directions = mat(self->squares[0], self->net.factors, self->net.factors);
-    if (!rank_scores(self, directions))
+static bool drop_weakest_factor(draft self, scratch room) {
+    const size_t K = self.net->factors;
+    const matrix axes = scratch_small(&room, K, K);
+    if (!find_activity_axes(self, room, axes))
         return false;
-    turn_basis(self, matrix_rows(directions, 0, directions.rows - 1));
+    turn_basis(self, matrix_rows(axes, 0, K - 1), room);
     return true;
 }
 
 /* Projects B off the direction in which the hidden units, their mean included, drive least. */
-static bool silence_weakest_unit(fitter *self) {
-    const size_t K = self->net.factors, H = self->net.hidden;
-    const matrix B = network_coupling(&self->net), drive = mat(self->squares[0], K, H + 1);
-    const matrix left = mat(self->squares[1], K, K), along = mat(self->values, 1, H);
-    const matrix weakest = mat_strided(left.at + H - 1, K, 1, K);
+static bool silence_weakest_unit(network *net, scratch room) {
+    const size_t K = net->factors, H = net->hidden;
+    const matrix B = network_coupling(net), drive = scratch_small(&room, K, H + 1);
+    const matrix axes = scratch_small(&room, K, K), along = scratch_small(&room, 1, H);
+    const matrix weakest = mat_strided(axes.at + H - 1, K, 1, K);
     matrix_copy(B, mat_strided(drive.at, K, H, H + 1));
-    matrix_multiply(1, B, mat(self->net.hidden_mean, H, 1), 0,
-                    mat_strided(drive.at + H, K, 1, H + 1));
-    if (!matrix_singular(drive, self->values, left))
+    matrix_multiply(1, B, mat(net->hidden_mean, H, 1), 0, mat_strided(drive.at + H, K, 1, H + 1));
+    if (!matrix_singular(drive, scratch_list(&room), axes))
         return false;
     matrix_multiply(1, transposed(weakest), B, 0, along);
     matrix_multiply(-1, weakest, along, 1, B);
@@ -80,108 +86,136 @@ static bool silence_weakest_unit(fitter *self) {
 /* Turns factors and hidden units by the SVD of F0 and keeps the H strongest units. The directions
  * with the least hidden variance come first, which keeps the stiff entries of T in their own
  * columns. */
-static bool align_with_hidden_units(fitter *self, size_t H) {
-    network *net = &self->net;
+static bool align_with_hidden_units(draft self, size_t H, scratch room) {
+    network *net = self.net;
     const size_t K = net->factors;
-    const matrix B = mat(self->squares[0], K, net->hidden), left = mat(self->squares[1], K, K);
-    const matrix C = mat(self->squares[2], K, K);
+    const matrix B = scratch_small(&room, K, net->hidden), axes = scratch_small(&room, K, K);
+    const matrix weakest_first = scratch_small(&room, K, K);
+    double *strengths = scratch_list(&room);
     matrix_copy(network_coupling(net), B);
-    if (!matrix_singular(B, self->values, left))
+    if (!matrix_singular(B, strengths, axes))
         return false;
-    for (size_t cell = 0; cell < K * K; cell++)
-        C.at[cell] = left.at[cell % K * K + K - 1 - cell / K];
-    turn_basis(self, C);
+    for (size_t j = 0; j < K; j++)
+        for (size_t k = 0; k < K; k++)
+            weakest_first.at[j * K + k] = axes.at[k * K + K - 1 - j];
+    turn_basis(self, weakest_first, room);
     net->hidden = H;
-    memset(net->coupling, 0, K * H * sizeof *net->coupling);
+    matrix_zero(network_coupling(net));
     for (size_t h = 0; h < H; h++)
-        net->coupling[(K - 1 - h) * H + h] = self->values[h];
+        net->coupling[(K - 1 - h) * H + h] = strengths[h];
     return true;
 }
 
-/* T T' = M, once M's eigenvalues are raised to a small part of their standard error: a factor of
- * no gain at all could never grow, and A0 = B' T^-T would be infinite. */
-static bool factor_gain(fitter *self, matrix T) {
-    const recordings *data = &self->data;
-    const size_t K = T.rows, m = data->units;
-    const matrix vectors = mat(self->squares[0], K, K);
-    matrix_copy(network_gain(&self->net), vectors);
-    if (!matrix_eigen(vectors, self->values))
+/* Sets T so that T T' = M, once M's eigenvalues are raised to their floors. A factor with no gain
+ * at all could never grow, and A0 = B' T^-T would be infinite. */
+static bool decompose_gain(const recordings *data, const network *net, scratch room, matrix T) {
+    const size_t K = T.rows;
+    const matrix axes = scratch_small(&room, K, K);
+    double *gains = scratch_list(&room);
+    matrix_copy(network_gain(net), axes);
+    if (!matrix_eigen(axes, gains))
         return false;
     double noise = INFINITY;
-    for (size_t i = 0; i < network_noises(&self->net); i++)
-        noise = fmin(noise, self->net.noise[i]);
-    const double power =
-        data->rows * ((double)m + vector_dot(data->input_mean, data->input_mean, m));
+    for (size_t i = 0; i < network_noises(net); i++)
+        noise = fmin(noise, net->noise[i]);
+    const double input_squares =
+        data->rows * ((double)data->units + recordings_squared_input_mean(data));
     const double least =
-        fmax(LEAST_GAIN_IN_ERRORS * sqrt(noise / power), LEAST_GAIN_RATIO * self->values[0]);
-    for (size_t cell = 0; cell < K * K; cell++)
-        vectors.at[cell] *= sqrt(fmax(self->values[cell / K], least));
-    matrix_multiply(1, transposed(vectors), vectors, 0, T);
+        fmax(LEAST_GAIN_IN_ERRORS * sqrt(noise / input_squares), LEAST_GAIN_RATIO * gains[0]);
+    for (size_t k = 0; k < K; k++)
+        matrix_scale(sqrt(fmax(gains[k], least)), matrix_rows(axes, k, 1));
+    matrix_multiply(1, transposed(axes), axes, 0, T);
     return matrix_cholesky(T);
 }
 
-static bool update_prior(fitter *self, coordinates x) {
-    const matrix observed = mat(self->wide, x.span.rows, x.span.columns);
-    matrix_multiply(1, transposed(x.root), network_basis(&self->net), 0, observed);
-    matrix_triangular_solve(FROM_LEFT, x.root, x.coupling);
-    const bool done = relevance_update(self->frame.prior, observed, x.coupling, self->spare);
-    matrix_triangular_multiply(FROM_LEFT, x.root, x.coupling);
+/* The update also turns the hidden units, and so changes B. */
+static bool update_prior(relevance prior, matrix U, matrix T, matrix B, scratch room) {
+    const matrix observed = scratch_wide(&room, U.rows, U.columns);
+    const matrix hidden = scratch_small(&room, B.rows, B.columns);
+    matrix_multiply(1, transposed(T), U, 0, observed);
+    matrix_copy(B, hidden);
+    matrix_triangular_solve(FROM_LEFT, T, hidden);
+    const bool done = relevance_update(prior, observed, hidden, room);
+    matrix_copy(hidden, B);
+    matrix_triangular_multiply(FROM_LEFT, T, B);
     return done;
 }
 
-static double log_above_floor(double variance) {
-    return log(fmax(variance - VARIANCE_FLOOR, 1e-6 * VARIANCE_FLOOR));
-}
-
-static bool pack(fitter *self, double *numbers) {
-    const network *net = &self->net;
-    const size_t K = net->factors;
-    self->frame.sizes->factors = (double)K;
-    self->frame.sizes->hidden = (double)net->hidden;
-    const coordinates x = coordinates_at(self, self->frame, numbers);
-    const matrix directions = mat(self->squares[1], K, K);
-    memset(numbers, 0, self->length * sizeof *numbers);
-    if (!factor_gain(self, x.root) || !rank_scores(self, directions))
+/* Sets W and V, so that the rows of V have uncorrelated activity. */
+static bool write_span(draft self, matrix W, matrix V, scratch room) {
+    const matrix axes = scratch_small(&room, W.rows, W.rows);
+    if (!find_activity_axes(self, room, axes))
         return false;
-    matrix_transpose(directions, mat(self->frame.turn, K, K));
-    matrix_multiply(1, directions, network_basis(net), 0, x.span);
+    matrix_transpose(axes, W);
+    matrix_multiply(1, axes, network_basis(self.net), 0, V);
+    return true;
+}
+
+/* The inverse of position_to_network. */
+static bool write_position(const recordings *data, draft self, scratch room, position to) {
+    const network *net = self.net;
+    const size_t K = net->factors;
+    const chart view = position_chart(to);
+    *view.factors = (double)K;
+    *view.hidden = (double)net->hidden;
+    const coordinates x = position_blocks(to, to.x);
+    memset(to.x, 0, position_x_length(to.most) * sizeof *to.x);
+    if (!decompose_gain(data, net, room, x.gain_cholesky) ||
+        !write_span(self, mat(view.turn, K, K), x.span, room))
+        return false;
     matrix_copy(network_coupling(net), x.coupling);
-    *x.log_diagonal = log_above_floor(net->diagonal);
+    *x.log_diagonal = position_log_variance(net->diagonal);
     for (size_t i = 0; i < network_noises(net); i++)
-        x.log_noise[i] = log_above_floor(net->noise[i]);
-    return self->frame.sizes->with_prior == 0 || update_prior(self, x);
+        x.log_noise[i] = position_log_variance(net->noise[i]);
+    return *view.with_prior == 0 ||
+           update_prior(view.prior, network_basis(net), x.gain_cholesky, x.coupling, room);
 }
 
-static bool reshape_on_root(fitter *self, move change, double *x) {
-    const size_t hidden = self->net.hidden - (change == MOVE_DROP_HIDDEN);
-    return orthonormalize_basis(self) && (change != MOVE_DROP_FACTOR || drop_factor(self)) &&
-           (change != MOVE_DROP_HIDDEN || silence_weakest_unit(self)) &&
-           align_with_hidden_units(self, min_size(hidden, self->net.factors)) && pack(self, x) &&
-           all_finite(x, self->length);
+static bool reshape_on_root(fitter *fit, drop wanted, position to) {
+    network *net = &fit->net;
+    scratch room = fit->room;
+    const size_t K = net->factors, hidden_left = net->hidden - (wanted == DROP_HIDDEN_UNIT);
+    const matrix activity_squares = scratch_small(&room, K, K);
+    matrix_copy(mat(fit->likely.squares.activity, K, K), activity_squares);
+    const draft self = {net, activity_squares.at};
+    if (!orthonormalize_basis(self, room))
+        return false;
+    if (wanted == DROP_FACTOR && !drop_weakest_factor(self, room))
+        return false;
+    if (wanted == DROP_HIDDEN_UNIT && !silence_weakest_unit(net, room))
+        return false;
+    return align_with_hidden_units(self, min_size(hidden_left, net->factors), room) &&
+           write_position(&fit->data, self, room, to) &&
+           all_finite(to.x, position_x_length(to.most));
 }
 
-/* What was dropped is now noise: a step of sy <- sum e^2 / cells, which holds at the maximum. */
-static void absorb_in_noise(fitter *self, double *x) {
-    coordinates_unpack(self, (position){x, self->frame});
-    if (!isfinite(likelihood_of_outputs(&self->likely, &self->net)))
+/* What was dropped has become noise, so raise sy to sum e^2 / cells, as it is at a maximum. */
+static void absorb_in_noise(fitter *self, position at) {
+    if (!fitter_evaluate(self, at))
         return;
     const double noise =
-        vector_sum(self->likely.unit_squares, self->net.units) / self->likely.noise_cells;
-    double *log_noise = coordinates_at(self, self->frame, x).log_noise;
+        vector_sum(self->likely.squares.residual, self->net.units) / self->likely.noise_cells;
+    double *log_noise = position_blocks(at, at.x).log_noise;
     if (isfinite(noise) && noise > self->net.noise[0])
-        *log_noise = log_above_floor(noise);
+        *log_noise = position_log_variance(noise);
     comm_broadcast(self->data.ranks, log_noise, sizeof *log_noise);
 }
 
-bool reshape(fitter *self, move change, double *x) {
+bool reshape_network(fitter *self, drop wanted, position to) {
     const comm *ranks = self->data.ranks;
-    bool done = isfinite(likelihood_of_outputs(&self->likely, &self->net));
-    if (done && comm_is_root(ranks))
-        done = reshape_on_root(self, change, x);
+    bool done = comm_is_root(ranks) && reshape_on_root(self, wanted, to);
     comm_broadcast(ranks, &done, sizeof done);
-    comm_broadcast(ranks, x, self->length * sizeof *x);
-    comm_broadcast(ranks, self->frame.numbers, self->chart_length * sizeof(double));
-    if (done && change != MOVE_NONE && !self->net.per_unit)
-        absorb_in_noise(self, x);
+    comm_broadcast(ranks, to.x, position_x_length(to.most) * sizeof(double));
+    comm_broadcast(ranks, to.chart_numbers, position_chart_length(to.most) * sizeof(double));
+    if (done && wanted != DROP_NOTHING && !self->net.per_unit)
+        absorb_in_noise(self, to);
     return done;
+}
+
+bool reshape_position(fitter *self, drop wanted, position at) {
+    const chart view = position_chart(at);
+    if ((wanted == DROP_HIDDEN_UNIT && *view.hidden == 0) ||
+        (wanted == DROP_FACTOR && *view.factors == 0))
+        return false;
+    return fitter_evaluate(self, at) && reshape_network(self, wanted, at);
 }

@@ -1,6 +1,6 @@
-/* What a fit found, in figures and in words. */
+#include "models/linear/summary.h"
+
 #include "base/numbers.h"
-#include "models/linear/fitter.h"
 
 #define TABLE "summary/table"
 #define FINDINGS "summary/findings"
@@ -22,24 +22,21 @@ typedef struct {
 static figures measure(fitter *self, double *explained) {
     network *net = &self->net;
     const size_t m = net->units, K = net->factors;
-    figures fit = {.factors = K, .hidden = net->hidden, .parameters = search_parameters(net)};
+    figures fit = {.factors = K, .hidden = net->hidden, .parameters = network_parameters(net)};
     fit.noise = vector_sum(net->noise, network_noises(net)) / (double)network_noises(net);
-    network_hidden_variance(net, self->squares[0], self->values);
-    const double hidden_variance = vector_sum(self->values, m) / (double)m;
+    scratch room = self->room;
+    double *values = scratch_list(&room);
+    network_hidden_variance(net, room, values);
+    const double hidden_variance = vector_sum(values, m) / (double)m;
     fit.hidden_share = hidden_variance / (hidden_variance + fit.noise);
 
     /* With F0 mu0 as an offset and no hidden units, the residuals are those of the mean. */
     network mean_only = *net;
     mean_only.hidden = 0;
-    if (!net->per_unit) {
-        const matrix drive = mat(self->squares[0], 1, K);
-        mean_only.offset = self->values;
-        matrix_multiply(1, mat(net->hidden_mean, 1, net->hidden), transposed(network_coupling(net)),
-                        0, drive);
-        matrix_multiply(1, drive, network_basis(net), 0, mat(mean_only.offset, 1, m));
-    }
-    likelihood_of_outputs(&self->likely, &mean_only);
-    const double *left = self->likely.unit_squares, *total = self->data.output_squares;
+    mean_only.offset = values;
+    network_baseline(net, room, values);
+    likelihood_evaluate(&self->likely, &mean_only, room);
+    const double *left = self->likely.squares.residual, *total = self->data.y.squares;
     for (size_t i = 0; explained && i < m; i++)
         explained[i] = total[i] > CONSTANT_SQUARES * self->data.rows ? 1 - left[i] / total[i] : 0;
     fit.squares = vector_sum(left, m);
@@ -53,12 +50,12 @@ static const char *at_least(figures fit) {
 }
 
 static void put_table(const fitter *self, figures fit, bundle *out) {
-    const bool ard = self->ard;
-    const double input = self->data.input_unit, output = self->data.output_unit;
+    const bool ard = self->plan.ard;
+    const double input = self->data.x.scale, output = self->data.y.scale;
     bundle_add_line(out, TABLE, "hidden units in use     %s%zu (%zu %s)", ard ? at_least(fit) : "",
-                    fit.hidden, self->asked_hidden, ard ? "allowed" : "asked for");
+                    fit.hidden, self->plan.asked_hidden, ard ? "allowed" : "asked for");
     bundle_add_line(out, TABLE, "factors in use          %zu (%zu %s)", fit.factors,
-                    self->asked_factors, ard ? "allowed" : "asked for");
+                    self->plan.asked_factors, ard ? "allowed" : "asked for");
     bundle_add_line(out, TABLE, "own gain (sigma^2)      %.4g",
                     self->net.diagonal * output / input);
     bundle_add_line(out, TABLE, "input variance          %.4g", square(input));
@@ -68,7 +65,7 @@ static void put_table(const fitter *self, figures fit, bundle *out) {
 }
 
 static void put_findings(const fitter *self, figures fit, bundle *out) {
-    const bool ard = self->ard;
+    const bool ard = self->plan.ard;
     if (fit.factors == 0)
         bundle_add_line(out, FINDINGS,
                         "No structure was found: the units do not measurably affect each other.");
@@ -81,15 +78,15 @@ static void put_findings(const fitter *self, figures fit, bundle *out) {
                         100 * fit.hidden_share);
     else
         bundle_add_line(out, FINDINGS, "%s: the recorded units interact through %zu factor%s.",
-                        self->asked_hidden > 0 ? "No hidden units are needed"
-                                               : "The fit was given no hidden units",
+                        self->plan.asked_hidden > 0 ? "No hidden units are needed"
+                                                    : "The fit was given no hidden units",
                         fit.factors, text_plural(fit.factors));
     if (ard && *at_least(fit))
         bundle_add_line(out, FINDINGS,
                         "There may be more hidden units: they act only through the factors, so no "
                         "more than %zu can be told apart.",
                         fit.factors);
-    if (ard && self->asked_hidden > 0 && self->data.rows < (double)self->data.units)
+    if (ard && self->plan.asked_hidden > 0 && self->data.rows < (double)self->data.units)
         bundle_add_line(out, FINDINGS,
                         "With fewer rows than units, weak hidden input can pass for the effect of "
                         "the recorded inputs, so the count may be too low.");
@@ -103,31 +100,31 @@ static void put_findings(const fitter *self, figures fit, bundle *out) {
 }
 
 static void warn_of_limits(const fitter *self, figures fit, bundle *out) {
-    if (!self->ard) {
-        if (fit.factors < self->asked_factors)
+    if (!self->plan.ard) {
+        if (fit.factors < self->plan.asked_factors)
             bundle_add_line(out, WARNINGS,
                             "Only %zu factors were fitted: more than one for each recorded unit "
                             "cannot be told apart.",
                             fit.factors);
-        if (fit.hidden < self->asked_hidden)
+        if (fit.hidden < self->plan.asked_hidden)
             bundle_add_line(out, WARNINGS,
                             "Only %zu hidden unit%s could be fitted: more than one for each factor "
                             "cannot be told apart.",
                             fit.hidden, text_plural(fit.hidden));
-        if (self->few_rows)
+        if (self->plan.few_rows)
             bundle_add_line(out, ADVICE,
                             "With so few rows, one factor too many can ruin predictions. Choose "
                             "--factors with ardent sweep, or leave ARD on.");
         return;
     }
-    if (fit.factors == self->most_factors && fit.factors < self->data.units)
+    if (fit.factors == self->plan.most.factors && fit.factors < self->data.units)
         bundle_add_line(out, WARNINGS,
                         "The limit of %zu factor%s was reached, and there may be more: %s.",
                         fit.factors, text_plural(fit.factors),
-                        fit.factors == self->asked_factors
+                        fit.factors == self->plan.asked_factors
                             ? "raise --factors"
                             : "it is half the number of rows, so record more of them");
-    if (fit.hidden > 0 && fit.hidden == self->asked_hidden && fit.hidden < fit.factors)
+    if (fit.hidden > 0 && fit.hidden == self->plan.asked_hidden && fit.hidden < fit.factors)
         bundle_add_line(out, WARNINGS,
                         "The limit of %zu hidden unit%s was reached, and there may be more: raise "
                         "--hidden.",
@@ -172,7 +169,7 @@ static void warn_of_constants(const fitter *self, const table *source, const dou
                         text_name_or_number(&source->column_names, first).text);
 }
 
-void summary_put(fitter *self, bundle *out) {
+status summary_put(fitter *self, bundle *out, failure *error) {
     double *explained = pool_doubles(&out->memory, self->data.units, 1);
     const figures fit = measure(self, explained);
     bundle_put_vector(out, "explained", explained, self->data.units);
@@ -181,10 +178,11 @@ void summary_put(fitter *self, bundle *out) {
     put_findings(self, fit, out);
     warn_of_limits(self, fit, out);
     warn_of_misfit(self, fit, out);
-    warn_of_constants(self, self->job->data, self->data.output_squares, out);
-    warn_of_constants(self, self->job->inputs, self->data.input_squares, out);
+    warn_of_constants(self, self->job->data, self->data.y.squares, out);
+    warn_of_constants(self, self->job->inputs, self->data.x.squares, out);
     if (fit.noise < 100 * VARIANCE_FLOOR)
         bundle_add_line(out, WARNINGS,
                         "The noise variance is at or near its floor: the data have no noise, "
                         "constant or equal columns, or too few rows for so many factors.");
+    return comm_check_pool(self->data.ranks, &out->memory, error);
 }

@@ -1,0 +1,34 @@
+/* eval: the likelihood and its derivatives at stored parameters. */
+#include "models/linear/likelihood.h"
+#include "models/linear/linear.h"
+#include "models/linear/stored.h"
+
+/* All memory is the bundle's, since the derivatives stay where they were summed. */
+status linear_differentiate(const problem *job, const bundle *stored, bundle *out, failure *error) {
+    network net;
+    scratch room;
+    recordings data;
+    TRY(stored_network(job, stored, &out->memory, &net, &room, error));
+    const size_t m = net.units, K = net.factors, H = net.hidden;
+    likelihood likely = likelihood_create(&data, &net, &out->memory);
+    double *A_slope = pool_doubles(&out->memory, m + H, K);
+    TRY(recordings_gather(job, SCALE_AS_GIVEN, &out->memory, &data, error)); /* checks the pool */
+
+    const network *slope = &likely.slope;
+    if (!likelihood_evaluate(&likely, &net, room))
+        return stored_refuse_singular(error);
+    network_to_loadings(slope, mat(A_slope, m + H, K));
+    bundle_put_number(out, "objective", likely.whole);
+    bundle_put_matrix(out, "grad/A", A_slope, m + H, K);
+    bundle_put_vector(out, "grad/observed_mean", slope->observed_mean, m);
+    bundle_put_number(out, "grad/diagonal", slope->diagonal);
+    bundle_put_number(out, "grad/input_var", slope->input_var);
+    if (net.per_unit) {
+        bundle_put_vector(out, "grad/offset", slope->offset, m);
+        bundle_put_vector(out, "grad/noise_var", slope->noise, m);
+    } else {
+        bundle_put_vector(out, "grad/hidden_mean", slope->hidden_mean, H);
+        bundle_put_number(out, "grad/noise_var", slope->noise[0]);
+    }
+    return comm_check_pool(job->ranks, &out->memory, error);
+}

@@ -1,0 +1,34 @@
+/* What a network infers from rows of inputs and outputs: the posterior of the hidden inputs, and
+ * what is left for the noise (docs/linear.md, eq. 2). All is local. */
+#pragma once
+
+#include "models/linear/network.h"
+
+typedef struct {
+    size_t block; /* the most rows at a time */
+
+    /* Set by inference_prepare. */
+    double *overlap;            /* N = U U' [K, K] */
+    double *precision_cholesky; /* of P = F0'F0 + (sy / sl) I [H, H] */
+    double log_det;             /* of Sigma */
+
+    /* Set by inference_explain. */
+    double *projected; /* p = U x [block, K] */
+    double *along;     /* U r [block, K] */
+    double *deviation; /* z = E[hidden inputs] - mu0 [block, H] */
+    double *activity;  /* of the factors: t = M p + B (mu0 + z) [block, K] */
+    double *residual;  /* e = y - sigma^2 x - offset - U't = sy Sigma^-1 r [block, m] */
+} inference;
+
+/* The caller checks the pool. */
+inference inference_create(const network *largest, pool *memory);
+
+/* Factors P, which Woodbury's identity puts in the place of Sigma. False if it cannot. */
+bool inference_prepare(inference *self, const network *net, scratch room);
+
+/* The offset and mu0 enter each row `weight` times: 1 for recorded rows, 0 for centred ones. */
+void inference_explain(inference *self, const network *net, matrix inputs, matrix outputs,
+                       double weight);
+
+/* r' Sigma^-1 r = |e|^2 / sy + |z|^2 / sl for a row just explained: a sum with no cancellation. */
+double inference_distance(const inference *self, const network *net, size_t row);

@@ -1,0 +1,16 @@
+/* The offsets, or mu0, are not climbed: given the rest, their best values have a closed form.
+ * A very weak prior, mu0 ~ N(0, tau^2 I), keeps mu0 finite where a hidden unit has no other effect.
+ * All is local. */
+#pragma once
+
+#include "models/linear/network.h"
+#include "models/linear/recordings.h"
+
+/* False if a decomposition fails. */
+bool means_fit(const recordings *data, network *net, scratch room);
+
+/* tau^2 */
+double means_prior_var(const recordings *data, const network *net);
+
+/* -|mu0|^2 / (2 tau^2) */
+double means_log_prior(const recordings *data, const network *net);

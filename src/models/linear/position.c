@@ -1,0 +1,61 @@
+#include "models/linear/position.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { CHART_FACTORS, CHART_HIDDEN, CHART_WITH_PRIOR, CHART_SCALARS };
+#define LEAST_EXCESS (1e-6 * VARIANCE_FLOOR) /* over the floor, so that its logarithm is finite */
+
+size_t position_x_length(capacity most) {
+    return most.factors * (most.units + most.factors + most.hidden) + 1 + most.noises;
+}
+
+size_t position_chart_length(capacity most) {
+    return CHART_SCALARS + 2 * most.factors * most.factors + most.units + most.hidden;
+}
+
+chart position_chart(position at) {
+    const size_t square_length = at.most.factors * at.most.factors;
+    double *turn = at.chart_numbers + CHART_SCALARS;
+    return (chart){.factors = at.chart_numbers + CHART_FACTORS,
+                   .hidden = at.chart_numbers + CHART_HIDDEN,
+                   .with_prior = at.chart_numbers + CHART_WITH_PRIOR,
+                   .turn = turn,
+                   .prior = {.column_cholesky = turn + square_length,
+                             .row_precision = turn + 2 * square_length}};
+}
+
+coordinates position_blocks(position at, const double *vector) {
+    const capacity most = at.most;
+    const size_t K = (size_t)*position_chart(at).factors, H = (size_t)*position_chart(at).hidden;
+    double *gain_cholesky = (double *)vector + most.factors * most.units;
+    double *coupling = gain_cholesky + most.factors * most.factors;
+    double *variances = coupling + most.factors * most.hidden;
+    return (coordinates){.span = mat(vector, K, most.units),
+                         .gain_cholesky = mat(gain_cholesky, K, K),
+                         .coupling = mat(coupling, K, H),
+                         .log_diagonal = variances,
+                         .log_noise = variances + 1};
+}
+
+void position_copy(position from, position to) {
+    memcpy(to.x, from.x, position_x_length(from.most) * sizeof(double));
+    memcpy(to.chart_numbers, from.chart_numbers, position_chart_length(from.most) * sizeof(double));
+}
+
+void position_to_network(position at, network *net) {
+    const coordinates x = position_blocks(at, at.x);
+    const size_t K = x.span.rows;
+    net->factors = K;
+    net->hidden = x.coupling.columns;
+    matrix_multiply(1, mat(position_chart(at).turn, K, K), x.span, 0, network_basis(net));
+    matrix_multiply(1, x.gain_cholesky, transposed(x.gain_cholesky), 0, network_gain(net));
+    matrix_copy(x.coupling, network_coupling(net));
+    net->diagonal = VARIANCE_FLOOR + exp(*x.log_diagonal);
+    for (size_t i = 0; i < network_noises(net); i++)
+        net->noise[i] = VARIANCE_FLOOR + exp(x.log_noise[i]);
+}
+
+double position_log_variance(double variance) {
+    return log(fmax(variance - VARIANCE_FLOOR, LEAST_EXCESS));
+}

@@ -1,0 +1,92 @@
+/* predict: the outputs given the inputs and, given both, their density and the hidden inputs. */
+#include "base/numbers.h"
+#include "models/linear/inference.h"
+#include "models/linear/linear.h"
+#include "models/linear/stored.h"
+
+typedef struct {
+    network net;
+    scratch room;
+    inference inferred;
+    double *baseline;                             /* offset + F0 mu0 [m] */
+    double *unit_var;                             /* the diagonal of Sigma [m] */
+    double *mean, *var, *density, *hidden_inputs; /* the results for this rank's rows */
+} predictor;
+
+static void predict_mean(predictor *self, matrix inputs, size_t first) {
+    const network *net = &self->net;
+    const size_t m = net->units;
+    const matrix mean = mat(self->mean + first * m, inputs.rows, m), U = network_basis(net);
+    const matrix projected = mat(self->inferred.projected, inputs.rows, net->factors);
+    for (size_t cell = 0; cell < inputs.rows * m; cell++) {
+        mean.at[cell] = net->diagonal * inputs.at[cell] + self->baseline[cell % m];
+        self->var[first * m + cell] = self->unit_var[cell % m];
+    }
+    matrix_multiply(1, inputs, transposed(U), 0, projected);
+    matrix_multiply(1, projected, U, 1, mean);
+}
+
+static void explain_rows(predictor *self, matrix inputs, matrix outputs, size_t first) {
+    const network *net = &self->net;
+    const size_t H = net->hidden;
+    const double constant = (double)net->units * LOG_TWO_PI + self->inferred.log_det;
+    inference_explain(&self->inferred, net, inputs, outputs, 1);
+    for (size_t row = 0; row < inputs.rows; row++) {
+        self->density[first + row] =
+            -(constant + inference_distance(&self->inferred, net, row)) / 2;
+        for (size_t h = 0; h < H; h++)
+            self->hidden_inputs[(first + row) * H + h] =
+                net->hidden_mean[h] + self->inferred.deviation[row * H + h];
+    }
+}
+
+static void predict_shared(predictor *self) {
+    const network *net = &self->net;
+    network_baseline(net, self->room, self->baseline);
+    network_hidden_variance(net, self->room, self->unit_var);
+    for (size_t i = 0; i < net->units; i++)
+        self->unit_var[i] += network_noise(net, i);
+}
+
+status linear_predict(const problem *job, const bundle *stored, bundle *out, failure *error) {
+    const shard rows = job->inputs->rows;
+    const size_t m = job->inputs->columns, explained = job->data ? rows.count : 0;
+    predictor self;
+    TRY(stored_network(job, stored, &out->memory, &self.net, &self.room, error));
+    const size_t H = self.net.hidden;
+    self.inferred = inference_create(&self.net, &out->memory);
+    self.baseline = pool_doubles(&out->memory, m, 1);
+    self.unit_var = pool_doubles(&out->memory, m, 1);
+    self.mean = pool_doubles(&out->memory, rows.count, m);
+    self.var = pool_doubles(&out->memory, rows.count, m);
+    self.density = pool_doubles(&out->memory, explained, 1);
+    self.hidden_inputs = pool_doubles(&out->memory, explained, H);
+    TRY(comm_check_memory(job->ranks, out->memory.bytes, "this prediction", error));
+    TRY(comm_check_pool(job->ranks, &out->memory, error));
+    const bool factored = inference_prepare(&self.inferred, &self.net, self.room);
+    TRY(comm_agree(job->ranks, factored ? STATUS_OK : stored_refuse_singular(error), error));
+
+    predict_shared(&self);
+    for (size_t first = 0; first < rows.count; first += self.inferred.block) {
+        const size_t count = min_size(self.inferred.block, rows.count - first);
+        const matrix inputs = mat(job->inputs->values + first * m, count, m);
+        predict_mean(&self, inputs, first);
+        if (job->data)
+            explain_rows(&self, inputs, mat(job->data->values + first * m, count, m), first);
+        if (job->tick)
+            job->tick(job->tick_context, (double)(first + count) / (double)rows.count);
+    }
+    bundle_put_rows(out, "mean", self.mean, rows, m);
+    bundle_put_rows(out, "var", self.var, rows, m);
+    if (job->data) {
+        bundle_put_rows(out, "log_density", self.density, rows, 0);
+        /* Spelled out, since H may be 0. */
+        bundle_put(out, "hidden_inputs",
+                   (array){.dims = 2,
+                           .shape = {rows.total, H},
+                           .sharded = true,
+                           .rows = rows,
+                           .data = self.hidden_inputs});
+    }
+    return comm_check_pool(job->ranks, &out->memory, error);
+}

@@ -1,0 +1,88 @@
+#include "models/linear/priors.h"
+
+#include "base/numbers.h"
+
+/* -1/2 tr(T C^-1 T' U diag(alpha) U') */
+static double observed_term(relevance prior, matrix U, matrix T, scratch room, matrix U_slope,
+                            matrix T_slope) {
+    const size_t K = U.rows;
+    const matrix L = mat(prior.column_cholesky, K, K);
+    const matrix weighed =
+        relevance_weigh(U, prior.row_precision, scratch_wide(&room, K, U.columns));
+    const matrix overlap = scratch_small(&room, K, K);   /* U diag(alpha) U' */
+    const matrix half = scratch_small(&room, K, K);      /* T C^-1 */
+    const matrix precision = scratch_small(&room, K, K); /* T C^-1 T' */
+    matrix_copy(T, half);
+    matrix_triangular_solve(FROM_RIGHT, transposed(L), half);
+    matrix_triangular_solve(FROM_RIGHT, L, half);
+    matrix_copy(half, precision);
+    matrix_triangular_multiply(FROM_RIGHT, transposed(T), precision);
+    matrix_multiply(1, weighed, transposed(U), 0, overlap);
+    matrix_multiply(-1, overlap, half, 1, T_slope);
+    matrix_multiply(-1, precision, weighed, 1, U_slope);
+    return -vector_dot(precision.at, overlap.at, K * K) / 2;
+}
+
+/* -1/2 tr(G' C^-1 G diag(alpha)), with G = T^-1 B */
+static double hidden_term(relevance prior, const network *net, matrix T, scratch room,
+                          matrix B_slope, matrix T_slope) {
+    const size_t K = net->factors, H = net->hidden;
+    const matrix L = mat(prior.column_cholesky, K, K), G = scratch_small(&room, K, H);
+    const matrix force_on_G = scratch_small(&room, K, H), force_on_B = scratch_small(&room, K, H);
+    matrix_copy(network_coupling(net), G);
+    matrix_triangular_solve(FROM_LEFT, T, G);
+    relevance_weigh(G, prior.row_precision + net->units, force_on_G);
+    matrix_triangular_solve(FROM_LEFT, L, force_on_G);
+    matrix_triangular_solve(FROM_LEFT, transposed(L), force_on_G);
+    matrix_copy(force_on_G, force_on_B);
+    matrix_triangular_solve(FROM_LEFT, transposed(T), force_on_B);
+    matrix_add(-1, force_on_B, B_slope);
+    matrix_multiply(1, force_on_B, transposed(G), 1, T_slope);
+    return -vector_dot(force_on_G.at, G.at, K * H) / 2;
+}
+
+/* (m - K)/2 log|A1'A1|, the volume of all A1 of one shape. Without it the mode shrinks each column
+ * with the force of m rows, which a few observations of many units cannot resist. */
+static bool add_volume_term(matrix U, matrix T, scratch room, double *sum, matrix U_slope,
+                            matrix T_slope) {
+    const size_t K = U.rows;
+    const double power = (double)(U.columns - K);
+    const matrix L = scratch_small(&room, K, K), inverse = scratch_small(&room, K, K);
+    matrix_multiply(1, U, transposed(U), 0, L);
+    if (!matrix_cholesky(L))
+        return false;
+    double half_log_det = matrix_log_trace(L);
+    matrix_triangular_invert(L);
+    matrix_multiply(1, transposed(L), L, 0, inverse);
+    matrix_multiply(power, inverse, U, 1, U_slope);
+    for (size_t k = 0; k < K; k++) {
+        half_log_det += log(fabs(T.at[k * K + k]));
+        T_slope.at[k * K + k] += power / T.at[k * K + k];
+    }
+    *sum += power * half_log_det;
+    return true;
+}
+
+bool priors_add_relevance(relevance prior, const network *net, matrix T, scratch room,
+                          double *log_prior, network *slope, matrix T_slope) {
+    const matrix U = network_basis(net);
+    double sum = observed_term(prior, U, T, room, network_basis(slope), T_slope);
+    sum += hidden_term(prior, net, T, room, network_coupling(slope), T_slope);
+    const bool done = add_volume_term(U, T, room, &sum, network_basis(slope), T_slope);
+    *log_prior += sum;
+    return done;
+}
+
+void priors_add_noises(const network *net, size_t imagined_rows, double *log_prior,
+                       network *slope) {
+    const double weight = (double)imagined_rows / 2;
+    double mean_precision = 0, sum = 0;
+    for (size_t i = 0; i < net->units; i++)
+        mean_precision += 1 / net->noise[i] / (double)net->units;
+    for (size_t i = 0; i < net->units; i++) {
+        const double ratio = 1 / (mean_precision * net->noise[i]);
+        sum += weight * log(ratio);
+        slope->noise[i] += weight * (ratio - 1) / net->noise[i];
+    }
+    *log_prior += sum;
+}

@@ -1,0 +1,126 @@
+#include "models/linear/reach.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+
+#define LEAST_CURVATURE 1 /* so a coordinate that the data hardly see takes no wild step */
+
+/* 1 / c_k, where c_k is the residual's variance along row k of U. The chart makes those rows
+ * orthonormal and their residuals uncorrelated. */
+static void find_stiffness(const network *net, double *stiffness) {
+    for (size_t k = 0; k < net->factors; k++) {
+        const double *u = net->basis + k * net->units, *b = net->coupling + k * net->hidden;
+        stiffness[k] = net->per_unit ? 0 : 1 / (net->noise[0] + vector_dot(b, b, net->hidden));
+        for (size_t i = 0; i < net->units && net->per_unit; i++)
+            stiffness[k] += square(u[i]) / net->noise[i];
+    }
+}
+
+/* A row of V acts twice: it reads the inputs, and it writes its factor's activity to the outputs.
+ * With few rows, the inputs' variance is crowded into the n directions that they span. */
+static void reach_of_span(const fitter *self, chart view, const double *stiffness, scratch room,
+                          matrix reach) {
+    const network *net = &self->net;
+    const size_t m = net->units, K = net->factors;
+    const matrix W = mat(view.turn, K, K);
+    const matrix activity = scratch_small(&room, K, K), gain = scratch_small(&room, K, K);
+    const double *alpha = view.prior.row_precision, prior = *view.with_prior * (double)m;
+    const double crowding = fmax(1, (double)m / self->data.rows);
+    matrix_multiply(1, mat(self->likely.squares.activity, K, K), W, 0, activity);
+    matrix_multiply(1, network_gain(net), W, 0, gain);
+    for (size_t j = 0; j < K; j++) {
+        double writing = 0, reading = 0;
+        for (size_t k = 0; k < K; k++) {
+            writing += W.at[k * K + j] * activity.at[k * K + j];
+            reading += crowding * square(gain.at[k * K + j]) * stiffness[k];
+        }
+        for (size_t i = 0; i < m; i++)
+            reach.at[j * m + i] =
+                1 / (LEAST_CURVATURE + prior * alpha[i] + fabs(writing) / network_noise(net, i) +
+                     reading * self->data.x.squares[i]);
+    }
+}
+
+/* The diagonals of C^-1 and of (T C T')^-1: the prior's curvature in T and, over alpha, in B. */
+static void find_prior_curvature(chart view, matrix T, scratch room, double *in_T, double *in_B) {
+    const size_t K = T.rows;
+    memset(in_T, 0, K * sizeof *in_T);
+    memset(in_B, 0, K * sizeof *in_B);
+    if (*view.with_prior == 0)
+        return;
+    const matrix inverse = scratch_small(&room, K, K);
+    matrix_copy(mat(view.prior.column_cholesky, K, K), inverse);
+    matrix_triangular_invert(inverse);
+    for (size_t cell = 0; cell < K * K; cell++)
+        in_T[cell % K] += square(inverse.at[cell]);
+    matrix_triangular_solve(FROM_RIGHT, T, inverse);
+    for (size_t cell = 0; cell < K * K; cell++)
+        in_B[cell % K] += square(inverse.at[cell]);
+}
+
+/* The sum of Fisher's information, the prior's curvature, and that of T T' itself. */
+static void reach_of_gain(const fitter *self, chart view, matrix T, const double *stiffness,
+                          const double *of_prior, matrix reach) {
+    const size_t K = T.rows;
+    const double *squares = self->likely.squares.projected;
+    const double volume = *view.with_prior * (double)(self->net.units - K);
+    for (size_t j = 0; j < K; j++)
+        for (size_t k = 0; k <= j; k++) {
+            double curvature =
+                LEAST_CURVATURE + of_prior[k] + 2 * fabs(self->likely.slope.gain[j * K + j]);
+            for (size_t i = k; i < K; i++)
+                curvature += square(T.at[i * K + k]) * (i == j ? 2 : 1) *
+                             (squares[i] * stiffness[j] + squares[j] * stiffness[i]);
+            if (j == k && volume > 0)
+                curvature += volume / square(T.at[k * K + k]);
+            reach.at[j * K + k] = 1 / curvature;
+        }
+}
+
+/* B also moves the outputs' mean. mu0 can undo that, except along the first K - H rows of U, which
+ * the hidden units do not drive. sqrt(n) stands for the chance variance of a silent hidden unit. */
+static void reach_of_coupling(const fitter *self, chart view, const double *stiffness,
+                              const double *of_prior, matrix reach) {
+    const network *net = &self->net;
+    const size_t K = net->factors, H = net->hidden;
+    const double n = self->data.rows, *alpha = view.prior.row_precision + net->units;
+    for (size_t j = 0; j < K; j++)
+        for (size_t h = 0; h < H; h++) {
+            const double of_mean = j < K - H ? n * square(net->hidden_mean[h]) : 0;
+            reach.at[j * H + h] =
+                1 / ((self->likely.squares.deviation[h] + sqrt(n) + of_mean) * stiffness[j] +
+                     of_prior[j] * alpha[h]);
+        }
+}
+
+/* The curvature in a logarithm gains the size of its own slope. */
+static void reach_of_variances(const fitter *self, coordinates x, coordinates gradient,
+                               coordinates reach) {
+    const network *net = &self->net;
+    const double cells = net->per_unit ? self->data.rows : recordings_cells(&self->data);
+    double information = 0;
+    for (size_t i = 0; i < net->units; i++)
+        information += self->data.x.squares[i] / network_noise(net, i);
+    *reach.log_diagonal = 1 / (VARIANCE_FLOOR + square(exp(*x.log_diagonal)) * information +
+                               fabs(*gradient.log_diagonal));
+    for (size_t i = 0; i < network_noises(net); i++) {
+        const double share_above_floor = exp(x.log_noise[i]) / net->noise[i];
+        reach.log_noise[i] = 1 / (VARIANCE_FLOOR + square(share_above_floor) * cells / 2 +
+                                  fabs(gradient.log_noise[i]));
+    }
+}
+
+void reach_guess(const fitter *self, position at, coordinates gradient, coordinates reach) {
+    const chart view = position_chart(at);
+    const coordinates x = position_blocks(at, at.x);
+    scratch room = self->room;
+    double *stiffness = scratch_list(&room);
+    double *prior_in_T = scratch_list(&room), *prior_in_B = scratch_list(&room);
+    find_stiffness(&self->net, stiffness);
+    find_prior_curvature(view, x.gain_cholesky, room, prior_in_T, prior_in_B);
+    reach_of_span(self, view, stiffness, room, reach.span);
+    reach_of_gain(self, view, x.gain_cholesky, stiffness, prior_in_T, reach.gain_cholesky);
+    reach_of_coupling(self, view, stiffness, prior_in_B, reach.coupling);
+    reach_of_variances(self, x, gradient, reach);
+}

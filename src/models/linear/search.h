@@ -1,0 +1,7 @@
+/* The search for the sizes (docs/linear.md, "Finding the size"). linear_review takes its steps. */
+#pragma once
+
+#include "models/linear/fitter.h"
+
+/* The position to report: the optimiser's x or, during a trial, the kept one. */
+position search_best(const fitter *self, const double *x);
