@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import h5py
@@ -129,19 +128,6 @@ def test_a_failed_write_is_not_taken_for_an_unlucky_start(rng, name):
     assert Path("run/model.h5").read_bytes() == Path("sound/model.h5").read_bytes()
     obstacle.rmdir()
     assert not resume_exactly()
-
-
-@pytest.fixture
-def small_disk():
-    """A tmpfs that only its holder has mounted, so that it goes when the holder does."""
-    os.mkdir("disk")
-    mount = "mount -t tmpfs -o size=3m none disk && echo mounted && cat"
-    with subprocess.Popen(["unshare", "--mount", "sh", "-c", mount], text=True, stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as holder:
-        answer = holder.stdout.readline().strip()
-        if answer != "mounted":
-            pytest.skip(f"needs root, and a kernel that lets it mount a tmpfs: {answer}")
-        yield Path(f"/proc/{holder.pid}/cwd/disk")
 
 
 @pytest.mark.plain

@@ -14,16 +14,6 @@ from support.program import ARDENT, ardent, finish, kill, load, start, wait_unti
 from support.ranks import pid_of_rank, status_field
 
 
-@pytest.fixture
-def launch():
-    """Like start(), but a failed test leaves no endless fit behind."""
-    jobs = []
-    yield lambda *words, **options: jobs.append(start(*words, **options)) or jobs[-1]
-    for job in jobs:
-        if job.poll() is None:
-            kill(job)
-
-
 def assert_goes_on_exactly(fit, ranks=1):
     most = evaluations_in("run") + 5
     ardent("resume", "run", max_evals=most, ranks=ranks)

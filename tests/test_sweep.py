@@ -126,16 +126,14 @@ def test_time_limits_signals_and_kills_lose_nothing(surface):
     assert untouched(before) and table_of("s").equals(table_of("whole")) and same_bits("s/best", "whole/best")
 
 
-def test_a_failed_fit_is_recorded_and_tried_again(curve):
-    ardent("sweep", out="s", task="0/12", **curve)
-    blocked = Path("s/fits/inducing-4/fold-2/model.h5.partial")
-    blocked.mkdir(parents=True)
-    assert "--inducing 4 is left out" in ardent("resume", "s", ranks=2)
-    table = table_of("s")
-    assert table.heldout.isna().tolist() == [False, True, False, False] and "cannot write" in table.failure[1]
-    blocked.rmdir()
-    assert "1 of 12 fits to run" in ardent("resume", "s")
-    assert table_of("s").heldout.notna().all()
+def test_a_fit_that_breaks_down_is_recorded_and_tried_again(curve):
+    """Held out, the one huge cell has a density that underflows."""
+    Y = 1e-90 * load("y.h5", "Y")
+    Y[5] = 1e90
+    sweep = dict(curve, data=save_table("y", Y), inducing="2,4", max_evals=3)
+    line = refusal("sweep", out="s", ranks=2, status=1, **sweep)
+    assert "every size failed" in line and "no finite density" in line and len(stamps("s")) == 6
+    assert "2 of 6 fits to run" in ardent("resume", "s", status=1)
 
 
 def test_a_damaged_score_is_made_again_and_a_damaged_record_has_a_spare(curve):

@@ -9,7 +9,7 @@ SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-
 # The static analyser's budget for a function; this is clang's own.
 ANALYZER_NODES := 225000
 
-.PHONY: test sanitize lint format bench
+.PHONY: test sanitize lint format bench soak
 
 $(UNIT_TESTS) $(PROBES) $(BENCHES): %: %.o $(BUILD)/core.a
 	$(LINK) $^ $(LIBS) -lcmocka -o $@
@@ -24,6 +24,11 @@ sanitize:
 # BENCH names a few of the benchmarks; all are run by default.
 bench: all $(BENCHES) $(PROBES)
 	ARDENT_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(PYTHON) -B -m bench $(BENCH)
+
+# Random kills of every kind of run, which must end on the same bits. Too slow for CI.
+KILLS := 1000
+soak: all
+	ARDENT_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(PYTHON) -B -m soak $(KILLS)
 
 format:
 	clang-format -i $(C_FILES)

@@ -86,11 +86,12 @@ static status borrow_tables(request *call, const model_kind *kind, dataset_use u
 }
 
 static status fit(request *call, ardent_result *out, failure *error) {
-    const monitor watcher = {call_back, call, machine_seconds()};
+    const monitor watcher = {call_back, call, machine_seconds(), .needs_model = true};
     fit_result result;
     TRY(model_find(call->values.model, &out->fitted, error));
     TRY(borrow_tables(call, out->fitted, FOR_FITTING, error));
     TRY(model_check_tables(out->fitted, &call->job, error));
+    TRY(dataset_screen(out->fitted, &call->job, &call->tables, error));
     const status outcome = fit_run(&call->job, &watcher, &result, error);
     out->arrays = result.model;
     call->stopped = stopped_early(result.reason);

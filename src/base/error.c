@@ -15,6 +15,7 @@ void failure_describe(failure *error, const char *format, ...) {
     text_blank_controls(message);
     memcpy(error->message, message, strlen(message) + 1);
     error->hint[0] = '\0';
+    error->is_breakdown = false;
 }
 
 void failure_hint(failure *error, const char *format, ...) {

@@ -48,20 +48,38 @@ void text_blank_controls(char *text) {
             *text = ' ';
 }
 
-size_t text_distance(const char *a, const char *b) {
+static bool same_letter(char a, char b) {
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* Edits (insert, delete, replace, swap two neighbours) that turn one word into the other, in any
+ * case. */
+static size_t edit_distance(const char *a, const char *b) {
     enum { LONGEST = 64 };
     const size_t a_length = strnlen(a, LONGEST), b_length = strnlen(b, LONGEST);
-    size_t row[LONGEST + 1];
-    for (size_t j = 0; j <= b_length; j++)
-        row[j] = j;
-    for (size_t i = 0; i < a_length; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 0; j < b_length; j++) {
-            const size_t replaced =
-                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
-            diagonal = row[j + 1];
-            row[j + 1] = min_size(replaced, min_size(row[j], row[j + 1]) + 1);
+    size_t edits[LONGEST + 1][LONGEST + 1];
+    for (size_t i = 0; i <= a_length; i++)
+        for (size_t j = 0; j <= b_length; j++) {
+            size_t least = i + j;
+            if (i > 0 && j > 0)
+                least = min_size(edits[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]),
+                                 min_size(edits[i - 1][j], edits[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1]))
+                least = min_size(least, edits[i - 2][j - 2] + 1);
+            edits[i][j] = least;
         }
+    return edits[a_length][b_length];
+}
+
+void suggestion_offer(suggestion *best, const char *known) {
+    enum { SHORTEST_ABBREVIATION = 3, LETTERS_AN_EDIT = 3 };
+    const size_t length = strlen(best->typed);
+    const bool abbreviates =
+        length >= SHORTEST_ABBREVIATION && strncmp(known, best->typed, length) == 0;
+    const size_t distance = abbreviates ? 1 : edit_distance(best->typed, known);
+    if (distance <= length / LETTERS_AN_EDIT && (!best->nearest || distance < best->distance)) {
+        best->nearest = known;
+        best->distance = distance;
     }
-    return row[b_length];
 }

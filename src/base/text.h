@@ -31,6 +31,11 @@ static inline const char *text_plural(size_t count) {
 /* Control characters become spaces: users' text cannot break a line or steer a terminal. */
 void text_blank_controls(char *text);
 
-/* Edits (insert, delete, replace) that turn one word into the other, in any case; for "did you
- * mean". */
-size_t text_distance(const char *a, const char *b);
+/* For "did you mean": offer each known word, and `nearest` is the closest, or null if none is close
+ * enough to be a slip of the hand or an abbreviation. */
+typedef struct {
+    const char *typed, *nearest;
+    size_t distance;
+} suggestion; /* starts as {.typed = word} */
+
+void suggestion_offer(suggestion *best, const char *known);

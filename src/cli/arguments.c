@@ -4,18 +4,20 @@
 #include <string.h>
 
 static status find_command(const char *word, const command **chosen, failure *error) {
-    const command *nearest = COMMANDS;
-    for (const command *known = COMMANDS; known < COMMANDS + COMMAND_TOTAL; known++)
-        if (text_distance(word, known->name) < text_distance(word, nearest->name))
-            nearest = known;
-    if (strcmp(word, nearest->name) != 0) {
-        failure_describe(error, "unknown command '%.100s'; did you mean '%s'?", word,
-                         nearest->name);
-        failure_hint(error, "ardent --help lists the commands");
-        return STATUS_BAD_INPUT;
+    suggestion best = {.typed = word};
+    for (const command *known = COMMANDS; known < COMMANDS + COMMAND_TOTAL; known++) {
+        if (strcmp(word, known->name) == 0) {
+            *chosen = known;
+            return STATUS_OK;
+        }
+        suggestion_offer(&best, known->name);
     }
-    *chosen = nearest;
-    return STATUS_OK;
+    if (best.nearest)
+        failure_describe(error, "unknown command '%.100s'; did you mean '%s'?", word, best.nearest);
+    else
+        failure_describe(error, "unknown command '%.100s'", word);
+    failure_hint(error, "ardent --help lists the commands");
+    return STATUS_BAD_INPUT;
 }
 
 /* Applies the option at words[*at], as "--name value" or "--name=value", and moves past it. */

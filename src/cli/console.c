@@ -81,7 +81,7 @@ stop_reason console_poll(void *unused, const progress *now) {
             snprintf(gain, sizeof gain, "  gain a step %.2g", now->gain);
         snprintf(text, sizeof text, "evaluation %" PRId64 "  objective %.2f%s", now->evaluations,
                  now->objective, gain);
-        show_progress(text);
+        show_progress(now->evaluations > 0 ? text : "starting");
     }
     return signals_received();
 }

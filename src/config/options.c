@@ -68,7 +68,7 @@ const option OPTIONS[] = {
     {"task", "I/N", OPTION_SHARE, FIELD(task), "", 0, 0, ROLE_TRANSIENT, COMMAND_SWEEP, NULL,
      "do only share I (from 0) of N; a last --resume collects"},
     {"simd", "auto|portable|avx2|avx512", OPTION_WORD, FIELD(simd), "auto", 0, 0, ROLE_STEERS,
-     RUNNING | USING, GP, "the psi kernel"},
+     RUNNING | USING, NULL, "the instruction set of the psi loops and the optimiser"},
     {"linalg", "auto|lapack|scalapack", OPTION_WORD, FIELD(linalg), "auto", 0, 0, ROLE_STEERS,
      RUNNING | COMMAND_EVAL, GP, "where the M x M algebra runs"},
     {"label", "NAME", OPTION_TEXT, FIELD(label), "", 0, 0, ROLE_TRANSIENT, COMMAND_REPORT, NULL,
@@ -104,16 +104,14 @@ status option_lookup(const char *name, command_id command, const option **entry,
         return STATUS_OK;
     if (*entry)
         return REFUSE(error, "this command has no option --%s", name);
-    const char *nearest = "help";
-    size_t least = text_distance(name, nearest);
-    for (size_t i = 0; i < OPTION_TOTAL; i++) {
-        const char *known = OPTIONS[i].name;
-        const bool abbreviates = strlen(name) > 2 && strncmp(known, name, strlen(name)) == 0;
-        const size_t distance = abbreviates ? 1 : text_distance(name, known);
-        if ((OPTIONS[i].commands & command) && distance < least) {
-            least = distance;
-            nearest = known;
-        }
-    }
-    return REFUSE(error, "unknown option --%.100s; did you mean --%s?", name, nearest);
+    suggestion best = {.typed = name};
+    suggestion_offer(&best, "help");
+    for (const option *known = OPTIONS; known < OPTIONS + OPTION_TOTAL; known++)
+        if (known->commands & command)
+            suggestion_offer(&best, known->name);
+    if (best.nearest)
+        return REFUSE(error, "unknown option --%.100s; did you mean --%s?", name, best.nearest);
+    failure_describe(error, "unknown option --%.100s", name);
+    failure_hint(error, "the command's --help lists its options");
+    return STATUS_BAD_INPUT;
 }

@@ -82,7 +82,7 @@ extern const size_t OPTION_TOTAL;
 const option *option_find(const char *name);
 bool option_serves_model(const option *entry, const char *model);
 
-/* The option `name` of `command`; an unknown one is refused with the nearest real one. */
+/* The option `name` of `command`; an unknown one is refused, with a real one if any is near. */
 status option_lookup(const char *name, command_id command, const option **entry, failure *error);
 
 void settings_defaults(settings *values);

@@ -100,23 +100,47 @@ double checkpoint_bytes(const run *state) {
            (length * (double)(1 + state->solver.history.count) + (double)state->model.state_length);
 }
 
-status checkpoint_write(run *state, bool whole, failure *error) {
+static int64_t digest_of_gradient(const run *state) {
+    const lbfgs_shape shape = state->solver.shape;
+    const size_t first = comm_is_root(state->job->ranks) ? 0 : shape.shared;
+    uint64_t sum =
+        sum_words((const char *)(state->solver.gradient + first),
+                  (shape.shared + shape.local - first) * sizeof(double) / sizeof(uint32_t));
+    comm_sum_integers(state->job->ranks, &sum, 1);
+    return (uint32_t)sum;
+}
+
+/* Adds the record, writes, and frees the bundle. */
+static status write_newest(run *state, bundle *arrays, failure *error) {
     const problem *job = state->job;
     const file_path previous = path_join(job->settings->out, PREVIOUS_CHECKPOINT_FILE);
+    record_put(job, COMMAND_FIT, state->data_print, arrays);
+    status result = folder_check_all(job->ranks, state->hold, error);
+    if (result == STATUS_OK)
+        result = store_write(job->ranks, path_join(job->settings->out, CHECKPOINT_FILE).text,
+                             state->newest_is_useless ? NULL : previous.text, arrays, error);
+    bundle_free(arrays);
+    state->newest_is_useless = false;
+    state->is_saved = result == STATUS_OK;
+    return result;
+}
+
+status checkpoint_write(run *state, bool whole, failure *error) {
     int64_t kept = whole;
     bundle arrays = {0};
     view_counters(state, &kept, &arrays);
     view_arrays(state, whole, &arrays);
-    bundle_put_integer(&arrays, "state/digest", digest_of(job->ranks, &arrays));
+    bundle_put_integer(&arrays, "state/digest", digest_of(state->job->ranks, &arrays));
+    bundle_put_integer(&arrays, "run/gradient_digest", digest_of_gradient(state));
     bundle_put_text(&arrays, "run/engine", state->model.engine);
-    record_put(job, COMMAND_FIT, state->data_print, &arrays);
-    const status result =
-        store_write(job->ranks, path_join(job->settings->out, CHECKPOINT_FILE).text,
-                    state->newest_is_damaged ? NULL : previous.text, &arrays, error);
-    bundle_free(&arrays);
-    state->newest_is_damaged = false;
-    state->is_saved = result == STATUS_OK;
-    return result;
+    bundle_put_text(&arrays, "run/optimiser", state->solver.kernels->name);
+    return write_newest(state, &arrays, error);
+}
+
+status checkpoint_write_unstarted(run *state, failure *error) {
+    bundle arrays = {0};
+    bundle_put_integer(&arrays, "unstarted", 1);
+    return write_newest(state, &arrays, error);
 }
 
 static bool counters_are_possible(const run *state) {
@@ -130,20 +154,34 @@ static bool counters_are_possible(const run *state) {
 /* A run being restored, and what the last checkpoint read says of itself. */
 typedef struct {
     run *state;
-    int64_t whole, digest, ranks;
-    phrase engine;
+    checkpoint_origin *origin;
+    int64_t digest;
 } restoring;
 
+static status read_word(const store_file *file, const char *name, bundle *scratch, phrase *word,
+                        failure *error) {
+    TRY(store_read(file, name, NULL, scratch, error));
+    snprintf(word->text, sizeof word->text, "%s", bundle_text(scratch, name));
+    return STATUS_OK;
+}
+
+/* Release 0.1.0 recorded no digest of the gradient, and its optimiser took the CPU's best set. */
 static status read_origin(const store_file *file, restoring *found, failure *error) {
-    bundle origin = {0};
-    put_counter(&origin, "state/digest", &found->digest);
-    put_counter(&origin, "run/ranks", &found->ranks);
-    status result = store_fill(file, &origin, error);
+    checkpoint_origin *origin = found->origin;
+    const bool names_optimiser = store_lists(file, "run/optimiser");
+    bundle scratch = {0};
+    *origin = (checkpoint_origin){.gradient_digest = -1};
+    snprintf(origin->optimiser.text, sizeof origin->optimiser.text, "%s", kernels_best()->name);
+    put_counter(&scratch, "state/digest", &found->digest);
+    put_counter(&scratch, "run/ranks", &origin->ranks);
+    if (names_optimiser)
+        put_counter(&scratch, "run/gradient_digest", &origin->gradient_digest);
+    status result = store_fill(file, &scratch, error);
     if (result == STATUS_OK)
-        result = store_read(file, "run/engine", NULL, &origin, error);
-    snprintf(found->engine.text, sizeof found->engine.text, "%s",
-             bundle_text(&origin, "run/engine"));
-    bundle_free(&origin);
+        result = read_word(file, "run/engine", &scratch, &origin->engine, error);
+    if (result == STATUS_OK && names_optimiser)
+        result = read_word(file, "run/optimiser", &scratch, &origin->optimiser, error);
+    bundle_free(&scratch);
     return result;
 }
 
@@ -156,16 +194,20 @@ static status read_state(const store_file *file, restoring *found, bundle *views
     *not_ours = true;
     TRY(record_compare(state->job, state->data_print, &recorded, &recorded_print, false, error));
     *not_ours = false;
+    state->trace.count = 0;
+    found->digest = 0; /* of no arrays */
+    if (store_lists(file, "unstarted"))
+        return STATUS_OK;
     TRY(read_origin(file, found, error));
-    view_counters(state, &found->whole, views);
+    view_counters(state, &found->origin->whole, views);
     TRY(store_fill(file, views, error));
     array steps;
-    if (!counters_are_possible(state) || !store_describe(file, "trace/objective", &steps))
+    if (!counters_are_possible(state) || !store_describe(file, "trace/objective", &steps) ||
+        steps.shape[0] == 0)
         return REFUSE(error, "%s is damaged: its counters or its trace make no sense", file->path);
-    state->trace.count = 0;
     TRY(trace_reserve(&state->trace, steps.shape[0], error));
     state->trace.count = steps.shape[0];
-    view_arrays(state, found->whole, views);
+    view_arrays(state, found->origin->whole, views);
     TRY(pool_check(&views->memory, error));
     return store_fill(file, views, error);
 }
@@ -191,33 +233,44 @@ static status read_run(void *context, const char *path, bool *not_ours, failure 
     return result;
 }
 
-static void note_inexact_resume(const restoring *found) {
-    run *state = found->state;
+status checkpoint_restore(run *state, checkpoint_origin *origin, failure *error) {
     const problem *job = state->job;
-    if (!found->whole) {
-        log_warning(job->log, "the checkpoint holds the parameters alone, as time was short: the "
-                              "fit goes on from them, but is not bit-exact with an unbroken one");
-        state->bit_exact = 0;
-    } else if (found->ranks != job->ranks->size ||
-               strcmp(found->engine.text, state->model.engine) != 0) {
-        log_note(job->log, "the checkpoint comes from %" PRId64 " rank%s, %s: rounding will differ",
-                 found->ranks, text_plural((size_t)found->ranks), found->engine.text);
-        state->bit_exact = 0;
-    }
+    state->is_resumed = comm_is_root(job->ranks) && copies_exist(&CHECKPOINTS, job->settings->out);
+    comm_broadcast(job->ranks, &state->is_resumed, sizeof state->is_resumed);
+    if (!state->is_resumed)
+        return STATUS_OK;
+    restoring found = {.state = state, .origin = origin};
+    TRY(copies_read(&CHECKPOINTS, job->settings->out, read_run, &found, job->log,
+                    &state->newest_is_useless, error));
+    state->newest_is_useless |= !run_is_started(state);
+    state->is_saved = !state->newest_is_useless;
+    if (!origin->whole)
+        lbfgs_forget(&state->solver);
+    return STATUS_OK;
 }
 
-status checkpoint_restore(run *state, bool *found, failure *error) {
+/* The evaluation just repeated is the test. Another BLAS kernel, maths library, build or order of
+ * summing over ranks shows in its last bits, though no name has changed. */
+void checkpoint_compare_origin(run *state, const checkpoint_origin *origin) {
     const problem *job = state->job;
-    *found = comm_is_root(job->ranks) && copies_exist(&CHECKPOINTS, job->settings->out);
-    comm_broadcast(job->ranks, found, sizeof *found);
-    if (!*found)
-        return STATUS_OK;
-    restoring outcome = {.state = state};
-    TRY(copies_read(&CHECKPOINTS, job->settings->out, read_run, &outcome, job->log,
-                    &state->newest_is_damaged, error));
-    state->is_saved = !state->newest_is_damaged;
-    if (!outcome.whole)
-        lbfgs_forget(&state->solver);
-    note_inexact_resume(&outcome);
-    return STATUS_OK;
+    const int64_t digest = digest_of_gradient(state);
+    const bool repeats =
+        state->solver.at_x.reported == state->trace.objective[state->trace.count - 1] &&
+        (origin->gradient_digest < 0 || origin->gradient_digest == digest);
+    if (!origin->whole)
+        log_warning(job->log, "the checkpoint holds the parameters alone, as time was short: the "
+                              "fit goes on from them, but is not bit-exact with an unbroken one");
+    else if (origin->ranks != job->ranks->size ||
+             strcmp(origin->engine.text, state->model.engine) != 0)
+        log_note(job->log, "the checkpoint comes from %" PRId64 " rank%s, %s: rounding will differ",
+                 origin->ranks, text_plural((size_t)origin->ranks), origin->engine.text);
+    else if (strcmp(origin->optimiser.text, state->solver.kernels->name) != 0)
+        log_note(job->log, "the checkpoint's optimiser ran on %s, not %s: rounding will differ",
+                 origin->optimiser.text, state->solver.kernels->name);
+    else if (!repeats)
+        log_note(job->log,
+                 "the checkpoint comes from another CPU, build or library: rounding will differ");
+    else
+        return;
+    state->bit_exact = 0;
 }

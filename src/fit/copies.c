@@ -55,7 +55,7 @@ static status compare_record(const copies *names, const problem *job, const fing
     return record_compare(job, print, &found.values, &found.print, names == &SWEEP_RECORDS, error);
 }
 
-/* The shares of a sweep may start at once, so each drafts under a name of its own. */
+/* Where there are no locks, shares may write at once, so each drafts under a name of its own. */
 static status write_copy(const problem *job, const char *name, const bundle *arrays,
                          failure *error) {
     char own_name[64];
@@ -68,8 +68,8 @@ static status write_copy(const problem *job, const char *name, const bundle *arr
                       error);
 }
 
-status copies_keep_record(const copies *names, const problem *job, const fingerprint *print,
-                          failure *error) {
+static status compare_and_write(const copies *names, const problem *job, const fingerprint *print,
+                                failure *error) {
     const bool compares = comm_is_root(job->ranks) && copies_exist(names, job->settings->out);
     TRY(comm_agree(job->ranks, compares ? compare_record(names, job, print, error) : STATUS_OK,
                    error));
@@ -79,6 +79,19 @@ status copies_keep_record(const copies *names, const problem *job, const fingerp
     if (result == STATUS_OK)
         result = write_copy(job, names->previous, &arrays, error);
     bundle_free(&arrays);
+    return result;
+}
+
+/* In turn, or two shares that start at once would each find no record to differ from. */
+status copies_keep_record(const copies *names, const problem *job, const fingerprint *print,
+                          failure *error) {
+    const bool waits = comm_is_root(job->ranks) && job->settings->task.count > 0;
+    folder_hold turn = {0};
+    status result = comm_agree(
+        job->ranks, waits ? folder_take_turn(job->settings->out, &turn, error) : STATUS_OK, error);
+    if (result == STATUS_OK)
+        result = compare_and_write(names, job, print, error);
+    folder_unlock(&turn);
     return result;
 }
 

@@ -1,5 +1,4 @@
-/* The part of model.h5 that is the same for every model. */
-#include "fit/run.h"
+#include "fit/describe.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -59,7 +58,7 @@ static void explain_stop(const run *state, stop_reason reason, bundle *out) {
     }
 }
 
-void run_describe(run *state, stop_reason reason, bundle *out) {
+void run_describe(const run *state, stop_reason reason, bundle *out) {
     put_copy(out, "trace/evaluations", state->trace.evaluations, state->trace.count);
     put_copy(out, "trace/objective", state->trace.objective, state->trace.count);
     put_names(state->job, out);
@@ -70,5 +69,6 @@ void run_describe(run *state, stop_reason reason, bundle *out) {
     bundle_put_integer(out, "run/evaluations", state->solver.evaluations);
     bundle_put_integer(out, "run/bit_exact", state->bit_exact);
     put_times(&state->time, out);
+    dataset_put_warnings(state->job, out);
     explain_stop(state, reason, out);
 }

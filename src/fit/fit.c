@@ -9,10 +9,10 @@
 #include "fit/run.h"
 #include "io/files.h"
 
-static status claim_folder(const problem *job, int *lock, failure *error) {
+static status claim_folder(const problem *job, folder_hold *hold, failure *error) {
     const char *folder = job->settings->out;
     TRY(folder_make(folder, error));
-    TRY(folder_lock(folder, LOCK_ALONE, job->log, lock, error));
+    TRY(folder_lock(folder, LOCK_ALONE, job->log, hold, error));
     const bool resumable = copies_exist(&CHECKPOINTS, folder);
     if (folder_holds_sweep(folder))
         return REFUSE(error, "%s already holds a sweep; choose another --out", folder);
@@ -26,16 +26,14 @@ static status claim_folder(const problem *job, int *lock, failure *error) {
     return STATUS_OK;
 }
 
-static status claim(const problem *job, int *lock, failure *error) {
+static status claim(const problem *job, folder_hold *hold, failure *error) {
     const bool claims = comm_is_root(job->ranks) && job->settings->out[0];
-    *lock = -1;
-    return comm_agree(job->ranks, claims ? claim_folder(job, lock, error) : STATUS_OK, error);
+    return comm_agree(job->ranks, claims ? claim_folder(job, hold, error) : STATUS_OK, error);
 }
 
 /* Start `index` is an ordinary run with the next seed, in a folder of its own. */
 static status run_start(const problem *job, const fingerprint *print, size_t index,
-                        const monitor *watcher, fit_result *result, bool *write_failed,
-                        failure *error) {
+                        const monitor *watcher, fit_result *result, failure *error) {
     settings values = *job->settings;
     values.seed += index;
     values.restarts = 1;
@@ -49,11 +47,11 @@ static status run_start(const problem *job, const fingerprint *print, size_t ind
     part.settings = &values;
     log_note(job->log, "start %zu of %zu, seed %zu", index + 1, job->settings->restarts,
              values.seed);
-    int lock;
-    status outcome = claim(&part, &lock, error);
+    folder_hold hold = {0};
+    status outcome = claim(&part, &hold, error);
     if (outcome == STATUS_OK)
-        outcome = run_once(&part, print, watcher, result, write_failed, error);
-    folder_unlock(lock);
+        outcome = run_once(&part, (run_context){print, &hold, true}, watcher, result, error);
+    folder_unlock(&hold);
     return outcome;
 }
 
@@ -69,9 +67,9 @@ static void describe_starts(const double *found, size_t done, size_t winner, bun
                     done, worst);
 }
 
-/* After an early stop, the best so far; but SIGTERM leaves no time for a model. */
-static status keep_best_start(const problem *job, const fingerprint *print, const monitor *watcher,
-                              fit_result *best, failure *error) {
+/* After an early stop, the best so far, unless the stop left no time for a model. */
+static status keep_best_start(const problem *job, const fingerprint *print, const folder_hold *hold,
+                              const monitor *watcher, fit_result *best, failure *error) {
     const size_t starts = job->settings->restarts;
     size_t winner = starts, done = 0;
     status last_failure = STATUS_OK;
@@ -79,12 +77,12 @@ static status keep_best_start(const problem *job, const fingerprint *print, cons
     double found[LIMIT_RESTARTS];
     for (; done < starts && early == STOP_NONE; done++) {
         fit_result next = {0};
-        bool write_failed = false;
-        const status outcome = run_start(job, print, done, watcher, &next, &write_failed, error);
+        TRY(folder_check_all(job->ranks, hold, error));
+        const status outcome = run_start(job, print, done, watcher, &next, error);
         found[done] = outcome == STATUS_OK ? bundle_number(&next.model, "objective") : NAN;
         comm_broadcast(job->ranks, &found[done], sizeof found[done]);
         early = outcome == STATUS_OK && stopped_early(next.reason) ? next.reason : STOP_NONE;
-        if (outcome == STATUS_BAD_INPUT || write_failed || early == STOP_TERMINATED) {
+        if (outcome == STATUS_OK ? !fit_has_model(&next) : !error->is_breakdown) {
             bundle_free(&next.model);
             bundle_free(&best->model);
             best->reason = next.reason;
@@ -111,30 +109,30 @@ static status keep_best_start(const problem *job, const fingerprint *print, cons
     return STATUS_OK;
 }
 
-static status run_starts(const problem *job, const monitor *watcher, fit_result *result,
-                         failure *error) {
+static status run_starts(const problem *job, const folder_hold *hold, const monitor *watcher,
+                         fit_result *result, failure *error) {
     const char *folder = job->settings->out;
     const fingerprint print = fingerprint_of(job);
-    bool write_failed;
     if (job->settings->restarts == 1)
-        return run_once(job, &print, watcher, result, &write_failed, error);
+        return run_once(job, (run_context){&print, hold, false}, watcher, result, error);
     if (*folder)
         TRY(copies_keep_record(&CHECKPOINTS, job, &print, error));
-    TRY(keep_best_start(job, &print, watcher, result, error));
-    if (result->reason == STOP_TERMINATED)
+    TRY(keep_best_start(job, &print, hold, watcher, result, error));
+    if (!fit_has_model(result))
         return STATUS_OK;
     record_put(job, COMMAND_FIT, &print, &result->model);
     if (!*folder)
         return comm_check_pool(job->ranks, &result->model.memory, error);
+    TRY(folder_check_all(job->ranks, hold, error));
     return store_write(job->ranks, path_join(folder, MODEL_FILE).text, NULL, &result->model, error);
 }
 
 status fit_run(const problem *job, const monitor *watcher, fit_result *result, failure *error) {
     *result = (fit_result){0};
-    int lock;
-    status outcome = claim(job, &lock, error);
+    folder_hold hold = {0};
+    status outcome = claim(job, &hold, error);
     if (outcome == STATUS_OK)
-        outcome = run_starts(job, watcher, result, error);
-    folder_unlock(lock);
+        outcome = run_starts(job, &hold, watcher, result, error);
+    folder_unlock(&hold);
     return outcome;
 }

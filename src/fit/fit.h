@@ -34,23 +34,38 @@ typedef struct {
     double gain; /* a step, lately; infinite until it is known */
 } progress;
 
-/* Called on every rank before the first step, and after each step and each checkpoint. Any rank may
- * answer STOP_REQUESTED, which waits for one step and so must be repeated, or STOP_TERMINATED when
- * only --grace seconds are left. */
+/* Called on every rank before the first step, after each step and each checkpoint, and now and then
+ * during long work; until the start is made, with no evaluations. Any rank may answer
+ * STOP_REQUESTED, which may wait for a step and so must be repeated, or STOP_TERMINATED when only
+ * --grace seconds are left. */
 typedef struct {
     stop_reason (*poll)(void *context, const progress *now); /* may be null */
     void *context;
-    double began; /* machine_seconds() from which --max-time counts */
+    double began;     /* machine_seconds() from which --max-time counts */
+    bool needs_model; /* however early it stops: then no work is given up or left out */
 } monitor;
 
 typedef struct {
     stop_reason reason;
-    bundle model; /* what model.h5 holds; empty if a signal left no time for it */
+    bundle model; /* what model.h5 holds; empty if an early stop left no time for it */
 } fit_result;
+
+static inline bool fit_has_model(const fit_result *result) {
+    return result->model.first != NULL;
+}
 
 /* Works in the folder settings->out, or in memory alone if that is empty. Collective. Free
  * result->model whatever the status; it borrows the names in the job's tables. */
 status fit_run(const problem *job, const monitor *watcher, fit_result *result, failure *error);
+
+/* Bytes on this rank. A fit peaks at tables + fitting. */
+typedef struct {
+    double tables, fitting;
+    double predicting; /* a fitted model and predict's work space, less its arrays for each row */
+} fit_memory;
+
+/* What the job would need, found without fitting. Collective. */
+status fit_estimate_memory(const problem *job, fit_memory *bytes, failure *error);
 
 /* The settings that the run or sweep in `folder` was started with, overridden by those that the
  * user gave in `values`. Collective. */

@@ -1,243 +1,205 @@
-/* The loop: step, review, poll, checkpoint. */
+/* A run's three stages: the start or the restore, the climb, and the results. */
 #include "fit/run.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/machine.h"
 #include "base/numbers.h"
 #include "fit/checkpoint.h"
-#include "fit/schedule.h"
-#include "io/files.h"
+#include "fit/climb.h"
+#include "fit/describe.h"
+#include "fit/memory.h"
+#include "fit/watch.h"
 
-status trace_reserve(trace *steps, size_t count, failure *error) {
-    if (count <= steps->capacity)
-        return STATUS_OK;
-    trace grown = {.count = steps->count, .capacity = max_size(count, 2 * steps->capacity + 1024)};
-    grown.evaluations = pool_doubles(&grown.memory, grown.capacity, 1);
-    grown.objective = pool_doubles(&grown.memory, grown.capacity, 1);
-    const status result = pool_check(&grown.memory, error);
-    if (result != STATUS_OK) {
-        pool_free(&grown.memory);
-        return result;
-    }
-    for (size_t i = 0; i < steps->count; i++) {
-        grown.evaluations[i] = steps->evaluations[i];
-        grown.objective[i] = steps->objective[i];
-    }
-    pool_free(&steps->memory);
-    *steps = grown;
-    return STATUS_OK;
-}
-
-static status extend_trace(run *state, failure *error) {
-    trace *steps = &state->trace;
-    if (steps->count == steps->capacity)
-        TRY(comm_agree(state->job->ranks, trace_reserve(steps, steps->count + 1, error), error));
-    steps->evaluations[steps->count] = (double)state->solver.evaluations;
-    steps->objective[steps->count++] = state->solver.at_x.reported;
-    return STATUS_OK;
-}
-
-static evaluation timed_evaluation(void *context, const double *x, double *gradient,
-                                   double *reach) {
-    run *state = context;
-    const double began = machine_seconds();
-    const evaluation result = state->kind->evaluate(state->model.self, x, gradient, reach);
-    state->time.evaluations += machine_seconds() - began;
-    return result;
-}
+typedef struct {
+    problem job; /* the caller's, with the watch's tick */
+    run state;
+    watch clock;
+    fit_result *result;
+} runner;
 
 static bool has_folder(const run *state) {
     return state->job->settings->out[0] != '\0';
 }
 
-static status open_run(run *state, failure *error) {
-    const problem *job = state->job;
-    TRY(model_find(job->settings->model, &state->kind, error));
-    TRY(state->kind->open(job, &state->memory, &state->model, error));
-    const model *bound = &state->model;
-    const lbfgs_shape shape = {bound->shared, bound->per_row * job->data->rows.count,
-                               bound->calibrated};
-    state->solver = lbfgs_create(job->ranks, shape, job->settings->history, timed_evaluation, state,
-                                 &state->memory);
-    double bytes = state->memory.bytes + bound->passing_bytes + job->data->memory.bytes +
-                   (job->inputs ? job->inputs->memory.bytes : 0);
-    TRY(comm_check_memory(job->ranks, bytes, "this fit", error));
-    TRY(comm_check_pool(job->ranks, &state->memory, error));
-    comm_max(job->ranks, &bytes, 1);
-    log_note(job->log, "%s on %d rank%s, %s; about %s of memory a rank", state->kind->title,
-             job->ranks->size, text_plural((size_t)job->ranks->size), bound->engine,
+static evaluation timed_evaluation(void *context, const double *x, double *gradient,
+                                   double *reach) {
+    run *state = &((runner *)context)->state;
+    const double began = machine_seconds();
+    const evaluation found = state->kind->evaluate(state->model.self, x, gradient, reach);
+    state->time.evaluations += machine_seconds() - began;
+    return found;
+}
+
+static bool was_abandoned(void *context) {
+    const runner *it = context;
+    return watch_given_up(&it->clock, it->job.ranks) != STOP_NONE;
+}
+
+static status open_run(runner *it, failure *error) {
+    run *state = &it->state;
+    const comm *ranks = it->job.ranks;
+    TRY(memory_open_run(state, error));
+    state->solver.function = timed_evaluation;
+    state->solver.was_abandoned = was_abandoned;
+    state->solver.context = it;
+    it->clock.plan.result_bytes = state->model.result_bytes;
+    double bytes = memory_of_run(state);
+    TRY(comm_check_memory(ranks, bytes, "this fit", error));
+    TRY(comm_check_pool(ranks, &state->memory, error));
+    comm_max(ranks, &bytes, 1);
+    log_note(it->job.log, "%s on %d rank%s, %s; about %s of memory a rank", state->kind->title,
+             ranks->size, text_plural((size_t)ranks->size), state->model.engine,
              text_bytes(bytes).text);
     return STATUS_OK;
 }
 
-static double *recent_value(run *state, int64_t steps_back) {
-    return &state->recent[(state->phase_steps - steps_back) % (GAIN_WINDOW + 1)];
+static status save(runner *it, bool whole, failure *error) {
+    run *state = &it->state;
+    const double began = machine_seconds();
+    if (!whole)
+        log_warning(it->job.log, "no time for a whole checkpoint: writing the parameters alone");
+    const status result = checkpoint_write(state, whole, error);
+    const double now = machine_seconds();
+    schedule_note_write(&it->clock.plan, checkpoint_bytes(state), now - began, now);
+    state->time.checkpoints += now - began;
+    return result;
 }
 
-static double recent_gain(run *state) {
-    if (state->phase_steps < GAIN_WINDOW)
-        return INFINITY;
-    return (*recent_value(state, 0) - *recent_value(state, GAIN_WINDOW)) / GAIN_WINDOW;
-}
-
-static status begin_phase(run *state, failure *error) {
-    lbfgs_forget(&state->solver);
-    if (!lbfgs_evaluate(&state->solver))
-        return FAIL(error, "the objective is not finite where the climb should begin");
-    state->phase_steps = 0;
-    *recent_value(state, 0) = state->solver.at_x.value;
+/* Work that failed because it was given up is an early stop, and no failure. */
+static status end_work(runner *it, status outcome) {
+    watch_end_work(&it->clock);
+    const stop_reason given_up =
+        outcome == STATUS_OK ? STOP_NONE : watch_given_up(&it->clock, it->job.ranks);
+    if (given_up == STOP_NONE)
+        return outcome;
+    it->result->reason = given_up;
     return STATUS_OK;
 }
 
-static status begin(run *state, failure *error) {
+static status make_start(run *state, failure *error) {
+    TRY(state->kind->start(state->model.self, state->solver.x, error));
+    TRY(climb_begin(state, error));
+    state->has_advanced = true;
+    return STATUS_OK;
+}
+
+static status take_up(run *state, const checkpoint_origin *origin, failure *error) {
     const problem *job = state->job;
-    bool resumed = false;
-    if (has_folder(state))
-        TRY(checkpoint_restore(state, &resumed, error));
-    if (!resumed) {
-        TRY(state->kind->start(state->model.self, state->solver.x, error));
-        TRY(begin_phase(state, error));
-        return extend_trace(state, error);
-    }
     if (!lbfgs_evaluate(&state->solver))
         return REFUSE(error, "the checkpoint in %s has no finite objective", job->settings->out);
     state->solver.evaluations--; /* a repeat of one that was counted */
-    if (job->settings->tolerance < state->ended_tolerance)
-        state->ended = STOP_NONE;
+    checkpoint_compare_origin(state, origin);
+    climb_take_up(state);
     log_note(job->log, "resuming after %" PRId64 " evaluations, at %.2f", state->solver.evaluations,
              state->solver.at_x.reported);
     return STATUS_OK;
 }
 
-static status take_step(run *state, failure *error) {
-    const double tolerance = state->job->settings->tolerance,
-                 enough = tolerance * state->model.cells;
-    const bool moved = lbfgs_step(&state->solver);
-    state->has_stepped = true;
-    state->is_saved = false;
-    state->phase_steps += moved;
-    *recent_value(state, 0) = state->solver.at_x.value;
-    const double gain = recent_gain(state);
-    const climb so_far = {.steps = state->phase_steps,
-                          .at_x = state->solver.at_x,
-                          .gain = gain,
-                          .stalled = !moved,
-                          .settled =
-                              tolerance > 0 &&
-                              (gain < enough || (!moved && fabs(state->solver.promised) < enough))};
-    const review verdict = state->kind->review
-                               ? state->kind->review(state->model.self, state->solver.x, &so_far)
-                           : so_far.settled ? REVIEW_DONE
-                                            : REVIEW_CONTINUE;
-    if (verdict == REVIEW_RESTART) {
-        TRY(begin_phase(state, error));
-    } else if (verdict == REVIEW_DONE || !moved) {
-        state->ended = moved || so_far.settled ? STOP_CONVERGED : STOP_STALLED;
-        state->ended_tolerance = tolerance;
-    }
-    return extend_trace(state, error);
+static status begin(runner *it, failure *error) {
+    run *state = &it->state;
+    checkpoint_origin origin = {0};
+    if (has_folder(state))
+        TRY(checkpoint_restore(state, &origin, error));
+    watch_begin_work(&it->clock, state, WORK_START);
+    TRY(end_work(it, run_is_started(state) ? take_up(state, &origin, error)
+                                           : make_start(state, error)));
+    schedule_note_step(&it->clock.plan, state->time.evaluations);
+    state->time.start = machine_seconds() - state->time.began;
+    state->time.evaluations = 0;
+    if (it->result->reason == STOP_NONE || state->is_resumed || !has_folder(state))
+        return STATUS_OK;
+    log_note(it->job.log,
+             "The start was cut short. A resume makes it whole, however long it takes.");
+    return checkpoint_write_unstarted(state, error);
 }
 
-static stop_reason reason_to_end(const run *state) {
-    if (state->ended != STOP_NONE)
-        return (stop_reason)state->ended;
-    return (size_t)state->solver.evaluations >= state->job->settings->max_evals ? STOP_MAX_EVALS
-                                                                                : STOP_NONE;
-}
-
-/* What to do between steps. The root's clock and any rank's signal decide for all. */
-typedef struct {
-    stop_reason stop;
-    bool checkpoint, whole;
-} decision;
-
-static decision decide(run *state, const monitor *watcher, const schedule *plan) {
-    const settings *values = state->job->settings;
-    const progress now = {state->solver.evaluations, state->solver.at_x.reported,
-                          recent_gain(state)};
-    enum { STOP, CHECKPOINT, SHORT_OF_GRACE, VOTES };
-    double votes[VOTES] = {watcher->poll ? watcher->poll(watcher->context, &now) : STOP_NONE};
-    if (comm_is_root(state->job->ranks)) {
-        const double clock = machine_seconds(), bytes = checkpoint_bytes(state);
-        if (schedule_out_of_time(plan, values, bytes, clock - watcher->began))
-            votes[STOP] = fmax(votes[STOP], STOP_MAX_TIME);
-        votes[CHECKPOINT] = schedule_checkpoint_due(plan, values, bytes, clock);
-        votes[SHORT_OF_GRACE] = !schedule_whole_fits_grace(plan, values, bytes);
-    }
-    comm_max(state->job->ranks, votes, VOTES);
-    if (votes[STOP] == STOP_TERMINATED)
-        return (decision){STOP_TERMINATED, .checkpoint = true, .whole = votes[SHORT_OF_GRACE] == 0};
-    /* Any other stop waits for one step, or a job that requeues itself might never get on. */
-    stop_reason stop = reason_to_end(state);
-    if (stop == STOP_NONE && state->has_stepped)
-        stop = (stop_reason)votes[STOP];
-    return (decision){stop, .checkpoint = stop || votes[CHECKPOINT] > 0, .whole = true};
-}
-
-static status save(run *state, bool whole, schedule *plan, failure *error) {
+/* Sets `*given_up` unless the step was made. */
+static status take_step(runner *it, stop_reason *given_up, failure *error) {
+    run *state = &it->state;
     const double began = machine_seconds();
-    if (!whole)
-        log_warning(state->job->log,
-                    "no time for a whole checkpoint: writing the parameters alone");
-    const status result = checkpoint_write(state, whole, error);
-    const double now = machine_seconds();
-    schedule_note_write(plan, checkpoint_bytes(state), now - began, now);
-    state->time.checkpoints += now - began;
-    state->write_failed = result != STATUS_OK;
-    return result;
+    watch_begin_work(&it->clock, state, WORK_STEP);
+    const step_outcome outcome = lbfgs_step(&state->solver);
+    watch_end_work(&it->clock);
+    if (outcome == STEP_ABANDONED)
+        *given_up = watch_given_up(&it->clock, it->job.ranks);
+    else
+        TRY(climb_review(state, outcome == STEP_TAKEN, error));
+    const double seconds = machine_seconds() - began;
+    state->time.steps += seconds;
+    schedule_note_step(&it->clock.plan, seconds);
+    return STATUS_OK;
 }
 
-static status climb_until_stopped(run *state, const monitor *watcher, stop_reason *reason,
-                                  failure *error) {
-    schedule plan = {0};
-    for (*reason = STOP_NONE; *reason == STOP_NONE;) {
-        const decision next = decide(state, watcher, &plan);
-        *reason = next.stop;
-        if (next.checkpoint && !state->is_saved && has_folder(state)) {
-            TRY(save(state, next.whole, &plan, error)); /* a signal may come meanwhile: ask again */
-        } else if (next.stop == STOP_NONE) {
-            const double began = machine_seconds();
-            TRY(take_step(state, error));
-            const double seconds = machine_seconds() - began;
-            state->time.steps += seconds;
-            schedule_note_step(&plan, seconds);
-        }
+static status climb_until_stopped(runner *it, failure *error) {
+    run *state = &it->state;
+    stop_reason given_up = STOP_NONE;
+    while (it->result->reason == STOP_NONE) {
+        const decision next = watch_decide(&it->clock, state, climb_gain(state), given_up);
+        it->result->reason = next.stop;
+        if (next.checkpoint && !state->is_saved && has_folder(state))
+            TRY(save(it, next.whole, error)); /* a signal may come meanwhile: ask again */
+        else if (next.stop == STOP_NONE)
+            TRY(take_step(it, &given_up, error));
     }
     return STATUS_OK;
 }
 
-static status run_through(run *state, const monitor *watcher, fit_result *result, failure *error) {
-    const problem *job = state->job;
-    TRY(open_run(state, error));
-    TRY(begin(state, error));
-    state->time.start = machine_seconds() - state->time.began;
-    state->time.evaluations = 0;
-    TRY(climb_until_stopped(state, watcher, &result->reason, error));
-    if (result->reason == STOP_TERMINATED)
-        return STATUS_OK;
-    TRY(state->kind->publish(state->model.self, state->solver.x, &result->model, error));
-    run_describe(state, result->reason, &result->model);
+static status make_results(runner *it, failure *error) {
+    const run *state = &it->state;
+    const problem *job = &it->job;
+    bundle *out = &it->result->model;
+    TRY(state->kind->publish(state->model.self, state->solver.x, out, error));
+    run_describe(state, it->result->reason, out);
     if (!has_folder(state))
-        return comm_check_pool(job->ranks, &result->model.memory, error);
-    const status written = store_write(job->ranks, path_join(job->settings->out, MODEL_FILE).text,
-                                       NULL, &result->model, error);
-    state->write_failed = written != STATUS_OK;
-    return written;
+        return comm_check_pool(job->ranks, &out->memory, error);
+    TRY(folder_check_all(job->ranks, state->hold, error));
+    return store_write(job->ranks, path_join(job->settings->out, MODEL_FILE).text, NULL, out,
+                       error);
 }
 
-status run_once(const problem *job, const fingerprint *data_print, const monitor *watcher,
-                fit_result *result, bool *write_failed, failure *error) {
-    run state = {.job = job,
-                 .data_print = data_print,
-                 .bit_exact = 1,
-                 .time = {.began = machine_seconds(), .collectives_before = comm_seconds()}};
-    const status outcome = run_through(&state, watcher, result, error);
-    *write_failed = state.write_failed;
-    if (state.model.self && state.kind->close)
-        state.kind->close(state.model.self);
-    pool_free(&state.trace.memory);
-    pool_free(&state.memory);
+static status conclude(runner *it, failure *error) {
+    fit_result *result = it->result;
+    if (result->reason == STOP_TERMINATED)
+        return STATUS_OK;
+    if (watch_has_time_for_results(&it->clock, &it->state)) {
+        watch_begin_work(&it->clock, &it->state, WORK_RESULTS);
+        const status outcome = make_results(it, error);
+        TRY(end_work(it, outcome));
+        if (outcome == STATUS_OK)
+            return STATUS_OK;
+        bundle_free(&result->model);
+    } else if (!stopped_early(result->reason)) {
+        result->reason = STOP_MAX_TIME;
+    }
+    log_note(it->job.log, "There was no time to write " MODEL_FILE " for this checkpoint.");
+    return STATUS_OK;
+}
+
+static status run_through(runner *it, failure *error) {
+    TRY(open_run(it, error));
+    TRY(begin(it, error));
+    if (it->result->reason != STOP_NONE)
+        return STATUS_OK;
+    TRY(climb_until_stopped(it, error));
+    return conclude(it, error);
+}
+
+status run_once(const problem *job, run_context around, const monitor *watcher, fit_result *result,
+                failure *error) {
+    runner it = {
+        .job = *job,
+        .state = {.job = &it.job,
+                  .data_print = around.data_print,
+                  .hold = around.hold,
+                  .has_rival_starts = around.has_rival_starts,
+                  .bit_exact = 1,
+                  .time = {.began = machine_seconds(), .collectives_before = comm_seconds()}},
+        .clock = {.watcher = watcher, .values = job->settings},
+        .result = result};
+    it.job.tick = watch_tick;
+    it.job.tick_context = &it.clock;
+    const status outcome = run_through(&it, error);
+    memory_close_run(&it.state);
     return outcome;
 }

@@ -9,6 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LOCK_FILE ".lock"
+#define TURN_FILE ".turn"
+
 static file_path concatenate(const char *a, const char *b, const char *c) {
     file_path joined;
     if ((size_t)snprintf(joined.text, sizeof joined.text, "%s%s%s", a, b, c) >= sizeof joined.text)
@@ -72,27 +75,47 @@ bool source_is_file(const char *source, const char *path) {
            a.st_ino == b.st_ino;
 }
 
+/* A path that cannot be written is the user's to change, unless the disk itself is at fault. */
+static status status_of_errno(int cause) {
+    const bool of_machine = cause == ENOSPC || cause == EDQUOT || cause == EIO || cause == ESTALE ||
+                            cause == ENOMEM || cause == EMFILE || cause == ENFILE;
+    return of_machine ? STATUS_FAILED : STATUS_BAD_INPUT;
+}
+
+static status cannot(const char *deed, const char *path, failure *error) {
+    const int cause = errno;
+    failure_describe(error, "cannot %s %s: %s", deed, path, strerror(cause));
+    return status_of_errno(cause);
+}
+
 status folder_make(const char *folder, failure *error) {
     file_path inside = path_join(folder, ".");
     for (char *slash = strchr(inside.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (!path_exists(inside.text) && mkdir(inside.text, 0777) != 0 && errno != EEXIST)
-            return REFUSE(error, "cannot make the folder %s: %s", folder, strerror(errno));
+            return cannot("make the folder", folder, error);
         *slash = '/';
     }
     if (access(inside.text, W_OK | X_OK) != 0)
-        return REFUSE(error, "cannot write in the folder %s: %s", folder, strerror(errno));
+        return cannot("write in the folder", folder, error);
     return STATUS_OK;
 }
 
-status folder_lock(const char *folder, lock_mode mode, const logger *log, int *lock,
+static status open_hold(const char *folder, const char *name, folder_hold *hold, failure *error) {
+    const int file = open(path_join(folder, name).text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (file < 0)
+        return cannot("write in the folder", folder, error);
+    *hold = (folder_hold){.held = true, .file = file, .folder = path_copy(folder)};
+    return STATUS_OK;
+}
+
+status folder_lock(const char *folder, lock_mode mode, const logger *log, folder_hold *hold,
                    failure *error) {
     enum { TRIES = 60, PAUSE_MICROSECONDS = 50000 }; /* the ranks of a killed job take a moment */
-    *lock = open(path_join(folder, ".lock").text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (*lock < 0)
-        return REFUSE(error, "cannot write in the folder %s: %s", folder, strerror(errno));
+    TRY(open_hold(folder, LOCK_FILE, hold, error));
     for (int tries = 0; tries < TRIES; tries++) {
-        if (flock(*lock, (mode == LOCK_ALONE ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0)
+        if (mode == LOCK_NONE ||
+            flock(hold->file, (mode == LOCK_ALONE ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0)
             return STATUS_OK;
         if (errno != EWOULDBLOCK && errno != EINTR) {
             log_warning(log, "%s cannot be locked (%s): start no second job in it", folder,
@@ -101,16 +124,39 @@ status folder_lock(const char *folder, lock_mode mode, const logger *log, int *l
         }
         usleep(PAUSE_MICROSECONDS);
     }
-    close(*lock);
-    *lock = -1;
+    folder_unlock(hold);
     failure_describe(error, "%s is in use by another run", folder);
     failure_hint(error, "wait for that run to end, or choose another --out");
     return STATUS_BAD_INPUT;
 }
 
-void folder_unlock(int lock) {
-    if (lock >= 0)
-        close(lock);
+void folder_unlock(folder_hold *hold) {
+    if (hold->held)
+        close(hold->file);
+    hold->held = false;
+}
+
+/* The open file keeps its inode number from being given to another. */
+status folder_check(const folder_hold *hold, failure *error) {
+    struct stat ours, present;
+    if (!hold->held)
+        return STATUS_OK;
+    const bool found = stat(path_join(hold->folder.text, LOCK_FILE).text, &present) == 0 &&
+                       fstat(hold->file, &ours) == 0;
+    if (found && ours.st_dev == present.st_dev && ours.st_ino == present.st_ino)
+        return STATUS_OK;
+    if (!found && errno != ENOENT && errno != ESTALE)
+        return FAIL(error, "cannot reach the folder %s: %s", hold->folder.text, strerror(errno));
+    failure_describe(error, "%s was removed or replaced while this run was using it",
+                     hold->folder.text);
+    failure_hint(error, "this run has stopped, and has left whatever is there now alone");
+    return STATUS_FAILED;
+}
+
+status folder_take_turn(const char *folder, folder_hold *turn, failure *error) {
+    TRY(open_hold(folder, TURN_FILE, turn, error));
+    flock(turn->file, LOCK_EX); /* where there are no locks, folder_lock has warned */
+    return STATUS_OK;
 }
 
 status file_check_target(const char *path, failure *error) {
@@ -119,11 +165,14 @@ status file_check_target(const char *path, failure *error) {
         return REFUSE(error, "--out is needed: it names the file to write");
     if (path[strlen(path) - 1] == '/' || (stat(path, &about) == 0 && !S_ISREG(about.st_mode)))
         return REFUSE(error, "cannot write %s: it is not an ordinary file", path);
-    if (folder_make(parent_of(path).text, error) != STATUS_OK)
-        return REFUSE(error, "cannot write %s: %s", path, error->message);
+    const status made = folder_make(parent_of(path).text, error);
+    if (made != STATUS_OK) {
+        failure_describe(error, "cannot write %s: %s", path, error->message);
+        return made;
+    }
     const int draft = open(file_draft(path).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (draft < 0)
-        return REFUSE(error, "cannot write %s: %s", path, strerror(errno));
+        return cannot("write", path, error);
     close(draft);
     unlink(file_draft(path).text);
     return STATUS_OK;
@@ -155,4 +204,10 @@ status path_move(const char *from, const char *to, failure *error) {
     if (rename(from, to) == 0 && sync_path(parent_of(to).text))
         return STATUS_OK;
     return FAIL(error, "cannot move %s to %s: %s", from, to, strerror(errno));
+}
+
+status file_remove(const char *path, failure *error) {
+    if (unlink(path) == 0 || errno == ENOENT)
+        return STATUS_OK;
+    return FAIL(error, "cannot remove %s: %s", path, strerror(errno));
 }

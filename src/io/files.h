@@ -1,10 +1,11 @@
-/* Folders, locks, and files that appear whole or not at all. Everything here is local. */
+/* Folders, locks, and files that appear whole or not at all. Local, unless it says otherwise. */
 #pragma once
 
 #include <limits.h>
 #include <stdbool.h>
 
 #include "base/log.h"
+#include "comm/comm.h"
 
 typedef struct {
     char text[PATH_MAX];
@@ -25,13 +26,35 @@ bool source_is_file(const char *source, const char *path);
 /* Makes the folder and its parents; refuses one that cannot be written in. */
 status folder_make(const char *folder, failure *error);
 
-typedef enum { LOCK_ALONE, LOCK_SHARED } lock_mode;
+typedef enum {
+    LOCK_ALONE,  /* refused if another process holds the folder */
+    LOCK_SHARED, /* refused if another holds it alone */
+    LOCK_NONE    /* for a helper of the process that holds it */
+} lock_mode;
 
-/* Refuses a folder that another process holds. The lock dies with its process, so a kill leaves
- * nothing to clean up. `*lock` is negative unless it is held. */
-status folder_lock(const char *folder, lock_mode mode, const logger *log, int *lock,
+/* A hold on a folder, through a file in it. The lock dies with its process, so a kill leaves
+ * nothing to clean up. */
+typedef struct {
+    bool held;
+    int file;
+    file_path folder;
+} folder_hold; /* starts as {0} */
+
+status folder_lock(const char *folder, lock_mode mode, const logger *log, folder_hold *hold,
                    failure *error);
-void folder_unlock(int lock);
+void folder_unlock(folder_hold *hold);
+
+/* Fails if the path now names another folder, or none. Call it before every write into one. */
+status folder_check(const folder_hold *hold, failure *error);
+
+/* The same, and collective: any rank may have a hold. */
+static inline status folder_check_all(const comm *ranks, const folder_hold *hold, failure *error) {
+    return comm_agree(ranks, folder_check(hold, error), error);
+}
+
+/* Among processes that share a folder, waits for a turn at a brief task. End it with
+ * folder_unlock. */
+status folder_take_turn(const char *folder, folder_hold *turn, failure *error);
 
 /* Refuses a path at which no file can be put, making its parent folders. Call it before the work.
  */
@@ -44,3 +67,6 @@ status file_commit(const char *path, const char *keep_as, failure *error);
 
 /* Renames a file or a folder within one file system, durably. */
 status path_move(const char *from, const char *to, failure *error);
+
+/* Succeeds too where there is no such file. */
+status file_remove(const char *path, failure *error);

@@ -5,6 +5,7 @@
 #include "config/settings.h"
 #include "io/bundle.h"
 #include "io/table.h"
+#include "models/wild.h"
 #include "optim/lbfgs.h"
 
 /* The data and the settings of one job. Either table is null where it was not given. */
@@ -12,11 +13,24 @@ typedef struct {
     const comm *ranks;
     const settings *settings;
     const table *data, *inputs;
+    const wild_cells *wild_data, *wild_inputs; /* for a fit: see dataset_screen */
     const logger *log;
-    /* For slow predictions, and may be null. After true, on any rank, the model may give up. */
+    /* Called often during slow work, and may be null. After true, on any rank, the model may give
+     * up: with a failure, or with an evaluation that is not finite. */
     bool (*tick)(void *context, double fraction_done);
     void *tick_context;
 } problem;
+
+/* Local: the memory of its tables on this rank. */
+static inline double problem_bytes(const problem *job) {
+    return (job->data ? job->data->memory.bytes : 0) +
+           (job->inputs ? job->inputs->memory.bytes : 0);
+}
+
+/* Local. */
+static inline bool problem_tick(const problem *job, double fraction_done) {
+    return job->tick && job->tick(job->tick_context, fraction_done);
+}
 
 /* A model bound to its data. The optimiser's vector is [shared | rows.count x per_row]. */
 typedef struct {
@@ -28,8 +42,10 @@ typedef struct {
     size_t state_length;
     double cells; /* a step that gains under tolerance * cells is no progress */
     double
-        passing_bytes;  /* the most that `start` or `publish` takes beyond the pool, on this rank */
-    const char *engine; /* for the user: "avx2 kernel, lapack" */
+        passing_bytes; /* the most that `start` or `publish` takes beyond the pool, on this rank */
+    double predict_bytes; /* predict's work space on one rank, less its arrays for each row */
+    double result_bytes;  /* about what model.h5 will hold, where that is large */
+    const char *engine;   /* for the user: "avx2 kernel, lapack" */
 } model;
 
 /* How the climb has gone since the last REVIEW_RESTART. */

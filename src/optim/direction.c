@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "kernels/kernels.h"
 #include "optim/line.h"
 
 /* Coordinates handled together, so that the vector stays in cache while the pairs stream by. */
@@ -37,7 +36,7 @@ static size_t first_counted(const lbfgs *solver) {
 static void project_on_steps(const lbfgs *solver, double *sums) {
     const size_t count = (size_t)solver->history.count, length = length_of(solver);
     const float *newest = pair_in(solver, solver->history.changes, count - 1);
-    const kernel_set *kernels = kernels_best();
+    const kernel_set *kernels = solver->kernels;
     memset(sums, 0, 2 * count * sizeof *sums);
     for (size_t at = first_counted(solver); at < length; at += RUN) {
         const size_t run = min_size(RUN, length - at);
@@ -55,7 +54,7 @@ static void project_on_steps(const lbfgs *solver, double *sums) {
 /* sums[age] = y_age . direction */
 static void project_on_changes(const lbfgs *solver, double *sums) {
     const size_t count = (size_t)solver->history.count, length = length_of(solver);
-    const kernel_set *kernels = kernels_best();
+    const kernel_set *kernels = solver->kernels;
     memset(sums, 0, count * sizeof *sums);
     for (size_t at = first_counted(solver); at < length; at += RUN)
         for (size_t age = 0; age < count; age++)
@@ -67,7 +66,7 @@ static void project_on_changes(const lbfgs *solver, double *sums) {
 /* direction += sign * sum_age weights[age] * pairs[age] */
 static void add_pairs(lbfgs *solver, float *pairs, double sign, const double *weights) {
     const size_t length = length_of(solver);
-    const kernel_set *kernels = kernels_best();
+    const kernel_set *kernels = solver->kernels;
     for (size_t at = 0; at < length; at += RUN)
         for (size_t age = 0; age < (size_t)solver->history.count; age++)
             kernels->add_floats(sign * weights[age], pair_in(solver, pairs, age) + at,
@@ -90,8 +89,8 @@ static void calibrate(lbfgs *solver) {
                 change[i] = y[at + i];
                 reached[i] = solver->reach[at + i] * change[i];
             }
-            sy += kernels_best()->dot_floats(s + at, change, run);
-            yy += kernels_best()->dot_floats(y + at, reached, run);
+            sy += solver->kernels->dot_floats(s + at, change, run);
+            yy += solver->kernels->dot_floats(y + at, reached, run);
         }
         along += sy / *product(history, age, age);
         across += yy / *product(history, age, age);

@@ -7,10 +7,14 @@
 enum { MOST_TRIALS = 12 };
 #define FIRST_CALIBRATION 0.01
 
-lbfgs lbfgs_create(const comm *ranks, lbfgs_shape shape, size_t pairs, objective function,
-                   void *context, pool *memory) {
+lbfgs lbfgs_create(const comm *ranks, const kernel_set *kernels, lbfgs_shape shape, size_t pairs,
+                   objective function, void *context, pool *memory) {
     const size_t length = shape.shared + shape.local;
-    lbfgs solver = {.ranks = ranks, .shape = shape, .function = function, .context = context};
+    lbfgs solver = {.ranks = ranks,
+                    .kernels = kernels,
+                    .shape = shape,
+                    .function = function,
+                    .context = context};
     double **vectors[] = {&solver.x,          &solver.gradient, &solver.reach,
                           &solver.direction,  &solver.trial,    &solver.trial_gradient,
                           &solver.trial_reach};
@@ -47,13 +51,16 @@ static void swap(double **a, double **b) {
     *b = kept;
 }
 
-static bool search_line(lbfgs *solver, double slope) {
+static step_outcome search_line(lbfgs *solver, double slope) {
     double step = 1;
     for (int trials = 0; trials < MOST_TRIALS && slope > 0; trials++) {
         for (size_t i = 0; i < solver->shape.shared + solver->shape.local; i++)
             solver->trial[i] = solver->x[i] + step * solver->direction[i];
         const evaluation there =
             evaluate(solver, solver->trial, solver->trial_gradient, solver->trial_reach);
+        if (!isfinite(there.value) && solver->was_abandoned &&
+            solver->was_abandoned(solver->context))
+            return STEP_ABANDONED;
         const double gain = there.value - solver->at_x.value;
         if (line_accepts(gain, step * slope)) {
             direction_remember(solver);
@@ -61,20 +68,26 @@ static bool search_line(lbfgs *solver, double slope) {
             swap(&solver->gradient, &solver->trial_gradient);
             swap(&solver->reach, &solver->trial_reach);
             solver->at_x = there;
-            return true;
+            return STEP_TAKEN;
         }
         step *= line_shortening(gain, step * slope);
     }
-    return false;
+    return STEP_STALLED;
 }
 
-bool lbfgs_step(lbfgs *solver) {
-    solver->promised = direction_find(solver);
-    if (search_line(solver, solver->promised))
-        return true;
-    if (solver->history.count == 0)
-        return false;
-    lbfgs_forget(solver);
+static step_outcome search(lbfgs *solver) {
     solver->promised = direction_find(solver);
     return search_line(solver, solver->promised);
+}
+
+step_outcome lbfgs_step(lbfgs *solver) {
+    const lbfgs before = *solver; /* the pairs themselves change only with a step taken */
+    step_outcome outcome = search(solver);
+    if (outcome == STEP_STALLED && solver->history.count > 0) {
+        lbfgs_forget(solver);
+        outcome = search(solver);
+    }
+    if (outcome == STEP_ABANDONED)
+        *solver = before;
+    return outcome;
 }

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "comm/comm.h"
+#include "kernels/kernels.h"
 
 typedef struct {
     double value;    /* what is climbed; not finite where the function cannot be evaluated */
@@ -34,8 +35,12 @@ typedef struct {
 
 typedef struct {
     const comm *ranks;
+    const kernel_set *kernels;
     lbfgs_shape shape;
     objective function;
+    /* Or null. Asked after a value that is not finite: whether that was only for lack of time.
+     * Collective. */
+    bool (*was_abandoned)(void *context);
     void *context;
     double *x, *gradient, *reach;
     evaluation at_x;
@@ -46,13 +51,20 @@ typedef struct {
 } lbfgs;
 
 /* Takes its memory from the pool, which the caller checks. Local. */
-lbfgs lbfgs_create(const comm *ranks, lbfgs_shape shape, size_t pairs, objective function,
-                   void *context, pool *memory);
+lbfgs lbfgs_create(const comm *ranks, const kernel_set *kernels, lbfgs_shape shape, size_t pairs,
+                   objective function, void *context, pool *memory);
 
 /* Evaluates at x, as the caller has set it, and keeps the history. False if that is not finite. */
 bool lbfgs_evaluate(lbfgs *solver);
 
 void lbfgs_forget(lbfgs *solver);
 
-/* One step uphill. False, with x unchanged, when no step helps even without the history. */
-bool lbfgs_step(lbfgs *solver);
+typedef enum {
+    STEP_TAKEN,
+    STEP_STALLED,  /* no step helps, even without the history; x is unchanged */
+    STEP_ABANDONED /* an evaluation was; the solver is as before, and would repeat the step exactly
+                    */
+} step_outcome;
+
+/* One step uphill. */
+step_outcome lbfgs_step(lbfgs *solver);

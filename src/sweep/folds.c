@@ -106,7 +106,7 @@ static status score_into(const model_kind *kind, const problem *job, size_t fold
     TRY(comm_check_pool(job->ranks, &out->memory, error));
     TRY(score_rows(kind, &held, fold, &tables->data, fitted, predicted, scores, error));
     if (!comm_least(job->ranks, all_finite(scores, rows.count)))
-        return FAIL(error, "a held-out row has no finite density");
+        return BREAK_DOWN(error, "a held-out row has no finite density");
     bundle_put_rows(out, "log_density", scores, rows, 0);
     return STATUS_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fit/fit.h"
+#include "fit/record.h"
 #include "io/files.h"
 
 /* One point of the grid, or a simpler rival of the model. */
@@ -29,6 +30,8 @@ typedef struct {
     size_t trial_count;
     double rows, columns; /* of the data, after plan_order */
     phrase in_best;       /* the candidate whose fit to all rows lies in best/, if any */
+    fingerprint print;    /* of all the rows */
+    folder_hold hold;     /* on the sweep's folder, at the root of each group */
 } sweep_plan;
 
 /* Gives the first size a ladder of values, unless the user chose some. */

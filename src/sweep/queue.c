@@ -12,7 +12,7 @@ typedef struct {
     size_t ticket;
     trial_outcome outcome;
     stop_reason wish; /* to begin no further fit */
-    bool gives_up;    /* its results cannot be written */
+    bool gives_up;    /* after a failure that is no breakdown */
     char cause[256];
 } receipt;
 
@@ -113,7 +113,7 @@ status queue_run(const sweep_plan *plan, const comm *world, const problem *job, 
     front.next = front.working = groups < count ? groups : count;
     problem quiet = *job;
     quiet.log = &(logger){pass_warnings, &front};
-    const monitor serving = {serve_and_poll, &front, watcher->began};
+    const monitor serving = {.poll = serve_and_poll, .context = &front, .began = watcher->began};
     status result = STATUS_OK;
     for (size_t ticket = (size_t)(world->rank / job->ranks->size); ticket < count;) {
         receipt done = {.ticket = ticket};

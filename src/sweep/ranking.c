@@ -78,14 +78,14 @@ static size_t better_of(const ranking *table, size_t holder, size_t index) {
 
 static status score_all(const sweep_plan *plan, const comm *ranks, pool *memory, ranking *table,
                         failure *error) {
-    status first_failure = STATUS_FAILED;
     for (size_t index = 0; index < plan->count; index++) {
         standing *one = &table->of[index];
         *one = (standing){.heldout = {NAN, NAN}, .shortfall = {NAN, NAN}};
         const status result = comm_agree(
             ranks, comm_is_root(ranks) ? recall_fits(plan, index, one, error) : STATUS_OK, error);
         comm_broadcast(ranks, one, sizeof *one);
-        first_failure = index == 0 && result != STATUS_OK ? result : first_failure;
+        if (result != STATUS_OK && !error->is_breakdown)
+            return result;
         if (result != STATUS_OK) {
             one->failure = pool_copy_text(memory, error->message);
             TRY(comm_check_pool(ranks, memory, error));
@@ -97,9 +97,8 @@ static status score_all(const sweep_plan *plan, const comm *ranks, pool *memory,
     }
     if (table->best != NOBODY)
         return STATUS_OK;
-    failure_describe(error, "every size failed; %s: %s", plan_describe(plan, 0).text,
-                     table->of[0].failure);
-    return first_failure;
+    return FAIL(error, "every size failed; %s: %s", plan_describe(plan, 0).text,
+                table->of[0].failure);
 }
 
 static status meet_rivals(const sweep_plan *plan, const comm *ranks, ranking *table,

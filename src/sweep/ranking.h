@@ -26,6 +26,6 @@ typedef struct {
 } ranking;
 
 /* The smallest size within two paired standard errors of the best, less what its fits leave unused;
- * with no folds, the highest objective. Fails only if no size has a score. Collective. */
+ * with no folds, the highest objective. A size whose fit broke down is left out. Collective. */
 status ranking_find(const sweep_plan *plan, const comm *ranks, pool *memory, ranking *out,
                     failure *error);

@@ -5,6 +5,7 @@
 
 #include "fit/copies.h"
 #include "fit/dataset.h"
+#include "sweep/groups.h"
 #include "sweep/queue.h"
 #include "sweep/results.h"
 
@@ -13,8 +14,7 @@ typedef struct {
     problem job; /* on all ranks */
     const monitor *watcher;
     sweep_plan plan;
-    dataset tables, group_tables;
-    int lock;
+    dataset tables;
     const logger *log;
     bundle warned; /* "lines": those already passed on */
     pool memory;
@@ -38,8 +38,8 @@ static bool is_share(const sweep *work) {
 static status claim_folder(sweep *work, failure *error) {
     const char *folder = work->values.out;
     TRY(folder_make(folder, error));
-    TRY(folder_lock(folder, is_share(work) ? LOCK_SHARED : LOCK_ALONE, work->job.log, &work->lock,
-                    error));
+    TRY(folder_lock(folder, is_share(work) ? LOCK_SHARED : LOCK_ALONE, work->job.log,
+                    &work->plan.hold, error));
     if (folder_holds(folder, MODEL_FILE) || copies_exist(&CHECKPOINTS, folder))
         return REFUSE(error, "%s already holds a fit; choose another --out", folder);
     work->plan.in_best = trial_in_best(folder);
@@ -65,38 +65,25 @@ static status claim(sweep *work, failure *error) {
     const comm *ranks = work->job.ranks;
     TRY(comm_agree(ranks, comm_is_root(ranks) ? claim_folder(work, error) : STATUS_OK, error));
     comm_broadcast(ranks, &work->plan.in_best, sizeof work->plan.in_best);
-    const fingerprint print = fingerprint_of(&work->job);
-    return copies_keep_record(&SWEEP_RECORDS, &work->job, &print, error);
+    work->plan.print = fingerprint_of(&work->job);
+    return copies_keep_record(&SWEEP_RECORDS, &work->job, &work->plan.print, error);
 }
 
-static size_t keep_unfinished(const sweep *work, trial *trials, size_t count) {
+static status keep_unfinished(const sweep *work, trial *trials, size_t *count, failure *error) {
+    const comm *ranks = work->job.ranks;
     size_t kept = 0;
-    for (size_t i = 0; i < count && comm_is_root(work->job.ranks); i++)
-        if (!trial_is_done(&work->plan, trials[i]))
-            trials[kept++] = trials[i];
-    comm_broadcast(work->job.ranks, &kept, sizeof kept);
-    comm_broadcast(work->job.ranks, trials, kept * sizeof *trials);
-    return kept;
-}
-
-/* Each group needs all the rows among its own ranks, so it reads them for itself. */
-static status run_in_groups(sweep *work, int group_size, const trial *trials, size_t count,
-                            stop_reason *reason, failure *error) {
-    const comm *world = work->job.ranks;
-    comm group = comm_split(world, world->rank / group_size);
-    problem job = work->job;
-    job.ranks = &group;
-    job.log = NULL;
     status result = STATUS_OK;
-    if (group_size < world->size && (size_t)(world->rank / group_size) < count)
-        result = dataset_read(work->plan.kind, FOR_FITTING, &job, &work->group_tables, error);
-    job.log = work->job.log;
-    result = comm_agree(world, result, error);
-    if (result == STATUS_OK)
-        result = queue_run(&work->plan, world, &job, trials, count, work->watcher, reason, error);
-    dataset_free(&work->group_tables);
-    comm_free(&group);
-    return result;
+    for (size_t i = 0; i < *count && comm_is_root(ranks) && result == STATUS_OK; i++) {
+        bool done = false;
+        result = trial_survey(&work->plan, &work->job, trials[i], &done, error);
+        if (!done)
+            trials[kept++] = trials[i];
+    }
+    TRY(comm_agree(ranks, result, error));
+    comm_broadcast(ranks, &kept, sizeof kept);
+    comm_broadcast(ranks, trials, kept * sizeof *trials);
+    *count = kept;
+    return STATUS_OK;
 }
 
 static status run_grid(sweep *work, stop_reason *reason, failure *error) {
@@ -109,19 +96,23 @@ static status run_grid(sweep *work, stop_reason *reason, failure *error) {
         trials[count++] = work->plan.trials[i];
     const int group_size =
         plan_group_size(&work->plan, job->data, count, job->ranks->size, job->log);
-    const size_t left = keep_unfinished(work, trials, count);
+    size_t left = count;
+    TRY(keep_unfinished(work, trials, &left, error));
     const int groups = job->ranks->size / group_size;
     log_note(job->log, "Sweep of the %s: %zu of %zu fit%s to run, on %d group%s of %d rank%s",
              work->plan.kind->title, left, count, text_plural(count), groups,
              text_plural((size_t)groups), group_size, text_plural((size_t)group_size));
-    return run_in_groups(work, group_size, trials, left, reason, error);
+    return groups_run(&work->plan, job, group_size, trials, left, work->watcher, reason, error);
 }
 
-/* An earlier choice goes back among the other fits, so nothing is lost or run twice. */
+/* An earlier choice goes back among the other fits, so nothing is lost or run twice. Its ranking
+ * goes first: should this run end here, the sweep counts as not collected. */
 static status move_to_best(const sweep_plan *plan, const char *name, failure *error) {
     const file_path best = path_join(plan->values->out, BEST_FOLDER);
     if (strcmp(name, plan->in_best.text) == 0)
         return STATUS_OK;
+    TRY(file_remove(path_join(plan->values->out, RANKING_FILE).text, error));
+    TRY(file_remove(path_join(plan->values->out, SWEEP_TABLE).text, error));
     if (plan->in_best.text[0]) {
         const file_path home = plan_home(plan, plan->in_best.text, ALL_ROWS);
         TRY(folder_make(home.text, error));
@@ -134,9 +125,12 @@ static status collect(sweep *work, sweep_result *result, failure *error) {
     const sweep_plan *plan = &work->plan;
     const comm *ranks = work->job.ranks;
     ranking table;
+    TRY(folder_check_all(ranks, &plan->hold, error));
     TRY(ranking_find(plan, ranks, &work->memory, &table, error));
     trial whole = {table.chosen, ALL_ROWS, 0};
-    if (keep_unfinished(work, &whole, 1) > 0) {
+    size_t left = 1;
+    TRY(keep_unfinished(work, &whole, &left, error));
+    if (left > 0) {
         trial_outcome outcome;
         log_note(work->job.log, "Fitting %s to all rows", plan_describe(plan, table.chosen).text);
         TRY(queue_run(plan, ranks, &work->job, &whole, 1, work->watcher, &result->reason, error));
@@ -147,8 +141,10 @@ static status collect(sweep *work, sweep_result *result, failure *error) {
                        error));
     }
     const char *name = plan->candidates[table.chosen].name.text;
+    TRY(folder_check_all(ranks, &plan->hold, error));
     TRY(comm_agree(ranks, comm_is_root(ranks) ? move_to_best(plan, name, error) : STATUS_OK,
                    error));
+    dataset_put_warnings(&work->job, &result->ranking);
     TRY(results_write(plan, ranks, &table, &result->ranking, error));
     if (comm_is_root(ranks))
         results_add_best_findings(plan, &result->ranking);
@@ -164,6 +160,7 @@ static status run_through(sweep *work, sweep_result *result, failure *error) {
                    error));
     TRY(dataset_read(kind, FOR_FITTING, job, &work->tables, error));
     TRY(model_check_tables(kind, job, error));
+    TRY(dataset_screen(kind, job, &work->tables, error));
     TRY(plan_order(&work->plan, job->data, error));
     TRY(claim(work, error));
     TRY(run_grid(work, &result->reason, error));
@@ -171,13 +168,13 @@ static status run_through(sweep *work, sweep_result *result, failure *error) {
 }
 
 status sweep_run(const problem *job, const monitor *watcher, sweep_result *result, failure *error) {
-    sweep work = {.values = *job->settings, .job = *job, .watcher = watcher, .lock = -1};
+    sweep work = {.values = *job->settings, .job = *job, .watcher = watcher};
     work.job.settings = &work.values;
     work.log = job->log;
     work.job.log = &(logger){warn_once, &work};
     *result = (sweep_result){0};
     const status outcome = run_through(&work, result, error);
-    folder_unlock(work.lock);
+    folder_unlock(&work.plan.hold);
     dataset_free(&work.tables);
     bundle_free(&work.warned);
     pool_free(&work.memory);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "fit/copies.h"
 #include "fit/stored.h"
 #include "io/store.h"
 #include "sweep/folds.h"
@@ -72,10 +73,11 @@ static status fit_and_score(const model_kind *kind, const problem *job, size_t f
     return result;
 }
 
-static status write_score(const problem *job, const candidate *one, const trial_outcome *outcome,
-                          const char *cause, bundle *score, failure *error) {
+static status write_score(const sweep_plan *plan, const problem *job, const candidate *one,
+                          const trial_outcome *outcome, const char *cause, bundle *score,
+                          failure *error) {
     const settings *values = job->settings;
-    bundle_put_text(score, "@model", one->kind->name);
+    record_put(job, COMMAND_SWEEP, &plan->print, score);
     bundle_put_text(score, "about/name", one->name.text);
     bundle_put_text(score, "about/failure", outcome->result == STATUS_OK ? "" : cause);
     bundle_put_integer(score, "about/status", outcome->result);
@@ -85,29 +87,33 @@ static status write_score(const problem *job, const candidate *one, const trial_
     bundle_put_number(score, "about/in_use", outcome->in_use);
     bundle_put_integer(score, "about/max_evals", (int64_t)values->max_evals);
     bundle_put_number(score, "about/tolerance", values->tolerance);
-    TRY(comm_agree(job->ranks,
-                   comm_is_root(job->ranks) ? folder_make(values->out, error) : STATUS_OK, error));
+    TRY(folder_check_all(job->ranks, &plan->hold, error));
     return store_write(job->ranks, path_join(values->out, SCORE_FILE).text, NULL, score, error);
+}
+
+static status settings_of(const sweep_plan *plan, trial fit, settings *values, failure *error) {
+    *values = plan_settings(plan, fit.candidate);
+    return settings_set(values, option_find("out"), plan_folder(plan, fit).text, error);
 }
 
 status trial_run(const sweep_plan *plan, const problem *job, trial fit, const monitor *watcher,
                  trial_outcome *outcome, failure *error) {
     const candidate *one = &plan->candidates[fit.candidate];
-    settings values = plan_settings(plan, fit.candidate);
-    TRY(settings_set(&values, option_find("out"), plan_folder(plan, fit).text, error));
+    settings values;
+    *outcome = (trial_outcome){.objective = NAN, .in_use = NAN};
+    TRY(settings_of(plan, fit, &values, error));
+    TRY(folder_check_all(job->ranks, &plan->hold, error));
     problem own = *job;
     own.settings = &values;
     bundle score = {0};
-    *outcome = (trial_outcome){.objective = NAN, .in_use = NAN};
-    outcome->result = fit_and_score(one->kind, &own, fit.fold, watcher, outcome, &score, error);
-    const failure cause = *error;
-    const status written = outcome->result == STATUS_OK && stopped_early(outcome->reason)
-                               ? STATUS_OK
-                               : write_score(&own, one, outcome, cause.message, &score, error);
+    status result = outcome->result =
+        fit_and_score(one->kind, &own, fit.fold, watcher, outcome, &score, error);
+    if (result == STATUS_OK ? !stopped_early(outcome->reason) : error->is_breakdown) {
+        const failure cause = *error;
+        result = write_score(plan, &own, one, outcome, cause.message, &score, error);
+    }
     bundle_free(&score);
-    if (outcome->result != STATUS_OK)
-        *error = cause;
-    return written;
+    return result;
 }
 
 static status read_about(const char *folder, bundle *about, failure *error) {
@@ -127,11 +133,10 @@ static status read_about(const char *folder, bundle *about, failure *error) {
 status trial_recall(const sweep_plan *plan, trial fit, trial_outcome *outcome, failure *error) {
     bundle about = {0};
     status result = read_about(plan_folder(plan, fit).text, &about, error);
-    const double recorded = bundle_number(&about, "about/status");
-    if (result == STATUS_OK && recorded != STATUS_OK) {
-        failure_describe(error, "%s", bundle_text(&about, "about/failure"));
-        result = recorded == STATUS_BAD_INPUT ? STATUS_BAD_INPUT : STATUS_FAILED;
-    }
+    if (result != STATUS_OK)
+        result = FAIL(error, "a finished fit's score was lost: %s", error->message);
+    else if (bundle_number(&about, "about/status") != STATUS_OK)
+        result = BREAK_DOWN(error, "%s", bundle_text(&about, "about/failure"));
     *outcome = (trial_outcome){.result = result, .objective = NAN, .in_use = NAN};
     if (result == STATUS_OK) {
         outcome->evaluations = (int64_t)bundle_number(&about, "about/evaluations");
@@ -160,7 +165,7 @@ static bool results_are_sound(const sweep_plan *plan, trial fit) {
     return result == STATUS_OK;
 }
 
-bool trial_is_done(const sweep_plan *plan, trial fit) {
+static bool is_finished(const sweep_plan *plan, trial fit) {
     const settings *values = plan->values;
     bundle about = {0};
     failure ignored;
@@ -174,6 +179,38 @@ bool trial_is_done(const sweep_plan *plan, trial fit) {
                       bundle_number(&about, "about/tolerance") <= values->tolerance;
     bundle_free(&about);
     return done && results_are_sound(plan, fit);
+}
+
+/* False if the score has no sound record of its origin. */
+static bool read_origin(const char *folder, settings *values, fingerprint *print) {
+    const file_path path = path_join(folder, SCORE_FILE);
+    store_file file;
+    failure ignored;
+    const bool found = store_open(path.text, &file, NULL, &ignored) == STATUS_OK &&
+                       record_read(&file, values, print, &ignored) == STATUS_OK;
+    store_close(&file);
+    return found;
+}
+
+/* The scores of release 0.1.0 record no origin. Such a fit is resumed, which checks its
+ * checkpoint's record and takes no step, and is scored again. */
+status trial_survey(const sweep_plan *plan, const problem *job, trial fit, bool *done,
+                    failure *error) {
+    settings values, recorded;
+    fingerprint print;
+    TRY(settings_of(plan, fit, &values, error));
+    *done = is_finished(plan, fit);
+    if (!read_origin(values.out, &recorded, &print)) {
+        *done &= !copies_exist(&CHECKPOINTS, values.out);
+        return STATUS_OK;
+    }
+    problem own = *job;
+    own.settings = &values;
+    const status result = record_compare(&own, &plan->print, &recorded, &print, false, error);
+    if (result != STATUS_OK)
+        failure_hint(error,
+                     "that fit does not belong to this sweep: remove its folder, and resume");
+    return result;
 }
 
 status trial_read_scores(const sweep_plan *plan, const comm *ranks, trial fit, bundle *scores,

@@ -29,11 +29,12 @@ static evaluation in_valley(void *context, const double *x, double *gradient, do
 }
 
 static lbfgs climb(valley *shape, pool *memory) {
-    lbfgs solver =
-        lbfgs_create(&world, (lbfgs_shape){1, shape->rows.count, 1}, 5, in_valley, shape, memory);
+    lbfgs solver = lbfgs_create(&world, kernels_best(), (lbfgs_shape){1, shape->rows.count, 1}, 5,
+                                in_valley, shape, memory);
     solver.x[0] = -1.2;
     assert_true(lbfgs_evaluate(&solver));
-    for (double before = solver.at_x.value; lbfgs_step(&solver); before = solver.at_x.value)
+    for (double before = solver.at_x.value; lbfgs_step(&solver) == STEP_TAKEN;
+         before = solver.at_x.value)
         assert_true(solver.at_x.value > before && solver.evaluations < 20000);
     return solver;
 }
@@ -57,6 +58,43 @@ static void lbfgs_stalls_at_its_last_finite_state(void **state) {
     const double reached = solver.at_x.value;
     assert_near(solver.x[0], 0.5, 1e-3);
     assert_true(lbfgs_evaluate(&solver) && solver.at_x.value == reached);
+    pool_free(&memory);
+}
+
+/* The valley, but one evaluation in four is given up. */
+typedef struct {
+    valley shape;
+    uint64_t calls;
+    bool gave_up;
+} hurried;
+
+static evaluation in_hurry(void *context, const double *x, double *gradient, double *reach) {
+    hurried *climber = context;
+    const evaluation found = in_valley(&climber->shape, x, gradient, reach);
+    climber->gave_up = random_uniform(0, STREAM_START, climber->calls++, 0) < 0.25;
+    return climber->gave_up ? (evaluation){NAN, NAN} : found;
+}
+
+static bool gave_up(void *context) {
+    return ((const hurried *)context)->gave_up;
+}
+
+static void abandoned_steps_leave_no_trace(void **state) {
+    (void)state;
+    pool memory = {0};
+    hurried climber = {.shape = {comm_shard(&world, ROWS), 0.5}};
+    const lbfgs calm = climb(&climber.shape, &memory);
+    lbfgs solver =
+        lbfgs_create(&world, kernels_best(), calm.shape, 5, in_valley, &climber, &memory);
+    solver.x[0] = -1.2;
+    assert_true(lbfgs_evaluate(&solver));
+    solver.function = in_hurry;
+    solver.was_abandoned = gave_up;
+    while (lbfgs_step(&solver) != STEP_STALLED)
+        continue;
+    assert_true(climber.calls > (uint64_t)solver.evaluations);
+    assert_int_equal(solver.evaluations, calm.evaluations);
+    assert_memory_equal(solver.x, calm.x, (1 + calm.shape.local) * sizeof(double));
     pool_free(&memory);
 }
 
@@ -84,6 +122,7 @@ static void bfgs_reaches_the_top_from_any_start(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(lbfgs_reaches_the_top),
                                        cmocka_unit_test(lbfgs_stalls_at_its_last_finite_state),
+                                       cmocka_unit_test(abandoned_steps_leave_no_trace),
                                        cmocka_unit_test(bfgs_reaches_the_top_from_any_start)};
     return cmocka_run_group_tests(tests, begin_ranks, end_ranks);
 }

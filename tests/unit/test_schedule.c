@@ -1,3 +1,4 @@
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -108,12 +109,27 @@ static void history_is_dropped_only_when_that_helps(void **unused) {
     assert_true(schedule_whole_fits_grace(&plan, &values, 1e6));
 }
 
+static void time_is_kept_for_large_results_unless_they_would_take_most_of_it(void **unused) {
+    (void)unused;
+    settings values = defaults();
+    schedule plan = measured(1, GIGABYTE, 10);
+    plan.result_bytes = 10 * GIGABYTE;
+    assert_true(fabs(schedule_results_seconds(&plan) - 101) < 1e-9);
+    values.max_time = 1000;
+    assert_false(schedule_out_of_time(&plan, &values, GIGABYTE, 800));
+    assert_true(schedule_out_of_time(&plan, &values, GIGABYTE, 880));
+    values.max_time = 120;
+    assert_false(schedule_out_of_time(&plan, &values, GIGABYTE, 90));
+    assert_false(schedule_has_time(&values, schedule_results_seconds(&plan), 90));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(first_checkpoint_is_due_at_once),
         cmocka_unit_test(default_interval_follows_the_write_time),
         cmocka_unit_test(a_grown_checkpoint_is_measured_again_unless_small),
         cmocka_unit_test(a_given_interval_is_kept),
+        cmocka_unit_test(time_is_kept_for_large_results_unless_they_would_take_most_of_it),
         cmocka_unit_test(max_time_is_met_and_used),
         cmocka_unit_test(history_is_dropped_only_when_that_helps),
     };

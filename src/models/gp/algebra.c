@@ -179,7 +179,7 @@ void algebra_solve(bound *F, const gp_point *at, bound_purpose purpose) {
         weights.rows = mine.group->columns;
         if (dealt && g % (size_t)F->ranks->size != (size_t)F->ranks->rank)
             clear_share(F, &mine);
-        else if (!solve_pattern(F, at, &mine, weights))
+        else if ((dealt && problem_tick(F->job, 0)) || !solve_pattern(F, at, &mine, weights))
             sound = false;
         else if (purpose == FOR_SLOPES)
             differentiate_pattern(F, at, &mine, weights);

@@ -50,9 +50,12 @@ static void take_memory(bound *F, pool *memory) {
     F->backward_extra = F->of_log_stretch + Q;
 }
 
-status bound_open(const comm *ranks, const settings *values, const table *data, bound_shape shape,
-                  pool *memory, bound *F, failure *error) {
-    *F = (bound){.ranks = ranks,
+status bound_open(const problem *job, bound_shape shape, pool *memory, bound *F, failure *error) {
+    const comm *ranks = job->ranks;
+    const settings *values = job->settings;
+    const table *data = job->data;
+    *F = (bound){.job = job,
+                 .ranks = ranks,
                  .dims = shape.dims,
                  .points = shape.points,
                  .uncertain = shape.uncertain,
@@ -91,9 +94,7 @@ double bound_forward(bound *F, const gp_point *at, bound_purpose purpose) {
     memset(sums->pairs, 0, (size_t)(sums->all + sums->length - sums->pairs) * sizeof(double));
     const bool whitened = algebra_whiten(F, at);
     const double rows_began = machine_seconds();
-    if (whitened)
-        rows_forward(F, at);
-    else
+    if (!whitened || !rows_forward(F, at))
         sums->cross[0] = NAN;
     const double rows_ended = machine_seconds();
     comm_sum(F->ranks, sums->all, (size_t)(sums->of_K - sums->all));
@@ -117,7 +118,8 @@ void bound_backward(bound *F, const gp_point *at, double *of_rows) {
         F->slopes->of_log_noise = -scalars[SCALAR_OF_LOG_GAMMA] - scalars[SCALAR_OF_LOG_BETA];
         algebra_carry_back(F, at);
     }
-    rows_backward(F, at, of_rows);
+    if (!rows_backward(F, at, of_rows))
+        F->slopes->value = NAN;
     F->row_seconds += machine_seconds() - began;
 }
 

@@ -9,10 +9,10 @@
  * A caller's own sums ride along in `forward_extra` and `backward_extra`. */
 #pragma once
 
-#include "config/settings.h"
 #include "kernels/kernels.h"
 #include "linalg/grid.h"
 #include "models/gp/targets.h"
+#include "models/model.h"
 
 typedef struct {
     const double *inducing; /* [M, Q], already stretched */
@@ -61,6 +61,7 @@ typedef struct {
 } bound_block;
 
 typedef struct {
+    const problem *job;
     const comm *ranks;
     const kernel_set *kernels;
     grid *grid;
@@ -88,8 +89,7 @@ typedef struct {
 } bound_shape;
 
 /* Collective, like all that follow but bound_backward. Needs bound_close whatever the status. */
-status bound_open(const comm *ranks, const settings *values, const table *data, bound_shape shape,
-                  pool *memory, bound *F, failure *error);
+status bound_open(const problem *job, bound_shape shape, pool *memory, bound *F, failure *error);
 void bound_close(bound *F);
 
 /* Whether K factors on every rank. */

@@ -4,7 +4,7 @@
 #include "io/table.h"
 
 typedef struct {
-    double *offset; /* [D]; exact for a constant column, 0 for an empty one */
+    double *offset; /* [D]; one of its cells for a constant column, 0 for an empty one */
     double *spread; /* [D]: the standard deviation, 0 for both of those */
     double *count;  /* [D]: observed cells */
     double *scale;  /* [D]: the spread where that is asked for and not 0, else 1 */

@@ -106,7 +106,7 @@ static status select_among(const gp_family *gp, size_t P, matrix scores, double 
                           .values = pool_doubles(memory, P, 1),
                           .step = pool_doubles(memory, P, 1)};
     TRY(comm_check_pool(job->ranks, memory, error));
-    TRY(pca_find(job->ranks, &gp->F.Y, P, all.at, P, it.eigenvalues, error));
+    TRY(pca_find(job, &gp->F.Y, P, all.at, P, it.eigenvalues, error));
     family_sample_rows(job, all.at, P, P, n, it.sample.at);
     if (comm_is_root(job->ranks) && !prefers_slowest(&it)) {
         matrix_identity(it.mix);
@@ -126,10 +126,15 @@ status embedding_find(const gp_family *gp, size_t count, double *scores, size_t 
     const table *data = gp->job->data;
     const size_t P = min_size(data->columns, count + SPARE_COMPONENTS);
     if (P < 2 * count || data->rows.total < 5 * P || data->missing > 0)
-        return pca_find(gp->job->ranks, &gp->F.Y, count, scores, stride, variances, error);
+        return pca_find(gp->job, &gp->F.Y, count, scores, stride, variances, error);
     pool memory = {0};
     const status result = select_among(gp, P, mat_strided(scores, data->rows.count, count, stride),
                                        variances, &memory, error);
     pool_free(&memory);
     return result;
+}
+
+double embedding_bytes(const table *data, size_t count) {
+    const size_t P = min_size(data->columns, count + SPARE_COMPONENTS);
+    return pca_bytes(data, P) + 8 * (double)P * (double)(data->rows.count + (size_t)2 * MOST_ROWS);
 }

@@ -6,3 +6,6 @@
 /* As pca_find, but on a curved sheet, directions along the sheet. Collective. */
 status embedding_find(const gp_family *gp, size_t count, double *scores, size_t stride,
                       double *variances, failure *error);
+
+/* What that takes on this rank. Local. */
+double embedding_bytes(const table *data, size_t count);

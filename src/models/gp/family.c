@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
+#include "models/gp/posterior.h"
 
 #define FIRST_JITTER 1e-8
 #define NOISE_FLOOR 1e-8 /* of the data's variance */
@@ -28,8 +29,12 @@ status family_open(const problem *job, size_t dims, bool uncertain, size_t extra
                    .state_length = sizeof gp->state / sizeof(double),
                    .engine = gp->F.engine};
     const bound_shape shape = {dims, points, uncertain, gp->columns.offset, gp->columns.scale};
-    TRY(bound_open(job->ranks, job->settings, data, shape, memory, &gp->F, error));
+    TRY(bound_open(job, shape, memory, &gp->F, error));
+    const double D = (double)data->columns, M = (double)points;
     out->cells = gp->F.Y.cells;
+    out->passing_bytes = out->result_bytes =
+        8 * (M * M * (double)(gp->F.Y.pattern_count + 1) + D * (M + 5));
+    out->predict_bytes = posterior_bytes(points, data->columns, gp->F.Y.pattern_count);
     return STATUS_OK;
 }
 
@@ -80,8 +85,8 @@ status family_settle_jitter(gp_family *gp, gp_point at, failure *error) {
             return STATUS_OK;
         }
     }
-    return FAIL(error, "the kernel matrix will not factor, even with a jitter of %g",
-                gp->state.jitter);
+    return BREAK_DOWN(error, "the kernel matrix will not factor, even with a jitter of %g",
+                      gp->state.jitter);
 }
 
 void family_sample_rows(const problem *job, const double *values, size_t stride, size_t width,

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "models/gp/embedding.h"
 #include "models/gp/gp.h"
 #include "models/gp/parameters.h"
+#include "models/gp/placement.h"
 #include "models/gp/simulate.h"
 #include "models/gp/summary.h"
 
@@ -26,6 +28,14 @@ static status open_model(const problem *job, pool *memory, model *out, failure *
     lvm->stretch = pool_doubles(memory, Q, 1);
     lvm->ard = pool_doubles(memory, Q, 1);
     lvm->centre = pool_doubles(memory, Q, 1);
+    const table *data = job->data;
+    const size_t anchors = min_size(MOST_ANCHORS, data->rows.total);
+    out->result_bytes += 16 * (double)Q * (double)data->rows.total;
+    out->passing_bytes =
+        fmax(embedding_bytes(data, Q),
+             out->passing_bytes + 8 * (double)Q * (double)(2 * data->rows.count + anchors));
+    out->predict_bytes +=
+        placement_bytes(lvm->gp.F.kernels->tile, anchors, Q, lvm->gp.F.points, data->columns);
     return STATUS_OK;
 }
 

@@ -1,6 +1,8 @@
 /* A start near the linear limit, where the GP-LVM is probabilistic PCA. */
 #include "models/gp/gplvm.h"
 
+#include <string.h>
+
 #include "base/numbers.h"
 #include "base/random.h"
 #include "models/gp/embedding.h"
@@ -34,6 +36,27 @@ static void place_rows(const gplvm *lvm, const double *eigenvalues, double noise
     }
 }
 
+/* A wild row lies far out among the latents. With no inducing point there the model could only call
+ * it noise, and that noise would drown everything else. */
+static void cover_wild_rows(const gplvm *lvm, const double *rows, double *inducing) {
+    enum { POINTS_FOR_ONE_TAKEN = 3 };
+    const problem *job = lvm->gp.job;
+    const table *data = job->data;
+    const size_t Q = lvm->gp.F.dims, most = lvm->gp.F.points / POINTS_FOR_ONE_TAKEN;
+    for (size_t taken = 0, n = 0; taken < most && wild_any(job->wild_data); taken++) {
+        while (n < data->rows.count && !wild_in_row(job->wild_data, data, n))
+            n++;
+        const uint64_t owner =
+            comm_least(job->ranks, n < data->rows.count ? (uint64_t)job->ranks->rank : UINT64_MAX);
+        if (owner == UINT64_MAX)
+            return;
+        double *point = inducing + taken * POINTS_FOR_ONE_TAKEN * Q;
+        if (owner == (uint64_t)job->ranks->rank)
+            memcpy(point, rows + n++ * 2 * Q, Q * sizeof *point);
+        comm_broadcast_from(job->ranks, (int)owner, point, Q * sizeof *point);
+    }
+}
+
 status gplvm_start(void *self, double *x, failure *error) {
     gplvm *lvm = self;
     const problem *job = lvm->gp.job;
@@ -53,6 +76,7 @@ status gplvm_start(void *self, double *x, failure *error) {
     place_rows(lvm, eigenvalues, noise, rows);
     family_set_variances(&lvm->gp, kept / (TOTAL_ARD * (double)D), noise, x);
     family_sample_rows(job, rows, 2 * Q, Q, M, x);
+    cover_wild_rows(lvm, rows, x);
     for (size_t i = 0; i < M * Q; i++) /* equal rows would give points that never part */
         x[i] += 1e-3 * sqrt(lvm->ard[i % Q]) *
                 random_normal(job->settings->seed, STREAM_INDUCING, i / Q, 1 + i % Q);

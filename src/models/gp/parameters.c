@@ -96,8 +96,8 @@ status parameters_publish(gp_family *gp, const double *x, const double *rows, bu
         *value = bound_forward(&gp->F, &at, FOR_POSTERIOR);
         if (comm_least(ranks, isfinite(*value) != 0))
             break;
-        if (tries == 8)
-            return FAIL(error, "the bound is not finite at the fitted parameters");
+        if (tries == 8 || !comm_least(ranks, !problem_tick(gp->job, 1)))
+            return BREAK_DOWN(error, "the bound is not finite at the fitted parameters");
         at.jitter *= 4;
         bundle_put_number(out, "params/jitter", at.jitter);
     }
@@ -138,7 +138,7 @@ status parameters_differentiate(const problem *job, const bundle *stored, const 
                                .uncertain = of_rows != NULL,
                                .offset = bundle_doubles(stored, "params/offset"),
                                .scale = bundle_doubles(stored, "params/scale")};
-    status result = bound_open(job->ranks, job->settings, job->data, shape, &memory, &F, error);
+    status result = bound_open(job, shape, &memory, &F, error);
     if (result == STATUS_OK && at.inducing && at.stretch) {
         bound_forward(&F, &at, FOR_SLOPES);
         bound_backward(&F, &at, of_rows);

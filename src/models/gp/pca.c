@@ -9,6 +9,7 @@
 enum { BLOCK = 256, SPARE_DIRECTIONS = 10, ROUNDS = 8, ROUNDS_WITH_GAPS = 16 };
 
 typedef struct {
+    const problem *job;
     const comm *ranks;
     const targets *Y;
     matrix scores;       /* [rows, count]: on `components` */
@@ -82,6 +83,8 @@ static bool iterate(const iteration *it, matrix next) {
         it->image.at[i] = random_normal(0, STREAM_DIRECTIONS, it->Y->order[i % D], i / D);
     matrix_zero(it->scores);
     for (int round = 1; round <= rounds; round++) {
+        if (!comm_least(it->ranks, !problem_tick(it->job, 0)))
+            return false;
         matrix_copy(it->image, it->basis);
         sound &= matrix_orthonormalize_rows(it->basis);
         comm_broadcast(it->ranks, it->basis.at, width * D * sizeof(double));
@@ -94,13 +97,20 @@ static bool iterate(const iteration *it, matrix next) {
     return sound;
 }
 
-status pca_find(const comm *ranks, const targets *Y, size_t count, double *scores, size_t stride,
+double pca_bytes(const table *data, size_t count) {
+    const size_t width = count + SPARE_DIRECTIONS, block_rows = min_size(BLOCK, data->rows.count);
+    return 8 * (double)(2 * (count + width + block_rows)) * (double)data->columns;
+}
+
+status pca_find(const problem *job, const targets *Y, size_t count, double *scores, size_t stride,
                 double *eigenvalues, failure *error) {
     const size_t D = Y->data->columns, rows = Y->data->rows.count,
                  width = min_size(D, count + SPARE_DIRECTIONS);
     const size_t block_rows = max_size(1, min_size(BLOCK, rows));
+    const comm *ranks = job->ranks;
     pool memory = {0};
-    const iteration it = {.ranks = ranks,
+    const iteration it = {.job = job,
+                          .ranks = ranks,
                           .Y = Y,
                           .scores = mat_strided(scores, rows, count, stride),
                           .components = mat(pool_doubles(&memory, count, D), count, D),
@@ -117,7 +127,7 @@ status pca_find(const comm *ranks, const targets *Y, size_t count, double *score
         result = comm_agree(ranks,
                             iterate(&it, next)
                                 ? STATUS_OK
-                                : FAIL(error, "the principal components could not be found"),
+                                : BREAK_DOWN(error, "the principal components could not be found"),
                             error);
     for (size_t k = 0; k < count && result == STATUS_OK; k++) {
         eigenvalues[k] = it.values[k] > 1e-12 * it.values[0] ? it.values[k] : 0;

@@ -30,6 +30,11 @@ placement placement_create(posterior *fit, matrix anchors, size_t rows, pool *me
     return work;
 }
 
+double placement_bytes(size_t lanes, size_t anchors, size_t dims, size_t points, size_t columns) {
+    const double M = (double)points, D = (double)columns;
+    return 8 * (D * ((double)(anchors + lanes + 2 * dims) + M) + M * M * (1.5 * (double)lanes + 1));
+}
+
 matrix placement_curvature(placement *work, const double *point, const double *y,
                            const double *var) {
     const size_t Q = work->fit->dims;
@@ -152,7 +157,7 @@ bool placement_run(placement *work, const table *data, const problem *job) {
         for (size_t index = 0; index < work->bounds.lanes; index++)
             if (work->lanes[index].busy)
                 advance(work, index);
-        if (job->tick && job->tick(job->tick_context, (double)(taken - busy) / (double)rows))
+        if (problem_tick(job, (double)(taken - busy) / (double)rows))
             return false;
     }
 }

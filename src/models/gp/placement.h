@@ -26,6 +26,9 @@ typedef struct {
 /* For `rows` rows. The caller checks the pool. */
 placement placement_create(posterior *fit, matrix anchors, size_t rows, pool *memory);
 
+/* What that takes, less its arrays for each row. */
+double placement_bytes(size_t lanes, size_t anchors, size_t dims, size_t points, size_t columns);
+
 /* Places this rank's rows; false if job->tick said stop. A row with nothing observed gets the prior
  * and the value 0; one whose bound is nowhere finite gets the prior and -infinity. */
 bool placement_run(placement *work, const table *data, const problem *job);

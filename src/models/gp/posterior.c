@@ -58,6 +58,12 @@ status posterior_open(const problem *job, const bundle *stored, pool *memory, po
     return read_patterns(stored, fit, error);
 }
 
+/* With the D M + 2 M^2 of posterior_under_prior. */
+double posterior_bytes(size_t points, size_t columns, size_t patterns) {
+    const double M = (double)points;
+    return 8 * (2 * M * ((double)columns + M) + POSTERIOR_LANES * (2 * M + (double)patterns));
+}
+
 void posterior_load(posterior *fit, const double *points, const double *var, size_t stride,
                     size_t count) {
     const size_t lanes = fit->block.lanes = round_up(count, fit->kernels->tile);
@@ -184,8 +190,7 @@ status posterior_predict(const problem *job, const bundle *stored, bundle *out, 
         posterior_at_points(&fit, job->inputs->values + first * fit.dims,
                             min_size(ROWS_A_TICK, rows.count - first), mean + first * D,
                             var + first * D);
-        if (job->tick)
-            job->tick(job->tick_context, (double)first / (double)rows.count);
+        problem_tick(job, (double)first / (double)rows.count);
     }
     posterior_restore_units(&fit, rows.count, mean, var);
     bundle_put_rows(out, "mean", mean, rows, D);

@@ -24,6 +24,9 @@ enum { POSTERIOR_LANES = 96 }; /* a whole number of every set's tiles */
 status posterior_open(const problem *job, const bundle *stored, pool *memory, posterior *fit,
                       failure *error);
 
+/* What that takes, for M points, D columns and G patterns. Local. */
+double posterior_bytes(size_t points, size_t columns, size_t patterns);
+
 /* The following are local. Points are in the model's own coordinates, and results in the scaled
  * data's units. */
 

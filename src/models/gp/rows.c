@@ -126,11 +126,13 @@ static void forward_with_gaps(bound *F, const psi_block *view) {
                     mat(F->sums.pairs, G, pairs));
 }
 
-void rows_forward(bound *F, const gp_point *at) {
+bool rows_forward(bound *F, const gp_point *at) {
     const size_t M = F->points, D = F->Y.data->columns;
     const matrix all_rows = mat(F->square, M, M);
     memset(all_rows.at, 0, M * M * sizeof(double));
     for (size_t first = 0; first < F->Y.data->rows.count; first += F->block.lanes) {
+        if (problem_tick(F->job, 0))
+            return false;
         const psi_block view = begin_block(F, at, first);
         const matrix W = mat_strided(F->block.W, M, view.rows, view.lanes);
         matrix_gram(1, W, 1, all_rows);
@@ -144,6 +146,7 @@ void rows_forward(bound *F, const gp_point *at) {
     for (size_t g = 0; g < F->Y.pattern_count; g++)
         if (F->Y.patterns[g].mostly_observed)
             matrix_add(1, all_rows, gram_of(F, g));
+    return true;
 }
 
 static void backward_with_gaps(bound *F, const psi_block *view, psi_slopes *slopes) {
@@ -185,7 +188,7 @@ static void end_block(bound *F, const psi_block *view, double *of_rows) {
 }
 
 /* dF/dPsi1 = 2 W' (H L^-1) + Y (beta a' L^-1) */
-void rows_backward(bound *F, const gp_point *at, double *of_rows) {
+bool rows_backward(bound *F, const gp_point *at, double *of_rows) {
     const bound_block *block = &F->block;
     const size_t M = F->points, D = F->Y.data->columns;
     const matrix all_rows = mat(F->square, M, M), projected = mat(F->projected, D, M);
@@ -196,6 +199,8 @@ void rows_backward(bound *F, const gp_point *at, double *of_rows) {
     matrix_copy_scaled(1 / at->noise, mat(F->sums.cross, D, M), projected);
     matrix_triangular_multiply(FROM_RIGHT, mat(F->whitener, M, M), projected);
     for (size_t first = 0; first < F->Y.data->rows.count; first += block->lanes) {
+        if (problem_tick(F->job, 0))
+            return false;
         const psi_block view = begin_block(F, at, first);
         psi_slopes slopes = {.of_psi = block->of_psi,
                              .of_pairs = F->uncertain ? F->sums.pairs : NULL,
@@ -211,4 +216,5 @@ void rows_backward(bound *F, const gp_point *at, double *of_rows) {
         F->kernels->carry_back(&view, &slopes);
         end_block(F, &view, of_rows ? of_rows + first * 2 * F->dims : NULL);
     }
+    return true;
 }

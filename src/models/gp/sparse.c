@@ -25,13 +25,25 @@ static status open_model(const problem *job, pool *memory, model *out, failure *
     TRY(family_open(job, Q, false, Q, memory, &sparse->gp, out, error));
     sparse->inducing = pool_doubles(memory, sparse->gp.F.points, Q);
     sparse->stretch = pool_doubles(memory, Q, 1);
+    out->passing_bytes += out->predict_bytes; /* for the sensitivities */
     return centring_find(job->ranks, job->inputs, true, job->log, memory, &sparse->inputs, error);
+}
+
+/* The input's spread over its lengthscale. A constant input has no say: nothing can be learnt of
+ * it. */
+static double relevance_of(const sparse_gp *sparse, const double *x, size_t q) {
+    const bound *F = &sparse->gp.F;
+    return sparse->inputs.spread[q] > 0 ? exp(x[F->points * F->dims + q]) : 0;
+}
+
+static double tame_spread(const sparse_gp *sparse, size_t q) {
+    return wild_tame_spread(sparse->gp.job->wild_inputs, q, sparse->inputs.spread[q]);
 }
 
 static gp_point point_at(sparse_gp *sparse, const double *x) {
     const size_t Q = sparse->gp.F.dims, M = sparse->gp.F.points;
     for (size_t q = 0; q < Q; q++) {
-        const double relevance = exp(x[M * Q + q]);
+        const double relevance = relevance_of(sparse, x, q);
         sparse->stretch[q] = relevance / sparse->inputs.scale[q];
         for (size_t i = q; i < M * Q; i += Q)
             sparse->inducing[i] = x[i] * relevance;
@@ -46,18 +58,23 @@ static gp_point point_at(sparse_gp *sparse, const double *x) {
 }
 
 /* Lengthscales start at about the distance between inducing points. Much longer, and a wiggly
- * signal would pass for noise. */
+ * signal would pass for noise. That distance is among the tame cells. */
 static status start(void *self, double *x, failure *error) {
     sparse_gp *sparse = self;
     const problem *job = sparse->gp.job;
     const size_t Q = sparse->gp.F.dims, M = sparse->gp.F.points;
     family_sample_rows(job, job->inputs->values, Q, Q, M, x);
+    double varying = 0;
+    for (size_t q = 0; q < Q; q++)
+        varying += sparse->inputs.spread[q] > 0;
+    const double relevance = fmax(1, pow((double)M, 1 / varying) / 6) / sqrt(varying);
     for (size_t q = 0; q < Q; q++) {
-        const double nudge = sparse->inputs.spread[q] > 0 ? 1e-3 : 0; /* parts equal rows */
+        const double tame_share = tame_spread(sparse, q) / sparse->inputs.scale[q];
+        const double nudge = 1e-3 * tame_share; /* parts equal rows */
         for (size_t m = 0; m < M; m++)
             x[m * Q + q] = (x[m * Q + q] - sparse->inputs.offset[q]) / sparse->inputs.scale[q] +
                            nudge * random_normal(job->settings->seed, STREAM_INDUCING, m, 1 + q);
-        x[M * Q + q] = log(fmax(1, pow((double)M, 1 / (double)Q) / 6) / sqrt((double)Q));
+        x[M * Q + q] = tame_share > 0 ? log(relevance / tame_share) : 0;
     }
     family_set_variances(&sparse->gp, sparse->gp.F.Y.variance, 0.1 * sparse->gp.F.Y.variance, x);
     return family_settle_jitter(&sparse->gp, point_at(sparse, x), error);
@@ -73,7 +90,7 @@ static evaluation evaluate(void *self, const double *x, double *gradient, double
     bound_backward(F, &at, NULL);
     bound_sum_slopes(F);
     for (size_t q = 0; q < Q; q++) {
-        const double relevance = exp(x[M * Q + q]);
+        const double relevance = relevance_of(sparse, x, q);
         double of_log_relevance = F->of_log_stretch[q];
         for (size_t i = q; i < M * Q; i += Q) {
             gradient[i] = F->slopes->of_inducing[i] * relevance;
@@ -106,7 +123,7 @@ static status put_sensitivity(const sparse_gp *sparse, bundle *out, failure *err
         for (size_t n = 0; n < count; n++) {
             posterior_slopes(&fit, sample + n * Q, slopes);
             for (size_t i = 0; i < D * Q; i++)
-                sensitivity[i % Q] += square(slopes[i] * sparse->inputs.spread[i % Q]) /
+                sensitivity[i % Q] += square(slopes[i] * tame_spread(sparse, i % Q)) /
                                       ((double)(count * D) * sparse->gp.F.Y.variance);
         }
         bundle_put_vector(out, "sensitivity", sensitivity, Q);
@@ -125,14 +142,14 @@ static status publish(void *self, const double *x, bundle *out, failure *error) 
     bundle_put_vector(out, "params/ard", ard, Q);
     TRY(comm_check_pool(job->ranks, &out->memory, error));
     for (size_t q = 0; q < Q; q++) {
-        ard[q] = fmax(square(exp(x[M * Q + q]) / sparse->inputs.scale[q]), LEAST_ARD);
+        ard[q] = fmax(square(relevance_of(sparse, x, q) / sparse->inputs.scale[q]), LEAST_ARD);
         for (size_t i = q; i < M * Q; i += Q)
             inducing[i] = sparse->inputs.offset[q] + sparse->inputs.scale[q] * x[i];
     }
     TRY(parameters_publish(&sparse->gp, x, job->inputs->values, out, &value, error));
     bundle_put_number(out, "objective", value);
     TRY(put_sensitivity(sparse, out, error));
-    summarise_sparse_gp(&sparse->gp, out);
+    summarise_sparse_gp(&sparse->gp, &sparse->inputs, out);
     return STATUS_OK;
 }
 

@@ -3,11 +3,12 @@
 
 #include "models/gp/bound.h"
 
-/* rows.c, local: adds this rank's rows to the zeroed sums, or carries the slopes back to them. */
+/* rows.c, local: adds this rank's rows to the zeroed sums, or carries the slopes back to them.
+ * Both are false if the job's tick made them give up. */
 void rows_take_memory(bound *F, pool *memory);
 void rows_load_targets(bound *F);
-void rows_forward(bound *F, const gp_point *at);
-void rows_backward(bound *F, const gp_point *at, double *of_rows);
+bool rows_forward(bound *F, const gp_point *at);
+bool rows_backward(bound *F, const gp_point *at, double *of_rows);
 
 /* algebra.c, collective. */
 void algebra_take_memory(bound *F, pool *memory);

@@ -1,5 +1,7 @@
 #include "models/gp/summary.h"
 
+#include <stdio.h>
+
 #include "base/numbers.h"
 
 /* A latent dimension is in use when q(x) is this much narrower than the prior: -1/2 mean log S, in
@@ -9,11 +11,82 @@
 /* An input is in use when it moves the fit by this share of the noise's variance. */
 #define LEAST_SENSITIVITY 0.01
 
-/* Below this share of the variance explained, nothing was found. */
-#define LEAST_EXPLAINED 0.02
+/* Above this share of the variance, the fit itself takes the data for noise. */
+#define MOSTLY_NOISE 0.9
+
+/* Columns whose spreads differ by more than this factor may well have different units. */
+#define UNLIKE_SPREADS 5.0
 
 static double noise_share(const gp_family *gp, const bundle *out) {
     return bundle_number(out, "params/noise_var") / gp->F.Y.variance;
+}
+
+/* The bound less the likelihood of pure noise, with one level for all columns. */
+static double gain_over_noise(const gp_family *gp, const bundle *out) {
+    return bundle_number(out, "objective") +
+           gp->F.Y.cells * (LOG_TWO_PI + log(gp->F.Y.variance) + 1) / 2;
+}
+
+/* The same with a level for each column, none below the fit's own. */
+static double gain_over_unequal_noise(const gp_family *gp, const bundle *out) {
+    const centring *columns = &gp->columns;
+    const double least = bundle_number(out, "params/noise_var");
+    double gain = bundle_number(out, "objective");
+    for (size_t d = 0; d < gp->job->data->columns; d++) {
+        const double variance = square(columns->spread[d] / columns->scale[d]),
+                     level = fmax(variance, least);
+        gain += columns->count[d] * (LOG_TWO_PI + log(level) + variance / level) / 2;
+    }
+    return gain;
+}
+
+/* What chance could gain: BIC's price of the signal variance and of each weight in use. */
+static double chance_gain(const gp_family *gp, size_t used) {
+    return (double)(1 + used) * log((double)gp->job->data->rows.total) / 2;
+}
+
+/* Puts `active`, and gives their count. None is in use if together they gain no more than chance
+ * and leave nearly all the variance to the noise. */
+static size_t put_active(const gp_family *gp, const double *measure, double least, bundle *out) {
+    const size_t Q = gp->F.dims;
+    int64_t *active = pool_take(&out->memory, Q, sizeof *active);
+    size_t used = 0;
+    for (size_t q = 0; q < Q; q++)
+        used += measure[q] > least;
+    if (gain_over_noise(gp, out) <= chance_gain(gp, used) && noise_share(gp, out) > MOSTLY_NOISE)
+        used = 0;
+    for (size_t q = 0; active && q < Q; q++)
+        active[q] = used > 0 && measure[q] > least;
+    bundle_put_integers(out, "active", active, Q);
+    return used;
+}
+
+static const char *use_of(const bundle *out, size_t q) {
+    return ((const int64_t *)bundle_find(out, "active")->data)[q] ? "yes" : "no";
+}
+
+/* `thing` is "latent dimension" or "input". */
+static void describe_use(const gp_family *gp, size_t used, const char *thing, bundle *out) {
+    const size_t Q = gp->F.dims;
+    const double gain = gain_over_noise(gp, out);
+    const bool has_wild = wild_any(gp->job->wild_data) || wild_any(gp->job->wild_inputs);
+    if (used > 0)
+        bundle_add_line(out, "summary/findings", "%zu of %zu %s%s %s in use.", used, Q, thing,
+                        text_plural(Q), used == 1 ? "is" : "are");
+    else if (gain > chance_gain(gp, Q))
+        bundle_add_line(
+            out, "summary/findings",
+            "No %s counts as in use, yet the bound is %.0f nats above that of pure noise: "
+            "there is structure, but it is weak or lies in few rows.",
+            thing, gain);
+    else if (has_wild)
+        bundle_add_line(
+            out, "summary/findings",
+            "No %s is in use, but the wild cells may be hiding what structure there is.", thing);
+    else
+        bundle_add_line(out, "summary/findings",
+                        "No structure was found: no %s is in use, and %sthe data look like noise.",
+                        thing, gp->job->inputs ? "given these inputs " : "");
 }
 
 static void describe_noise(const gp_family *gp, bundle *out) {
@@ -28,43 +101,56 @@ static void describe_noise(const gp_family *gp, bundle *out) {
     if (family_noise_at_floor(gp, noise))
         bundle_add_line(out, "summary/warnings",
                         "The noise is at its floor: the fit passes through the data. Look for "
-                        "repeated rows, or "
-                        "for columns computed from others.");
-    double widest = 0, total = 0;
-    for (size_t d = 0; d < gp->job->data->columns; d++) {
-        widest = fmax(widest, square(gp->columns.spread[d]));
-        total += square(gp->columns.spread[d]);
+                        "repeated rows, or for columns computed from others.");
+}
+
+static double tame_spread(const gp_family *gp, size_t d) {
+    return wild_tame_spread(gp->job->wild_data, d, gp->columns.spread[d]);
+}
+
+/* `is_suspect`: the fit shows that the spreads matter, however alike they are. */
+static void advise_on_units(const gp_family *gp, bool is_suspect, bundle *out) {
+    const table *data = gp->job->data;
+    size_t widest = 0, narrowest = 0;
+    for (size_t d = 0; d < data->columns; d++) {
+        if (tame_spread(gp, d) > tame_spread(gp, widest))
+            widest = d;
+        if (tame_spread(gp, d) > 0 &&
+            (tame_spread(gp, narrowest) == 0 || tame_spread(gp, d) < tame_spread(gp, narrowest)))
+            narrowest = d;
     }
-    if (!gp->job->settings->standardize && gp->job->data->columns > 2 && widest > 0.9 * total)
-        bundle_add_line(out, "summary/advice",
-                        "One column holds over 90%% of the variance. If the columns "
-                        "have different units, add --standardize.");
+    if (gp->job->settings->standardize ||
+        !(is_suspect || tame_spread(gp, widest) > UNLIKE_SPREADS * tame_spread(gp, narrowest)))
+        return;
+    bundle_add_line(
+        out, "summary/advice",
+        "The columns' spreads run from %.3g (column %s) to %.3g (column %s), but they share "
+        "one noise level. If their units differ, add --standardize.",
+        tame_spread(gp, narrowest), text_name_or_number(&data->column_names, narrowest).text,
+        tame_spread(gp, widest), text_name_or_number(&data->column_names, widest).text);
 }
 
 void summarise_gplvm(const gp_family *gp, bundle *out) {
     const size_t Q = gp->F.dims;
     const double *ard = bundle_doubles(out, "params/ard"),
                  *information = bundle_doubles(out, "information");
-    int64_t *active = pool_take(&out->memory, Q, sizeof *active);
-    if (!active)
+    const size_t used = put_active(gp, information, LEAST_INFORMATION, out);
+    if (out->memory.failed)
         return;
-    size_t used = 0;
     bundle_add_line(out, "summary/table", "dimension  ARD weight  nats a row  in use");
-    for (size_t q = 0; q < Q; q++) {
-        active[q] = information[q] > LEAST_INFORMATION;
-        used += (size_t)active[q];
+    for (size_t q = 0; q < Q; q++)
         bundle_add_line(out, "summary/table", "%9zu  %10.3g  %10.3f  %s", q + 1, ard[q],
-                        fmax(0, information[q]), active[q] ? "yes" : "no");
-    }
-    bundle_put_integers(out, "active", active, Q);
-    if (used == 0)
-        bundle_add_line(
-            out, "summary/findings",
-            "No structure was found: no latent dimension is in use, and the data look like noise.");
-    else
-        bundle_add_line(out, "summary/findings", "%zu of %zu latent dimension%s %s in use.", used,
-                        Q, text_plural(Q), used == 1 ? "is" : "are");
+                        fmax(0, information[q]), use_of(out, q));
+    describe_use(gp, used, "latent dimension", out);
     describe_noise(gp, out);
+    const bool only_spreads = used > 0 && gain_over_noise(gp, out) > chance_gain(gp, used) &&
+                              gain_over_unequal_noise(gp, out) <= chance_gain(gp, used);
+    if (only_spreads)
+        bundle_add_line(
+            out, "summary/warnings",
+            "The fit is no better than independent noise with each column's own spread, so the "
+            "dimensions in use may stand for nothing but the wider columns.");
+    advise_on_units(gp, only_spreads, out);
     if (used == Q)
         bundle_add_line(
             out, "summary/advice",
@@ -77,30 +163,24 @@ void summarise_gplvm(const gp_family *gp, bundle *out) {
             used > 2 ? used - 2 : 1, used + 1);
 }
 
-void summarise_sparse_gp(const gp_family *gp, bundle *out) {
-    const size_t Q = gp->F.dims;
+void summarise_sparse_gp(const gp_family *gp, const centring *inputs, bundle *out) {
     const double *ard = bundle_doubles(out, "params/ard"),
                  *sensitivity = bundle_doubles(out, "sensitivity");
-    int64_t *active = pool_take(&out->memory, Q, sizeof *active);
-    if (!active)
+    const size_t used = put_active(gp, sensitivity, LEAST_SENSITIVITY * noise_share(gp, out), out);
+    if (out->memory.failed)
         return;
-    size_t used = 0;
     bundle_add_line(out, "summary/table", "%-20s  lengthscale  sensitivity  in use", "input");
-    for (size_t q = 0; q < Q; q++) {
-        active[q] = sensitivity[q] > LEAST_SENSITIVITY * noise_share(gp, out);
-        used += (size_t)active[q];
-        bundle_add_line(out, "summary/table", "%-20s  %11.3g  %11.3g  %s",
-                        text_name_or_number(&gp->job->inputs->column_names, q).text,
-                        1 / sqrt(ard[q]), sensitivity[q], active[q] ? "yes" : "no");
+    for (size_t q = 0; q < gp->F.dims; q++) {
+        char lengthscale[32] = "constant";
+        if (inputs->spread[q] > 0)
+            snprintf(lengthscale, sizeof lengthscale, "%.3g", 1 / sqrt(ard[q]));
+        bundle_add_line(out, "summary/table", "%-20s  %11s  %11.3g  %s",
+                        text_name_or_number(&gp->job->inputs->column_names, q).text, lengthscale,
+                        sensitivity[q], use_of(out, q));
     }
-    bundle_put_integers(out, "active", active, Q);
-    if (used == 0 || noise_share(gp, out) > 1 - LEAST_EXPLAINED)
-        bundle_add_line(out, "summary/findings",
-                        "No structure was found: given these inputs, the data look like noise.");
-    else
-        bundle_add_line(out, "summary/findings", "%zu of %zu input%s %s in use.", used, Q,
-                        text_plural(Q), used == 1 ? "is" : "are");
+    describe_use(gp, used, "input", out);
     describe_noise(gp, out);
+    advise_on_units(gp, false, out);
     if (gp->F.points < gp->job->data->rows.total)
         bundle_add_line(
             out, "summary/advice",

@@ -4,4 +4,4 @@
 #include "models/gp/family.h"
 
 void summarise_gplvm(const gp_family *gp, bundle *out);
-void summarise_sparse_gp(const gp_family *gp, bundle *out);
+void summarise_sparse_gp(const gp_family *gp, const centring *inputs, bundle *out);

@@ -1,0 +1,80 @@
+#include "fit/climb.h"
+
+#include "base/numbers.h"
+
+#define BEYOND_ROUNDING 1e-3 /* nats a cell */
+
+static status extend_trace(run *state, failure *error) {
+    trace *steps = &state->trace;
+    if (steps->count == steps->capacity)
+        TRY(comm_agree(state->job->ranks, trace_reserve(steps, steps->count + 1, error), error));
+    steps->evaluations[steps->count] = (double)state->solver.evaluations;
+    steps->objective[steps->count++] = state->solver.at_x.reported;
+    return STATUS_OK;
+}
+
+static size_t recent_slot(const run *state, int64_t steps_back) {
+    return (size_t)((state->phase_steps - steps_back) % (GAIN_WINDOW + 1));
+}
+
+double climb_gain(const run *state) {
+    if (state->phase_steps < GAIN_WINDOW)
+        return INFINITY;
+    return (state->recent[recent_slot(state, 0)] - state->recent[recent_slot(state, GAIN_WINDOW)]) /
+           GAIN_WINDOW;
+}
+
+static status begin_phase(run *state, failure *error) {
+    lbfgs_forget(&state->solver);
+    if (!lbfgs_evaluate(&state->solver))
+        return BREAK_DOWN(error, "the objective is not finite where the climb should begin");
+    state->phase_steps = 0;
+    state->recent[0] = state->solver.at_x.value;
+    return STATUS_OK;
+}
+
+status climb_begin(run *state, failure *error) {
+    TRY(begin_phase(state, error));
+    return extend_trace(state, error);
+}
+
+void climb_take_up(run *state) {
+    const double before = state->trace.objective[state->trace.count - 1];
+    const bool is_changed =
+        fabs(state->solver.at_x.reported - before) > BEYOND_ROUNDING * state->model.cells;
+    if (is_changed) {
+        lbfgs_forget(&state->solver);
+        state->phase_steps = 0;
+        state->recent[0] = state->solver.at_x.value;
+    }
+    if (is_changed || state->job->settings->tolerance < state->ended_tolerance)
+        state->ended = STOP_NONE;
+}
+
+status climb_review(run *state, bool moved, failure *error) {
+    const double tolerance = state->job->settings->tolerance,
+                 enough = tolerance * state->model.cells;
+    state->has_stepped = state->has_advanced = true;
+    state->is_saved = false;
+    state->phase_steps += moved;
+    state->recent[recent_slot(state, 0)] = state->solver.at_x.value;
+    const double gain = climb_gain(state);
+    const climb so_far = {.steps = state->phase_steps,
+                          .at_x = state->solver.at_x,
+                          .gain = gain,
+                          .stalled = !moved,
+                          .settled =
+                              tolerance > 0 &&
+                              (gain < enough || (!moved && fabs(state->solver.promised) < enough))};
+    const review verdict = state->kind->review
+                               ? state->kind->review(state->model.self, state->solver.x, &so_far)
+                           : so_far.settled ? REVIEW_DONE
+                                            : REVIEW_CONTINUE;
+    if (verdict == REVIEW_RESTART) {
+        TRY(begin_phase(state, error));
+    } else if (verdict == REVIEW_DONE || !moved) {
+        state->ended = moved || so_far.settled ? STOP_CONVERGED : STOP_STALLED;
+        state->ended_tolerance = tolerance;
+    }
+    return extend_trace(state, error);
+}

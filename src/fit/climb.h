@@ -1,0 +1,18 @@
+/* What a step means for the fit: the trace, the convergence test and the model's review. Private to
+ * fit/. */
+#pragma once
+
+#include "fit/state.h"
+
+/* Evaluates at the start, and makes it the trace's first entry. Collective. */
+status climb_begin(run *state, failure *error);
+
+/* After the evaluation at a restored x. If a later release reads the data differently, so that the
+ * objective is another one, the history and the convergence test begin again. Local. */
+void climb_take_up(run *state);
+
+/* After a step, or with `moved` false after a stall. Collective. */
+status climb_review(run *state, bool moved, failure *error);
+
+/* The mean gain of the last steps; infinite until there are enough of them. Local. */
+double climb_gain(const run *state);

@@ -1,0 +1,44 @@
+#include "fit/memory.h"
+
+#include "base/numbers.h"
+
+status memory_open_run(run *state, failure *error) {
+    const problem *job = state->job;
+    const kernel_set *kernels;
+    TRY(model_find(job->settings->model, &state->kind, error));
+    TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &kernels, error), error));
+    TRY(state->kind->open(job, &state->memory, &state->model, error));
+    const model *opened = &state->model;
+    const lbfgs_shape shape = {opened->shared, opened->per_row * job->data->rows.count,
+                               opened->calibrated};
+    state->solver = lbfgs_create(job->ranks, kernels, shape, job->settings->history, NULL, NULL,
+                                 &state->memory);
+    return STATUS_OK;
+}
+
+void memory_close_run(run *state) {
+    if (state->model.self && state->kind->close)
+        state->kind->close(state->model.self);
+    pool_free(&state->trace.memory);
+    pool_free(&state->memory);
+}
+
+static double result_bytes(const run *state) {
+    return state->model.passing_bytes * (state->has_rival_starts ? 2 : 1);
+}
+
+double memory_of_run(const run *state) {
+    return problem_bytes(state->job) + state->memory.bytes + result_bytes(state);
+}
+
+status fit_estimate_memory(const problem *job, fit_memory *bytes, failure *error) {
+    problem silent = *job;
+    silent.log = NULL;
+    run state = {.job = &silent, .has_rival_starts = job->settings->restarts > 1};
+    const status result = memory_open_run(&state, error);
+    *bytes = (fit_memory){.tables = problem_bytes(job),
+                          .fitting = state.memory.bytes + result_bytes(&state),
+                          .predicting = state.model.passing_bytes + state.model.predict_bytes};
+    memory_close_run(&state);
+    return result;
+}

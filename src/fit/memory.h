@@ -1,0 +1,12 @@
+/* What a fit will need of each node. Private to fit/. */
+#pragma once
+
+#include "fit/state.h"
+
+/* Opens the model and the solver in the run's pool, whose pages are not touched yet. Collective.
+ * Call memory_close_run whatever the status. */
+status memory_open_run(run *state, failure *error);
+void memory_close_run(run *state);
+
+/* This rank's peak, tables included. Local. */
+double memory_of_run(const run *state);

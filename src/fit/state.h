@@ -1,0 +1,40 @@
+/* The state of one climb from one seed. Private to fit/. */
+#pragma once
+
+#include "fit/fit.h"
+#include "fit/record.h"
+#include "fit/trace.h"
+#include "io/files.h"
+
+enum { GAIN_WINDOW = 10 };
+
+/* Seconds of this invocation, on this rank. */
+typedef struct {
+    double began, collectives_before, start, evaluations, steps, checkpoints;
+} stopwatch;
+
+typedef struct {
+    const problem *job;
+    const model_kind *kind;
+    const fingerprint *data_print;
+    const folder_hold *hold;
+    bool has_rival_starts; /* then the best result so far is held beside this one */
+    model model;
+    lbfgs solver;
+    trace trace; /* empty until the start is made */
+    int64_t phase_steps;
+    double recent[GAIN_WINDOW + 1]; /* the value after phase step s, at s % (GAIN_WINDOW + 1) */
+    int64_t ended;                  /* STOP_CONVERGED, STOP_STALLED or STOP_NONE */
+    double ended_tolerance;         /* in force when it ended */
+    int64_t bit_exact;              /* 0 once a resume has left the path of an unbroken fit */
+    bool is_saved;                  /* checkpoint.h5 holds this very state */
+    bool newest_is_useless;         /* damaged or unstarted: it must not become the previous one */
+    bool is_resumed, has_stepped;   /* in this invocation */
+    bool has_advanced;              /* likewise: it has made the start, or a step */
+    stopwatch time;
+    pool memory;
+} run;
+
+static inline bool run_is_started(const run *state) {
+    return state->trace.count > 0;
+}

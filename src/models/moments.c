@@ -1,0 +1,77 @@
+#include "models/moments.h"
+
+#include <float.h>
+
+#include "base/limits.h"
+#include "base/numbers.h"
+
+moments moments_create(size_t columns, pool *memory) {
+    return (moments){.count = pool_doubles(memory, columns, 1),
+                     .mean = pool_doubles(memory, columns, 1),
+                     .spread = pool_doubles(memory, columns, 1),
+                     .least = pool_doubles(memory, columns, 1),
+                     .most = pool_doubles(memory, columns, 1)};
+}
+
+/* As 0.3 and 0.1 + 0.2 do. The cells may have been single precision, unless they are whole numbers,
+ * such as dates, which differ on purpose. */
+static bool differ_by_rounding(double least, double most) {
+    enum { DOUBLE_ROUNDINGS = 16, FLOAT_ROUNDINGS = 2 };
+    const double size = fmax(fabs(least), fabs(most));
+    const bool are_floats = size < FLT_MAX && (float)least == least && (float)most == most &&
+                            (least != floor(least) || most != floor(most));
+    return most - least <=
+           size * (are_floats ? FLOAT_ROUNDINGS * FLT_EPSILON : DOUBLE_ROUNDINGS * DBL_EPSILON);
+}
+
+static bool counts(double cell, const double *low, const double *high, size_t d) {
+    return low ? cell >= low[d] && cell <= high[d] : !isnan(cell);
+}
+
+static void measure_means(const comm *ranks, const table *rows, const double *low,
+                          const double *high, const moments *out) {
+    const size_t D = rows->columns, cells = rows->rows.count * D;
+    double *negated_least = out->least;
+    for (size_t d = 0; d < D; d++) {
+        out->count[d] = out->mean[d] = 0;
+        out->most[d] = negated_least[d] = -INFINITY;
+    }
+    for (const double *row = rows->values; row < rows->values + cells; row += D)
+        for (size_t d = 0; d < D; d++)
+            if (counts(row[d], low, high, d)) {
+                out->mean[d] += row[d];
+                out->count[d]++;
+                out->most[d] = row[d] > out->most[d] ? row[d] : out->most[d];
+                negated_least[d] = -row[d] > negated_least[d] ? -row[d] : negated_least[d];
+            }
+    comm_sum(ranks, out->mean, D);
+    comm_sum(ranks, out->count, D);
+    comm_max(ranks, out->most, D);
+    comm_max(ranks, negated_least, D);
+    for (size_t d = 0; d < D; d++) {
+        out->least[d] = -negated_least[d];
+        out->mean[d] = out->count[d] > 0 && differ_by_rounding(out->least[d], out->most[d])
+                           ? out->most[d]
+                           : out->mean[d] / fmax(1, out->count[d]);
+    }
+}
+
+/* Two passes, so that a large mean costs the spread no digits. */
+void moments_measure(const comm *ranks, const table *rows, const double *low, const double *high,
+                     const moments *out) {
+    const size_t D = rows->columns, cells = rows->rows.count * D;
+    measure_means(ranks, rows, low, high, out);
+    for (size_t d = 0; d < D; d++)
+        out->spread[d] = 0;
+    for (const double *row = rows->values; row < rows->values + cells; row += D)
+        for (size_t d = 0; d < D; d++)
+            out->spread[d] += counts(row[d], low, high, d) ? square(row[d] - out->mean[d]) : 0;
+    comm_sum(ranks, out->spread, D);
+    for (size_t d = 0; d < D; d++) {
+        const double spread = sqrt(out->spread[d] / fmax(1, out->count[d]));
+        out->spread[d] =
+            spread < 1 / LIMIT_MAGNITUDE || differ_by_rounding(out->least[d], out->most[d])
+                ? 0
+                : spread;
+    }
+}

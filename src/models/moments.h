@@ -1,0 +1,17 @@
+/* Each column's count, mean, spread and range, over the cells that lie within given limits. */
+#pragma once
+
+#include "io/table.h"
+
+typedef struct {
+    double *count, *mean, *spread; /* [D]; the mean and spread are 0 where the count is */
+    double *least, *most;          /* [D] */
+} moments;
+
+/* The caller checks the pool. Local. */
+moments moments_create(size_t columns, pool *memory);
+
+/* `low` and `high` are [D], or null for no limits. A column that varies only by rounding error is
+ * constant: its spread is exactly 0. Collective. */
+void moments_measure(const comm *ranks, const table *rows, const double *low, const double *high,
+                     const moments *out);

@@ -1,0 +1,208 @@
+/* Each column is peeled: its furthest cells are set aside for as long as they are few and hold much
+ * of what variance is left. They are wild if a wide gap then parts them from the rest. A long tail
+ * has no such gap. */
+#include "models/wild.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/numbers.h"
+#include "models/moments.h"
+
+enum { MOST_LAYERS = 4 };
+
+#define MOST_WILD 0.1     /* of a column's cells */
+#define LEAST_SPREADS 3.0 /* from the mean, for a cell to be set aside */
+#define LEAST_SHARE \
+    0.25              /* of a column's variance in a layer, and of the table's in its wild cells */
+#define LEAST_GAP 3.0 /* a wild cell lies so many times further out than any of the rest */
+#define GLARING_GAP 30.0 /* with such a gap it counts even in a column that matters little */
+
+typedef struct {
+    const comm *ranks;
+    const table *rows;
+    moments whole, kept;  /* of all cells, and of those within the limits */
+    double *low, *high;   /* [D]: the limits */
+    double *variance;     /* [D]: before the last layer was set aside */
+    double *nearness;     /* [D]: 1 / the distance of the nearest cell outside the limits */
+    double *gap;          /* [D]: of the deepest layer that had one; else 0 */
+    bool *is_peeling;     /* [D] */
+    tame_column *columns; /* [D] */
+} peeling;
+
+static double furthest(const moments *of, size_t d) {
+    return fmax(of->most[d] - of->mean[d], of->mean[d] - of->least[d]);
+}
+
+/* False if no column has a layer to lose. */
+static bool narrow_limits(const peeling *it, const moments *now) {
+    bool any = false;
+    for (size_t d = 0; d < it->rows->columns; d++) {
+        const double limit = fmax(LEAST_SPREADS * now->spread[d], furthest(now, d) / LEAST_GAP);
+        it->is_peeling[d] &= now->spread[d] > 0 && furthest(now, d) > limit;
+        it->variance[d] = square(now->spread[d]);
+        if (it->is_peeling[d]) {
+            it->low[d] = fmax(it->low[d], now->mean[d] - limit);
+            it->high[d] = fmin(it->high[d], now->mean[d] + limit);
+            any = true;
+        }
+    }
+    return any;
+}
+
+static void measure_nearness(const peeling *it) {
+    const size_t D = it->rows->columns;
+    for (size_t d = 0; d < D; d++)
+        it->nearness[d] = 0;
+    for (size_t n = 0; n < it->rows->rows.count; n++)
+        for (size_t d = 0; d < D; d++) {
+            const double cell = it->rows->values[n * D + d];
+            if (cell < it->low[d] || cell > it->high[d])
+                it->nearness[d] = fmax(it->nearness[d], 1 / fabs(cell - it->kept.mean[d]));
+        }
+    comm_max(it->ranks, it->nearness, D);
+}
+
+static void judge_layer(const peeling *it) {
+    const moments *kept = &it->kept;
+    bool any = false;
+    for (size_t d = 0; d < it->rows->columns; d++) {
+        it->is_peeling[d] &= kept->spread[d] > 0 &&
+                             kept->count[d] >= (1 - MOST_WILD) * it->whole.count[d] &&
+                             square(kept->spread[d]) <= (1 - LEAST_SHARE) * it->variance[d];
+        any |= it->is_peeling[d];
+    }
+    if (!any)
+        return;
+    measure_nearness(it);
+    for (size_t d = 0; d < it->rows->columns; d++) {
+        const double gap = it->is_peeling[d] ? 1 / (it->nearness[d] * furthest(kept, d)) : 0;
+        if (gap >= LEAST_GAP) {
+            it->gap[d] = fmax(it->gap[d], gap);
+            it->columns[d] =
+                (tame_column){kept->least[d], kept->most[d], kept->mean[d], kept->spread[d]};
+        }
+    }
+}
+
+static tame_column all_of(const moments *whole, size_t d) {
+    return (tame_column){-INFINITY, INFINITY, whole->mean[d], whole->spread[d]};
+}
+
+static void peel(const peeling *it) {
+    moments_measure(it->ranks, it->rows, NULL, NULL, &it->whole);
+    for (size_t d = 0; d < it->rows->columns; d++) {
+        it->low[d] = -INFINITY;
+        it->high[d] = INFINITY;
+        it->is_peeling[d] = true;
+        it->columns[d] = all_of(&it->whole, d);
+    }
+    for (int layer = 0; layer < MOST_LAYERS && narrow_limits(it, layer ? &it->kept : &it->whole);
+         layer++) {
+        moments_measure(it->ranks, it->rows, it->low, it->high, &it->kept);
+        judge_layer(it);
+    }
+}
+
+/* In a wide table of counts some rare column always has a gap by chance, and does no harm. So
+ * unless the gap is glaring, the wild cells must matter to the table as a whole. False if none is
+ * left. */
+static bool keep_harmful(const peeling *it, wild_weighing weighing) {
+    double wild = 0, total = 0;
+    for (size_t d = 0; d < it->rows->columns; d++) {
+        const double variance = square(it->whole.spread[d]),
+                     weight = weighing == WEIGH_AS_THEY_ARE || variance == 0 ? 1 : 1 / variance;
+        wild += weight * (variance - square(it->columns[d].spread));
+        total += weight * variance;
+    }
+    const bool matter = weighing == WEIGH_EACH_ALONE || wild >= LEAST_SHARE * total;
+    bool any = false;
+    for (size_t d = 0; d < it->rows->columns; d++)
+        if (it->gap[d] >= (matter ? LEAST_GAP : GLARING_GAP))
+            any = true;
+        else
+            it->columns[d] = all_of(&it->whole, d);
+    return any;
+}
+
+/* The row whose wild cells lie furthest out, in spreads of the rest. */
+typedef struct {
+    double distance, value;
+    size_t column, cells;
+    phrase name;
+} wild_row;
+
+static wild_row judge_row(const table *rows, const wild_cells *found, size_t n) {
+    wild_row row = {0};
+    for (size_t d = 0; d < rows->columns; d++) {
+        const double cell = rows->values[n * rows->columns + d];
+        if (!wild_is(found, d, cell))
+            continue;
+        const double distance = fabs(cell - found->columns[d].mean) / found->columns[d].spread;
+        row.cells++;
+        if (distance > row.distance)
+            row = (wild_row){.distance = distance, .value = cell, .column = d, .cells = row.cells};
+    }
+    return row;
+}
+
+static void describe(const comm *ranks, const table *rows, wild_cells *found) {
+    enum { CELLS, ROWS, COUNTS };
+    uint64_t counts[COUNTS] = {0};
+    wild_row worst = {0};
+    for (size_t n = 0; n < rows->rows.count; n++) {
+        const wild_row row = judge_row(rows, found, n);
+        counts[CELLS] += row.cells;
+        counts[ROWS] += row.cells > 0;
+        if (row.distance > worst.distance) {
+            worst = row;
+            worst.name = text_name_or_number(&rows->row_names,
+                                             rows->row_names.width ? n : rows->rows.first + n);
+        }
+    }
+    double distance = worst.distance;
+    comm_max(ranks, &distance, 1);
+    comm_sum_integers(ranks, counts, COUNTS);
+    const uint64_t owner =
+        comm_least(ranks, worst.distance == distance ? (uint64_t)ranks->rank : UINT64_MAX);
+    comm_broadcast_from(ranks, (int)owner, &worst, sizeof worst);
+    char others[128] = "";
+    if (counts[CELLS] > 1)
+        snprintf(others, sizeof others,
+                 " It is the worst of %" PRIu64 " such cells, in %" PRIu64 " row%s.", counts[CELLS],
+                 counts[ROWS], text_plural(counts[ROWS]));
+    snprintf(
+        found->warning, sizeof found->warning,
+        "%.400s: row %s, column %s is %.6g, but the column's other cells lie from %.6g to %.6g.%s "
+        "A wild cell can rule the fit: if it is wrong, or a code for a missing one, correct it or "
+        "leave it out.",
+        rows->source, worst.name.text, text_name_or_number(&rows->column_names, worst.column).text,
+        worst.value, found->columns[worst.column].least, found->columns[worst.column].most, others);
+}
+
+status wild_find(const comm *ranks, const table *rows, wild_weighing weighing, pool *memory,
+                 wild_cells *out, failure *error) {
+    const size_t D = rows->columns;
+    pool scratch = {0};
+    const peeling it = {.ranks = ranks,
+                        .rows = rows,
+                        .whole = moments_create(D, &scratch),
+                        .kept = moments_create(D, &scratch),
+                        .low = pool_doubles(&scratch, D, 1),
+                        .high = pool_doubles(&scratch, D, 1),
+                        .variance = pool_doubles(&scratch, D, 1),
+                        .nearness = pool_doubles(&scratch, D, 1),
+                        .gap = pool_doubles(&scratch, D, 1),
+                        .is_peeling = pool_take(&scratch, D, sizeof(bool)),
+                        .columns = pool_take(memory, D, sizeof(tame_column))};
+    *out = (wild_cells){0};
+    const status result = comm_check_pool(ranks, memory->failed ? memory : &scratch, error);
+    if (result == STATUS_OK) {
+        peel(&it);
+        out->columns = keep_harmful(&it, weighing) ? it.columns : NULL;
+    }
+    if (wild_any(out))
+        describe(ranks, rows, out);
+    pool_free(&scratch);
+    return result;
+}
