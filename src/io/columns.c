@@ -4,6 +4,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/csv_write.h"
+
+/* What is left of a name that is exported and read again: no guard, and no padding. */
+static text_list bare_names(const text_list *names, pool *memory) {
+    const text_list bare = {pool_take(memory, names->count, names->width), names->count,
+                            names->width};
+    for (size_t i = 0; bare.cells && i < names->count; i++) {
+        const char *name = csv_unguarded(text_at(names, i));
+        name += strspn(name, " \t");
+        size_t length = strlen(name);
+        while (length > 0 && strchr(" \t", name[length - 1]))
+            length--;
+        memcpy(text_at(&bare, i), name, length);
+    }
+    return bare;
+}
+
 static int by_name_then_place(const void *a, const void *b) {
     const char *left = *(const char *const *)a, *right = *(const char *const *)b;
     const int order = strcmp(left, right);
@@ -27,16 +44,19 @@ static size_t index_in(const text_list *names, const char *name) {
 static status find_origins(const table *rows, const text_list *names, size_t *origin, pool *memory,
                            failure *error) {
     enum { MOST_NAMED = 8 };
-    const char **wanted = sorted(names, memory), **present = sorted(&rows->column_names, memory);
+    const text_list model = bare_names(names, memory),
+                    given = bare_names(&rows->column_names, memory);
+    TRY(pool_check(memory, error));
+    const char **wanted = sorted(&model, memory), **present = sorted(&given, memory);
     TRY(pool_check(memory, error));
     char lacking[MOST_NAMED * (sizeof(phrase) + 2)] = "";
     size_t missing = 0;
     for (size_t i = 0, next = 0, used = 0; i < names->count; i++) {
         while (next < rows->columns && strcmp(present[next], wanted[i]) < 0)
             next++;
-        const size_t column = index_in(names, wanted[i]);
+        const size_t column = index_in(&model, wanted[i]);
         if (next < rows->columns && strcmp(present[next], wanted[i]) == 0)
-            origin[column] = index_in(&rows->column_names, present[next++]);
+            origin[column] = index_in(&given, present[next++]);
         else if (missing++ < MOST_NAMED)
             used += (size_t)snprintf(lacking + used, sizeof lacking - used, "%s%s",
                                      used ? ", " : "", text_name_or_number(names, column).text);

@@ -24,6 +24,10 @@ static bool is_formula(const char *text) {
     return text[1 + strspn(text + 1, "0123456789.")] != '\0';
 }
 
+const char *csv_unguarded(const char *text) {
+    return text + (*text == '\'' && is_formula(text + 1));
+}
+
 void csv_text(csv_file *file, const char *text) {
     begin_cell(file);
     if (!is_formula(text)) {

@@ -14,6 +14,9 @@ status csv_open(csv_file *file, const char *path, failure *error);
 /* Quoted. Text that a spreadsheet would run as a formula gets a leading apostrophe. */
 void csv_text(csv_file *file, const char *text);
 
+/* The text without the apostrophe that csv_text would have put before it. */
+const char *csv_unguarded(const char *text);
+
 /* Reads back as the same double. NaN is an empty cell. */
 void csv_number(csv_file *file, double value);
 
