@@ -11,7 +11,8 @@ pytestmark = pytest.mark.plain
 LEVELS = dict(base=0, comm=1, kernels=1, config=1, linalg=2, io=2, optim=2, models=3, fit=4, sweep=5, report=5,
               cli=6, api=6)
 OWNERS = {"mpi.h": "comm", "immintrin.h": "kernels", "ini.h": "config", "cblas.h": "linalg", "lapacke.h": "linalg",
-          "hdf5.h": "io", "csv.h": "io", "zlib.h": "io", "matio.h": "io", "Random123/philox.h": "base"}
+          "hdf5.h": "io", "csv.h": "io", "zlib.h": "io", "matio.h": "io", "lzf.h": "io",
+          "Random123/philox.h": "base"}
 SOURCES = {path.relative_to(PROJECT / "src"): path.read_text() for path in (PROJECT / "src").rglob("*.[ch]")}
 
 

@@ -3,6 +3,7 @@
 import gzip
 import struct
 from dataclasses import replace
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -15,6 +16,7 @@ Y = np.arange(7.0 * 11).reshape(7, 11) * 37 % 23 * (np.arange(11) % 4 > 0)
 SIGNED = Y - 9
 GAPS = np.where(Y == 5, np.nan, SIGNED / 8)
 BROAD = np.random.default_rng(0).integers(0, 9, (5, 30011)).astype(float)  # more than one run or tile
+HALVES = np.r_[0:0x7C00, 0x7E00, 0x8000:0xFC00].astype("u2").view("f2")  # every finite one, and NaN
 TYPES = ["<f8", ">f8", "<f4", ">f4", "<f2", ">f2", "i1", "<i2", ">i4", "<i8", ">i8", "u1", ">u2", "<u4", "<u8", "?"]
 
 
@@ -53,6 +55,9 @@ NPY = {
     "broad.npy": Case(npy(BROAD), Table(BROAD)),
     "extremes.npy": Case(npy(np.array([-2**63, 2**63 - 1])), Table([[-2.0**63], [2.0**63]])),
     "tiny_halves.npy": Case(npy(np.array([2.0**-24, 65504], "f2")), Table([[2.0**-24], [65504]])),
+    "all_halves.npy": Case(npy(HALVES), Table(HALVES[:, None])),
+    "big_extremes.npy": Case(npy(np.array([2**53 + 1, 2**53 + 3, 2**64 - 1], ">u8")),
+                             Table([[2**53], [2**53 + 4], [2**64]])),
     "version_2.npy": Case(npy(Y, (2, 0)), Table(Y)),
     "version_3.csv": Case(npy(Y, (3, 0)), Table(Y)),
     "python_2.npy": Case(npy_claiming("(2L, 1L)"), Table([[0], [0]])),
@@ -90,7 +95,33 @@ def flip_a_byte(position):
 
 
 OTHERS = dict(note="text", count=3.0, options={"a": np.eye(2)}, cells=np.array([1, "a"], object))
+STRUCT = dict(note="text", empty=np.zeros((0, 0)), Y=GAPS, inner={"S": sparse.csc_matrix(Y), "I": SIGNED.astype("i2")},
+              broad=BROAD, broad_sparse=sparse.csc_matrix(BROAD), last=Y)
+FIELDS = {"Y": GAPS, "inner/S": Y, "inner/I": SIGNED, "broad": BROAD, "broad_sparse": BROAD, "last": Y}
+TRIALS = np.array([(Y,), (Y,)], [("spikes", object)])
+
+
+def with_field_rows(data):
+    at = data.index(struct.pack("<ii", *Y.shape))
+    return data[:at] + struct.pack("<i", 8) + data[at + 4:]
+
+
 MATLAB = {
+    **{f"field_{n}_{packed}.mat": Case(mat5(packed, X=Y.T, s=STRUCT), Table(values), f"s/{name}")
+       for n, (name, values) in enumerate(FIELDS.items()) for packed in (False, True)},
+    **both_ways("only_field.mat", mat5(True, s={"a": {"Y": GAPS}, "rate": 30}), GAPS),
+    "beside_struct.mat": Case(mat5(s={"spikes": Y}, colours=Y[:5, :3]),
+                              Table(Y[:5, :3], warnings=["chose colours (5 x 3); passed over: s/spikes"])),
+    "beside_trials.mat": Case(mat5(True, D=TRIALS, t=Y), Table(Y, warnings=["passed over: D (it is a struct array)"])),
+    "beside_cube.mat": Case(mat5(R=np.ones((9, 9, 9)), t=Y), Table(Y, warnings=["R (it has more than two"])),
+    "v73_beside_cube.mat": Case(mat73(R=np.ones((9, 9, 9)), t=Y), Table(Y, warnings=["passed over: R (it has more"])),
+    "v73_least_integer.mat": Case(mat73(Y=np.int32([[-2**31, 1]])), Table([[-2**31, 1]])),
+    "fields.mat": Case(mat5(s=STRUCT), "name one, as in fields.mat:s/broad (the largest)"),
+    "no_such_field.mat": Case(mat5(s=STRUCT), "no table named 's/y'; it holds s/Y (7 x 11), s/inner/S", "s/y"),
+    "field_of_matrix.mat": Case(mat5(Y=Y), "no table named 'Y/a'", "Y/a"),
+    "field_of_trials.mat": Case(mat5(D=TRIALS), "field_of_trials.mat:D is a struct array", "D/spikes"),
+    "empty_field.mat": Case(mat5(s=STRUCT), "is empty", "s/empty"),
+    "field_rows.mat": Case(edited(mat5(s={"Y": Y, "Z": Y}), with_field_rows), "does not hold what its header", "s/Y"),
     **{f"{file_word(code)}.mat": Case(mat5(True, Y=typed(code)), Table(typed(code)))
        for code in TYPES if code[0] != ">" and code != "<f2"},
     **both_ways("v6.mat", mat5(Y=GAPS), GAPS),
@@ -101,14 +132,15 @@ MATLAB = {
     **both_ways("v73_sparse.mat", mat73(Y=sparse.csc_matrix(Y)), Y),
     "broad.mat": Case(mat5(True, Y=BROAD), Table(BROAD)),
     "sparse_logical.mat": Case(mat5(Y=sparse.csc_matrix(Y > 9)), Table(Y > 9)),
-    "among_others.mat": Case(mat5(True, **OTHERS, Y=Y), Table(Y)),
+    "among_others.mat": Case(mat5(True, **OTHERS, Y=Y),
+                             Table(Y, notes=["chose Y (7 x 11); passed over: options/a"])),
     "chosen.mat": Case(mat5(X=GAPS, Y=Y, Z=GAPS), Table(Y), "Y"),
     "v73_chosen.mat": Case(mat73(X=GAPS, Y=Y.astype("int16")), Table(Y), "Y"),
     "v73_zeros.mat": Case(mat73(Y=sparse.csc_matrix((2, 3))), Table(np.zeros((2, 3)))),
     "several.mat": Case(mat5(X=Y.T, Y=Y), "holds 2 tables: X (11 x 7), Y (7 x 11) | name one, as in several.mat:X"),
     "v73_several.mat": Case(mat73(X=Y.T, Y=Y), "holds 2 tables: X (11 x 7), Y (7 x 11)"),
     "misnamed.mat": Case(mat5(Y=Y), "no table named 'y'; it holds Y (7 x 11)", "y"),
-    "none.mat": Case(mat5(**OTHERS), "holds no matrix"),
+    "none.mat": Case(mat5(note="text", D=TRIALS), "two dimensions; passed over: D (it is a struct array) | save a plain"),
     "struct.mat": Case(mat5(**OTHERS), "struct.mat:options is a struct", "options"),
     "v73_text.mat": Case(mat73(note="text"), "is text", "note"),
     "complex.mat": Case(mat5(Y=Y + 1j), "is complex", "Y"),
@@ -135,12 +167,93 @@ def with_damaged_chunk(path):
     edited(lambda _: None, flip_a_byte(position + 9))(path)
 
 
-def virtual(file):
-    layout = h5py.VirtualLayout(Y.shape, float)
-    layout[:] = h5py.VirtualSource(file.create_dataset("source", data=Y))
-    file.create_virtual_dataset("Y", layout)
+def virtual(source_file=".", rows=7, fill=None, source="source"):
+    def fill_file(file):
+        layout = h5py.VirtualLayout(Y.shape, float)
+        layout[:rows] = h5py.VirtualSource(source_file, source, Y.shape)[:rows]
+        file["source"] = Y
+        file.create_virtual_dataset("Y", layout, fill)
+    return hdf5(fill_file)
 
 
+def beside_source(write):
+    def write_both(path):
+        Path(path).parent.mkdir()
+        hdf5({"source": Y})(Path(path).with_name("part.h5"))
+        write(path)
+    return write_both
+
+
+def external(name, kept):
+    def write(path):
+        dataset(data=Y, external=[(name, 0, h5py.h5f.UNLIMITED)])(path)
+        Path(name).write_bytes(Y.tobytes()[:kept]) if kept else Path(name).unlink()
+    return write
+
+
+def half_written(**options):
+    def fill(file):
+        file.create_dataset("Y", Y.shape, float, chunks=(4, 11), compression="gzip", **options)[:4] = Y[:4]
+    return hdf5(fill)
+
+
+def of_a_later_hdf5(path):
+    """HDF5 2.0 gives version 5 to the message that says where a dataset lies."""
+    hdf5({"Y": Y, "Z": GAPS})(path)
+    with h5py.File(path) as file:
+        layout = b"\1" + struct.pack("<QQ", file["Y"].id.get_offset(), Y.nbytes)
+    Path(path).write_bytes(Path(path).read_bytes().replace(b"\3" + layout, b"\x09" + layout))
+
+
+def marked(stored, dtype, **attributes):
+    return hdf5(lambda file: file.create_dataset("Y", data=np.array([stored], dtype)).attrs.update(attributes))
+
+
+def partly_filled_netcdf(file):
+    file.attrs["_NCProperties"] = "version=2"
+    file.create_dataset("Y", (1, 2), "i2", fillvalue=-32767)[0, 1] = 2
+
+
+NAN = np.nan
+MARKS = {
+    "r.h5": Case(marked([-2**31, 3], "i4", **{"rhdf5-NA.OK": 1}), Table([[NAN, 3]], notes=["1 cell of -2147483648"])),
+    "r_unsaid.h5": Case(marked([-2**31, 3], ">i4"), Table([[NAN, 3]], warnings=["(R's NA) read as missing"])),
+    "r_64.h5": Case(marked([-2**63, -2**31], "i8", **{"rhdf5-NA.OK": 1}), Table([[NAN, -2**31]])),
+    "r_logical.h5": Case(marked([-128, 1], "i1", **{"storage.mode": "logical"}), Table([[NAN, 1]])),
+    "r_enumerated.h5": Case(marked([2, 1], h5py.enum_dtype(dict(FALSE=0, TRUE=1, NA=2))), Table([[NAN, 1]])),
+    "clipped.h5": Case(marked([-2**15, 3], "i2"), Table([[-2**15, 3]])),
+    "packed.nc": Case(marked([-99, 4, -98, -97], "i2", _FillValue=np.int16([-99]), missing_value=[-98, -97],
+                             scale_factor=0.5, add_offset=10),
+                      Table([[NAN, 12, NAN, NAN]], notes=["scale_factor 0.5 and add_offset 10"])),
+    "single.nc": Case(marked([-999.9, 2], "f4", missing_value=-999.9), Table([[NAN, 2]])),
+    "default_fill.nc": Case(marked([9.9692099683868690e36, 2], "f4"), Table([[NAN, 2]])),
+    "default_integer_fill.nc": Case(hdf5(partly_filled_netcdf), Table([[NAN, 2]])),
+    "unsigned.nc": Case(marked([-1, -2, 3], "i1", _FillValue=np.int8(-1), _Unsigned="true"), Table([[NAN, 254, 3]])),
+    "worded.nc": Case(marked([-9, 2], "f8", missing_value="-9"), Table([[-9, 2]], warnings=["missing_value is not a"])),
+    "classic.nc": Case(b"CDF\1" + bytes(28), "a classic netCDF file"),
+}
+FIRST_FOUR = np.arange(7)[:, None] < 4
+STORAGE = {
+    "virtual.h5": Case(virtual(), Table(Y), "Y"),
+    "beside/virtual.h5": Case(beside_source(virtual("part.h5")), Table(Y), "Y"),
+    "moved/virtual.h5": Case(beside_source(virtual("/no/such/part.h5")), Table(Y), "Y"),
+    "virtual_no_file.h5": Case(virtual("gone.h5"), "its source gone.h5:source is absent", "Y"),
+    "virtual_no_dataset.h5": Case(virtual(source="gone"), "its source .:gone is absent", "Y"),
+    "virtual_in_part.h5": Case(virtual(rows=4), Table(Y * FIRST_FOUR, warnings=["no source, and were read as 0"]), "Y"),
+    "virtual_with_gaps.h5": Case(virtual(rows=4, fill=NAN), Table(np.where(FIRST_FOUR, Y, NAN)), "Y"),
+    "external.h5": Case(external("whole.raw", Y.nbytes), Table(Y)),
+    "external_short.h5": Case(external("short.raw", 80), "in the file short.raw, which is too short"),
+    "external_absent.h5": Case(external("gone.raw", 0), "in the file gone.raw, which is absent"),
+    "linked/out.h5": Case(beside_source(hdf5({"g": h5py.ExternalLink("part.h5", "/")})), Table(Y), "g/source"),
+    "link_to_nothing.h5": Case(hdf5({"g": h5py.ExternalLink("gone.h5", "/a")}), "g is a link to gone.h5:/a", "g/Y"),
+    "beside_link.h5": Case(hdf5({"g": h5py.ExternalLink("gone.h5", "/a"), "t": Y}),
+                           Table(Y, warnings=["g (it is a"])),
+    "half_written.h5": Case(half_written(), Table(Y * FIRST_FOUR, warnings=["never written, and were read as 0"])),
+    "half_filled.h5": Case(half_written(fillvalue=NAN), Table(np.where(FIRST_FOUR, Y, NAN))),
+    "later.h5": Case(of_a_later_hdf5, "is in the format of a later HDF5", "Y"),
+    "later_unnamed.h5": Case(of_a_later_hdf5, "is in the format of a later HDF5"),
+    "later_elsewhere.h5": Case(of_a_later_hdf5, Table(GAPS), "Z"),
+}
 SIMULATED = hdf5({"X": Y[:, :2], "Y": Y, "truth/noise": 0.1, "truth/mean": Y[0]})
 HDF5 = {
     **{f"{file_word(code)}.h5": Case(dataset(data=typed(code)), Table(typed(code))) for code in TYPES + ["g"]},
@@ -149,13 +262,15 @@ HDF5 = {
     **both_ways("vector.h5", dataset(data=Y[1]), Y[1][:, None]),
     **both_ways("tiles.h5", dataset(data=BROAD, chunks=(2, 7)), BROAD),
     "szip.h5": Case(dataset(data=Y, compression="szip"), Table(Y)),
-    "user_block.h5": Case(hdf5({"Y": Y}, userblock_size=512), Table(Y)),
+    **{f"user_block_{size}.h5": Case(hdf5({"Y": Y}, userblock_size=size), Table(Y)) for size in (512, 8192, 1 << 20)},
     "one_among_others.h5": Case(hdf5({"a/b": Y, "names": [b"x"], "seed": 1}), Table(Y)),
     "simulated.h5": Case(SIMULATED, Table(Y, notes=["Read simulated.h5:/Y: 7 rows x 11 columns"]), "/Y"),
     "run:1.h5": Case(hdf5({"a:b": Y, "c": GAPS}), Table(Y), "a:b"),
-    "virtual.h5": Case(hdf5(virtual), Table(Y), "Y"),
+    "beside_cube.h5": Case(hdf5({"rates": np.ones((3, 4, 5)), "t": Y[0]}),
+                           Table(Y[:1].T, warnings=["chose t (11 x 1); passed over: rates (it has more than two"])),
     "linked.h5": Case(hdf5({"a": Y, "b": h5py.SoftLink("/a")}), Table(Y), "b"),
-    "unnamed.h5": Case(SIMULATED, "holds 3 tables: X (7 x 2), Y (7 x 11), truth/mean (11 x 1)"),
+    "unnamed.h5": Case(SIMULATED, "holds 3 tables: X (7 x 2), Y (7 x 11), truth/mean (11 x 1) | "
+                                  "name one, as in unnamed.h5:Y (the largest)"),
     "many.h5": Case(hdf5({f"t{n:03}": Y for n in range(99)}), "t019 (7 x 11), ..."),
     "misnamed.h5": Case(SIMULATED, "no table named '/no/such'; it holds X (7 x 2)", "/no/such"),
     "group.h5": Case(SIMULATED, "group.h5:truth is a group", "truth"),
@@ -166,7 +281,10 @@ HDF5 = {
     "nothing.h5": Case(hdf5({}), "holds no array"),
     "empty.h5": Case(dataset(shape=(3, 0), dtype="f8"), "is empty"),
     "unwritten.h5": Case(dataset(shape=(3, 2), dtype="f8"), "nothing was written"),
-    "lzf.h5": Case(dataset(data=np.zeros((9, 99)), compression="lzf"), "needs the HDF5 filter 'lzf'"),
+    "lzf.h5": Case(dataset(data=BROAD, compression="lzf"), Table(BROAD)),
+    "lzf_shuffled.h5": Case(dataset(data=Y, compression="lzf", shuffle=True, fletcher32=True), Table(Y)),
+    "unknown_filter.h5": Case(edited(dataset(data=0 * Y, compression="lzf"), lambda data: data.replace(
+        struct.pack("<HH", 32000, 8), struct.pack("<HH", 500, 8))), "(500), which is not installed"),
     "cut.h5": Case(edited(dataset(data=Y), lambda data: data[:-9]), "truncated or damaged"),
     "damaged.h5": Case(with_damaged_chunk, "damaged.h5 is damaged: /Y cannot be read"),
     "rows.h5": Case(dataset(shape=(10**11 + 1, 1), dtype="f8", chunks=(9, 1)), "rows; the limit is 100000000000"),
@@ -214,12 +332,28 @@ def repeated_entries(file):
     file["X"].attrs.update({"encoding-type": "csr_matrix", "shape": (2, 2)})
 
 
+def with_category(name, categories, shown):
+    """One more column, which sorts first and alternates between two categories."""
+    labels = np.c_[[shown[n % 2] for n in range(7)], np.reshape(ANNOTATED.labels, (7, 3))]
+    return Case(anndata(changes={f"obs/{name}/categories": categories, f"obs/{name}/codes": np.arange(7) % 2}),
+                replace(ANNOTATED, label_names=[name, *ANNOTATED.label_names], labels=labels.ravel()))
+
+
 CSR = sparse.csr_matrix(Y)
 ANNDATA = {
     **{f"{layout}.h5ad": Case(anndata(layout), ANNOTATED) for layout in ("dense", "csr", "csc")},
     **{f"transposed_{layout}.h5ad": Case(anndata(layout), Table(Y.T, CELLS, GENES, ["family"], ["f"] * 11), "", True)
        for layout in ("dense", "csr", "csc")},
-    "renamed.h5": Case(anndata(), ANNOTATED),
+    "renamed.h5": Case(anndata(), replace(ANNOTATED, notes=[
+        "chose X; FILE:NAME would choose among layers/counts (7 x 11), obsm/X_pca (7 x 3), raw/X (7 x 2)"])),
+    "slash.h5ad": with_category("CD4/CD8", ["low", "high"], ["low", "high"]),
+    "booleans.h5ad": with_category("b", [False, True], ["False", "True"]),
+    "large.h5ad": with_category("b", [-2**62, 1 - 2**62], [str(-2**62), str(1 - 2**62)]),
+    "unsigned.h5ad": with_category("b", np.uint64([2**64 - 2, 2**64 - 1]), [str(2**64 - 2), str(2**64 - 1)]),
+    "near.h5ad": with_category("b", [0.3, 0.1 + 0.2], ["0.3", "0.30000000000000004"]),
+    "singles.h5ad": with_category("b", np.float32([0.1, 100]), ["0.1", "100"]),
+    "gaps_of_r.h5ad": Case(anndata("csr", {"X/data": np.where(CSR.data == 5, -2**31, CSR.data).astype("i4")}),
+                           replace(ANNOTATED, values=np.where(Y == 5, NAN, Y), warnings=["R's NA"])),
     "layer.h5ad": Case(anndata("csr"), replace(ANNOTATED, values=2 * Y), "layers/counts"),
     "raw.h5ad": Case(anndata("csc"), replace(ANNOTATED, values=Y[:, :2], column_names=["r0", "r1"]), "/raw/X"),
     "embedding.h5ad": Case(anndata(), replace(ANNOTATED, values=Y[:, :3], column_names=[]), "obsm/X_pca"),
@@ -243,4 +377,4 @@ ANNDATA = {
     "enormous.h5ad": Case(anndata("csr", attributes={"shape": (10**11, 10**7)}), "of memory"),
 }
 
-readings, test_binary = case_test({**NPY, **MATLAB, **HDF5, **ANNDATA})
+readings, test_binary = case_test({**NPY, **MATLAB, **HDF5, **MARKS, **STORAGE, **ANNDATA})

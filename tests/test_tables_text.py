@@ -101,6 +101,7 @@ NUMBERS = {
     "one_column_de.csv": Case("Wert\n3,5\n7,25\n2,5\n", "decimal commas"),
     "missing.csv": Case("a,b,c\n1,,NA\nnan,N/A,2\n#n/a,3,-NaN\n4,5,\n", Table(
         [[1, NAN, NAN], [NAN, NAN, 2], [NAN, 3, NAN], [4, 5, NAN]], COLUMNS, notes=["7 missing cells"])),
+    "question_marks.data": Case("1.5,?\n?,2\n3,4\n", Table([[1.5, NAN], [NAN, 2], [3, 4]])),
     "missing_first.csv": Case("NA,2.5\n3,4\n", Table([[NAN, 2.5], [3, 4]])),
     "empty_first.csv": Case(",2.5\n3.5,4\n", Table([[NAN, 2.5], [3.5, 4]], warnings=["missing first cell"])),
     "missing_column.csv": Case("a,b\n1,\n2,\n", Table([[1, NAN], [2, NAN]], ["a", "b"])),
@@ -152,6 +153,48 @@ NAMES = {
     "counter.csv": Case("id,a\n" + "".join(f"{n},0.5\n" for n in range(5)),
                         Table([[n, 0.5] for n in range(5)], ["id", "a"], notes=["column 'id' counts the rows"])),
     "total.csv": Case("id,a\nx,1\nTotal,1\n", Table([[1], [1]], ["a"], ["x", "Total"], warnings=["line 3 is named"])),
+}
+
+REALS, COUNTS = np.random.default_rng(1).normal(size=(9, 4)).round(3), np.arange(36).reshape(9, 4) * 7 % 5
+GENES, NINE = ["7157", "1956", "672", "4609"], [f"c{n}" for n in range(9)]
+AS_HEADER, AS_DATA = ["line 1 was read as a header"], ["line 1 was read as data"]
+
+
+def below(header, values, names=None):
+    return header + "\n" + pd.DataFrame(values, names).to_csv(header=False, index=bool(names))
+
+
+def by_gene(corner, values, names=GENES):
+    return Case(below(",".join([corner, *NINE]), values.T, names), None, transpose=True)
+
+
+NUMBERS_AS_NAMES = {
+    "genes.csv": Case(below("cell,7157,1956,672,4609", REALS, NINE), Table(REALS, GENES, NINE, warnings=AS_HEADER)),
+    "genes_only.csv": Case(below("7157,1956,672,4609", REALS), Table(REALS, GENES, warnings=AS_HEADER)),
+    "genes_short.csv": Case(below("7157,1956,672,4609", REALS, NINE), Table(REALS, GENES, NINE, warnings=AS_HEADER)),
+    "genes_cornered.csv": Case(below(",7157,1956,672,4609", REALS, list("975318642")),
+                               Table(REALS, GENES, list("975318642"), warnings=AS_HEADER)),
+    "replicates.csv": Case(below("day,1,1,2,2", REALS, NINE), Table(REALS, list("1122"), NINE, warnings=AS_HEADER)),
+    "joined_frames.csv": Case(below("0,1,2,0", REALS), Table(REALS, list("0120"), warnings=AS_HEADER)),
+    "first_state.csv": Case(below("1,0,0,0", REALS), Table([[1, 0, 0, 0], *REALS], warnings=AS_DATA)),
+    "series.csv": Case(below("0", REALS[:, 0]), Table(np.r_[0, REALS[:, 0]][:, None], warnings=AS_DATA)),
+    "genes_above_counts.csv": Case(below("7157,1956,672,4609", COUNTS), Table([GENES, *COUNTS], warnings=AS_DATA)),
+    "named_counts.csv": Case(below("id,3,1,4,2", COUNTS, NINE),
+                             Table([[3, 1, 4, 2], *COUNTS], [], ["id", *NINE], warnings=AS_DATA)),
+    "frames_above_counts.csv": Case(below("0,1,2,0", COUNTS), Table([[0, 1, 2, 0], *COUNTS], warnings=AS_DATA)),
+    "masses.csv": Case(below("90.5,80.5,70.5,60.5", REALS),
+                       Table([[90.5, 80.5, 70.5, 60.5], *REALS], warnings=AS_DATA)),
+    "plain_counts.csv": Case(below("3,1,4,2", COUNTS), Table([[3, 1, 4, 2], *COUNTS])),
+    "subjects.csv": Case("PatientID,a\n17,0.5\n12,2\n",
+                         Table([[17, 0.5], [12, 2]], ["PatientID", "a"], warnings=["column 1 was read as data"])),
+    "ages.csv": Case("lipid,a\n17,0.5\n12,2\n", Table([[17, 0.5], [12, 2]], ["lipid", "a"])),
+    "gene_rows.csv": replace(by_gene("gene_id", COUNTS), wanted=Table(COUNTS, GENES, NINE)),
+    "gene_rows_of_reals.csv": replace(by_gene("x", REALS),
+                                      wanted=Table(REALS, GENES, NINE, warnings=["read as names"])),
+    "gene_rows_of_counts.csv": replace(by_gene("x", COUNTS), wanted=Table(
+        [GENES, *COUNTS], [], ["x", *NINE], warnings=["column 1 was read as data"])),
+    "no_gene_rows.csv": replace(by_gene("x", COUNTS, list("3142")),
+                                wanted=Table([[3, 1, 4, 2], *COUNTS], [], ["x", *NINE])),
 }
 
 TITLES = {
@@ -227,4 +270,5 @@ REFUSED = {
     "table.csv.xz": Case(lzma.compress(CSV.encode()), "compressed with xz"),
 }
 
-readings, test_text = case_test({**SEPARATORS_AND_LINES, **NUMBERS, **NAMES, **TITLES, **TRANSPOSED, **REFUSED})
+readings, test_text = case_test({**SEPARATORS_AND_LINES, **NUMBERS, **NAMES, **NUMBERS_AS_NAMES, **TITLES, **TRANSPOSED,
+                                 **REFUSED})

@@ -1,6 +1,5 @@
 #include "io/store.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include "base/version.h"
 #include "io/hdf5_access.h"
 #include "io/hdf5_types.h"
+#include "io/read_failure.h"
 
 /* A dataset or a root attribute. */
 typedef struct {
@@ -102,8 +102,9 @@ static bool read_stored(const stored *item, const char *name, row_range rows, bu
 }
 
 static status refuse_unreadable(const store_file *file, const char *name, failure *error) {
-    return REFUSE(error, "%s: %s%s is missing or damaged", file->path,
-                  name[0] == '@' ? "the attribute " : "/", name + (name[0] == '@'));
+    failure_describe(error, "%s: %s%s is missing or damaged", file->path,
+                     name[0] == '@' ? "the attribute " : "/", name + (name[0] == '@'));
+    return hdf5_true_cause(STATUS_BAD_INPUT, file->path, error);
 }
 
 status store_read(const store_file *file, const char *name, const row_range *rows, bundle *arrays,
@@ -165,7 +166,7 @@ status store_read_group(const store_file *file, const char *group, bundle *array
             result = store_read(file, name, NULL, arrays, error);
     }
     hdf5_unhush(kept);
-    return result;
+    return hdf5_true_cause(result, file->path, error);
 }
 
 static bool same_shape(const array *a, const array *b) {
@@ -195,12 +196,13 @@ status store_fill(const store_file *file, const bundle *arrays, failure *error) 
 status store_open(const char *path, store_file *file, bool *too_new, failure *error) {
     *file = (store_file){.id = H5I_INVALID_HID, .path = path};
     if (access(path, R_OK) != 0)
-        return REFUSE(error, "cannot read %s: %s", path, strerror(errno));
+        return read_failure(path, errno, error);
     const hdf5_silence kept = hdf5_hush();
     file->id = hdf5_open(path);
     hdf5_unhush(kept);
     if (file->id < 0)
-        return REFUSE(error, "%s is damaged, or is not an HDF5 file", path);
+        return hdf5_true_cause(REFUSE(error, "%s is damaged, or is not an HDF5 file", path), path,
+                               error);
     bundle header = {0};
     const status result = store_read(file, "@format_version", NULL, &header, error);
     const double version = bundle_number(&header, "@format_version");

@@ -41,7 +41,7 @@ def _text(code_points):
     return code_points.encode("latin-1").decode("utf-8", "surrogateescape")
 
 
-def probe(*words, ranks=1, env=None):
+def probe(*words, ranks=1, env=None, statuses=(0, 2)):
     """One dict a source. Anything that a library prints is not JSON, and fails here."""
     alone = {"OMPI_MCA_ess_singleton_isolated": "1"} if ranks == 1 else {}
     job = start(*words, ranks=ranks, program=PROBE, env={**alone, **(env or {})})
@@ -49,7 +49,7 @@ def probe(*words, ranks=1, env=None):
     with job.log:
         job.log.seek(0)
         said = job.log.read()
-    assert job.returncode in (0, 2), said[-3000:]
+    assert job.returncode in statuses, said[-3000:]
     return [json.loads(line, parse_int=lambda digits: -0.0 if digits == "-0" else int(digits))
             for line in said.splitlines()]
 

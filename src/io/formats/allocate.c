@@ -1,6 +1,7 @@
 /* From the shape that a file claims to this rank's arrays. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/limits.h"
 #include "io/formats/format.h"
@@ -76,4 +77,12 @@ status table_allocate(const table_request *request, stored_shape shape, table *o
     if (request->transpose)
         *mine = window_flipped(*mine);
     return comm_check_pool(request->ranks, &out->memory, error);
+}
+
+void window_keep_names(const window *mine, int axis, const text_list *names, uint64_t first,
+                       size_t count) {
+    for (size_t i = 0; names->width && i < count; i++)
+        if (window_holds(mine, axis, first + i))
+            memcpy(text_at(&mine->names[axis], first + i - mine->first[axis]), text_at(names, i),
+                   names->width);
 }

@@ -1,23 +1,30 @@
-/* The tables in a container, for choosing one or listing them. Local. */
+/* What a container holds, for choosing a table and for saying what was chosen. Local. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
-#include "base/error.h"
 #include "base/limits.h"
+#include "io/formats/format.h"
 
 typedef struct {
     size_t count, listed;
-    char first[LIMIT_NAME_BYTES + 1];
-    char list[2048]; /* "Y (30 x 4), X (30 x 2)" */
-} catalogue;         /* starts as {0} */
+    char text[2048]; /* "Y (30 x 4), X (30 x 2)" */
+    double most_cells;
+} listing;
 
-void catalogue_add(catalogue *tables, const char *name, uint64_t rows, uint64_t columns);
+typedef struct {
+    listing tables;
+    listing others; /* what holds numbers, or may, but is not among the tables */
+    char largest[LIMIT_NAME_BYTES + 1];
+} catalogue; /* starts as {0} */
 
-/* Refuses, with the list, unless there is exactly one table. */
-status catalogue_expect_one(const catalogue *tables, const char *path, failure *error);
+void catalogue_add(catalogue *found, const char *name, uint64_t rows, uint64_t columns);
 
-/* The message, with the list, for a name that is not in the file. */
-void catalogue_describe_absent(const catalogue *tables, const char *path, const char *name,
-                               failure *error);
+/* `why` goes on from the name: "is a cell array". `cells` is INFINITY where it is not known. */
+void catalogue_pass_over(catalogue *found, const char *name, const char *why, double cells);
+
+/* Refuses, with the lists, unless there is exactly one table. That one is `largest`; it is logged
+ * with what was passed over, as a warning if any of that is as large. */
+status catalogue_choose_only(const catalogue *found, const table_request *request, failure *error);
+
+/* The refusal of a name that is not in the file, or, given `why`, that is not a table. */
+status catalogue_refuse_name(const catalogue *found, const char *path, const char *name,
+                             const char *why, failure *error);

@@ -16,7 +16,8 @@ typedef struct {
  * status. */
 typedef status table_reader(const table_request *request, table *out, failure *error);
 
-table_reader read_text, read_npy, read_mat5, read_mat73, read_hdf5;
+table_reader read_text, read_npy, read_mat5, read_mat73, read_hdf5, read_matrix_market,
+    read_tenx_folder;
 
 /* The reader for a file, told by the first bytes that the root sees. Collective. */
 status format_choose(const table_request *request, table_reader **reader, failure *error);
@@ -53,6 +54,19 @@ static inline double *window_cell(const window *mine, uint64_t row, uint64_t col
            (column - mine->first[1]) * mine->step[1];
 }
 
+/* Every sparse format delivers its entries here, in any order. Absent cells are 0, and repeated
+ * ones add up, as in SciPy. An entry outside the window is another rank's. */
+static inline void window_add_entry(const window *mine, uint64_t row, uint64_t column,
+                                    double value) {
+    if (window_holds(mine, 0, row) && window_holds(mine, 1, column))
+        *window_cell(mine, row, column) += value;
+}
+
+/* Keeps those of the first `count` names, which start at stored index `first`, that are in the
+ * window. */
+void window_keep_names(const window *mine, int axis, const text_list *names, uint64_t first,
+                       size_t count);
+
 /* The same cells, for a file that lays them out column by column. */
 static inline window window_flipped(window mine) {
     return (window){.first = {mine.first[1], mine.first[0]},
@@ -60,6 +74,21 @@ static inline window window_flipped(window mine) {
                     .step = {mine.step[1], mine.step[0]},
                     .names = {mine.names[1], mine.names[0]},
                     .values = mine.values};
+}
+
+static inline status refuse_name_of_only_table(const table_request *request, failure *error) {
+    return REFUSE(error, "%s holds one table: leave out ':%s'", request->path, request->name);
+}
+
+/* For a format that is shown a cell a row though it stores a cell a column, so that users may well
+ * add --transpose. */
+static inline void log_cells_as_rows(const table_request *request, const char *format) {
+    if (request->transpose)
+        log_warning(request->log,
+                    "%s: --transpose makes each gene a row; leave it out for a cell a row",
+                    request->path);
+    else
+        log_note(request->log, "%s is %s, and is read a cell a row", request->path, format);
 }
 
 /* Users' text for a message: in quotes, and shortened if long. */

@@ -1,110 +1,223 @@
-/* One matrix of an HDF5 file: plain, AnnData, or MATLAB v7.3. Each rank reads its own cells.
- * v7.3 comes here and not to matio, whose own HDF5 takes file locks and has 32-bit offsets. */
+/* One matrix of an HDF5 file, in whichever convention the file follows. Each rank reads its own
+ * cells. */
 #include <stdio.h>
-#include <string.h>
 
+#include "base/numbers.h"
 #include "io/formats/catalogue.h"
-#include "io/formats/h5ad.h"
-#include "io/formats/hdf5_matrix.h"
+#include "io/formats/hdf5_convention.h"
+#include "io/formats/hdf5_lzf.h"
 
-typedef struct {
-    const table_request *request;
-    bool matlab, anndata;
-    hid_t file, object;
-    const char *name;
-    hdf5_matrix matrix;
-    catalogue tables;
-    char passed_over[LIMIT_NAME_BYTES + 2]; /* the group whose insides are not tables, and "/" */
-} hdf5_reading;
-
-static herr_t catalogue_link(hid_t root, const char *name, const H5L_info_t *link, void *context) {
-    hdf5_reading *reading = context;
-    const size_t prefix = strlen(reading->passed_over);
-    if (link->type != H5L_TYPE_HARD || (reading->matlab && *name == '#') ||
-        (prefix > 0 && strncmp(name, reading->passed_over, prefix) == 0))
-        return 0;
-    const hid_t object = H5Oopen(root, name, H5P_DEFAULT);
-    hdf5_matrix matrix;
-    if (!hdf5_describe_matrix(object, reading->matlab, &matrix)) {
-        const stored_shape shape = hdf5_matrix_shape(&matrix);
-        if (!reading->matlab || shape.rows != 1 || shape.columns != 1) /* MATLAB's scalars */
-            catalogue_add(&reading->tables, name, shape.rows, shape.columns);
-        if (matrix.starts)
-            snprintf(reading->passed_over, sizeof reading->passed_over, "%s/", name);
-    }
-    H5Oclose(object);
-    return object < 0 ? -1 : 0;
+static const char *describe_plain(const hdf5_place *place, hdf5_matrix *matrix) {
+    return hdf5_describe_matrix(place->object, matrix);
 }
 
-static status list_tables(hdf5_reading *reading, failure *error) {
-    if (H5Lvisit(reading->file, H5_INDEX_NAME, H5_ITER_INC, catalogue_link, reading) < 0)
-        return REFUSE(error, "%s is a damaged HDF5 file", reading->request->path);
+/* The first that recognises a file counts. */
+static const hdf5_convention *const CONVENTIONS[] = {&H5AD_CONVENTION, &LOOM_CONVENTION,
+                                                     &TENX_CONVENTION};
+static const hdf5_convention PLAIN_CONVENTION = {.describe = describe_plain};
+
+typedef struct {
+    const hdf5_convention *convention;
+    hdf5_place place;
+    hdf5_matrix matrix;
+    bool took_main_table;
+    catalogue found;
+    hdf5_word sparse_group; /* the last one listed, and "/": its parts are not tables */
+} hdf5_reading;
+
+static const hdf5_convention *recognise(hid_t file, const char *path) {
+    for (size_t i = 0; i < COUNT_OF(CONVENTIONS); i++)
+        if (CONVENTIONS[i]->recognises(file, path))
+            return CONVENTIONS[i];
+    return &PLAIN_CONVENTION;
+}
+
+/* How many numbers may be in a dataset that is no table. Nothing tells what references lead to. */
+static double numbers_in(hid_t dataset, const char *why) {
+    const H5T_class_t class = hdf5_class(dataset);
+    if (class == H5T_NO_CLASS || strcmp(why, "is text") == 0 || strcmp(why, "is empty") == 0)
+        return 0;
+    const bool is_object = strstr(why, "object");
+    return class == H5T_REFERENCE || class == H5T_VLEN || is_object ? INFINITY
+                                                                    : hdf5_elements(dataset);
+}
+
+static void list_object(hdf5_reading *reading, const hdf5_place *place) {
+    hdf5_matrix matrix;
+    const char *why = reading->convention->describe(place, &matrix);
+    if (why) {
+        const double numbers = numbers_in(place->object, why);
+        if (numbers > 1)
+            catalogue_pass_over(&reading->found, place->name, why, numbers);
+        return;
+    }
+    const stored_shape shape = hdf5_matrix_shape(&matrix);
+    const bool is_read = reading->took_main_table && strcmp(place->name, reading->place.name) == 0;
+    if (!matrix.is_scalar && !is_read)
+        catalogue_add(&reading->found, place->name, shape.rows, shape.columns);
+    if (matrix.starts)
+        snprintf(reading->sparse_group.text, sizeof(hdf5_word), "%s/", place->name);
+}
+
+static herr_t list_link(hid_t file, const char *name, const H5L_info_t *link, void *context) {
+    hdf5_reading *reading = context;
+    const char *sparse_group = reading->sparse_group.text;
+    if ((reading->convention->offers && !reading->convention->offers(name)) ||
+        (*sparse_group && starts_with(name, sparse_group)))
+        return 0;
+    if (link->type == H5L_TYPE_EXTERNAL)
+        catalogue_pass_over(&reading->found, name, "is a link to another file", INFINITY);
+    if (link->type != H5L_TYPE_HARD)
+        return 0;
+    const hdf5_place place = {reading->place.request, file, H5Oopen(file, name, H5P_DEFAULT), name};
+    if (place.object < 0)
+        return -1;
+    list_object(reading, &place);
+    H5Oclose(place.object);
+    return 0;
+}
+
+static bool list_tables(hdf5_reading *reading) {
+    reading->found = (catalogue){0};
+    reading->sparse_group = (hdf5_word){{0}};
+    return H5Lvisit(reading->place.file, H5_INDEX_NAME, H5_ITER_INC, list_link, reading) >= 0;
+}
+
+static status refuse_damaged(const hdf5_reading *reading, failure *error) {
+    return REFUSE(error, "%s is a damaged HDF5 file", reading->place.request->path);
+}
+
+/* Refuses a name that cannot be opened because some part of its path links to nothing. */
+static status check_links(const hdf5_place *place, failure *error) {
+    hdf5_word part;
+    snprintf(part.text, sizeof part.text, "%s", place->name);
+    for (char *end = strchr(part.text, '\0'); end; end = strrchr(part.text, '/')) {
+        *end = '\0';
+        H5L_info_t link;
+        char value[MESSAGE_BYTES / 2];
+        if (H5Lget_info(place->file, part.text, &link, H5P_DEFAULT) < 0)
+            continue;
+        if (link.type == H5L_TYPE_HARD ||
+            H5Oexists_by_name(place->file, part.text, H5P_DEFAULT) > 0 ||
+            link.u.val_size > sizeof value ||
+            H5Lget_val(place->file, part.text, value, sizeof value, H5P_DEFAULT) < 0)
+            break;
+        const char *file = place->request->path, *target = value;
+        if (link.type == H5L_TYPE_EXTERNAL)
+            H5Lunpack_elink_val(value, link.u.val_size, NULL, &file, &target);
+        return REFUSE(error, "%s: %s is a link to %s:%s, which is absent or cannot be opened",
+                      place->request->path, part.text, file, target);
+    }
     return STATUS_OK;
 }
 
-static status open_matrix(hdf5_reading *reading, failure *error) {
-    const table_request *request = reading->request;
-    reading->file = hdf5_open(request->path);
-    if (reading->file < 0)
-        return REFUSE(error, "%s is a truncated or damaged HDF5 file, or is still being written",
-                      request->path);
-    reading->anndata = !reading->matlab && h5ad_is_anndata(reading->file, request->path);
-    reading->name = request->name;
-    if (!reading->name && reading->anndata && H5Lexists(reading->file, "X", H5P_DEFAULT) > 0)
-        reading->name = "X";
-    if (!reading->name) {
-        TRY(list_tables(reading, error));
-        TRY(catalogue_expect_one(&reading->tables, request->path, error));
-        reading->name = reading->tables.first;
-    }
-    reading->object = H5Oopen(reading->file, reading->name, H5P_DEFAULT);
-    const char *fault = hdf5_describe_matrix(reading->object, reading->matlab, &reading->matrix);
-    if (!fault)
+static status choose_name(hdf5_reading *reading, failure *error) {
+    hdf5_place *place = &reading->place;
+    const char *main_table = reading->convention->main_table, *name = place->request->name;
+    reading->took_main_table = !name && main_table && hdf5_has(place->file, main_table);
+    if (name || reading->took_main_table) {
+        place->name = name ? name + strspn(name, "/") : main_table;
+        if (*place->name == '\0')
+            place->name = name;
         return STATUS_OK;
-    TRY(list_tables(reading, error));
-    if (reading->object < 0) {
-        catalogue_describe_absent(&reading->tables, request->path, reading->name, error);
-        return STATUS_BAD_INPUT;
     }
-    failure_describe(error, "%s:%s %s, not a matrix of real numbers", request->path, reading->name,
-                     fault);
-    if (reading->tables.count > 0)
-        failure_hint(error, "the file's tables include %s", reading->tables.list);
-    return STATUS_BAD_INPUT;
+    if (!list_tables(reading))
+        return refuse_damaged(reading, error);
+    place->name = reading->found.largest;
+    return catalogue_choose_only(&reading->found, place->request, error);
+}
+
+static status open_matrix(hdf5_reading *reading, failure *error) {
+    hdf5_place *place = &reading->place;
+    const char *path = place->request->path;
+    place->file = hdf5_open(path);
+    if (place->file < 0)
+        return REFUSE(error, "%s is a truncated or damaged HDF5 file, or is still being written",
+                      path);
+    if (!reading->convention)
+        reading->convention = recognise(place->file, path);
+    TRY(choose_name(reading, error));
+    place->object = H5Oopen(place->file, place->name, H5P_DEFAULT);
+    const char *why = reading->convention->describe(place, &reading->matrix);
+    if (!why)
+        return STATUS_OK;
+    if (place->object < 0)
+        TRY(check_links(place, error));
+    hdf5_word name;
+    snprintf(name.text, sizeof name.text, "%s",
+             place->request->name ? place->request->name : place->name);
+    TRY(hdf5_true_cause(STATUS_OK, path, error));
+    if (!list_tables(reading))
+        return refuse_damaged(reading, error);
+    return catalogue_refuse_name(&reading->found, path, name.text, place->object < 0 ? NULL : why,
+                                 error);
+}
+
+static hdf5_marks find_marks(const hdf5_reading *reading) {
+    if (reading->convention->ignores_marks)
+        return (hdf5_marks){0};
+    const hid_t values =
+        H5Oopen(reading->matrix.object, reading->matrix.starts ? "data" : ".", H5P_DEFAULT);
+    const hdf5_marks marks = hdf5_marks_of(values, reading->place.request);
+    H5Oclose(values);
+    return marks;
+}
+
+static status agree(const table_request *request, status mine, failure *error) {
+    return comm_agree(request->ranks, hdf5_true_cause(mine, request->path, error), error);
+}
+
+static void log_other_tables(hdf5_reading *reading) {
+    const table_request *request = reading->place.request;
+    if (reading->took_main_table && comm_is_root(request->ranks) && list_tables(reading) &&
+        reading->found.tables.count > 0)
+        log_note(request->log, "%s: chose %s; FILE:NAME would choose among %s", request->path,
+                 reading->place.name, reading->found.tables.text);
 }
 
 static status read_matrix(hdf5_reading *reading, table *out, failure *error) {
-    const table_request *request = reading->request;
+    const hdf5_place *place = &reading->place;
+    const table_request *request = place->request;
     const hdf5_matrix *matrix = &reading->matrix;
-    TRY(comm_agree(request->ranks, open_matrix(reading, error), error));
-    const stored_shape shape = hdf5_matrix_shape(matrix);
+    TRY(agree(request, open_matrix(reading, error), error));
+    hdf5_names names = {0};
+    if (reading->convention->locate_names)
+        reading->convention->locate_names(place, matrix, &names);
     window mine;
-    TRY(reading->anndata
-            ? h5ad_allocate(request, reading->file, reading->name, shape, out, &mine, error)
-            : table_allocate(request, shape, out, &mine, error));
+    TRY(hdf5_allocate_named(request, place->file, &names, hdf5_matrix_shape(matrix), out, &mine,
+                            error));
     if (matrix->by_column)
         mine = window_flipped(mine);
-    return comm_agree(request->ranks,
-                      matrix->starts ? hdf5_read_sparse(matrix, &mine, request->path, error)
-                                     : hdf5_read_dense(matrix, &mine, request->path, error),
-                      error);
+    hdf5_marks marks = find_marks(reading);
+    TRY(agree(request,
+              (matrix->starts ? hdf5_read_sparse : hdf5_read_dense)(matrix, &marks, &mine, request,
+                                                                    error),
+              error));
+    hdf5_marks_log(&marks, request);
+    if (reading->convention->finish)
+        reading->convention->finish(place, matrix, out);
+    log_other_tables(reading);
+    return STATUS_OK;
 }
 
-static status read_container(const table_request *request, bool matlab, table *out,
-                             failure *error) {
+/* With no `convention`, the file's contents tell which. */
+static status read_container(const table_request *request, const hdf5_convention *convention,
+                             table *out, failure *error) {
     const hdf5_silence kept = hdf5_hush();
-    hdf5_reading reading = {.request = request, .matlab = matlab, .object = H5I_INVALID_HID};
+    hdf5_register_lzf();
+    hdf5_reading reading = {.convention = convention,
+                            .place = {.request = request, .object = H5I_INVALID_HID}};
     const status result = read_matrix(&reading, out, error);
-    H5Oclose(reading.object);
-    H5Fclose(reading.file);
+    H5Oclose(reading.place.object);
+    H5Fclose(reading.place.file);
     hdf5_unhush(kept);
     return result;
 }
 
 status read_hdf5(const table_request *request, table *out, failure *error) {
-    return read_container(request, false, out, error);
+    return read_container(request, NULL, out, error);
 }
 
 status read_mat73(const table_request *request, table *out, failure *error) {
-    return read_container(request, true, out, error);
+    return read_container(request, &MAT73_CONVENTION, out, error);
 }

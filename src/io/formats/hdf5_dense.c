@@ -1,6 +1,7 @@
 /* A window of a dataset, read in tiles of whole chunks so that none is inflated twice. */
 #include "base/numbers.h"
 #include "io/formats/hdf5_matrix.h"
+#include "io/formats/hdf5_storage.h"
 
 enum { TILE_CELLS = 1 << 17, TILE_CHUNKS = 1024 /* HDF5 takes memory for each */ };
 
@@ -23,7 +24,8 @@ static hsize_t reach(const window *mine, int axis, const hsize_t tile[2], hsize_
     return min_size(tile[axis] - first % tile[axis], mine->first[axis] + mine->count[axis] - first);
 }
 
-static bool read_tiles(hid_t dataset, const window *mine, const hsize_t tile[2], double *cells) {
+static bool read_tiles(hid_t dataset, hdf5_marks *marks, const window *mine, const hsize_t tile[2],
+                       double *cells) {
     hsize_t first[2], count[2];
     for (first[0] = mine->first[0]; window_holds(mine, 0, first[0]); first[0] += count[0]) {
         count[0] = reach(mine, 0, tile, first[0]);
@@ -31,6 +33,7 @@ static bool read_tiles(hid_t dataset, const window *mine, const hsize_t tile[2],
             count[1] = reach(mine, 1, tile, first[1]);
             if (!hdf5_read_block(dataset, H5T_NATIVE_DOUBLE, first, count, cells))
                 return false;
+            hdf5_marks_apply(marks, cells, count[0] * count[1]);
             for (size_t i = 0; i < count[0]; i++)
                 for (size_t j = 0; j < count[1]; j++)
                     *window_cell(mine, first[0] + i, first[1] + j) = cells[i * count[1] + j];
@@ -39,20 +42,17 @@ static bool read_tiles(hid_t dataset, const window *mine, const hsize_t tile[2],
     return true;
 }
 
-status hdf5_read_dense(const hdf5_matrix *matrix, const window *mine, const char *path,
-                       failure *error) {
-    H5D_space_status_t storage;
-    if (H5Dget_space_status(matrix->object, &storage) >= 0 &&
-        storage == H5D_SPACE_STATUS_NOT_ALLOCATED)
-        return REFUSE(error, "%s: the dataset was created, but nothing was written to it", path);
+status hdf5_read_dense(const hdf5_matrix *matrix, hdf5_marks *marks, const window *mine,
+                       const table_request *request, failure *error) {
+    TRY(hdf5_check_storage(matrix->object, marks, request, error));
     hsize_t tile[2];
     choose_tile(matrix, tile);
     pool scratch = {0};
     double *cells = pool_doubles(&scratch, min_size(tile[0], mine->count[0]),
                                  min_size(tile[1], mine->count[1]));
     status result = pool_check(&scratch, error);
-    if (result == STATUS_OK && !read_tiles(matrix->object, mine, tile, cells))
-        result = hdf5_refuse_unreadable(matrix->object, path, error);
+    if (result == STATUS_OK && !read_tiles(matrix->object, marks, mine, tile, cells))
+        result = hdf5_refuse_unreadable(matrix->object, request->path, error);
     pool_free(&scratch);
     return result;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/formats/format.h"
+#include "io/formats/hdf5_marks.h"
 #include "io/formats/hdf5_parts.h"
 
 /* The file holds it as `lines` of `line_cells`: its rows, or its columns if `by_column`. */
@@ -9,6 +10,7 @@ typedef struct {
     hid_t object; /* borrowed */
     uint64_t lines, line_cells;
     bool by_column;
+    bool is_scalar; /* 1 x 1, from a program that has no other way to store one number */
     const char *starts, *indices; /* names of the sparse parts beside "data"; null when dense */
 } hdf5_matrix;
 
@@ -17,12 +19,12 @@ static inline stored_shape hdf5_matrix_shape(const hdf5_matrix *matrix) {
                           .columns = matrix->by_column ? matrix->lines : matrix->line_cells};
 }
 
-/* Null if the object is a matrix; else what it is ("is a group"). MATLAB's conventions apply
- * inside a v7.3 file. */
-const char *hdf5_describe_matrix(hid_t object, bool matlab, hdf5_matrix *matrix);
+/* Null if the object is a matrix, dense or in SciPy's sparse forms; else what it is ("is text"). */
+const char *hdf5_describe_matrix(hid_t object, hdf5_matrix *matrix);
+const char *hdf5_describe_dense(hid_t object, hdf5_matrix *matrix);
 
-/* Axis 0 of the window is the lines. */
-status hdf5_read_dense(const hdf5_matrix *matrix, const window *mine, const char *path,
-                       failure *error);
-status hdf5_read_sparse(const hdf5_matrix *matrix, const window *mine, const char *path,
-                        failure *error);
+/* Axis 0 of the window is the lines. `marks` are those of the dataset that holds the values. */
+status hdf5_read_dense(const hdf5_matrix *matrix, hdf5_marks *marks, const window *mine,
+                       const table_request *request, failure *error);
+status hdf5_read_sparse(const hdf5_matrix *matrix, hdf5_marks *marks, const window *mine,
+                        const table_request *request, failure *error);

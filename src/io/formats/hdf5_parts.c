@@ -38,6 +38,22 @@ bool hdf5_extents_attribute(hid_t object, const char *name, size_t count, uint64
     return read;
 }
 
+int hdf5_numbers_attribute(hid_t object, const char *name, int most, double *numbers) {
+    if (H5Aexists(object, name) <= 0)
+        return 0;
+    const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    const hssize_t count = attribute_length(attribute);
+    const bool read = count <= most && H5Aread(attribute, H5T_NATIVE_DOUBLE, numbers) >= 0;
+    H5Aclose(attribute);
+    return read ? (int)count : -1;
+}
+
+hdf5_word hdf5_name(hid_t object) {
+    hdf5_word name = {{0}};
+    H5Iget_name(object, name.text, sizeof name.text);
+    return name;
+}
+
 bool hdf5_is_group(hid_t object) {
     return H5Iget_type(object) == H5I_GROUP;
 }
@@ -54,6 +70,13 @@ int hdf5_shape(hid_t dataset, hsize_t shape[H5S_MAX_RANK]) {
     const int dims = H5Sget_simple_extent_dims(space, shape, NULL);
     H5Sclose(space);
     return dims;
+}
+
+double hdf5_elements(hid_t dataset) {
+    const hid_t space = H5Dget_space(dataset);
+    const hssize_t count = H5Sget_simple_extent_npoints(space);
+    H5Sclose(space);
+    return count > 0 ? (double)count : 0;
 }
 
 int64_t hdf5_length(hid_t dataset) {
@@ -75,8 +98,7 @@ bool hdf5_read_block(hid_t dataset, hid_t type, const hsize_t *first, const hsiz
 }
 
 status hdf5_refuse_unreadable(hid_t dataset, const char *path, failure *error) {
-    hdf5_word name = {{0}}, filter = {{0}};
-    H5Iget_name(dataset, name.text, sizeof name.text);
+    hdf5_word name = hdf5_name(dataset), filter = {{0}};
     failure_describe(error, "%s is damaged: %s cannot be read", path, name.text);
     const hid_t creation = H5Dget_create_plist(dataset);
     for (int i = 0; i < H5Pget_nfilters(creation); i++) {

@@ -6,10 +6,11 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "io/hdf5_access.h"
 
 typedef struct {
-    char text[256];
+    char text[LIMIT_NAME_BYTES + 2];
 } hdf5_word;
 
 /* Empty where the attribute is absent, or is not one string. */
@@ -17,6 +18,17 @@ hdf5_word hdf5_text_attribute(hid_t object, const char *name);
 
 /* False unless the attribute is exactly `count` integers, none of them negative. */
 bool hdf5_extents_attribute(hid_t object, const char *name, size_t count, uint64_t *extents);
+
+/* Up to `most` numbers of an attribute. Gives their count: 0 if it is absent, and negative if it
+ * holds anything else, or more. */
+int hdf5_numbers_attribute(hid_t object, const char *name, int most, double *numbers);
+
+static inline bool hdf5_has(hid_t group, const char *name) {
+    return H5Lexists(group, name, H5P_DEFAULT) > 0;
+}
+
+/* Its path within its file. */
+hdf5_word hdf5_name(hid_t object);
 
 bool hdf5_is_group(hid_t object);
 
@@ -30,6 +42,9 @@ static inline bool hdf5_is_numeric(H5T_class_t class) {
 
 /* The number of dimensions, or a negative number. */
 int hdf5_shape(hid_t dataset, hsize_t shape[H5S_MAX_RANK]);
+
+/* How many elements a dataset has. */
+double hdf5_elements(hid_t dataset);
 
 /* Of a dataset with one dimension; else negative. */
 int64_t hdf5_length(hid_t dataset);

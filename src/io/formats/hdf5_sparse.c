@@ -1,7 +1,8 @@
 /* A window of a compressed sparse matrix. Line i owns the entries from starts[i] to starts[i + 1],
- * each an index and a value. Absent cells are 0, and repeated ones add up, as in SciPy. */
+ * each an index and a value. */
 #include "base/numbers.h"
 #include "io/formats/hdf5_matrix.h"
+#include "io/formats/hdf5_storage.h"
 
 enum { BUFFER_CELLS = 1 << 18 };
 
@@ -16,6 +17,7 @@ typedef struct {
 typedef struct {
     const char *path;
     cursor starts, indices, data;
+    hdf5_marks *marks;
 } sparse_parts;
 
 static cursor cursor_open(hid_t group, const char *name, pool *memory) {
@@ -76,20 +78,25 @@ static status read_lines(const hdf5_matrix *matrix, sparse_parts *parts, const w
             if (!window_holds(mine, 1, (uint64_t)index))
                 continue;
             TRY(cursor_get(&parts->data, entry, &value, path, error));
-            *window_cell(mine, line, (uint64_t)index) += value;
+            hdf5_marks_apply(parts->marks, &value, 1);
+            window_add_entry(mine, line, (uint64_t)index, value);
         }
     }
     return STATUS_OK;
 }
 
-status hdf5_read_sparse(const hdf5_matrix *matrix, const window *mine, const char *path,
-                        failure *error) {
+status hdf5_read_sparse(const hdf5_matrix *matrix, hdf5_marks *marks, const window *mine,
+                        const table_request *request, failure *error) {
     pool scratch = {0};
-    sparse_parts parts = {.path = path};
+    sparse_parts parts = {.path = request->path, .marks = marks};
     parts.starts = cursor_open(matrix->object, matrix->starts, &scratch);
     parts.indices = cursor_open(matrix->object, matrix->indices, &scratch);
     parts.data = cursor_open(matrix->object, "data", &scratch);
     status result = pool_check(&scratch, error);
+    const cursor *all[] = {&parts.starts, &parts.indices, &parts.data};
+    for (size_t i = 0; i < COUNT_OF(all) && result == STATUS_OK; i++)
+        if (all[i]->length > 0)
+            result = hdf5_check_storage(all[i]->dataset, marks, request, error);
     if (result == STATUS_OK)
         result = check_parts(matrix, &parts, error);
     if (result == STATUS_OK)

@@ -1,37 +1,34 @@
 #include "io/formats/raw_number.h"
 
-#include <math.h>
-#include <string.h>
+#include "io/hdf5_access.h"
 
-static double from_half(uint64_t bits) {
-    const int exponent = (int)(bits >> 10 & 0x1F), fraction = (int)(bits & 0x3FF);
-    const double size = exponent == 0x1F ? (fraction ? NAN : INFINITY)
-                        : exponent == 0  ? ldexp(fraction, -24)
-                                         : ldexp(fraction + 0x400, exponent - 25);
-    return bits & 0x8000 ? -size : size;
+/* In this machine's byte order. */
+static hid_t native_type(raw_type type) {
+    if (type.kind != RAW_FLOAT) {
+        const hid_t integer = H5Tcopy(H5T_NATIVE_INT8);
+        H5Tset_precision(integer, 8 * type.bytes);
+        H5Tset_sign(integer, type.kind == RAW_SIGNED ? H5T_SGN_2 : H5T_SGN_NONE);
+        return integer;
+    }
+    const hid_t real = H5Tcopy(type.bytes == sizeof(double) ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT);
+    if (type.bytes == 2) { /* IEEE half: a sign, 5 bits of exponent and 10 of fraction */
+        H5Tset_fields(real, 15, 10, 5, 0, 10);
+        H5Tset_size(real, 2);
+        H5Tset_ebias(real, 15);
+    }
+    return real;
 }
 
-static double from_float(uint64_t bits, size_t bytes) {
-    if (bytes == sizeof(double)) {
-        double value;
-        memcpy(&value, &bits, sizeof value);
-        return value;
-    }
-    if (bytes == sizeof(float)) {
-        const uint32_t narrow = (uint32_t)bits;
-        float value;
-        memcpy(&value, &narrow, sizeof value);
-        return value;
-    }
-    return from_half(bits);
-}
-
-double raw_value(raw_type type, const void *array, size_t index) {
-    const unsigned char *data = (const unsigned char *)array + index * type.bytes;
-    const uint64_t bits = raw_bits(data, type.bytes, type.big_endian);
-    if (type.kind == RAW_FLOAT)
-        return from_float(bits, type.bytes);
-    const uint64_t all_ones = type.bytes < 8 ? (UINT64_C(1) << 8 * type.bytes) - 1 : UINT64_MAX;
-    const bool negative = type.kind == RAW_SIGNED && bits > all_ones / 2;
-    return negative ? -(double)(all_ones - bits + 1) : (double)bits;
+/* In two steps, because HDF5 converts bit by bit unless only the order or only the type differs. */
+bool raw_to_doubles(raw_type type, double *cells, size_t count) {
+    const hdf5_silence kept = hdf5_hush();
+    const hid_t native = native_type(type), stored = H5Tcopy(native);
+    const bool converted =
+        H5Tset_order(stored, type.big_endian ? H5T_ORDER_BE : H5T_ORDER_LE) >= 0 &&
+        H5Tconvert(stored, native, count, cells, NULL, H5P_DEFAULT) >= 0 &&
+        H5Tconvert(native, H5T_NATIVE_DOUBLE, count, cells, NULL, H5P_DEFAULT) >= 0;
+    H5Tclose(stored);
+    H5Tclose(native);
+    hdf5_unhush(kept);
+    return converted;
 }

@@ -11,6 +11,7 @@ typedef struct {
     bool big_endian;
 } raw_type;
 
+/* An unsigned field of a header. */
 static inline uint64_t raw_bits(const unsigned char *data, size_t bytes, bool big_endian) {
     uint64_t bits = 0;
     for (size_t i = 0; i < bytes; i++)
@@ -18,5 +19,6 @@ static inline uint64_t raw_bits(const unsigned char *data, size_t bytes, bool bi
     return bits;
 }
 
-/* Element `index` of an array. */
-double raw_value(raw_type type, const void *array, size_t index);
+/* `cells` has room for `count` doubles, and starts with that many numbers of `type`, which become
+ * them. False only if memory runs out. */
+bool raw_to_doubles(raw_type type, double *cells, size_t count);

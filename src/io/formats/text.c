@@ -18,8 +18,7 @@ typedef struct {
 static status begin(text_reading *reading, failure *error) {
     const table_request *request = reading->request;
     if (request->name)
-        return REFUSE(error, "%s is text and holds one table: leave out ':%s'", request->path,
-                      request->name);
+        return refuse_name_of_only_table(request, error);
     TRY(records_open(request->path, &reading->reader, error));
     TRY(layout_find(request, reading->reader, &reading->layout, &reading->memory, error));
     return rows_begin(&reading->layout, reading->reader, &reading->stream, error);
@@ -31,15 +30,6 @@ static void name_label(const table *out, size_t label, const char *name, size_t 
         snprintf(target, out->label_names.width, "%s", name);
     else
         snprintf(target, out->label_names.width, "column %zu", position + 1);
-}
-
-/* Keeps those of `names`, which start at stored index `first`, that are in the window. */
-static void keep_names(const window *mine, int axis, const text_list *names, uint64_t first,
-                       size_t count) {
-    for (size_t i = 0; names->width && i < count; i++)
-        if (window_holds(mine, axis, first + i))
-            memcpy(text_at(&mine->names[axis], first + i - mine->first[axis]), text_at(names, i),
-                   names->width);
 }
 
 static status share_header(text_reading *reading, table *out, failure *error) {
@@ -57,7 +47,7 @@ static status share_header(text_reading *reading, table *out, failure *error) {
     }
     comm_broadcast(ranks, names.cells, count * width);
     comm_broadcast(ranks, out->label_names.cells, out->label_names.count * out->label_names.width);
-    keep_names(&reading->mine, 1, &names, 0, count);
+    window_keep_names(&reading->mine, 1, &names, 0, count);
     return STATUS_OK;
 }
 
@@ -80,7 +70,7 @@ static void share_rows(const text_reading *reading, const text_piece *piece, uin
     comm_broadcast(ranks, piece->values, rows * columns * sizeof(double));
     comm_broadcast(ranks, piece->names.cells, rows * piece->names.width);
     comm_broadcast(ranks, piece->labels.cells, rows * labels * piece->labels.width);
-    keep_names(mine, 0, &piece->names, first, rows);
+    window_keep_names(mine, 0, &piece->names, first, rows);
     for (size_t i = 0; i < rows; i++) {
         if (!window_holds(mine, 0, first + i))
             continue;

@@ -1,5 +1,6 @@
 #include "io/formats/text_cell.h"
 
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,6 +69,37 @@ static bool spells(const char *text, const char *word) {
     return *text == '\0';
 }
 
+bool cell_spells(const cell *item, const char *word) {
+    return spells(item->text, word);
+}
+
+bool cell_is_plain_number(const cell *item) {
+    return item->digits_only || (item->marks & MARK_POINT && !strchr(item->text, ','));
+}
+
+bool cell_is_count(const cell *item, uint64_t most, uint64_t *count) {
+    const double value = cell_is_plain_number(item) ? cell_value(item, MARK_POINT) : -1;
+    const bool is_count = value >= 0 && value <= (double)most && value == floor(value);
+    *count = is_count ? (uint64_t)value : 0;
+    return is_count;
+}
+
+bool cell_heads_names(const cell *item) {
+    static const char *const words[] = {"id",      "id_ref", "name",   "index",    "gene",
+                                        "genes",   "geneid", "entrez", "entrezid", "probe",
+                                        "feature", "cell",   "sample", "subject"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (spells(item->text, words[i]))
+            return true;
+    if (item->length < 3)
+        return false;
+    const char *ending = item->text + item->length - 2;
+    const bool follows_small_letter = ending[-1] >= 'a' && ending[-1] <= 'z';
+    return strchr("_ .", ending[-1])
+               ? spells(ending, "id")
+               : follows_small_letter && *ending == 'I' && spells(ending, "id");
+}
+
 bool cell_names_a_total(const cell *item) {
     static const char *const totals[] = {"total", "totals", "grand total",
                                          "sum",   "mean",   "average"};
@@ -78,7 +110,7 @@ bool cell_names_a_total(const cell *item) {
 }
 
 static cell_kind kind_of_word(const char *text) {
-    static const char *const missing[] = {"na", "n/a", "#n/a", "<na>"};
+    static const char *const missing[] = {"na", "n/a", "#n/a", "<na>", "?"};
     for (size_t i = 0; i < COUNT_OF(missing); i++)
         if (spells(text, missing[i]))
             return CELL_MISSING;
@@ -111,31 +143,21 @@ bool cell_resembles_number(const cell *item) {
     return at[unit] == '\0' && !dotted_date;
 }
 
-static bool is_negative(const char *text) {
-    return *text != '+' && skip_sign(text) != text;
-}
-
-/* strtod takes its decimal mark from the locale, so it is given none: 1.25e1 becomes 125e-1. */
+/* The text is copied without its grouping, and with the point and the minus that strtod knows. */
 double cell_value(const cell *item, decimal_marks mark) {
-    char plain[LONGEST_NUMBER + 16];
+    static _Thread_local locale_t c_locale; /* a host program may have set another */
+    if (!c_locale)
+        c_locale = newlocale(LC_ALL_MASK, "C", NULL);
+    char plain[LONGEST_NUMBER + 1];
     size_t length = 0;
-    long exponent = 0;
-    bool past_mark = false;
-    const char *at = item->text;
-    for (; *at && *at != 'e' && *at != 'E'; at++) {
-        if (is_digit(*at)) {
+    for (const char *at = item->text; *at; at++) {
+        if (is_digit(*at) || *at == '-' || *at == 'e' || *at == 'E')
             plain[length++] = *at;
-            exponent -= past_mark;
-        }
-        past_mark |= *at == (mark == MARK_COMMA ? ',' : '.');
+        else if (*at == (mark == MARK_COMMA ? ',' : '.'))
+            plain[length++] = '.';
+        else if (prefix_length(at, "\u2212"))
+            plain[length++] = '-';
     }
-    if (*at)
-        exponent += (is_negative(at + 1) ? -1 : 1) * strtol(skip_sign(at + 1), NULL, 10);
-    plain[length++] = 'e';
-    plain[length++] = exponent < 0 ? '-' : '+';
-    for (long place = 10000; place > 0; place /= 10)
-        plain[length++] = (char)('0' + labs(exponent) / place % 10);
     plain[length] = '\0';
-    const double size = strtod(plain, NULL);
-    return is_negative(item->text) ? -size : size;
+    return strtod_l(plain, NULL, c_locale);
 }

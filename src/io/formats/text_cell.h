@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef enum { CELL_EMPTY, CELL_MISSING, CELL_NUMBER, CELL_INFINITE, CELL_WORD } cell_kind;
 
@@ -21,6 +22,18 @@ typedef struct {
 /* Sets `kind`, `marks` and `digits_only` from the text. */
 void cell_classify(cell *item);
 
+/* Whether the cell is `word`, which is given in small letters, in any case. */
+bool cell_spells(const cell *item, const char *word);
+
+/* A number with no decimal comma and no grouping. */
+bool cell_is_plain_number(const cell *item);
+
+/* A whole number from 0 to `most`, however it is spelt: R writes 1e+05. */
+bool cell_is_count(const cell *item, uint64_t most, uint64_t *count);
+
+/* "ID", "gene", "sample_id" and the like, which stand above names. */
+bool cell_heads_names(const cell *item);
+
 /* Words such as 12%, $5, (3.5) and 1 200. */
 bool cell_resembles_number(const cell *item);
 
@@ -29,3 +42,8 @@ bool cell_names_a_total(const cell *item);
 
 /* Of a number, under one of its marks; correctly rounded. */
 double cell_value(const cell *item, decimal_marks mark);
+
+/* Before the file's mark is known. */
+static inline double cell_likely_value(const cell *item) {
+    return cell_value(item, item->marks & MARK_POINT ? MARK_POINT : MARK_COMMA);
+}

@@ -1,62 +1,33 @@
 #include "io/formats/text_header.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
-enum { TOO_MANY_TO_RISE_BY_CHANCE = 8 };
+#include "io/formats/text_evidence.h"
 
-/* The first record's cells that stand above columns of numbers. */
-typedef struct {
-    size_t words, numbers;
-    bool quoted;     /* its numbers are, and those below are not */
-    bool whole;      /* its numbers are digits only */
-    bool rising;     /* like years or wavelengths */
-    bool from_zero;  /* 0, 1, 2, ...: pandas' default names */
-    bool stands_out; /* whole, above columns that are mostly not */
-} evidence;
-
-/* From column `start` on, the record being `shift` cells short. */
-static evidence weigh(const text_survey *survey, size_t start, size_t shift) {
-    evidence seen = {.quoted = true, .whole = true, .rising = true, .from_zero = true};
-    double last = -INFINITY;
-    uint64_t numbers_below = 0, fractions_below = 0;
-    for (size_t i = start; i < survey->dialect.cells; i++) {
-        const cell *item = record_cell(&survey->first, i - shift);
-        const column_tally *column = &survey->columns[i];
-        if (column_is_text(column))
-            continue;
-        seen.words += item->kind == CELL_WORD;
-        if (item->kind != CELL_NUMBER)
-            continue;
-        const double value = cell_value(item, item->marks & MARK_POINT ? MARK_POINT : MARK_COMMA);
-        seen.quoted &= item->quoted && column->quoted_numbers == 0 && !strchr(item->text, ',');
-        seen.whole &= item->digits_only;
-        seen.rising &= value > last;
-        seen.from_zero &= item->digits_only && value == (double)seen.numbers;
-        seen.numbers++;
-        last = value;
-        numbers_below += column->numbers;
-        fractions_below += column->fractions;
-    }
-    seen.quoted &= numbers_below > 0;
-    seen.from_zero &= seen.numbers > 0;
-    seen.stands_out = seen.whole && 2 * fractions_below > numbers_below;
-    return seen;
+static header_kind warn_of_header(const text_survey *survey, const logger *log, header_kind kind) {
+    log_warning(log,
+                "%s, line %" PRIu64
+                " was read as a header, though it holds numbers; if it is data, "
+                "put a header above it",
+                survey->path, survey->first.line);
+    return kind;
 }
 
-static bool plainly_names(evidence seen) {
-    return seen.words > seen.numbers || (seen.numbers > 0 && seen.quoted);
-}
-
-static status judge_short(const text_survey *survey, header_kind *kind, failure *error) {
+static status judge_short(const text_survey *survey, const logger *log, header_kind *kind,
+                          failure *error) {
     const record *first = &survey->first;
     const column_tally *leading = &survey->columns[0];
-    const evidence seen = weigh(survey, 1, 1);
+    const evidence seen = evidence_of_first_record(survey, 1, 1);
     const bool quoted = leading->quoted_numbers > 0 && survey->columns[1].quoted_numbers == 0;
     const bool has_row_names = column_is_text(leading) || quoted || survey->counts_up;
     *kind = HEADER_SHORT;
-    if (!plainly_names(seen) && !(has_row_names && seen.from_zero && seen.words == 0))
+    if (has_row_names && !evidence_is_plain(seen) && !seen.from_zero &&
+        evidence_differs_in_kind(seen, false)) {
+        warn_of_header(survey, log, HEADER_SHORT);
+        return STATUS_OK;
+    }
+    if (!evidence_is_plain(seen) && !(has_row_names && seen.from_zero && seen.words == 0))
         return survey_refuse_ragged(survey, first->line, first->count, survey->width, error);
     if (has_row_names || (leading->fractions == 0 && survey->width > 2))
         return STATUS_OK;
@@ -75,12 +46,16 @@ static status judge_short(const text_survey *survey, header_kind *kind, failure 
 
 /* An empty first cell: the corner above row names, or a missing cell of the first row. */
 static header_kind judge_cornered(const text_survey *survey, const logger *log) {
-    const evidence seen = weigh(survey, 1, 0);
+    const evidence seen = evidence_of_first_record(survey, 1, 0);
     const column_tally *leading = &survey->columns[0];
-    if (plainly_names(seen) || column_is_text(leading) ||
+    if (evidence_is_plain(seen) || column_is_text(leading) ||
         (seen.from_zero && leading->longest > 0) || (survey->counts_up && survey->rows > 2))
         return HEADER_CORNERED;
-    if (seen.words == 0 && leading->numbers == survey->rows && seen.numbers > 0)
+    if (leading->numbers == survey->rows && leading->fractions == 0 &&
+        evidence_differs_in_kind(seen, false))
+        return warn_of_header(survey, log, HEADER_CORNERED);
+    if (seen.words == 0 &&
+        ((leading->numbers == survey->rows && seen.numbers > 0) || evidence_leaves_doubt(seen)))
         log_warning(log,
                     "%s, line %" PRIu64 " was read as data with a missing first cell; if it "
                     "is a header, put its names in quotes",
@@ -90,24 +65,18 @@ static header_kind judge_cornered(const text_survey *survey, const logger *log) 
 
 static header_kind judge_full(const text_survey *survey, const logger *log) {
     const record *first = &survey->first;
-    const evidence seen = weigh(survey, 0, 0);
-    if (first->commented || (plainly_names(seen) && (seen.numbers == 0 || seen.quoted)))
+    const evidence seen = evidence_of_first_record(survey, 0, 0);
+    if (first->commented || (evidence_is_plain(seen) && (seen.numbers == 0 || seen.quoted)))
         return HEADER_PLAIN;
     const bool led_by_word = first->cells[0].kind == CELL_WORD;
     const bool a_series = seen.rising && seen.numbers >= 2;
     const bool half_words = seen.words > 0 && seen.words == seen.numbers;
     const bool named_series = a_series && (led_by_word || (seen.from_zero && seen.numbers > 2));
-    if (plainly_names(seen) || (seen.stands_out && (half_words || named_series))) {
-        log_warning(log,
-                    "%s, line %" PRIu64
-                    " was read as a header, though it holds numbers; if it is data, "
-                    "put a header above it",
-                    survey->path, first->line);
-        return HEADER_PLAIN;
-    }
-    if (a_series && seen.words == 0 &&
-        (seen.from_zero || seen.stands_out || (seen.whole && led_by_word) ||
-         seen.numbers >= TOO_MANY_TO_RISE_BY_CHANCE))
+    if (evidence_is_plain(seen) || (seen.stands_out && (half_words || named_series)) ||
+        (seen.words <= led_by_word && evidence_differs_in_kind(seen, led_by_word)))
+        return warn_of_header(survey, log, HEADER_PLAIN);
+    if (seen.words == 0 &&
+        (evidence_leaves_doubt(seen) || (led_by_word && seen.whole && seen.numbers > 0)))
         log_warning(log,
                     "%s, line %" PRIu64 " was read as data; if it is a header, put its "
                     "names in quotes",
@@ -121,13 +90,19 @@ status header_judge(const text_survey *survey, const logger *log, header_kind *k
     if (first->used > survey->dialect.cells)
         return survey_refuse_ragged(survey, first->line, first->count, survey->dialect.cells,
                                     error);
+    if (survey->dialect.format) {
+        *kind = HEADER_CORNERED;
+        return STATUS_OK;
+    }
     if (survey->rows == 0) { /* a file of one line */
-        *kind = plainly_names(weigh(survey, 0, 0)) && !weigh(survey, 1, 0).numbers ? HEADER_PLAIN
-                                                                                   : HEADER_NONE;
+        *kind = evidence_is_plain(evidence_of_first_record(survey, 0, 0)) &&
+                        !evidence_of_first_record(survey, 1, 0).numbers
+                    ? HEADER_PLAIN
+                    : HEADER_NONE;
         return STATUS_OK;
     }
     if (first->used + 1 == survey->width && first->count < survey->dialect.cells)
-        return judge_short(survey, kind, error);
+        return judge_short(survey, log, kind, error);
     if (first->count < survey->width)
         return survey_refuse_ragged(survey, first->line, first->count, survey->width, error);
     /* pandas calls its own empty corner "Unnamed: 0" when it reads a file and saves it again. */
@@ -138,4 +113,28 @@ status header_judge(const text_survey *survey, const logger *log, header_kind *k
     else
         *kind = judge_full(survey, log);
     return STATUS_OK;
+}
+
+/* Where rows are observations, a column of whole numbers is an ordinary variable. Where columns
+ * are, it would be one observation unlike the rest. */
+bool header_judge_first_column(const text_survey *survey, const cell *name, const logger *log) {
+    if (survey->width < 2 || survey->columns[0].numbers == 0)
+        return false;
+    const evidence seen = evidence_of_first_column(survey);
+    const bool headed_as_names = seen.whole && cell_heads_names(name);
+    if (survey->transposed && (headed_as_names || (seen.whole && seen.quoted)))
+        return true;
+    if (survey->transposed && evidence_differs_in_kind(seen, false)) {
+        log_warning(log,
+                    "%s: column 1 was read as names, though it holds numbers; if it is data, "
+                    "put a column of names before it",
+                    survey->path);
+        return true;
+    }
+    if (survey->transposed ? evidence_leaves_doubt(seen) : headed_as_names && !survey->counts_up)
+        log_warning(log,
+                    "%s: column 1 was read as data; if it holds names, leave the header cell "
+                    "above it empty",
+                    survey->path);
+    return false;
 }

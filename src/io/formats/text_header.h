@@ -1,4 +1,5 @@
-/* Whether the first record of a text table names the columns. Local. */
+/* Whether the first record of a text table names the columns, and its first column the rows. Local.
+ */
 #pragma once
 
 #include "base/log.h"
@@ -15,3 +16,6 @@ typedef enum {
 /* Where either reading is plausible, this warns of the one it took, or refuses. */
 status header_judge(const text_survey *survey, const logger *log, header_kind *kind,
                     failure *error);
+
+/* Whether a first column of numbers holds names; warns likewise. `name` is its header cell. */
+bool header_judge_first_column(const text_survey *survey, const cell *name, const logger *log);

@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "io/formats/text_header.h"
+#include "io/formats/text_published.h"
 
 enum { MADE_UP_NAME_BYTES = 32 /* "column 12" */, TOO_MANY_TO_COUNT_BY_CHANCE = 5 };
 
@@ -20,12 +21,27 @@ phrase layout_column_phrase(const text_layout *layout, size_t column) {
     return *name ? quote_text(name) : text_name_or_number(&(text_list){0}, column);
 }
 
-static void assign_roles(text_layout *layout, header_kind header) {
-    for (size_t i = 0; i < layout->width; i++)
-        layout->roles[i] =
-            column_is_text(&layout->survey.columns[i]) ? COLUMN_TEXT : COLUMN_NUMBERS;
-    if (header == HEADER_CORNERED || header == HEADER_SHORT || layout->roles[0] == COLUMN_TEXT)
+static void assign_roles(text_layout *layout, header_kind header, const logger *log) {
+    const text_survey *survey = &layout->survey;
+    for (size_t i = 0; i < layout->width; i++) {
+        const bool text = survey->dialect.format ? i < survey->dialect.text_columns
+                                                 : column_is_text(&survey->columns[i]);
+        layout->roles[i] = text ? COLUMN_TEXT : COLUMN_NUMBERS;
+    }
+    const cell *name = record_cell(&survey->first, layout->has_header ? 0 : SIZE_MAX);
+    if (header == HEADER_CORNERED || header == HEADER_SHORT || layout->roles[0] == COLUMN_TEXT ||
+        header_judge_first_column(survey, name, log))
         layout->roles[0] = COLUMN_ROW_NAMES;
+}
+
+static status refuse_no_rows(const text_survey *survey, failure *error) {
+    const char *format = survey->dialect.format;
+    failure_describe(error, "%s%s%s%s has no rows of numbers", survey->path, format ? ", " : "",
+                     format ? format : "", format ? "," : "");
+    if (survey->dialect.has_closing_line)
+        failure_hint(error,
+                     "GEO keeps the counts of a sequencing series in its supplementary files");
+    return STATUS_BAD_INPUT;
 }
 
 static size_t cell_width(size_t longest) {
@@ -55,7 +71,7 @@ static status measure(const table_request *request, text_layout *layout, failure
         }
     }
     if (survey->rows == 0)
-        return REFUSE(error, "%s has no rows of numbers", request->path);
+        return refuse_no_rows(survey, error);
     if (shape->columns == 0 || (numbers == 0 && text_columns > 0)) {
         failure_describe(error, "%s has no column of numbers", request->path);
         failure_hint(error, "cells must be plain numbers with no units, between commas, "
@@ -120,7 +136,7 @@ static void log_skipped(const table_request *request, const text_layout *layout,
 /* What was read by the rules, but may not be what the user meant. One warning of each kind. */
 static void warn_of_doubts(const table_request *request, const text_layout *layout) {
     const text_survey *survey = &layout->survey;
-    bool told_unnamed = !layout->has_header, told_near = false;
+    bool told_unnamed = !layout->has_header, told_near = survey->dialect.format != NULL;
     for (size_t i = 0; i < layout->width; i++) {
         const column_tally *column = &survey->columns[i];
         const bool numbers = layout->roles[i] == COLUMN_NUMBERS;
@@ -150,13 +166,43 @@ static void warn_of_doubts(const table_request *request, const text_layout *layo
                     request->path, survey->total_line);
 }
 
+static status find_dialect(record_reader *reader, text_dialect *dialect, failure *error) {
+    static published_format *const formats[] = {dialect_of_geo, dialect_of_gct};
+    for (size_t i = 0; i < COUNT_OF(formats) && !dialect->format; i++)
+        TRY(formats[i](reader, dialect, error));
+    return dialect->format ? STATUS_OK : dialect_find(reader, dialect, error);
+}
+
+/* What a published format lets us check, and tell. */
+static status check_published(const table_request *request, const record_reader *reader,
+                              const text_layout *layout, failure *error) {
+    const text_dialect *dialect = &layout->survey.dialect;
+    const stored_shape *shape = &layout->shape;
+    if (dialect->declares_shape &&
+        (shape->rows != dialect->shape[0] || shape->columns != dialect->shape[1]))
+        return REFUSE(error,
+                      "%s is %s that declares %" PRIu64 " x %" PRIu64 " numbers, but holds %" PRIu64
+                      " x %" PRIu64,
+                      request->path, dialect->format, dialect->shape[0], dialect->shape[1],
+                      shape->rows, shape->columns);
+    if (dialect->has_closing_line && records_last_ignored_line(reader) < layout->survey.last_line)
+        log_warning(request->log, "%s is %s with no closing line: it may be cut short",
+                    request->path, dialect->format);
+    if (dialect->format && !request->transpose)
+        log_warning(
+            request->log,
+            "%s is %s, with a sample a column; --transpose makes the samples the observations",
+            request->path, dialect->format);
+    return STATUS_OK;
+}
+
 status layout_find(const table_request *request, record_reader *reader, text_layout *layout,
                    pool *memory, failure *error) {
     *layout = (text_layout){.survey = {.path = request->path, .transposed = request->transpose}};
     text_survey *survey = &layout->survey;
-    TRY(dialect_find(reader, &survey->dialect, error));
+    TRY(find_dialect(reader, &survey->dialect, error));
     if (survey->dialect.cells == 0)
-        return REFUSE(error, "%s has no rows of numbers", request->path);
+        return refuse_no_rows(survey, error);
     TRY(survey_text(reader, survey, memory, error));
 
     header_kind header;
@@ -177,8 +223,9 @@ status layout_find(const table_request *request, record_reader *reader, text_lay
 
     layout->roles = pool_take(memory, layout->width, sizeof *layout->roles);
     TRY(pool_check(memory, error));
-    assign_roles(layout, header);
+    assign_roles(layout, header, request->log);
     TRY(measure(request, layout, error));
+    TRY(check_published(request, reader, layout, error));
     TRY(choose_mark(request, layout, error));
     log_skipped(request, layout, header);
     warn_of_doubts(request, layout);

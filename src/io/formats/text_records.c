@@ -1,17 +1,16 @@
+/* zlib gives the characters, and libcsv makes cells and records of them. */
 #include "io/formats/text_records.h"
 
 #include <csv.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <zlib.h>
 
 #include "base/limits.h"
-#include "base/numbers.h"
 #include "base/text.h"
+#include "io/read_failure.h"
 
-enum { BLOCK_BYTES = 1 << 16 };
+enum { BUFFER_BYTES = 1 << 16, RUN_BYTES = 1 << 12, END_OF_FILE = -1 };
 
 typedef struct {
     void *items;
@@ -21,12 +20,8 @@ typedef struct {
 struct record_reader {
     const char *path;
     gzFile file;
-    char block[BLOCK_BYTES];
-    size_t block_at, block_end;
-    bool after_return; /* a line feed that comes next belongs to the line before */
-    uint64_t lines_read;
-    growing line; /* char; with a final line feed, or empty at the end of the file */
-
+    uint64_t lines_read, last_ignored_line;
+    record_rules rules;
     char separator;
     struct csv_parser parser;
     growing texts, cells; /* of the record: char, and cell */
@@ -49,70 +44,38 @@ static void *grow(record_reader *reader, growing *list, size_t count, size_t siz
     return (char *)list->items + (list->count - count) * size;
 }
 
-static status check_memory(const record_reader *reader, failure *error) {
-    return reader->out_of_memory ? FAIL(error, "out of memory while reading %s", reader->path)
-                                 : STATUS_OK;
-}
-
-static status read_block(record_reader *reader, failure *error) {
-    const bool first = gztell(reader->file) == 0;
-    const int length = gzread(reader->file, reader->block, BLOCK_BYTES);
+/* Whether anything has gone wrong in reading so far. */
+static status check_reading(const record_reader *reader, failure *error) {
+    const int cause = errno;
     int code = Z_OK;
     gzerror(reader->file, &code);
+    if (reader->out_of_memory || code == Z_MEM_ERROR)
+        return FAIL(error, "out of memory while reading %s", reader->path);
     if (code == Z_ERRNO)
-        return REFUSE(error, "cannot read %s: %s", reader->path, strerror(errno));
-    if (length < 0 || code != Z_OK)
-        return REFUSE(error, "%s is a truncated or damaged gzip file", reader->path);
-    reader->block_end = (size_t)length;
-    reader->block_at =
-        first && length >= 3 && memcmp(reader->block, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    return STATUS_OK;
+        return read_failure(reader->path, cause, error);
+    return code == Z_OK ? STATUS_OK
+                        : REFUSE(error, "%s is a truncated or damaged gzip file", reader->path);
 }
 
-static status refuse_binary(const record_reader *reader, failure *error) {
-    failure_describe(error,
-                     "%s, line %" PRIu64 ": a NUL byte; this is a binary file or UTF-16 text",
-                     reader->path, reader->lines_read + 1);
-    failure_hint(error, "tables are read from UTF-8 text, HDF5, .h5ad, .npy and .mat (v5 to v7.3)");
-    return STATUS_BAD_INPUT;
+static int peek(const record_reader *reader) {
+    const int next = gzgetc(reader->file);
+    return next == END_OF_FILE ? next : gzungetc(next, reader->file);
 }
 
-/* Lines end with LF, CRLF or CR. */
-static status read_line(record_reader *reader, failure *error) {
-    reader->line.count = 0;
-    for (bool ended = false; !ended;) {
-        if (reader->block_at == reader->block_end)
-            TRY(read_block(reader, error));
-        const char *start = reader->block + reader->block_at;
-        const size_t left = reader->block_end - reader->block_at;
-        if (left == 0 && reader->line.count == 0)
-            return STATUS_OK;
-        const bool second_half = left > 0 && reader->after_return && *start == '\n';
-        reader->after_return = false;
-        if (second_half) {
-            reader->block_at++;
-            continue;
-        }
-        size_t length = 0;
-        while (length < left && start[length] != '\n' && start[length] != '\r')
-            length++;
-        if (memchr(start, '\0', length))
-            return refuse_binary(reader, error);
-        if (reader->line.count + length > LIMIT_LINE_BYTES)
-            return REFUSE(error, "%s, line %" PRIu64 ": longer than the limit of %s", reader->path,
-                          reader->lines_read + 1, text_bytes(LIMIT_LINE_BYTES).text);
-        ended = length < left || left == 0;
-        char *copy = grow(reader, &reader->line, length + ended, 1);
-        if (!copy)
-            return check_memory(reader, error);
-        memcpy(copy, start, length);
-        if (ended)
-            copy[length] = '\n';
-        reader->after_return = length < left && start[length] == '\r';
-        reader->block_at += length + (length < left);
-    }
+/* LF, CRLF and CR all come as LF. Messages name lines, and libcsv does not count them. */
+static inline int next_character(record_reader *reader) {
+    const int next = gzgetc(reader->file);
+    if (next != '\n' && next != '\r')
+        return next;
+    if (next == '\r' && peek(reader) == '\n')
+        (void)gzgetc(reader->file);
     reader->lines_read++;
-    return STATUS_OK;
+    return '\n';
+}
+
+static void skip_line(record_reader *reader) {
+    for (int next = 0; next != '\n' && next != END_OF_FILE;)
+        next = next_character(reader);
 }
 
 static bool is_blank(char c) {
@@ -146,71 +109,97 @@ static void on_record_end(int terminator, void *context) {
     ((record_reader *)context)->record_ended = true;
 }
 
+/* Strict, because otherwise a stray quote makes one cell of all the lines up to the next quote. */
 static void reset_parser(record_reader *reader) {
     csv_free(&reader->parser);
     csv_init(&reader->parser, CSV_STRICT | CSV_REPALL_NL);
     csv_set_delim(&reader->parser, (unsigned char)reader->separator);
-    csv_set_blk_size(&reader->parser, BLOCK_BYTES);
+    csv_set_blk_size(&reader->parser, BUFFER_BYTES);
 }
 
-static void give_up_on_quotes(record_reader *reader, record *next) {
-    reset_parser(reader);
-    reader->texts.count = reader->cells.count = 0;
-    add_cell(reader, "\"", 1, false);
-    next->bad_quotes = reader->record_ended = true;
+static void feed(record_reader *reader, const char *run, size_t length, record *next) {
+    next->bytes += length;
+    if (next->bad_quotes ||
+        csv_parse(&reader->parser, run, length, on_cell, on_record_end, reader) == length)
+        return;
+    next->bad_quotes = true;
+    reader->out_of_memory |= csv_error(&reader->parser) != CSV_EPARSE;
 }
 
-/* libcsv updates `quoted` only between calls, so where there are quotes each call starts at the
- * character that may end a cell. */
-static bool feed_parser(record_reader *reader, const char *text, size_t length) {
-    const bool has_quotes = memchr(text, '"', length);
-    for (size_t start = 0, end = 0; start < length; start = end) {
-        end = has_quotes ? start + 1 : length;
-        while (end < length && text[end] != reader->separator && text[end] != '\n')
-            end++;
-        if (csv_parse(&reader->parser, text + start, end - start, on_cell, on_record_end, reader) <
-            end - start)
-            return false;
-    }
-    return true;
+static status refuse_binary(const record_reader *reader, failure *error) {
+    failure_describe(error,
+                     "%s, line %" PRIu64 ": a NUL byte; this is a binary file or UTF-16 text",
+                     reader->path, reader->lines_read + 1);
+    failure_hint(error,
+                 "tables are read from UTF-8 text, HDF5, .h5ad, .loom, .npy and .mat (v5 to v7.3)");
+    return STATUS_BAD_INPUT;
 }
 
-static void parse_line(record_reader *reader, record *next) {
-    char *text = reader->line.items;
-    size_t length = reader->line.count;
-    if (next->bytes == 0 && text[0] == '#' && (text[1] == ' ' || text[1] == '\n')) {
-        next->commented = true;
-        text++;
-        length--;
+/* Feeds libcsv from the character `first` to the end of the line, which it needs to see. It updates
+ * `quoted` only between calls, so after a quote each call starts where a cell may end. */
+static status feed_line(record_reader *reader, int first, record *next, failure *error) {
+    const uint64_t most_bytes = next->bytes + LIMIT_LINE_BYTES;
+    const int separator = (unsigned char)reader->separator;
+    char run[RUN_BYTES];
+    size_t length = 0;
+    bool met_quote = next->bytes > 0;
+    for (int c = first;; c = next_character(reader)) {
+        if (c == '\0')
+            return refuse_binary(reader, error);
+        c = c == END_OF_FILE ? '\n' : c == '\t' && separator == ' ' ? ' ' : c;
+        met_quote |= c == '"';
+        if (length == RUN_BYTES || (met_quote && (c == separator || c == '\n'))) {
+            feed(reader, run, length, next);
+            length = 0;
+        }
+        if (next->bytes + length > most_bytes)
+            return REFUSE(error, "%s, line %" PRIu64 ": longer than the limit of %s", reader->path,
+                          next->line, text_bytes(LIMIT_LINE_BYTES).text);
+        run[length++] = (char)c;
+        if (c == '\n')
+            break;
     }
-    next->bytes += reader->line.count;
-    for (size_t i = 0; reader->separator == ' ' && i < length; i++)
-        if (text[i] == '\t')
-            text[i] = ' ';
-    if (!feed_parser(reader, text, length)) {
-        reader->out_of_memory |= csv_error(&reader->parser) != CSV_EPARSE;
-        give_up_on_quotes(reader, next);
-    } else if (!reader->record_ended && (next->commented || next->bytes > LIMIT_LINE_BYTES)) {
-        give_up_on_quotes(reader, next);
-    }
+    feed(reader, run, length, next);
+    return STATUS_OK;
 }
 
 static status parse_record(record_reader *reader, record *next, failure *error) {
+    while (reader->rules.ignored && peek(reader) == reader->rules.ignored) {
+        reader->last_ignored_line = reader->lines_read + 1;
+        skip_line(reader);
+    }
     *next = (record){.line = reader->lines_read + 1};
     reader->texts.count = reader->cells.count = 0;
-    for (reader->record_ended = false; !reader->record_ended;) {
-        TRY(read_line(reader, error));
-        if (reader->line.count > 0)
-            parse_line(reader, next);
-        else if (next->bytes > 0)
-            give_up_on_quotes(reader, next);
-        else
-            break;
+    reader->record_ended = false;
+    int first = next_character(reader);
+    if (first == END_OF_FILE)
+        return check_reading(reader, error);
+    next->commented =
+        first == '#' && (peek(reader) == END_OF_FILE || memchr(" \r\n", peek(reader), 3));
+    TRY(feed_line(reader, next->commented ? ' ' : first, next, error));
+    while (!reader->record_ended && !next->bad_quotes) { /* a quoted cell goes on */
+        next->bad_quotes =
+            next->commented || next->bytes > LIMIT_LINE_BYTES || peek(reader) == END_OF_FILE;
+        if (!next->bad_quotes)
+            TRY(feed_line(reader, next_character(reader), next, error));
+    }
+    if (next->bad_quotes) { /* no error yet: it may be a title, or the separator a wrong guess */
+        reset_parser(reader);
+        reader->texts.count = reader->cells.count = 0;
+        add_cell(reader, "\"", 1, false);
     }
     if (reader->cells.count > LIMIT_LINE_CELLS)
         return REFUSE(error, "%s, line %" PRIu64 ": more cells than the limit of %llu",
                       reader->path, next->line, LIMIT_LINE_CELLS);
-    return check_memory(reader, error);
+    return check_reading(reader, error);
+}
+
+static void classify(const record_rules *rules, cell *item, size_t column) {
+    cell_classify(item);
+    if (column < rules->text_cells && item->kind != CELL_EMPTY)
+        *item = (cell){.text = item->text, .length = item->length, .kind = CELL_WORD};
+    else if (rules->missing && cell_spells(item, rules->missing))
+        item->kind = CELL_MISSING;
 }
 
 status records_next(record_reader *reader, record *next, failure *error) {
@@ -223,7 +212,7 @@ status records_next(record_reader *reader, record *next, failure *error) {
     next->count = reader->cells.count;
     for (size_t i = 0; i < next->count; text += cells[i++].length + 1) {
         cells[i].text = text;
-        cell_classify(&cells[i]);
+        classify(&reader->rules, &cells[i], i);
         /* "" alone is how pandas writes a gap in a table of one column. */
         if (cells[i].kind != CELL_EMPTY || (next->count == 1 && cells[i].quoted))
             next->used = i + 1;
@@ -231,16 +220,47 @@ status records_next(record_reader *reader, record *next, failure *error) {
     return STATUS_OK;
 }
 
-status records_rewind(record_reader *reader, char separator, uint64_t line, failure *error) {
+/* Reads as far as the file agrees with `text`; whether that is all of it. */
+static bool take_text(const record_reader *reader, const char *text) {
+    for (; *text; text++)
+        if (gzgetc(reader->file) != (unsigned char)*text)
+            return false;
+    return true;
+}
+
+/* To the start, past any byte-order mark. */
+static status restart(record_reader *reader, failure *error) {
+    reader->lines_read = 0;
     if (gzrewind(reader->file) != 0)
-        return REFUSE(error, "cannot read %s: %s", reader->path, strerror(errno));
-    reader->block_at = reader->block_end = reader->lines_read = 0;
-    reader->after_return = false;
+        return read_failure(reader->path, errno, error);
+    const bool marked = take_text(reader, "\xef\xbb\xbf");
+    TRY(check_reading(reader, error));
+    return marked || gzrewind(reader->file) == 0 ? STATUS_OK
+                                                 : read_failure(reader->path, errno, error);
+}
+
+status records_start_with(record_reader *reader, const char *text, bool *starts, failure *error) {
+    *starts = false;
+    TRY(restart(reader, error));
+    *starts = take_text(reader, text);
+    return check_reading(reader, error);
+}
+
+status records_rewind(record_reader *reader, char separator, uint64_t line, failure *error) {
+    TRY(restart(reader, error));
     reader->separator = separator;
     reset_parser(reader);
     for (uint64_t skipped = 1; skipped < line; skipped++)
-        TRY(read_line(reader, error));
-    return STATUS_OK;
+        skip_line(reader);
+    return check_reading(reader, error);
+}
+
+void records_set_rules(record_reader *reader, record_rules rules) {
+    reader->rules = rules;
+}
+
+uint64_t records_last_ignored_line(const record_reader *reader) {
+    return reader->last_ignored_line;
 }
 
 status records_open(const char *path, record_reader **reader, failure *error) {
@@ -249,7 +269,10 @@ status records_open(const char *path, record_reader **reader, failure *error) {
         return FAIL(error, "out of memory while reading %s", path);
     (*reader)->path = path;
     (*reader)->file = gzopen(path, "rb");
-    return (*reader)->file ? STATUS_OK : REFUSE(error, "cannot read %s: %s", path, strerror(errno));
+    if (!(*reader)->file)
+        return read_failure(path, errno, error);
+    gzbuffer((*reader)->file, BUFFER_BYTES);
+    return STATUS_OK;
 }
 
 void records_close(record_reader *reader) {
@@ -257,7 +280,6 @@ void records_close(record_reader *reader) {
         return;
     gzclose(reader->file);
     csv_free(&reader->parser);
-    free(reader->line.items);
     free(reader->texts.items);
     free(reader->cells.items);
     free(reader);

@@ -23,6 +23,19 @@ typedef struct record_reader record_reader;
 status records_open(const char *path, record_reader **reader, failure *error);
 void records_close(record_reader *reader);
 
+/* What a published format adds to the rules of delimited text. */
+typedef struct {
+    char ignored;        /* lines that start with it are not parsed; 0 for none */
+    size_t text_cells;   /* so many cells at the start of a record are never numbers */
+    const char *missing; /* a further word for a missing cell, in small letters; or null */
+} record_rules;
+
+void records_set_rules(record_reader *reader, record_rules rules);
+uint64_t records_last_ignored_line(const record_reader *reader); /* 0 for none */
+
+/* Whether the file starts with `text`. Rewind afterwards. */
+status records_start_with(record_reader *reader, const char *text, bool *starts, failure *error);
+
 /* Starts again at `line`. The separator ' ' means runs of spaces and tabs. */
 status records_rewind(record_reader *reader, char separator, uint64_t line, failure *error);
 

@@ -54,7 +54,7 @@ static status convert_number(const row_stream *stream, size_t column, double *va
         failure_hint(error, "%s",
                      stream->next.line == stream->layout->survey.first.line
                          ? "if this line is a header, put its names in quotes"
-                         : "a missing cell is empty, NA, NaN, N/A or #N/A");
+                         : "a missing cell is empty, NA, NaN, N/A, #N/A or ?");
         return refused;
     }
     if (!(item->marks & mark))
@@ -101,7 +101,7 @@ static status convert_row(const row_stream *stream, text_piece *piece, failure *
                      layout->survey.columns[i].word_line);
             const status refused = refuse_cell(stream, i, fault.text, error);
             failure_hint(error, "a column holds only numbers or only labels; "
-                                "a missing cell is empty, NA, NaN, N/A or #N/A");
+                                "a missing cell is empty, NA, NaN, N/A, #N/A or ?");
             return refused;
         } else if (!layout->survey.transposed) {
             TRY(copy_text(stream, i, &piece->labels, label++, error));
@@ -131,7 +131,7 @@ status rows_convert(row_stream *stream, text_piece *piece, failure *error) {
         if (!stream->waiting)
             TRY(records_next(stream->reader, &stream->next, error));
         stream->waiting = false;
-        if (stream->next.commented)
+        if (survey_passes_over(survey, &stream->next))
             continue;
         if (stream->next.count > 0 && survey_is_label_row(survey, &stream->next)) {
             stream->waiting = piece->holds.rows > 0;

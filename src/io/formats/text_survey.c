@@ -21,9 +21,16 @@ status survey_refuse_ragged(const text_survey *survey, uint64_t line, size_t cel
     return STATUS_BAD_INPUT;
 }
 
+bool survey_passes_over(const text_survey *survey, const record *row) {
+    return row->commented ||
+           (!survey->transposed && row->count > 0 && row->line <= survey->dialect.last_label_line);
+}
+
 bool survey_is_label_row(const text_survey *survey, const record *row) {
     if (!survey->transposed)
         return false;
+    if (survey->dialect.format)
+        return row->line <= survey->dialect.last_label_line;
     size_t words = 0;
     for (size_t i = 1; i < row->used; i++) {
         if (row->cells[i].kind == CELL_NUMBER)
@@ -47,6 +54,12 @@ static void vote_on_mark(text_survey *survey, const cell *number, uint64_t line,
     survey->unsure_points += point;
 }
 
+static void keep_in_corner(text_survey *survey, const record *row, uint64_t place) {
+    for (size_t i = 0; place < CORNER_SIZE && i < min_size(row->used, CORNER_SIZE); i++)
+        if (row->cells[i].kind == CELL_NUMBER)
+            survey->corner[place * CORNER_SIZE + i] = cell_likely_value(&row->cells[i]);
+}
+
 void survey_tally(text_survey *survey, const record *row, pool *memory) {
     survey->width = max_size(survey->width, row->used);
     if (row->count < survey->narrowest) {
@@ -60,6 +73,7 @@ void survey_tally(text_survey *survey, const record *row, pool *memory) {
         return;
     }
     survey->rows++;
+    keep_in_corner(survey, row, row == &survey->first ? 0 : survey->rows);
     for (size_t i = 0; i < row->used; i++) {
         const cell *item = &row->cells[i];
         column_tally *column = &survey->columns[i];
@@ -118,6 +132,10 @@ static void follow_count(text_survey *survey, const cell *leading, double *expec
 status survey_text(record_reader *reader, text_survey *survey, pool *memory, failure *error) {
     const text_dialect *dialect = &survey->dialect;
     survey->columns = pool_take(memory, dialect->cells, sizeof *survey->columns);
+    survey->corner = pool_doubles(memory, CORNER_SIZE, CORNER_SIZE);
+    TRY(pool_check(memory, error));
+    for (size_t i = 0; i < CORNER_SIZE * CORNER_SIZE; i++)
+        survey->corner[i] = NAN;
     survey->narrowest = SIZE_MAX;
     survey->counts_up = true;
     TRY(records_rewind(reader, dialect->separator, dialect->first_line, error));
@@ -128,7 +146,7 @@ status survey_text(record_reader *reader, text_survey *survey, pool *memory, fai
         TRY(check_quotes(survey, &row, error));
         if (row.count == 0)
             return pool_check(memory, error);
-        if (row.commented) {
+        if (survey_passes_over(survey, &row)) {
             survey->comments++;
         } else if (row.used == 0) {
             ++*(survey->second_line ? &survey->gaps_after : &survey->gaps_before);
@@ -140,6 +158,7 @@ status survey_text(record_reader *reader, text_survey *survey, pool *memory, fai
             survey->total_line = cell_names_a_total(&row.cells[0]) ? row.line : 0;
             survey->rows += survey->gaps_after;
             survey->gaps_after = 0;
+            survey->last_line = row.line;
             if (!survey->second_line)
                 survey->second_line = row.line;
         }

@@ -1,4 +1,5 @@
-/* The first pass over a text table: what its columns hold, with nothing converted. Local. */
+/* The first pass over a text table: what its columns hold, with next to nothing converted. Local.
+ */
 #pragma once
 
 #include "base/pool.h"
@@ -18,6 +19,9 @@ static inline bool column_is_text(const column_tally *column) {
     return column->words > column->numbers && column->words > 8 * column->fractions;
 }
 
+/* The numbers at the top left of a table, for telling names that are numbers from data. */
+enum { CORNER_SIZE = 64 };
+
 /* The first record is kept aside: whether it is a header depends on all the others. */
 typedef struct {
     const char *path;
@@ -26,7 +30,8 @@ typedef struct {
     record first;
     column_tally *columns; /* [dialect.cells] */
     size_t width;          /* up to the last column that holds anything */
-    uint64_t rows, second_line;
+    double *corner;        /* [CORNER_SIZE, CORNER_SIZE], row 0 for `first`; NaN but for numbers */
+    uint64_t rows, second_line, last_line;
     uint64_t gaps_before, gaps_after; /* lines of only separators, around `rows` */
     uint64_t comments;
     uint64_t total_line; /* of the last row, if it is named like a total */
@@ -46,6 +51,9 @@ status survey_text(record_reader *reader, text_survey *survey, pool *memory, fai
 
 /* Adds a row to the tallies; for a first record that turns out to be data. */
 void survey_tally(text_survey *survey, const record *row, pool *memory);
+
+/* A comment; or a line about the samples, when they are not the observations. */
+bool survey_passes_over(const text_survey *survey, const record *row);
 
 /* A transposed table's labels lie in rows. */
 bool survey_is_label_row(const text_survey *survey, const record *row);

@@ -1,4 +1,5 @@
-/* One column of an AnnData data frame (obs or var), read as text. Local. */
+/* One column of a data frame in an HDF5 file, read as text: a dataset, or one of AnnData's
+ * encodings. Local. */
 #pragma once
 
 #include "base/text.h"
@@ -7,17 +8,17 @@
 typedef struct {
     hid_t texts; /* one a row, or the categories; strings or numbers */
     hid_t codes; /* one a row, into the categories; negative unless categorical */
-} h5ad_column;
+} hdf5_column;
 
 /* The frame's index where `name` is null. `texts` is negative if there is no such column. */
-h5ad_column h5ad_column_open(hid_t frame, const char *name);
-void h5ad_column_close(h5ad_column column);
+hdf5_column hdf5_column_open(hid_t frame, const char *name);
+void hdf5_column_close(hdf5_column column);
 
-/* Strings or categories, not measurements. */
-bool h5ad_column_is_label(h5ad_column column);
+/* Whether the frame's member `name` is a piece of a column, such as its codes. */
+bool hdf5_column_is_piece(hid_t frame, const char *name);
 
 /* Negative if it is not one-dimensional. */
-int64_t h5ad_column_length(h5ad_column column);
+int64_t hdf5_column_length(hdf5_column column);
 
 /* Where texts go: cell i * `stride` of `list`. With no width, they are only measured. */
 typedef struct {
@@ -26,5 +27,5 @@ typedef struct {
     size_t longest;
 } text_sink;
 
-status h5ad_column_read(h5ad_column column, uint64_t first, size_t count, text_sink *sink,
+status hdf5_column_read(hdf5_column column, uint64_t first, size_t count, text_sink *sink,
                         const char *path, failure *error);

@@ -1,6 +1,9 @@
-#include "io/formats/h5ad_column.h"
+#include "io/formats/hdf5_column.h"
 
+#include <float.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/limits.h"
@@ -19,8 +22,8 @@ static hid_t open_texts(hid_t parent, const char *name) {
     return values;
 }
 
-h5ad_column h5ad_column_open(hid_t frame, const char *name) {
-    h5ad_column column = {H5I_INVALID_HID, H5I_INVALID_HID};
+hdf5_column hdf5_column_open(hid_t frame, const char *name) {
+    hdf5_column column = {H5I_INVALID_HID, H5I_INVALID_HID};
     if (!name && hdf5_class(frame) == H5T_COMPOUND) { /* before AnnData 0.7: records */
         H5Iinc_ref(frame);
         column.texts = frame;
@@ -42,16 +45,28 @@ h5ad_column h5ad_column_open(hid_t frame, const char *name) {
     return column;
 }
 
-void h5ad_column_close(h5ad_column column) {
+void hdf5_column_close(hdf5_column column) {
     H5Oclose(column.texts);
     H5Oclose(column.codes);
 }
 
-bool h5ad_column_is_label(h5ad_column column) {
-    return column.codes >= 0 || hdf5_class(column.texts) == H5T_STRING;
+bool hdf5_column_is_piece(hid_t frame, const char *name) {
+    static const char *const pieces[] = {"categories", "codes", "values", "mask"};
+    hdf5_word path;
+    snprintf(path.text, sizeof path.text, "%s", name);
+    for (char *slash; (slash = strrchr(path.text, '/'));) {
+        *slash = '\0';
+        const hdf5_column owner = hdf5_column_open(frame, path.text);
+        const bool owned = owner.texts >= 0;
+        hdf5_column_close(owner);
+        for (size_t i = 0; owned && i < COUNT_OF(pieces); i++)
+            if (strcmp(slash + 1, pieces[i]) == 0)
+                return true;
+    }
+    return strcmp(path.text, "__categories") == 0;
 }
 
-int64_t h5ad_column_length(h5ad_column column) {
+int64_t hdf5_column_length(hdf5_column column) {
     return hdf5_length(column.codes >= 0 ? column.codes : column.texts);
 }
 
@@ -62,20 +77,42 @@ static void sink_put(text_sink *sink, size_t row, const char *text) {
 }
 
 /* How a dataset's elements are held in memory. Of records, only the first field is read. */
+typedef enum {
+    HELD_POINTER,
+    HELD_FIXED,
+    HELD_ENUM,
+    HELD_SIGNED,
+    HELD_UNSIGNED,
+    HELD_FLOAT,
+    HELD_DOUBLE
+} held_as;
+
 typedef struct {
-    enum { HELD_NUMBER, HELD_POINTER, HELD_FIXED } as;
+    held_as as;
     hid_t type;
     size_t bytes;
 } holding;
+
+static holding hold_as(hid_t stored) {
+    const H5T_class_t class = H5Tget_class(stored);
+    if (class == H5T_STRING)
+        return (holding){.as = H5Tis_variable_str(stored) > 0 ? HELD_POINTER : HELD_FIXED,
+                         .type = H5Tcopy(stored)};
+    if (class == H5T_ENUM)
+        return (holding){.as = HELD_ENUM, .type = H5Tcopy(stored)};
+    if (class == H5T_INTEGER && H5Tget_sign(stored) == H5T_SGN_NONE)
+        return (holding){.as = HELD_UNSIGNED, .type = H5Tcopy(H5T_NATIVE_UINT64)};
+    if (class == H5T_INTEGER)
+        return (holding){.as = HELD_SIGNED, .type = H5Tcopy(H5T_NATIVE_INT64)};
+    return (holding){.as = H5Tget_size(stored) == sizeof(float) ? HELD_FLOAT : HELD_DOUBLE,
+                     .type = H5Tcopy(H5T_NATIVE_DOUBLE)};
+}
 
 static holding choose_holding(hid_t dataset) {
     const hid_t stored = H5Dget_type(dataset);
     const bool records = H5Tget_class(stored) == H5T_COMPOUND;
     const hid_t field = records ? H5Tget_member_type(stored, 0) : H5Tcopy(stored);
-    holding held = {.as = H5Tget_class(field) != H5T_STRING ? HELD_NUMBER
-                          : H5Tis_variable_str(field) > 0   ? HELD_POINTER
-                                                            : HELD_FIXED};
-    held.type = H5Tcopy(held.as == HELD_NUMBER ? H5T_NATIVE_DOUBLE : field);
+    holding held = hold_as(field);
     if (held.as == HELD_FIXED) {
         H5Tset_size(held.type, min_size(H5Tget_size(field) + 1, FIXED_BYTES));
         H5Tset_strpad(held.type, H5T_STR_NULLTERM);
@@ -94,6 +131,31 @@ static holding choose_holding(hid_t dataset) {
     return held;
 }
 
+/* With enough digits that no two numbers become one label. */
+static void spell_real(double value, bool single, phrase *out) {
+    for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(out->text, sizeof out->text, "%.*g", digits, value);
+        if ((single ? strtof(out->text, NULL) : strtod(out->text, NULL)) == value)
+            return;
+    }
+}
+
+static phrase spell_number(holding held, const void *element) {
+    phrase out = {{0}};
+    if (held.as == HELD_SIGNED)
+        snprintf(out.text, sizeof out.text, "%" PRId64, *(const int64_t *)element);
+    else if (held.as == HELD_UNSIGNED)
+        snprintf(out.text, sizeof out.text, "%" PRIu64, *(const uint64_t *)element);
+    else if (held.as == HELD_ENUM)
+        H5Tenum_nameof(held.type, element, out.text, sizeof out.text - 1);
+    else
+        spell_real(*(const double *)element, held.as == HELD_FLOAT, &out);
+    return strcmp(out.text, "TRUE") == 0 ? (phrase){"True"}
+           /* h5py's booleans, as pandas shows them */
+           : strcmp(out.text, "FALSE") == 0 ? (phrase){"False"}
+                                            : out;
+}
+
 static void put_element(holding held, void *run, size_t index, text_sink *sink, size_t row) {
     if (held.as == HELD_FIXED) {
         sink_put(sink, row, (char *)run + index * held.bytes);
@@ -102,9 +164,7 @@ static void put_element(holding held, void *run, size_t index, text_sink *sink, 
         sink_put(sink, row, text ? text : "");
         H5free_memory(text);
     } else {
-        char text[32];
-        snprintf(text, sizeof text, "%.15g", ((double *)run)[index]);
-        sink_put(sink, row, text);
+        sink_put(sink, row, spell_number(held, (char *)run + index * held.bytes).text);
     }
 }
 
@@ -127,7 +187,7 @@ static status read_texts(hid_t dataset, uint64_t first, size_t count, text_sink 
 }
 
 /* A negative code is a missing label. */
-static status read_categorical(h5ad_column column, uint64_t first, size_t count, text_sink *sink,
+static status read_categorical(hdf5_column column, uint64_t first, size_t count, text_sink *sink,
                                pool *scratch, const char *path, failure *error) {
     const int64_t kinds = hdf5_length(column.texts);
     if (kinds < 0 || (uint64_t)kinds > LIMIT_CATEGORIES)
@@ -153,7 +213,7 @@ static status read_categorical(h5ad_column column, uint64_t first, size_t count,
     return STATUS_OK;
 }
 
-status h5ad_column_read(h5ad_column column, uint64_t first, size_t count, text_sink *sink,
+status hdf5_column_read(hdf5_column column, uint64_t first, size_t count, text_sink *sink,
                         const char *path, failure *error) {
     if (column.codes < 0)
         return read_texts(column.texts, first, count, sink, path, error);

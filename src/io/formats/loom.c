@@ -1,0 +1,102 @@
+/* Loom, versions 2 and 3: the dataset `matrix` and those in `layers` hold a gene a row and a cell a
+ * column, which the datasets in row_attrs and col_attrs describe. */
+#include <iconv.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "io/formats/hdf5_convention.h"
+
+static bool recognises(hid_t file, const char *path) {
+    (void)path;
+    return hdf5_has(file, "matrix") && hdf5_has(file, "row_attrs") && hdf5_has(file, "col_attrs");
+}
+
+static bool holds_genes_by_cells(const char *name) {
+    return strcmp(name, "matrix") == 0 || starts_with(name, "layers/");
+}
+
+/* Whoever names the dataset and adds --transpose describes how it is stored, and wants cells too.
+ */
+static const char *describe(const hdf5_place *place, hdf5_matrix *matrix) {
+    const char *fault = hdf5_describe_dense(place->object, matrix);
+    const bool turned_by_user = place->request->name && place->request->transpose;
+    matrix->by_column = holds_genes_by_cells(place->name) && !turned_by_user;
+    return fault;
+}
+
+/* The format prescribes no column of names. These are what loompy, velocyto, scanpy and Seurat use.
+ */
+static const char *find_index(hid_t file, bool of_cells) {
+    static const char *const usual[2][6] = {
+        {"Gene", "var_names", "gene_names", "GeneName", "gene_name", "Accession"},
+        {"CellID", "obs_names", "cell_names", "CellName", "cell_id", "Barcode"}};
+    const hid_t frame = H5Oopen(file, of_cells ? "col_attrs" : "row_attrs", H5P_DEFAULT);
+    const char *found = NULL;
+    for (size_t i = 0; !found && i < COUNT_OF(usual[0]); i++)
+        if (hdf5_has(frame, usual[of_cells][i]))
+            found = usual[of_cells][i];
+    H5Oclose(frame);
+    return found;
+}
+
+/* Loom has no categories, so clusters and batches are whole numbers. */
+static bool is_label(hdf5_column column) {
+    const H5T_class_t class = hdf5_class(column.texts);
+    return hdf5_column_length(column) >= 0 &&
+           (class == H5T_STRING || class == H5T_INTEGER || class == H5T_ENUM);
+}
+
+static void name_axis(hid_t file, hdf5_names *names, int axis, bool of_cells) {
+    names->frames[axis] = of_cells ? "col_attrs" : "row_attrs";
+    names->indexes[axis] = find_index(file, of_cells);
+    names->is_label = is_label;
+}
+
+static void locate_names(const hdf5_place *place, const hdf5_matrix *matrix, hdf5_names *names) {
+    if (holds_genes_by_cells(place->name)) {
+        name_axis(place->file, names, 0, matrix->by_column);
+        name_axis(place->file, names, 1, !matrix->by_column);
+    } else if (starts_with(place->name, "col_attrs/") || starts_with(place->name, "row_attrs/")) {
+        name_axis(place->file, names, 0, starts_with(place->name, "col_attrs/"));
+    }
+}
+
+/* Version 2 stores ASCII, and writes other characters as &#945;, which is longer than their UTF-8.
+ */
+static void restore_characters(char *text, iconv_t to_utf8) {
+    for (char *at = text; (at = strstr(at, "&#")); at++) {
+        char *end, *out = at;
+        wchar_t code = (wchar_t)strtol(at + 2, &end, 10);
+        char *in = (char *)&code;
+        size_t left = sizeof code, room = (size_t)(end - at);
+        if (*end == ';' && code > 0x7F && iconv(to_utf8, &in, &left, &out, &room) == 0) {
+            const size_t rest = strlen(end + 1);
+            memmove(out, end + 1, rest);
+            memset(out + rest, 0, (size_t)(end + 1 - out));
+        }
+    }
+}
+
+static void finish(const hdf5_place *place, const hdf5_matrix *matrix, table *out) {
+    const table_request *request = place->request;
+    if (matrix->by_column)
+        log_cells_as_rows(request, "a loom file");
+    else if (holds_genes_by_cells(place->name))
+        log_note(request->log, "%s is read a cell a row, with or without --transpose",
+                 request->source);
+    iconv_t to_utf8 = iconv_open("UTF-8", "WCHAR_T");
+    if ((intptr_t)to_utf8 == -1)
+        return;
+    const text_list lists[] = {out->row_names, out->column_names, out->labels};
+    for (const text_list *list = lists; list < lists + COUNT_OF(lists); list++)
+        for (size_t i = 0; list->width && i < list->count; i++)
+            restore_characters(text_at(list, i), to_utf8);
+    iconv_close(to_utf8);
+}
+
+const hdf5_convention LOOM_CONVENTION = {.recognises = recognises,
+                                         .main_table = "matrix",
+                                         .offers = holds_genes_by_cells,
+                                         .describe = describe,
+                                         .locate_names = locate_names,
+                                         .finish = finish};
