@@ -145,6 +145,9 @@ struct model_kind {
     void (*verdict)(size_t chosen, const rival_margin *margins, char *sentence, size_t bytes);
 };
 
+/* Those that users can name, ended by null. */
+extern const model_kind *const MODELS[];
+
 /* An unknown name is refused with the known ones. Local. */
 status model_find(const char *name, const model_kind **kind, failure *error);
 

@@ -5,13 +5,13 @@
 #include "models/gp/gp.h"
 #include "models/linear/linear.h"
 
-static const model_kind *const KINDS[] = {&GPLVM, &LINEAR, &SPARSE_GP, NULL};
+const model_kind *const MODELS[] = {&GPLVM, &LINEAR, &SPARSE_GP, NULL};
 
 /* Rivals are found by name too, since their fits leave files. */
 status model_find(const char *name, const model_kind **kind, failure *error) {
-    for (size_t i = 0; KINDS[i]; i++)
+    for (size_t i = 0; MODELS[i]; i++)
         for (size_t k = 0; k <= MOST_RIVALS; k++) {
-            *kind = k == 0 ? KINDS[i] : KINDS[i]->rivals[k - 1].kind;
+            *kind = k == 0 ? MODELS[i] : MODELS[i]->rivals[k - 1].kind;
             if (*kind && strcmp((*kind)->name, name) == 0)
                 return STATUS_OK;
         }

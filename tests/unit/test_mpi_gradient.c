@@ -1,0 +1,215 @@
+/* The gradient that fits climb, against finite differences of their own objective: for every model,
+ * in every coordinate, at points along a real fit. A new model or part adds a row to CASES. */
+#include "support_mpi.h"
+
+#include <string.h>
+
+#include "fit/climb.h"
+#include "fit/memory.h"
+#include "linalg/threads.h"
+
+enum { ROWS = 23, COLUMNS = 5, MOST_OPTIONS = 6, MOST_STEPS = 400, STEPS_A_CHECK = 25 };
+
+typedef struct {
+    const char *name;
+    size_t inputs;  /* columns */
+    double missing; /* the share of the data's cells */
+    const char *options[MOST_OPTIONS][2];
+} gradient_case;
+
+/* clang-format off */
+static const gradient_case CASES[] = {
+    {"gplvm", 0, 0, {{"latent-dims", "3"}, {"inducing", "7"}}},
+    {"gplvm with gaps", 0, 0.3, {{"latent-dims", "2"}, {"inducing", "6"}, {"standardize", "on"}}},
+    {"gplvm on a grid", 0, 0.1, {{"latent-dims", "1"}, {"inducing", "3"}, {"linalg", "scalapack"},
+                                 {"simd", "portable"}}},
+    {"sparse-gp", 3, 0, {{"model", "sparse-gp"}, {"inducing", "7"}}},
+    {"sparse-gp with gaps", 2, 0.3, {{"model", "sparse-gp"}, {"inducing", "6"}, {"standardize", "on"}}},
+    {"linear", COLUMNS, 0, {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"}}},
+    {"linear without ARD", COLUMNS, 0, {{"model", "linear"}, {"hidden", "2"}, {"factors", "3"},
+                                        {"ard", "off"}}},
+    {"linear-offset", COLUMNS, 0, {{"model", "linear-offset"}, {"hidden", "0"}, {"factors", "2"}}},
+};
+/* clang-format on */
+
+/* Of four ranks, the last has no rows. */
+static table empty_table(size_t columns, pool *memory) {
+    const int holders = world.size == 4 ? 3 : world.size;
+    const shard rows = world.rank < holders ? shard_even(ROWS, world.rank, holders)
+                                            : (shard){.total = ROWS, .first = ROWS};
+    return (table){.source = "made",
+                   .rows = rows,
+                   .columns = columns,
+                   .values = pool_doubles(memory, rows.count, columns)};
+}
+
+static double cause(global_row row, size_t index) {
+    return random_normal(1, STREAM_TRUE_INPUTS, row, index);
+}
+
+/* The columns have unlike units and offsets, and share a cause that no input records. */
+static void make_tables(const gradient_case *one, table *data, table *inputs, pool *memory) {
+    *data = empty_table(COLUMNS, memory);
+    *inputs = empty_table(one->inputs, memory);
+    for (size_t n = 0; n < data->rows.count; n++) {
+        const global_row row = data->rows.first + n;
+        for (size_t i = 0; i < one->inputs; i++)
+            inputs->values[n * one->inputs + i] = 0.5 + (1 + 0.2 * (double)i) * cause(row, i);
+        for (size_t d = 0; d < COLUMNS; d++) {
+            const double weight = 1 + 0.5 * (double)d;
+            const double cell = weight * (2 * cause(row, 0) + sin(cause(row, 1) + weight)) +
+                                cause(row, d) + cause(row, COLUMNS) +
+                                0.3 * random_normal(1, STREAM_TRUE_NOISE, row, d);
+            const bool is_missing =
+                random_uniform(1, STREAM_HIDDEN_CELLS, row, d) < one->missing * (double)d / 2;
+            data->values[n * COLUMNS + d] = is_missing ? NAN : cell + weight;
+        }
+    }
+    failure error;
+    assert_int_equal(table_inspect(&world, data, &error), STATUS_OK);
+}
+
+typedef struct {
+    run *state;
+    double *x, *gradient, *reach, *spare;
+    bool *was_free; /* each coordinate of the whole vector, at some check */
+} probe;
+
+static double value_at(const probe *it) {
+    const size_t length = it->state->solver.shape.shared + it->state->solver.shape.local;
+    return it->state->kind->evaluate(it->state->model.self, it->x, it->spare, it->spare + length)
+        .value;
+}
+
+/* By the five-point rule. `mine` is false on ranks that do not hold the coordinate. */
+static double difference(const probe *it, size_t index, bool mine) {
+    static const double moves[] = {-2, -1, 1, 2}, weights[] = {1, -8, 8, -1}, step = 1e-4;
+    const double kept = mine ? it->x[index] : 0;
+    double slope = 0;
+    for (size_t k = 0; k < COUNT_OF(moves); k++) {
+        if (mine)
+            it->x[index] = kept + moves[k] * step;
+        slope += weights[k] * value_at(it) / (12 * step);
+    }
+    if (mine)
+        it->x[index] = kept;
+    return slope;
+}
+
+/* `whole` counts the shared coordinates, then every row's. Collective, and fails on all ranks. */
+static void check_coordinate(const probe *it, size_t whole) {
+    const model *opened = &it->state->model;
+    const shard rows = it->state->job->data->rows;
+    const bool is_shared = whole < opened->shared;
+    const bool mine = is_shared || shard_holds(rows, (whole - opened->shared) / opened->per_row);
+    const size_t index = is_shared ? whole : whole - rows.first * opened->per_row;
+    enum { GRADIENT, REACH, FIGURES };
+    double claimed[FIGURES] = {0};
+    if (is_shared ? world.rank == world.size - 1 : mine) {
+        claimed[GRADIENT] = it->gradient[index];
+        claimed[REACH] = it->reach[index];
+    }
+    comm_sum(&world, claimed, FIGURES);
+    assert_true(claimed[REACH] >= 0 && isfinite(claimed[REACH]));
+    it->was_free[whole] |= claimed[REACH] > 0;
+    if (whole % (size_t)(world.size * world.size + world.size - 1) != 0)
+        return; /* ranks that share cores are slow, so several check a sample */
+    const double slope = claimed[REACH] > 0 ? difference(it, index, mine) : 0;
+    if (!(fabs(claimed[GRADIENT] - slope) <= 1e-5 * (1 + fabs(slope))))
+        fail_msg("coordinate %zu has the slope %.10g, not %.10g", whole, slope, claimed[GRADIENT]);
+}
+
+/* A little off the fit's path, where an optimum cannot hide a wrong factor behind a slope of 0. */
+static void check_near_the_solver(const probe *it, size_t coordinates) {
+    const lbfgs *solver = &it->state->solver;
+    const size_t shared = solver->shape.shared;
+    const size_t skipped = it->state->job->data->rows.first * it->state->model.per_row;
+    for (size_t i = 0; i < shared + solver->shape.local; i++) {
+        const double move = random_normal(2, STREAM_START, i < shared ? i : i + skipped, 0);
+        it->x[i] = solver->x[i] + (solver->reach[i] > 0 ? 0.03 * move : 0);
+    }
+    assert_true(isfinite(
+        it->state->kind->evaluate(it->state->model.self, it->x, it->gradient, it->reach).value));
+    for (size_t whole = 0; whole < coordinates; whole++)
+        check_coordinate(it, whole);
+}
+
+/* At the start, at each new phase, and now and then in the first steps of one. */
+static void check_along_a_fit(run *state, pool *memory) {
+    enum { MOST_CHECKS = 12 };
+    const size_t length = state->solver.shape.shared + state->solver.shape.local;
+    const size_t coordinates = state->model.shared + ROWS * state->model.per_row;
+    const probe it = {state,
+                      pool_doubles(memory, length, 1),
+                      poison(memory, length),
+                      poison(memory, length),
+                      poison(memory, 2 * length),
+                      pool_take(memory, coordinates, sizeof(bool))};
+    failure error;
+    assert_int_equal(state->kind->start(state->model.self, state->solver.x, &error), STATUS_OK);
+    assert_int_equal(climb_begin(state, &error), STATUS_OK);
+    for (size_t step = 0, checks = 0; step < MOST_STEPS && state->ended == STOP_NONE; step++) {
+        if ((state->phase_steps == 0 || state->phase_steps == STEPS_A_CHECK) &&
+            checks++ < MOST_CHECKS) {
+            check_near_the_solver(&it, coordinates);
+            assert_true(lbfgs_evaluate(&state->solver));
+        }
+        assert_int_equal(climb_review(state, lbfgs_step(&state->solver) == STEP_TAKEN, &error),
+                         STATUS_OK);
+    }
+    size_t free_ones = 0;
+    for (size_t whole = 0; whole < coordinates; whole++)
+        free_ones += it.was_free[whole];
+    assert_true(3 * free_ones > 2 * coordinates);
+}
+
+static void the_gradient_is_the_objectives_slope(void **which) {
+    const gradient_case *one = *which;
+    failure error;
+    settings values;
+    settings_defaults(&values);
+    for (size_t i = 0; i < MOST_OPTIONS && one->options[i][0]; i++)
+        assert_int_equal(
+            settings_set(&values, option_find(one->options[i][0]), one->options[i][1], &error),
+            STATUS_OK);
+    pool memory = {0};
+    table data, inputs;
+    make_tables(one, &data, &inputs, &memory);
+    const problem job = {.ranks = &world,
+                         .settings = &values,
+                         .data = &data,
+                         .inputs = one->inputs ? &inputs : NULL};
+    run state = {.job = &job};
+    assert_int_equal(memory_open_run(&state, &error), STATUS_OK);
+    state.solver.function = state.kind->evaluate;
+    state.solver.context = state.model.self;
+    check_along_a_fit(&state, &memory);
+    memory_close_run(&state);
+    pool_free(&memory);
+}
+
+static bool has_a_case(const model_kind *kind) {
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        if (strcmp(CASES[i].name, kind->name) == 0)
+            return true;
+    return false;
+}
+
+static void every_model_has_a_case(void **unused) {
+    (void)unused;
+    for (const model_kind *const *kind = MODELS; *kind; kind++) {
+        assert_true(has_a_case(*kind));
+        for (size_t rival = 0; rival < MOST_RIVALS && (*kind)->rivals[rival].kind; rival++)
+            assert_true(has_a_case((*kind)->rivals[rival].kind));
+    }
+}
+
+int main(void) {
+    struct CMUnitTest tests[COUNT_OF(CASES) + 1] = {cmocka_unit_test(every_model_has_a_case)};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        tests[i + 1] = (struct CMUnitTest){.name = CASES[i].name,
+                                           .test_func = the_gradient_is_the_objectives_slope,
+                                           .initial_state = (void *)&CASES[i]};
+    linalg_limit_threads();
+    return cmocka_run_group_tests(tests, begin_ranks, end_ranks);
+}
