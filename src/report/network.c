@@ -1,4 +1,6 @@
-/* The linear model: A as a heat map, and its precisions. What ARD pruned is left out. */
+/* The linear model: A as a heat map. What ARD pruned is left out. */
+#include <float.h>
+
 #include "base/numbers.h"
 #include "report/bars.h"
 #include "report/figures.h"
@@ -8,14 +10,10 @@ enum { MOST_UNITS = 52, MOST_HIDDEN = 16, MOST_FACTORS = 40, HIDDEN_GAP = 10, KE
 /* Places on an axis of A. */
 typedef struct {
     size_t places[MOST_UNITS], count;
-    size_t alive;
+    size_t in_use;
 } selection;
 
-static bool is_alive(const double *active, size_t index) {
-    return !active || active[index] != 0;
-}
-
-/* Of `count` places from `first` on, the `most` strongest that are alive, in their own order. */
+/* Of `count` places from `first` on, the `most` strongest that are in use, in their own order. */
 static selection strongest(page *sheet, const double *strength, const double *active, size_t first,
                            size_t count, size_t most) {
     const size_t *order = page_ranking(sheet, strength + first, count);
@@ -24,7 +22,7 @@ static selection strongest(page *sheet, const double *strength, const double *ac
     if (!order || !kept)
         return chosen;
     for (size_t i = 0; i < count; i++)
-        kept[order[i]] = is_alive(active, order[i]) && chosen.alive++ < most;
+        kept[order[i]] = (!active || active[order[i]] != 0) && chosen.in_use++ < most;
     for (size_t i = 0; i < count; i++)
         if (kept[i])
             chosen.places[chosen.count++] = first + i;
@@ -88,7 +86,7 @@ static void draw_heat_map(FILE *out, const heat_map *map) {
     enum { LEFT = 84, TOP = 24, KEY_HEIGHT = 110 };
     const size_t columns = map->recorded.count + map->hidden.count, rows = map->factors.count;
     const char *names[MOST_UNITS + MOST_HIDDEN];
-    double largest = 1e-300;
+    double largest = DBL_MIN; /* never 0, since it divides */
     for (size_t j = 0; j < columns; j++) {
         names[j] = map->unit_names[unit_at(map, j)];
         for (size_t k = 0; k < rows; k++)
@@ -116,9 +114,9 @@ static void draw_heat_map(FILE *out, const heat_map *map) {
 }
 
 static void note_selection(FILE *out, const selection *chosen, const char *things) {
-    if (chosen->count < chosen->alive)
+    if (chosen->count < chosen->in_use)
         fprintf(out, " Of the %s %s, the %zu strongest are shown.",
-                markup_count(chosen->alive).text, things, chosen->count);
+                markup_count(chosen->in_use).text, things, chosen->count);
 }
 
 void figure_loadings(page *sheet, const results *fit) {
@@ -155,66 +153,4 @@ void figure_loadings(page *sheet, const results *fit) {
     note_selection(sheet->out, &map.hidden, "hidden units");
     note_selection(sheet->out, &map.factors, "factors");
     figure_end(sheet);
-}
-
-/* The first `fixed` places are never pruned; `active` is for the rest. */
-static void draw_precisions(page *sheet, const results *fit, const char *name, size_t fixed,
-                            const double *active) {
-    const char axis = results_axes(name)[0];
-    const bool of_units = axis == 'R';
-    const size_t total = results_length(fit, axis);
-    const double *precisions = results_numbers(fit, name);
-    if (!precisions)
-        return;
-    const char **names = page_names(sheet, fit, axis);
-    double *values = pool_doubles(&sheet->memory, total, 1);
-    int *series = pool_take(&sheet->memory, total, sizeof *series);
-    if (sheet->memory.failed)
-        return;
-    bar_chart chart = {.title = "precision",
-                       .thing = of_units ? "unit" : "factor",
-                       .names = names,
-                       .values = values,
-                       .series = series,
-                       .logarithmic = true,
-                       .height = of_units ? 170 : 290};
-    for (size_t i = 0; i < total; i++)
-        if (i < fixed || is_alive(active, i - fixed)) {
-            names[chart.count] = names[i];
-            series[chart.count] = of_units && i >= fixed;
-            values[chart.count++] = precisions[i];
-        }
-    if (chart.count == 0)
-        return;
-    const double width = of_units ? FULL_WIDTH : bars_width(chart.count);
-    figure_begin(sheet, of_units ? "row-precision" : "column-precision", width);
-    if (of_units &&
-        chart.count > MOST_NAMED) { /* the hidden units must not be lost among the rest */
-        bar_chart hidden = chart;
-        hidden.names += fixed;
-        hidden.values += fixed;
-        hidden.series += fixed;
-        hidden.count -= fixed;
-        bars_draw(sheet, &hidden, bars_width(hidden.count));
-    }
-    bars_draw(sheet, &chart, width);
-    figure_caption(sheet, of_units ? "Precision of each unit" : "Precision of each factor");
-    fprintf(sheet->out, "ARD&#39;s prior precision on a %s of A: the higher, the weaker the %s.%s",
-            of_units ? "row" : "column", chart.thing,
-            of_units && chart.count > fixed ? " Orange triangles are hidden units." : "");
-    if (chart.count < total)
-        fprintf(sheet->out, " Not shown: %zu %s%s that ARD pruned.", total - chart.count,
-                of_units ? "hidden unit" : "factor", text_plural(total - chart.count));
-    bars_list(sheet, &chart);
-    figure_end(sheet);
-}
-
-void figure_factor_precisions(page *sheet, const results *fit) {
-    draw_precisions(sheet, fit, "params/column_precision", 0,
-                    results_numbers(fit, "active_factors"));
-}
-
-void figure_unit_precisions(page *sheet, const results *fit) {
-    draw_precisions(sheet, fit, "params/row_precision", results_length(fit, 'D'),
-                    results_numbers(fit, "active_hidden"));
 }
