@@ -54,3 +54,12 @@ def test_spare_factors_do_not_ruin_the_rival(rng):
     assert verdict(Y + NUISANCES["unequal noise"](rng, 48, 60), X, factors=8, ard="off").startswith("No evidence")
     plain, with_offset = load("sweep/ranking.h5", "rivals/heldout")
     assert with_offset > plain
+
+
+def test_a_negligible_gain_is_not_put_down_to_chance(rng):
+    """A baseline of 0.02 noise deviations, found in so many rows that its gain is clear but worthless."""
+    X = rng.normal(size=(150_000, 2))
+    sentence = verdict(X + 0.02 + rng.normal(size=X.shape), X, hidden=1, factors=1, ard="off")
+    rivals = load("sweep/ranking.h5", "rivals")
+    assert 2 * rivals["gain_se"][0] < rivals["gain"][0] < 1e-3
+    assert sentence.startswith("No evidence") and sentence.endswith("too little to matter.")

@@ -132,9 +132,9 @@ status linear_publish(void *context, const double *x, bundle *out, failure *erro
     return comm_check_pool(ranks, &out->memory, error);
 }
 
-/* A, and arrays with a number for each of its rows or columns. */
+/* A, and the lists with a number for each of its rows or columns, here and in copies.c. */
 double linear_publish_bytes(const void *context) {
-    enum { MOST_LISTS = 10 };
+    enum { MOST_LISTS = 16 };
     const size_plan *plan = &((const fitter *)context)->plan;
     const double rows = (double)(plan->most.units + plan->asked_hidden);
     const double columns = (double)plan->asked_factors;

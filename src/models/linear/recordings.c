@@ -42,6 +42,11 @@ static status find_scale(const table *from, moments *of, failure *error) {
                   from->rows.total == 1 ? "has only one row" : "does not vary from row to row");
 }
 
+bool recordings_is_constant(const recordings *data, moments of, size_t column) {
+    const double level = fmax(fabs(of.mean[column]), 1);
+    return of.squares[column] <= data->rows * square(LEAST_RELATIVE_SPREAD * level);
+}
+
 static status find_scales(const problem *job, recordings *data, failure *error) {
     TRY(find_scale(job->data, &data->y, error));
     TRY(find_scale(job->inputs, &data->x, error));

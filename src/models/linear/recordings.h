@@ -37,6 +37,10 @@ static inline double recordings_squared_input_mean(const recordings *data) {
     return vector_dot(data->x.mean, data->x.mean, data->units);
 }
 
+/* True for a column whose spread is no more than rounding, beside its own mean or its table's
+ * spread. `of` is data->x or data->y. */
+bool recordings_is_constant(const recordings *data, moments of, size_t column);
+
 typedef enum {
     SCALE_AS_GIVEN,
     SCALE_BY_SPREAD /* each table gets variance 1; one that does not vary is refused */

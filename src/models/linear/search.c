@@ -146,11 +146,15 @@ static review review_final(fitter *self, position at, const climb *so_far) {
     return needs_chart && prepare_climb(self, DROP_NOTHING, at) ? REVIEW_RESTART : REVIEW_CONTINUE;
 }
 
+bool search_has_settled(const fitter *self) {
+    return !self->plan.ard || self->state.search->phase == PHASE_FINAL;
+}
+
 review linear_review(void *context, double *x, const climb *so_far) {
     fitter *self = context;
     progress *search = self->state.search;
     const position at = fitter_position(self, x);
-    if (!self->plan.ard || search->phase == PHASE_FINAL)
+    if (search_has_settled(self))
         return review_final(self, at, so_far);
     if (in_trial(search))
         return review_trial(self, at, so_far);

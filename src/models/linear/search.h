@@ -5,3 +5,6 @@
 
 /* The position to report: the optimiser's x or, during a trial, the kept one. */
 position search_best(const fitter *self, const double *x);
+
+/* True once the sizes stand. */
+bool search_has_settled(const fitter *self);

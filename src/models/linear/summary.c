@@ -1,188 +1,130 @@
 #include "models/linear/summary.h"
 
+#include <stdio.h>
+
 #include "base/numbers.h"
+#include "models/linear/warnings.h"
 
 #define TABLE "summary/table"
 #define FINDINGS "summary/findings"
-#define WARNINGS "summary/warnings"
-#define ADVICE "summary/advice"
 
-#define TOLERATED_MISFIT 1.25  /* the network's residual variance over a free regression's */
-#define CONSTANT_SQUARES 1e-20 /* a cell, in the fit's units */
+#define LEAST_PLAIN_SHARE 1e-3 /* 0.1% */
 
-typedef struct {
-    size_t factors, hidden;
-    double parameters;
-    double noise;        /* averaged over units */
-    double hidden_share; /* of the residual variance */
-    double squares;      /* of y less its predicted mean */
-    double explained;    /* R^2 */
-} figures;
+/* With one decimal, or with two digits where that would show a share that is not 0 as 0.0%. */
+static phrase in_percent(double share) {
+    phrase words;
+    snprintf(words.text, sizeof words.text, share < LEAST_PLAIN_SHARE ? "%.2g%%" : "%.1f%%",
+             100 * share);
+    return words;
+}
 
-static figures measure(fitter *self, double *explained) {
-    network *net = &self->net;
-    const size_t m = net->units, K = net->factors;
-    figures fit = {.factors = K, .hidden = net->hidden, .parameters = network_parameters(net)};
-    fit.noise = vector_sum(net->noise, network_noises(net)) / (double)network_noises(net);
-    scratch room = self->room;
-    double *values = scratch_list(&room);
-    network_hidden_variance(net, room, values);
-    const double hidden_variance = vector_sum(values, m) / (double)m;
-    fit.hidden_share = hidden_variance / (hidden_variance + fit.noise);
-
-    /* With F0 mu0 as an offset and no hidden units, the residuals are those of the mean. */
-    network mean_only = *net;
-    mean_only.hidden = 0;
-    mean_only.offset = values;
-    network_baseline(net, room, values);
-    likelihood_evaluate(&self->likely, &mean_only, room);
-    const double *left = self->likely.squares.residual, *total = self->data.y.squares;
-    for (size_t i = 0; explained && i < m; i++)
-        explained[i] = total[i] > CONSTANT_SQUARES * self->data.rows ? 1 - left[i] / total[i] : 0;
-    fit.squares = vector_sum(left, m);
-    fit.explained = 1 - fit.squares / vector_sum(total, m);
-    return fit;
+static phrase sizes_in_words(size_t hidden, size_t factors) {
+    phrase words;
+    snprintf(words.text, sizeof words.text, "%zu hidden unit%s and %zu factor%s", hidden,
+             text_plural(hidden), factors, text_plural(factors));
+    return words;
 }
 
 /* Hidden units act through the factors, so no more than that many can be told apart. */
-static const char *at_least(figures fit) {
-    return fit.hidden > 0 && fit.hidden == fit.factors ? "at least " : "";
+static bool is_lower_bound(const fitter *self, const diagnosis *found) {
+    return self->plan.ard && !warnings_doubt(self, found) && found->varying > 0 &&
+           found->varying == found->factors;
 }
 
-static void put_table(const fitter *self, figures fit, bundle *out) {
-    const bool ard = self->plan.ard;
+static void put_table(const fitter *self, const diagnosis *found, bundle *out) {
+    const size_plan *plan = &self->plan;
+    const char *asked = plan->ard ? "allowed" : "asked for";
     const double input = self->data.x.scale, output = self->data.y.scale;
-    bundle_add_line(out, TABLE, "hidden units in use     %s%zu (%zu %s)", ard ? at_least(fit) : "",
-                    fit.hidden, self->plan.asked_hidden, ard ? "allowed" : "asked for");
-    bundle_add_line(out, TABLE, "factors in use          %zu (%zu %s)", fit.factors,
-                    self->plan.asked_factors, ard ? "allowed" : "asked for");
+    phrase constant = {""};
+    if (plan->ard && found->varying < found->hidden)
+        snprintf(constant.text, sizeof constant.text, "; %zu only as a baseline",
+                 found->hidden - found->varying);
+    bundle_add_line(out, TABLE, "hidden units in use     %s%zu (%zu %s%s)",
+                    is_lower_bound(self, found) ? "at least " : "", found->hidden,
+                    plan->asked_hidden, asked, constant.text);
+    bundle_add_line(out, TABLE, "factors in use          %zu (%zu %s)", found->factors,
+                    plan->asked_factors, asked);
     bundle_add_line(out, TABLE, "own gain (sigma^2)      %.4g",
                     self->net.diagonal * output / input);
     bundle_add_line(out, TABLE, "input variance          %.4g", square(input));
-    bundle_add_line(out, TABLE, "noise variance          %.4g%s", fit.noise * square(output),
+    bundle_add_line(out, TABLE, "noise variance          %.4g%s", found->noise * square(output),
                     self->net.per_unit ? " (mean over units)" : "");
-    bundle_add_line(out, TABLE, "R^2                     %.4f", fit.explained);
+    bundle_add_line(out, TABLE, "R^2                     %.4f", found->explained);
+    if (found->regression.made)
+        bundle_add_line(out, TABLE, "R^2 of free regression  %.4f", found->regression.explained);
 }
 
-static void put_findings(const fitter *self, figures fit, bundle *out) {
-    const bool ard = self->plan.ard;
-    if (fit.factors == 0)
+static void state_hidden_units(const fitter *self, const diagnosis *found, bundle *out) {
+    const bool ard = self->plan.ard, lower_bound = is_lower_bound(self, found);
+    const size_t counted = ard ? found->varying : found->hidden, more = found->hidden - counted;
+    bundle_add_line(out, FINDINGS,
+                    "%s %s%s. Hidden input explains %s of the variance that the recorded inputs "
+                    "leave.",
+                    ard ? "The data call for" : "The fit was given", lower_bound ? "at least " : "",
+                    sizes_in_words(counted, found->factors).text,
+                    in_percent(found->hidden_share).text);
+    if (more > 0)
         bundle_add_line(out, FINDINGS,
-                        "No structure was found: the units do not measurably affect each other.");
-    else if (fit.hidden > 0)
+                        "The fit uses %zu more hidden unit%s, and perhaps a factor, only to give "
+                        "the outputs a constant baseline.",
+                        more, text_plural(more));
+    if (lower_bound)
         bundle_add_line(out, FINDINGS,
-                        "%s %s%zu hidden unit%s and %zu factor%s. Hidden input explains %.1f%% of "
-                        "the variance that the recorded inputs leave.",
-                        ard ? "The data call for" : "The fit was given", ard ? at_least(fit) : "",
-                        fit.hidden, text_plural(fit.hidden), fit.factors, text_plural(fit.factors),
-                        100 * fit.hidden_share);
+                        "There may be more hidden units: they act only through the factors, so no "
+                        "more than %zu can be told apart.",
+                        found->factors);
+}
+
+static void state_sizes(const fitter *self, const diagnosis *found, bundle *out) {
+    const char *doubt = warnings_doubt(self, found);
+    const phrase sizes = sizes_in_words(found->hidden, found->factors);
+    if (doubt)
+        bundle_add_line(out, FINDINGS, "The fit has %s, but these sizes may mean little: %s.",
+                        sizes.text, doubt);
+    else if (found->factors == 0)
+        bundle_add_line(
+            out, FINDINGS, "No %s found: the units do not measurably affect each other.",
+            found->explained < LEAST_PLAIN_SHARE ? "structure was" : "interactions were");
+    else if (found->varying > 0)
+        state_hidden_units(self, found, out);
+    else if (found->hidden > 0)
+        bundle_add_line(out, FINDINGS,
+                        "No hidden input was found that varies from row to row. The fit has %s, "
+                        "but its hidden input is no more than a constant baseline.",
+                        sizes.text);
     else
         bundle_add_line(out, FINDINGS, "%s: the recorded units interact through %zu factor%s.",
                         self->plan.asked_hidden > 0 ? "No hidden units are needed"
                                                     : "The fit was given no hidden units",
-                        fit.factors, text_plural(fit.factors));
-    if (ard && *at_least(fit))
-        bundle_add_line(out, FINDINGS,
-                        "There may be more hidden units: they act only through the factors, so no "
-                        "more than %zu can be told apart.",
-                        fit.factors);
-    if (ard && self->plan.asked_hidden > 0 && self->data.rows < (double)self->data.units)
+                        found->factors, text_plural(found->factors));
+    const bool counts_hidden = self->plan.ard && self->plan.asked_hidden > 0 && !doubt;
+    if (counts_hidden && self->data.rows < (double)self->data.units)
         bundle_add_line(out, FINDINGS,
                         "With fewer rows than units, weak hidden input can pass for the effect of "
                         "the recorded inputs, so the count may be too low.");
-    bundle_add_line(out, FINDINGS, "The recorded inputs explain %.1f%% of the outputs' variance.",
-                    100 * fmax(fit.explained, 0));
-    if (fit.hidden > 0)
-        bundle_add_line(
-            out, ADVICE,
-            "Hidden units can also stand in for a baseline or for unequal noise. Before "
-            "concluding that units are missing, test that with ardent sweep.");
 }
 
-static void warn_of_limits(const fitter *self, figures fit, bundle *out) {
-    if (!self->plan.ard) {
-        if (fit.factors < self->plan.asked_factors)
-            bundle_add_line(out, WARNINGS,
-                            "Only %zu factors were fitted: more than one for each recorded unit "
-                            "cannot be told apart.",
-                            fit.factors);
-        if (fit.hidden < self->plan.asked_hidden)
-            bundle_add_line(out, WARNINGS,
-                            "Only %zu hidden unit%s could be fitted: more than one for each factor "
-                            "cannot be told apart.",
-                            fit.hidden, text_plural(fit.hidden));
-        if (self->plan.few_rows)
-            bundle_add_line(out, ADVICE,
-                            "With so few rows, one factor too many can ruin predictions. Choose "
-                            "--factors with ardent sweep, or leave ARD on.");
-        return;
-    }
-    if (fit.factors == self->plan.most.factors && fit.factors < self->data.units)
-        bundle_add_line(out, WARNINGS,
-                        "The limit of %zu factor%s was reached, and there may be more: %s.",
-                        fit.factors, text_plural(fit.factors),
-                        fit.factors == self->plan.asked_factors
-                            ? "raise --factors"
-                            : "it is half the number of rows, so record more of them");
-    if (fit.hidden > 0 && fit.hidden == self->plan.asked_hidden && fit.hidden < fit.factors)
-        bundle_add_line(out, WARNINGS,
-                        "The limit of %zu hidden unit%s was reached, and there may be more: raise "
-                        "--hidden.",
-                        fit.hidden, text_plural(fit.hidden));
-}
-
-/* Each residual variance is for its own degrees of freedom. The allowance for chance is four
- * standard deviations of their ratio when all the residual lies in one direction. */
-static void warn_of_misfit(const fitter *self, figures fit, bundle *out) {
-    const double n = self->data.rows, m = (double)self->data.units;
-    if (!self->data.reduced || n * m <= fit.parameters)
-        return;
-    const double free_variance = self->data.regression_squares / (m * (n - m - 1));
-    const double ratio = fit.squares / (n * m - fit.parameters) / (free_variance + VARIANCE_FLOOR);
-    bundle_add_line(out, TABLE, "R^2 of free regression  %.4f",
-                    1 - self->data.regression_squares / (n * m));
-    if (ratio < TOLERATED_MISFIT + 4 * sqrt(2 * m / (n * (n - m - 1))))
-        return;
-    bundle_add_line(out, WARNINGS,
-                    "The network form fits much worse than unconstrained regression: it leaves "
-                    "%.3g times the residual variance, so the count of hidden units means little.",
-                    ratio);
-    bundle_add_line(out, ADVICE,
-                    "Check that --data holds the outputs and --inputs the inputs, and try more "
-                    "--factors. The model cannot express one-way connections, or a pattern that "
-                    "is damped more than the rest.");
-}
-
-static void warn_of_constants(const fitter *self, const table *source, const double *squares,
-                              bundle *out) {
-    size_t count = 0, first = 0;
-    for (size_t i = source->columns; i-- > 0;)
-        if (squares[i] <= CONSTANT_SQUARES * self->data.rows) {
-            count++;
-            first = i;
-        }
-    if (count > 0)
-        bundle_add_line(out, WARNINGS,
-                        "%s has %zu constant column%s (%s%s). The model takes all units to vary "
-                        "alike, so consider leaving such units out of both tables.",
-                        source->source, count, text_plural(count), count > 1 ? "the first is " : "",
-                        text_name_or_number(&source->column_names, first).text);
+/* Where the network does not suit the data, its R^2 is not what the inputs can explain. */
+static void state_explained(const diagnosis *found, bundle *out) {
+    if (found->explained <= 0)
+        bundle_add_line(out, FINDINGS,
+                        "The fit predicts the outputs no better than their means do.");
+    else
+        bundle_add_line(out, FINDINGS, "%s recorded inputs explain %s of the outputs' variance.",
+                        found->regression.misfit ? "Through this network, the" : "The",
+                        in_percent(found->explained).text);
 }
 
 status summary_put(fitter *self, bundle *out, failure *error) {
     double *explained = pool_doubles(&out->memory, self->data.units, 1);
-    const figures fit = measure(self, explained);
+    TRY(comm_check_pool(self->data.ranks, &out->memory, error));
+    diagnosis found;
+    TRY(diagnosis_make(self, &found, explained, error));
     bundle_put_vector(out, "explained", explained, self->data.units);
-    bundle_put_number(out, "hidden_share", fit.hidden_share);
-    put_table(self, fit, out);
-    put_findings(self, fit, out);
-    warn_of_limits(self, fit, out);
-    warn_of_misfit(self, fit, out);
-    warn_of_constants(self, self->job->data, self->data.y.squares, out);
-    warn_of_constants(self, self->job->inputs, self->data.x.squares, out);
-    if (fit.noise < 100 * VARIANCE_FLOOR)
-        bundle_add_line(out, WARNINGS,
-                        "The noise variance is at or near its floor: the data have no noise, "
-                        "constant or equal columns, or too few rows for so many factors.");
-    return comm_check_pool(self->data.ranks, &out->memory, error);
+    bundle_put_number(out, "hidden_share", found.hidden_share);
+    put_table(self, &found, out);
+    state_sizes(self, &found, out);
+    state_explained(&found, out);
+    warnings_put(self, &found, out);
+    return STATUS_OK;
 }

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "models/linear/linear.h"
 
+#define CLEAR_ERRORS 2  /* "two standard errors" in the sentences below */
 #define NEGLIGIBLE 1e-3 /* nats a row: two fits of one model differ by where they stopped */
 
 static double freedom(double factors, double rows) {
@@ -21,8 +22,12 @@ double linear_offset_handicap(size_t factors, double rows, double columns) {
     return columns * (2 * linear_optimism(K, rows) - 1) / freedom(K, rows);
 }
 
+static bool is_beyond_chance(rival_margin margin) {
+    return margin.gain > CLEAR_ERRORS * margin.standard_error;
+}
+
 static bool is_clear(rival_margin margin) {
-    return margin.gain > margin.handicap + 2 * margin.standard_error + NEGLIGIBLE;
+    return margin.gain > margin.handicap + CLEAR_ERRORS * margin.standard_error + NEGLIGIBLE;
 }
 
 static phrase in_words(rival_margin margin) {
@@ -36,13 +41,16 @@ void linear_verdict(size_t chosen, const rival_margin *margins, char *sentence, 
     const phrase plain = in_words(margins[RIVAL_PLAIN]), offset = in_words(margins[RIVAL_OFFSET]);
     if (chosen == 0)
         snprintf(sentence, bytes,
-                 "No evidence of missing units: no size with hidden units predicts held-out rows "
-                 "better than the chosen one without them by more than two standard errors.");
+                 "No evidence of missing units: no size with hidden units that was tried predicts "
+                 "held-out rows clearly better than the chosen one without them.");
     else if (!is_clear(margins[RIVAL_PLAIN]))
         snprintf(sentence, bytes,
                  "No evidence of missing units: %zu hidden unit%s held-out prediction by %s, which "
-                 "is not a gain of more than two standard errors.",
-                 chosen, chosen == 1 ? " changes" : "s change", plain.text);
+                 "is %s.",
+                 chosen, chosen == 1 ? " changes" : "s change", plain.text,
+                 is_beyond_chance(margins[RIVAL_PLAIN])
+                     ? "too little to matter"
+                     : "not a gain of more than two standard errors");
     else if (!is_clear(margins[RIVAL_OFFSET]))
         snprintf(sentence, bytes,
                  "No evidence of missing units: %zu hidden unit%s held-out prediction by %s, but "

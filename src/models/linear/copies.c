@@ -1,0 +1,113 @@
+/* To compare all m^2 pairs would cost too much. Each output is compared with its own unit's input,
+ * and with the input whose signature is nearest: the size of its unit vector along one random
+ * direction, which a copy shares. */
+#include "models/linear/copies.h"
+
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "base/random.h"
+
+#define COPY_MISMATCH 1e-6 /* 1 - r^2 of a copy rounded to about a thousandth of its spread */
+#define FALSE_ALARMS 1e-3  /* the chance that any pair of unrelated columns passes for a copy */
+
+enum { OWN_INPUT, NEAREST_INPUT, CANDIDATES };
+
+typedef struct {
+    double signature;
+    size_t column;
+} signed_column;
+
+static int compare_signatures(const void *a, const void *b) {
+    const signed_column *first = a, *second = b;
+    if (first->signature != second->signature)
+        return first->signature < second->signature ? -1 : 1;
+    return (first->column > second->column) - (first->column < second->column);
+}
+
+/* `signatures` [m] starts at 0. A constant column gets -1. */
+static void find_signatures(const recordings *data, matrix rows, moments of, double *signatures) {
+    for (size_t row = 0; row < rows.rows; row++)
+        vector_add(random_normal(0, STREAM_DIRECTIONS, data->share.first + row, 0),
+                   rows.at + row * rows.stride, data->units, signatures);
+    comm_sum(data->ranks, signatures, data->units);
+    for (size_t i = 0; i < data->units; i++)
+        signatures[i] =
+            recordings_is_constant(data, of, i) ? -1 : fabs(signatures[i]) / sqrt(of.squares[i]);
+}
+
+static size_t nearest_column(const signed_column *sorted, size_t count, double signature) {
+    size_t low = 0, high = count - 1;
+    while (high - low > 1) {
+        const size_t middle = (low + high) / 2;
+        if (sorted[middle].signature < signature)
+            low = middle;
+        else
+            high = middle;
+    }
+    const bool low_is_nearer =
+        signature - sorted[low].signature < sorted[high].signature - signature;
+    return sorted[low_is_nearer ? low : high].column;
+}
+
+/* Unrelated Gaussian columns have 1 - r^2 < t with a chance of at most t^((n - 2) / 2). */
+static double largest_mismatch(const recordings *data) {
+    const double pairs = square((double)data->units);
+    return fmin(COPY_MISMATCH, pow(FALSE_ALARMS / pairs, 2 / (data->rows - 2)));
+}
+
+/* `cross` is the pair's sum of products about their means. */
+static bool is_copy(const recordings *data, size_t output, size_t input, double cross,
+                    double mismatch) {
+    return !recordings_is_constant(data, data->y, output) &&
+           !recordings_is_constant(data, data->x, input) &&
+           1 - square(cross) / (data->y.squares[output] * data->x.squares[input]) < mismatch;
+}
+
+static status find_with(const recordings *data, pool *passing, copies *out, failure *error) {
+    const size_t m = data->units;
+    double *of_inputs = pool_doubles(passing, m, 1), *of_outputs = pool_doubles(passing, m, 1);
+    signed_column *sorted = pool_take(passing, m, sizeof *sorted);
+    size_t *candidates = pool_take(passing, m * CANDIDATES, sizeof *candidates);
+    double *cross = pool_doubles(passing, m, CANDIDATES);
+    TRY(comm_check_pool(data->ranks, passing, error));
+
+    find_signatures(data, data->inputs, data->x, of_inputs);
+    find_signatures(data, data->outputs, data->y, of_outputs);
+    for (size_t i = 0; i < m; i++)
+        sorted[i] = (signed_column){of_inputs[i], i};
+    qsort(sorted, m, sizeof *sorted, compare_signatures);
+    for (size_t i = 0; i < m; i++) {
+        candidates[i * CANDIDATES + OWN_INPUT] = i;
+        candidates[i * CANDIDATES + NEAREST_INPUT] = nearest_column(sorted, m, of_outputs[i]);
+    }
+
+    for (size_t row = 0; row < data->inputs.rows; row++) {
+        const double *x = matrix_rows(data->inputs, row, 1).at;
+        const double *y = matrix_rows(data->outputs, row, 1).at;
+        for (size_t pair = 0; pair < m * CANDIDATES; pair++)
+            cross[pair] += y[pair / CANDIDATES] * x[candidates[pair]];
+    }
+    comm_sum(data->ranks, cross, m * CANDIDATES);
+
+    const double mismatch = largest_mismatch(data);
+    for (size_t i = 0; i < m; i++)
+        for (size_t pair = i * CANDIDATES; pair < (i + 1) * CANDIDATES; pair++)
+            if (is_copy(data, i, candidates[pair], cross[pair], mismatch)) {
+                if (out->count == 0)
+                    *out = (copies){.output = i, .input = candidates[pair]};
+                out->count++;
+                break;
+            }
+    return STATUS_OK;
+}
+
+status copies_find(const recordings *data, copies *out, failure *error) {
+    *out = (copies){0};
+    if (data->rows <= 2) /* any two points lie on a line */
+        return STATUS_OK;
+    pool passing = {0};
+    const status result = find_with(data, &passing, out, error);
+    pool_free(&passing);
+    return result;
+}

@@ -1,0 +1,130 @@
+"""The linear model's summary claims no more than its figures show."""
+
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from support.cases import network
+from support.program import ardent, load, save_table
+
+SHAPES = [pytest.param(200, 8, id="many rows"), pytest.param(40, 60, id="few rows")]
+
+
+def run(Y, X, command="fit", **options):
+    shutil.rmtree("run", ignore_errors=True)
+    return ardent(command, model="linear", data=save_table("y", Y), inputs=save_table("x", X), out="run", **options)
+
+
+def claims_hidden_units(said):
+    return bool(re.search("The data call for|at least|There may be more|Hidden input explains", said))
+
+
+@pytest.mark.parametrize("factors", [0, 3])
+@pytest.mark.parametrize("n, m", SHAPES)
+def test_a_baseline_is_not_called_a_hidden_unit(rng, n, m, factors):
+    Y, X, _ = network(rng, n, m, 0, factors)
+    said = run(Y + 3 * rng.normal(size=m), X)
+    assert load("run/model.h5", "active_hidden").sum() == 1
+    assert "1 only as a baseline" in said and "no intercept" in said and not claims_hidden_units(said)
+
+
+def test_a_baseline_does_not_add_to_the_count(rng):
+    Y, X, _ = network(rng, 400, 12, 2, 4)
+    said = run(Y + 3 * rng.normal(size=12), X)
+    assert "The data call for 2 hidden units" in said and "uses 1 more hidden unit" in said
+
+
+def test_an_idle_hidden_unit_that_was_asked_for_explains_nothing(rng):
+    X = rng.normal(size=(300, 6))
+    said = run(X + 4 + rng.normal(size=X.shape), X, hidden=1, factors=1, ard="off")
+    assert "no more than a constant baseline" in said and not claims_hidden_units(said)
+
+
+@pytest.mark.plain
+def test_a_real_but_small_share_is_not_rounded_to_nothing(rng):
+    A = np.vstack([rng.normal(size=(150, 1)) / np.sqrt(150), [[0.27]]])
+    X = rng.normal(size=(40_000, 151))
+    said = run((X + X @ A @ A.T)[:, :150] + rng.normal(size=(40_000, 150)), X[:, :150], hidden=1, factors=1, ard="off")
+    shown = float(re.search(r"Hidden input explains (\S+)%", said)[1])
+    assert shown == pytest.approx(100 * load("run/model.h5", "hidden_share"), rel=0.05)
+    assert shown == pytest.approx(100 * 0.27**2 / 150, rel=0.4)
+
+
+COPIES = {
+    "itself": lambda X: X,
+    "rounded": lambda X: X.round(3),
+    "a multiple": lambda X: 3 * X,
+    "negated": lambda X: -X,
+    "shifted": lambda X: X + 5,
+    "standardised": lambda X: (X - X.mean(axis=0)) / X.std(axis=0),
+    "reordered": lambda X: X[:, ::-1],
+}
+
+
+@pytest.mark.parametrize("copy", COPIES)
+@pytest.mark.parametrize("n, m", SHAPES)
+def test_a_table_regressed_on_itself_is_named_as_such(rng, n, m, copy):
+    X = rng.normal(size=m) + rng.uniform(1, 3, m) * rng.normal(size=(n, m))
+    said = run(COPIES[copy](X), X, max_evals=300)
+    assert f"warning: y.h5:/Y has {m} columns of {m} that only repeat" in said
+    assert "outputs are copies of inputs" in said and not claims_hidden_units(said)
+
+
+@pytest.mark.parametrize("source, ranks", [(2, 1), (5, 3)], ids=["its own", "another's"])
+@pytest.mark.parametrize("n, m", SHAPES)
+def test_one_copied_column_is_named(rng, n, m, source, ranks):
+    Y, X, _ = network(rng, n, m, 0, 2)
+    Y[:, 2] = 1 - 2 * X[:, source]
+    pd.DataFrame(Y).add_prefix("u").to_csv("y.csv", index=False)
+    pd.DataFrame(X).add_prefix("u").to_csv("x.csv", index=False)
+    said = ardent("fit", model="linear", data="y.csv", inputs="x.csv", out="run", ranks=ranks, max_evals=20)
+    assert re.search(rf"1 column of {m} that only repeats .*output .u2. repeats input .u{source}.", said)
+
+
+@pytest.mark.parametrize("n", [2, 3, 4, 6])
+def test_few_rows_make_no_copies_by_chance(rng, n):
+    assert "only repeat" not in run(*rng.normal(size=(2, n, 3000)), max_evals=1)
+
+
+def test_an_exact_map_is_named(rng):
+    X = rng.normal(size=(200, 8))
+    said = run(X @ rng.normal(size=(8, 8)), X)
+    assert "y.h5:/Y is an exact linear function of x.h5:/Y" in said and not claims_hidden_units(said)
+
+
+def test_a_noise_at_its_floor_casts_doubt_on_the_count(rng):
+    _, X, truth = network(rng, 200, 9, 0, 3)
+    said = run((X + X @ truth["A"] @ truth["A"].T)[:, :8], X[:, :8])
+    assert "may mean little: the noise variance" in said and not claims_hidden_units(said)
+
+
+@pytest.mark.parametrize("level", [1, 1e8])
+@pytest.mark.parametrize("table", "yx")
+def test_a_column_that_varies_by_rounding_is_constant(rng, table, level):
+    tables = dict(zip("yx", network(rng, 100, 6, 0, 2)))
+    tables[table][:, 3] = level * rng.choice([0.3, 0.1 + 0.2], 100)
+    assert np.ptp(tables[table][:, 3]) > 0
+    assert f"{table}.h5:/Y has 1 constant column (4)" in run(tables["y"], tables["x"], max_evals=100)
+    assert (load("run/model.h5", "explained")[3] == 0) == (table == "y")
+
+
+def test_sizes_are_not_announced_before_the_search_ends(rng):
+    said = run(*network(rng, 300, 20, 1, 2)[:2], max_evals=3)
+    assert "the search for them has not ended" in said and "raise --" not in said and not claims_hidden_units(said)
+
+
+def test_no_structure_is_said_only_of_noise(rng):
+    X, noise = rng.normal(size=(2, 200, 8))
+    assert "No structure was found" in run(noise, X)
+    said = run(X + noise, X)
+    assert "No interactions were found" in said and "No structure" not in said
+
+
+def test_a_misfit_qualifies_the_findings_in_a_sweep_too(rng):
+    X = rng.normal(size=(300, 6))
+    Y = X + X @ np.triu(rng.normal(size=(6, 6)), 1) + 0.1 * rng.normal(size=X.shape)
+    for said in (run(Y, X), run(Y, X, "sweep", hidden="0,3", factors=6, folds=2)):
+        assert "may mean little: a free regression fits much better" in said and not claims_hidden_units(said)
