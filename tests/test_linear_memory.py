@@ -10,7 +10,8 @@ from support.cases import network
 from support.program import ARDENT, ardent, save_table
 
 WITH_PEAK = ("import os, resource, subprocess, sys; status = subprocess.call(sys.argv[1:], close_fds=False); "
-             "os.write(1, b'peak %d KiB\\n' % resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(status)")
+             "os.write(1, b'peak %d KiB\\n' % resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); "
+             "sys.exit(status)")
 LIBRARY_BUFFERS = 8  # MiB, of BLAS, MPI and HDF5
 
 

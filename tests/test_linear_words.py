@@ -101,11 +101,12 @@ def test_a_noise_at_its_floor_casts_doubt_on_the_count(rng):
     assert "may mean little: the noise variance" in said and not claims_hidden_units(said)
 
 
-@pytest.mark.parametrize("level", [1, 1e8])
+@pytest.mark.parametrize("values", [[0.3, 0.1 + 0.2], [0.3e8, (0.1 + 0.2) * 1e8], np.float32([0.3, 0.30000004])],
+                         ids=["double", "large", "single"])
 @pytest.mark.parametrize("table", "yx")
-def test_a_column_that_varies_by_rounding_is_constant(rng, table, level):
+def test_a_column_that_varies_by_rounding_is_constant(rng, table, values):
     tables = dict(zip("yx", network(rng, 100, 6, 0, 2)))
-    tables[table][:, 3] = level * rng.choice([0.3, 0.1 + 0.2], 100)
+    tables[table][:, 3] = rng.choice(values, 100)
     assert np.ptp(tables[table][:, 3]) > 0
     assert f"{table}.h5:/Y has 1 constant column (4)" in run(tables["y"], tables["x"], max_evals=100)
     assert (load("run/model.h5", "explained")[3] == 0) == (table == "y")

@@ -26,14 +26,14 @@ static int compare_signatures(const void *a, const void *b) {
 }
 
 /* `signatures` [m] starts at 0. A constant column gets -1. */
-static void find_signatures(const recordings *data, matrix rows, moments of, double *signatures) {
+static void find_signatures(const recordings *data, matrix rows, scaled_columns of,
+                            double *signatures) {
     for (size_t row = 0; row < rows.rows; row++)
         vector_add(random_normal(0, STREAM_DIRECTIONS, data->share.first + row, 0),
                    rows.at + row * rows.stride, data->units, signatures);
     comm_sum(data->ranks, signatures, data->units);
     for (size_t i = 0; i < data->units; i++)
-        signatures[i] =
-            recordings_is_constant(data, of, i) ? -1 : fabs(signatures[i]) / sqrt(of.squares[i]);
+        signatures[i] = of.constant[i] ? -1 : fabs(signatures[i]) / sqrt(of.squares[i]);
 }
 
 static size_t nearest_column(const signed_column *sorted, size_t count, double signature) {
@@ -59,8 +59,7 @@ static double largest_mismatch(const recordings *data) {
 /* `cross` is the pair's sum of products about their means. */
 static bool is_copy(const recordings *data, size_t output, size_t input, double cross,
                     double mismatch) {
-    return !recordings_is_constant(data, data->y, output) &&
-           !recordings_is_constant(data, data->x, input) &&
+    return !data->y.constant[output] && !data->x.constant[input] &&
            1 - square(cross) / (data->y.squares[output] * data->x.squares[input]) < mismatch;
 }
 

@@ -83,7 +83,7 @@ status diagnosis_make(fitter *fit, diagnosis *out, double *explained, failure *e
 
     const double *left = fit->likely.squares.residual, *total = data->y.squares;
     for (size_t i = 0; i < m; i++)
-        explained[i] = recordings_is_constant(data, data->y, i) ? 0 : 1 - left[i] / total[i];
+        explained[i] = data->y.constant[i] ? 0 : 1 - left[i] / total[i];
     out->explained = 1 - vector_sum(left, m) / vector_sum(total, m);
     out->regression = compare_with_regression(fit, vector_sum(left, m));
     return copies_find(data, &out->copied, error);

@@ -6,10 +6,10 @@
 /* All memory is the bundle's, since the derivatives stay where they were summed. */
 status linear_differentiate(const problem *job, const bundle *stored, bundle *out, failure *error) {
     network net;
-    scratch room;
     recordings data;
-    TRY(stored_network(job, stored, &out->memory, &net, &room, error));
+    TRY(stored_network(job, stored, &out->memory, &net, error));
     const size_t m = net.units, K = net.factors, H = net.hidden;
+    const scratch room = scratch_create(m, K, H, &out->memory);
     likelihood likely = likelihood_create(&data, &net, &out->memory);
     double *A_slope = pool_doubles(&out->memory, m + H, K);
     TRY(recordings_gather(job, SCALE_AS_GIVEN, &out->memory, &data, error)); /* checks the pool */

@@ -14,8 +14,7 @@ static size_plan plan_sizes(const problem *job, bool per_unit) {
     plan.few_rows = !recordings_reducible((double)n, (double)m) || n < FEW_ROWS_A_FACTOR * factors;
     /* With few rows, a spare factor would ruin the rival's predictions, and so the verdict. */
     plan.ard = job->settings->ard || (per_unit && plan.few_rows);
-    /* With nearly as many factors as rows any data fit exactly, so ARD starts well short of that.
-     */
+    /* With nearly as many factors as rows any data fit exactly, so ARD starts at half. */
     if (plan.ard)
         factors = min_size(factors, max_size(1, n / 2));
     plan.most =

@@ -36,7 +36,7 @@ typedef struct {
     scratch room;
 } fitter;
 
-/* Takes the fitter from the pool and describes it in `out`, but for `passing_bytes`. Collective. */
+/* Takes the fitter from the pool and describes it in `out`, but for the bytes. Collective. */
 status fitter_open(const problem *job, bool per_unit, pool *memory, model *out, failure *error);
 
 /* The optimiser's x with its chart. */

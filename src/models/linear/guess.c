@@ -39,7 +39,7 @@ static matrix gram_block(const guesser *self, projection down, projection across
     return half_of(matrix_rows(self->gram, down * K, K), across);
 }
 
-static matrix mean_row(const recordings *data, moments of) {
+static matrix mean_row(const recordings *data, scaled_columns of) {
     return mat(of.mean, 1, data->units);
 }
 

@@ -20,8 +20,11 @@ static status open_either(const problem *job, bool per_unit, pool *memory, model
                           failure *error) {
     TRY(fitter_open(job, per_unit, memory, out, error));
     const fitter *fit = out->self;
+    out->result_bytes = linear_publish_bytes(fit);
+    out->predict_bytes =
+        linear_predict_bytes(fit->data.units, fit->plan.asked_factors, fit->plan.asked_hidden);
     out->passing_bytes =
-        fmax(fit->data.passing_bytes, fmax(linear_start_bytes(fit), linear_publish_bytes(fit)));
+        fmax(fit->data.passing_bytes, fmax(linear_start_bytes(fit), out->result_bytes));
     return STATUS_OK;
 }
 

@@ -25,6 +25,9 @@ status linear_simulate(const problem *job, bundle *out, failure *error);
 void linear_verdict(size_t chosen, const rival_margin *margins, char *sentence, size_t bytes);
 double linear_offset_handicap(size_t factors, double rows, double columns);
 
+/* What predict takes on one rank, less its results for each row. Local. */
+double linear_predict_bytes(size_t units, size_t factors, size_t hidden);
+
 /* A regression's squared residuals in new rows, over those in the rows that it was fitted to. */
 double linear_optimism(double factors, double rows);
 

@@ -48,15 +48,31 @@ static void predict_shared(predictor *self) {
         self->unit_var[i] += network_noise(net, i);
 }
 
+static void take_work_space(predictor *self, pool *memory) {
+    const size_t K = self->net.factors, H = self->net.hidden;
+    self->room = scratch_create_small(max_size(K, 1) * max_size(H, 1), memory);
+    self->inferred = inference_create(&self->net, memory);
+    self->baseline = pool_doubles(memory, self->net.units, 1);
+    self->unit_var = pool_doubles(memory, self->net.units, 1);
+}
+
+double linear_predict_bytes(size_t units, size_t factors, size_t hidden) {
+    pool untouched = {0};
+    const network shape = {.units = units, .factors = factors, .hidden = hidden};
+    predictor self = {.net = network_create(shape, &untouched)};
+    take_work_space(&self, &untouched);
+    const double bytes = untouched.bytes;
+    pool_free(&untouched);
+    return bytes;
+}
+
 status linear_predict(const problem *job, const bundle *stored, bundle *out, failure *error) {
     const shard rows = job->inputs->rows;
     const size_t m = job->inputs->columns, explained = job->data ? rows.count : 0;
     predictor self;
-    TRY(stored_network(job, stored, &out->memory, &self.net, &self.room, error));
+    TRY(stored_network(job, stored, &out->memory, &self.net, error));
     const size_t H = self.net.hidden;
-    self.inferred = inference_create(&self.net, &out->memory);
-    self.baseline = pool_doubles(&out->memory, m, 1);
-    self.unit_var = pool_doubles(&out->memory, m, 1);
+    take_work_space(&self, &out->memory);
     self.mean = pool_doubles(&out->memory, rows.count, m);
     self.var = pool_doubles(&out->memory, rows.count, m);
     self.density = pool_doubles(&out->memory, explained, 1);
@@ -73,8 +89,7 @@ status linear_predict(const problem *job, const bundle *stored, bundle *out, fai
         predict_mean(&self, inputs, first);
         if (job->data)
             explain_rows(&self, inputs, mat(job->data->values + first * m, count, m), first);
-        if (job->tick)
-            job->tick(job->tick_context, (double)(first + count) / (double)rows.count);
+        problem_tick(job, (double)(first + count) / (double)rows.count);
     }
     bundle_put_rows(out, "mean", self.mean, rows, m);
     bundle_put_rows(out, "var", self.var, rows, m);

@@ -6,8 +6,10 @@
 #include "base/numbers.h"
 #include "linalg/decompose.h"
 #include "models/linear/reduction.h"
+#include "models/moments.h"
 
-#define LEAST_RELATIVE_SPREAD 1e-10 /* of the mean: anything less is rounding */
+#define LEAST_RELATIVE_SPREAD 1e-10 /* of a table's mean or spread: less is lost in the fit */
+#define SUSPECT_SPREAD 1e-6         /* of the mean: more than single precision's rounding */
 
 /* sums_i = sum_n (value_ni - centre_i), or the sum of the squares of those. Collective. */
 static void sum_deviations(const comm *ranks, const table *from, const double *centre, bool squared,
@@ -23,7 +25,7 @@ static void sum_deviations(const comm *ranks, const table *from, const double *c
 }
 
 /* The mean starts at 0, and the second pass corrects the rounding of the first. `sums` is [m]. */
-static void take_moments(const comm *ranks, const table *from, double *sums, moments to) {
+static void take_moments(const comm *ranks, const table *from, double *sums, scaled_columns to) {
     for (int pass = 0; pass < 2; pass++) {
         sum_deviations(ranks, from, to.mean, false, sums);
         for (size_t i = 0; i < from->columns; i++)
@@ -32,31 +34,53 @@ static void take_moments(const comm *ranks, const table *from, double *sums, mom
     sum_deviations(ranks, from, to.mean, true, to.squares);
 }
 
-static status find_scale(const table *from, moments *of, failure *error) {
-    const double m = (double)from->columns;
+/* Only a column whose spread is tiny beside its mean can be rounding error, so most tables need not
+ * be measured again. Collective. */
+static status mark_rounding(const comm *ranks, const table *from, scaled_columns of, pool *passing,
+                            failure *error) {
+    bool suspect = false;
+    for (size_t i = 0; i < from->columns; i++)
+        suspect |= of.squares[i] < (double)from->rows.total * square(SUSPECT_SPREAD * of.mean[i]);
+    if (!suspect)
+        return STATUS_OK;
+    const moments measured = moments_create(from->columns, passing);
+    TRY(comm_check_pool(ranks, passing, error));
+    moments_measure(ranks, from, NULL, NULL, &measured);
+    for (size_t i = 0; i < from->columns; i++)
+        of.constant[i] = measured.spread[i] == 0;
+    return STATUS_OK;
+}
+
+/* Also marks the constant columns. Collective. */
+static status find_scale(const comm *ranks, const table *from, scaled_columns *of, failure *error) {
+    const double m = (double)from->columns, n = (double)from->rows.total;
     const double level = sqrt(vector_dot(of->mean, of->mean, from->columns) / m);
-    of->scale = sqrt(vector_sum(of->squares, from->columns) / m / (double)from->rows.total);
-    if (of->scale > LEAST_RELATIVE_SPREAD * level && of->scale > 1 / LIMIT_MAGNITUDE)
+    of->scale = sqrt(vector_sum(of->squares, from->columns) / m / n);
+    pool passing = {0};
+    const status marked = mark_rounding(ranks, from, *of, &passing, error);
+    pool_free(&passing);
+    TRY(marked);
+    bool varies = false;
+    for (size_t i = 0; i < from->columns; i++) {
+        of->constant[i] |= sqrt(of->squares[i] / n) <= LEAST_RELATIVE_SPREAD * of->scale;
+        varies |= !of->constant[i];
+    }
+    if (varies && of->scale > LEAST_RELATIVE_SPREAD * level && of->scale > 1 / LIMIT_MAGNITUDE)
         return STATUS_OK;
     return REFUSE(error, "%s %s, so its variance cannot be fitted", from->source,
                   from->rows.total == 1 ? "has only one row" : "does not vary from row to row");
 }
 
-bool recordings_is_constant(const recordings *data, moments of, size_t column) {
-    const double level = fmax(fabs(of.mean[column]), 1);
-    return of.squares[column] <= data->rows * square(LEAST_RELATIVE_SPREAD * level);
-}
-
 static status find_scales(const problem *job, recordings *data, failure *error) {
-    TRY(find_scale(job->data, &data->y, error));
-    TRY(find_scale(job->inputs, &data->x, error));
+    TRY(find_scale(job->ranks, job->data, &data->y, error));
+    TRY(find_scale(job->ranks, job->inputs, &data->x, error));
     if (fabs(log(data->y.scale / data->x.scale)) > log(LIMIT_MAGNITUDE))
         return REFUSE(error, "the spreads of %s and %s differ by more than %g times: rescale one",
                       job->data->source, job->inputs->source, LIMIT_MAGNITUDE);
     return STATUS_OK;
 }
 
-static void rescale_moments(moments of, size_t units) {
+static void rescale_moments(scaled_columns of, size_t units) {
     for (size_t i = 0; i < units; i++) {
         of.mean[i] /= of.scale;
         of.squares[i] /= square(of.scale);
@@ -110,10 +134,11 @@ static status reduce_rows(const problem *job, recordings *data, double held, poo
                       error);
 }
 
-static moments moments_create(size_t units, pool *memory) {
-    return (moments){.scale = 1,
-                     .mean = pool_doubles(memory, units, 1),
-                     .squares = pool_doubles(memory, units, 1)};
+static scaled_columns columns_create(size_t units, pool *memory) {
+    return (scaled_columns){.scale = 1,
+                            .mean = pool_doubles(memory, units, 1),
+                            .squares = pool_doubles(memory, units, 1),
+                            .constant = pool_take(memory, units, sizeof(bool))};
 }
 
 status recordings_gather(const problem *job, scaling wanted, pool *memory, recordings *out,
@@ -126,11 +151,11 @@ status recordings_gather(const problem *job, scaling wanted, pool *memory, recor
     *out = (recordings){.ranks = job->ranks,
                         .units = m,
                         .rows = (double)job->data->rows.total,
-                        .x = moments_create(m, memory),
-                        .y = moments_create(m, memory),
+                        .x = columns_create(m, memory),
+                        .y = columns_create(m, memory),
                         .share = share,
                         .reduced = reduced};
-    const double held = memory->bytes + job->data->memory.bytes + job->inputs->memory.bytes;
+    const double held = memory->bytes + problem_bytes(job);
     TRY(comm_check_memory(job->ranks, held, "the linear model's rows", error));
     TRY(comm_check_pool(job->ranks, memory, error));
     out->inputs = mat_strided(both.at, share.count, m, 2 * m);

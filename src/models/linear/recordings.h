@@ -10,13 +10,14 @@ typedef struct {
     double scale;
     double *mean;    /* [m] */
     double *squares; /* [m]: sums of squares about the means */
-} moments;
+    bool *constant;  /* [m]: it varies by no more than rounding; set with SCALE_BY_SPREAD */
+} scaled_columns;
 
 typedef struct {
     const comm *ranks;
     size_t units;           /* m */
     double rows;            /* n, as recorded */
-    moments x, y;           /* of the inputs and the outputs */
+    scaled_columns x, y;    /* of the inputs and the outputs */
     shard share;            /* this rank's part of the centred, or reduced, rows */
     matrix inputs, outputs; /* those rows, scaled [share.count, m] */
     bool reduced;
@@ -36,10 +37,6 @@ static inline double recordings_cells(const recordings *data) {
 static inline double recordings_squared_input_mean(const recordings *data) {
     return vector_dot(data->x.mean, data->x.mean, data->units);
 }
-
-/* True for a column whose spread is no more than rounding, beside its own mean or its table's
- * spread. `of` is data->x or data->y. */
-bool recordings_is_constant(const recordings *data, moments of, size_t column);
 
 typedef enum {
     SCALE_AS_GIVEN,

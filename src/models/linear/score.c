@@ -2,10 +2,8 @@
 
 #include "base/numbers.h"
 
-#define LEAST_LOG_ROWS 2 /* in the place of log n: a parameter costs no less than under AIC */
-#define CROWDED_SHARE                                                          \
-    0.9 /* parameters a cell, past which their charge grows in a straight line \
-         */
+#define LEAST_LOG_ROWS 2  /* in the place of log n: a parameter costs no less than under AIC */
+#define CROWDED_SHARE 0.9 /* parameters a cell, past which their charge grows linearly */
 
 /* Schwarz's charge of (log n) / 2 a parameter. The count p is replaced by what fitting p numbers to
  * N cells of noise gains, -N log(1 - p/N), which is far more when rows are few. */

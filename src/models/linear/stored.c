@@ -1,7 +1,7 @@
 #include "models/linear/stored.h"
 
 status stored_network(const problem *job, const bundle *stored, pool *memory, network *net,
-                      scratch *room, failure *error) {
+                      failure *error) {
     const size_t m = job->inputs->columns, rows = bundle_extent(stored, "params/A", 0);
     const bool per_unit = bundle_find(stored, "params/noise_var")->dims > 0;
     const size_t H = per_unit ? 0 : bundle_extent(stored, "params/hidden_mean", 0);
@@ -17,7 +17,6 @@ status stored_network(const problem *job, const bundle *stored, pool *memory, ne
                                     .diagonal = bundle_number(stored, "params/diagonal"),
                                     .input_var = bundle_number(stored, "params/input_var")},
                           memory);
-    *room = scratch_create(m, net->factors, H, memory);
     TRY(comm_check_pool(job->ranks, memory, error));
     network_from_loadings(net, bundle_doubles(stored, "params/A"));
     net->observed_mean = (double *)bundle_doubles(stored, "params/observed_mean");

@@ -4,9 +4,9 @@
 #include "models/linear/network.h"
 #include "models/model.h"
 
-/* The network borrows from `stored`. Also makes scratch for its sizes. Collective. */
+/* The network borrows from `stored`. Collective. */
 status stored_network(const problem *job, const bundle *stored, pool *memory, network *net,
-                      scratch *room, failure *error);
+                      failure *error);
 
 /* For parameters at which the likelihood cannot be evaluated. */
 static inline status stored_refuse_singular(failure *error) {

@@ -91,11 +91,10 @@ static void warn_of_misfit(comparison regression, bundle *out) {
                     "is damped more than the rest.");
 }
 
-static void warn_of_constants(const recordings *data, const table *source, moments of,
-                              bundle *out) {
+static void warn_of_constants(const table *source, scaled_columns of, bundle *out) {
     size_t count = 0, first = 0;
     for (size_t i = source->columns; i-- > 0;)
-        if (recordings_is_constant(data, of, i)) {
+        if (of.constant[i]) {
             count++;
             first = i;
         }
@@ -123,8 +122,8 @@ void warnings_put(const fitter *fit, const diagnosis *found, bundle *out) {
                         job->data->source, job->inputs->source);
     if (found->regression.misfit)
         warn_of_misfit(found->regression, out);
-    warn_of_constants(&fit->data, job->data, fit->data.y, out);
-    warn_of_constants(&fit->data, job->inputs, fit->data.x, out);
+    warn_of_constants(job->data, fit->data.y, out);
+    warn_of_constants(job->inputs, fit->data.x, out);
     if (found->noise_at_floor)
         bundle_add_line(out, WARNINGS,
                         "The noise variance is at or near its floor: the data have no noise, "
