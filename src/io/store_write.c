@@ -9,7 +9,6 @@
 #include "base/numbers.h"
 #include "base/version.h"
 #include "io/files.h"
-#include "io/fletcher.h"
 #include "io/hdf5_access.h"
 #include "io/hdf5_types.h"
 
@@ -21,7 +20,7 @@ typedef struct {
     hid_t file, links;
     int descriptor;
     int cause; /* errno of the first failure; after it, rows are received but not written */
-    unsigned char *piece; /* one chunk and its checksum */
+    unsigned char *piece; /* one chunk */
 } writer;
 
 void store_skip_library_exit(void) {
@@ -62,7 +61,7 @@ static size_t rows_in_piece(const array *item, global_row row, global_row end) {
 static hid_t create_dataset(writer *out, const array *item) {
     if (out->cause)
         return H5I_INVALID_HID;
-    const hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
+    const hid_t layout = H5Pcreate(H5P_DATASET_CREATE), access = H5Pcreate(H5P_DATASET_ACCESS);
     const size_t bytes = total_rows(item) * row_bytes(item);
     H5Pset_obj_track_times(layout, false);
     if (is_chunked(item)) {
@@ -70,15 +69,17 @@ static hid_t create_dataset(writer *out, const array *item) {
         H5Pset_chunk(layout, (int)item->dims, chunk);
         H5Pset_fletcher32(layout);
         H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER);
+        H5Pset_chunk_cache(access, 0, 0, 1); /* a chunk that cannot be written must not linger */
     } else if (bytes > 0 && bytes <= COMPACT_BYTES) {
         H5Pset_layout(layout, H5D_COMPACT);
     }
     const hid_t type = hdf5_type_of(item), space = hdf5_space_of(item, item->shape[0]);
     const hid_t dataset =
-        H5Dcreate2(out->file, item->name, type, space, out->links, layout, H5P_DEFAULT);
+        H5Dcreate2(out->file, item->name, type, space, out->links, layout, access);
     note(out, dataset >= 0);
     H5Sclose(space);
     H5Tclose(type);
+    H5Pclose(access);
     H5Pclose(layout);
     return dataset;
 }
@@ -86,21 +87,17 @@ static hid_t create_dataset(writer *out, const array *item) {
 /* The piece holds `rows` rows from `first` on: one chunk, or all of an array that has none. */
 static void write_piece(writer *out, hid_t dataset, const array *item, global_row first,
                         size_t rows) {
-    const size_t filled = rows * row_bytes(item), bytes = chunk_rows(item) * row_bytes(item);
-    if (out->cause || filled == 0)
+    if (out->cause || rows * row_bytes(item) == 0)
         return;
-    if (!is_chunked(item)) {
-        const hid_t type = hdf5_type_of(item);
-        note(out, H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out->piece) >= 0);
-        H5Tclose(type);
-        return;
-    }
-    const hsize_t place[ARRAY_MAX_DIMS] = {first};
-    memset(out->piece + filled, 0, bytes - filled);
-    fletcher_append(out->piece, bytes);
-    note(out,
-         H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, place, bytes + FLETCHER_BYTES, out->piece) >= 0);
-    sync_file_range(out->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); /* the disk works meanwhile */
+    const hid_t type = hdf5_type_of(item), piece = hdf5_space_of(item, rows);
+    const hid_t place = hdf5_rows_of(item, first, 1, rows);
+    note(out, H5Dwrite(dataset, type, piece, place, H5P_DEFAULT, out->piece) >= 0);
+    H5Sclose(place);
+    H5Sclose(piece);
+    H5Tclose(type);
+    if (is_chunked(item))
+        sync_file_range(out->descriptor, 0, 0,
+                        SYNC_FILE_RANGE_WRITE); /* the disk works meanwhile */
 }
 
 static void write_rows(writer *out, hid_t dataset, const array *item) {
@@ -207,7 +204,7 @@ status store_write(const comm *ranks, const char *path, const char *keep_as, con
                    failure *error) {
     size_t largest = 0;
     for (const array *item = arrays->first; item && comm_is_root(ranks); item = item->next)
-        largest = max_size(largest, chunk_rows(item) * row_bytes(item) + FLETCHER_BYTES);
+        largest = max_size(largest, chunk_rows(item) * row_bytes(item));
     pool memory = {0};
     writer out = {.ranks = ranks, .file = H5I_INVALID_HID, .piece = pool_take(&memory, largest, 1)};
     status result =
