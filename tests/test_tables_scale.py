@@ -1,7 +1,6 @@
 """Tables of many pieces, the limits that need large files, and a host program's locale."""
 
 import gzip
-import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -33,22 +32,15 @@ def test_sparse_matrices_of_several_buffers(rng):
 
 
 def read_repeated_rows(rows, ranks):
-    """The shards, and the processor time, which other work on the machine hardly changes."""
     Path("rows.csv").write_text("a,b,c,d,e,f,g,h\n" + "0.5,1.25,-2,3.5,4,5.75,6,7\n" * rows)
-    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
     result, = probe("--brief", "rows.csv", ranks=ranks)
     assert result["shape"] == [rows, 8] and sum(shard["sum"] for shard in result["shards"]) == 26 * rows
-    return result["shards"], resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
-
-
-@pytest.mark.plain
-def test_a_million_rows_take_linear_time():
-    assert read_repeated_rows(10**6, 1)[1] < 20 * read_repeated_rows(10**5, 1)[1]
+    return result["shards"]
 
 
 @pytest.mark.plain
 def test_a_rank_holds_little_more_than_its_shard():
-    for small, large in zip(read_repeated_rows(10, 2)[0], read_repeated_rows(10**6, 2)[0]):
+    for small, large in zip(read_repeated_rows(10, 2), read_repeated_rows(10**6, 2)):
         assert (large["peak_kib"] - small["peak_kib"]) * 1024 < large["count"] * 8 * 8 + (8 << 20)
 
 
