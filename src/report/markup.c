@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/utf8.h"
 
-enum { REPLACEMENT = 0xFFFD, FONT_PIXELS = 12 };
+enum { REPLACEMENT = 0xFFFD, LONGEST_CHARACTER = 4, FONT_PIXELS = 12 };
 
 typedef struct {
     uint32_t code;
@@ -15,23 +16,15 @@ typedef struct {
 
 /* A byte that starts no valid sequence is a REPLACEMENT of its own. */
 static character decode(const char *text) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *at = (const unsigned char *)text;
-    const character invalid = {REPLACEMENT, 1};
-    if (at[0] < 0x80)
-        return (character){at[0], 1};
-    if (at[0] < 0xC0 || at[0] > 0xF4)
-        return invalid;
-    const size_t bytes = at[0] < 0xE0 ? 2 : at[0] < 0xF0 ? 3 : 4;
-    uint32_t code = at[0] & (0x7FU >> bytes);
-    for (size_t i = 1; i < bytes; i++) {
-        if ((at[i] & 0xC0) != 0x80)
-            return invalid;
-        code = code << 6 | (at[i] & 0x3FU);
-    }
-    if (code < least[bytes] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF) ||
-        (code & 0xFFFE) == 0xFFFE)
-        return invalid;
+    if ((unsigned char)*text < 0x80)
+        return (character){(unsigned char)*text, 1};
+    wchar_t wide = 0;
+    locale_t kept = utf8_enter();
+    const size_t bytes = mbrtowc(&wide, text, strnlen(text, LONGEST_CHARACTER), &(mbstate_t){0});
+    uselocale(kept);
+    const uint32_t code = (uint32_t)wide;
+    if (bytes > LONGEST_CHARACTER || code > 0x10FFFF || (code & 0xFFFE) == 0xFFFE)
+        return (character){REPLACEMENT, 1};
     const bool reorders = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
     return (character){reorders ? REPLACEMENT : code, bytes};
 }

@@ -1,9 +1,9 @@
 /* Loom, versions 2 and 3: the dataset `matrix` and those in `layers` hold a gene a row and a cell a
  * column, which the datasets in row_attrs and col_attrs describe. */
-#include <iconv.h>
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "base/utf8.h"
 #include "io/formats/hdf5_convention.h"
 
 static bool recognises(hid_t file, const char *path) {
@@ -63,17 +63,17 @@ static void locate_names(const hdf5_place *place, const hdf5_matrix *matrix, hdf
 
 /* Version 2 stores ASCII, and writes other characters as &#945;, which is longer than their UTF-8.
  */
-static void restore_characters(char *text, iconv_t to_utf8) {
+static void restore_characters(char *text) {
     for (char *at = text; (at = strstr(at, "&#")); at++) {
-        char *end, *out = at;
-        wchar_t code = (wchar_t)strtol(at + 2, &end, 10);
-        char *in = (char *)&code;
-        size_t left = sizeof code, room = (size_t)(end - at);
-        if (*end == ';' && code > 0x7F && iconv(to_utf8, &in, &left, &out, &room) == 0) {
-            const size_t rest = strlen(end + 1);
-            memmove(out, end + 1, rest);
-            memset(out + rest, 0, (size_t)(end + 1 - out));
-        }
+        char *end;
+        const long code = strtol(at + 2, &end, 10);
+        if (*end != ';' || code <= 0x7F || code > 0x10FFFF)
+            continue;
+        const size_t bytes = wcrtomb(at, (wchar_t)code, &(mbstate_t){0}), rest = strlen(end + 1);
+        if (bytes == (size_t)-1)
+            continue;
+        memmove(at + bytes, end + 1, rest);
+        memset(at + bytes + rest, 0, (size_t)(end + 1 - at) - bytes);
     }
 }
 
@@ -84,14 +84,12 @@ static void finish(const hdf5_place *place, const hdf5_matrix *matrix, table *ou
     else if (holds_genes_by_cells(place->name))
         log_note(request->log, "%s is read a cell a row, with or without --transpose",
                  request->source);
-    iconv_t to_utf8 = iconv_open("UTF-8", "WCHAR_T");
-    if ((intptr_t)to_utf8 == -1)
-        return;
+    locale_t kept = utf8_enter();
     const text_list lists[] = {out->row_names, out->column_names, out->labels};
     for (const text_list *list = lists; list < lists + COUNT_OF(lists); list++)
         for (size_t i = 0; list->width && i < list->count; i++)
-            restore_characters(text_at(list, i), to_utf8);
-    iconv_close(to_utf8);
+            restore_characters(text_at(list, i));
+    uselocale(kept);
 }
 
 const hdf5_convention LOOM_CONVENTION = {.recognises = recognises,
