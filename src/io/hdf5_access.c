@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "io/read_failure.h"
+#include "base/read_failure.h"
 
 static _Thread_local struct {
     int machine_cause; /* an errno, or 0 */

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "base/read_failure.h"
 #include "base/version.h"
 #include "io/hdf5_access.h"
 #include "io/hdf5_types.h"
-#include "io/read_failure.h"
 
 /* A dataset or a root attribute. */
 typedef struct {

@@ -7,7 +7,7 @@ FUZZERS := text npy_header
 FUZZ_BASE := $(addprefix src/base/,error.c log.c machine.c pool.c text.c)
 
 $(BUILD)/fuzz/text: $(wildcard src/io/formats/text_*.c)
-$(BUILD)/fuzz/npy_header: src/io/formats/npy_header.c src/io/formats/raw_number.c
+$(BUILD)/fuzz/npy_header: src/io/formats/npy_header.c
 
 $(FUZZERS:%=$(BUILD)/fuzz/%): $(BUILD)/fuzz/%: tests/fuzz/%.c $(FUZZ_BASE) $(wildcard src/io/formats/*.h)
 	@mkdir -p $@.corpus

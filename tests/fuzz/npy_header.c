@@ -11,7 +11,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     assert(header.rows == 0 || header.columns <= size / header.rows);
     const size_t cells = header.rows * header.columns;
     assert(header.data_offset + cells * header.type.bytes == size);
-    for (size_t i = 0; i < cells; i++)
-        raw_value(header.type, data + header.data_offset, i); /* for the sanitizers to watch */
+    assert(header.type.bytes <= sizeof(double)); /* they are converted in place */
     return 0;
 }

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/read_failure.h"
 #include "io/files.h"
-#include "io/read_failure.h"
 
 enum { DEEPEST_NESTING = 8 }; /* of virtual datasets, which may name each other in a circle */
 

@@ -5,10 +5,10 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
+#include "base/read_failure.h"
 #include "io/formats/mat5_check.h"
 #include "io/formats/mat5_choose.h"
 #include "io/formats/raw_number.h"
-#include "io/read_failure.h"
 
 typedef struct {
     const table_request *request;

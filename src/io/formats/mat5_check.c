@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include "base/read_failure.h"
 #include "io/formats/raw_number.h"
-#include "io/read_failure.h"
 
 enum { HEADER_BYTES = 128, WORD_BYTES = 4, TAG_BYTES = 8, BLOCK_BYTES = 1 << 15 };
 

@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include "base/numbers.h"
+#include "base/read_failure.h"
 #include "io/formats/format.h"
 #include "io/formats/npy_header.h"
-#include "io/read_failure.h"
 
 enum { RUN_CELLS = 1 << 14 };
 

@@ -6,9 +6,9 @@
 #include <zlib.h>
 
 #include "base/numbers.h"
+#include "base/read_failure.h"
 #include "io/formats/format.h"
 #include "io/formats/tenx.h"
-#include "io/read_failure.h"
 
 typedef struct {
     size_t offset, length;

@@ -6,10 +6,10 @@
 #include <stdio.h>
 
 #include "base/limits.h"
+#include "base/read_failure.h"
 #include "io/files.h"
 #include "io/formats/matrix_market.h"
 #include "io/formats/tenx.h"
-#include "io/read_failure.h"
 
 enum { PIECE_NAMES = 1 << 12, CELLS = 0, GENES = 1 };
 

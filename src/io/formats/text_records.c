@@ -7,8 +7,8 @@
 #include <zlib.h>
 
 #include "base/limits.h"
+#include "base/read_failure.h"
 #include "base/text.h"
-#include "io/read_failure.h"
 
 enum { BUFFER_BYTES = 1 << 16, RUN_BYTES = 1 << 12, END_OF_FILE = -1 };
 
