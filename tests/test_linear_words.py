@@ -31,10 +31,11 @@ def test_a_baseline_is_not_called_a_hidden_unit(rng, n, m, factors):
     assert "1 only as a baseline" in said and "no intercept" in said and not claims_hidden_units(said)
 
 
-def test_a_baseline_does_not_add_to_the_count(rng):
-    Y, X, _ = network(rng, 400, 12, 2, 4)
+@pytest.mark.parametrize("hidden, count", [(2, "2"), (8, "at least 4")])
+def test_a_baseline_does_not_change_the_count(rng, hidden, count):
+    Y, X, _ = network(rng, 400, 12, hidden, 4)
     said = run(Y + 3 * rng.normal(size=12), X)
-    assert "The data call for 2 hidden units" in said and "uses 1 more hidden unit" in said
+    assert f"The data call for {count} hidden units" in said and "uses 1 more hidden unit" in said
 
 
 def test_an_idle_hidden_unit_that_was_asked_for_explains_nothing(rng):

@@ -25,10 +25,11 @@ static phrase sizes_in_words(size_t hidden, size_t factors) {
     return words;
 }
 
-/* Hidden units act through the factors, so no more than that many can be told apart. */
+/* Hidden units act through the factors, so no more than that many can be told apart. A baseline
+ * counts here, since it may have taken a factor of its own. */
 static bool is_lower_bound(const fitter *self, const diagnosis *found) {
     return self->plan.ard && !warnings_doubt(self, found) && found->varying > 0 &&
-           found->varying == found->factors;
+           found->hidden == found->factors;
 }
 
 static void put_table(const fitter *self, const diagnosis *found, bundle *out) {
@@ -72,7 +73,7 @@ static void state_hidden_units(const fitter *self, const diagnosis *found, bundl
         bundle_add_line(out, FINDINGS,
                         "There may be more hidden units: they act only through the factors, so no "
                         "more than %zu can be told apart.",
-                        found->factors);
+                        found->varying);
 }
 
 static void state_sizes(const fitter *self, const diagnosis *found, bundle *out) {
