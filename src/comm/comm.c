@@ -21,16 +21,28 @@ static comm wrap(MPI_Comm communicator) {
     return ranks;
 }
 
-comm comm_duplicate(int handle) {
+/* Open MPI 5's `han` sums within each node first, so its rounding depends on how the ranks lie over
+ * the nodes. Without it the order of a sum depends on the rank count alone. */
+static comm copy_without_node_sums(MPI_Comm original) {
+    MPI_Info hints;
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, "ompi_comm_coll_preference", "^han");
     MPI_Comm copy;
-    MPI_Comm_dup(MPI_Comm_f2c(handle), &copy);
+    MPI_Comm_dup_with_info(original, hints, &copy);
+    MPI_Info_free(&hints);
     return wrap(copy);
+}
+
+comm comm_duplicate(int handle) {
+    return copy_without_node_sums(MPI_Comm_f2c(handle));
 }
 
 comm comm_split(const comm *ranks, int group) {
     MPI_Comm part;
     MPI_Comm_split(native(ranks), group, ranks->rank, &part);
-    return wrap(part);
+    const comm copy = copy_without_node_sums(part);
+    MPI_Comm_free(&part);
+    return copy;
 }
 
 void comm_free(comm *ranks) {
