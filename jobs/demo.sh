@@ -6,7 +6,7 @@ set -eu
 project=$(cd "$(dirname "$0")/.." && pwd)
 ardent=${ARDENT:-$project/build/ardent}
 if [ -z "${ARDENT:-}" ]; then
-    "$project/jobs/packages.sh" build
+    [ "$(command -v mpicc)" = "${CONDA_PREFIX:-none}/bin/mpicc" ] || "$project/jobs/packages.sh" build
     make -s -C "$project" -j "$(nproc)"
 fi
 

@@ -13,7 +13,8 @@
 trap '' USR1 # until requeue.sh can act on it
 
 # Slurm runs a copy of this file, so look beside the original, and then beside the program.
-original=$(squeue --noheader --jobs="${SLURM_JOB_ID:?submit this file with sbatch}" --format=%o | head -1)
+unset "${!SQUEUE_@}" SLURM_CLUSTERS # these would filter the reply
+original=$(squeue --noheader --all --jobs="${SLURM_JOB_ID:?submit this file with sbatch}" --format=%o | head -1)
 program=$(readlink -e "$(type -P "${ARDENT:-ardent}")")
 for folder in "$(dirname "${original%%.sbatch*}")" "${program%/*}"/../{share/ardent/jobs,jobs} jobs; do
     [ -f "$folder/requeue.sh" ] && break

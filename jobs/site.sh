@@ -10,8 +10,8 @@
 # export SBATCH_ACCOUNT=my-project
 # export SBATCH_TIMELIMIT=04:00:00
 
-# mpirun, or "srun --mpi=pmix", with any options of your own.
-: "${ARDENT_LAUNCHER:=mpirun}"
+# By default "srun --mpi=pmix" on several nodes, if it works there, and else mpirun.
+# export ARDENT_LAUNCHER="srun --mpi=pmix --cpu-bind=cores"
 
 # Seconds of each job that are kept back for launching and requeueing.
 : "${ARDENT_MARGIN:=20}"

@@ -29,6 +29,7 @@ submit() {
 
 array=$(submit --array="0-$((tasks - 1))")
 if ! collector=$(submit --dependency="afterany:$array"); then
+    unset "${!SCANCEL_@}" # these would spare the array
     scancel "$array"
     echo "The collecting job was refused, so array $array is cancelled." >&2
     exit 1

@@ -1,99 +1,30 @@
-"""The job scripts, under a real Slurm on loopback."""
+"""The job scripts, under a real Slurm. See test_cluster_nodes.py for jobs on two nodes."""
 
+import contextlib
 import json
 import os
+import pty
 import re
 import shutil
-import socket
 import subprocess
-import tempfile
-import time
 from pathlib import Path
 
 import pandas
 import pytest
 
 from support import fits
-from support.program import ARDENT, ENV, PROJECT, ardent, arguments, same_bits, wait_until
+from support.program import ARDENT, ardent, arguments, same_bits, wait_until, write_program
+from support.slurm import JOBS, LAUNCHERS, SIGN_IN, late_program, log_of, running_slurm, wait_for_both_ranks
 
 pytestmark = pytest.mark.plain
 
-JOBS, SANDBOX = PROJECT / "jobs", PROJECT / "tests/cluster/slurm.sh"
-LAUNCHERS = ["mpirun", "srun --mpi=pmix"]
 AWKWARD = "a b/it's \"$HOME\" *"
 
 
-class Slurm:
-    def __init__(self, folder):
-        outside = ("SLURM_", "SBATCH_", "SQUEUE_", "SRUN_", "ARDENT")
-        self.env = {name: value for name, value in ENV.items() if not name.startswith(outside)}
-        self.env.update(SLURM_CONF=f"{folder}/slurm.conf", ARDENT=str(ARDENT))
-
-    def run(self, *line, status=0, **env):
-        done = subprocess.run([str(word) for word in line], env={**self.env, **env}, text=True, timeout=120,
-                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        assert done.returncode == status, done.stdout
-        return done.stdout.strip()
-
-    def submit(self, *line, **env):
-        return self.run("sbatch", "--parsable", *line, **env)
-
-    def show(self, job):
-        time.sleep(0.1)
-        return dict(re.findall(r"(\w+)=(\S+)", self.run("scontrol", "show", "job", job)))
-
-    def wait_for(self, job, **wanted):
-        wait_until(lambda: wanted.items() <= self.show(job).items(), f"job {job} to reach {wanted}", 120)
-
-    def end_of(self, job):
-        """The final state, exit status and count of requeues."""
-        wait_until(lambda: self.show(job)["JobState"] not in ("PENDING", "RUNNING", "COMPLETING"), "its end", 120)
-        shown = self.show(job)
-        return shown["JobState"], int(shown["ExitCode"].split(":")[0]), int(shown["Restarts"])
-
-
-def free_ports():
-    with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as two:
-        return one.getsockname()[1], two.getsockname()[1]
-
-
-@pytest.fixture(scope="module")
-def sandbox():
-    programs = ("slurmctld", "slurmd", "sbatch", "munged")
-    if os.geteuid() != 0 or not all(shutil.which(name, path=ENV["PATH"] + ":/usr/sbin") for name in programs):
-        pytest.skip("needs root, and the packages of: jobs/packages.sh cluster")
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # munge wants one that all can search
-        slurm = Slurm(folder)
-        try:
-            slurm.run(SANDBOX, "up", folder, *free_ports())
-            yield slurm
-        finally:
-            slurm.run(SANDBOX, "down", folder)
-
-
 @pytest.fixture
-def slurm(sandbox):
-    yield sandbox
-    sandbox.run("scancel", "--user=root")
-    wait_until(lambda: not sandbox.run("squeue", "--noheader"), "the queue to empty")
-    for path in sorted(Path().glob("slurm-*.out")):
-        print(path, path.read_text(), sep="\n")  # shown when the test has failed
-
-
-def log_of(job):
-    return Path(f"slurm-{job}.out").read_text()
-
-
-def write_program(path, text):
-    path = Path(path).absolute()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"#!/bin/bash\n{text}\n")
-    path.chmod(0o755)
-    return str(path)
-
-
-def wait_for_both_ranks():
-    wait_until(lambda: len(list(Path().glob("began*"))) == 2, "both ranks")
+def slurm():
+    with running_slurm() as cluster:
+        yield cluster
 
 
 def out_of_time_if(condition):
@@ -129,13 +60,9 @@ def test_a_warned_job_requeues_itself_and_ends_on_the_same_bits(slurm, rng):
 
 @pytest.mark.parametrize("launcher", LAUNCHERS)
 def test_a_cancelled_job_checkpoints_and_stays_cancelled(slurm, rng, launcher):
-    """The ranks are held up for longer than mpirun would let them live after SIGTERM."""
-    late = write_program("late", 'trap stopped=yes TERM\ntouch "began$PMIX_RANK"\n'
-                                 'until [ "$stopped" ]; do sleep 0.1; done\n'
-                                 f'sleep 3\nexec "{ARDENT}" "$@" --max-time 0')
-    job = slurm.submit("-n", 2, JOBS / "fit.sbatch", *arguments(out="run", **fits.gplvm(rng)), ARDENT=late,
+    job = slurm.submit("-n", 2, JOBS / "fit.sbatch", *arguments(out="run", **fits.gplvm(rng)), ARDENT=late_program(),
                        ARDENT_LAUNCHER=launcher)
-    wait_for_both_ranks()
+    wait_for_both_ranks(job)
     slurm.run("scancel", job)
     assert slurm.end_of(job) == ("CANCELLED", 75, 0)
     assert fits.evaluations_in("run") > 1 and "requeueing" not in log_of(job)
@@ -155,9 +82,9 @@ def test_a_real_failure_is_not_requeued(slurm, rng, launcher):
 
 @pytest.mark.parametrize("launcher", LAUNCHERS)
 def test_a_warning_before_the_program_has_loaded_is_no_failure(slurm, launcher):
-    loading = write_program("loading", 'touch "began$PMIX_RANK"\nexec sleep 100')
+    loading = write_program("loading", f"{SIGN_IN}\nexec sleep 100")
     job = slurm.submit("-n", 2, JOBS / "fit.sbatch", ARDENT=loading, ARDENT_LAUNCHER=launcher)
-    wait_for_both_ranks()
+    wait_for_both_ranks(job)
     slurm.run("scancel", "--batch", "--signal=USR1", job)
     slurm.wait_for(job, Restarts="1")
 
@@ -165,7 +92,8 @@ def test_a_warning_before_the_program_has_loaded_is_no_failure(slurm, launcher):
 def recorder(path):
     """Stands in for ardent, and notes where it lies and what it was given."""
     note = "import json, sys; json.dump(sys.argv[2:], open(sys.argv[1], 'w'))"
-    return write_program(path, f'exec /usr/bin/python3 -c "{note}" "$SLURM_JOB_ID.json" "$0" "$@"')
+    return write_program(path, f'/usr/bin/python3 -c "{note}" "$SLURM_JOB_ID.json" "$0" "$@"\n'
+                               'echo 0 >"$ARDENT_STATUS_FILE"')
 
 
 def recorded(slurm, job):
@@ -206,6 +134,86 @@ def test_the_scripts_find_their_settings_and_the_program(slurm):
     assert slurm.end_of(lost) == ("FAILED", 2, 0) and "cannot find absent" in log_of(lost)
 
 
+def test_only_the_programs_record_says_that_work_is_finished(slurm, rng):
+    """For a fit, a sweep and a share, whatever the launcher says."""
+    careless = write_program("careless", '[ "$1" = starts ] && "${@:2}"\nexit 0')
+    clumsy = write_program("clumsy", '"$@"\nexit 3')
+    fit = arguments(max_evals=3, **fits.gplvm(rng))
+    ardent("fit", *fit, out="run")
+    unstarted = [slurm.submit(*script, *fit, "--out", "run", ARDENT_LAUNCHER=careless)
+                 for script in ([JOBS / "fit.sbatch"], [JOBS / "sweep.sbatch"], ["--array=0", JOBS / "sweep.sbatch"])]
+    line = [JOBS / "fit.sbatch", *fit]
+    stopped = slurm.submit(*line, "--out", "early", "--max-time", 0, ARDENT_LAUNCHER=f"{careless} starts")
+    refused = slurm.submit(*line, "--out", "/dev/null/run", ARDENT_LAUNCHER=f"{careless} starts")
+    done = slurm.submit(*line, "--out", "done", ARDENT_LAUNCHER=clumsy)
+    assert [slurm.end_of(job) for job in unstarted] == [("FAILED", 1, 0)] * 3
+    assert slurm.end_of(refused) == ("FAILED", 2, 0) and slurm.end_of(done) == ("COMPLETED", 0, 0)
+    wait_until(lambda: "work is left: requeueing" in log_of(stopped), "the requeue")
+    assert Path("early/model.h5").exists()
+
+
+def test_the_users_environment_hides_neither_the_settings_nor_the_time_limit(slurm):
+    shutil.copytree(JOBS, "mine")
+    with open("mine/site.sh", "a") as site:
+        site.write("ARDENT_MARGIN=100\nexport SQUEUE_ACCOUNT=nobody\n")
+    filters = dict(SQUEUE_PARTITION="other", SQUEUE_STATES="PD", SQUEUE_USERS="nobody", SQUEUE_NAMES="x",
+                   SQUEUE_FORMAT2="JobID", SLURM_TIME_FORMAT="relative")
+    program = recorder("ardent")
+    jobs = [slurm.submit("-t", 9, f"mine/{name}.sbatch", ARDENT=program, **filters) for name in ("fit", "sweep")]
+    for job in jobs:
+        assert 380 < int(recorded(slurm, job)[4]) <= 440
+
+
+def test_the_settings_reach_the_ranks_after_a_restricted_export(slurm):
+    shutil.copytree(JOBS, "mine")
+    program = write_program("ardent", 'echo "rank sees $FROM_SITE"\necho 0 >"$ARDENT_STATUS_FILE"')
+    with open("mine/site.sh", "a") as site:
+        site.write(f"export FROM_SITE=this\nARDENT={program} ARDENT_LAUNCHER=srun\n")
+    job = slurm.submit("-N2", "--export=PATH,SLURM_CONF", "mine/fit.sbatch")
+    assert slurm.end_of(job) == ("COMPLETED", 0, 0) and log_of(job).count("rank sees this") == 2
+
+
+def test_an_unshielded_mpirun_gives_only_its_own_grace(slurm):
+    """As where env is too old for --block-signal."""
+    write_program("bin/env", '[[ $1 = --block-signal* ]] && exit 125\nexec /usr/bin/env "$@"')
+    job = slurm.submit(JOBS / "fit.sbatch", ARDENT=recorder("ardent"), PATH=f"{Path.cwd()}/bin:{slurm.env['PATH']}")
+    grace = {"4": "2", "5": "0.25"}[re.search(r"\) (\d)", slurm.run("mpirun", "--version"))[1]]
+    assert recorded(slurm, job)[5:] == ["--grace", grace]
+
+
+def at_a_terminal(slurm, *line, typed=""):
+    """What srun --pty shows."""
+    keyboard, terminal = pty.openpty()
+    subprocess.Popen([*slurm.inside, "timeout", "--foreground", "-k5", "90", "srun", "--pty", *map(str, line)],
+                     env=slurm.env, stdin=terminal, stdout=terminal, stderr=terminal)
+    os.close(terminal)
+    os.write(keyboard, typed.encode())
+    shown = b""
+    with open(keyboard, "rb", buffering=0) as screen, contextlib.suppress(OSError):  # how a terminal ends
+        while more := screen.read(4096):
+            shown += more
+    return shown.decode()
+
+
+@pytest.mark.parametrize("mpi, tasks", [("pmix", 1), ("pmix", 2), ("none", 2)])
+def test_commands_typed_in_an_interactive_shell(slurm, rng, mpi, tasks):
+    fit = " ".join(arguments("fit", max_evals=3, **fits.gplvm(rng)))
+    Path("typed").write_text(f'''echo "$("$ARDENT" --version)"; "$ARDENT" {fit} --out one </dev/null
+                                 "$ARDENT" {fit} --out two; mpirun -n 2 "$ARDENT" {fit} --out three; exit''')
+    said = at_a_terminal(slurm, f"--mpi={mpi}", "-n", tasks, "bash", "--norc", typed=". ./typed\n")
+    assert "(file format" in said and re.findall(r"on (\d) rank", said) == ["1", "1", "2"], said
+
+
+def test_the_program_itself_at_a_terminal_has_all_its_ranks(slurm, rng):
+    fit = arguments("fit", out="run", max_evals=3, **fits.gplvm(rng))
+    assert "on 2 ranks" in at_a_terminal(slurm, "--mpi=pmix", "-n", 2, ARDENT, *fit)
+
+
+def test_one_task_runs_several_commands(slurm):
+    said = slurm.run("srun", "--mpi=pmix", "-n", 1, "sh", "-ec", '"$ARDENT" --version; "$ARDENT" --version')
+    assert said.count("(file format") == 2
+
+
 def test_srun_without_mpi(slurm, rng):
     line = [ARDENT, "fit", *arguments(out="run", max_evals=3, **fits.gplvm(rng))]
     said = slurm.run("srun", "--mpi=none", "-n", 2, *line, status=2)
@@ -235,7 +243,14 @@ def test_a_sweep_as_one_job_and_as_an_array(slurm, rng):
     pandas.testing.assert_frame_equal(together, whole, rtol=1e-9)
 
 
-@pytest.mark.parametrize("words", [[], ["3"], ["3", "--"], ["0", "--", "x"], ["many", "--", "x"], ["3", "--out", "x"]])
-def test_a_malformed_array_submits_nothing(slurm, words):
-    assert "usage:" in slurm.run(JOBS / "sweep-array.sh", *words, status=2)
+def test_an_array_is_cancelled_when_its_collector_is_refused(slurm):
+    write_program("bin/sbatch", '[[ $* = *--dependency* ]] && exit 1\nexec /usr/bin/sbatch "$@"')
+    slurm.run(JOBS / "sweep-array.sh", 2, "--hold", "--", "x", status=1, SCANCEL_PARTITION="other",
+              PATH=f"{Path.cwd()}/bin:{slurm.env['PATH']}")
+    assert not slurm.run("squeue", "--noheader")
+
+
+def test_a_malformed_array_submits_nothing(slurm):
+    for words in [[], ["3"], ["3", "--"], ["0", "--", "x"], ["many", "--", "x"], ["3", "--out", "x"]]:
+        assert "usage:" in slurm.run(JOBS / "sweep-array.sh", *words, status=2)
     assert not slurm.run("squeue", "--noheader")

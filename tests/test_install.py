@@ -53,6 +53,21 @@ def test_a_staged_install_is_whole_and_uninstall_leaves_no_file(scratch):
     assert [path for path in root.rglob("*") if not path.is_dir()] == []
 
 
+def test_one_blas_thread_behind_another_librarys_header():
+    Path("cblas.h").write_text("/* As the reference BLAS's, this does not mention OpenBLAS. */")
+    Path("count.c").write_text("""#include "linalg/threads.h"
+        int openblas_get_num_threads(void);
+        void openblas_set_num_threads(int);
+        int main(void) {
+            openblas_set_num_threads(2);
+            linalg_limit_threads();
+            return openblas_get_num_threads();
+        }""")
+    run("mpicc", "-I.", f"-I{PROJECT}/src", "count.c", PROJECT / "src/linalg/threads.c", "-lopenblas", "-o", "count")
+    ardent(program="./count", env={"OPENBLAS_NUM_THREADS": "", "OMP_NUM_THREADS": ""}, status=1)
+    ardent(program="./count", env={"OPENBLAS_NUM_THREADS": "", "OMP_NUM_THREADS": "2"}, status=2)
+
+
 def test_the_tarball_builds_and_fits_with_its_source_gone():
     """With clang where there is one, and never as root."""
     make("dist")

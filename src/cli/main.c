@@ -1,4 +1,7 @@
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/machine.h"
 #include "base/version.h"
@@ -28,6 +31,18 @@ static status run_command(int count, char **words, invocation *call, failure *er
     return chosen->run(call, error);
 }
 
+/* A launcher's own status can be 0 when its ranks were killed, so job scripts ask for ours. */
+static void record_exit_status(int exit_status, const logger *log) {
+    const char *path = getenv("ARDENT_STATUS_FILE");
+    if (!path || !*path)
+        return;
+    FILE *file = fopen(path, "w");
+    if (file)
+        fprintf(file, "%d\n", exit_status);
+    if (!file || fclose(file) != 0)
+        log_warning(log, "cannot write the exit status to %s: %s", path, strerror(errno));
+}
+
 int main(int count, char **words) {
     signals_catch();
     comm world;
@@ -41,7 +56,11 @@ int main(int count, char **words) {
         result = run_command(count, words, &call, &error);
     if (result != STATUS_OK)
         console_error(&error);
+    const int exit_status =
+        result == STATUS_OK && call.stopped_early ? EXIT_STOPPED_EARLY : (int)result;
+    if (comm_is_root(&world))
+        record_exit_status(exit_status, call.log);
     fflush(stdout);
     launch_end(&world);
-    return result == STATUS_OK && call.stopped_early ? EXIT_STOPPED_EARLY : (int)result;
+    return exit_status;
 }

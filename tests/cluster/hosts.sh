@@ -1,9 +1,9 @@
 #!/bin/bash
-# Runs a program on three ranks, each on a host of its own: a network namespace that reaches the
-# others by TCP alone, over a private bridge. All of it goes when the program ends. Needs root and
-# iproute2, and exits with 77 where the hosts cannot be made.
+# Runs a program on up to three hosts: network namespaces that reach each other by TCP alone, over a
+# private bridge. All of it goes when the program ends. Needs root and iproute2, and exits with 77
+# where the hosts cannot be made.
 #
-#     hosts.sh run PROGRAM [ARGUMENTS...]
+#     LAYOUT="2 2 2" hosts.sh run PROGRAM [ARGUMENTS...]     ranks on each host; the default is 1 1 1
 set -eu
 export PATH=$PATH:/usr/sbin
 subnet=10.77.0
@@ -37,9 +37,17 @@ try)
     ;;
 launch)
     make_hosts
-    exec mpirun -q --leave-session-attached --host "$(IFS=, && echo "${hosts[*]}")" -n 3 \
-        --mca plm rsh --mca plm_rsh_agent "$0 enter" --mca plm_rsh_no_tree_spawn 1 --mca btl self,tcp \
-        --mca oob_tcp_if_include "$subnet.0/24" --mca btl_tcp_if_include "$subnet.0/24" "$@"
+    slots='' ranks=0 index=0
+    for count in ${LAYOUT:-1 1 1}; do
+        slots+=,${hosts[index++]}:$count
+        ranks=$((ranks + count))
+    done
+    # Open MPI 4 reads the OMPI_ variables, and 5 the PRTE_ ones.
+    export OMPI_MCA_plm=rsh OMPI_MCA_plm_rsh_agent="$0 enter" OMPI_MCA_plm_rsh_no_tree_spawn=1
+    export PRTE_MCA_plm=ssh PRTE_MCA_plm_ssh_agent="$0 enter" PRTE_MCA_plm_ssh_no_tree_spawn=1
+    export OMPI_MCA_oob_tcp_if_include=$subnet.0/24 PRTE_MCA_prte_if_include=$subnet.0/24
+    export OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=$subnet.0/24
+    exec mpirun --leave-session-attached --host "${slots#,}" -n "$ranks" "$@"
     ;;
 enter) # in place of ssh HOST COMMAND
     exec ip netns exec "$1" unshare --uts sh -c "hostname host${1##*.} && ${*:2}"

@@ -1,5 +1,6 @@
 """Runs the programs under test and reads what they write."""
 
+import functools
 import os
 import signal
 import subprocess
@@ -15,6 +16,9 @@ ARDENT = BUILD / "ardent"
 MANY_SHORT_RUNS = {  # share cores, and start without idle BLAS threads or a search for devices
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "PRTE_MCA_rmaps_default_mapping_policy": "slot:oversubscribe",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
+    "UCX_MEM_EVENTS": "no",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "HWLOC_PLUGINS_PATH": os.devnull,
@@ -25,6 +29,7 @@ ENV = {
     **MANY_SHORT_RUNS,
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_orte_execute_quiet": "1",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_btl_tcp_if_include": "lo",
@@ -44,11 +49,20 @@ def arguments(*words, **options):
     return line
 
 
+@functools.cache
+def mpirun_is_quiet():
+    """Open MPI 5's cannot be told to keep its banners to itself."""
+    return ") 4." in subprocess.run(["mpirun", "--version"], env=ENV, capture_output=True, text=True).stdout
+
+
 def start(*words, ranks=1, program=ARDENT, env=None, **options):
-    launcher = ["mpirun", "-q", "-n", str(ranks)] if ranks > 1 else []
-    log = tempfile.TemporaryFile("w+", errors="replace")
+    """The job's `log` holds what the program says, and nothing of the launcher's."""
+    launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
+    errors = log = tempfile.TemporaryFile("w+", errors="replace")
+    if launcher and not mpirun_is_quiet():
+        launcher, errors = [*launcher, "--output", "merge-stderr-to-stdout"], None
     job = subprocess.Popen([*launcher, program, *arguments(*words, **options)], env={**ENV, **(env or {})},
-                           stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+                           stdin=subprocess.DEVNULL, stdout=log, stderr=errors, start_new_session=True)
     job.log = log
     return job
 
@@ -95,6 +109,14 @@ def wait_until(holds, what, timeout=60):
     while not holds():
         assert time.monotonic() < deadline, f"waited {timeout} s for {what}"
         time.sleep(0.005)
+
+
+def write_program(path, text):
+    path = Path(path).absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/bash\n{text}\n")
+    path.chmod(0o755)
+    return str(path)
 
 
 def save_table(name, table):
