@@ -19,7 +19,7 @@ ifneq ($(CONDA),)
 ifeq ($(origin LIB_LIBS),undefined)
 EXTRAS := $(CONDA)/share/ardent-extras
 LIB_CFLAGS ?= -I$(CONDA)/include -I$(CONDA)/include/liblzf
-LIB_LIBS := -lhdf5 -lscalapack -lopenblas -linih -llzf -lz -lcsv -lmatio
+LIB_LIBS := -lhdf5 -lscalapack -lopenblas -linih -llzf -lz -lcsv -lmatio -liconv
 endif
 endif
 

@@ -16,6 +16,7 @@ dependencies:
   - libblas=*=*openblas
   - hdf5=1.14
   - libmatio>=1.5.27
+  - libiconv
   - liblzf
   - zlib
   - cmocka
