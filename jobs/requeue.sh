@@ -121,8 +121,9 @@ run_watching_signals() {
 conclude() {
     local launched=$1 recorded
     recorded=$(<"$ARDENT_STATUS_FILE")
-    if [ -z "$recorded" ] && $warned && [ "$launched" = $((128 + $(kill -l USR1))) ]; then
-        recorded=75 # the warning met a rank that was still loading
+    # The warning kills a rank that is still loading, and srun then ends the others with SIGTERM.
+    if [ -z "$recorded" ] && $warned && ((launched == 128 + $(kill -l USR1) || launched == 128 + $(kill -l TERM))); then
+        recorded=75
     fi
 
     if [ "$recorded" = 0 ]; then

@@ -82,7 +82,8 @@ def test_a_real_failure_is_not_requeued(slurm, rng, launcher):
 
 @pytest.mark.parametrize("launcher", LAUNCHERS)
 def test_a_warning_before_the_program_has_loaded_is_no_failure(slurm, launcher):
-    loading = write_program("loading", f"{SIGN_IN}\nexec sleep 100")
+    """One rank already has its handler."""
+    loading = write_program("loading", f"[ $PMIX_RANK = 0 ] && trap '' USR1\n{SIGN_IN}\nexec sleep 100")
     job = slurm.submit("-n", 2, JOBS / "fit.sbatch", ARDENT=loading, ARDENT_LAUNCHER=launcher)
     wait_for_both_ranks(job)
     slurm.run("scancel", "--batch", "--signal=USR1", job)
@@ -109,7 +110,7 @@ def test_the_time_left_and_the_arguments_reach_the_program(slurm):
     for job, seconds in zip(jobs, limits.values()):
         _, *line = recorded(slurm, job)
         given = line.pop(3)
-        assert line == ["fit", "--resume", "--max-time", "--grace", "17", *words]
+        assert line == ["fit", "--resume", "--max-time", "--grace", "47", *words]
         assert seconds - 50 < int(given) <= seconds - 20 if seconds else given == "none"
 
 

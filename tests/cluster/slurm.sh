@@ -48,7 +48,7 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1
 MailProg=/bin/true
 ReturnToService=2
 MessageTimeout=30
-KillWait=17
+KillWait=47
 PreemptType=preempt/partition_prio
 PreemptMode=REQUEUE
 NodeName=n1 NodeAddr=127.0.0.1 Port=16821 CPUs=8 RealMemory=20000
