@@ -39,7 +39,7 @@ COMPILE = $(MPICC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden $(CPPFLAGS)
 LINK = $(MPICC) $(CFLAGS) $(LDFLAGS)
 LIBS = $(LIB_LIBS) -lm
 
-SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
+SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c src/*/*/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 CLI_OBJECTS := $(filter $(BUILD)/src/cli/%,$(OBJECTS))
 CORE_OBJECTS := $(filter-out $(CLI_OBJECTS),$(OBJECTS))

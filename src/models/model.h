@@ -125,8 +125,9 @@ struct model_kind {
 
     /* Puts what model.h5 holds of the model: objective, params/, active, what predict needs, and
      * lines under summary/ (table, findings, warnings, advice). Nothing may point into the model.
+     * It uses up x and the model, which is only closed afterwards.
      */
-    status (*publish)(void *self, const double *x, bundle *out, failure *error);
+    status (*publish)(void *self, double *x, bundle *out, failure *error);
 
     /* eval: objective and grad/ at the stored parameters. */
     status (*differentiate)(const problem *job, const bundle *stored, bundle *out, failure *error);

@@ -12,7 +12,7 @@ extern const model_kind LINEAR_OFFSET;
 status linear_start(void *context, double *x, failure *error);
 evaluation linear_evaluate(void *context, const double *x, double *gradient, double *reach);
 review linear_review(void *context, double *x, const climb *so_far);
-status linear_publish(void *context, const double *x, bundle *out, failure *error);
+status linear_publish(void *context, double *x, bundle *out, failure *error);
 
 /* What the first and the last of those take beyond the model's pool, on this rank. Local. */
 double linear_start_bytes(const void *context);

@@ -111,7 +111,7 @@ static void widen_noises(fitter *self) {
         net->noise[i] *= linear_optimism((double)net->factors, self->data.rows);
 }
 
-status linear_publish(void *context, const double *x, bundle *out, failure *error) {
+status linear_publish(void *context, double *x, bundle *out, failure *error) {
     fitter *self = context;
     const comm *ranks = self->data.ranks;
     const position best = search_best(self, x);

@@ -1,0 +1,160 @@
+#include "models/gp/assembly.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/numbers.h"
+
+/* From here ScaLAPACK beats repeating the algebra on every rank (docs/performance.md). */
+enum { SCALAPACK_FROM_POINTS = 500 };
+
+static size_t pattern_count(const assembly *gp) {
+    size_t count = 0;
+    for (size_t v = 0; v < gp->view_count; v++)
+        count += gp->views[v].Y.pattern_count;
+    return count;
+}
+
+static bool wants_grid(const assembly *gp) {
+    const char *choice = gp->job->settings->linalg;
+    if (strcmp(choice, "auto") != 0)
+        return strcmp(choice, "scalapack") == 0;
+    return gp->points >= SCALAPACK_FROM_POINTS && pattern_count(gp) < (size_t)gp->job->ranks->size;
+}
+
+static status check_memory(const assembly *gp, const pool *memory, failure *error) {
+    char purpose[128];
+    const int used = snprintf(purpose, sizeof purpose, "the bound with --inducing %zu", gp->points);
+    if (pattern_count(gp) > gp->view_count)
+        snprintf(purpose + used, sizeof purpose - (size_t)used,
+                 " and %zu patterns of missing cells", pattern_count(gp));
+    TRY(comm_check_memory(gp->job->ranks, memory->bytes + problem_bytes(gp->job), purpose, error));
+    return comm_check_pool(gp->job->ranks, memory, error);
+}
+
+static void build_views(assembly *gp, const workshop *shop) {
+    const comm *ranks = gp->job->ranks;
+    if (wants_grid(gp))
+        gp->ranks = grid_open(ranks, shop->memory);
+    gp->is_dealt = !gp->ranks && pattern_count(gp) > 1;
+    const dealing deal =
+        gp->is_dealt ? (dealing){(size_t)ranks->rank, (size_t)ranks->size} : (dealing){0, 1};
+    for (size_t v = 0; v < gp->view_count; v++)
+        view_build(shop, gp->parts, gp->space, gp->ranks, deal, &gp->views[v]);
+    exchange_reserve(&gp->buffer, ZONE_SUMS, 1, &gp->sum.failed_forward, shop->memory);
+    exchange_reserve(&gp->buffer, ZONE_SOLVED, 1, &gp->sum.failed_solving, shop->memory);
+    exchange_reserve(&gp->buffer, ZONE_SLOPES, 1, &gp->sum.failed_backward, shop->memory);
+    exchange_reserve(&gp->buffer, ZONE_SLOPES, 1, &gp->sum.value, shop->memory);
+    exchange_settle(&gp->buffer, shop->memory);
+    layout_settle(&gp->vector);
+}
+
+static status assemble(workshop shop, const recipe *parts, assembly **built, failure *error) {
+    const problem *job = shop.job;
+    assembly *gp = pool_take(shop.memory, 1, sizeof *gp);
+    view *views = pool_take(shop.memory, 1, sizeof *views);
+    TRY(comm_check_pool(job->ranks, shop.memory, error));
+    *gp = (assembly){.job = job,
+                     .parts = parts,
+                     .dims = shop.dims,
+                     .points = shop.points,
+                     .views = views,
+                     .view_count = 1,
+                     .vector = {.rows = job->data->rows}};
+    *built = gp;
+    TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &gp->simd, error), error));
+    shop.simd = gp->simd;
+    shop.vector = &gp->vector;
+    shop.buffer = &gp->buffer;
+    TRY(view_open(&shop, job->data, &views[0], error));
+    TRY(parts->latents(&shop, &gp->space, error));
+    build_views(gp, &shop);
+    TRY(check_memory(gp, shop.memory, error));
+    for (size_t v = 0; v < gp->view_count; v++)
+        views[v].passes->kind->fill(views[v].passes);
+    snprintf(gp->engine, sizeof gp->engine, "%s kernel, %s", gp->simd->name,
+             gp->ranks ? "scalapack" : "lapack");
+    return STATUS_OK;
+}
+
+/* Of the posterior: B^-1 for each pattern, the whitener, the weights twice, and five figures a
+ * column. */
+static double posterior_array_bytes(const assembly *gp) {
+    const double M = (double)gp->points;
+    double count = M * M * (double)(pattern_count(gp) + gp->view_count);
+    for (size_t v = 0; v < gp->view_count; v++)
+        count += (double)gp->views[v].Y.data->columns * (2 * M + 6);
+    return 8 * count;
+}
+
+status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, pool *memory,
+                         model *out, failure *error) {
+    const size_t asked = job->settings->inducing.value,
+                 points = min_size(asked, job->data->rows.total);
+    assembly *gp = NULL;
+    const status result =
+        assemble((workshop){.job = job, .dims = dims, .points = points, .memory = memory}, parts,
+                 &gp, error);
+    *out = (model){.self = gp};
+    TRY(result);
+    if (points < asked)
+        log_warning(job->log, "--inducing is lowered from %zu to %zu, the number of rows", asked,
+                    points);
+    *out = (model){.self = gp,
+                   .shared = gp->vector.shared,
+                   .calibrated = gp->vector.calibrated,
+                   .per_row = gp->vector.per_row,
+                   .state = (double *)&gp->state,
+                   .state_length = sizeof gp->state / sizeof(double),
+                   .passing_bytes = posterior_array_bytes(gp) + gp->space->stored_bytes,
+                   .result_bytes = posterior_array_bytes(gp) + gp->space->stored_bytes_in_all,
+                   .engine = gp->engine};
+    for (size_t v = 0; v < gp->view_count; v++)
+        out->cells += gp->views[v].Y.cells;
+    return STATUS_OK;
+}
+
+status assembly_stored_sizes(const bundle *stored, size_t *dims, size_t *points, failure *error) {
+    *points = bundle_extent(stored, "params/inducing", 0);
+    *dims = bundle_extent(stored, "params/inducing", 1);
+    if (*points < 1 || *points > LIMIT_INDUCING || *dims < 1)
+        return REFUSE(
+            error, "/params/inducing is %zu x %zu; it takes 1 to %d rows and at least one column",
+            *points, *dims, LIMIT_INDUCING);
+    return STATUS_OK;
+}
+
+status assembly_open_stored(const problem *job, const recipe *parts, const bundle *stored,
+                            pool *memory, assembly **built, failure *error) {
+    workshop shop = {.job = job, .stored = stored, .memory = memory};
+    *built = NULL;
+    TRY(assembly_stored_sizes(stored, &shop.dims, &shop.points, error));
+    return assemble(shop, parts, built, error);
+}
+
+void assembly_close(void *self) {
+    assembly *gp = self;
+    grid_close(gp->ranks);
+    gp->ranks = NULL;
+}
+
+void assembly_adopt(assembly *gp, const bundle *stored, double *x) {
+    if (gp->space->kind->learnt)
+        gp->space->kind->learnt->adopt(gp->space);
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
+        one->features->kind->adopt(one->features, stored);
+        one->noise->kind->adopt(one->noise);
+    }
+    gp->state.jitter = bundle_number(stored, "params/jitter");
+    gp->state.unfolding = 0;
+    layout_read(&gp->vector, stored, x);
+}
+
+/* For each row: the products with W both ways, the pair loop, and the products with Y. */
+double assembly_cost(double rows, double points, double dims, double columns) {
+    const double M = fmin(points, rows), whitened = 2.5 * M * M,
+                 pair_loop = dims > 0 ? (2 * dims + 11) * M * M : 0;
+    const double algebra = 5 * pow(M, 3);
+    return rows * (whitened + pair_loop + 2 * M * columns) + algebra;
+}

@@ -1,0 +1,45 @@
+/* A GP model put together from a recipe: latents, and a view for each table that they explain. */
+#pragma once
+
+#include "models/gp/view.h"
+
+typedef struct {
+    const problem *job;
+    const recipe *parts;
+    const kernel_set *simd;
+    size_t dims, points; /* Q, M */
+    latents *space;
+    view *views;
+    size_t view_count;
+    grid *ranks;   /* null: the M x M algebra is local */
+    bool is_dealt; /* each rank solves only some of the patterns */
+    layout vector;
+    exchange buffer;
+    struct { /* slices of the buffer, one number each */
+        double *failed_forward, *failed_solving, *failed_backward; /* counts of ranks */
+        double *value;
+    } sum;
+    struct { /* checkpoints hold these, in this order */
+        double jitter;
+        double unfolding; /* 1 while the recipe's unfolding_pace holds, else 0 */
+    } state;
+    char engine[64];
+} assembly;
+
+/* For a fit, as model_kind.open: `out->self` is the assembly. Collective. */
+status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, pool *memory,
+                         model *out, failure *error);
+
+/* For the parameters in `stored`. `*built` needs assembly_close unless it is null. Collective. */
+status assembly_open_stored(const problem *job, const recipe *parts, const bundle *stored,
+                            pool *memory, assembly **built, failure *error);
+void assembly_close(void *self);
+
+/* Sets x to the stored parameters, which the parts then take as they are. Local. */
+void assembly_adopt(assembly *gp, const bundle *stored, double *x);
+
+/* Refuses a file with no dimensions or no inducing points, or too many. Local. */
+status assembly_stored_sizes(const bundle *stored, size_t *dims, size_t *points, failure *error);
+
+/* Multiply-adds of one evaluation. `dims` is 0 without the pair loop. */
+double assembly_cost(double rows, double points, double dims, double columns);

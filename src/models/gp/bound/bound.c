@@ -1,0 +1,158 @@
+#include "models/gp/bound/bound.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "kernels/kernels.h"
+#include "models/gp/pairs.h"
+
+bound bound_create(const problem *job, const targets *Y, const pattern_solver *solver,
+                   size_t points, const grid *ranks, dealing deal, pool *memory) {
+    const size_t M = points;
+    size_t widest = 0;
+    for (size_t g = 0; g < Y->pattern_count; g++)
+        widest = max_size(widest, Y->patterns[g].columns);
+    bound F = {.job = job,
+               .Y = Y,
+               .solver = solver,
+               .deal = deal,
+               .whitener = matrix_take(memory, NULL, M, M),
+               .square = matrix_take(memory, NULL, M, M),
+               .on = {.phi = matrix_take(memory, ranks, M, M),
+                      .scratch = matrix_take(memory, ranks, M, M),
+                      .of_whitened_K = matrix_take(memory, ranks, M, M)},
+               .solution = {.inverse = matrix_take(memory, ranks, M, M),
+                            .local_weights = matrix_take(memory, NULL, widest, M),
+                            .residual = pool_doubles(memory, widest, 1)}};
+    F.on.whitener = ranks ? matrix_take(memory, ranks, M, M) : F.whitener;
+    F.solution.weights = ranks ? matrix_take(memory, ranks, widest, M) : F.solution.local_weights;
+    return F;
+}
+
+bool bound_whiten(const bound *F, matrix K, double jitter) {
+    const matrix L = F->on.whitener;
+    matrix_distribute(K, L);
+    matrix_add_to_diagonal(jitter, L);
+    if (!matrix_cholesky(L))
+        return false;
+    matrix_triangular_invert(L);
+    matrix_collect(L, F->whitener);
+    return true;
+}
+
+static size_t points_of(const bound *F) {
+    return F->whitener.rows;
+}
+
+/* Pattern g's part of an array [G, M, M], [G, pairs] or [D, M]. */
+static matrix square_in(const bound *F, double *all, size_t g) {
+    const size_t M = points_of(F);
+    return mat(all + g * M * M, M, M);
+}
+
+static double *pairs_in(const bound *F, double *all, size_t g) {
+    return all + g * pair_count(points_of(F));
+}
+
+static matrix columns_in(const bound *F, double *all, size_t g) {
+    const pattern *group = &F->Y->patterns[g];
+    return mat(all + group->first * points_of(F), group->columns, points_of(F));
+}
+
+/* Phi = W W' + L^-1 C L^-T */
+static void form_phi(const bound *F, const row_sums *sums, size_t g) {
+    const matrix gram = square_in(F, sums->gram, g), whitened = F->on.scratch;
+    matrix_mirror(gram);
+    matrix_distribute(gram, F->on.phi);
+    if (!sums->pairs)
+        return;
+    pairs_unpack(pairs_in(F, sums->pairs, g), F->square);
+    matrix_distribute(F->square, whitened);
+    matrix_triangular_multiply(FROM_LEFT, F->on.whitener, whitened);
+    matrix_triangular_multiply(FROM_RIGHT, transposed(F->on.whitener), whitened);
+    matrix_add(1, whitened, F->on.phi);
+}
+
+typedef struct {
+    pattern_problem given;
+    pattern_solution found;
+} solved;
+
+/* On a grid the ranks work together, so one alone cannot give up. */
+static bool solve_pattern(const bound *F, variances levels, const row_sums *sums, size_t g,
+                          solved *out, bound_totals *totals) {
+    const pattern *group = &F->Y->patterns[g];
+    if (!F->on.phi.grid && problem_tick(F->job, 0))
+        return false;
+    form_phi(F, sums, g);
+    out->given = (pattern_problem){group, levels, F->on.phi, columns_in(F, sums->cross, g),
+                                   F->Y->squares + group->first};
+    out->found = F->solution;
+    out->found.weights.rows = out->found.local_weights.rows = group->columns;
+    return F->solver->solve(&out->given, F->on.scratch, &out->found, totals);
+}
+
+static bool is_mine(const bound *F, size_t g) {
+    return g % F->deal.hands == F->deal.hand;
+}
+
+/* of_gram = H L^-1, and dF/dC = L^-T H L^-1. H is used up. */
+static void unwhiten(const bound *F, matrix H, const sum_slopes *slopes, size_t g) {
+    matrix_triangular_multiply(FROM_RIGHT, F->on.whitener, H);
+    matrix_collect(H, square_in(F, slopes->of_gram, g));
+    if (!slopes->of_pairs)
+        return;
+    matrix_triangular_multiply(FROM_LEFT, transposed(F->on.whitener), H);
+    matrix_collect(H, F->square);
+    pairs_pack_slopes(F->square, 1, pairs_in(F, slopes->of_pairs, g));
+}
+
+static void clear_slopes(const bound *F, const sum_slopes *slopes, size_t g) {
+    matrix_zero(square_in(F, slopes->of_gram, g));
+    matrix_zero(columns_in(F, slopes->of_cross, g));
+    if (slopes->of_pairs)
+        memset(pairs_in(F, slopes->of_pairs, g), 0, pair_count(points_of(F)) * sizeof(double));
+}
+
+bool bound_find_slopes(const bound *F, variances levels, const row_sums *sums,
+                       const sum_slopes *slopes, matrix of_K, bound_totals *totals) {
+    const matrix H = F->on.scratch, of_whitened_K = F->on.of_whitened_K;
+    matrix_zero(of_whitened_K);
+    for (size_t g = 0; g < F->Y->pattern_count; g++) {
+        solved one;
+        if (!is_mine(F, g)) {
+            clear_slopes(F, slopes, g);
+            continue;
+        }
+        if (!solve_pattern(F, levels, sums, g, &one, totals))
+            return false;
+        F->solver->differentiate(&one.given, &one.found, H, columns_in(F, slopes->of_cross, g),
+                                 of_whitened_K);
+        unwhiten(F, H, slopes, g);
+    }
+    matrix_triangular_multiply(FROM_RIGHT, F->on.whitener, of_whitened_K);
+    matrix_triangular_multiply(FROM_LEFT, transposed(F->on.whitener), of_whitened_K);
+    matrix_collect(of_whitened_K, of_K);
+    return true;
+}
+
+void bound_finish_slopes(const bound *F, const sum_slopes *slopes) {
+    matrix_triangular_multiply(FROM_RIGHT, F->whitener,
+                               mat(slopes->of_cross, F->Y->data->columns, points_of(F)));
+}
+
+bool bound_find_posterior(const bound *F, variances levels, const row_sums *sums,
+                          const bound_posterior *found, bound_totals *totals) {
+    for (size_t g = 0; g < F->Y->pattern_count; g++) {
+        const pattern *group = &F->Y->patterns[g];
+        solved one;
+        if (!is_mine(F, g))
+            continue;
+        if (!solve_pattern(F, levels, sums, g, &one, totals))
+            return false;
+        matrix_collect(one.found.inverse, square_in(F, found->inverse, g));
+        matrix_copy(one.found.local_weights, columns_in(F, found->weights, g));
+        memcpy(found->residual + group->first, one.found.residual, group->columns * sizeof(double));
+    }
+    return true;
+}

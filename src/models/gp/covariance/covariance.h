@@ -1,0 +1,55 @@
+/* A covariance function of unit height, with its inducing points: K, the rows' expected features
+ * Psi1, the covariances of those (the pair terms), and the way back from slopes in all three.
+ * Everything here is local. */
+#pragma once
+
+#include "linalg/matrix.h"
+#include "models/gp/latents/latents.h"
+
+/* The slopes of the objective in one block's features. */
+typedef struct {
+    const double *of_psi;   /* [M, lanes] */
+    const double *of_pairs; /* [pairs], or with `per_row` [pairs, lanes]; null for none */
+    bool per_row;
+    double *pair_sum; /* or null: [lanes], set to each row's sum of of_pairs * term */
+} feature_slopes;
+
+typedef struct covariance covariance;
+
+typedef struct {
+    void (*load)(covariance *self, const double *x);
+
+    /* K [M, M], without jitter. */
+    void (*fill_K)(covariance *self, matrix K);
+
+    /* Psi1' [M, count] for a block of at most `lanes` rows. The stride is count rounded up to the
+     * instruction set's tile, and the rest is 0. The caller may overwrite it after the last of the
+     * next three, which are about this block. */
+    matrix (*expect)(covariance *self, row_moments rows, size_t count);
+    void (*add_pair_sums)(covariance *self, double *sums); /* [pairs] */
+    void (*pair_terms)(covariance *self, double *terms);   /* [pairs, stride] */
+
+    /* These two add to its slice of ZONE_SLOPES, and the first also to the rows'. */
+    void (*carry_back)(covariance *self, feature_slopes slopes, row_slopes rows);
+    void (*carry_back_K)(covariance *self, matrix of_K, matrix scratch);
+
+    /* The slopes [M, Q] of the features at one known point. */
+    void (*slopes_at)(const covariance *self, const double *point, matrix slopes);
+
+    void (*pull_back)(const covariance *self, const double *x, pace speed, double *gradient,
+                      double *reach);
+    void (*store)(const covariance *self, const double *x, bundle *out);
+    void (*adopt)(covariance *self, const bundle *stored);
+} covariance_kind;
+
+struct covariance {
+    const covariance_kind *kind;
+    size_t points, lanes, tile;
+};
+
+/* `space` is null if it will only be used after `adopt`. `columns` counts those that share it. Null
+ * if the pool has failed. */
+typedef covariance *covariance_builder(const workshop *shop, const latents *space, size_t columns,
+                                       size_t lanes);
+
+covariance_builder rbf_covariance;

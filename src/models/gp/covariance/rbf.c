@@ -1,0 +1,234 @@
+/* k(x, x') = exp(-1/2 sum_q alpha_q (x_q - x'_q)^2)                      (docs/gplvm.md, eq. 2)
+ *
+ * The coordinates are the inducing points and log r. Everything is stretched by r, so that the psi
+ * loops see unit lengthscales. For free latents r is redundant, as the prior's variance can do the
+ * same; but it lets one coordinate do what would take a curved path in all (docs/optimiser.md). */
+#include <string.h>
+
+#include "base/numbers.h"
+#include "models/gp/covariance/covariance.h"
+
+#define LEAST_ARD 1e-300 /* files hold positive weights, however far one was switched off */
+
+typedef struct {
+    covariance base;
+    const kernel_set *simd;
+    const latents *space;
+    size_t dims, columns;
+    block inducing, log_stretch;
+    /* [Q] each. The psi loops see a row at (mean - row_origin) row_stretch, and an inducing point
+     * at (x - point_origin) stretch. */
+    double *row_origin, *row_unit, *row_stretch, *point_origin, *stretch;
+    double *points;                     /* [M, Q], as the psi loops see them */
+    double *of_points, *of_log_stretch; /* [M, Q]; [Q], through the rows alone */
+    psi_block rows;                     /* the last block */
+    double *mean, *t, *of_mean, *of_t;  /* [Q, lanes] */
+} rbf;
+
+/* Nothing can be learnt of a dimension in which the rows do not vary, so it has no say. */
+static void load(covariance *base, const double *x) {
+    rbf *self = (rbf *)base;
+    const size_t Q = self->dims;
+    for (size_t q = 0; q < Q; q++) {
+        const bool varies = self->row_unit[q] > 0;
+        self->stretch[q] = varies ? exp(x[self->log_stretch.offset + q]) : 0;
+        self->row_stretch[q] = varies ? self->stretch[q] / self->row_unit[q] : 0;
+        for (size_t i = q; i < base->points * Q; i += Q)
+            self->points[i] =
+                (x[self->inducing.offset + i] - self->point_origin[q]) * self->stretch[q];
+    }
+}
+
+/* Lays the rows out in the vector lanes, and finds their psi. Spare lanes repeat the last row. Null
+ * `origin` and `stretch`: the rows are stretched already. */
+static matrix expect_block(rbf *self, row_moments rows, size_t count, const double *origin,
+                           const double *stretch) {
+    const size_t lanes = self->rows.lanes = round_up(count, self->base.tile);
+    self->rows.rows = count;
+    for (size_t q = 0; q < self->dims; q++) {
+        const double from = origin ? origin[q] : 0, factor = stretch ? stretch[q] : 1;
+        for (size_t lane = 0; lane < lanes; lane++) {
+            const size_t n = min_size(lane, count - 1);
+            self->mean[q * lanes + lane] = (rows.mean[n * rows.mean_stride + q] - from) * factor;
+            self->t[q * lanes + lane] =
+                rows.var ? rows.var[n * rows.var_stride + q] * factor * factor : 0;
+        }
+    }
+    self->simd->expect(&self->rows);
+    return mat_strided(self->rows.psi, self->base.points, count, lanes);
+}
+
+static matrix expect(covariance *base, row_moments rows, size_t count) {
+    rbf *self = (rbf *)base;
+    return expect_block(self, rows, count, self->row_origin, self->row_stretch);
+}
+
+/* The inducing points, taken as rows with no variance. */
+static void fill_K(covariance *base, matrix K) {
+    rbf *self = (rbf *)base;
+    const row_moments points = {.mean = self->points, .mean_stride = self->dims};
+    for (size_t first = 0; first < base->points; first += base->lanes) {
+        const size_t count = min_size(base->lanes, base->points - first);
+        matrix_copy(expect_block(self, row_moments_from(points, first), count, NULL, NULL),
+                    mat_strided(K.at + first, K.rows, count, K.stride));
+    }
+}
+
+static void add_pair_sums(covariance *base, double *sums) {
+    const rbf *self = (const rbf *)base;
+    self->simd->add_pair_sums(&self->rows, sums);
+}
+
+static void pair_terms(covariance *base, double *terms) {
+    const rbf *self = (const rbf *)base;
+    self->simd->pair_terms(&self->rows, terms);
+}
+
+static void carry_back(covariance *base, feature_slopes slopes, row_slopes rows) {
+    rbf *self = (rbf *)base;
+    const psi_block *block = &self->rows;
+    self->simd->carry_back(block, &(psi_slopes){.of_psi = slopes.of_psi,
+                                                .of_pairs = slopes.of_pairs,
+                                                .per_row = slopes.per_row,
+                                                .mean = self->of_mean,
+                                                .t = self->of_t,
+                                                .inducing = self->of_points,
+                                                .pair_sum = slopes.pair_sum});
+    for (size_t q = 0; q < self->dims; q++) {
+        const double *of_mean = self->of_mean + q * block->lanes,
+                     *of_t = self->of_t + q * block->lanes;
+        const double *mean = self->mean + q * block->lanes, *t = self->t + q * block->lanes;
+        double of_log_stretch = 0;
+        for (size_t n = 0; n < block->rows; n++)
+            of_log_stretch += of_mean[n] * mean[n] + 2 * of_t[n] * t[n];
+        self->of_log_stretch[q] += of_log_stretch;
+        for (size_t n = 0; rows.of_mean && n < block->rows; n++) {
+            rows.of_mean[n * rows.stride + q] += of_mean[n] * self->row_stretch[q];
+            rows.of_var[n * rows.stride + q] +=
+                rows.unit_var[q] * of_t[n] * square(self->row_stretch[q]);
+        }
+    }
+}
+
+/* dK_mm'/dz_m = K_mm' (z_m' - z_m) */
+static void carry_back_K(covariance *base, matrix of_K, matrix scratch) {
+    rbf *self = (rbf *)base;
+    const size_t M = base->points, Q = self->dims;
+    const double *z = self->points, *K = scratch.at;
+    fill_K(base, scratch);
+    for (size_t m = 0; m < M; m++)
+        for (size_t other = 0; other < m; other++) {
+            const double weight =
+                (of_K.at[m * M + other] + of_K.at[other * M + m]) * K[m * M + other];
+            for (size_t q = 0; q < Q; q++) {
+                const double pull = weight * (z[other * Q + q] - z[m * Q + q]);
+                self->of_points[m * Q + q] += pull;
+                self->of_points[other * Q + q] -= pull;
+            }
+        }
+}
+
+static void slopes_at(const covariance *base, const double *point, matrix slopes) {
+    const rbf *self = (const rbf *)base;
+    const size_t Q = self->dims;
+    for (size_t m = 0; m < base->points; m++) {
+        double *towards = slopes.at + m * slopes.stride, distance = 0;
+        for (size_t q = 0; q < Q; q++) {
+            towards[q] =
+                self->points[m * Q + q] - (point[q] - self->row_origin[q]) * self->row_stretch[q];
+            distance += square(towards[q]);
+        }
+        const double k = exp(-distance / 2);
+        for (size_t q = 0; q < Q; q++)
+            towards[q] *= k * self->row_stretch[q];
+    }
+}
+
+/* The curvature in log r is about M D; the slope's own size keeps the first steps short. */
+static void pull_back(const covariance *base, const double *x, pace speed, double *gradient,
+                      double *reach) {
+    const rbf *self = (const rbf *)base;
+    const size_t M = base->points, Q = self->dims;
+    for (size_t q = 0; q < Q; q++) {
+        const double point_reach = self->space->kind->inducing_reach(
+            self->space, q, (double)self->columns, self->stretch[q]);
+        double of_log_stretch = self->of_log_stretch[q];
+        for (size_t i = q, at = self->inducing.offset + q; i < M * Q; i += Q, at += Q) {
+            gradient[at] = self->of_points[i] * self->stretch[q];
+            reach[at] = point_reach;
+            of_log_stretch += gradient[at] * (x[at] - self->point_origin[q]);
+        }
+        const size_t at = self->log_stretch.offset + q;
+        gradient[at] = speed.stretch > 0 ? of_log_stretch : 0;
+        reach[at] = speed.stretch / ((double)(M * self->columns) + 2 * fabs(of_log_stretch));
+    }
+}
+
+static void store(const covariance *base, const double *x, bundle *out) {
+    const rbf *self = (const rbf *)base;
+    const size_t M = base->points, Q = self->dims;
+    double *inducing = pool_doubles(&out->memory, M, Q), *ard = pool_doubles(&out->memory, Q, 1);
+    for (size_t q = 0; inducing && ard && q < Q; q++) {
+        const double weight = self->space->unit_var[q] * exp(2 * x[self->log_stretch.offset + q]);
+        ard[q] = fmax(self->row_unit[q] > 0 ? weight : 0, LEAST_ARD);
+        for (size_t i = q; i < M * Q; i += Q)
+            inducing[i] = latents_in_file(self->space, q, x[self->inducing.offset + i]);
+    }
+    bundle_put_matrix(out, "params/inducing", inducing, M, Q);
+    bundle_put_vector(out, "params/ard", ard, Q);
+}
+
+/* Distances are taken from the first inducing point, so that a large offset costs no digits. */
+static void adopt(covariance *base, const bundle *stored) {
+    rbf *self = (rbf *)base;
+    const double *first_point = bundle_doubles(stored, "params/inducing");
+    for (size_t q = 0; q < self->dims; q++) {
+        self->row_origin[q] = self->point_origin[q] = first_point[q];
+        self->row_unit[q] = 1;
+    }
+}
+
+static const covariance_kind RBF = {load,       fill_K,     expect,       add_pair_sums,
+                                    pair_terms, carry_back, carry_back_K, slopes_at,
+                                    pull_back,  store,      adopt};
+
+covariance *rbf_covariance(const workshop *shop, const latents *space, size_t columns,
+                           size_t lanes) {
+    const size_t M = shop->points, Q = shop->dims;
+    pool *memory = shop->memory;
+    rbf *self = pool_take(memory, 1, sizeof *self);
+    if (!self)
+        return NULL;
+    *self =
+        (rbf){.base = {&RBF, M, lanes, shop->simd->tile},
+              .simd = shop->simd,
+              .space = space,
+              .dims = Q,
+              .columns = columns,
+              .inducing = {"inducing", SECTION_CALIBRATED, AS_IT_IS, .axes = 2, .shape = {M, Q}},
+              .log_stretch = {"ard", SECTION_SHARED, LOG_OF_ROOT, .axes = 1, .shape = {Q}},
+              .points = pool_doubles(memory, M, Q)};
+    double **by_dim[] = {&self->row_origin, &self->row_unit, &self->row_stretch,
+                         &self->point_origin, &self->stretch};
+    double **by_lane[] = {&self->mean, &self->t, &self->of_mean, &self->of_t};
+    for (size_t i = 0; i < COUNT_OF(by_dim); i++)
+        *by_dim[i] = pool_doubles(memory, Q, 1);
+    for (size_t i = 0; i < COUNT_OF(by_lane); i++)
+        *by_lane[i] = pool_doubles(memory, Q, lanes);
+    self->rows = (psi_block){.dims = Q,
+                             .points = M,
+                             .inducing = self->points,
+                             .mean = self->mean,
+                             .t = self->t,
+                             .psi = pool_doubles(memory, M, lanes),
+                             .scratch = pool_doubles(memory, psi_scratch_length(Q, M), 1)};
+    layout_add(shop->vector, &self->inducing);
+    layout_add(shop->vector, &self->log_stretch);
+    exchange_reserve(shop->buffer, ZONE_SLOPES, M * Q, &self->of_points, memory);
+    exchange_reserve(shop->buffer, ZONE_SLOPES, Q, &self->of_log_stretch, memory);
+    if (space && self->row_origin && self->row_unit) {
+        memcpy(self->row_origin, space->origin, Q * sizeof(double));
+        memcpy(self->row_unit, space->unit, Q * sizeof(double));
+    }
+    return &self->base;
+}

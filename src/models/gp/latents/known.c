@@ -1,0 +1,39 @@
+/* The latent space of a fit is that of the standardized inputs, so it does not depend on their
+ * units. */
+#include "base/numbers.h"
+#include "models/gp/centring.h"
+#include "models/gp/latents/latents.h"
+
+/* Keeps the reach of an inducing point finite as its input is switched off. */
+#define LEAST_SQUARED_STRETCH 0.01
+
+/* A point may move by about a lengthscale, and less the more columns lean on it. */
+static double inducing_reach(const latents *self, size_t q, double columns, double stretch) {
+    (void)self;
+    (void)q;
+    return 1 / (columns * (LEAST_SQUARED_STRETCH + square(stretch)));
+}
+
+static const latents_kind KNOWN = {.inducing_reach = inducing_reach};
+
+status known_latents(const workshop *shop, latents **built, failure *error) {
+    const problem *job = shop->job;
+    const table *inputs = job->inputs;
+    latents *self = pool_take(shop->memory, 1, sizeof *self);
+    const latents made = latents_create(&KNOWN, shop->dims, shop->memory);
+    TRY(comm_check_pool(job->ranks, shop->memory, error));
+    *self = made;
+    self->rows = (row_moments){.mean = inputs->values, .mean_stride = inputs->columns};
+    *built = self;
+    if (shop->stored)
+        return STATUS_OK;
+    centring columns;
+    TRY(centring_find(job->ranks, inputs, true, job->log, shop->memory, &columns, error));
+    for (size_t q = 0; q < shop->dims; q++) {
+        self->origin[q] = columns.offset[q];
+        self->unit[q] = columns.spread[q];
+        self->centre[q] = -columns.offset[q] / columns.scale[q];
+        self->unit_var[q] = 1 / square(columns.scale[q]);
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,95 @@
+/* Where the rows lie: a Gaussian q(x_n) for each, its prior, and their KL term. One for all views.
+ * The functions are local unless they say otherwise. */
+#pragma once
+
+#include <math.h>
+
+#include "models/gp/part.h"
+
+/* Rows of Q numbers each. */
+typedef struct {
+    const double *mean, *var; /* a null `var` is 0 */
+    size_t mean_stride, var_stride;
+} row_moments;
+
+static inline row_moments row_moments_from(row_moments rows, size_t first) {
+    rows.mean += first * rows.mean_stride;
+    rows.var = rows.var ? rows.var + first * rows.var_stride : NULL;
+    return rows;
+}
+
+/* Where each view adds its slopes in the rows' moments. */
+typedef struct {
+    double *of_mean, *of_var; /* null where the rows are known */
+    size_t stride;
+    const double *unit_var; /* [Q]: `of_var` is the slope in var / unit_var */
+} row_slopes;
+
+static inline row_slopes row_slopes_from(row_slopes rows, size_t first) {
+    rows.of_mean = rows.of_mean ? rows.of_mean + first * rows.stride : NULL;
+    rows.of_var = rows.of_var ? rows.of_var + first * rows.stride : NULL;
+    return rows;
+}
+
+typedef struct latents latents;
+
+/* Of latents that have parameters. */
+typedef struct {
+    /* Sets `rows`, and adds this rank's sums to its slice of ZONE_SUMS. */
+    void (*load)(latents *self, const double *x);
+
+    /* Once those are summed: sets the prior, and gives the KL term. */
+    double (*divergence)(latents *self);
+
+    /* The place for the views' slopes, cleared. Then pull_back turns them into the gradient. */
+    row_slopes (*begin_slopes)(latents *self, double *gradient);
+    void (*pull_back)(latents *self, const double *x, double *gradient, double *reach);
+
+    /* Collective. Call it before the views store theirs. */
+    status (*store)(latents *self, const double *x, bundle *out, failure *error);
+    void (*adopt)(latents *self);
+} latents_duties;
+
+typedef struct {
+    const latents_duties *learnt; /* null where the rows are known */
+
+    /* Once ZONE_SLOPES is summed: the reach of an inducing point in dimension q, up to a factor. */
+    double (*inducing_reach)(const latents *self, size_t q, double columns, double stretch);
+} latents_kind;
+
+/* Inducing points move in the latent space of a fit. Both pairs of arrays are [Q]. */
+struct latents {
+    const latents_kind *kind;
+    row_moments rows; /* this rank's */
+    /* A row lies in that space at (mean - origin) / unit. A unit of 0: the rows do not vary. */
+    double *origin, *unit;
+    /* A point x of that space is (x - centre) / sqrt(unit_var) in a file. */
+    double *centre, *unit_var;
+    double stored_bytes,
+        stored_bytes_in_all; /* what `store` takes on this rank, and puts in a file */
+};
+
+/* With a space in which rows and files have the same coordinates. The caller checks the pool. */
+static inline latents latents_create(const latents_kind *kind, size_t dims, pool *memory) {
+    const latents made = {.kind = kind,
+                          .origin = pool_doubles(memory, dims, 1),
+                          .unit = pool_doubles(memory, dims, 1),
+                          .centre = pool_doubles(memory, dims, 1),
+                          .unit_var = pool_doubles(memory, dims, 1)};
+    for (size_t q = 0; made.unit && made.unit_var && q < dims; q++)
+        made.unit[q] = made.unit_var[q] = 1;
+    return made;
+}
+
+static inline double latents_in_file(const latents *self, size_t q, double x) {
+    return (x - self->centre[q]) / sqrt(self->unit_var[q]);
+}
+
+/* Training latents that a file keeps for predict to start from, however many rows there were. */
+enum { MOST_ANCHORS = 2048 };
+
+/* Collective. */
+typedef status latents_builder(const workshop *shop, latents **built, failure *error);
+
+/* Free rows under the prior N(0, I); and the job's inputs, with no doubt and no KL term. */
+latents_builder standard_latents, known_latents;

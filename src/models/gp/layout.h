@@ -1,0 +1,43 @@
+/* The optimiser's vector as named blocks: [calibrated | other shared | each row's]. Checkpoints are
+ * positional, so within a section the blocks lie in the order in which they were added. Local. */
+#pragma once
+
+#include "io/bundle.h"
+
+typedef enum { SECTION_CALIBRATED, SECTION_SHARED, SECTION_PER_ROW, SECTIONS } section;
+
+/* From a parameter p as a file holds it to its coordinate. */
+typedef enum { AS_IT_IS, LOGARITHM, LOG_OF_ROOT } transform;
+
+typedef struct block {
+    const char *name; /* under params/ and grad/ */
+    section place;
+    transform form;
+    size_t axes, shape[2]; /* 0, 1 or 2 axes; in SECTION_PER_ROW, of one row */
+    size_t offset;         /* in the vector; in SECTION_PER_ROW, of the first row's */
+    struct block *next;
+} block;
+
+typedef struct {
+    block *first;
+    size_t calibrated, shared, per_row; /* as in `model` */
+    shard rows;
+} layout; /* starts as {.rows = rows} */
+
+/* Keeps the pointer. Offsets and lengths are known after layout_settle. */
+void layout_add(layout *vector, block *added);
+void layout_settle(layout *vector);
+
+static inline size_t layout_length(const layout *vector) {
+    return vector->shared + vector->per_row * vector->rows.count;
+}
+
+/* The offset of a block that is known to be there. */
+size_t layout_offset(const layout *vector, const char *name);
+
+/* Sets x from params/. */
+void layout_read(const layout *vector, const bundle *stored, double *x);
+
+/* Puts grad/: the slopes in the stored parameters, from those in their coordinates. */
+void layout_put_gradients(const layout *vector, const bundle *stored, const double *gradient,
+                          bundle *out);

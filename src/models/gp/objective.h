@@ -1,0 +1,13 @@
+/* The one evaluation of a GP model, for fits and for eval alike. It makes all the collectives:
+ *
+ *     rows -> sums;  allreduce;  the bound;  (allreduce, where patterns are dealt out;)
+ *     slopes -> rows and shared parameters;  allreduce */
+#pragma once
+
+#include "models/gp/assembly.h"
+
+/* As model_kind.evaluate; `self` is the assembly. */
+evaluation objective_evaluate(void *self, const double *x, double *gradient, double *reach);
+
+/* The value alone, and each view's posterior on every rank. NaN on all ranks if it fails on any. */
+double objective_with_posteriors(assembly *gp, const double *x, const bound_posterior *posteriors);

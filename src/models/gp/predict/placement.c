@@ -1,0 +1,163 @@
+#include "models/gp/predict/placement.h"
+
+#include <string.h>
+
+#include "base/nearest.h"
+
+/* A row starts from these of its nearest anchors, counted from 0. The nearest few tend to lead to
+ * one optimum, so the later starts lie further out. */
+static const size_t START_RANKS[PLACEMENT_STARTS] = {0, 1, 3, 7, 15, 31};
+
+#define TOLERANCE 1e-7 /* nats */
+
+placement placement_create(posterior *fit, matrix anchors, size_t rows, pool *memory) {
+    const size_t Q = fit->dims, D = fit->columns;
+    placement work = {.fit = fit,
+                      .bounds = row_bounds_create(fit, memory),
+                      .anchors = anchors,
+                      .decoded = mat(pool_doubles(memory, anchors.rows, D), anchors.rows, D),
+                      .slopes = pool_doubles(memory, D, Q),
+                      .weighted = pool_doubles(memory, D, Q),
+                      .precision = pool_doubles(memory, Q, Q),
+                      .noise = pool_doubles(memory, D, 1),
+                      .mean = pool_doubles(memory, rows, Q),
+                      .var = pool_doubles(memory, rows, Q),
+                      .value = pool_doubles(memory, rows, 1)};
+    work.lanes = pool_take(memory, work.bounds.lanes, sizeof *work.lanes);
+    for (size_t lane = 0; work.lanes && lane < work.bounds.lanes; lane++)
+        work.lanes[lane] =
+            (placement_lane){.y = pool_doubles(memory, D, 1), .search = bfgs_create(2 * Q, memory)};
+    return work;
+}
+
+double placement_bytes(size_t lanes, size_t anchors, size_t dims, size_t points, size_t columns) {
+    const double M = (double)points, D = (double)columns;
+    return 8 * (D * ((double)(anchors + lanes + 2 * dims) + M) + M * M * (1.5 * (double)lanes + 1));
+}
+
+matrix placement_curvature(placement *work, const double *point, const double *y,
+                           const double *var) {
+    const size_t Q = work->fit->dims;
+    const matrix P = mat(work->precision, Q, Q);
+    posterior_slopes(work->fit, point, work->slopes);
+    size_t observed = 0;
+    for (size_t d = 0; d < work->fit->columns; d++)
+        if (!isnan(y[d]))
+            matrix_copy_scaled(1 / sqrt(var[d]), mat(work->slopes + d * Q, 1, Q),
+                               mat(work->weighted + observed++ * Q, 1, Q));
+    matrix_identity(P);
+    matrix_gram(1, transposed(mat(work->weighted, observed, Q)), 1, P);
+    if (!matrix_cholesky(P))
+        matrix_identity(P);
+    return P;
+}
+
+/* Nearness is between the row's observed cells and the anchors' means. */
+static void choose_starts(const placement *work, placement_lane *lane) {
+    nearest found = {.wanted = MOST_NEAREST};
+    for (size_t anchor = 0; anchor < work->decoded.rows; anchor++) {
+        const double *mean = work->decoded.at + anchor * work->decoded.columns;
+        const double furthest = nearest_bar(&found);
+        double distance = 0;
+        for (size_t d = 0; d < work->decoded.columns && distance < furthest; d++)
+            distance += isnan(lane->y[d]) ? 0 : square(lane->y[d] - mean[d]);
+        nearest_offer(&found, anchor, distance);
+    }
+    for (lane->start_count = 0;
+         lane->start_count < PLACEMENT_STARTS && START_RANKS[lane->start_count] < found.count;
+         lane->start_count++)
+        lane->starts[lane->start_count] = found.index[START_RANKS[lane->start_count]];
+}
+
+/* With P the Gauss-Newton precision: S = 1 / diag P, and an inverse curvature of P^-1 for mu and of
+ * 2 for log S. */
+static void begin_start(placement *work, placement_lane *lane) {
+    const size_t Q = work->fit->dims;
+    bfgs *search = &lane->search;
+    const matrix inverse = mat(search->inverse, 2 * Q, 2 * Q);
+    memcpy(search->trial, work->anchors.at + lane->starts[lane->start] * Q, Q * sizeof(double));
+    const matrix L = placement_curvature(work, search->trial, lane->y, work->noise);
+    for (size_t q = 0; q < Q; q++)
+        search->trial[Q + q] = -log(vector_dot(L.at + q * Q, L.at + q * Q, q + 1));
+    matrix_triangular_invert(L);
+    matrix_identity(inverse);
+    matrix_scale(2, inverse);
+    matrix_multiply(1, transposed(L), L, 0, mat_strided(inverse.at, Q, Q, 2 * Q));
+    bfgs_begin(search);
+}
+
+static void take_row(placement *work, size_t index, const table *data, size_t row) {
+    const posterior *fit = work->fit;
+    placement_lane *lane = &work->lanes[index];
+    for (size_t d = 0; d < fit->columns; d++) {
+        lane->y[d] = (data->values[row * fit->columns + d] - fit->offset[d]) / fit->scale[d];
+        lane->busy |= !isnan(lane->y[d]);
+    }
+    for (size_t q = 0; q < fit->dims; q++)
+        work->var[row * fit->dims + q] = 1;
+    if (!lane->busy)
+        return;
+    work->value[row] = -INFINITY;
+    lane->row = row;
+    lane->start = 0;
+    row_bounds_set(&work->bounds, index, lane->y);
+    choose_starts(work, lane);
+    begin_start(work, lane);
+}
+
+/* Whether the search has come within a standard deviation of the row's best optimum so far. */
+static bool repeats_best(const placement *work, const placement_lane *lane) {
+    const size_t Q = work->fit->dims, first = lane->row * Q;
+    double distance = 0;
+    for (size_t q = 0; q < Q; q++)
+        distance += square(lane->search.x[q] - work->mean[first + q]) / work->var[first + q];
+    return distance < 1 && lane->search.value < work->value[lane->row];
+}
+
+static void advance(placement *work, size_t index) {
+    const size_t Q = work->fit->dims;
+    placement_lane *lane = &work->lanes[index];
+    bfgs *search = &lane->search;
+    if (bfgs_advance(search, work->bounds.value[index], work->bounds.gradient + index * 2 * Q,
+                     TOLERANCE) &&
+        !repeats_best(work, lane))
+        return;
+    if (search->value > work->value[lane->row]) {
+        work->value[lane->row] = search->value;
+        for (size_t q = 0; q < Q; q++) {
+            work->mean[lane->row * Q + q] = search->x[q];
+            work->var[lane->row * Q + q] = exp(search->x[Q + q]);
+        }
+    }
+    lane->busy = ++lane->start < lane->start_count;
+    if (lane->busy)
+        begin_start(work, lane);
+}
+
+/* A lane takes the next row as soon as it is free, so slow rows hold up no others. */
+bool placement_run(placement *work, const table *data, const problem *job) {
+    const size_t rows = data->rows.count, length = 2 * work->fit->dims;
+    posterior_at_points(work->fit, work->anchors.at, work->anchors.rows, work->decoded.at, NULL);
+    for (size_t d = 0; d < work->fit->columns; d++)
+        work->noise[d] = work->fit->levels.noise_var;
+    for (size_t taken = 0;;) {
+        size_t busy = 0;
+        for (size_t index = 0; index < work->bounds.lanes; index++) {
+            const placement_lane *lane = &work->lanes[index];
+            while (!lane->busy && taken < rows)
+                take_row(work, index, data, taken++);
+            if (lane->busy)
+                memcpy(work->bounds.x + index * length, lane->search.trial,
+                       length * sizeof(double));
+            busy += lane->busy;
+        }
+        if (busy == 0)
+            return true;
+        row_bounds_evaluate(&work->bounds);
+        for (size_t index = 0; index < work->bounds.lanes; index++)
+            if (work->lanes[index].busy)
+                advance(work, index);
+        if (problem_tick(job, (double)(taken - busy) / (double)rows))
+            return false;
+    }
+}

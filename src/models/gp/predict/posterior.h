@@ -1,0 +1,44 @@
+/* The fitted functions, with q(u) held at its optimum (docs/gplvm.md, eq. 10). With w = L^-1 k(x),
+ * column d has the mean a_d . w and the variance signal (1 - w . w + w' B^-1 w). */
+#pragma once
+
+#include "models/gp/recipe.h"
+
+typedef struct {
+    size_t dims, points, columns, patterns; /* Q, M, D, G */
+    covariance *features;
+    variances levels;
+    const double *offset, *scale;                    /* [D] */
+    matrix whitener, weights;                        /* L^-1, and a' [D, M] */
+    matrix feature_weights;                          /* a' L^-1 */
+    const double *inverse;                           /* [G, M, M]: B^-1 */
+    size_t *pattern;                                 /* [D] */
+    double *product, *function_var, *feature_slopes; /* scratch */
+    layout vector;                                   /* the covariance's, as is the buffer */
+    exchange buffer;
+} posterior;
+
+enum { POSTERIOR_LANES = 96 }; /* a whole number of every instruction set's tiles */
+
+/* Borrows `stored`, and checks the pool. Collective. */
+status posterior_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,
+                      posterior **opened, failure *error);
+
+/* What that takes, for M points, D columns and G patterns. Local. */
+double posterior_bytes(size_t points, size_t columns, size_t patterns);
+
+/* The following are local. Points are in the file's coordinates, and results in the scaled data's
+ * units. */
+
+/* mean, var: [count, D], noise included, at any number of known points. `var` may be null. */
+void posterior_at_points(posterior *fit, const double *points, size_t count, double *mean,
+                         double *var);
+
+/* mean, var: [D], exactly, for x drawn from the prior N(0, I). False if memory ran out. */
+bool posterior_under_prior(posterior *fit, double *mean, double *var);
+
+/* slopes: [D, Q], of the mean at one point. */
+void posterior_slopes(posterior *fit, const double *point, double *slopes);
+
+/* To the data's own units, in place. */
+void posterior_restore_units(const posterior *fit, size_t count, double *mean, double *var);

@@ -1,0 +1,108 @@
+/* With w = L^-1 psi and V = L^-1 C L^-T, the bound is constant + pull . w + w'Hw + tr(HV) - KL. */
+#include "models/gp/predict/row_bound.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "models/gp/latents/gaussian.h"
+#include "models/gp/pairs.h"
+
+row_bounds row_bounds_create(posterior *fit, pool *memory) {
+    const size_t M = fit->points, Q = fit->dims, lanes = fit->features->tile;
+    const row_bounds bounds = {.fit = fit,
+                               .lanes = lanes,
+                               .constant = pool_doubles(memory, lanes, 1),
+                               .pull = pool_doubles(memory, lanes, M),
+                               .H = pool_doubles(memory, lanes, M * M),
+                               .of_pairs = pool_doubles(memory, pair_count(M), lanes),
+                               .x = pool_doubles(memory, lanes, 2 * Q),
+                               .value = pool_doubles(memory, lanes, 1),
+                               .gradient = pool_doubles(memory, lanes, 2 * Q),
+                               .var = pool_doubles(memory, lanes, Q),
+                               .ones = pool_doubles(memory, Q, 1),
+                               .W = pool_doubles(memory, M, lanes),
+                               .w = pool_doubles(memory, lanes, M),
+                               .of_w = pool_doubles(memory, lanes, M),
+                               .picked = pool_doubles(memory, fit->columns, M),
+                               .square = pool_doubles(memory, M, M),
+                               .counts = pool_doubles(memory, fit->patterns, 1)};
+    for (size_t q = 0; bounds.ones && q < Q; q++)
+        bounds.ones[q] = 1;
+    return bounds;
+}
+
+/* H = sum_d gamma / 2 (I - B^-1) - beta / 2 a a'  and  pull = beta sum_d y a, over observed d. */
+void row_bounds_set(row_bounds *bounds, size_t lane, const double *y) {
+    const posterior *fit = bounds->fit;
+    const size_t M = fit->points, G = fit->patterns;
+    const double beta = 1 / fit->levels.noise_var, gamma = fit->levels.signal_var * beta;
+    const matrix H = mat(bounds->H + lane * M * M, M, M), slopes = mat(bounds->square, M, M);
+    double *pull = memset(bounds->pull + lane * M, 0, M * sizeof *pull), constant = 0;
+    memset(bounds->counts, 0, G * sizeof(double));
+    size_t observed = 0;
+    for (size_t d = 0; d < fit->columns; d++)
+        if (!isnan(y[d])) {
+            const double *a = fit->weights.at + d * M;
+            memcpy(bounds->picked + observed++ * M, a, M * sizeof *a);
+            vector_add(beta * y[d], a, M, pull);
+            bounds->counts[fit->pattern[d]]++;
+            constant += log_normal_density(y[d], 0, fit->levels.noise_var) - gamma / 2;
+        }
+    bounds->constant[lane] = constant;
+    matrix_multiply(-gamma / 2, mat(bounds->counts, 1, G), mat(fit->inverse, G, M * M), 0,
+                    mat(H.at, 1, M * M));
+    matrix_gram(-beta / 2, transposed(mat(bounds->picked, observed, M)), 1, H);
+    matrix_mirror(H);
+    matrix_add_to_diagonal(gamma / 2 * (double)observed, H);
+    matrix_copy(H, slopes);
+    matrix_triangular_multiply(FROM_RIGHT, fit->whitener, slopes);
+    matrix_triangular_multiply(FROM_LEFT, transposed(fit->whitener), slopes);
+    pairs_pack_slopes(slopes, bounds->lanes, bounds->of_pairs + lane);
+}
+
+/* Sets w, of_w = pull + 2Hw, `value` to tr(HV), and `gradient` to the slopes in mu and S. */
+static void pass_through_covariance(row_bounds *bounds) {
+    posterior *fit = bounds->fit;
+    covariance *features = fit->features;
+    const size_t M = fit->points, Q = fit->dims, lanes = bounds->lanes;
+    const matrix W = mat(bounds->W, M, lanes);
+    const matrix psi =
+        features->kind->expect(features, (row_moments){bounds->x, bounds->var, 2 * Q, Q}, lanes);
+    memcpy(W.at, psi.at, M * lanes * sizeof(double));
+    matrix_triangular_multiply(FROM_LEFT, fit->whitener, W);
+    matrix_transpose(W, mat(bounds->w, lanes, M));
+    memcpy(bounds->of_w, bounds->pull, lanes * M * sizeof(double));
+    for (size_t lane = 0; lane < lanes; lane++)
+        matrix_multiply(2, mat(bounds->w + lane * M, 1, M), mat(bounds->H + lane * M * M, M, M), 1,
+                        mat(bounds->of_w + lane * M, 1, M));
+    matrix_transpose(mat(bounds->of_w, lanes, M), W);
+    matrix_triangular_multiply(FROM_LEFT, transposed(fit->whitener), W);
+    memset(bounds->gradient, 0, lanes * 2 * Q * sizeof(double));
+    features->kind->carry_back(
+        features, (feature_slopes){W.at, bounds->of_pairs, true, bounds->value},
+        (row_slopes){bounds->gradient, bounds->gradient + Q, 2 * Q, bounds->ones});
+}
+
+void row_bounds_evaluate(row_bounds *bounds) {
+    const size_t M = bounds->fit->points, Q = bounds->fit->dims, lanes = bounds->lanes;
+    for (size_t lane = 0; lane < lanes; lane++)
+        for (size_t q = 0; q < Q; q++)
+            bounds->var[lane * Q + q] = exp(bounds->x[lane * 2 * Q + Q + q]);
+    pass_through_covariance(bounds);
+    for (size_t lane = 0; lane < lanes; lane++) {
+        const double *w = bounds->w + lane * M, *mean = bounds->x + lane * 2 * Q,
+                     *log_var = mean + Q;
+        double *gradient = bounds->gradient + lane * 2 * Q, kl = 0;
+        for (size_t q = 0; q < Q; q++) {
+            const double S = bounds->var[lane * Q + q];
+            const gaussian_slopes slopes =
+                gaussian_less_kl(gradient[q], gradient[Q + q], mean[q], S, 1);
+            kl += gaussian_kl(1, square(mean[q]) + S, -log_var[q]);
+            gradient[q] = slopes.of_mean;
+            gradient[Q + q] = slopes.of_log_var;
+        }
+        const double fitted = vector_dot(bounds->pull + lane * M, w, M) / 2 +
+                              vector_dot(bounds->of_w + lane * M, w, M) / 2;
+        bounds->value[lane] += bounds->constant[lane] + fitted - kl;
+    }
+}

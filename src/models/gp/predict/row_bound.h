@@ -1,0 +1,29 @@
+/* The bound on one new row's observed cells, with q(u) held fixed (docs/gplvm.md, eq. 11). Each
+ * vector lane has a row of its own. Everything here is local. */
+#pragma once
+
+#include "models/gp/predict/posterior.h"
+
+typedef struct {
+    posterior *fit;
+    size_t lanes;
+    double *constant, *pull, *H; /* [lanes], [lanes, M], [lanes, M, M] */
+    double *of_pairs;            /* [pairs, lanes]: L^-T H L^-1 */
+    double *x;                   /* [lanes, 2Q], set by the caller: mu, then log S */
+    double *value, *gradient;    /* [lanes], [lanes, 2Q] */
+    /* Scratch. */
+    double *var, *ones;   /* [lanes, Q]: S; [Q] */
+    double *W, *w, *of_w; /* [M, lanes]; [lanes, M] each */
+    double *picked,
+        *counts;    /* of the observed columns: their weights [D, M], and how many by pattern */
+    double *square; /* [M, M] */
+} row_bounds;
+
+/* The caller checks the pool. */
+row_bounds row_bounds_create(posterior *fit, pool *memory);
+
+/* y: [D], centred and scaled, with NaN where it is missing. */
+void row_bounds_set(row_bounds *bounds, size_t lane, const double *y);
+
+/* Of every lane, at x. */
+void row_bounds_evaluate(row_bounds *bounds);

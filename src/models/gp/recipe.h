@@ -1,0 +1,13 @@
+/* Which parts a GP model is made of. */
+#pragma once
+
+#include "models/gp/noise/noise.h"
+#include "models/gp/statistics/statistics.h"
+
+typedef struct {
+    latents_builder *latents;
+    covariance_builder *covariance;
+    noise_builder *noise;
+    statistics_builder *statistics;
+    pace unfolding_pace, usual_pace;
+} recipe;

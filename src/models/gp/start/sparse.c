@@ -1,0 +1,34 @@
+/* Inducing points at random rows, and lengthscales of about the distance between them. Much longer,
+ * and a wiggly signal would pass for noise. */
+#include "models/gp/sampling.h"
+#include "models/gp/start/start.h"
+
+#define SPREADS_ACROSS 6 /* the inputs' range, in their standard deviations */
+#define FIRST_NOISE 0.1  /* of the data's variance */
+
+status start_sparse_gp(void *self, double *x, failure *error) {
+    assembly *gp = self;
+    const latents *space = gp->space;
+    const view *only = &gp->views[0];
+    const size_t Q = gp->dims, M = gp->points;
+    double *points = x + layout_offset(&gp->vector, "inducing"),
+           *log_stretch = x + layout_offset(&gp->vector, "ard");
+    double varying = 0;
+    for (size_t q = 0; q < Q; q++)
+        varying += space->unit[q] > 0;
+    const double stretch = fmax(1, pow((double)M, 1 / varying) / SPREADS_ACROSS) / sqrt(varying);
+    sampling_take_rows(gp->job, space->rows.mean, space->rows.mean_stride, Q, M, points);
+    for (size_t q = 0; q < Q; q++) {
+        const double unit = space->unit[q];
+        for (size_t i = q; i < M * Q; i += Q)
+            points[i] = unit > 0 ? (points[i] - space->origin[q]) / unit : 0;
+        if (unit > 0) { /* a wild cell widens the unit, but not the distance between the points */
+            const double spread = wild_tame_spread(gp->job->wild_inputs, q, unit) / unit;
+            start_part_points(gp, q, spread, x);
+            log_stretch[q] = log(stretch / spread);
+        }
+    }
+    only->noise->kind->start_at(only->noise,
+                                (variances){only->Y.variance, FIRST_NOISE * only->Y.variance}, x);
+    return start_settle_jitter(gp, x, error);
+}

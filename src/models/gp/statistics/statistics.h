@@ -1,0 +1,39 @@
+/* The two passes over this rank's rows of one view. Local: they make no collective. */
+#pragma once
+
+#include "models/gp/covariance/covariance.h"
+#include "models/gp/sums.h"
+#include "models/gp/targets.h"
+
+typedef struct {
+    covariance *features;
+    row_moments rows;
+    matrix whitener; /* L^-1 */
+    matrix scratch;  /* [M, M] */
+} row_pass;
+
+typedef struct statistics statistics;
+
+/* Both are false if the job's tick made them give up. */
+typedef struct {
+    /* Adds to the sums. */
+    bool (*forward)(statistics *self, const row_pass *pass, const row_sums *sums);
+
+    /* Carries their slopes back to the covariance, and through it to the rows. */
+    bool (*backward)(statistics *self, const row_pass *pass, const sum_slopes *slopes,
+                     row_slopes of_rows);
+
+    /* Touches the memory that the builder took. Call it once that is known to be there. */
+    void (*fill)(statistics *self);
+} statistics_kind;
+
+struct statistics {
+    const statistics_kind *kind;
+    size_t lanes; /* the most rows that it hands the covariance at once */
+};
+
+/* Null if the pool has failed. */
+typedef statistics *statistics_builder(const workshop *shop, const targets *Y,
+                                       bool rows_are_uncertain);
+
+statistics_builder dense_statistics;

@@ -1,0 +1,106 @@
+#include "models/gp/view.h"
+
+#include <string.h>
+
+#include "base/machine.h"
+
+status view_open(const workshop *shop, const table *data, view *self, failure *error) {
+    const problem *job = shop->job;
+    *self = (view){0};
+    if (shop->stored)
+        self->columns =
+            (centring){.offset = (double *)bundle_doubles(shop->stored, "params/offset"),
+                       .scale = (double *)bundle_doubles(shop->stored, "params/scale")};
+    else
+        TRY(centring_find(job->ranks, data, job->settings->standardize, job->log, shop->memory,
+                          &self->columns, error));
+    return targets_create(job->ranks, data, self->columns.offset, self->columns.scale, shop->memory,
+                          &self->Y, error);
+}
+
+void view_build(const workshop *shop, const recipe *parts, const latents *space, const grid *ranks,
+                dealing deal, view *self) {
+    const size_t M = shop->points, D = self->Y.data->columns, G = self->Y.pattern_count;
+    const bool uncertain = space->kind->learnt;
+    exchange *buffer = shop->buffer;
+    pool *memory = shop->memory;
+    self->passes = parts->statistics(shop, &self->Y, uncertain);
+    self->features = self->passes ? parts->covariance(shop, space, D, self->passes->lanes) : NULL;
+    self->noise = parts->noise(shop, &self->Y);
+    if (self->noise)
+        self->algebra =
+            bound_create(shop->job, &self->Y, self->noise->kind->solver, M, ranks, deal, memory);
+    if (uncertain)
+        exchange_reserve(buffer, ZONE_PATTERNS, G * pair_count(M), &self->sums.pairs, memory);
+    exchange_reserve(buffer, ZONE_PATTERNS, G * M * M, &self->sums.gram, memory);
+    exchange_reserve(buffer, ZONE_SUMS, D * M, &self->sums.cross, memory);
+    exchange_reserve(buffer, ZONE_SOLVED, D * M, &self->of_cross, memory);
+    exchange_reserve(buffer, ZONE_SOLVED, M * M, &self->of_K, memory);
+    exchange_reserve(buffer, ZONE_SOLVED, TOTAL_COUNT, &self->totals, memory);
+    exchange_reserve(buffer, ZONE_SLOPES, TOTAL_COUNT, &self->roots_totals, memory);
+}
+
+/* With scattered gaps the patterns' arrays are nearly all of a fit's memory. So their slopes take
+ * the place of their sums, which nothing needs by then. */
+static sum_slopes slopes_of(const view *self) {
+    return (sum_slopes){
+        .of_pairs = self->sums.pairs, .of_gram = self->sums.gram, .of_cross = self->of_cross};
+}
+
+static matrix of_K(const view *self) {
+    return mat(self->of_K, self->features->points, self->features->points);
+}
+
+static row_pass pass_over(const view *self, const latents *space) {
+    return (row_pass){self->features, space->rows, self->algebra.whitener, self->algebra.square};
+}
+
+bool view_load(view *self, const double *x, double jitter) {
+    const double began = machine_seconds();
+    const matrix K = self->algebra.square;
+    self->levels = self->noise->kind->load(self->noise, x);
+    self->features->kind->load(self->features, x);
+    self->features->kind->fill_K(self->features, K);
+    const bool factored = bound_whiten(&self->algebra, K, jitter);
+    self->algebra_seconds += machine_seconds() - began;
+    return factored;
+}
+
+bool view_add_sums(view *self, const latents *space) {
+    const double began = machine_seconds();
+    const row_pass pass = pass_over(self, space);
+    const bool done = self->passes->kind->forward(self->passes, &pass, &self->sums);
+    self->row_seconds += machine_seconds() - began;
+    return done;
+}
+
+bool view_find_slopes(view *self) {
+    const double began = machine_seconds();
+    const sum_slopes slopes = slopes_of(self);
+    const bool done = bound_find_slopes(&self->algebra, self->levels, &self->sums, &slopes,
+                                        of_K(self), view_totals(self));
+    self->algebra_seconds += machine_seconds() - began;
+    return done;
+}
+
+/* What does not come from rows is added by the root alone. */
+bool view_carry_back(view *self, const latents *space, row_slopes of_rows, bool is_root) {
+    const double began = machine_seconds();
+    const sum_slopes slopes = slopes_of(self);
+    const row_pass pass = pass_over(self, space);
+    bound_finish_slopes(&self->algebra, &slopes);
+    if (is_root) {
+        memcpy(self->roots_totals, self->totals, sizeof(bound_totals));
+        self->features->kind->carry_back_K(self->features, of_K(self), pass.scratch);
+    }
+    const bool done = self->passes->kind->backward(self->passes, &pass, &slopes, of_rows);
+    self->row_seconds += machine_seconds() - began;
+    return done;
+}
+
+void view_pull_back(const view *self, const double *x, pace speed, double *gradient,
+                    double *reach) {
+    self->features->kind->pull_back(self->features, x, speed, gradient, reach);
+    self->noise->kind->pull_back(self->noise, x, (const bound_totals *)self->roots_totals, speed,
+                                 gradient, reach);
+}

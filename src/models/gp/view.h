@@ -1,0 +1,43 @@
+/* One table as the model explains it: a covariance, a noise, the passes over its rows and its
+ * bound. The functions after view_build are local, but collective on a grid. */
+#pragma once
+
+#include "models/gp/bound/bound.h"
+#include "models/gp/centring.h"
+#include "models/gp/recipe.h"
+
+typedef struct {
+    centring columns; /* of a stored model, only the offsets and scales */
+    targets Y;
+    covariance *features;
+    noise *noise;
+    statistics *passes;
+    bound algebra;
+    variances levels; /* at the x last loaded */
+    /* Slices of the exchange. */
+    row_sums sums;
+    double *of_cross, *of_K, *totals; /* as the bound finds them */
+    double *roots_totals;             /* so that all ranks go by the same ones */
+    double row_seconds, algebra_seconds;
+} view;
+
+/* Centres the table and finds its patterns. Collective. */
+status view_open(const workshop *shop, const table *data, view *self, failure *error);
+
+/* The caller checks the pool. `self` must not move afterwards. */
+void view_build(const workshop *shop, const recipe *parts, const latents *space, const grid *ranks,
+                dealing deal, view *self);
+
+/* Takes up x, and whitens. False if K will not factor. */
+bool view_load(view *self, const double *x, double jitter);
+
+/* The steps of an evaluation, with a sum over ranks between each. False as the bound's and the
+ * passes' own functions are. */
+bool view_add_sums(view *self, const latents *space);
+bool view_find_slopes(view *self);
+bool view_carry_back(view *self, const latents *space, row_slopes of_rows, bool is_root);
+void view_pull_back(const view *self, const double *x, pace speed, double *gradient, double *reach);
+
+static inline bound_totals *view_totals(const view *self) {
+    return (bound_totals *)self->totals;
+}
