@@ -39,3 +39,14 @@ def test_only_the_registry_knows_the_models():
 
 def test_only_the_command_line_prints_or_exits():
     assert {path.parts[0] for path, _ in found(r"\b(printf|puts|perror|exit|abort)\(|\bstd(?:out|err)\b")} == {"cli"}
+
+
+def test_nothing_above_the_models_names_one():
+    named = found(r'"(gplvm|sparse-gp|linear|linear-offset)"')
+    assert not [(path, name) for path, name in named if LEVELS[path.parts[0]] > LEVELS["models"]]
+
+
+def test_only_the_objective_sums_an_evaluation_over_ranks():
+    assert {str(path) for path, _ in found(r"\bexchange_sum\(gp")} == {"models/gp/objective.c"}
+    assert not [path for path, _ in found(r"\bcomm_\w+\(")
+                if path.parent.name in ("statistics", "bound", "covariance", "noise")]

@@ -304,10 +304,11 @@ def test_files_with_parts_absent_or_empty_are_drawn_or_refused(seed):
     ("names/columns", texts(["a"] * 6), "D = 6"),
     ("names/rows", np.arange(60), "of text"),
     ("trace/objective", np.ones(3), "T = 3"),
-    ("params/A", np.ones((9, 2)), "9 rows, for 7 recorded units and 0 hidden"),
+    ("params/A", np.ones((9, 4)), "9 rows, for 7 units and 3 hidden"),
 ])
 def test_wrong_arrays_are_refused_by_name(rng, name, value, cause):
-    save("run/model.h5", "gplvm", gplvm_arrays(rng) | {name: value})
+    model, arrays = ("linear", linear_arrays(rng, D=7)) if name == "params/A" else ("gplvm", gplvm_arrays(rng))
+    save("run/model.h5", model, arrays | {"params/row_precision": None, name: value})
     for command in ("report", "export"):
         error = refusal(command, "run")
         assert name in error and cause in error

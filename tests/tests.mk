@@ -9,14 +9,19 @@ SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-
 # The static analyser's budget for a function; this is clang's own.
 ANALYZER_NODES := 225000
 
-.PHONY: test sanitize lint format bench soak
+.PHONY: quick test sanitize lint format bench soak
 
 $(UNIT_TESTS) $(PROBES) $(BENCHES): %: %.o $(BUILD)/core.a
 	$(LINK) $^ $(LIBS) -lcmocka -o $@
 
+PYTEST = ARDENT_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -c tests/pytest.ini -n 2
+
+# The mathematics and the unit tests, for use between edits.
+quick: all $(UNIT_TESTS)
+	$(PYTEST) tests/test_units.py tests/test_*_exact.py tests/test_layout.py $(PYTEST_FLAGS)
+
 test: all $(UNIT_TESTS) $(PROBES)
-	ARDENT_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -c tests/pytest.ini tests \
-	    -n 2 --dist loadfile $(PYTEST_FLAGS)
+	$(PYTEST) tests --dist loadfile $(PYTEST_FLAGS)
 
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' PYTEST_FLAGS="-m 'not plain' $(PYTEST_FLAGS)"

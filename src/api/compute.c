@@ -52,14 +52,16 @@ static status check_table(const ardent_table *given, size_t roots_columns, const
     return STATUS_OK;
 }
 
-static status borrow(const comm *ranks, const ardent_table *given, const char *name, table *out,
+static status borrow(const comm *ranks, const ardent_table *given, table_role role, dataset *tables,
                      failure *error) {
     static double no_values[1];
+    const char *name = ROLES[role].option;
     size_t roots_columns = given ? given->columns : 0;
     comm_broadcast(ranks, &roots_columns, sizeof roots_columns);
     TRY(comm_agree(ranks, check_table(given, roots_columns, name, error), error));
     if (!given)
         return STATUS_OK;
+    table *out = dataset_add(tables, role);
     *out = (table){.source = name,
                    .rows = comm_shard_of_counts(ranks, given->rows),
                    .columns = given->columns,
@@ -72,11 +74,11 @@ static status borrow(const comm *ranks, const ardent_table *given, const char *n
 static status borrow_tables(request *call, const model_kind *kind, dataset_use use,
                             failure *error) {
     const comm *ranks = call->job.ranks;
-    TRY(borrow(ranks, call->data, "data", &call->tables.data, error));
-    TRY(borrow(ranks, call->inputs, "inputs", &call->tables.inputs, error));
-    TRY(dataset_check_sources(kind, use, call->data, call->inputs, error));
-    call->job.data = call->data ? &call->tables.data : NULL;
-    call->job.inputs = call->inputs ? &call->tables.inputs : NULL;
+    const bool given[TABLE_ROLES] = {[TABLE_DATA] = call->data, [TABLE_INPUTS] = call->inputs};
+    call->job.tables = &call->tables;
+    TRY(borrow(ranks, call->data, TABLE_DATA, &call->tables, error));
+    TRY(borrow(ranks, call->inputs, TABLE_INPUTS, &call->tables, error));
+    TRY(dataset_check_roles(kind, use, given, error));
     const bool paired = !call->data || !call->inputs || call->data->rows == call->inputs->rows;
     return comm_agree(ranks,
                       paired ? STATUS_OK
@@ -89,7 +91,7 @@ static status fit(request *call, ardent_result *out, failure *error) {
     const monitor watcher = {call_back, call, machine_seconds(), .needs_model = true};
     fit_result result;
     TRY(model_find(call->values.model, &out->fitted, error));
-    TRY(borrow_tables(call, out->fitted, FOR_FITTING, error));
+    TRY(borrow_tables(call, out->fitted, TO_FIT, error));
     TRY(model_check_tables(out->fitted, &call->job, error));
     TRY(dataset_screen(out->fitted, &call->job, &call->tables, error));
     const status outcome = fit_run(&call->job, &watcher, &result, error);
@@ -104,7 +106,7 @@ static status predict(request *call, ardent_result *out, failure *error) {
     TRY(comm_agree(call->job.ranks,
                    usable ? STATUS_OK : REFUSE(error, "ardent_predict needs the result of a fit"),
                    error));
-    TRY(borrow_tables(call, from->fitted, FOR_PREDICTING, error));
+    TRY(borrow_tables(call, from->fitted, TO_PREDICT, error));
     TRY(stored_match_tables(&call->job, from->fitted, &from->arrays, &call->tables, error));
     return from->fitted->predict(&call->job, &from->arrays, &out->arrays, error);
 }

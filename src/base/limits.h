@@ -9,6 +9,7 @@
 #define LIMIT_CATEGORIES 100000000ULL /* of one .h5ad column */
 #define LIMIT_MAT5_BYTES 2147483647.0 /* of one variable: MATLAB's own limit */
 #define LIMIT_MAGNITUDE 1e100         /* of a cell: sums of squares stay finite */
+#define LEAST_ARD 1e-300 /* files hold positive weights, however far one was switched off */
 #define LIMIT_LATENT_DIMS 1000
 #define LIMIT_INDUCING 30000
 #define LIMIT_HIDDEN 10000

@@ -36,7 +36,7 @@ static status read_and_fit(invocation *call, dataset *tables, fit_result *result
     monitor watcher;
     problem job = invocation_problem(call);
     TRY(begin(call, &kind, &watcher, error));
-    TRY(dataset_read(kind, FOR_FITTING, &job, tables, error));
+    TRY(dataset_read(kind, TO_FIT, &job, tables, error));
     TRY(model_check_tables(kind, &job, error));
     TRY(dataset_screen(kind, &job, tables, error));
     TRY(fit_run(&job, &watcher, result, error));
@@ -66,14 +66,21 @@ status command_sweep(invocation *call, failure *error) {
     return outcome;
 }
 
+static bool lacks_a_source(const settings *values) {
+    for (table_role role = 0; role < TABLE_ROLES; role++) {
+        const char *source = settings_path(values, ROLES[role].option);
+        if ((*source || role == TABLE_DATA) && !source_exists(source))
+            return true;
+    }
+    return false;
+}
+
 status command_resume(invocation *call, failure *error) {
     TRY(fit_recall_settings(call->ranks, call->operand, &call->values, error));
     bool is_sweep = folder_holds_sweep(call->operand);
     comm_broadcast(call->ranks, &is_sweep, sizeof is_sweep);
     const status outcome = (is_sweep ? command_sweep : command_fit)(call, error);
-    const settings *values = &call->values;
-    if (outcome == STATUS_BAD_INPUT && !error->hint[0] &&
-        !(source_exists(values->data) && (!values->inputs[0] || source_exists(values->inputs))))
+    if (outcome == STATUS_BAD_INPUT && !error->hint[0] && lacks_a_source(&call->values))
         failure_hint(error, "if the data have moved, point to them with --data and --inputs");
     return outcome;
 }

@@ -19,12 +19,13 @@ typedef struct {
 
 static status check_target(const task *work, failure *error) {
     const settings *values = &work->call->values;
-    const char *const sources[] = {work->model_path.text, values->data, values->inputs,
-                                   values->latents};
-    for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (source_is_file(sources[i], values->out))
+    for (table_role role = 0; role <= TABLE_ROLES; role++) {
+        const char *source =
+            role < TABLE_ROLES ? settings_path(values, ROLES[role].option) : work->model_path.text;
+        if (source_is_file(source, values->out))
             return REFUSE(error, "--out %s would replace %s, which this command reads", values->out,
-                          sources[i]);
+                          source);
+    }
     const char *name = basename(values->out);
     if (path_exists(values->out) && (!strcmp(name, MODEL_FILE) || !strcmp(name, CHECKPOINT_FILE) ||
                                      !strcmp(name, PREVIOUS_CHECKPOINT_FILE) ||
@@ -34,7 +35,7 @@ static status check_target(const task *work, failure *error) {
 }
 
 static status evaluate(task *work, failure *error) {
-    TRY(dataset_read(work->kind, FOR_FITTING, &work->job, &work->tables, error));
+    TRY(dataset_read(work->kind, TO_FIT, &work->job, &work->tables, error));
     TRY(stored_read_for_eval(&work->job, work->model_path.text, work->kind, &work->stored, error));
     TRY(stored_match_tables(&work->job, work->kind, &work->stored, &work->tables, error));
     TRY(work->kind->differentiate(&work->job, &work->stored, &work->out, error));
@@ -48,11 +49,25 @@ static status decode(task *work, failure *error) {
         return REFUSE(error, "the %s model has no latent points for --latents", work->kind->name);
     if (values->data[0] || values->inputs[0])
         return REFUSE(error, "--latents goes without --data and --inputs");
-    work->job.inputs = &work->tables.inputs;
+    work->job.tables = &work->tables;
     TRY(table_read(work->job.ranks, values->latents, values->transpose, work->job.log,
-                   &work->tables.inputs, error));
+                   dataset_add(&work->tables, TABLE_LATENTS), error));
     TRY(model_check_tables(work->kind, &work->job, error));
     return work->kind->decode(&work->job, &work->stored, &work->out, error);
+}
+
+/* The rows' names come from the first table that has any. */
+static void put_names(task *work) {
+    const table *data = problem_data(&work->job);
+    const text_list columns = bundle_names(&work->stored, "names/columns");
+    const job_table *named = work->tables.of, *last = named + work->tables.count - 1;
+    while (named < last && named->rows.row_names.width == 0)
+        named++;
+    bundle_put_row_names(&work->out, "names/rows", named->rows.row_names, named->rows.rows, 0);
+    bundle_put_names(&work->out, "names/columns",
+                     columns.width || !data ? columns : data->column_names);
+    if (data)
+        dataset_put_labels(data, &work->out);
 }
 
 static status predict(task *work, failure *error) {
@@ -63,16 +78,11 @@ static status predict(task *work, failure *error) {
     if (job->settings->latents[0]) {
         TRY(decode(work, error));
     } else {
-        TRY(dataset_read(work->kind, FOR_PREDICTING, job, &work->tables, error));
+        TRY(dataset_read(work->kind, TO_PREDICT, job, &work->tables, error));
         TRY(stored_match_tables(job, work->kind, &work->stored, &work->tables, error));
         TRY(work->kind->predict(job, &work->stored, &work->out, error));
     }
-    const table *data = &work->tables.data,
-                *named = data->row_names.width ? data : &work->tables.inputs;
-    const text_list columns = bundle_names(&work->stored, "names/columns");
-    bundle_put_row_names(&work->out, "names/rows", named->row_names, named->rows, 0);
-    bundle_put_names(&work->out, "names/columns", columns.width ? columns : data->column_names);
-    dataset_put_labels(data, &work->out);
+    put_names(work);
     return STATUS_OK;
 }
 

@@ -227,6 +227,10 @@ void settings_format(const settings *values, const option *entry, char text[VALU
     }
 }
 
+const char *settings_path(const settings *values, const char *name) {
+    return (const char *)values + option_find(name)->offset;
+}
+
 size_choice *settings_sizes(settings *values, const char *name) {
     return (void *)((char *)values + option_find(name)->offset);
 }

@@ -92,6 +92,9 @@ bool settings_given(const settings *values, const option *entry);
 /* As settings_set reads it back. */
 void settings_format(const settings *values, const option *entry, char text[VALUE_BYTES]);
 
+/* The value of an OPTION_PATH option. */
+const char *settings_path(const settings *values, const char *name);
+
 /* The sizes under the name of an OPTION_SIZES option. */
 size_choice *settings_sizes(settings *values, const char *name);
 

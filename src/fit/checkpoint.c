@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "fit/climb.h"
 #include "fit/copies.h"
 #include "io/files.h"
 
@@ -31,14 +32,14 @@ static void put_split(bundle *arrays, const char *name, const run *state, elemen
                            .dims = 2,
                            .shape = {0, per_row},
                            .sharded = true,
-                           .rows = state->job->data->rows,
+                           .rows = problem_data(state->job)->rows,
                            .data = (char *)vector + shared * width});
 }
 
 /* The same views serve writing and reading. The counters say which other arrays there are. */
 static void view_counters(run *state, int64_t *whole, bundle *arrays) {
     put_counter(arrays, "state/evaluations", &state->solver.evaluations);
-    put_counter(arrays, "state/phase_steps", &state->phase_steps);
+    put_counter(arrays, "state/phase_steps", &state->climb_steps);
     put_counter(arrays, "state/ended", &state->ended);
     put_real(arrays, "state/ended_tolerance", &state->ended_tolerance);
     put_counter(arrays, "state/bit_exact", &state->bit_exact);
@@ -94,8 +95,9 @@ static int64_t digest_of(const comm *ranks, const bundle *views) {
 }
 
 double checkpoint_bytes(const run *state) {
-    const double length = (double)state->model.shared +
-                          (double)state->model.per_row * (double)state->job->data->rows.total;
+    const double length =
+        (double)state->model.shared +
+        (double)state->model.per_row * (double)problem_data(state->job)->rows.total;
     return 8 *
            (length * (double)(1 + state->solver.history.count) + (double)state->model.state_length);
 }
@@ -132,6 +134,7 @@ status checkpoint_write(run *state, bool whole, failure *error) {
     view_arrays(state, whole, &arrays);
     bundle_put_integer(&arrays, "state/digest", digest_of(state->job->ranks, &arrays));
     bundle_put_integer(&arrays, "run/gradient_digest", digest_of_gradient(state));
+    bundle_put_text(&arrays, "run/stage", climb_stage(state)->name);
     bundle_put_text(&arrays, "run/engine", state->model.engine);
     bundle_put_text(&arrays, "run/optimiser", state->solver.kernels->name);
     return write_newest(state, &arrays, error);
@@ -147,7 +150,7 @@ static bool counters_are_possible(const run *state) {
     const lbfgs_history *history = &state->solver.history;
     return (uint64_t)history->count <= history->capacity &&
            (uint64_t)history->oldest < history->capacity &&
-           (uint64_t)state->ended <= STOP_STALLED && (uint64_t)state->phase_steps < 1ULL << 53 &&
+           (uint64_t)state->ended <= STOP_STALLED && (uint64_t)state->climb_steps < 1ULL << 53 &&
            (uint64_t)state->solver.evaluations < 1ULL << 53;
 }
 
@@ -165,13 +168,12 @@ static status read_word(const store_file *file, const char *name, bundle *scratc
     return STATUS_OK;
 }
 
-/* Release 0.1.0 recorded no digest of the gradient, and its optimiser took the CPU's best set. */
+/* The first checkpoints of format 1 name no optimiser, and have no digest of the gradient. */
 static status read_origin(const store_file *file, restoring *found, failure *error) {
     checkpoint_origin *origin = found->origin;
     const bool names_optimiser = store_lists(file, "run/optimiser");
     bundle scratch = {0};
     *origin = (checkpoint_origin){.gradient_digest = -1};
-    snprintf(origin->optimiser.text, sizeof origin->optimiser.text, "%s", kernels_best()->name);
     put_counter(&scratch, "state/digest", &found->digest);
     put_counter(&scratch, "run/ranks", &origin->ranks);
     if (names_optimiser)
@@ -254,9 +256,9 @@ status checkpoint_restore(run *state, checkpoint_origin *origin, failure *error)
 void checkpoint_compare_origin(run *state, const checkpoint_origin *origin) {
     const problem *job = state->job;
     const int64_t digest = digest_of_gradient(state);
+    const double objective = state->trace.objective[state->trace.count - 1];
     const bool repeats =
-        state->solver.at_x.reported == state->trace.objective[state->trace.count - 1] &&
-        (origin->gradient_digest < 0 || origin->gradient_digest == digest);
+        state->solver.at_x.reported == objective && digest == origin->gradient_digest;
     if (!origin->whole)
         log_warning(job->log, "the checkpoint holds the parameters alone, as time was short: the "
                               "fit goes on from them, but is not bit-exact with an unbroken one");
@@ -264,7 +266,8 @@ void checkpoint_compare_origin(run *state, const checkpoint_origin *origin) {
              strcmp(origin->engine.text, state->model.engine) != 0)
         log_note(job->log, "the checkpoint comes from %" PRId64 " rank%s, %s: rounding will differ",
                  origin->ranks, text_plural((size_t)origin->ranks), origin->engine.text);
-    else if (strcmp(origin->optimiser.text, state->solver.kernels->name) != 0)
+    else if (*origin->optimiser.text &&
+             strcmp(origin->optimiser.text, state->solver.kernels->name) != 0)
         log_note(job->log, "the checkpoint's optimiser ran on %s, not %s: rounding will differ",
                  origin->optimiser.text, state->solver.kernels->name);
     else if (!repeats)

@@ -14,27 +14,27 @@ static status extend_trace(run *state, failure *error) {
 }
 
 static size_t recent_slot(const run *state, int64_t steps_back) {
-    return (size_t)((state->phase_steps - steps_back) % (GAIN_WINDOW + 1));
+    return (size_t)((state->climb_steps - steps_back) % (GAIN_WINDOW + 1));
 }
 
 double climb_gain(const run *state) {
-    if (state->phase_steps < GAIN_WINDOW)
+    if (state->climb_steps < GAIN_WINDOW)
         return INFINITY;
     return (state->recent[recent_slot(state, 0)] - state->recent[recent_slot(state, GAIN_WINDOW)]) /
            GAIN_WINDOW;
 }
 
-static status begin_phase(run *state, failure *error) {
+static status begin_climb(run *state, failure *error) {
     lbfgs_forget(&state->solver);
     if (!lbfgs_evaluate(&state->solver))
         return BREAK_DOWN(error, "the objective is not finite where the climb should begin");
-    state->phase_steps = 0;
+    state->climb_steps = 0;
     state->recent[0] = state->solver.at_x.value;
     return STATUS_OK;
 }
 
 status climb_begin(run *state, failure *error) {
-    TRY(begin_phase(state, error));
+    TRY(begin_climb(state, error));
     return extend_trace(state, error);
 }
 
@@ -44,11 +44,28 @@ void climb_take_up(run *state) {
         fabs(state->solver.at_x.reported - before) > BEYOND_ROUNDING * state->model.cells;
     if (is_changed) {
         lbfgs_forget(&state->solver);
-        state->phase_steps = 0;
+        state->climb_steps = 0;
         state->recent[0] = state->solver.at_x.value;
     }
     if (is_changed || state->job->settings->tolerance < state->ended_tolerance)
         state->ended = STOP_NONE;
+}
+
+const model_stage *climb_stage(const run *state) {
+    const model_kind *kind = state->kind;
+    return kind->stages + (kind->stage_of ? kind->stage_of(state->model.self) : 0);
+}
+
+/* REVIEW_DONE only after the last stage. */
+static review review_stage(run *state, const climb *so_far) {
+    const model_stage *stage = climb_stage(state), *next = stage + 1;
+    const review verdict = stage->review ? stage->review(state->model.self, state->solver.x, so_far)
+                           : so_far->settled ? REVIEW_DONE
+                                             : REVIEW_CONTINUE;
+    if (verdict != REVIEW_DONE || !next->name)
+        return verdict;
+    next->enter(state->model.self, state->solver.x);
+    return REVIEW_RESTART;
 }
 
 status climb_review(run *state, bool moved, failure *error) {
@@ -56,22 +73,19 @@ status climb_review(run *state, bool moved, failure *error) {
                  enough = tolerance * state->model.cells;
     state->has_stepped = state->has_advanced = true;
     state->is_saved = false;
-    state->phase_steps += moved;
+    state->climb_steps += moved;
     state->recent[recent_slot(state, 0)] = state->solver.at_x.value;
     const double gain = climb_gain(state);
-    const climb so_far = {.steps = state->phase_steps,
+    const climb so_far = {.steps = state->climb_steps,
                           .at_x = state->solver.at_x,
                           .gain = gain,
                           .stalled = !moved,
                           .settled =
                               tolerance > 0 &&
                               (gain < enough || (!moved && fabs(state->solver.promised) < enough))};
-    const review verdict = state->kind->review
-                               ? state->kind->review(state->model.self, state->solver.x, &so_far)
-                           : so_far.settled ? REVIEW_DONE
-                                            : REVIEW_CONTINUE;
+    const review verdict = review_stage(state, &so_far);
     if (verdict == REVIEW_RESTART) {
-        TRY(begin_phase(state, error));
+        TRY(begin_climb(state, error));
     } else if (verdict == REVIEW_DONE || !moved) {
         state->ended = moved || so_far.settled ? STOP_CONVERGED : STOP_STALLED;
         state->ended_tolerance = tolerance;

@@ -1,4 +1,4 @@
-/* What a step means for the fit: the trace, the convergence test and the model's review. Private to
+/* What a step means for the fit: the trace, the convergence test and the model's stages. Private to
  * fit/. */
 #pragma once
 
@@ -13,6 +13,9 @@ void climb_take_up(run *state);
 
 /* After a step, or with `moved` false after a stall. Collective. */
 status climb_review(run *state, bool moved, failure *error);
+
+/* Where the run stands. Local. */
+const model_stage *climb_stage(const run *state);
 
 /* The mean gain of the last steps; infinite until there are enough of them. Local. */
 double climb_gain(const run *state);

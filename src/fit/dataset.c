@@ -1,58 +1,57 @@
 #include "fit/dataset.h"
 
-status dataset_check_sources(const model_kind *kind, dataset_use use, bool has_data,
-                             bool has_inputs, failure *error) {
-    if (!has_data && (use == FOR_FITTING || !kind->takes_inputs))
-        return REFUSE(error, "--data is needed: it names the table that the model explains");
-    if (kind->takes_inputs && !has_inputs)
-        return REFUSE(error, "the %s model needs --inputs, row for row with the data", kind->name);
-    if (!kind->takes_inputs && has_inputs)
-        return REFUSE(error, "the %s model takes no --inputs", kind->name);
+status dataset_check_roles(const model_kind *kind, dataset_use use, const bool given[TABLE_ROLES],
+                           failure *error) {
+    for (table_role role = 0; role < TABLE_ROLES; role++) {
+        const table_use *taken = description_table(kind->about, role);
+        if (given[role] && !taken)
+            return REFUSE(error, "the %s model takes no --%s", kind->name, ROLES[role].option);
+        if (!given[role] && taken && (use == TO_FIT || taken->is_needed_to_predict))
+            return role == TABLE_DATA
+                       ? REFUSE(error,
+                                "--data is needed: it names the table that the model explains")
+                       : REFUSE(error, "the %s model needs --%s, row for row with the data",
+                                kind->name, ROLES[role].option);
+    }
     return STATUS_OK;
 }
 
 status dataset_read(const model_kind *kind, dataset_use use, problem *job, dataset *tables,
                     failure *error) {
     const settings *values = job->settings;
-    TRY(dataset_check_sources(kind, use, values->data[0], values->inputs[0], error));
-    if (values->data[0]) {
-        TRY(table_read(job->ranks, values->data, values->transpose, job->log, &tables->data,
-                       error));
-        job->data = &tables->data;
-    }
-    if (values->inputs[0]) {
-        TRY(table_read(job->ranks, values->inputs, values->transpose, job->log, &tables->inputs,
-                       error));
-        job->inputs = &tables->inputs;
-    }
+    bool given[TABLE_ROLES];
+    for (table_role role = 0; role < TABLE_ROLES; role++)
+        given[role] = *settings_path(values, ROLES[role].option);
+    job->tables = tables;
+    TRY(dataset_check_roles(kind, use, given, error));
+    for (table_role role = 0; role < TABLE_ROLES; role++)
+        if (given[role])
+            TRY(table_read(job->ranks, settings_path(values, ROLES[role].option), values->transpose,
+                           job->log, dataset_add(tables, role), error));
     return STATUS_OK;
 }
 
-void dataset_free(dataset *tables) {
-    table_free(&tables->data);
-    table_free(&tables->inputs);
-    pool_free(&tables->memory);
-}
-
-static status screen(const problem *job, const table *rows, wild_weighing weighing, pool *memory,
-                     wild_cells *found, failure *error) {
-    TRY(wild_find(job->ranks, rows, weighing, memory, found, error));
-    if (wild_any(found))
-        log_warning(job->log, "%s", found->warning);
-    return STATUS_OK;
-}
-
-status dataset_screen(const model_kind *kind, problem *job, dataset *tables, failure *error) {
-    const bool standardized =
+status dataset_screen(const model_kind *kind, const problem *job, dataset *tables, failure *error) {
+    const bool standardizes =
         job->settings->standardize && option_serves_model(option_find("standardize"), kind->name);
-    job->wild_data = &tables->wild_data;
-    job->wild_inputs = &tables->wild_inputs;
-    TRY(screen(job, job->data, standardized ? WEIGH_STANDARDIZED : WEIGH_AS_THEY_ARE,
-               &tables->memory, &tables->wild_data, error));
-    if (!job->inputs)
-        return STATUS_OK;
-    return screen(job, job->inputs, kind->inputs_match_data ? WEIGH_AS_THEY_ARE : WEIGH_EACH_ALONE,
-                  &tables->memory, &tables->wild_inputs, error);
+    wild_cells *found = pool_take(&tables->memory, tables->count, sizeof *found);
+    TRY(comm_check_pool(job->ranks, &tables->memory, error));
+    for (job_table *one = tables->of; one < tables->of + tables->count; one++, found++) {
+        const wild_weighing weighing = standardizes && one->role == TABLE_DATA
+                                           ? WEIGH_STANDARDIZED
+                                           : description_table(kind->about, one->role)->weighing;
+        TRY(wild_find(job->ranks, &one->rows, weighing, &tables->memory, found, error));
+        one->wild = found;
+        if (wild_any(found))
+            log_warning(job->log, "%s", found->warning);
+    }
+    return STATUS_OK;
+}
+
+void dataset_put_warnings(const dataset *tables, bundle *out) {
+    for (const job_table *one = tables->of; one < tables->of + tables->count; one++)
+        if (wild_any(one->wild))
+            bundle_add_line(out, "summary/warnings", "%s", one->wild->warning);
 }
 
 void dataset_put_labels(const table *rows, bundle *out) {
@@ -60,11 +59,4 @@ void dataset_put_labels(const table *rows, bundle *out) {
         return;
     bundle_put_names(out, "names/label_columns", rows->label_names);
     bundle_put_row_names(out, "names/labels", rows->labels, rows->rows, rows->label_names.count);
-}
-
-void dataset_put_warnings(const problem *job, bundle *out) {
-    if (wild_any(job->wild_data))
-        bundle_add_line(out, "summary/warnings", "%s", job->wild_data->warning);
-    if (wild_any(job->wild_inputs))
-        bundle_add_line(out, "summary/warnings", "%s", job->wild_inputs->warning);
 }

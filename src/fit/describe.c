@@ -19,11 +19,10 @@ static void put_copy(bundle *out, const char *name, const double *values, size_t
 }
 
 static void put_names(const problem *job, bundle *out) {
-    const table *data = job->data;
-    bundle_put_names(out, "names/columns", data->column_names);
+    const table *data = problem_data(job);
+    for (const job_table *one = job->tables->of; one < job->tables->of + job->tables->count; one++)
+        bundle_put_names(out, ROLES[one->role].column_names, one->rows.column_names);
     bundle_put_row_names(out, "names/rows", data->row_names, data->rows, 0);
-    if (job->inputs)
-        bundle_put_names(out, "names/inputs", job->inputs->column_names);
     dataset_put_labels(data, out);
 }
 
@@ -69,6 +68,6 @@ void run_describe(const run *state, stop_reason reason, bundle *out) {
     bundle_put_integer(out, "run/evaluations", state->solver.evaluations);
     bundle_put_integer(out, "run/bit_exact", state->bit_exact);
     put_times(&state->time, out);
-    dataset_put_warnings(state->job, out);
+    dataset_put_warnings(state->job->tables, out);
     explain_stop(state, reason, out);
 }

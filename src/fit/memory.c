@@ -9,7 +9,7 @@ status memory_open_run(run *state, failure *error) {
     TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &kernels, error), error));
     TRY(state->kind->open(job, &state->memory, &state->model, error));
     const model *opened = &state->model;
-    const lbfgs_shape shape = {opened->shared, opened->per_row * job->data->rows.count,
+    const lbfgs_shape shape = {opened->shared, opened->per_row * problem_data(job)->rows.count,
                                opened->calibrated};
     state->solver = lbfgs_create(job->ranks, kernels, shape, job->settings->history, NULL, NULL,
                                  &state->memory);
@@ -28,7 +28,7 @@ static double result_bytes(const run *state) {
 }
 
 double memory_of_run(const run *state) {
-    return problem_bytes(state->job) + state->memory.bytes + result_bytes(state);
+    return dataset_bytes(state->job->tables) + state->memory.bytes + result_bytes(state);
 }
 
 status fit_estimate_memory(const problem *job, fit_memory *bytes, failure *error) {
@@ -36,7 +36,7 @@ status fit_estimate_memory(const problem *job, fit_memory *bytes, failure *error
     silent.log = NULL;
     run state = {.job = &silent, .has_rival_starts = job->settings->restarts > 1};
     const status result = memory_open_run(&state, error);
-    *bytes = (fit_memory){.tables = problem_bytes(job),
+    *bytes = (fit_memory){.tables = dataset_bytes(job->tables),
                           .fitting = state.memory.bytes + result_bytes(&state),
                           .predicting = state.model.passing_bytes + state.model.predict_bytes};
     memory_close_run(&state);

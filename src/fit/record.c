@@ -9,6 +9,8 @@
 #include "base/version.h"
 #include "io/files.h"
 
+enum { LEAST_PRINTED_TABLES = 2 }; /* a file has room for the data and the inputs, used or not */
+
 /* Each row is hashed in order and keyed by its index; the rows' hashes are then added up. */
 static uint64_t hash_rows(const table *rows) {
     uint64_t sum = 0;
@@ -28,14 +30,14 @@ static uint64_t hash_rows(const table *rows) {
 }
 
 fingerprint fingerprint_of(const problem *job) {
-    const table *tables[] = {job->data, job->inputs};
     fingerprint print = {0};
-    for (size_t i = 0; i < 2 && tables[i]; i++) {
-        uint64_t hash = hash_rows(tables[i]);
+    for (size_t i = 0; i < job->tables->count; i++) {
+        const table *rows = &job->tables->of[i].rows;
+        uint64_t hash = hash_rows(rows);
         comm_sum_integers(job->ranks, &hash, 1);
-        print.of[i][0] = (int64_t)tables[i]->rows.total;
-        print.of[i][1] = (int64_t)tables[i]->columns;
-        print.of[i][2] = (int64_t)(hash >> 1);
+        print.of[i][PRINT_ROWS] = (int64_t)rows->rows.total;
+        print.of[i][PRINT_COLUMNS] = (int64_t)rows->columns;
+        print.of[i][PRINT_HASH] = (int64_t)(hash >> 1);
     }
     return print;
 }
@@ -61,12 +63,17 @@ void record_put(const problem *job, command_id command, const fingerprint *print
     bundle_put_integer(out, "run/ranks", job->ranks->size);
     fingerprint *copy = pool_take(&out->memory, 1, sizeof *copy);
     if (copy)
-        bundle_put_integers(out, "run/fingerprint", memcpy(copy, print, sizeof *copy), 6);
+        bundle_put_integers(out, "run/fingerprint", memcpy(copy, print, sizeof *copy),
+                            PRINT_FIGURES * max_size(LEAST_PRINTED_TABLES, job->tables->count));
 }
 
 static status read_into(const store_file *file, bundle *scratch, settings *values,
                         fingerprint *print, failure *error) {
-    bundle_put_integers(scratch, "run/fingerprint", (int64_t *)print, 6);
+    array shape;
+    const size_t figures = store_describe(file, "run/fingerprint", &shape) ? shape.shape[0] : 0;
+    *print = (fingerprint){0};
+    bundle_put_integers(scratch, "run/fingerprint", (int64_t *)print,
+                        min_size(figures, sizeof *print / sizeof(int64_t)));
     TRY(store_fill(file, scratch, error));
     TRY(store_read(file, "settings/model", NULL, scratch, error));
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++) {
@@ -105,18 +112,19 @@ status record_compare(const problem *job, const fingerprint *print, const settin
             return STATUS_BAD_INPUT;
         }
     }
-    const table *tables[] = {job->data, job->inputs};
-    for (size_t i = 0; i < 2 && tables[i]; i++) {
+    for (size_t i = 0; i < job->tables->count; i++) {
+        const char *source = job->tables->of[i].rows.source;
         const int64_t *before = recorded_print->of[i], *now = print->of[i];
-        if (before[0] != now[0] || before[1] != now[1])
+        if (before[PRINT_ROWS] != now[PRINT_ROWS] || before[PRINT_COLUMNS] != now[PRINT_COLUMNS])
             return REFUSE(error,
                           "the data have changed: %s is %" PRId64 " x %" PRId64
                           ", but %s was started on %" PRId64 " x %" PRId64,
-                          tables[i]->source, now[0], now[1], folder, before[0], before[1]);
-        if (before[2] != now[2])
+                          source, now[PRINT_ROWS], now[PRINT_COLUMNS], folder, before[PRINT_ROWS],
+                          before[PRINT_COLUMNS]);
+        if (before[PRINT_HASH] != now[PRINT_HASH])
             return REFUSE(error,
                           "the data have changed: %s has other values than those %s was started on",
-                          tables[i]->source, folder);
+                          source, folder);
     }
     return STATUS_OK;
 }

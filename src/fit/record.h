@@ -4,9 +4,11 @@
 #include "io/store.h"
 #include "models/model.h"
 
-/* Rows, columns and a hash of the cells, for the data and then for the inputs. */
+enum { PRINT_ROWS, PRINT_COLUMNS, PRINT_HASH, PRINT_FIGURES };
+
+/* For each of the job's tables, in order; 0 beyond the last. */
 typedef struct {
-    int64_t of[2][3];
+    int64_t of[MOST_TABLES][PRINT_FIGURES];
 } fingerprint;
 
 /* Collective. The same for any rank count, and for the same cells in any file format. */

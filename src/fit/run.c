@@ -1,4 +1,4 @@
-/* A run's three stages: the start or the restore, the climb, and the results. */
+/* A run: the start or the restore, the model's stages step by step, and the results. */
 #include "fit/run.h"
 
 #include <inttypes.h>

@@ -22,15 +22,16 @@ typedef struct {
     model model;
     lbfgs solver;
     trace trace; /* empty until the start is made */
-    int64_t phase_steps;
-    double recent[GAIN_WINDOW + 1]; /* the value after phase step s, at s % (GAIN_WINDOW + 1) */
-    int64_t ended;                  /* STOP_CONVERGED, STOP_STALLED or STOP_NONE */
-    double ended_tolerance;         /* in force when it ended */
-    int64_t bit_exact;              /* 0 once a resume has left the path of an unbroken fit */
-    bool is_saved;                  /* checkpoint.h5 holds this very state */
-    bool newest_is_useless;         /* damaged or unstarted: it must not become the previous one */
-    bool is_resumed, has_stepped;   /* in this invocation */
-    bool has_advanced;              /* likewise: it has made the start, or a step */
+    int64_t climb_steps;
+    double
+        recent[GAIN_WINDOW + 1]; /* the value after step s of the climb, at s % (GAIN_WINDOW + 1) */
+    int64_t ended;               /* STOP_CONVERGED, STOP_STALLED or STOP_NONE */
+    double ended_tolerance;      /* in force when it ended */
+    int64_t bit_exact;           /* 0 once a resume has left the path of an unbroken fit */
+    bool is_saved;               /* checkpoint.h5 holds this very state */
+    bool newest_is_useless;      /* damaged or unstarted: it must not become the previous one */
+    bool is_resumed, has_stepped; /* in this invocation */
+    bool has_advanced;            /* likewise: it has made the start, or a step */
     stopwatch time;
     pool memory;
 } run;

@@ -27,15 +27,20 @@ status stored_locate(const char *source, file_path *path, failure *error) {
     return STATUS_BAD_INPUT;
 }
 
+status stored_read_kind(const store_file *file, const model_kind **kind, failure *error) {
+    bundle header = {0};
+    status result = store_read(file, "@model", NULL, &header, error);
+    if (result == STATUS_OK && model_find(bundle_text(&header, "@model"), kind, error) != STATUS_OK)
+        result = REFUSE(error, "%s: %s", file->path, error->message);
+    bundle_free(&header);
+    return result;
+}
+
 status stored_kind(const comm *ranks, const char *path, const model_kind **kind, failure *error) {
     store_file file;
-    bundle header = {0};
     status result = store_open(path, &file, NULL, error);
     if (result == STATUS_OK)
-        result = store_read(&file, "@model", NULL, &header, error);
-    if (result == STATUS_OK && model_find(bundle_text(&header, "@model"), kind, error) != STATUS_OK)
-        result = REFUSE(error, "%s: %s", path, error->message);
-    bundle_free(&header);
+        result = stored_read_kind(&file, kind, error);
     store_close(&file);
     return comm_agree(ranks, result, error);
 }
@@ -51,40 +56,41 @@ static void bind(axis_lengths *axes, char letter, size_t length, const char *ori
     axes->origin[letter - 'A'] = origin;
 }
 
-static status check_shape(const store_file *file, const model_block *block, axis_lengths *axes,
+static status check_shape(const store_file *file, const model_array *wanted, axis_lengths *axes,
                           failure *error) {
     array shape;
-    if (!store_describe(file, block->name, &shape) || shape.type == ELEMENT_TEXT)
-        return REFUSE(error, "%s: /%s is missing, damaged or not numeric", file->path, block->name);
-    const size_t dims = strlen(block->axes);
+    if (!store_describe(file, wanted->name, &shape) || shape.type == ELEMENT_TEXT)
+        return REFUSE(error, "%s: /%s is missing, damaged or not numeric", file->path,
+                      wanted->name);
+    const size_t dims = strlen(wanted->axes);
     if (dims == 0 ? array_length(&shape) != 1 : shape.dims != dims)
-        return REFUSE(error, "%s: /%s should be %s", file->path, block->name,
+        return REFUSE(error, "%s: /%s should be %s", file->path, wanted->name,
                       dims == 0   ? "one number"
                       : dims == 1 ? "a vector"
                       : dims == 2 ? "a matrix"
                                   : "a stack of matrices");
     for (size_t axis = 0; axis < dims; axis++) {
-        const int letter = block->axes[axis] - 'A';
+        const int letter = wanted->axes[axis] - 'A';
         if (!axes->origin[letter])
-            bind(axes, block->axes[axis], shape.shape[axis], block->name);
+            bind(axes, wanted->axes[axis], shape.shape[axis], wanted->name);
         if (axes->length[letter] != shape.shape[axis])
             return REFUSE(error, "%s: /%s has %c = %zu, but %s has %c = %zu", file->path,
-                          block->name, block->axes[axis], shape.shape[axis], axes->origin[letter],
-                          block->axes[axis], axes->length[letter]);
+                          wanted->name, wanted->axes[axis], shape.shape[axis], axes->origin[letter],
+                          wanted->axes[axis], axes->length[letter]);
     }
     return STATUS_OK;
 }
 
-static status check_values(const char *path, const model_block *block, const array *item,
+static status check_values(const char *path, const model_array *wanted, const array *item,
                            failure *error) {
     const double *values = item->data;
     for (size_t i = 0, count = array_length(item); i < count; i++) {
         const char *rule = !isfinite(values[i])                                   ? "finite"
-                           : (block->rules & BLOCK_POSITIVE) && values[i] <= 0    ? "positive"
-                           : (block->rules & BLOCK_NOT_NEGATIVE) && values[i] < 0 ? "at least 0"
+                           : wanted->holds == HOLDS_POSITIVE && values[i] <= 0    ? "positive"
+                           : wanted->holds == HOLDS_NOT_NEGATIVE && values[i] < 0 ? "at least 0"
                                                                                   : NULL;
         if (rule)
-            return REFUSE(error, "%s: /%s holds %g, and must be %s", path, block->name, values[i],
+            return REFUSE(error, "%s: /%s holds %g, and must be %s", path, wanted->name, values[i],
                           rule);
     }
     return STATUS_OK;
@@ -100,24 +106,26 @@ static status read_names(const store_file *file, const char *name, size_t count,
 }
 
 /* For eval `data` gives the rows; for predict it is null. */
-static status read_blocks(const store_file *file, const model_kind *kind, const table *data,
+static status read_arrays(const store_file *file, const model_kind *kind, const table *data,
                           bundle *arrays, failure *error) {
     axis_lengths axes = {0};
     if (data)
         bind(&axes, 'N', data->rows.total, data->source);
-    for (const model_block *block = kind->blocks; block->name; block++) {
-        const bool per_row = block->axes[0] == 'N';
-        if (data ? block->rules & BLOCK_FOR_PREDICT : per_row)
+    const model_array *wanted;
+    for (size_t i = 0; (wanted = description_array_at(kind->about, i)); i++) {
+        const bool per_row = wanted->axes[0] == 'N';
+        if (!(wanted->readers & (data ? FOR_EVAL : FOR_PREDICT)))
             continue;
-        TRY(check_shape(file, block, &axes, error));
+        TRY(check_shape(file, wanted, &axes, error));
         const row_range mine =
             data ? (row_range){data->rows.first, 1, data->rows.count} : (row_range){0};
-        TRY(store_read(file, block->name, per_row ? &mine : NULL, arrays, error));
-        TRY(check_values(file->path, block, bundle_find(arrays, block->name), error));
+        TRY(store_read(file, wanted->name, per_row ? &mine : NULL, arrays, error));
+        TRY(check_values(file->path, wanted, bundle_find(arrays, wanted->name), error));
     }
-    TRY(read_names(file, "names/columns", axes.length['D' - 'A'], arrays, error));
-    return read_names(file, "names/inputs",
-                      axes.length[(kind->inputs_match_data ? 'D' : 'I') - 'A'], arrays, error);
+    for (const table_use *use = kind->about->tables; use->axis; use++)
+        TRY(read_names(file, ROLES[use->role].column_names, axes.length[use->axis - 'A'], arrays,
+                       error));
+    return STATUS_OK;
 }
 
 static status read_file(const comm *ranks, const char *path, const model_kind *kind,
@@ -125,14 +133,14 @@ static status read_file(const comm *ranks, const char *path, const model_kind *k
     store_file file;
     status result = store_open(path, &file, NULL, error);
     if (result == STATUS_OK)
-        result = read_blocks(&file, kind, data, arrays, error);
+        result = read_arrays(&file, kind, data, arrays, error);
     store_close(&file);
     return comm_agree(ranks, result, error);
 }
 
 status stored_read_for_eval(const problem *job, const char *path, const model_kind *kind,
                             bundle *arrays, failure *error) {
-    return read_file(job->ranks, path, kind, job->data, arrays, error);
+    return read_file(job->ranks, path, kind, problem_data(job), arrays, error);
 }
 
 status stored_read_for_predict(const comm *ranks, const char *path, const model_kind *kind,
@@ -141,10 +149,11 @@ status stored_read_for_predict(const comm *ranks, const char *path, const model_
 }
 
 static size_t axis_length(const model_kind *kind, const bundle *arrays, char letter) {
-    for (const model_block *block = kind->blocks; block->name; block++) {
-        const char *axis = strchr(block->axes, letter);
-        if (axis && bundle_find(arrays, block->name))
-            return bundle_extent(arrays, block->name, (size_t)(axis - block->axes));
+    const model_array *wanted;
+    for (size_t i = 0; (wanted = description_array_at(kind->about, i)); i++) {
+        const char *axis = strchr(wanted->axes, letter);
+        if (axis && wanted->readers & FOR_EVAL && bundle_find(arrays, wanted->name))
+            return bundle_extent(arrays, wanted->name, (size_t)(axis - wanted->axes));
     }
     return 0;
 }
@@ -152,13 +161,11 @@ static size_t axis_length(const model_kind *kind, const bundle *arrays, char let
 status stored_match_tables(const problem *job, const model_kind *kind, const bundle *arrays,
                            dataset *tables, failure *error) {
     status result = STATUS_OK;
-    if (job->data)
-        result = columns_match(&tables->data, axis_length(kind, arrays, 'D'),
-                               bundle_names(arrays, "names/columns"), job->log, error);
-    if (job->inputs && result == STATUS_OK)
-        result = columns_match(&tables->inputs,
-                               axis_length(kind, arrays, kind->inputs_match_data ? 'D' : 'I'),
-                               bundle_names(arrays, "names/inputs"), job->log, error);
+    for (job_table *one = tables->of; one < tables->of + tables->count && result == STATUS_OK;
+         one++)
+        result = columns_match(
+            &one->rows, axis_length(kind, arrays, description_table(kind->about, one->role)->axis),
+            bundle_names(arrays, ROLES[one->role].column_names), job->log, error);
     TRY(comm_agree(job->ranks, result, error));
     return model_check_tables(kind, job, error);
 }

@@ -1,13 +1,16 @@
-/* Using a model.h5: checked against the model's blocks, then evaluated or asked to predict.
+/* Using a model.h5: checked against the model's description, then evaluated or asked to predict.
  * Everything here is collective. */
 #pragma once
 
 #include "fit/dataset.h"
 #include "io/files.h"
+#include "io/store.h"
 
 /* A run folder's model.h5, a sweep's best one, or the file itself. Local. */
 status stored_locate(const char *source, file_path *path, failure *error);
 
+/* The model that a file names. The first is local. */
+status stored_read_kind(const store_file *file, const model_kind **kind, failure *error);
 status stored_kind(const comm *ranks, const char *path, const model_kind **kind, failure *error);
 
 /* What `differentiate` needs, with the per-row arrays sharded as the job's data are. */

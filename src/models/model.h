@@ -2,53 +2,26 @@
  * All the functions are collective, and every rank returns the same status. */
 #pragma once
 
-#include "config/settings.h"
 #include "io/bundle.h"
-#include "io/table.h"
-#include "models/wild.h"
+#include "models/description.h"
 #include "optim/lbfgs.h"
-
-/* The data and the settings of one job. Either table is null where it was not given. */
-typedef struct {
-    const comm *ranks;
-    const settings *settings;
-    const table *data, *inputs;
-    const wild_cells *wild_data, *wild_inputs; /* for a fit: see dataset_screen */
-    const logger *log;
-    /* Called often during slow work, and may be null. After true, on any rank, the model may give
-     * up: with a failure, or with an evaluation that is not finite. */
-    bool (*tick)(void *context, double fraction_done);
-    void *tick_context;
-} problem;
-
-/* Local: the memory of its tables on this rank. */
-static inline double problem_bytes(const problem *job) {
-    return (job->data ? job->data->memory.bytes : 0) +
-           (job->inputs ? job->inputs->memory.bytes : 0);
-}
-
-/* Local. */
-static inline bool problem_tick(const problem *job, double fraction_done) {
-    return job->tick && job->tick(job->tick_context, fraction_done);
-}
 
 /* A model bound to its data. The optimiser's vector is [shared | rows.count x per_row]. */
 typedef struct {
     void *self;
     size_t shared, calibrated; /* as in lbfgs_shape */
     size_t per_row;
-    double
-        *state; /* all else that changes during a fit: the same on every rank, and checkpointed */
+    /* All else that changes during a fit: the same on every rank, and checkpointed. */
+    double *state;
     size_t state_length;
-    double cells; /* a step that gains under tolerance * cells is no progress */
-    double
-        passing_bytes; /* the most that `start` or `publish` takes beyond the pool, on this rank */
+    double cells;         /* a step that gains under tolerance * cells is no progress */
+    double passing_bytes; /* the most that it ever takes beyond the pool, on this rank */
     double predict_bytes; /* predict's work space on one rank, less its arrays for each row */
     double result_bytes;  /* about what model.h5 will hold, where that is large */
     const char *engine;   /* for the user: "avx2 kernel, lapack" */
 } model;
 
-/* How the climb has gone since the last REVIEW_RESTART. */
+/* How the present climb has gone: the steps since the optimiser's history was last dropped. */
 typedef struct {
     int64_t steps;
     evaluation at_x;
@@ -60,24 +33,25 @@ typedef struct {
 typedef enum {
     REVIEW_CONTINUE, /* x and the objective are as they were */
     REVIEW_RESTART,  /* either has changed: evaluate again and drop the history */
-    REVIEW_DONE      /* x is unchanged, and is the answer */
+    REVIEW_DONE      /* with this stage; after the last, x is unchanged and is the answer */
 } review;
 
-typedef enum {
-    BLOCK_POSITIVE = 1 << 0,
-    BLOCK_NOT_NEGATIVE = 1 << 1,
-    BLOCK_FOR_PREDICT = 1 << 2 /* eval does not need it */
-} block_rule;
-
-/* An array that eval or predict reads from model.h5. It reaches them as finite doubles of the right
- * shape: one letter an axis, equal letters having equal lengths. N is the data's rows (such an
- * array is sharded, and predict does not get it), D their columns and I the inputs' columns. */
+/* A run goes through its model's stages in order, each one climb or more. Where it stands is in the
+ * model's state, so a checkpoint may fall anywhere. */
 typedef struct {
-    const char *name, *axes;
-    unsigned rules;
-} model_block;
+    const char *name;
+    /* On coming from the stage before. It may change x and the state, and `stage_of` then names
+     * this stage. Null for the first, which `start` enters. */
+    void (*enter)(void *self, double *x);
+    /* After every step: the place for ARD updates. Null: done when settled. */
+    review (*review)(void *self, double *x, const climb *so_far);
+} model_stage;
 
 typedef struct model_kind model_kind;
+
+/* Adds each of this rank's held-out rows' log density to `scores`. */
+typedef status heldout_score(const model_kind *kind, const problem *held, size_t fold,
+                             const bundle *fitted, double *scores, failure *error);
 
 /* A simpler explanation that a sweep must beat: `kind`, fitted with the first size at 0. */
 typedef struct {
@@ -97,14 +71,16 @@ enum { MOST_RIVALS = 2 };
 
 struct model_kind {
     const char *name, *title;
-    bool takes_inputs;
-    bool inputs_match_data; /* column j of both tables is the same thing */
-    bool takes_missing;     /* in the data; never in the inputs */
+    const model_description *about;
+
+    /* For a sweep. */
+    const char *sizes[2];    /* the options that it varies; the second may be null */
+    const char *usual_sizes; /* of the first, where the user lists none */
     bool objective_ranks_sizes;
-    const char *sizes[2]; /* the options that a sweep varies; the second may be null */
-    const char *in_use; /* or null: the published 0s and 1s of the first size, if a fit that uses k
-                           of it is the same model as a fit of size k */
-    const model_block *blocks; /* ended by a null name */
+    /* Or null: the published 0s and 1s of the first size, if a fit that uses k of it is the same
+     * model as a fit of size k. */
+    const char *in_use;
+    heldout_score *score;
 
     /* Relative work of one fit, for scheduling. Local. */
     double (*cost)(const settings *values, double rows, double columns);
@@ -120,13 +96,12 @@ struct model_kind {
     /* A pure function of x and the state. */
     objective evaluate;
 
-    /* After every step: the place for ARD updates. Null: done when settled. */
-    review (*review)(void *self, double *x, const climb *so_far);
+    const model_stage *stages;            /* ended by a null name */
+    size_t (*stage_of)(const void *self); /* from the state. Local; null if there is one stage */
 
     /* Puts what model.h5 holds of the model: objective, params/, active, what predict needs, and
      * lines under summary/ (table, findings, warnings, advice). Nothing may point into the model.
-     * It uses up x and the model, which is only closed afterwards.
-     */
+     * It uses up x and the model, which is only closed afterwards. */
     status (*publish)(void *self, double *x, bundle *out, failure *error);
 
     /* eval: objective and grad/ at the stored parameters. */
@@ -135,7 +110,7 @@ struct model_kind {
     /* Sharded results for the job's rows. Tables already have the stored columns, in order. */
     status (*predict)(const problem *job, const bundle *stored, bundle *out, failure *error);
 
-    /* As predict, for the latent points in job->inputs. Null for a model without them. */
+    /* As predict, for the job's TABLE_LATENTS. Null for a model without them. */
     status (*decode)(const problem *job, const bundle *stored, bundle *out, failure *error);
 
     /* Y, X if the model takes inputs, and truth/. The job has no tables. */
@@ -152,5 +127,5 @@ extern const model_kind *const MODELS[];
 /* An unknown name is refused with the known ones. Local. */
 status model_find(const char *name, const model_kind **kind, failure *error);
 
-/* Refuses tables that do not suit the model or each other. Either may be absent. */
+/* Refuses tables that do not suit the model or each other. Any may be absent. */
 status model_check_tables(const model_kind *kind, const problem *job, failure *error);

@@ -6,11 +6,18 @@
 #include "base/numbers.h"
 
 moments moments_create(size_t columns, pool *memory) {
-    return (moments){.count = pool_doubles(memory, columns, 1),
-                     .mean = pool_doubles(memory, columns, 1),
-                     .spread = pool_doubles(memory, columns, 1),
-                     .least = pool_doubles(memory, columns, 1),
-                     .most = pool_doubles(memory, columns, 1)};
+    const moments made = {.low = pool_doubles(memory, columns, 1),
+                          .high = pool_doubles(memory, columns, 1),
+                          .count = pool_doubles(memory, columns, 1),
+                          .mean = pool_doubles(memory, columns, 1),
+                          .spread = pool_doubles(memory, columns, 1),
+                          .least = pool_doubles(memory, columns, 1),
+                          .most = pool_doubles(memory, columns, 1)};
+    for (size_t d = 0; made.low && made.high && d < columns; d++) {
+        made.low[d] = -INFINITY;
+        made.high[d] = INFINITY;
+    }
+    return made;
 }
 
 /* As 0.3 and 0.1 + 0.2 do. The cells may have been single precision, unless they are whole numbers,
@@ -24,12 +31,32 @@ static bool differ_by_rounding(double least, double most) {
            size * (are_floats ? FLOAT_ROUNDINGS * FLT_EPSILON : DOUBLE_ROUNDINGS * DBL_EPSILON);
 }
 
-static bool counts(double cell, const double *low, const double *high, size_t d) {
-    return low ? cell >= low[d] && cell <= high[d] : !isnan(cell);
+/* These two are written without branches, so that the compiler takes several columns at once. NaN
+ * lies within no limits. */
+static void add_cells(size_t D, const double *restrict row, const double *restrict low,
+                      const double *restrict high, double *restrict sum, double *restrict count,
+                      double *restrict most, double *restrict negated_least) {
+    for (size_t d = 0; d < D; d++) {
+        const double cell = row[d], top = most[d], bottom = negated_least[d];
+        const bool counts = (cell >= low[d]) & (cell <= high[d]);
+        const double up = counts ? cell : -INFINITY, down = counts ? -cell : -INFINITY;
+        sum[d] += counts ? cell : 0;
+        count[d] += counts ? 1.0 : 0;
+        most[d] = up > top ? up : top;
+        negated_least[d] = down > bottom ? down : bottom;
+    }
 }
 
-static void measure_means(const comm *ranks, const table *rows, const double *low,
-                          const double *high, const moments *out) {
+static void add_squares(size_t D, const double *restrict row, const double *restrict low,
+                        const double *restrict high, const double *restrict mean,
+                        double *restrict sum) {
+    for (size_t d = 0; d < D; d++) {
+        const double cell = row[d], centre = mean[d];
+        sum[d] += square(((cell >= low[d]) & (cell <= high[d]) ? cell : centre) - centre);
+    }
+}
+
+static void measure_means(const comm *ranks, const table *rows, const moments *out) {
     const size_t D = rows->columns, cells = rows->rows.count * D;
     double *negated_least = out->least;
     for (size_t d = 0; d < D; d++) {
@@ -37,13 +64,7 @@ static void measure_means(const comm *ranks, const table *rows, const double *lo
         out->most[d] = negated_least[d] = -INFINITY;
     }
     for (const double *row = rows->values; row < rows->values + cells; row += D)
-        for (size_t d = 0; d < D; d++)
-            if (counts(row[d], low, high, d)) {
-                out->mean[d] += row[d];
-                out->count[d]++;
-                out->most[d] = row[d] > out->most[d] ? row[d] : out->most[d];
-                negated_least[d] = -row[d] > negated_least[d] ? -row[d] : negated_least[d];
-            }
+        add_cells(D, row, out->low, out->high, out->mean, out->count, out->most, negated_least);
     comm_sum(ranks, out->mean, D);
     comm_sum(ranks, out->count, D);
     comm_max(ranks, out->most, D);
@@ -57,15 +78,13 @@ static void measure_means(const comm *ranks, const table *rows, const double *lo
 }
 
 /* Two passes, so that a large mean costs the spread no digits. */
-void moments_measure(const comm *ranks, const table *rows, const double *low, const double *high,
-                     const moments *out) {
+void moments_measure(const comm *ranks, const table *rows, const moments *out) {
     const size_t D = rows->columns, cells = rows->rows.count * D;
-    measure_means(ranks, rows, low, high, out);
+    measure_means(ranks, rows, out);
     for (size_t d = 0; d < D; d++)
         out->spread[d] = 0;
     for (const double *row = rows->values; row < rows->values + cells; row += D)
-        for (size_t d = 0; d < D; d++)
-            out->spread[d] += counts(row[d], low, high, d) ? square(row[d] - out->mean[d]) : 0;
+        add_squares(D, row, out->low, out->high, out->mean, out->spread);
     comm_sum(ranks, out->spread, D);
     for (size_t d = 0; d < D; d++) {
         const double spread = sqrt(out->spread[d] / fmax(1, out->count[d]));

@@ -4,6 +4,7 @@
 #include "io/table.h"
 
 typedef struct {
+    double *low, *high;            /* [D]: the limits, infinite until the caller narrows them */
     double *count, *mean, *spread; /* [D]; the mean and spread are 0 where the count is */
     double *least, *most;          /* [D] */
 } moments;
@@ -11,7 +12,6 @@ typedef struct {
 /* The caller checks the pool. Local. */
 moments moments_create(size_t columns, pool *memory);
 
-/* `low` and `high` are [D], or null for no limits. A column that varies only by rounding error is
+/* A column that varies only by rounding error is
  * constant: its spread is exactly 0. Collective. */
-void moments_measure(const comm *ranks, const table *rows, const double *low, const double *high,
-                     const moments *out);
+void moments_measure(const comm *ranks, const table *rows, const moments *out);

@@ -32,19 +32,21 @@ static uint64_t unordered_hash(const text_list *names) {
 
 /* The same names in another order are refused. Other names get a warning, since "in 3" and "out 3"
  * may well belong together. `first` is the position of this rank's first name. */
-static status check_pairing(const problem *job, const char *axis, const text_list *in_data,
-                            const text_list *in_inputs, global_row first, failure *error) {
-    if (in_data->width == 0 || in_inputs->width == 0)
+static status check_pairing(const problem *job, const table *other, const char *axis,
+                            const text_list *in_data, const text_list *in_other, global_row first,
+                            failure *error) {
+    const table *data = problem_data(job);
+    if (in_data->width == 0 || in_other->width == 0)
         return STATUS_OK;
     status result = STATUS_OK;
     for (size_t i = 0; i < in_data->count && result == STATUS_OK; i++)
-        if (strcmp(text_at(in_data, i), text_at(in_inputs, i)) != 0)
+        if (strcmp(text_at(in_data, i), text_at(in_other, i)) != 0)
             result = REFUSE(error, "%s %" PRIu64 " is %s in %s and %s in %s", axis, first + i + 1,
-                            text_name_or_number(in_data, i).text, job->data->source,
-                            text_name_or_number(in_inputs, i).text, job->inputs->source);
+                            text_name_or_number(in_data, i).text, data->source,
+                            text_name_or_number(in_other, i).text, other->source);
     if (comm_agree(job->ranks, result, error) == STATUS_OK)
         return STATUS_OK;
-    uint64_t difference = unordered_hash(in_data) - unordered_hash(in_inputs);
+    uint64_t difference = unordered_hash(in_data) - unordered_hash(in_other);
     comm_sum_integers(job->ranks, &difference, 1);
     if (difference == 0)
         return REFUSE(error, "the tables have the same %s names in a different order: %s", axis,
@@ -54,25 +56,35 @@ static status check_pairing(const problem *job, const char *axis, const text_lis
     return STATUS_OK;
 }
 
+static status check_against_data(const model_kind *kind, const problem *job, const table *other,
+                                 bool has_same_columns, failure *error) {
+    const table *data = problem_data(job);
+    if (data->rows.total != other->rows.total ||
+        (has_same_columns && data->columns != other->columns))
+        return REFUSE(error,
+                      "%s is %" PRIu64 " x %zu but %s is %" PRIu64 " x %zu: the %s model "
+                      "needs the same %s in both",
+                      data->source, data->rows.total, data->columns, other->source,
+                      other->rows.total, other->columns, kind->name,
+                      has_same_columns ? "shape" : "rows");
+    TRY(check_pairing(job, other, "row", &data->row_names, &other->row_names, data->rows.first,
+                      error));
+    return has_same_columns ? check_pairing(job, other, "column", &data->column_names,
+                                            &other->column_names, 0, error)
+                            : STATUS_OK;
+}
+
 status model_check_tables(const model_kind *kind, const problem *job, failure *error) {
-    const table *data = job->data, *inputs = job->inputs;
-    if (data && inputs) {
-        if (data->rows.total != inputs->rows.total ||
-            (kind->inputs_match_data && data->columns != inputs->columns))
-            return REFUSE(error,
-                          "%s is %" PRIu64 " x %zu but %s is %" PRIu64 " x %zu: the %s model "
-                          "needs the same %s in both",
-                          data->source, data->rows.total, data->columns, inputs->source,
-                          inputs->rows.total, inputs->columns, kind->name,
-                          kind->inputs_match_data ? "shape" : "rows");
-        TRY(check_pairing(job, "row", &data->row_names, &inputs->row_names, data->rows.first,
-                          error));
-        if (kind->inputs_match_data)
-            TRY(check_pairing(job, "column", &data->column_names, &inputs->column_names, 0, error));
+    const job_table *const first = job->tables->of, *const end = first + job->tables->count;
+    for (const job_table *one = first; one < end && problem_data(job); one++) {
+        const table_use *use = description_table(kind->about, one->role);
+        if (one->role != TABLE_DATA)
+            TRY(check_against_data(kind, job, &one->rows, use && use->axis == 'D', error));
     }
-    if (data && data->missing > 0 && !kind->takes_missing)
-        return comm_agree(job->ranks, refuse_first_gap(kind, data, error), error);
-    if (inputs && inputs->missing > 0)
-        return comm_agree(job->ranks, refuse_first_gap(kind, inputs, error), error);
+    for (const job_table *one = first; one < end; one++) {
+        const table_use *use = description_table(kind->about, one->role);
+        if (one->rows.missing > 0 && !(use && use->takes_missing))
+            return comm_agree(job->ranks, refuse_first_gap(kind, &one->rows, error), error);
+    }
     return STATUS_OK;
 }

@@ -22,7 +22,6 @@ typedef struct {
     const comm *ranks;
     const table *rows;
     moments whole, kept;  /* of all cells, and of those within the limits */
-    double *low, *high;   /* [D]: the limits */
     double *variance;     /* [D]: before the last layer was set aside */
     double *nearness;     /* [D]: 1 / the distance of the nearest cell outside the limits */
     double *gap;          /* [D]: of the deepest layer that had one; else 0 */
@@ -42,8 +41,8 @@ static bool narrow_limits(const peeling *it, const moments *now) {
         it->is_peeling[d] &= now->spread[d] > 0 && furthest(now, d) > limit;
         it->variance[d] = square(now->spread[d]);
         if (it->is_peeling[d]) {
-            it->low[d] = fmax(it->low[d], now->mean[d] - limit);
-            it->high[d] = fmin(it->high[d], now->mean[d] + limit);
+            it->kept.low[d] = fmax(it->kept.low[d], now->mean[d] - limit);
+            it->kept.high[d] = fmin(it->kept.high[d], now->mean[d] + limit);
             any = true;
         }
     }
@@ -57,7 +56,7 @@ static void measure_nearness(const peeling *it) {
     for (size_t n = 0; n < it->rows->rows.count; n++)
         for (size_t d = 0; d < D; d++) {
             const double cell = it->rows->values[n * D + d];
-            if (cell < it->low[d] || cell > it->high[d])
+            if (cell < it->kept.low[d] || cell > it->kept.high[d])
                 it->nearness[d] = fmax(it->nearness[d], 1 / fabs(cell - it->kept.mean[d]));
         }
     comm_max(it->ranks, it->nearness, D);
@@ -90,16 +89,14 @@ static tame_column all_of(const moments *whole, size_t d) {
 }
 
 static void peel(const peeling *it) {
-    moments_measure(it->ranks, it->rows, NULL, NULL, &it->whole);
+    moments_measure(it->ranks, it->rows, &it->whole);
     for (size_t d = 0; d < it->rows->columns; d++) {
-        it->low[d] = -INFINITY;
-        it->high[d] = INFINITY;
         it->is_peeling[d] = true;
         it->columns[d] = all_of(&it->whole, d);
     }
     for (int layer = 0; layer < MOST_LAYERS && narrow_limits(it, layer ? &it->kept : &it->whole);
          layer++) {
-        moments_measure(it->ranks, it->rows, it->low, it->high, &it->kept);
+        moments_measure(it->ranks, it->rows, &it->kept);
         judge_layer(it);
     }
 }
@@ -188,8 +185,6 @@ status wild_find(const comm *ranks, const table *rows, wild_weighing weighing, p
                         .rows = rows,
                         .whole = moments_create(D, &scratch),
                         .kept = moments_create(D, &scratch),
-                        .low = pool_doubles(&scratch, D, 1),
-                        .high = pool_doubles(&scratch, D, 1),
                         .variance = pool_doubles(&scratch, D, 1),
                         .nearness = pool_doubles(&scratch, D, 1),
                         .gap = pool_doubles(&scratch, D, 1),

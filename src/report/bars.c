@@ -22,10 +22,10 @@ static scale value_scale(const bar_chart *chart) {
     scale range = scale_empty(chart->title);
     range.logarithmic = chart->logarithmic;
     scale_include(&range, 0);
-    scale_include(&range, chart->reach);
+    scale_include(&range, chart->least_top);
     for (size_t i = 0; i < chart->count; i++) /* with room for the figure above */
         scale_include(&range,
-                      chart->values[i] * (chart->values[i] > 0 && chart->reach == 0 ? 1.1 : 1));
+                      chart->values[i] * (chart->values[i] > 0 && chart->least_top == 0 ? 1.1 : 1));
     return range;
 }
 

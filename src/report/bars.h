@@ -15,7 +15,7 @@ typedef struct {
     const int *series; /* a colour for each; null is series 0 */
     bool logarithmic;  /* dots then, as a bar would have no foot */
     bool ranked;       /* largest first, even where all can be named */
-    double reach;      /* the axis goes at least this far */
+    double least_top;  /* of the axis */
     double height;     /* of the area */
     int extra_digits;  /* in the figures above the bars, if there is room */
 } bar_chart;

@@ -6,62 +6,41 @@
 #include "io/csv_write.h"
 #include "report/results.h"
 
-enum { MOST_PARTS = 4, PIECE_BYTES = 4 << 20 };
+enum { PIECE_BYTES = 4 << 20 };
 
-/* Arrays side by side. It is written if the first is there, and has that one's rows. */
-typedef struct {
-    const char *file;
-    const char *parts[MOST_PARTS + 1];
-} sheet;
-
-static const sheet SHEETS[] = {
-    {"latents.csv", {"params/latent_mean", "params/latent_var", "names/labels"}},
-    {"latents.csv", {"latent_mean", "latent_var", "names/labels"}},
-    {"latent_mean.csv", {"params/latent_mean"}},
-    {"latent_mean.csv", {"latent_mean"}},
-    {"relevance.csv", {"params/ard", "information", "sensitivity", "active"}},
-    {"explained.csv", {"explained"}},
-    {"A.csv", {"params/A"}},
-    {"row_precision.csv", {"params/row_precision"}},
-    {"column_precision.csv", {"params/column_precision", "active_factors"}},
-    {"hidden_units.csv", {"params/hidden_mean", "active_hidden"}},
-    {"trace.csv", {"trace/objective", "trace/evaluations"}},
-    {"mean.csv", {"mean"}},
-    {"var.csv", {"var"}},
-    {"log_density.csv", {"log_density", "names/labels"}},
-    {"hidden_inputs.csv", {"hidden_inputs"}},
-    {"Y.csv", {"Y"}},
-    {"X.csv", {"X"}},
-    {"true_latents.csv", {"truth/latents"}},
-    {"true_hidden_inputs.csv", {"truth/hidden_inputs"}},
-    {"true_A.csv", {"truth/A"}},
-};
-
-static char row_axis(const sheet *table) {
-    return results_axes(table->parts[0])[0];
+static char row_axis(const results *found, const model_sheet *table) {
+    return results_axes(found, table->parts[0])[0];
 }
 
 static size_t part_columns(const results *found, const char *part) {
     return results_have(found, part) ? array_row_length(bundle_find(&found->arrays, part)) : 0;
 }
 
-static bool is_wanted(const results *found, const sheet *table) {
-    return part_columns(found, table->parts[0]) > 0 && results_length(found, row_axis(table)) > 0;
+static bool is_wanted(const results *found, const model_sheet *table) {
+    return part_columns(found, table->parts[0]) > 0 &&
+           results_length(found, row_axis(found, table)) > 0;
+}
+
+/* Whether an earlier part has the same columns, and so has taken their names. */
+static bool repeats_axis(const results *found, const model_sheet *table, const char *const *part) {
+    for (const char *const *earlier = table->parts; earlier < part; earlier++)
+        if (results_axes(found, *earlier)[1] == results_axes(found, *part)[1])
+            return true;
+    return false;
 }
 
 /* The empty corner is how pandas, R and our own reader tell that row names follow. */
-static void write_header(csv_file *file, const results *found, const sheet *table) {
+static void write_header(csv_file *file, const results *found, const model_sheet *table) {
     csv_text(file, "");
     for (const char *const *part = table->parts; *part; part++) {
-        const char axis = results_axes(*part)[1], *own_name = basename(*part);
+        const char axis = results_axes(found, *part)[1], *own_name = basename(*part);
         for (size_t j = 0; j < part_columns(found, *part); j++) {
-            phrase spare;
-            if (strcmp(own_name, "latent_var") == 0) {
-                snprintf(spare.text, sizeof spare.text, "latent_var_%zu", j + 1);
-                csv_text(file, spare.text);
-            } else {
-                csv_text(file, axis ? results_name(found, axis, j, '_', &spare) : own_name);
-            }
+            phrase name;
+            snprintf(name.text, sizeof name.text, "%s_%zu", own_name, j + 1);
+            csv_text(file, !axis ? own_name
+                           : repeats_axis(found, table, part)
+                               ? name.text
+                               : results_name(found, axis, j, '_', &name));
         }
     }
     csv_end_row(file);
@@ -76,9 +55,9 @@ static void write_cells(csv_file *file, const array *item, size_t row) {
             csv_number(file, ((const double *)item->data)[cell]);
 }
 
-static void write_piece(csv_file *file, const results *found, const sheet *table,
+static void write_piece(csv_file *file, const results *found, const model_sheet *table,
                         const bundle *piece, row_range rows) {
-    const char axis = row_axis(table);
+    const char axis = row_axis(found, table);
     const array *row_names = bundle_find(piece, "names/rows");
     for (size_t row = 0; row < rows.count; row++) {
         const size_t index = rows.first + row;
@@ -96,11 +75,12 @@ static void write_piece(csv_file *file, const results *found, const sheet *table
     }
 }
 
-static status write_rows(csv_file *file, const results *found, const sheet *table, failure *error) {
-    const char *with_names[MOST_PARTS + 2] = {"names/rows"};
+static status write_rows(csv_file *file, const results *found, const model_sheet *table,
+                         failure *error) {
+    const char *with_names[MOST_SHEET_PARTS + 2] = {"names/rows"};
     memcpy(with_names + 1, table->parts, sizeof table->parts);
-    const char *const *names = row_axis(table) == 'N' ? with_names : table->parts;
-    const size_t total = results_length(found, row_axis(table));
+    const char *const *names = row_axis(found, table) == 'N' ? with_names : table->parts;
+    const size_t total = results_length(found, row_axis(found, table));
     const size_t most = results_rows_within(found, names, PIECE_BYTES);
     status result = STATUS_OK;
     for (size_t first = 0; first < total && result == STATUS_OK && !ferror(file->out.stream);
@@ -115,7 +95,7 @@ static status write_rows(csv_file *file, const results *found, const sheet *tabl
     return result;
 }
 
-static status write_sheet(const results *found, const sheet *table, const char *path,
+static status write_sheet(const results *found, const model_sheet *table, const char *path,
                           const logger *log, failure *error) {
     csv_file file;
     TRY(csv_open(&file, path, error));
@@ -126,7 +106,7 @@ static status write_sheet(const results *found, const sheet *table, const char *
         return result;
     }
     TRY(csv_commit(&file, error));
-    const size_t rows = results_length(found, row_axis(table));
+    const size_t rows = results_length(found, row_axis(found, table));
     size_t columns = 0;
     for (const char *const *part = table->parts; *part; part++)
         columns += part_columns(found, *part);
@@ -135,14 +115,14 @@ static status write_sheet(const results *found, const sheet *table, const char *
     return STATUS_OK;
 }
 
-static file_path target_of(const sheet *table, const char *source, const char *folder) {
+static file_path target_of(const model_sheet *table, const char *source, const char *folder) {
     return *folder ? path_join(folder, table->file) : results_beside(source, table->file);
 }
 
 static status write_sheets(const results *found, const char *source, const char *folder,
                            const logger *log, failure *error) {
     size_t wanted = 0;
-    for (const sheet *table = SHEETS; table < SHEETS + COUNT_OF(SHEETS); table++)
+    for (const model_sheet *table = found->about->sheets; table->file; table++)
         if (is_wanted(found, table)) {
             TRY(results_check_target(found, target_of(table, source, folder).text, error));
             wanted++;
@@ -152,7 +132,7 @@ static status write_sheets(const results *found, const char *source, const char 
         failure_hint(error, "give a run folder, or a file that fit, predict or simulate wrote");
         return STATUS_BAD_INPUT;
     }
-    for (const sheet *table = SHEETS; table < SHEETS + COUNT_OF(SHEETS); table++)
+    for (const model_sheet *table = found->about->sheets; table->file; table++)
         if (is_wanted(found, table))
             TRY(write_sheet(found, table, target_of(table, source, folder).text, log, error));
     return STATUS_OK;

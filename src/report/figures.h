@@ -4,8 +4,11 @@
 #include "report/page.h"
 
 void figure_convergence(page *sheet, const results *fit);
-void figure_relevance(page *sheet, const results *fit);
 void figure_explained(page *sheet, const results *fit);
+
+/* The relevance of each latent dimension, and of each input. */
+void figure_information(page *sheet, const results *fit);
+void figure_sensitivity(page *sheet, const results *fit);
 
 /* `label` names the text column that colours the points; if it is empty, one is chosen. */
 status figure_latents(page *sheet, const results *fit, const char *label, failure *error);

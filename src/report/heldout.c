@@ -80,7 +80,7 @@ static int series_of(const grid *sweep, const scores *shown, size_t index) {
     return series < sweep->curve_count && isfinite(shown->values[index]) ? (int)series : -1;
 }
 
-static double reach_of(const scores *shown, size_t index) {
+static double whisker_of(const scores *shown, size_t index) {
     return shown->errors && isfinite(shown->errors[index]) ? shown->spread * shown->errors[index]
                                                            : 0;
 }
@@ -116,15 +116,15 @@ static plot begin_panel(const grid *sweep, box frame, scale y) {
 static void draw_score(const grid *sweep, const plot *panel, const scores *shown, size_t index,
                        int series) {
     FILE *out = sweep->out;
-    const double value = shown->sign * shown->values[index], reach = reach_of(shown, index);
+    const double value = shown->sign * shown->values[index], whisker = whisker_of(shown, index);
     const double x = x_of(sweep, panel, index, series), y = plot_y(panel, value);
-    const double top = plot_y(panel, value + reach), bottom = plot_y(panel, value - reach);
+    const double top = plot_y(panel, value + whisker), bottom = plot_y(panel, value - whisker);
     if (value < panel->y.low) {
         fprintf(out, "<path class=\"whisker\" d=\"M%.1f %.1fv12m-3.5 -5l3.5 5 3.5 -5\"/>\n", x,
                 y - 14);
         return;
     }
-    if (reach > 0)
+    if (whisker > 0)
         fprintf(out, "<path class=\"whisker\" d=\"M%.1f %.1fh6m-3 0V%.1fm-3 0h6\"/>\n", x - 3, top,
                 bottom);
     svg_marker(out, x, y, sweep->across.count > 40 ? 2 : 3.8, series, markup_number(value, 6).text);
@@ -152,8 +152,8 @@ static scale score_scale(const grid *sweep, const scores *shown, const char *tit
     scale range = scale_empty(title);
     for (size_t i = 0; i < sweep->count; i++)
         if (series_of(sweep, shown, i) >= 0) {
-            scale_include(&range, shown->sign * shown->values[i] - reach_of(shown, i));
-            scale_include(&range, shown->sign * shown->values[i] + reach_of(shown, i));
+            scale_include(&range, shown->sign * shown->values[i] - whisker_of(shown, i));
+            scale_include(&range, shown->sign * shown->values[i] + whisker_of(shown, i));
         }
     return range;
 }
@@ -173,19 +173,19 @@ static void draw_levels(const grid *sweep, const scores *shown, box frame, const
                            results_numbers(sweep->ranking, "rivals/heldout_se"), 1, 1};
     scale range = score_scale(sweep, shown, title);
     for (size_t v = 0; v < rival_count(sweep->ranking); v++) {
-        scale_include(&range, rivals.values[v] - reach_of(&rivals, v));
-        scale_include(&range, rivals.values[v] + reach_of(&rivals, v));
+        scale_include(&range, rivals.values[v] - whisker_of(&rivals, v));
+        scale_include(&range, rivals.values[v] + whisker_of(&rivals, v));
     }
     const plot panel = begin_panel(sweep, frame, range);
     for (size_t v = 0; v < rival_count(sweep->ranking); v++) {
         if (!isfinite(rivals.values[v]))
             continue;
-        const double top = plot_y(&panel, rivals.values[v] + reach_of(&rivals, v));
+        const double top = plot_y(&panel, rivals.values[v] + whisker_of(&rivals, v));
         fprintf(sweep->out,
                 "<g class=\"rival\" color=\"%s\"><rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" "
                 "height=\"%.1f\" fill=\"currentColor\" opacity=\".08\"/>",
                 rival_colour(v), panel.area.left, top, panel.area.width,
-                fabs(plot_y(&panel, rivals.values[v] - reach_of(&rivals, v)) - top));
+                fabs(plot_y(&panel, rivals.values[v] - whisker_of(&rivals, v)) - top));
         plot_level(&panel, rivals.values[v], v % 2 ? "dotted" : "dashed");
         fputs("</g>\n", sweep->out);
     }
@@ -198,12 +198,12 @@ static bool draw_shortfalls(const grid *sweep, const scores *shown, double least
     scale range = score_scale(sweep, shown, "difference from the best");
     double contenders = 0, runner_up = INFINITY, worst = 0;
     for (size_t i = 0; i < sweep->count; i++) {
-        const double depth = shown->values[i] + reach_of(shown, i);
+        const double depth = shown->values[i] + whisker_of(shown, i);
         if (series_of(sweep, shown, i) < 0 || depth <= 0)
             continue;
         runner_up = fmin(runner_up, depth);
         worst = fmax(worst, shown->values[i]);
-        if (shown->values[i] <= reach_of(shown, i))
+        if (shown->values[i] <= whisker_of(shown, i))
             contenders = fmax(contenders, depth);
     }
     range.low = fmax(range.low, -4 * fmax(contenders, runner_up));
@@ -309,7 +309,7 @@ void figure_heldout(page *sheet, const results *ranking) {
                 scored ? "held-out log density (nats a row)" : "objective");
     const box right = {FULL_WIDTH - HALF_WIDTH, 0, HALF_WIDTH, PANEL_HEIGHT};
     const bool arrows =
-        paired && draw_shortfalls(&sweep, &shortfalls, reach_of(&levels, sweep.chosen), right);
+        paired && draw_shortfalls(&sweep, &shortfalls, whisker_of(&levels, sweep.chosen), right);
     draw_legend(&sweep, PANEL_HEIGHT + 12);
     svg_end(sheet->out);
     write_caption(sheet, &sweep, &levels, scored, paired);

@@ -6,7 +6,7 @@
 /* The first `fixed` places are never pruned; `active` is for the rest. */
 static void draw_precisions(page *sheet, const results *fit, const char *name, size_t fixed,
                             const double *active) {
-    const char axis = results_axes(name)[0];
+    const char axis = results_axes(fit, name)[0];
     const bool of_units = axis == 'R';
     const size_t total = results_length(fit, axis);
     const double *precisions = results_numbers(fit, name);

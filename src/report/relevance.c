@@ -1,4 +1,5 @@
 /* What matters to the fit, and what it accounts for: dimensions or inputs, and columns. */
+#include "base/limits.h"
 #include "base/numbers.h"
 #include "report/bars.h"
 #include "report/figures.h"
@@ -11,58 +12,99 @@ static const char **numbers_as_names(page *sheet, size_t count) {
     return names;
 }
 
-void figure_relevance(page *sheet, const results *fit) {
+/* Grey for what is not in use. Null without memory. */
+static int *series_by_use(page *sheet, const results *fit) {
+    const double *active = results_numbers(fit, "active");
+    int *series = pool_take(&sheet->memory, results_length(fit, 'Q'), sizeof *series);
+    for (size_t q = 0; series && active && q < results_length(fit, 'Q'); q++)
+        series[q] = active[q] == 0 ? SERIES_OTHER : 0;
+    return series;
+}
+
+static void end_relevance(page *sheet, const bar_chart *listed) {
+    bool has_idle = false;
+    for (size_t q = 0; q < listed->count; q++)
+        has_idle |= listed->series[q] == SERIES_OTHER;
+    fputs(has_idle ? " Grey: not in use." : "", sheet->out);
+    bars_list(sheet, listed);
+    figure_end(sheet);
+}
+
+void figure_information(page *sheet, const results *fit) {
+    static const double least_shown = 5e-4; /* nats: less is printed as 0.000 in the summary */
     const size_t Q = results_length(fit, 'Q');
-    const bool latent = results_have(fit, "params/latent_mean");
+    const double *information = results_numbers(fit, "information");
+    double *shown = pool_doubles(&sheet->memory, Q, 1);
+    const bar_chart weights = {.title = "ARD weight",
+                               .thing = "dimension",
+                               .count = Q,
+                               .names = numbers_as_names(sheet, Q),
+                               .values = results_numbers(fit, "params/ard"),
+                               .series = series_by_use(sheet, fit),
+                               .height = 121};
+    if (!weights.values || Q == 0 || sheet->memory.failed)
+        return;
+    for (size_t q = 0; information && q < Q; q++)
+        shown[q] = information[q] > least_shown ? information[q] : 0;
+    bar_chart nats = weights;
+    nats.title = "nats a row";
+    nats.axis_title = Q <= MOST_NAMED ? "latent dimension" : NULL;
+    nats.values = shown;
+    figure_begin(sheet, "relevance", bars_width(Q));
+    bars_draw(sheet, &weights, bars_width(Q));
+    if (information)
+        bars_draw(sheet, &nats, bars_width(Q));
+    figure_caption(sheet, "Relevance of each latent dimension");
+    fputs(
+        "The ARD weight is 1 / lengthscale\u00b2. The nats measure how much a row tells about its "
+        "place on that dimension.",
+        sheet->out);
+    end_relevance(sheet, information ? &nats : &weights);
+}
+
+/* An input with no say at all has no lengthscale to draw, and is left out. */
+void figure_sensitivity(page *sheet, const results *fit) {
+    const size_t Q = results_length(fit, 'Q');
     const double *ard = results_numbers(fit, "params/ard"),
-                 *active = results_numbers(fit, "active");
-    const double *measure = results_numbers(fit, latent ? "information" : "sensitivity");
-    const char **names = latent ? numbers_as_names(sheet, Q) : page_names(sheet, fit, 'Q');
-    int *series = pool_take(&sheet->memory, Q, sizeof *series);
+                 *sensitivity = results_numbers(fit, "sensitivity");
+    const char **names = page_names(sheet, fit, 'Q');
+    int *series = series_by_use(sheet, fit);
     double *lengthscales = pool_doubles(&sheet->memory, Q, 1),
            *shown = pool_doubles(&sheet->memory, Q, 1);
-    if (!ard || Q == 0 || sheet->memory.failed)
+    size_t count = 0;
+    for (size_t q = 0; ard && !sheet->memory.failed && q < Q; q++)
+        if (ard[q] > LEAST_ARD) {
+            names[count] = names[q];
+            series[count] = series[q];
+            shown[count] = sensitivity ? sensitivity[q] : 0;
+            lengthscales[count++] = 1 / sqrt(ard[q]);
+        }
+    if (count == 0)
         return;
-    size_t idle = 0;
-    for (size_t q = 0; q < Q; q++) {
-        series[q] = active && active[q] == 0 ? SERIES_OTHER : 0;
-        idle += series[q] == SERIES_OTHER;
-        lengthscales[q] = 1 / sqrt(fmax(ard[q], 1e-300));
-        shown[q] = measure && (!latent || measure[q] > 5e-4) ? measure[q] : 0;
-    }
-    const bar_chart weights = {.title = latent ? "ARD weight" : "lengthscale",
-                               .thing = latent ? "dimension" : "input",
-                               .count = Q,
+    const bar_chart effects = {.title = "sensitivity",
+                               .thing = "input",
+                               .count = count,
                                .names = names,
-                               .values = latent ? ard : lengthscales,
+                               .values = shown,
                                .series = series,
-                               .logarithmic = !latent,
-                               .height = latent ? 121 : 130};
-    bar_chart effects = weights;
-    effects.title = latent ? "nats a row" : "sensitivity";
-    effects.axis_title = latent && Q <= MOST_NAMED ? "latent dimension" : NULL;
-    effects.values = shown;
-    effects.logarithmic = false;
-    const double width = bars_width(Q);
-    figure_begin(sheet, "relevance", width);
-    if (latent)
-        bars_draw(sheet, &weights, width);
-    if (measure)
-        bars_draw(sheet, &effects, width);
-    if (!latent)
-        bars_draw(sheet, &weights, width);
-    figure_caption(sheet,
-                   latent ? "Relevance of each latent dimension" : "Relevance of each input");
-    fputs(latent
-              ? "The ARD weight is 1 / lengthscale\u00b2. The nats measure how much a row tells "
-                "about its place on that dimension."
-              : "The sensitivity is the share of the data&#39;s variance by which an input moves "
-                "the fit, and can be compared between inputs. Lengthscales are in each "
-                "input&#39;s own units.",
+                               .height = 130};
+    bar_chart lengths = effects;
+    lengths.title = "lengthscale";
+    lengths.values = lengthscales;
+    lengths.logarithmic = true;
+    figure_begin(sheet, "relevance", bars_width(count));
+    if (sensitivity)
+        bars_draw(sheet, &effects, bars_width(count));
+    bars_draw(sheet, &lengths, bars_width(count));
+    figure_caption(sheet, "Relevance of each input");
+    fputs("The sensitivity is the share of the data&#39;s variance by which an input moves the "
+          "fit, and "
+          "can be compared between inputs. Lengthscales are in each input&#39;s own units.",
           sheet->out);
-    fputs(idle > 0 ? " Grey: not in use." : "", sheet->out);
-    bars_list(sheet, measure ? &effects : &weights);
-    figure_end(sheet);
+    if (count < Q)
+        fprintf(sheet->out, " Not shown: %zu input%s with no effect at all.", Q - count,
+                text_plural(Q - count));
+    end_relevance(sheet, sensitivity ? &effects : &lengths);
 }
 
 void figure_explained(page *sheet, const results *fit) {
@@ -78,14 +120,13 @@ void figure_explained(page *sheet, const results *fit) {
         negative += percent[d] < -0.5;
         near_all += percent[d] > 99.5;
     }
-    const bool network = results_have(fit, "params/A");
     const bar_chart chart = {.title = "variance explained (%)",
-                             .thing = network ? "unit" : "column",
+                             .thing = results_word(fit, 'D'),
                              .count = D,
                              .names = names,
                              .values = percent,
                              .ranked = true,
-                             .reach = 100,
+                             .least_top = 100,
                              .height = 170,
                              .extra_digits = near_all ? 2 : 1};
     const double width = D <= 6 ? HALF_WIDTH : FULL_WIDTH;
@@ -93,7 +134,7 @@ void figure_explained(page *sheet, const results *fit) {
     bars_draw(sheet, &chart, width);
     figure_caption(sheet, "Variance explained");
     fprintf(sheet->out, "The share of each %s&#39;s variance that %s for, on the rows fitted.%s",
-            chart.thing, network ? "the recorded inputs account" : "the fit accounts",
+            chart.thing, fit->about->explaining,
             negative ? " Below 0 the mean alone does better; values stop at \u2212100." : "");
     bars_list(sheet, &chart);
     figure_end(sheet);

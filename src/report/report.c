@@ -11,7 +11,6 @@
 #define REPORT_FILE "report.html"
 
 typedef struct {
-    const model_kind *kind;
     results fit, ranking;
     bool is_sweep;
 } subject;
@@ -27,12 +26,25 @@ static status open_ranking(const char *source, results *ranking, failure *error)
     return STATUS_OK;
 }
 
+static bool has_parameters(const results *fit) {
+    const model_array *one;
+    for (size_t i = 0; (one = description_array_at(fit->about, i)); i++)
+        if (one->readers & FOR_EVAL && results_have(fit, one->name))
+            return true;
+    return false;
+}
+
+static bool has_figure(const results *fit, model_figure wanted) {
+    for (const model_figure *figure = fit->about->figures; *figure; figure++)
+        if (*figure == wanted)
+            return true;
+    return false;
+}
+
 static status open_subject(const char *source, subject *about, failure *error) {
     results *fit = &about->fit;
     TRY(results_open_source(source, fit, error));
-    if (model_find(results_text(fit, "@model"), &about->kind, error) != STATUS_OK)
-        return REFUSE(error, "%s: %s", fit->path.text, error->message);
-    if (!results_have(fit, "params/ard") && !results_have(fit, "params/A")) {
+    if (!has_parameters(fit)) {
         failure_describe(error, "%s holds no fitted model to report on", fit->path.text);
         failure_hint(error, "give the folder of a fit or a sweep");
         return STATUS_BAD_INPUT;
@@ -56,7 +68,7 @@ static void begin(page *sheet, const subject *about) {
     const double rows = results_length(fit, 'F') > 0 ? print[0] : (double)results_length(fit, 'N');
     const size_t columns = results_length(fit, 'D');
     char title[256], subtitle[PATH_MAX + 256], height[128] = "";
-    snprintf(title, sizeof title, "%s%s", about->kind->title,
+    snprintf(title, sizeof title, "%s%s", fit->kind->title,
              about->is_sweep ? ": choosing the size" : "");
     title[0] = (char)toupper(title[0]);
     if (rows > 0)
@@ -65,6 +77,23 @@ static void begin(page *sheet, const subject *about) {
     snprintf(subtitle, sizeof subtitle, "%s%s%s%s column%s", data, *data ? ", " : "", height,
              markup_count(columns).text, text_plural(columns));
     page_begin(sheet, title, subtitle);
+}
+
+static status draw_figures(page *sheet, const results *fit, const char *label, failure *error) {
+    static void (*const drawers[])(page *, const results *) = {
+        [FIGURE_CONVERGENCE] = figure_convergence,
+        [FIGURE_INFORMATION] = figure_information,
+        [FIGURE_SENSITIVITY] = figure_sensitivity,
+        [FIGURE_FACTOR_PRECISIONS] = figure_factor_precisions,
+        [FIGURE_LOADINGS] = figure_loadings,
+        [FIGURE_UNIT_PRECISIONS] = figure_unit_precisions,
+        [FIGURE_EXPLAINED] = figure_explained};
+    for (const model_figure *figure = fit->about->figures; *figure; figure++)
+        if (*figure == FIGURE_LATENTS) /* it alone reads rows, which can fail */
+            TRY(figure_latents(sheet, fit, label, error));
+        else
+            drawers[*figure](sheet, fit);
+    return STATUS_OK;
 }
 
 static status write_page(page *sheet, const subject *about, const char *label, failure *error) {
@@ -80,13 +109,7 @@ static status write_page(page *sheet, const subject *about, const char *label, f
               sheet->out);
     }
     page_findings(sheet, fit, !about->is_sweep); /* a fit's advice is mostly to run a sweep */
-    figure_convergence(sheet, fit);
-    figure_relevance(sheet, fit);
-    figure_factor_precisions(sheet, fit);
-    TRY(figure_latents(sheet, fit, label, error));
-    figure_loadings(sheet, fit);
-    figure_unit_precisions(sheet, fit);
-    figure_explained(sheet, fit);
+    TRY(draw_figures(sheet, fit, label, error));
     page_heading(sheet, "Details");
     page_summary_table(sheet, fit, "The fit in figures");
     page_record(sheet, fit);
@@ -124,8 +147,8 @@ status report_write(const char *source, const char *out, const char *label, cons
                                : path_copy(out);
     subject about = {0};
     status result = open_subject(source, &about, error);
-    if (result == STATUS_OK && *label && !results_have(&about.fit, "params/latent_mean"))
-        log_warning(log, "--label means nothing to the %s model", about.kind->name);
+    if (result == STATUS_OK && *label && !has_figure(&about.fit, FIGURE_LATENTS))
+        log_warning(log, "--label means nothing to the %s model", about.fit.kind->name);
     if (result == STATUS_OK)
         result = write_file(&about, path.text, label, error);
     if (result == STATUS_OK)

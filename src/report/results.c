@@ -8,91 +8,44 @@
 #include "fit/fit.h"
 #include "fit/stored.h"
 
-typedef enum { TEXT, ANY_NUMBER, FINITE, NOT_NEGATIVE } content;
-
-typedef struct {
-    const char *name, *axes;
-    content holds;
-} known_array;
-
-static const known_array KNOWN[] = {
-    /* fit */
-    {"@model", "", TEXT},
-    {"objective", "", FINITE},
-    {"trace/evaluations", "T", NOT_NEGATIVE},
-    {"trace/objective", "T", FINITE},
-    {"params/latent_mean", "NQ", FINITE},
-    {"params/latent_var", "NQ", NOT_NEGATIVE},
-    {"params/ard", "Q", NOT_NEGATIVE},
-    {"active", "Q", NOT_NEGATIVE},
-    {"information", "Q", FINITE},
-    {"sensitivity", "Q", NOT_NEGATIVE},
-    {"params/offset", "D", FINITE},
-    {"params/observed_mean", "D", FINITE},
-    {"explained", "D", FINITE},
-    {"params/A", "RK", FINITE},
-    {"params/hidden_mean", "H", FINITE},
-    {"params/row_precision", "R", NOT_NEGATIVE},
-    {"params/column_precision", "K", NOT_NEGATIVE},
-    {"active_hidden", "H", NOT_NEGATIVE},
-    {"active_factors", "K", NOT_NEGATIVE},
-    {"run/fingerprint", "F", FINITE},
-    /* predict */
-    {"mean", "ND", ANY_NUMBER},
-    {"var", "ND", ANY_NUMBER},
-    {"log_density", "N", ANY_NUMBER},
-    {"latent_mean", "NQ", FINITE},
-    {"latent_var", "NQ", NOT_NEGATIVE},
-    {"hidden_inputs", "NH", ANY_NUMBER},
-    /* simulate */
-    {"Y", "ND", ANY_NUMBER},
-    {"X", "NQ", ANY_NUMBER},
-    {"truth/latents", "NQ", FINITE},
-    {"truth/hidden_inputs", "NH", FINITE},
-    {"truth/A", "RK", FINITE},
-    /* all three */
-    {"names/rows", "N", TEXT},
-    {"names/columns", "D", TEXT},
-    {"names/inputs", "Q", TEXT},
-    {"names/label_columns", "L", TEXT},
-    {"names/labels", "NL", TEXT},
+/* A sweep's ranking.h5. Its axes are S sizes, A size options and V rivals. */
+static const model_array RANKING_ARRAYS[] = {
+    {"size_names", "A", HOLDS_TEXT, FOR_SHOWING},
+    {"sizes", "SA", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"heldout", "S", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"heldout_se", "S", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"shortfall", "S", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"shortfall_se", "S", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"objective", "S", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"chosen", "", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"folds", "", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"rivals/names", "V", HOLDS_TEXT, FOR_SHOWING},
+    {"rivals/heldout", "V", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"rivals/heldout_se", "V", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {0}};
 
-static const known_array KNOWN_IN_RANKING[] = {{"@model", "", TEXT},
-                                               {"size_names", "A", TEXT},
-                                               {"sizes", "SA", NOT_NEGATIVE},
-                                               {"heldout", "S", ANY_NUMBER},
-                                               {"heldout_se", "S", ANY_NUMBER},
-                                               {"shortfall", "S", ANY_NUMBER},
-                                               {"shortfall_se", "S", ANY_NUMBER},
-                                               {"objective", "S", ANY_NUMBER},
-                                               {"chosen", "", NOT_NEGATIVE},
-                                               {"folds", "", NOT_NEGATIVE},
-                                               {"rivals/names", "V", TEXT},
-                                               {"rivals/heldout", "V", ANY_NUMBER},
-                                               {"rivals/heldout_se", "V", ANY_NUMBER},
-                                               {0}};
+static const model_description RANKING = {
+    .axes = (const model_axis[]){{'A', "size", "size_names", NULL},
+                                 {'V', "rival", "rivals/names", NULL},
+                                 {0}},
+    .arrays = {RANKING_ARRAYS},
+    .sheets = (const model_sheet[]){{0}},
+    .figures = (const model_figure[]){0},
+};
 
-static const known_array *find_known(const char *name) {
-    const known_array *known = KNOWN;
-    while (known->name && strcmp(known->name, name) != 0)
-        known++;
-    return known;
-}
-
-const char *results_axes(const char *name) {
-    return find_known(name)->axes;
+const char *results_axes(const results *found, const char *name) {
+    return description_array(found->about, name)->axes;
 }
 
 /* `origins` has, for each letter, the array that gave it its length. */
-static status check_shape(results *found, const known_array *known, const array *shape,
+static status check_shape(results *found, const model_array *known, const array *shape,
                           const char **origins, failure *error) {
     static const char *const forms[] = {"one value", "a vector", "a matrix"};
     const size_t dims = strlen(known->axes);
-    if ((shape->type == ELEMENT_TEXT) != (known->holds == TEXT) ||
+    if ((shape->type == ELEMENT_TEXT) != (known->holds == HOLDS_TEXT) ||
         (dims == 0 ? array_length(shape) != 1 : shape->dims != dims))
         return REFUSE(error, "%s: /%s should be %s, of %s", found->path.text, known->name,
-                      forms[dims], known->holds == TEXT ? "text" : "numbers");
+                      forms[dims], known->holds == HOLDS_TEXT ? "text" : "numbers");
     for (size_t axis = 0; axis < dims; axis++) {
         const char letter = known->axes[axis];
         const size_t length = shape->shape[axis];
@@ -109,37 +62,45 @@ static status check_shape(results *found, const known_array *known, const array 
     return STATUS_OK;
 }
 
-static status read_checked(const results *found, const known_array *known, const row_range *rows,
+static status read_checked(const results *found, const model_array *known, const row_range *rows,
                            bundle *arrays, failure *error) {
     TRY(store_read(&found->file, known->name, rows, arrays, error));
     const array *item = bundle_find(arrays, known->name);
     const double *values = item->data;
-    for (size_t i = 0, count = known->holds >= FINITE ? array_length(item) : 0; i < count; i++)
-        if (!isfinite(values[i]) || (known->holds == NOT_NEGATIVE && values[i] < 0))
+    for (size_t i = 0, count = known->holds >= HOLDS_FINITE ? array_length(item) : 0; i < count;
+         i++)
+        if (!isfinite(values[i]) || (known->holds >= HOLDS_NOT_NEGATIVE && values[i] < 0))
             return REFUSE(error, "%s: /%s holds %g, and must be %s", found->path.text, known->name,
                           values[i], isfinite(values[i]) ? "at least 0" : "finite");
     return STATUS_OK;
 }
 
-/* The axis R is the columns followed by the hidden units. */
-static status check_units(results *found, const char *const *origins, failure *error) {
-    const size_t D = results_length(found, 'D'), H = results_length(found, 'H'),
-                 R = results_length(found, 'R');
-    if (origins['R' - 'A'] && R != D + H)
-        return REFUSE(error, "%s: /%s has %zu rows, for %zu recorded units and %zu hidden ones",
-                      found->path.text, origins['R' - 'A'], R, D, H);
+static status check_joined_axes(const results *found, const char *const *origins, failure *error) {
+    for (const model_axis *axis = found->about->axes; axis->letter; axis++) {
+        if (!axis->joins || !origins[axis->letter - 'A'])
+            continue;
+        const size_t length = results_length(found, axis->letter),
+                     first = results_length(found, axis->joins[0]),
+                     second = results_length(found, axis->joins[1]);
+        if (length != first + second)
+            return REFUSE(error, "%s: /%s has %zu rows, for %zu %ss and %zu %s ones",
+                          found->path.text, origins[axis->letter - 'A'], length, first,
+                          results_word(found, axis->joins[0]), second,
+                          results_word(found, axis->joins[1]));
+    }
     return STATUS_OK;
 }
 
-static status read_all(results *found, const known_array *table, failure *error) {
+static status read_all(results *found, failure *error) {
     static const char *const records[] = {"summary", "settings", "run", "run/seconds"};
     const char *origins[26] = {0};
     for (size_t i = 0; i < COUNT_OF(records); i++)
         if (store_lists(&found->file, records[i]))
             TRY(store_read_group(&found->file, records[i], &found->arrays, error));
-    for (const known_array *known = table; known->name; known++) {
+    const model_array *known;
+    for (size_t i = 0; (known = description_array_at(found->about, i)); i++) {
         array shape;
-        if (known->name[0] != '@' && !store_lists(&found->file, known->name))
+        if (!(known->readers & FOR_SHOWING) || !store_lists(&found->file, known->name))
             continue;
         if (!store_describe(&found->file, known->name, &shape))
             return REFUSE(error, "%s: /%s is missing or damaged", found->path.text, known->name);
@@ -150,13 +111,15 @@ static status read_all(results *found, const known_array *table, failure *error)
             TRY(read_checked(found, known, NULL, &found->arrays, error));
     }
     TRY(pool_check(&found->arrays.memory, error));
-    return check_units(found, origins, error);
+    return check_joined_axes(found, origins, error);
 }
 
 status results_open(const char *path, results *found, failure *error) {
     *found = (results){.path = path_copy(path)};
     TRY(store_open(found->path.text, &found->file, NULL, error));
-    return read_all(found, store_lists(&found->file, "sizes") ? KNOWN_IN_RANKING : KNOWN, error);
+    TRY(stored_read_kind(&found->file, &found->kind, error));
+    found->about = store_lists(&found->file, "sizes") ? &RANKING : found->kind->about;
+    return read_all(found, error);
 }
 
 void results_close(results *found) {
@@ -183,43 +146,35 @@ file_path results_beside(const char *source, const char *name) {
 }
 
 status results_check_target(const results *found, const char *path, failure *error) {
-    const char *const sources[] = {found->path.text, results_text(found, "settings/data"),
-                                   results_text(found, "settings/inputs")};
-    for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (source_is_file(sources[i], path))
-            return REFUSE(error, "writing %s would replace %s; choose another --out", path,
-                          i == 0 ? "the results" : "the data of the fit");
+    if (source_is_file(found->path.text, path))
+        return REFUSE(error, "writing %s would replace the results; choose another --out", path);
+    for (table_role role = 0; role < TABLE_ROLES; role++) {
+        char setting[ARRAY_NAME_BYTES];
+        snprintf(setting, sizeof setting, "settings/%s", ROLES[role].option);
+        if (source_is_file(results_text(found, setting), path))
+            return REFUSE(
+                error, "writing %s would replace the data of the fit; choose another --out", path);
+    }
     return file_check_target(path, error);
 }
 
-const char *results_name(const results *found, char axis, size_t index, char joint, phrase *spare) {
-    const size_t D = results_length(found, 'D');
-    const bool network = strcmp(results_text(found, "@model"), "linear") == 0;
-    const bool latent = strcmp(results_text(found, "@model"), "gplvm") == 0;
-    if (axis == 'R') {
-        axis = index < D ? 'D' : 'H';
-        index -= index < D ? 0 : D;
+const char *results_word(const results *found, char axis) {
+    return description_axis(found->about, axis)->word;
+}
+
+const char *results_name(const results *found, char letter, size_t index, char joint,
+                         phrase *spare) {
+    const model_axis *axis = description_axis(found->about, letter);
+    if (axis->joins) {
+        const size_t first = results_length(found, axis->joins[0]);
+        axis = description_axis(found->about, axis->joins[index >= first]);
+        index -= index >= first ? first : 0;
     }
-    const struct {
-        char axis;
-        const char *names, *word;
-    } kinds[] = {{'D', "names/columns", network ? "unit" : "column"},
-                 {'Q', "names/inputs",
-                  latent    ? "latent"
-                  : network ? "unit"
-                            : "input"},
-                 {'L', "names/label_columns", "label"},
-                 {'H', "", "hidden"},
-                 {'K', "", "factor"},
-                 {'A', "size_names", "size"},
-                 {'V', "rivals/names", "rival"}};
-    size_t kind = 0;
-    while (kind + 1 < COUNT_OF(kinds) && kinds[kind].axis != axis)
-        kind++;
-    const text_list names = bundle_names(&found->arrays, kinds[kind].names);
+    const text_list names =
+        axis->names ? bundle_names(&found->arrays, axis->names) : (text_list){0};
     if (index < names.count && *text_at(&names, index))
         return text_at(&names, index);
-    snprintf(spare->text, sizeof spare->text, "%s%c%zu", kinds[kind].word, joint, index + 1);
+    snprintf(spare->text, sizeof spare->text, "%s%c%zu", axis->word, joint, index + 1);
     return spare->text;
 }
 
@@ -237,6 +192,6 @@ status results_read(const results *found, const char *const *names, row_range ro
                     failure *error) {
     for (; *names; names++)
         if (results_have(found, *names))
-            TRY(read_checked(found, find_known(*names), &rows, piece, error));
+            TRY(read_checked(found, description_array(found->about, *names), &rows, piece, error));
     return STATUS_OK;
 }

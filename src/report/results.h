@@ -1,17 +1,16 @@
-/* A file of results, checked so that it can be indexed without further care. Local.
- *
- * Every array is optional, and has one letter an axis; equal letters have equal lengths:
- *   N rows       D columns        Q latent dimensions or inputs    L label columns    T steps
- *   K factors    H hidden units   R = D + H units    S sizes    A size options    V rivals
- *   F figures in the data's fingerprint */
+/* A file of results, checked against its model's description so that it can be indexed without
+ * further care. Every array is optional. Local. */
 #pragma once
 
 #include "io/files.h"
 #include "io/store.h"
+#include "models/model.h"
 
 typedef struct {
     file_path path;
     store_file file;
+    const model_kind *kind;
+    const model_description *about; /* the model's, or that of a ranking */
     size_t lengths[26];
     bundle arrays; /* whole, but those with an axis N have their shape alone and no data */
 } results;
@@ -46,11 +45,15 @@ static inline const char *results_text(const results *found, const char *name) {
 }
 
 /* The letters of a known array. */
-const char *results_axes(const char *name);
+const char *results_axes(const results *found, const char *name);
+
+/* What one place on an axis is called, such as "unit". */
+const char *results_word(const results *found, char axis);
 
 /* The user's name for a place on an axis other than N, T and S, or else one made up in `spare`,
  * such as "factor 3" with a space as the `joint`. */
-const char *results_name(const results *found, char axis, size_t index, char joint, phrase *spare);
+const char *results_name(const results *found, char letter, size_t index, char joint,
+                         phrase *spare);
 
 /* These take a list of names ended by null, and pass over those that the file lacks. The first
  * gives the rows, at least 1, that fit in `bytes`. The second adds the rows to `piece`. */

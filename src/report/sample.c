@@ -54,14 +54,14 @@ status sample_read(page *sheet, const results *fit, const size_t *dims, size_t d
     const size_t total = results_length(fit, 'N');
     const size_t most =
         min_size(MOST_POINTS, results_rows_within(fit, ARRAYS + 2, MOST_TEXT_BYTES));
-    const size_t reach = results_rows_within(fit, ARRAYS, PIECE_BYTES);
+    const size_t piece_rows = results_rows_within(fit, ARRAYS, PIECE_BYTES);
     *rows = (sample){.count = min_size(total, most)};
     sample_point *points = rows->points = pool_take(&sheet->memory, rows->count, sizeof *points);
     TRY(pool_check(&sheet->memory, error));
     choose_rows(total, rows);
     for (size_t i = 0, end = 0; i < rows->count;) {
         const size_t first = points[i].row;
-        while (end < rows->count && points[end].row - first < reach)
+        while (end < rows->count && points[end].row - first < piece_rows)
             end++;
         bundle piece = {0};
         const status result = results_read(

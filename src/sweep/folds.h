@@ -1,4 +1,4 @@
-/* Holding rows out, and scoring them. Folds and hidden cells depend on the seed and the row alone,
+/* Holding rows out, and scoring them. Folds depend on the seed and the row alone,
  * so they are the same for every size and rank count. */
 #pragma once
 
@@ -9,7 +9,7 @@
 status fold_take(const problem *job, size_t fold, bool held_out, dataset *tables, problem *part,
                  failure *error);
 
-/* Puts the sharded vector log_density for the job's rows in `fold`: log p(y given inputs), or for a
- * model without inputs, that of 30% of the row's cells given the rest. Collective. */
+/* Puts the sharded vector log_density: the model's score of the job's rows in `fold`. Collective.
+ */
 status fold_score(const model_kind *kind, const problem *job, size_t fold, const bundle *fitted,
                   bundle *out, failure *error);

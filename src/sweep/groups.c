@@ -52,7 +52,9 @@ static status prepare_group(sweep_plan *plan, const problem *job, problem *own, 
                    joins ? folder_lock(plan->values->out, LOCK_NONE, NULL, &plan->hold, error)
                          : STATUS_OK,
                    error));
-    TRY(dataset_read(plan->kind, FOR_FITTING, own, tables, error));
+    TRY(dataset_read(plan->kind, TO_FIT, own, tables, error));
+    for (size_t i = 0; i < tables->count; i++)
+        tables->of[i].wild = job->tables->of[i].wild;
     const fingerprint print = fingerprint_of(own);
     if (memcmp(&print, &plan->print, sizeof print) != 0)
         return REFUSE(error, "the data have changed while the sweep was reading them");
@@ -79,9 +81,8 @@ status groups_run(sweep_plan *plan, const problem *job, int group_size, const tr
     own.log = job->log;
     result = comm_agree(world, result, error);
     if (result == STATUS_OK)
-        result = check_memory(
-            job, bytes + problem_bytes(job) + tables.data.memory.bytes + tables.inputs.memory.bytes,
-            error);
+        result =
+            check_memory(job, bytes + dataset_bytes(job->tables) + dataset_bytes(&tables), error);
     if (result == STATUS_OK)
         result = queue_run(plan, world, &own, trials, count, watcher, reason, error);
     dataset_free(&tables);

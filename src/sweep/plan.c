@@ -9,13 +9,9 @@
 #include "base/numbers.h"
 
 status plan_default_sizes(const model_kind *kind, settings *values, failure *error) {
-    static const char *const ladders[][2] = {
-        {"latent-dims", "1-6"}, {"inducing", "10,20,40,80"}, {"hidden", "0-4,6,8"}};
     const option *first = option_find(kind->sizes[0]);
-    for (size_t i = 0; i < COUNT_OF(ladders) && !settings_given(values, first); i++)
-        if (strcmp(ladders[i][0], first->name) == 0)
-            TRY(settings_set(values, first, ladders[i][1], error));
-    return STATUS_OK;
+    return settings_given(values, first) ? STATUS_OK
+                                         : settings_set(values, first, kind->usual_sizes, error);
 }
 
 static void add_candidate(sweep_plan *plan, const model_kind *kind, size_t first, size_t second) {

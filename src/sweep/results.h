@@ -10,5 +10,5 @@ void results_describe(const sweep_plan *plan, const ranking *table, bundle *out)
 status results_write(const sweep_plan *plan, const comm *ranks, const ranking *table, bundle *out,
                      failure *error);
 
-/* Adds what the fit in best/ found to the findings. Local. */
+/* Adds what the fit in best/ found, and what it warns of. Local. */
 void results_add_best_findings(const sweep_plan *plan, bundle *out);

@@ -95,7 +95,7 @@ static status run_grid(sweep *work, stop_reason *reason, failure *error) {
     for (size_t i = share.index; i < work->plan.trial_count; i += share.count)
         trials[count++] = work->plan.trials[i];
     const int group_size =
-        plan_group_size(&work->plan, job->data, count, job->ranks->size, job->log);
+        plan_group_size(&work->plan, problem_data(job), count, job->ranks->size, job->log);
     size_t left = count;
     TRY(keep_unfinished(work, trials, &left, error));
     const int groups = job->ranks->size / group_size;
@@ -144,7 +144,7 @@ static status collect(sweep *work, sweep_result *result, failure *error) {
     TRY(folder_check_all(ranks, &plan->hold, error));
     TRY(comm_agree(ranks, comm_is_root(ranks) ? move_to_best(plan, name, error) : STATUS_OK,
                    error));
-    dataset_put_warnings(&work->job, &result->ranking);
+    dataset_put_warnings(&work->tables, &result->ranking);
     TRY(results_write(plan, ranks, &table, &result->ranking, error));
     if (comm_is_root(ranks))
         results_add_best_findings(plan, &result->ranking);
@@ -158,10 +158,10 @@ static status run_through(sweep *work, sweep_result *result, failure *error) {
     TRY(plan_default_sizes(kind, &work->values, error));
     TRY(comm_agree(job->ranks, plan_create(kind, &work->values, &work->memory, &work->plan, error),
                    error));
-    TRY(dataset_read(kind, FOR_FITTING, job, &work->tables, error));
+    TRY(dataset_read(kind, TO_FIT, job, &work->tables, error));
     TRY(model_check_tables(kind, job, error));
     TRY(dataset_screen(kind, job, &work->tables, error));
-    TRY(plan_order(&work->plan, job->data, error));
+    TRY(plan_order(&work->plan, problem_data(job), error));
     TRY(claim(work, error));
     TRY(run_grid(work, &result->reason, error));
     return result->reason != STOP_NONE || is_share(work) ? STATUS_OK : collect(work, result, error);

@@ -192,7 +192,7 @@ static bool read_origin(const char *folder, settings *values, fingerprint *print
     return found;
 }
 
-/* The scores of release 0.1.0 record no origin. Such a fit is resumed, which checks its
+/* The first scores of format 1 record no origin. Such a fit is resumed, which checks its
  * checkpoint's record and takes no step, and is scored again. */
 status trial_survey(const sweep_plan *plan, const problem *job, trial fit, bool *done,
                     failure *error) {

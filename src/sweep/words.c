@@ -2,6 +2,7 @@
 #include "sweep/results.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "io/store.h"
 
@@ -93,15 +94,28 @@ void results_describe(const sweep_plan *plan, const ranking *table, bundle *out)
     }
 }
 
+/* Those that the sweep has not given itself. */
+static void pass_on_warnings(const char *lines, bundle *out) {
+    for (size_t length; *lines; lines += length + (lines[length] != '\0')) {
+        length = strcspn(lines, "\n");
+        const char *given = bundle_text(out, "summary/warnings");
+        if (!memmem(given, strlen(given), lines, length))
+            bundle_add_line(out, "summary/warnings", "In the fit to all rows: %.*s", (int)length,
+                            lines);
+    }
+}
+
 void results_add_best_findings(const sweep_plan *plan, bundle *out) {
     const file_path path = path_join(plan->values->out, BEST_FOLDER "/" MODEL_FILE);
     store_file file;
     bundle best = {0};
     failure ignored;
     if (store_open(path.text, &file, NULL, &ignored) == STATUS_OK &&
-        store_read(&file, "summary/findings", NULL, &best, &ignored) == STATUS_OK)
+        store_read_group(&file, "summary", &best, &ignored) == STATUS_OK) {
         bundle_add_line(out, "summary/findings", "That size, fitted to all rows: %s",
                         bundle_text(&best, "summary/findings"));
+        pass_on_warnings(bundle_text(&best, "summary/warnings"), out);
+    }
     store_close(&file);
     bundle_free(&best);
 }

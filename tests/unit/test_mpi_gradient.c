@@ -48,7 +48,9 @@ static double cause(global_row row, size_t index) {
 }
 
 /* The columns have unlike units and offsets, and share a cause that no input records. */
-static void make_tables(const gradient_case *one, table *data, table *inputs, pool *memory) {
+static void make_tables(const gradient_case *one, dataset *tables, pool *memory) {
+    table unused, *data = dataset_add(tables, TABLE_DATA);
+    table *inputs = one->inputs ? dataset_add(tables, TABLE_INPUTS) : &unused;
     *data = empty_table(COLUMNS, memory);
     *inputs = empty_table(one->inputs, memory);
     for (size_t n = 0; n < data->rows.count; n++) {
@@ -99,7 +101,7 @@ static double difference(const probe *it, size_t index, bool mine) {
 /* `whole` counts the shared coordinates, then every row's. Collective, and fails on all ranks. */
 static void check_coordinate(const probe *it, size_t whole) {
     const model *opened = &it->state->model;
-    const shard rows = it->state->job->data->rows;
+    const shard rows = problem_data(it->state->job)->rows;
     const bool is_shared = whole < opened->shared;
     const bool mine = is_shared || shard_holds(rows, (whole - opened->shared) / opened->per_row);
     const size_t index = is_shared ? whole : whole - rows.first * opened->per_row;
@@ -123,7 +125,7 @@ static void check_coordinate(const probe *it, size_t whole) {
 static void check_near_the_solver(const probe *it, size_t coordinates) {
     const lbfgs *solver = &it->state->solver;
     const size_t shared = solver->shape.shared;
-    const size_t skipped = it->state->job->data->rows.first * it->state->model.per_row;
+    const size_t skipped = problem_data(it->state->job)->rows.first * it->state->model.per_row;
     for (size_t i = 0; i < shared + solver->shape.local; i++) {
         const double move = random_normal(2, STREAM_START, i < shared ? i : i + skipped, 0);
         it->x[i] = solver->x[i] + (solver->reach[i] > 0 ? 0.03 * move : 0);
@@ -134,9 +136,9 @@ static void check_near_the_solver(const probe *it, size_t coordinates) {
         check_coordinate(it, whole);
 }
 
-/* At the start, at each new phase, and now and then in the first steps of one. */
+/* At the start, at each new climb, and now and then in the first steps of one. */
 static void check_along_a_fit(run *state, pool *memory) {
-    enum { MOST_CHECKS = 12 };
+    enum { MOST_STAGES = 8, MOST_CHECKS = 4 };
     const size_t length = state->solver.shape.shared + state->solver.shape.local;
     const size_t coordinates = state->model.shared + ROWS * state->model.per_row;
     const probe it = {state,
@@ -148,15 +150,18 @@ static void check_along_a_fit(run *state, pool *memory) {
     failure error;
     assert_int_equal(state->kind->start(state->model.self, state->solver.x, &error), STATUS_OK);
     assert_int_equal(climb_begin(state, &error), STATUS_OK);
-    for (size_t step = 0, checks = 0; step < MOST_STEPS && state->ended == STOP_NONE; step++) {
-        if ((state->phase_steps == 0 || state->phase_steps == STEPS_A_CHECK) &&
-            checks++ < MOST_CHECKS) {
+    size_t checks[MOST_STAGES] = {0};
+    for (size_t step = 0; step < MOST_STEPS && state->ended == STOP_NONE; step++) {
+        size_t *in_stage = &checks[climb_stage(state) - state->kind->stages];
+        if ((state->climb_steps == 0 || state->climb_steps == STEPS_A_CHECK) &&
+            ++*in_stage <= MOST_CHECKS) {
             check_near_the_solver(&it, coordinates);
             assert_true(lbfgs_evaluate(&state->solver));
         }
         assert_int_equal(climb_review(state, lbfgs_step(&state->solver) == STEP_TAKEN, &error),
                          STATUS_OK);
     }
+    assert_null(climb_stage(state)[1].name); /* so every stage had its turn */
     size_t free_ones = 0;
     for (size_t whole = 0; whole < coordinates; whole++)
         free_ones += it.was_free[whole];
@@ -173,12 +178,9 @@ static void the_gradient_is_the_objectives_slope(void **which) {
             settings_set(&values, option_find(one->options[i][0]), one->options[i][1], &error),
             STATUS_OK);
     pool memory = {0};
-    table data, inputs;
-    make_tables(one, &data, &inputs, &memory);
-    const problem job = {.ranks = &world,
-                         .settings = &values,
-                         .data = &data,
-                         .inputs = one->inputs ? &inputs : NULL};
+    dataset tables = {0};
+    make_tables(one, &tables, &memory);
+    const problem job = {.ranks = &world, .settings = &values, .tables = &tables};
     run state = {.job = &job};
     assert_int_equal(memory_open_run(&state, &error), STATUS_OK);
     state.solver.function = state.kind->evaluate;

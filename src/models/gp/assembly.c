@@ -29,7 +29,8 @@ static status check_memory(const assembly *gp, const pool *memory, failure *erro
     if (pattern_count(gp) > gp->view_count)
         snprintf(purpose + used, sizeof purpose - (size_t)used,
                  " and %zu patterns of missing cells", pattern_count(gp));
-    TRY(comm_check_memory(gp->job->ranks, memory->bytes + problem_bytes(gp->job), purpose, error));
+    TRY(comm_check_memory(gp->job->ranks, memory->bytes + dataset_bytes(gp->job->tables), purpose,
+                          error));
     return comm_check_pool(gp->job->ranks, memory, error);
 }
 
@@ -61,13 +62,13 @@ static status assemble(workshop shop, const recipe *parts, assembly **built, fai
                      .points = shop.points,
                      .views = views,
                      .view_count = 1,
-                     .vector = {.rows = job->data->rows}};
+                     .vector = {.rows = problem_data(job)->rows}};
     *built = gp;
     TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &gp->simd, error), error));
     shop.simd = gp->simd;
     shop.vector = &gp->vector;
     shop.buffer = &gp->buffer;
-    TRY(view_open(&shop, job->data, &views[0], error));
+    TRY(view_open(&shop, problem_data(job), &views[0], error));
     TRY(parts->latents(&shop, &gp->space, error));
     build_views(gp, &shop);
     TRY(check_memory(gp, shop.memory, error));
@@ -91,7 +92,7 @@ static double posterior_array_bytes(const assembly *gp) {
 status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, pool *memory,
                          model *out, failure *error) {
     const size_t asked = job->settings->inducing.value,
-                 points = min_size(asked, job->data->rows.total);
+                 points = min_size(asked, problem_data(job)->rows.total);
     assembly *gp = NULL;
     const status result =
         assemble((workshop){.job = job, .dims = dims, .points = points, .memory = memory}, parts,

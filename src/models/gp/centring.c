@@ -27,7 +27,7 @@ status centring_find(const comm *ranks, const table *rows, bool standardize, con
     const moments found = moments_create(D, memory);
     *out = (centring){found.mean, found.spread, found.count, pool_doubles(memory, D, 1)};
     TRY(comm_check_pool(ranks, memory, error));
-    moments_measure(ranks, rows, NULL, NULL, &found);
+    moments_measure(ranks, rows, &found);
     double widest = 0;
     for (size_t d = 0; d < D; d++) {
         out->scale[d] = standardize && out->spread[d] > 0 ? out->spread[d] : 1;

@@ -8,6 +8,7 @@
 #include "models/gp/results/summary.h"
 #include "models/gp/simulate.h"
 #include "models/gp/start/start.h"
+#include "models/heldout.h"
 
 /* The paces were found by measurement (docs/optimiser.md). */
 #define STRETCH_PACE 0.1 /* it moves every row at once, so it is stiffer than its formula says */
@@ -44,16 +45,23 @@ static status open_model(const problem *job, pool *memory, model *out, failure *
     return STATUS_OK;
 }
 
-static review end_unfolding(void *self, double *x, const climb *so_far) {
-    assembly *gp = self;
+static review review_unfolding(void *self, double *x, const climb *so_far) {
+    (void)self;
     (void)x;
-    if (gp->state.unfolding == 0)
-        return so_far->settled ? REVIEW_DONE : REVIEW_CONTINUE;
-    if (so_far->steps < UNFOLDING_STEPS && !so_far->stalled)
-        return REVIEW_CONTINUE;
-    gp->state.unfolding = 0;
-    return REVIEW_RESTART;
+    return so_far->steps < UNFOLDING_STEPS && !so_far->stalled ? REVIEW_CONTINUE : REVIEW_DONE;
 }
+
+static void enter_fitting(void *self, double *x) {
+    (void)x;
+    ((assembly *)self)->state.unfolding = 0;
+}
+
+static size_t stage_of(const void *self) {
+    return ((const assembly *)self)->state.unfolding == 0;
+}
+
+static const model_stage STAGES[] = {
+    {"unfolding", NULL, review_unfolding}, {"fitting", enter_fitting, NULL}, {0}};
 
 static status publish(void *self, double *x, bundle *out, failure *error) {
     TRY(publish_fit(self, x, out, error));
@@ -70,7 +78,7 @@ static status predict(const problem *job, const bundle *stored, bundle *out, fai
 }
 
 static status decode(const problem *job, const bundle *stored, bundle *out, failure *error) {
-    const table *points = job->inputs;
+    const table *points = problem_table(job, TABLE_LATENTS);
     const size_t Q = bundle_extent(stored, "params/ard", 0);
     if (points->columns != Q)
         return REFUSE(error, "%s has %zu columns, but the model has %zu latent dimensions",
@@ -78,26 +86,22 @@ static status decode(const problem *job, const bundle *stored, bundle *out, fail
     return predict_at_points(job, &RECIPE, points, stored, out, error);
 }
 
-static const model_block BLOCKS[] = {PARAMETER_BLOCKS("Q"),
-                                     {"params/latent_mean", "NQ", 0},
-                                     {"params/latent_var", "NQ", BLOCK_POSITIVE},
-                                     {"posterior/anchors", "AQ", BLOCK_FOR_PREDICT},
-                                     {NULL, NULL, 0}};
-
 const model_kind GPLVM = {
     .name = "gplvm",
     .title = "Bayesian GP-LVM",
-    .takes_missing = true,
+    .about = &GPLVM_DESCRIPTION,
     .objective_ranks_sizes = true,
     .sizes = {"latent-dims", "inducing"},
+    .usual_sizes = "1-6",
     .in_use = "active",
-    .blocks = BLOCKS,
+    .score = score_by_hidden_cells,
     .cost = cost,
     .open = open_model,
     .close = assembly_close,
     .start = start_gplvm,
     .evaluate = objective_evaluate,
-    .review = end_unfolding,
+    .stages = STAGES,
+    .stage_of = stage_of,
     .publish = publish,
     .differentiate = differentiate,
     .predict = predict,

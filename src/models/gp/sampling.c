@@ -6,7 +6,7 @@
 
 void sampling_take_rows(const problem *job, const double *values, size_t stride, size_t width,
                         size_t count, double *sample) {
-    const shard rows = job->data->rows;
+    const shard rows = problem_data(job)->rows;
     memset(sample, 0, count * width * sizeof *sample);
     for (size_t i = 0; i < count; i++) {
         const shard run = shard_even(rows.total, (int)i, (int)count);

@@ -8,6 +8,7 @@
 #include "models/gp/results/summary.h"
 #include "models/gp/simulate.h"
 #include "models/gp/start/start.h"
+#include "models/heldout.h"
 
 static const recipe RECIPE = {
     .latents = known_latents,
@@ -22,7 +23,7 @@ static double cost(const settings *values, double rows, double columns) {
 }
 
 static status open_model(const problem *job, pool *memory, model *out, failure *error) {
-    TRY(assembly_open_fit(job, &RECIPE, job->inputs->columns, memory, out, error));
+    TRY(assembly_open_fit(job, &RECIPE, problem_inputs(job)->columns, memory, out, error));
     const assembly *gp = out->self;
     const targets *Y = &gp->views[0].Y;
     out->predict_bytes = posterior_bytes(gp->points, Y->data->columns, Y->pattern_count);
@@ -42,24 +43,23 @@ static status differentiate(const problem *job, const bundle *stored, bundle *ou
 }
 
 static status predict(const problem *job, const bundle *stored, bundle *out, failure *error) {
-    return predict_at_points(job, &RECIPE, job->inputs, stored, out, error);
+    return predict_at_points(job, &RECIPE, problem_inputs(job), stored, out, error);
 }
-
-static const model_block BLOCKS[] = {PARAMETER_BLOCKS("I"), {NULL, NULL, 0}};
 
 const model_kind SPARSE_GP = {
     .name = "sparse-gp",
     .title = "Sparse GP regression",
-    .takes_inputs = true,
-    .takes_missing = true,
+    .about = &SPARSE_GP_DESCRIPTION,
     .objective_ranks_sizes = true,
     .sizes = {"inducing"},
-    .blocks = BLOCKS,
+    .usual_sizes = "10,20,40,80",
+    .score = score_by_density,
     .cost = cost,
     .open = open_model,
     .close = assembly_close,
     .start = start_sparse_gp,
     .evaluate = objective_evaluate,
+    .stages = (const model_stage[]){{.name = "fitting"}, {0}},
     .publish = publish,
     .differentiate = differentiate,
     .predict = predict,

@@ -78,8 +78,8 @@ status diagnosis_make(fitter *fit, diagnosis *out, double *explained, failure *e
     network_baseline(net, room, mean_only.offset);
     const bool done = likelihood_evaluate(&fit->likely, &mean_only, room) &&
                       count_varying(fit, mean_only.offset, room, &out->varying);
-    TRY(comm_agree(data->ranks, done ? STATUS_OK : FAIL(error, "the fit cannot be summarised"),
-                   error));
+    TRY(comm_agree(data->ranks,
+                   done ? STATUS_OK : BREAK_DOWN(error, "the fit cannot be summarised"), error));
 
     const double *left = fit->likely.squares.residual, *total = data->y.squares;
     for (size_t i = 0; i < m; i++)

@@ -7,7 +7,7 @@
 enum { FEW_ROWS_A_FACTOR = 8 };
 
 static size_plan plan_sizes(const problem *job, bool per_unit) {
-    const size_t m = job->data->columns, n = job->data->rows.total;
+    const size_t m = problem_data(job)->columns, n = problem_data(job)->rows.total;
     size_plan plan = {.asked_factors = job->settings->factors.value,
                       .asked_hidden = per_unit ? 0 : job->settings->hidden.value};
     size_t factors = min_size(plan.asked_factors, m); /* more than one a unit add nothing */

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     double phase;
     double climbs;        /* finished in this phase */
-    double earlier_score; /* after the last climb or, in a trial, at the kept position */
+    double earlier_score; /* after the last climb or, in an attempt, at the kept position */
 } progress;
 
 /* What a checkpoint holds beside x. The parts lie end to end, in this order. */

@@ -116,14 +116,17 @@ static bool improve_basis(const guesser *self, guess_rule rule, scratch room) {
 }
 
 /* Sets U and sigma^2 from random directions, and leaves the data projected on U. */
-static bool fit_basis(const guesser *self, uint64_t seed, guess_rule rule, scratch room) {
+static bool fit_basis(const guesser *self, const problem *job, guess_rule rule, scratch room) {
     network *net = self->net;
     net->diagonal = 0;
     for (size_t k = 0; k < net->factors; k++)
         for (size_t i = 0; i < net->units; i++)
-            net->basis[k * net->units + i] = random_normal(seed, STREAM_DIRECTIONS, i, k);
+            net->basis[k * net->units + i] =
+                random_normal(job->settings->seed, STREAM_DIRECTIONS, i, k);
     bool done = true;
     for (int iteration = 0; iteration < ITERATIONS; iteration++) {
+        if (problem_gives_up(job))
+            return false;
         if (iteration >= BLIND_ITERATIONS) {
             project_data(self);
             fit_diagonal(self);
@@ -232,7 +235,7 @@ bool guess_network(fitter *fit, projections along, size_t factors, guess_rule ru
                           .cross = sum_cross_products(&fit->data)};
     fit->net.factors = factors;
     fit->net.hidden = 0;
-    const bool has_basis = fit_basis(&self, fit->job->settings->seed, rule, fit->room);
+    const bool has_basis = fit_basis(&self, fit->job, rule, fit->room);
     return on_all_ranks(ranks, has_basis && fit_gain(&self, fit->room)) &&
            on_all_ranks(ranks, fit_residuals(&self, fit)) &&
            likelihood_evaluate_at_best_means(&fit->likely, &fit->net, fit->room);

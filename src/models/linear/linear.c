@@ -2,6 +2,7 @@
 #include "models/linear/linear.h"
 
 #include "base/numbers.h"
+#include "models/heldout.h"
 #include "models/linear/fitter.h"
 
 enum { USUAL_EVALUATIONS = 60, USUAL_EVALUATIONS_WITH_ARD = 300 };
@@ -36,40 +37,23 @@ static status open_offset(const problem *job, pool *memory, model *out, failure 
     return open_either(job, true, memory, out, error);
 }
 
-/* R = m + H, which stored.c checks. */
-static const model_block BLOCKS[] = {{"params/A", "RK", 0},
-                                     {"params/hidden_mean", "H", 0},
-                                     {"params/observed_mean", "D", 0},
-                                     {"params/diagonal", "", BLOCK_NOT_NEGATIVE},
-                                     {"params/input_var", "", BLOCK_POSITIVE},
-                                     {"params/noise_var", "", BLOCK_POSITIVE},
-                                     {NULL, NULL, 0}};
-
-static const model_block OFFSET_BLOCKS[] = {{"params/A", "DK", 0},
-                                            {"params/offset", "D", 0},
-                                            {"params/observed_mean", "D", 0},
-                                            {"params/diagonal", "", BLOCK_NOT_NEGATIVE},
-                                            {"params/input_var", "", BLOCK_POSITIVE},
-                                            {"params/noise_var", "D", BLOCK_POSITIVE},
-                                            {NULL, NULL, 0}};
-
 #define SHARED_BY_BOTH_KINDS                                                                       \
-    .takes_inputs = true, .inputs_match_data = true, .sizes = {"hidden", "factors"}, .cost = cost, \
-    .start = linear_start, .evaluate = linear_evaluate, .review = linear_review,                   \
-    .publish = linear_publish, .differentiate = linear_differentiate, .predict = linear_predict,   \
-    .simulate = linear_simulate
+    .sizes = {"hidden", "factors"}, .usual_sizes = "0-4,6,8", .score = score_by_density,           \
+    .cost = cost, .start = linear_start, .evaluate = linear_evaluate, .stages = LINEAR_STAGES,     \
+    .stage_of = linear_stage_of, .publish = linear_publish, .differentiate = linear_differentiate, \
+    .predict = linear_predict, .simulate = linear_simulate
 
 const model_kind LINEAR_OFFSET = {.name = "linear-offset",
                                   .title =
                                       "linear network with an offset and a noise for each unit",
-                                  .blocks = OFFSET_BLOCKS,
+                                  .about = &LINEAR_OFFSET_DESCRIPTION,
                                   .open = open_offset,
                                   SHARED_BY_BOTH_KINDS};
 
 const model_kind LINEAR = {
     .name = "linear",
     .title = "linear network with hidden units",
-    .blocks = BLOCKS,
+    .about = &LINEAR_DESCRIPTION,
     .open = open_linear,
     .rivals = {[RIVAL_PLAIN] = {.kind = &LINEAR, .description = "no hidden units"},
                [RIVAL_OFFSET] = {.kind = &LINEAR_OFFSET,

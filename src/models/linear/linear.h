@@ -8,10 +8,13 @@ extern const model_kind LINEAR;
 /* Its rival in a sweep: no hidden units, but an offset and a noise variance for each unit. */
 extern const model_kind LINEAR_OFFSET;
 
+extern const model_description LINEAR_DESCRIPTION, LINEAR_OFFSET_DESCRIPTION;
+
 /* The parts of a fit, as in model_kind. The context is a fitter (fitter.h). */
 status linear_start(void *context, double *x, failure *error);
 evaluation linear_evaluate(void *context, const double *x, double *gradient, double *reach);
-review linear_review(void *context, double *x, const climb *so_far);
+extern const model_stage LINEAR_STAGES[];
+size_t linear_stage_of(const void *context);
 status linear_publish(void *context, double *x, bundle *out, failure *error);
 
 /* What the first and the last of those take beyond the model's pool, on this rank. Local. */

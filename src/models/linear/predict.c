@@ -67,8 +67,8 @@ double linear_predict_bytes(size_t units, size_t factors, size_t hidden) {
 }
 
 status linear_predict(const problem *job, const bundle *stored, bundle *out, failure *error) {
-    const shard rows = job->inputs->rows;
-    const size_t m = job->inputs->columns, explained = job->data ? rows.count : 0;
+    const shard rows = problem_inputs(job)->rows;
+    const size_t m = problem_inputs(job)->columns, explained = problem_data(job) ? rows.count : 0;
     predictor self;
     TRY(stored_network(job, stored, &out->memory, &self.net, error));
     const size_t H = self.net.hidden;
@@ -85,15 +85,16 @@ status linear_predict(const problem *job, const bundle *stored, bundle *out, fai
     predict_shared(&self);
     for (size_t first = 0; first < rows.count; first += self.inferred.block) {
         const size_t count = min_size(self.inferred.block, rows.count - first);
-        const matrix inputs = mat(job->inputs->values + first * m, count, m);
+        const matrix inputs = mat(problem_inputs(job)->values + first * m, count, m);
         predict_mean(&self, inputs, first);
-        if (job->data)
-            explain_rows(&self, inputs, mat(job->data->values + first * m, count, m), first);
+        if (problem_data(job))
+            explain_rows(&self, inputs, mat(problem_data(job)->values + first * m, count, m),
+                         first);
         problem_tick(job, (double)(first + count) / (double)rows.count);
     }
     bundle_put_rows(out, "mean", self.mean, rows, m);
     bundle_put_rows(out, "var", self.var, rows, m);
-    if (job->data) {
+    if (problem_data(job)) {
         bundle_put_rows(out, "log_density", self.density, rows, 0);
         /* Spelled out, since H may be 0. */
         bundle_put(out, "hidden_inputs",

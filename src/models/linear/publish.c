@@ -120,12 +120,12 @@ status linear_publish(void *context, double *x, bundle *out, failure *error) {
         take_loadings(&self->net, position_blocks(best, best.x).gain_cholesky, self->room) &&
         (!self->plan.ard || put_precisions(self, out));
     TRY(comm_check_pool(ranks, &out->memory, error));
-    TRY(comm_agree(ranks, done ? STATUS_OK : FAIL(error, "the fitted A cannot be decomposed"),
+    TRY(comm_agree(ranks, done ? STATUS_OK : BREAK_DOWN(error, "the fitted A cannot be decomposed"),
                    error));
     if (self->net.per_unit)
         widen_noises(self);
     if (!likelihood_evaluate_at_best_means(&self->likely, &self->net, self->room))
-        return FAIL(error, "the likelihood of the fitted A is not finite");
+        return BREAK_DOWN(error, "the likelihood of the fitted A is not finite");
     bundle_put_number(out, "objective", self->likely.whole);
     put_parameters(self, out);
     TRY(summary_put(self, out, error));

@@ -45,7 +45,7 @@ static status mark_rounding(const comm *ranks, const table *from, scaled_columns
         return STATUS_OK;
     const moments measured = moments_create(from->columns, passing);
     TRY(comm_check_pool(ranks, passing, error));
-    moments_measure(ranks, from, NULL, NULL, &measured);
+    moments_measure(ranks, from, &measured);
     for (size_t i = 0; i < from->columns; i++)
         of.constant[i] = measured.spread[i] == 0;
     return STATUS_OK;
@@ -72,11 +72,11 @@ static status find_scale(const comm *ranks, const table *from, scaled_columns *o
 }
 
 static status find_scales(const problem *job, recordings *data, failure *error) {
-    TRY(find_scale(job->ranks, job->data, &data->y, error));
-    TRY(find_scale(job->ranks, job->inputs, &data->x, error));
+    TRY(find_scale(job->ranks, problem_data(job), &data->y, error));
+    TRY(find_scale(job->ranks, problem_inputs(job), &data->x, error));
     if (fabs(log(data->y.scale / data->x.scale)) > log(LIMIT_MAGNITUDE))
         return REFUSE(error, "the spreads of %s and %s differ by more than %g times: rescale one",
-                      job->data->source, job->inputs->source, LIMIT_MAGNITUDE);
+                      problem_data(job)->source, problem_inputs(job)->source, LIMIT_MAGNITUDE);
     return STATUS_OK;
 }
 
@@ -93,8 +93,8 @@ static void load_rows(const problem *job, const recordings *data, size_t first, 
     const size_t down = to.transposed ? 1 : to.stride, across = to.transposed ? to.stride : 1;
     const double per_input = 1 / data->x.scale, per_output = 1 / data->y.scale;
     for (size_t row = 0; row < count; row++) {
-        const double *x = job->inputs->values + (first + row) * m;
-        const double *y = job->data->values + (first + row) * m;
+        const double *x = problem_inputs(job)->values + (first + row) * m;
+        const double *y = problem_data(job)->values + (first + row) * m;
         for (size_t i = 0; i < m; i++) {
             to.at[row * down + i * across] = (x[i] - data->x.mean[i]) * per_input;
             to.at[row * down + (m + i) * across] = (y[i] - data->y.mean[i]) * per_output;
@@ -118,7 +118,7 @@ static void keep_reduced_rows(recordings *data, matrix L, matrix to) {
 /* `held` is the bytes in use beside the pool `passing`. */
 static status reduce_rows(const problem *job, recordings *data, double held, pool *passing,
                           matrix to, failure *error) {
-    const size_t count = job->data->rows.count;
+    const size_t count = problem_data(job)->rows.count;
     const reduction reduced = reduction_create(2 * data->units, passing);
     TRY(comm_check_memory(job->ranks, held + passing->bytes, "reducing the rows", error));
     TRY(comm_check_pool(job->ranks, passing, error));
@@ -143,26 +143,26 @@ static scaled_columns columns_create(size_t units, pool *memory) {
 
 status recordings_gather(const problem *job, scaling wanted, pool *memory, recordings *out,
                          failure *error) {
-    const size_t m = job->data->columns;
-    const bool reduced = recordings_reducible((double)job->data->rows.total, (double)m);
-    const shard share = reduced ? comm_shard(job->ranks, 2 * m) : job->data->rows;
+    const size_t m = problem_data(job)->columns;
+    const bool reduced = recordings_reducible((double)problem_data(job)->rows.total, (double)m);
+    const shard share = reduced ? comm_shard(job->ranks, 2 * m) : problem_data(job)->rows;
     const matrix both = mat(pool_doubles(memory, share.count, 2 * m), share.count, 2 * m);
     double *sums = pool_doubles(memory, m, 1);
     *out = (recordings){.ranks = job->ranks,
                         .units = m,
-                        .rows = (double)job->data->rows.total,
+                        .rows = (double)problem_data(job)->rows.total,
                         .x = columns_create(m, memory),
                         .y = columns_create(m, memory),
                         .share = share,
                         .reduced = reduced};
-    const double held = memory->bytes + problem_bytes(job);
+    const double held = memory->bytes + dataset_bytes(job->tables);
     TRY(comm_check_memory(job->ranks, held, "the linear model's rows", error));
     TRY(comm_check_pool(job->ranks, memory, error));
     out->inputs = mat_strided(both.at, share.count, m, 2 * m);
     out->outputs = mat_strided(both.at + (share.count ? m : 0), share.count, m, 2 * m);
 
-    take_moments(job->ranks, job->inputs, sums, out->x);
-    take_moments(job->ranks, job->data, sums, out->y);
+    take_moments(job->ranks, problem_inputs(job), sums, out->x);
+    take_moments(job->ranks, problem_data(job), sums, out->y);
     if (wanted == SCALE_BY_SPREAD)
         TRY(find_scales(job, out, error));
     pool passing = {0};

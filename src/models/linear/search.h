@@ -1,9 +1,9 @@
-/* The search for the sizes (docs/linear.md, "Finding the size"). linear_review takes its steps. */
+/* The search for the sizes (docs/linear.md, "Finding the size"). LINEAR_STAGES take its steps. */
 #pragma once
 
 #include "models/linear/fitter.h"
 
-/* The position to report: the optimiser's x or, during a trial, the kept one. */
+/* The position to report: the optimiser's x or, during an attempt, the kept one. */
 position search_best(const fitter *self, const double *x);
 
 /* True once the sizes stand. */

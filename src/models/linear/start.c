@@ -69,10 +69,11 @@ static status start_with(fitter *fit, pool *passing, position at, failure *error
     *fit->state.search = (progress){0};
     memset(at.chart_numbers, 0, position_chart_length(at.most) * sizeof(double));
     if (!start_at_size(fit, &self, at.most.factors, at))
-        return FAIL(error, "no start could be found for these data");
+        return BREAK_DOWN(error, "no start could be found for these data");
     if (fit->plan.ard && fit->plan.few_rows)
         shrink_start(fit, &self, at);
-    return STATUS_OK;
+    /* A guess that was given up was passed over, which would make this another start. */
+    return problem_gives_up(fit->job) ? FAIL(error, "the start was stopped") : STATUS_OK;
 }
 
 status linear_start(void *context, double *x, failure *error) {

@@ -2,7 +2,7 @@
 
 status stored_network(const problem *job, const bundle *stored, pool *memory, network *net,
                       failure *error) {
-    const size_t m = job->inputs->columns, rows = bundle_extent(stored, "params/A", 0);
+    const size_t m = problem_inputs(job)->columns, rows = bundle_extent(stored, "params/A", 0);
     const bool per_unit = bundle_find(stored, "params/noise_var")->dims > 0;
     const size_t H = per_unit ? 0 : bundle_extent(stored, "params/hidden_mean", 0);
     if (rows != m + H)

@@ -73,11 +73,11 @@ static void warn_of_copies(const problem *job, copies copied, bundle *out) {
                     "%s has %zu column%s of %zu that only repeat%s a column of %s, perhaps shifted "
                     "or scaled (%soutput %s repeats input %s). Check that --data holds the outputs "
                     "and --inputs the inputs.",
-                    job->data->source, copied.count, text_plural(copied.count), job->data->columns,
-                    copied.count == 1 ? "s" : "", job->inputs->source,
-                    copied.count > 1 ? "for one, " : "",
-                    text_name_or_number(&job->data->column_names, copied.output).text,
-                    text_name_or_number(&job->inputs->column_names, copied.input).text);
+                    problem_data(job)->source, copied.count, text_plural(copied.count),
+                    problem_data(job)->columns, copied.count == 1 ? "s" : "",
+                    problem_inputs(job)->source, copied.count > 1 ? "for one, " : "",
+                    text_name_or_number(&problem_data(job)->column_names, copied.output).text,
+                    text_name_or_number(&problem_inputs(job)->column_names, copied.input).text);
 }
 
 static void warn_of_misfit(comparison regression, bundle *out) {
@@ -119,11 +119,11 @@ void warnings_put(const fitter *fit, const diagnosis *found, bundle *out) {
         bundle_add_line(out, WARNINGS,
                         "%s is an exact linear function of %s, which leaves nothing for noise or "
                         "hidden input. Check that it was not computed from them.",
-                        job->data->source, job->inputs->source);
+                        problem_data(job)->source, problem_inputs(job)->source);
     if (found->regression.misfit)
         warn_of_misfit(found->regression, out);
-    warn_of_constants(job->data, fit->data.y, out);
-    warn_of_constants(job->inputs, fit->data.x, out);
+    warn_of_constants(problem_data(job), fit->data.y, out);
+    warn_of_constants(problem_inputs(job), fit->data.x, out);
     if (found->noise_at_floor)
         bundle_add_line(out, WARNINGS,
                         "The noise variance is at or near its floor: the data have no noise, "

@@ -5,10 +5,9 @@
  * same; but it lets one coordinate do what would take a curved path in all (docs/optimiser.md). */
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/numbers.h"
 #include "models/gp/covariance/covariance.h"
-
-#define LEAST_ARD 1e-300 /* files hold positive weights, however far one was switched off */
 
 typedef struct {
     covariance base;

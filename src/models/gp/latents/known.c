@@ -18,7 +18,7 @@ static const latents_kind KNOWN = {.inducing_reach = inducing_reach};
 
 status known_latents(const workshop *shop, latents **built, failure *error) {
     const problem *job = shop->job;
-    const table *inputs = job->inputs;
+    const table *inputs = problem_inputs(job);
     latents *self = pool_take(shop->memory, 1, sizeof *self);
     const latents made = latents_create(&KNOWN, shop->dims, shop->memory);
     TRY(comm_check_pool(job->ranks, shop->memory, error));

@@ -70,7 +70,7 @@ static status fill_cells(placement *work, const table *data, double *mean, doubl
 
 status predict_by_placing(const problem *job, const recipe *parts, const bundle *stored,
                           bundle *out, failure *error) {
-    const shard rows = job->data->rows;
+    const shard rows = problem_data(job)->rows;
     const size_t anchor_count = bundle_extent(stored, "posterior/anchors", 0);
     if (anchor_count == 0)
         return REFUSE(error, "/posterior/anchors is empty: new rows have nowhere to start from");
@@ -81,7 +81,7 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
     placement work = placement_create(fit, anchors, rows.count, &out->memory);
     double *mean = pool_doubles(&out->memory, rows.count, fit->columns),
            *var = pool_doubles(&out->memory, rows.count, fit->columns);
-    TRY(comm_check_memory(job->ranks, out->memory.bytes + job->data->memory.bytes,
+    TRY(comm_check_memory(job->ranks, out->memory.bytes + problem_data(job)->memory.bytes,
                           "this prediction", error));
     TRY(comm_check_pool(job->ranks, &out->memory, error));
     table usable;

@@ -5,7 +5,7 @@
 
 status predict_usable_data(const problem *job, const bundle *stored, pool *memory, table *usable,
                            failure *error) {
-    const table *data = job->data;
+    const table *data = problem_data(job);
     const double *observed = bundle_doubles(stored, "posterior/observed");
     size_t unseen = 0, first = 0;
     for (size_t d = data->columns; d-- > 0;)
@@ -53,8 +53,8 @@ status predict_at_points(const problem *job, const recipe *parts, const table *p
     double *mean = pool_doubles(&out->memory, rows.count, D),
            *var = pool_doubles(&out->memory, rows.count, D);
     posterior *fit;
-    TRY(comm_check_memory(job->ranks, out->memory.bytes + problem_bytes(job), "this prediction",
-                          error));
+    TRY(comm_check_memory(job->ranks, out->memory.bytes + dataset_bytes(job->tables),
+                          "this prediction", error));
     TRY(posterior_open(job, parts, stored, &out->memory, &fit, error));
     for (size_t first = 0; first < rows.count; first += ROWS_A_TICK) {
         posterior_at_points(fit, points->values + first * fit->dims,
@@ -65,5 +65,5 @@ status predict_at_points(const problem *job, const recipe *parts, const table *p
     posterior_restore_units(fit, rows.count, mean, var);
     bundle_put_rows(out, "mean", mean, rows, D);
     bundle_put_rows(out, "var", var, rows, D);
-    return job->data ? put_log_density(job, stored, out, error) : STATUS_OK;
+    return problem_data(job) ? put_log_density(job, stored, out, error) : STATUS_OK;
 }

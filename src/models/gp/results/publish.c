@@ -61,7 +61,7 @@ static status put_objective(assembly *gp, const double *x, const bound_posterior
     enum { MOST_RAISES = 8, RAISE = 4 };
     double value = objective_with_posteriors(gp, x, found);
     for (int raises = 0; !isfinite(value); raises++) {
-        if (raises == MOST_RAISES || !comm_least(gp->job->ranks, !problem_tick(gp->job, 1)))
+        if (raises == MOST_RAISES || problem_gives_up(gp->job))
             return BREAK_DOWN(error, "the bound is not finite at the fitted parameters");
         gp->state.jitter *= RAISE;
         value = objective_with_posteriors(gp, x, found);

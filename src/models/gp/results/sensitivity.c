@@ -20,7 +20,8 @@ static status measure(const assembly *gp, pool *memory, bundle *out, failure *er
     for (size_t n = 0; n < count; n++) {
         posterior_slopes(fit, sample + n * Q, slopes);
         for (size_t i = 0; i < D * Q; i++) {
-            const double spread = wild_tame_spread(job->wild_inputs, i % Q, gp->space->unit[i % Q]);
+            const double spread =
+                wild_tame_spread(problem_wild(job, TABLE_INPUTS), i % Q, gp->space->unit[i % Q]);
             sensitivity[i % Q] += square(slopes[i] * spread) / ((double)(count * D) * Y->variance);
         }
     }

@@ -32,7 +32,7 @@ static double gain_over_unequal_noise(const assembly *gp, const bundle *out) {
     const centring *columns = &gp->views[0].columns;
     const double least = bundle_number(out, "params/noise_var");
     double gain = bundle_number(out, "objective");
-    for (size_t d = 0; d < gp->job->data->columns; d++) {
+    for (size_t d = 0; d < problem_data(gp->job)->columns; d++) {
         const double variance = square(columns->spread[d] / columns->scale[d]),
                      level = fmax(variance, least);
         gain += columns->count[d] * (LOG_TWO_PI + log(level) + variance / level) / 2;
@@ -42,7 +42,7 @@ static double gain_over_unequal_noise(const assembly *gp, const bundle *out) {
 
 /* What chance could gain: BIC's price of the signal variance and of each weight in use. */
 static double chance_gain(const assembly *gp, size_t used) {
-    return (double)(1 + used) * log((double)gp->job->data->rows.total) / 2;
+    return (double)(1 + used) * log((double)problem_data(gp->job)->rows.total) / 2;
 }
 
 /* Puts `active`, and gives their count. None is in use if together they gain no more than chance
@@ -69,7 +69,8 @@ static const char *use_of(const bundle *out, size_t q) {
 static void describe_use(const assembly *gp, size_t used, const char *thing, bundle *out) {
     const size_t Q = gp->dims;
     const double gain = gain_over_noise(gp, out);
-    const bool has_wild = wild_any(gp->job->wild_data) || wild_any(gp->job->wild_inputs);
+    const bool has_wild = wild_any(problem_wild(gp->job, TABLE_DATA)) ||
+                          wild_any(problem_wild(gp->job, TABLE_INPUTS));
     if (used > 0)
         bundle_add_line(out, "summary/findings", "%zu of %zu %s%s %s in use.", used, Q, thing,
                         text_plural(Q), used == 1 ? "is" : "are");
@@ -86,7 +87,7 @@ static void describe_use(const assembly *gp, size_t used, const char *thing, bun
     else
         bundle_add_line(out, "summary/findings",
                         "No structure was found: no %s is in use, and %sthe data look like noise.",
-                        thing, gp->job->inputs ? "given these inputs " : "");
+                        thing, problem_inputs(gp->job) ? "given these inputs " : "");
 }
 
 static void describe_noise(const assembly *gp, bundle *out) {
@@ -105,12 +106,12 @@ static void describe_noise(const assembly *gp, bundle *out) {
 }
 
 static double tame_spread(const assembly *gp, size_t d) {
-    return wild_tame_spread(gp->job->wild_data, d, gp->views[0].columns.spread[d]);
+    return wild_tame_spread(problem_wild(gp->job, TABLE_DATA), d, gp->views[0].columns.spread[d]);
 }
 
 /* `is_suspect`: the fit shows that the spreads matter, however alike they are. */
 static void advise_on_units(const assembly *gp, bool is_suspect, bundle *out) {
-    const table *data = gp->job->data;
+    const table *data = problem_data(gp->job);
     size_t widest = 0, narrowest = 0;
     for (size_t d = 0; d < data->columns; d++) {
         if (tame_spread(gp, d) > tame_spread(gp, widest))
@@ -175,13 +176,13 @@ void summarise_sparse_gp(const assembly *gp, bundle *out) {
         if (gp->space->unit[q] > 0)
             snprintf(lengthscale, sizeof lengthscale, "%.3g", 1 / sqrt(ard[q]));
         bundle_add_line(out, "summary/table", "%-20s  %11s  %11.3g  %s",
-                        text_name_or_number(&gp->job->inputs->column_names, q).text, lengthscale,
-                        sensitivity[q], use_of(out, q));
+                        text_name_or_number(&problem_inputs(gp->job)->column_names, q).text,
+                        lengthscale, sensitivity[q], use_of(out, q));
     }
     describe_use(gp, used, "input", out);
     describe_noise(gp, out);
     advise_on_units(gp, false, out);
-    if (gp->points < gp->job->data->rows.total)
+    if (gp->points < problem_data(gp->job)->rows.total)
         bundle_add_line(
             out, "summary/advice",
             "To see whether more inducing points help, try ardent sweep with --inducing %zu,%zu.",

@@ -54,11 +54,12 @@ static void place_rows(const assembly *gp, const linear_limit *pca, double *x) {
 static void cover_wild_rows(const assembly *gp, const double *mean, double *points) {
     enum { POINTS_FOR_ONE_TAKEN = 3 };
     const problem *job = gp->job;
-    const table *data = job->data;
-    const size_t Q = gp->dims,
-                 most = wild_any(job->wild_data) ? gp->points / POINTS_FOR_ONE_TAKEN : 0;
+    const table *data = problem_data(job);
+    const size_t Q = gp->dims, most = wild_any(problem_wild(job, TABLE_DATA))
+                                          ? gp->points / POINTS_FOR_ONE_TAKEN
+                                          : 0;
     for (size_t taken = 0, n = 0; taken < most; taken++) {
-        while (n < data->rows.count && !wild_in_row(job->wild_data, data, n))
+        while (n < data->rows.count && !wild_in_row(problem_wild(job, TABLE_DATA), data, n))
             n++;
         const uint64_t owner =
             comm_least(job->ranks, n < data->rows.count ? (uint64_t)job->ranks->rank : UINT64_MAX);

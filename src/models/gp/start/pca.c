@@ -83,7 +83,7 @@ static bool iterate(const iteration *it, matrix next) {
         it->image.at[i] = random_normal(0, STREAM_DIRECTIONS, it->Y->order[i % D], i / D);
     matrix_zero(it->scores);
     for (int round = 1; round <= rounds; round++) {
-        if (!comm_least(it->ranks, !problem_tick(it->job, 0)))
+        if (problem_gives_up(it->job))
             return false;
         matrix_copy(it->image, it->basis);
         sound &= matrix_orthonormalize_rows(it->basis);

@@ -23,7 +23,8 @@ status start_sparse_gp(void *self, double *x, failure *error) {
         for (size_t i = q; i < M * Q; i += Q)
             points[i] = unit > 0 ? (points[i] - space->origin[q]) / unit : 0;
         if (unit > 0) { /* a wild cell widens the unit, but not the distance between the points */
-            const double spread = wild_tame_spread(gp->job->wild_inputs, q, unit) / unit;
+            const double spread =
+                wild_tame_spread(problem_wild(gp->job, TABLE_INPUTS), q, unit) / unit;
             start_part_points(gp, q, spread, x);
             log_stretch[q] = log(stretch / spread);
         }

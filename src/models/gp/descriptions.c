@@ -1,0 +1,73 @@
+/* The GP models' tables and arrays (docs/files.md). Their own axes are
+ *   Q latent dimensions or inputs    M inducing points    G patterns of gaps    A anchors */
+#include "models/gp/gp.h"
+
+enum { FOR_USING = FOR_EVAL | FOR_PREDICT };
+
+static const model_array VIEW_ARRAYS[] = {
+    {"params/inducing", "MQ", HOLDS_FINITE, FOR_USING},
+    {"params/ard", "Q", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING},
+    {"params/signal_var", "", HOLDS_POSITIVE, FOR_USING},
+    {"params/noise_var", "", HOLDS_POSITIVE, FOR_USING},
+    {"params/jitter", "", HOLDS_NOT_NEGATIVE, FOR_USING},
+    {"params/offset", "D", HOLDS_FINITE, FOR_USING | FOR_SHOWING},
+    {"params/scale", "D", HOLDS_POSITIVE, FOR_USING},
+    {"posterior/whitener", "MM", HOLDS_FINITE, FOR_PREDICT},
+    {"posterior/weights", "DM", HOLDS_FINITE, FOR_PREDICT},
+    {"posterior/covariance", "GMM", HOLDS_FINITE, FOR_PREDICT},
+    {"posterior/observed", "D", HOLDS_FINITE, FOR_PREDICT},
+    {"posterior/pattern", "D", HOLDS_NOT_NEGATIVE, FOR_PREDICT},
+    {"active", "Q", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {0}};
+
+static const model_array FREE_LATENT_ARRAYS[] = {
+    {"params/latent_mean", "NQ", HOLDS_FINITE, FOR_EVAL | FOR_SHOWING},
+    {"params/latent_var", "NQ", HOLDS_POSITIVE, FOR_EVAL | FOR_SHOWING},
+    {"posterior/anchors", "AQ", HOLDS_FINITE, FOR_PREDICT},
+    {"information", "Q", HOLDS_FINITE, FOR_SHOWING},
+    {"latent_mean", "NQ", HOLDS_FINITE, FOR_SHOWING},
+    {"latent_var", "NQ", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"truth/latents", "NQ", HOLDS_FINITE, FOR_SHOWING},
+    {0}};
+
+static const model_array INPUT_ARRAYS[] = {{"sensitivity", "Q", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+                                           {"X", "NQ", HOLDS_ANY_NUMBER, FOR_SHOWING},
+                                           {"names/inputs", "Q", HOLDS_TEXT, FOR_SHOWING},
+                                           {0}};
+
+const model_description GPLVM_DESCRIPTION = {
+    .tables =
+        (const table_use[]){{'D', TABLE_DATA, .takes_missing = true, .is_needed_to_predict = true},
+                            {0}},
+    .axes = (const model_axis[]){COMMON_AXES("column"), {'Q', "latent", NULL, NULL}, {0}},
+    .arrays = {VIEW_ARRAYS, FREE_LATENT_ARRAYS, COMMON_ARRAYS},
+    .sheets = (const model_sheet[]){{"latents.csv",
+                                     {"params/latent_mean", "params/latent_var", "names/labels"}},
+                                    {"latents.csv", {"latent_mean", "latent_var", "names/labels"}},
+                                    {"latent_mean.csv", {"params/latent_mean"}},
+                                    {"latent_mean.csv", {"latent_mean"}},
+                                    {"relevance.csv", {"params/ard", "information", "active"}},
+                                    {"explained.csv", {"explained"}},
+                                    COMMON_SHEETS,
+                                    {"true_latents.csv", {"truth/latents"}},
+                                    {0}},
+    .figures = (const model_figure[]){FIGURE_CONVERGENCE, FIGURE_INFORMATION, FIGURE_LATENTS,
+                                      FIGURE_EXPLAINED, 0},
+    .explaining = "the fit accounts",
+};
+
+const model_description SPARSE_GP_DESCRIPTION = {
+    .tables = (const table_use[]){{'D', TABLE_DATA, .takes_missing = true},
+                                  {'Q', TABLE_INPUTS, .is_needed_to_predict = true,
+                                   .weighing = WEIGH_EACH_ALONE},
+                                  {0}},
+    .axes = (const model_axis[]){COMMON_AXES("column"), {'Q', "input", "names/inputs", NULL}, {0}},
+    .arrays = {VIEW_ARRAYS, INPUT_ARRAYS, COMMON_ARRAYS},
+    .sheets = (const model_sheet[]){{"relevance.csv", {"params/ard", "sensitivity", "active"}},
+                                    {"explained.csv", {"explained"}},
+                                    COMMON_SHEETS,
+                                    {"X.csv", {"X"}},
+                                    {0}},
+    .figures = (const model_figure[]){FIGURE_CONVERGENCE, FIGURE_SENSITIVITY, FIGURE_EXPLAINED, 0},
+    .explaining = "the fit accounts",
+};

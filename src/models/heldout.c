@@ -1,0 +1,65 @@
+#include "models/heldout.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/random.h"
+
+#define HIDDEN_SHARE 0.3
+
+status score_by_density(const model_kind *kind, const problem *held, size_t fold,
+                        const bundle *fitted, double *scores, failure *error) {
+    (void)fold;
+    bundle predicted = {0};
+    const status result = kind->predict(held, fitted, &predicted, error);
+    if (result == STATUS_OK)
+        memcpy(scores, bundle_doubles(&predicted, "log_density"),
+               problem_data(held)->rows.count * sizeof *scores);
+    bundle_free(&predicted);
+    return result;
+}
+
+/* Copies a row, less that share of its observed cells and at least one. */
+static void hide_cells(uint64_t seed, uint64_t key, size_t D, const double *row, double *shown) {
+    double left = 0;
+    for (size_t d = 0; d < D; d++)
+        left += !isnan(row[d]);
+    double wanted = fmax(1, round(HIDDEN_SHARE * left));
+    for (size_t d = 0; d < D; d++) {
+        const bool hides =
+            !isnan(row[d]) && random_uniform(seed, STREAM_HIDDEN_CELLS, key, d) * left-- < wanted;
+        shown[d] = hides ? NAN : row[d];
+        wanted -= hides;
+    }
+}
+
+static status predict_hidden(const model_kind *kind, const problem *held, size_t fold,
+                             const bundle *fitted, bundle *predicted, double *scores,
+                             failure *error) {
+    const table *whole = problem_data(held);
+    const size_t D = whole->columns, rows = whole->rows.count;
+    dataset tables = *held->tables; /* borrowed, so not freed */
+    table *shown = &tables.of[0].rows;
+    problem job = *held;
+    job.tables = &tables;
+    shown->values = pool_doubles(&predicted->memory, rows, D);
+    TRY(comm_check_pool(job.ranks, &predicted->memory, error));
+    for (size_t n = 0; n < rows; n++)
+        hide_cells(job.settings->seed, (whole->rows.first + n) * job.settings->folds + fold, D,
+                   whole->values + n * D, shown->values + n * D);
+    TRY(table_inspect(job.ranks, shown, error));
+    TRY(kind->predict(&job, fitted, predicted, error));
+    const double *mean = bundle_doubles(predicted, "mean"), *var = bundle_doubles(predicted, "var");
+    for (size_t i = 0; i < rows * D; i++)
+        if (isnan(shown->values[i]) && !isnan(whole->values[i]))
+            scores[i / D] += log_normal_density(whole->values[i], mean[i], var[i]);
+    return STATUS_OK;
+}
+
+status score_by_hidden_cells(const model_kind *kind, const problem *held, size_t fold,
+                             const bundle *fitted, double *scores, failure *error) {
+    bundle predicted = {0};
+    const status result = predict_hidden(kind, held, fold, fitted, &predicted, scores, error);
+    bundle_free(&predicted);
+    return result;
+}

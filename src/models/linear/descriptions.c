@@ -1,0 +1,66 @@
+/* The linear models' tables and arrays (docs/linear.md). Their own axes are
+ *   K factors    H hidden units    R = D + H units */
+#include "models/linear/linear.h"
+
+enum { FOR_USING = FOR_EVAL | FOR_PREDICT };
+
+static const model_array NETWORK_ARRAYS[] = {
+    {"params/A", "RK", HOLDS_FINITE, FOR_USING | FOR_SHOWING},
+    {"params/observed_mean", "D", HOLDS_FINITE, FOR_USING | FOR_SHOWING},
+    {"params/diagonal", "", HOLDS_NOT_NEGATIVE, FOR_USING},
+    {"params/input_var", "", HOLDS_POSITIVE, FOR_USING},
+    {"params/row_precision", "R", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"params/column_precision", "K", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"active_hidden", "H", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"active_factors", "K", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"hidden_inputs", "NH", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"X", "ND", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"truth/hidden_inputs", "NH", HOLDS_FINITE, FOR_SHOWING},
+    {"truth/A", "RK", HOLDS_FINITE, FOR_SHOWING},
+    {0}};
+
+static const model_array WITH_HIDDEN_UNITS[] = {
+    {"params/hidden_mean", "H", HOLDS_FINITE, FOR_USING | FOR_SHOWING},
+    {"params/noise_var", "", HOLDS_POSITIVE, FOR_USING},
+    {0}};
+
+static const model_array WITH_OFFSETS[] = {
+    {"params/offset", "D", HOLDS_FINITE, FOR_USING | FOR_SHOWING},
+    {"params/noise_var", "D", HOLDS_POSITIVE, FOR_USING},
+    {0}};
+
+static const table_use TABLES[] = {
+    {.axis = 'D', .role = TABLE_DATA},
+    {.axis = 'D', .role = TABLE_INPUTS, .is_needed_to_predict = true},
+    {0}};
+
+static const model_axis AXES[] = {COMMON_AXES("unit"),
+                                  {'K', "factor", NULL, NULL},
+                                  {'H', "hidden", NULL, NULL},
+                                  {'R', "unit", NULL, "DH"},
+                                  {0}};
+
+static const model_sheet SHEETS[] = {
+    {"explained.csv", {"explained"}},
+    {"A.csv", {"params/A"}},
+    {"row_precision.csv", {"params/row_precision"}},
+    {"column_precision.csv", {"params/column_precision", "active_factors"}},
+    {"hidden_units.csv", {"params/hidden_mean", "active_hidden"}},
+    COMMON_SHEETS,
+    {"hidden_inputs.csv", {"hidden_inputs"}},
+    {"X.csv", {"X"}},
+    {"true_hidden_inputs.csv", {"truth/hidden_inputs"}},
+    {"true_A.csv", {"truth/A"}},
+    {0}};
+
+static const model_figure FIGURES[] = {FIGURE_CONVERGENCE, FIGURE_FACTOR_PRECISIONS,
+                                       FIGURE_LOADINGS,    FIGURE_UNIT_PRECISIONS,
+                                       FIGURE_EXPLAINED,   0};
+
+#define EXPLAINING "the recorded inputs account"
+
+const model_description LINEAR_DESCRIPTION = {
+    TABLES, AXES, {NETWORK_ARRAYS, WITH_HIDDEN_UNITS, COMMON_ARRAYS}, SHEETS, FIGURES, EXPLAINING};
+
+const model_description LINEAR_OFFSET_DESCRIPTION = {
+    TABLES, AXES, {NETWORK_ARRAYS, WITH_OFFSETS, COMMON_ARRAYS}, SHEETS, FIGURES, EXPLAINING};

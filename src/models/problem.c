@@ -1,0 +1,44 @@
+#include "models/problem.h"
+
+const role_description ROLES[TABLE_ROLES] = {
+    [TABLE_DATA] = {"data", "names/columns"},
+    [TABLE_INPUTS] = {"inputs", "names/inputs"},
+    [TABLE_LATENTS] = {"latents", NULL},
+};
+
+table *dataset_add(dataset *tables, table_role role) {
+    job_table *added = &tables->of[tables->count++];
+    *added = (job_table){.role = role};
+    return &added->rows;
+}
+
+void dataset_free(dataset *tables) {
+    for (size_t i = 0; i < tables->count; i++)
+        table_free(&tables->of[i].rows);
+    pool_free(&tables->memory);
+    tables->count = 0;
+}
+
+double dataset_bytes(const dataset *tables) {
+    double bytes = tables->memory.bytes;
+    for (size_t i = 0; i < tables->count; i++)
+        bytes += tables->of[i].rows.memory.bytes;
+    return bytes;
+}
+
+static const job_table *find(const problem *job, table_role role) {
+    for (size_t i = 0; job->tables && i < job->tables->count; i++)
+        if (job->tables->of[i].role == role)
+            return &job->tables->of[i];
+    return NULL;
+}
+
+const table *problem_table(const problem *job, table_role role) {
+    const job_table *found = find(job, role);
+    return found ? &found->rows : NULL;
+}
+
+const wild_cells *problem_wild(const problem *job, table_role role) {
+    const job_table *found = find(job, role);
+    return found ? found->wild : NULL;
+}

@@ -1,0 +1,76 @@
+/* One job as a model sees it: its ranks, its settings, and a list of tables, each with a role. */
+#pragma once
+
+#include "config/settings.h"
+#include "io/table.h"
+#include "models/wild.h"
+
+typedef enum {
+    TABLE_DATA,    /* what the model explains */
+    TABLE_INPUTS,  /* what is known of the same rows */
+    TABLE_LATENTS, /* points for predict to decode */
+    TABLE_ROLES
+} table_role;
+
+typedef struct {
+    const char *option;       /* that names its source */
+    const char *column_names; /* where a model file keeps them */
+} role_description;
+
+extern const role_description ROLES[TABLE_ROLES];
+
+typedef struct {
+    table_role role;
+    table rows;
+    const wild_cells *wild; /* for a fit, once dataset_screen has run; else null */
+} job_table;
+
+enum { MOST_TABLES = TABLE_ROLES };
+
+/* In the order of their roles. */
+typedef struct {
+    job_table of[MOST_TABLES];
+    size_t count;
+    pool memory;
+} dataset; /* starts as {0} */
+
+typedef struct {
+    const comm *ranks;
+    const settings *settings;
+    const dataset *tables;
+    const logger *log;
+    /* Called often during slow work, and may be null. After true, on any rank, the model may give
+     * up: with a failure, or with an evaluation that is not finite. It then stays true. */
+    bool (*tick)(void *context, double fraction_done);
+    void *tick_context;
+} problem;
+
+/* Local, unless it says otherwise. */
+
+/* An empty table at the end of the list. */
+table *dataset_add(dataset *tables, table_role role);
+void dataset_free(dataset *tables);
+
+/* The memory of its tables on this rank. */
+double dataset_bytes(const dataset *tables);
+
+/* Null if the job has no table in that role. */
+const table *problem_table(const problem *job, table_role role);
+const wild_cells *problem_wild(const problem *job, table_role role);
+
+static inline const table *problem_data(const problem *job) {
+    return problem_table(job, TABLE_DATA);
+}
+
+static inline const table *problem_inputs(const problem *job) {
+    return problem_table(job, TABLE_INPUTS);
+}
+
+static inline bool problem_tick(const problem *job, double fraction_done) {
+    return job->tick && job->tick(job->tick_context, fraction_done);
+}
+
+/* Collective: whether the tick says so on any rank. */
+static inline bool problem_gives_up(const problem *job) {
+    return !comm_least(job->ranks, !problem_tick(job, 0));
+}
