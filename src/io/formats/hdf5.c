@@ -131,11 +131,11 @@ static status open_matrix(hdf5_reading *reading, failure *error) {
     hdf5_place *place = &reading->place;
     const char *path = place->request->path;
     place->file = hdf5_open(path);
+    if (!reading->convention)
+        reading->convention = recognise(place->file, path);
     if (place->file < 0)
         return REFUSE(error, "%s is a truncated or damaged HDF5 file, or is still being written",
                       path);
-    if (!reading->convention)
-        reading->convention = recognise(place->file, path);
     TRY(choose_name(reading, error));
     place->object = H5Oopen(place->file, place->name, H5P_DEFAULT);
     const char *why = reading->convention->describe(place, &reading->matrix);

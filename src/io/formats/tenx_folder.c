@@ -106,6 +106,14 @@ static const cell *name_in(const record *row, int axis) {
     return record_cell(row, axis == GENES && record_cell(row, 1)->length > 0);
 }
 
+/* Passes over lines of only tabs, which a spreadsheet may leave. */
+static status next_name(record_reader *reader, record *row, failure *error) {
+    do
+        TRY(records_next(reader, row, error));
+    while (row->count > 0 && row->used == 0);
+    return STATUS_OK;
+}
+
 /* Checks the names against the matrix, and finds the width that they need. */
 static status measure_names(const tenx_reading *reading, int axis, size_t *width, failure *error) {
     const market_header *header = &reading->matrix.header;
@@ -115,7 +123,7 @@ static status measure_names(const tenx_reading *reading, int axis, size_t *width
     uint64_t count = 0;
     TRY(records_rewind(reading->name_readers[axis], '\t', 1, error));
     for (record row;; count++) {
-        TRY(records_next(reading->name_readers[axis], &row, error));
+        TRY(next_name(reading->name_readers[axis], &row, error));
         if (row.count == 0)
             break;
         if (row.bad_quotes || name_in(&row, axis)->length > LIMIT_NAME_BYTES)
@@ -141,7 +149,7 @@ static status read_names(const tenx_reading *reading, int axis, const text_list 
                          size_t count, failure *error) {
     for (size_t i = 0; i < count; i++) {
         record row;
-        TRY(records_next(reading->name_readers[axis], &row, error));
+        TRY(next_name(reading->name_readers[axis], &row, error));
         strncpy(text_at(piece, i), name_in(&row, axis)->text, piece->width - 1);
     }
     return STATUS_OK;

@@ -7,7 +7,7 @@ enum { SAMPLE_RECORDS = 500, SAMPLE_BYTES = 1 << 20, FEWEST_RECORDS = 6 };
 typedef struct {
     uint64_t line;
     size_t cells, used, numbers, words;
-    bool commented, starts_empty;
+    bool commented, starts_empty, heads_names;
 } outline;
 
 /* The first records as one separator splits them. Lines of only separators are left out. */
@@ -25,7 +25,8 @@ static outline outline_of(const record *row) {
                      .cells = row->count,
                      .used = row->used,
                      .commented = row->commented,
-                     .starts_empty = row->cells[0].kind == CELL_EMPTY};
+                     .starts_empty = row->cells[0].kind == CELL_EMPTY,
+                     .heads_names = cell_heads_names(&row->cells[0])};
     for (size_t i = 0; i < row->used; i++) {
         shape.numbers += row->cells[i].kind == CELL_NUMBER || row->cells[i].kind == CELL_INFINITE;
         shape.words += row->cells[i].kind == CELL_WORD;
@@ -112,7 +113,7 @@ static bool looks_like_title(const sample *seen, size_t index) {
     if (row->cells + 1 < seen->used)
         return row->numbers == 0 || row->words > seen->words || stands_apart;
     if (row->used == 1 && seen->used > 2) /* padded by a spreadsheet */
-        return seen->words == 0 || row[1].starts_empty;
+        return seen->words == 0 || row[1].starts_empty || row[1].heads_names;
     return row->used > seen->cells && stands_apart;
 }
 
@@ -135,6 +136,14 @@ static size_t find_start(const sample *seen) {
     return start;
 }
 
+/* Whether the line right above the header could be one as well, as when units stand below names. */
+static bool has_rival(const sample *seen, size_t start) {
+    const outline *header = &seen->records[start];
+    return start > 0 && seen->used > 2 && !header[-1].commented &&
+           header[-1].line + 1 == header->line && header[-1].cells == header->cells &&
+           header[-1].used >= header->used && looks_like_header(seen, &header[-1]);
+}
+
 status dialect_find(record_reader *reader, text_dialect *dialect, failure *error) {
     sample best, next;
     TRY(take_sample(reader, '\t', &best, error));
@@ -147,6 +156,7 @@ status dialect_find(record_reader *reader, text_dialect *dialect, failure *error
     *dialect = (text_dialect){.separator = best.separator,
                               .cells = best.cells,
                               .first_line = best.records[start].line,
-                              .title_line = start > 0 ? best.records[0].line : 0};
+                              .title_line = start > 0 ? best.records[0].line : 0,
+                              .title_may_be_header = has_rival(&best, start)};
     return STATUS_OK;
 }

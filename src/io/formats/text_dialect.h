@@ -8,6 +8,7 @@ typedef struct {
     size_t cells;        /* on a line of data, a trailing empty one included; 0 in an empty file */
     uint64_t first_line; /* the header, or else the first row */
     uint64_t title_line; /* the first line of any text above that, or 0 */
+    bool title_may_be_header;
     /* The rest is set by a published format alone. It has a header, and a sample a column. */
     const char *format;       /* "a GCT file", or null */
     size_t text_columns;      /* at the left, the first being the row names */

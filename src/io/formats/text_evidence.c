@@ -48,7 +48,7 @@ static void compare(evidence *seen, double value, const double *line, size_t ste
     seen->far += value > 2 * most - least || value < 2 * least - most;
 }
 
-static bool lies_far_off(evidence seen) {
+bool evidence_lies_far_off(evidence seen) {
     return seen.neighbours >= ENOUGH_TO_COMPARE && 3 * seen.far >= 2 * seen.compared;
 }
 
@@ -114,7 +114,8 @@ bool evidence_leaves_doubt(evidence seen) {
         seen.from_zero || (seen.in_runs && seen.repeats == 0 && seen.numbers > 2);
     return seen.numbers > 0 &&
            (pandas_like || seen.stands_out || (seen.whole && seen.chance_of_whole < RARELY) ||
-            lies_far_off(seen) || (seen.rising && seen.numbers >= TOO_MANY_TO_RISE_BY_CHANCE));
+            evidence_lies_far_off(seen) ||
+            (seen.rising && seen.numbers >= TOO_MANY_TO_RISE_BY_CHANCE));
 }
 
 bool evidence_is_plain(evidence seen) {

@@ -31,5 +31,8 @@ bool evidence_is_plain(evidence seen);
  * repeats count against names, unless a word leads them, as in "day, 1, 1, 2, 2". */
 bool evidence_differs_in_kind(evidence seen, bool led_by_word);
 
+/* Most of its numbers lie far outside the data that they would name. */
+bool evidence_lies_far_off(evidence seen);
+
 /* Too little to take numbers for names, but enough to warn that they were not. */
 bool evidence_leaves_doubt(evidence seen);

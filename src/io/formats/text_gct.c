@@ -8,13 +8,11 @@
 
 enum { GENES, SAMPLES, GENE_NOTES, SAMPLE_NOTES, SIZES };
 
-status dialect_of_gct(record_reader *reader, text_dialect *dialect, failure *error) {
-    bool may_be;
-    TRY(records_start_with(reader, "#1.", &may_be, error));
-    if (!may_be)
-        return STATUS_OK;
+static status try_separator(record_reader *reader, char separator, text_dialect *dialect,
+                            failure *error) {
     record row;
-    TRY(records_rewind(reader, ' ', 1, error));
+    TRY(records_rewind(reader, separator == '\t' ? ' ' : separator, 1,
+                       error)); /* sizes may have spaces between */
     TRY(records_next(reader, &row, error));
     const char *version = record_cell(&row, 0)->text;
     const size_t given = strcmp(version, "#1.2") == 0   ? 2
@@ -27,12 +25,12 @@ status dialect_of_gct(record_reader *reader, text_dialect *dialect, failure *err
     for (size_t i = 0; i < given; i++)
         if (!cell_is_count(&row.cells[i], LIMIT_ROWS, &sizes[i]))
             return STATUS_OK;
-    TRY(records_rewind(reader, '\t', row.line + 1, error));
+    TRY(records_rewind(reader, separator, row.line + 1, error));
     TRY(records_next(reader, &row, error));
     if (record_cell(&row, 0)->kind !=
         CELL_WORD) /* numbers under a title that looks like a version */
         return STATUS_OK;
-    *dialect = (text_dialect){.separator = '\t',
+    *dialect = (text_dialect){.separator = separator,
                               .cells = row.count,
                               .first_line = row.line,
                               .format = "a GCT file",
@@ -41,5 +39,14 @@ status dialect_of_gct(record_reader *reader, text_dialect *dialect, failure *err
                               .declares_shape = true,
                               .shape = {sizes[GENES], sizes[SAMPLES]}};
     records_set_rules(reader, (record_rules){.text_cells = dialect->text_columns});
+    return STATUS_OK;
+}
+
+/* The format has tabs, but a spreadsheet saves it with its own separator. */
+status dialect_of_gct(record_reader *reader, text_dialect *dialect, failure *error) {
+    bool may_be;
+    TRY(records_start_with(reader, "#1.", &may_be, error));
+    for (const char *separator = "\t,;"; may_be && *separator && !dialect->format; separator++)
+        TRY(try_separator(reader, *separator, dialect, error));
     return STATUS_OK;
 }

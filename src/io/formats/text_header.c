@@ -69,14 +69,16 @@ static header_kind judge_full(const text_survey *survey, const logger *log) {
     if (first->commented || (evidence_is_plain(seen) && (seen.numbers == 0 || seen.quoted)))
         return HEADER_PLAIN;
     const bool led_by_word = first->cells[0].kind == CELL_WORD;
+    const bool led_by_heading = cell_heads_names(&first->cells[0]);
     const bool a_series = seen.rising && seen.numbers >= 2;
     const bool half_words = seen.words > 0 && seen.words == seen.numbers;
     const bool named_series = a_series && (led_by_word || (seen.from_zero && seen.numbers > 2));
     if (evidence_is_plain(seen) || (seen.stands_out && (half_words || named_series)) ||
+        (led_by_heading && seen.words <= 1 && evidence_lies_far_off(seen)) ||
         (seen.words <= led_by_word && evidence_differs_in_kind(seen, led_by_word)))
         return warn_of_header(survey, log, HEADER_PLAIN);
-    if (seen.words == 0 &&
-        (evidence_leaves_doubt(seen) || (led_by_word && seen.whole && seen.numbers > 0)))
+    if (seen.words == 0 && (evidence_leaves_doubt(seen) ||
+                            (led_by_word && (seen.whole || led_by_heading) && seen.numbers > 0)))
         log_warning(log,
                     "%s, line %" PRIu64 " was read as data; if it is a header, put its "
                     "names in quotes",

@@ -159,6 +159,17 @@ static void warn_of_doubts(const table_request *request, const text_layout *layo
                  "%s: column %s counts the rows, and was read as data; an empty name "
                  "above it would make it the row names",
                  request->path, layout_column_phrase(layout, 0).text);
+    if (survey->dialect.title_may_be_header && layout->has_header)
+        log_warning(request->log,
+                    "%s, line %" PRIu64 " was read as the header, and the line above as a title; "
+                    "if that one holds the names, delete this one",
+                    request->path, survey->first.line);
+    if (!layout->has_header && layout->data_line == survey->first.line && layout->width > 2 &&
+        survey->first.used == 1 && survey->first.cells[0].kind == CELL_WORD)
+        log_warning(request->log,
+                    "%s, line %" PRIu64
+                    " was read as a row of missing cells; delete it if it is a title",
+                    request->path, survey->first.line);
     if (survey->total_line && layout->roles[0] == COLUMN_ROW_NAMES)
         log_warning(request->log,
                     "%s, line %" PRIu64 " is named like a summary of the rows above, "

@@ -174,8 +174,8 @@ static status parse_record(record_reader *reader, record *next, failure *error) 
     int first = next_character(reader);
     if (first == END_OF_FILE)
         return check_reading(reader, error);
-    next->commented =
-        first == '#' && (peek(reader) == END_OF_FILE || memchr(" \r\n", peek(reader), 3));
+    const int second = first == '#' ? peek(reader) : 0;
+    next->commented = second == ' ' || second == '\r' || second == '\n' || second == END_OF_FILE;
     TRY(feed_line(reader, next->commented ? ' ' : first, next, error));
     while (!reader->record_ended && !next->bad_quotes) { /* a quoted cell goes on */
         next->bad_quotes =
