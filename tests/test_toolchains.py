@@ -30,7 +30,8 @@ def conda():
 
 
 def test_every_header_is_the_environments_or_ours(conda):
-    listed = "".join(path.read_text() for path in (BUILD / "src").rglob("*.d"))
+    sources = [path.relative_to(PROJECT) for path in (PROJECT / "src").rglob("*.c")]
+    listed = "".join((BUILD / source.with_suffix(".d")).read_text() for source in sources)
     outside = {Path(name).resolve() for name in set(re.findall(r"^(/\S+):$", listed, re.M))}
     assert {"stdio.h", "mpi.h", "hdf5.h", "matio.h", "ini.h", "csv.h", "philox.h"} <= {path.name for path in outside}
     assert [path for path in outside if not path.is_relative_to(conda)] == []
