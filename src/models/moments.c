@@ -52,7 +52,8 @@ static void add_squares(size_t D, const double *restrict row, const double *rest
                         double *restrict sum) {
     for (size_t d = 0; d < D; d++) {
         const double cell = row[d], centre = mean[d];
-        sum[d] += square(((cell >= low[d]) & (cell <= high[d]) ? cell : centre) - centre);
+        const bool counts = (cell >= low[d]) & (cell <= high[d]);
+        sum[d] += square((counts ? cell : centre) - centre);
     }
 }
 

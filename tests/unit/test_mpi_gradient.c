@@ -2,6 +2,7 @@
  * in every coordinate, at points along a real fit. A new model or part adds a row to CASES. */
 #include "support_mpi.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "fit/climb.h"
@@ -147,6 +148,8 @@ static void check_along_a_fit(run *state, pool *memory) {
                       poison(memory, length),
                       poison(memory, 2 * length),
                       pool_take(memory, coordinates, sizeof(bool))};
+    if (!it.x || !it.gradient || !it.reach || !it.was_free)
+        abort();
     failure error;
     assert_int_equal(state->kind->start(state->model.self, state->solver.x, &error), STATUS_OK);
     assert_int_equal(climb_begin(state, &error), STATUS_OK);
