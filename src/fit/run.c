@@ -154,8 +154,8 @@ static status make_results(runner *it, failure *error) {
     if (!has_folder(state))
         return comm_check_pool(job->ranks, &out->memory, error);
     TRY(folder_check_all(job->ranks, state->hold, error));
-    return store_write(job->ranks, path_join(job->settings->out, MODEL_FILE).text, NULL, out,
-                       error);
+    return store_write_watched(job->ranks, path_join(job->settings->out, MODEL_FILE).text,
+                               (store_watch){job->tick, job->tick_context}, out, error);
 }
 
 static status conclude(runner *it, failure *error) {

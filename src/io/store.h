@@ -14,6 +14,16 @@ void store_skip_library_exit(void);
 status store_write(const comm *ranks, const char *path, const char *keep_as, const bundle *arrays,
                    failure *error);
 
+/* Asked at the root before each piece, with how much of that array is written. */
+typedef struct {
+    bool (*says_stop)(void *context, double fraction_done);
+    void *context;
+} store_watch;
+
+/* The same, but it fails and leaves `path` as it was once the watch says to stop. */
+status store_write_watched(const comm *ranks, const char *path, store_watch watch,
+                           const bundle *arrays, failure *error);
+
 /* Reading is local: each rank opens the file and takes what it needs. Agree on the status after. */
 typedef struct {
     int64_t id;

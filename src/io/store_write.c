@@ -17,6 +17,7 @@ enum { COMPACT_BYTES = 32 << 10, CHUNK_BYTES = 512 << 10 };
 
 typedef struct {
     const comm *ranks;
+    store_watch watch; /* may be empty */
     hid_t file, links;
     int descriptor;
     int cause; /* errno of the first failure; after it, rows are received but not written */
@@ -89,6 +90,11 @@ static void write_piece(writer *out, hid_t dataset, const array *item, global_ro
                         size_t rows) {
     if (out->cause || rows * row_bytes(item) == 0)
         return;
+    if (out->watch.says_stop &&
+        out->watch.says_stop(out->watch.context, (double)first / (double)total_rows(item))) {
+        out->cause = ECANCELED;
+        return;
+    }
     const hid_t type = hdf5_type_of(item), piece = hdf5_space_of(item, rows);
     const hid_t place = hdf5_rows_of(item, first, 1, rows);
     note(out, H5Dwrite(dataset, type, piece, place, H5P_DEFAULT, out->piece) >= 0);
@@ -200,13 +206,16 @@ static status write_at_root(writer *out, const char *path, const char *keep_as,
     return FAIL(error, "cannot write %s: %s", path, strerror(out->cause));
 }
 
-status store_write(const comm *ranks, const char *path, const char *keep_as, const bundle *arrays,
-                   failure *error) {
+static status write_file(const comm *ranks, const char *path, const char *keep_as,
+                         store_watch watch, const bundle *arrays, failure *error) {
     size_t largest = 0;
     for (const array *item = arrays->first; item && comm_is_root(ranks); item = item->next)
         largest = max_size(largest, chunk_rows(item) * row_bytes(item));
     pool memory = {0};
-    writer out = {.ranks = ranks, .file = H5I_INVALID_HID, .piece = pool_take(&memory, largest, 1)};
+    writer out = {.ranks = ranks,
+                  .watch = watch,
+                  .file = H5I_INVALID_HID,
+                  .piece = pool_take(&memory, largest, 1)};
     status result =
         comm_check_pool(ranks, arrays->memory.failed ? &arrays->memory : &memory, error);
     if (result == STATUS_OK && comm_is_root(ranks))
@@ -217,4 +226,14 @@ status store_write(const comm *ranks, const char *path, const char *keep_as, con
                 send_rows(ranks, item);
     pool_free(&memory);
     return comm_agree(ranks, result, error);
+}
+
+status store_write(const comm *ranks, const char *path, const char *keep_as, const bundle *arrays,
+                   failure *error) {
+    return write_file(ranks, path, keep_as, (store_watch){0}, arrays, error);
+}
+
+status store_write_watched(const comm *ranks, const char *path, store_watch watch,
+                           const bundle *arrays, failure *error) {
+    return write_file(ranks, path, NULL, watch, arrays, error);
 }

@@ -79,7 +79,7 @@ static status assemble(workshop shop, const recipe *parts, assembly **built, fai
     return STATUS_OK;
 }
 
-/* Of the posterior: B^-1 for each pattern, the whitener, the weights twice, and five figures a
+/* Of the posterior: B^-1 for each pattern, the whitener, the weights twice, and six figures a
  * column. */
 static double posterior_array_bytes(const assembly *gp) {
     const double M = (double)gp->points;
