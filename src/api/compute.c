@@ -91,6 +91,7 @@ static status fit(request *call, ardent_result *out, failure *error) {
     const monitor watcher = {call_back, call, machine_seconds(), .needs_model = true};
     fit_result result;
     TRY(model_find(call->values.model, &out->fitted, error));
+    TRY(settings_check_parts(&call->values, error));
     TRY(borrow_tables(call, out->fitted, TO_FIT, error));
     TRY(model_check_tables(out->fitted, &call->job, error));
     TRY(dataset_screen(out->fitted, &call->job, &call->tables, error));

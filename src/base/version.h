@@ -2,5 +2,6 @@
 
 #define ARDENT_RELEASE "0.1.0"
 
-/* Of model.h5 and checkpoints. Files of a later version are refused. */
-enum { FORMAT_VERSION = 1 };
+/* Of model.h5 and checkpoints. A file has the earliest version whose readers would not mistake it,
+ * and those after FORMAT_VERSION are refused. */
+enum { FORMAT_PLAIN = 1, FORMAT_WITH_PARTS = 2, FORMAT_VERSION = FORMAT_WITH_PARTS };

@@ -1,5 +1,6 @@
 #include "config/settings.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/limits.h"
@@ -43,6 +44,12 @@ const option OPTIONS[] = {
      "linear", "columns of A; with ARD, an upper limit"},
     {"ard", "on|off", OPTION_SWITCH, FIELD(ard), "on", 0, 0, ROLE_DEFINES, FITTING, "linear",
      "prune hidden units and factors; off is plain maximum likelihood"},
+    {"noise-model", "shared|column", OPTION_CHOICES, FIELD(noise_model), "shared", 0, 0, ROLE_ADDS_PART,
+     FITTING, NULL, "one noise level, or one for each column; a sweep can compare shared,column"},
+    {"robust", "", OPTION_FLAG, FIELD(robust), "off", 0, 0, ROLE_ADDS_PART, FITTING, GP,
+     "find wrong cells and noisy rows, and fit the rest"},
+    {"offsets", "", OPTION_FLAG, FIELD(offsets), "off", 0, 0, ROLE_ADDS_PART, FITTING, "linear",
+     "a baseline for each recorded unit"},
     {"seed", "S", OPTION_COUNT, FIELD(seed), "0", 0, 1ULL << 53, ROLE_DEFINES, SIZING, NULL,
      "the same seed, build, CPU and rank count give the same bits"},
     {"restarts", "R", OPTION_COUNT, FIELD(restarts), "1", 1, LIMIT_RESTARTS, ROLE_DEFINES, FITTING, NULL,
@@ -96,6 +103,17 @@ const option *option_find(const char *name) {
 
 bool option_serves_model(const option *entry, const char *model) {
     return !entry->models || strstr(entry->models, model);
+}
+
+phrase option_word(const option *entry, size_t place) {
+    const char *word = entry->argument;
+    for (; place > 0 && *word; place--) {
+        word += strcspn(word, "|");
+        word += *word == '|';
+    }
+    phrase found;
+    snprintf(found.text, sizeof found.text, "%.*s", (int)strcspn(word, "|"), word);
+    return found;
 }
 
 status option_lookup(const char *name, command_id command, const option **entry, failure *error) {

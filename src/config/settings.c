@@ -69,6 +69,21 @@ static bool parse_sizes(const char *text, const option *entry, size_choice *size
     return *text == '\0';
 }
 
+/* "column" or "shared,column". */
+static bool parse_choices(const char *text, const option *entry, size_choice *choices) {
+    *choices = (size_choice){0};
+    do {
+        text += strspn(text, " \t");
+        size_t place = 0;
+        while (*option_word(entry, place).text && !scan_mark(&text, option_word(entry, place).text))
+            place++;
+        if (!*option_word(entry, place).text || !insert_size(choices, place))
+            return false;
+        text += strspn(text, " \t");
+    } while (scan_mark(&text, ","));
+    return *text == '\0';
+}
+
 /* Seconds, MM:SS or [D-]HH:MM:SS: the forms in which Slurm prints a time. */
 static bool parse_seconds(const char *text, const option *entry, double *seconds) {
     if (isalpha((unsigned char)*text) && strcmp(text, entry->fallback) == 0) {
@@ -131,6 +146,8 @@ static bool parse(const char *text, const option *entry, void *field) {
         return scan_count(&text, entry->least, entry->most, field) && *text == '\0';
     case OPTION_SIZES:
         return parse_sizes(text, entry, field);
+    case OPTION_CHOICES:
+        return parse_choices(text, entry, field);
     case OPTION_NUMBER:
         return scan_number(&text, field) && *text == '\0';
     case OPTION_SECONDS:
@@ -152,9 +169,10 @@ static status refuse_value(const option *entry, const char *text, failure *error
         [OPTION_SECONDS] = "seconds or [D-]HH:MM:SS",
         [OPTION_SHARE] = "I/N, with I from 0 to N-1",
     };
+    const bool lists_words = entry->type == OPTION_WORD || entry->type == OPTION_CHOICES;
     if (entry->type != OPTION_COUNT && entry->type != OPTION_SIZES)
         return REFUSE(error, "--%s takes %s, not '%.100s'", entry->name,
-                      entry->type == OPTION_WORD ? entry->argument : expected[entry->type], text);
+                      lists_words ? entry->argument : expected[entry->type], text);
     failure_describe(error, "--%s takes a whole number from %zu to %zu, not '%.100s'", entry->name,
                      entry->least, entry->most, text);
     if (entry->type == OPTION_SIZES)
@@ -214,6 +232,11 @@ void settings_format(const settings *values, const option *entry, char text[VALU
             used += (size_t)snprintf(text + used, VALUE_BYTES - used, i ? ",%zu" : "%zu",
                                      sizes->all[i]);
         break;
+    case OPTION_CHOICES:
+        for (size_t i = 0, used = 0; i < sizes->count; i++)
+            used += (size_t)snprintf(text + used, VALUE_BYTES - used, i ? ",%s" : "%s",
+                                     option_word(entry, sizes->all[i]).text);
+        break;
     case OPTION_NUMBER:
     case OPTION_SECONDS:
         if (*(const double *)field == SECONDS_UNSET)
@@ -235,12 +258,34 @@ size_choice *settings_sizes(settings *values, const char *name) {
     return (void *)((char *)values + option_find(name)->offset);
 }
 
+static bool adds_part(const settings *values, const option *entry) {
+    char text[VALUE_BYTES];
+    settings_format(values, entry, text);
+    return entry->role == ROLE_ADDS_PART && strcmp(text, entry->fallback) != 0;
+}
+
+bool settings_add_parts(const settings *values) {
+    for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++)
+        if (adds_part(values, entry))
+            return true;
+    return false;
+}
+
+status settings_check_parts(const settings *values, failure *error) {
+    for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++)
+        if (adds_part(values, entry) && !option_serves_model(entry, values->model))
+            return REFUSE(error, "the %s model cannot take --%s, which is for %s", values->model,
+                          entry->name, entry->models);
+    return STATUS_OK;
+}
+
 status settings_require_single_sizes(const settings *values, failure *error) {
     for (size_t i = 0; i < OPTION_TOTAL; i++) {
         const size_choice *sizes = (const void *)((const char *)values + OPTIONS[i].offset);
-        if (OPTIONS[i].type == OPTION_SIZES && sizes->count > 1) {
-            failure_describe(error, "--%s takes one size here, not a list", OPTIONS[i].name);
-            failure_hint(error, "ardent sweep compares sizes");
+        if (option_takes_list(&OPTIONS[i]) && sizes->count > 1) {
+            const char *kind = OPTIONS[i].type == OPTION_SIZES ? "size" : "choice";
+            failure_describe(error, "--%s takes one %s here, not a list", OPTIONS[i].name, kind);
+            failure_hint(error, "ardent sweep compares %ss", kind);
             return STATUS_BAD_INPUT;
         }
     }

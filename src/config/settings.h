@@ -7,14 +7,19 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 enum { MOST_SIZES = 200, WORD_BYTES = 32, NAME_BYTES = 1024, VALUE_BYTES = PATH_MAX };
 
-/* A model size. Only a sweep has more than one; they are sorted and `value` is the first. */
+/* A model size, or the place of a word in its option's list. Only a sweep has more than one; they
+ * are sorted and `value` is the first. */
 typedef struct {
     size_t value, count;
     size_t all[MOST_SIZES];
 } size_choice;
+
+/* In the order of the words of --noise-model. */
+enum { NOISE_SHARED, NOISE_COLUMN };
 
 typedef struct {
     size_t index, count;
@@ -23,8 +28,8 @@ typedef struct {
 typedef struct {
     char model[WORD_BYTES], simd[WORD_BYTES], linalg[WORD_BYTES], label[NAME_BYTES];
     char data[PATH_MAX], inputs[PATH_MAX], latents[PATH_MAX], out[PATH_MAX];
-    size_choice latent_dims, inducing, hidden, factors;
-    bool ard, standardize, transpose, resume, quiet;
+    size_choice latent_dims, inducing, hidden, factors, noise_model;
+    bool ard, standardize, robust, offsets, transpose, resume, quiet;
     size_t seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
     double tolerance, noise;
     double max_time, checkpoint_every, grace; /* seconds; SECONDS_UNSET is "none" or "auto" */
@@ -53,6 +58,7 @@ typedef enum {
     OPTION_SWITCH, /* on or off */
     OPTION_COUNT,
     OPTION_SIZES,
+    OPTION_CHOICES, /* words from `argument`, simplest first, kept as a size_choice */
     OPTION_NUMBER,
     OPTION_SECONDS,
     OPTION_SHARE
@@ -60,6 +66,7 @@ typedef enum {
 
 typedef enum {
     ROLE_DEFINES,   /* what is fitted: recorded, and a resume must match it */
+    ROLE_ADDS_PART, /* likewise; unless at its default, it adds a part to the model */
     ROLE_STEERS,    /* how: recorded, and a resume may change it */
     ROLE_TRANSIENT, /* this invocation only */
 } option_role;
@@ -82,6 +89,14 @@ extern const size_t OPTION_TOTAL;
 const option *option_find(const char *name);
 bool option_serves_model(const option *entry, const char *model);
 
+/* Sizes or choices: a sweep takes several. */
+static inline bool option_takes_list(const option *entry) {
+    return entry->type == OPTION_SIZES || entry->type == OPTION_CHOICES;
+}
+
+/* The word at `place` in the list of an OPTION_CHOICES option; empty past its end. */
+phrase option_word(const option *entry, size_t place);
+
 /* The option `name` of `command`; an unknown one is refused, with a real one if any is near. */
 status option_lookup(const char *name, command_id command, const option **entry, failure *error);
 
@@ -95,10 +110,16 @@ void settings_format(const settings *values, const option *entry, char text[VALU
 /* The value of an OPTION_PATH option. */
 const char *settings_path(const settings *values, const char *name);
 
-/* The sizes under the name of an OPTION_SIZES option. */
+/* The list under the name of an option that takes one. */
 size_choice *settings_sizes(settings *values, const char *name);
 
-/* Refuses a list of sizes, for commands that take one size. */
+/* Whether any option adds a part to the model. */
+bool settings_add_parts(const settings *values);
+
+/* Refuses a part that the chosen model cannot take. */
+status settings_check_parts(const settings *values, failure *error);
+
+/* Refuses a list, for commands that take one size or choice. */
 status settings_require_single_sizes(const settings *values, failure *error);
 
 /* Reads an INI file. Paths in it are relative to the file. */

@@ -114,7 +114,8 @@ static status read_arrays(const store_file *file, const model_kind *kind, const 
     const model_array *wanted;
     for (size_t i = 0; (wanted = description_array_at(kind->about, i)); i++) {
         const bool per_row = wanted->axes[0] == 'N';
-        if (!(wanted->readers & (data ? FOR_EVAL : FOR_PREDICT)))
+        if (!(wanted->readers & (data ? FOR_EVAL : FOR_PREDICT)) ||
+            (wanted->readers & OF_A_PART && !store_lists(file, wanted->name)))
             continue;
         TRY(check_shape(file, wanted, &axes, error));
         const row_range mine =

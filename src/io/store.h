@@ -10,7 +10,8 @@ void store_skip_library_exit(void);
 
 /* The root writes, taking sharded rows from the other ranks in bounded pieces. The file is
  * checksummed and replaces `path` atomically; with `keep_as`, the old one moves there. Collective:
- * every rank's bundle has the same sharded arrays in the same order. */
+ * every rank's bundle has the same sharded arrays in the same order. Unless the bundle has a
+ * "@format_version", the file's is FORMAT_PLAIN. */
 status store_write(const comm *ranks, const char *path, const char *keep_as, const bundle *arrays,
                    failure *error);
 

@@ -192,10 +192,11 @@ static void end_file(writer *out) {
 static status write_at_root(writer *out, const char *path, const char *keep_as,
                             const bundle *arrays, failure *error) {
     const hdf5_silence kept = hdf5_hush();
-    int64_t version = FORMAT_VERSION;
+    int64_t version = FORMAT_PLAIN;
     begin_file(out, file_draft(path).text);
-    write_attribute(out,
-                    &(array){.name = "@format_version", .type = ELEMENT_INTEGER, .data = &version});
+    if (!bundle_find(arrays, "@format_version"))
+        write_attribute(
+            out, &(array){.name = "@format_version", .type = ELEMENT_INTEGER, .data = &version});
     for (const array *item = arrays->first; item; item = item->next)
         (item->name[0] == '@' ? write_attribute : write_dataset)(out, item);
     end_file(out);

@@ -30,8 +30,8 @@ typedef enum {
 } content;
 
 /* Who reads an array. eval and predict insist on theirs, and get them as doubles of the right
- * shape. One with the axis N is sharded. */
-enum { FOR_EVAL = 1 << 0, FOR_PREDICT = 1 << 1, FOR_SHOWING = 1 << 2 };
+ * shape, but do without one that is OF_A_PART. One with the axis N is sharded. */
+enum { FOR_EVAL = 1 << 0, FOR_PREDICT = 1 << 1, FOR_SHOWING = 1 << 2, OF_A_PART = 1 << 3 };
 
 /* In model.h5, or in what predict or simulate writes. */
 typedef struct {
