@@ -34,3 +34,7 @@ static inline bool all_finite(const double *values, size_t count) {
 static inline double log_normal_density(double x, double mean, double var) {
     return -(LOG_TWO_PI + log(var) + square(x - mean) / var) / 2;
 }
+
+static inline double log_cauchy_density(double x, double centre, double scale) {
+    return -log(M_PI * scale) - 2 * log(hypot(1, (x - centre) / scale));
+}

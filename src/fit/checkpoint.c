@@ -53,6 +53,9 @@ static void view_arrays(run *state, bool whole, bundle *arrays) {
     const lbfgs_history *history = &state->solver.history;
     bundle_put_vector(arrays, "state/recent", state->recent, COUNT_OF(state->recent));
     bundle_put_vector(arrays, "state/model", state->model.state, state->model.state_length);
+    if (state->model.row_state)
+        bundle_put_rows(arrays, "state/rows", state->model.row_state,
+                        problem_data(state->job)->rows, state->model.row_state_length);
     bundle_put_vector(arrays, "trace/evaluations", state->trace.evaluations, state->trace.count);
     bundle_put_vector(arrays, "trace/objective", state->trace.objective, state->trace.count);
     put_split(arrays, "x", state, ELEMENT_DOUBLE, state->solver.x);
@@ -95,11 +98,11 @@ static int64_t digest_of(const comm *ranks, const bundle *views) {
 }
 
 double checkpoint_bytes(const run *state) {
-    const double length =
-        (double)state->model.shared +
-        (double)state->model.per_row * (double)problem_data(state->job)->rows.total;
-    return 8 *
-           (length * (double)(1 + state->solver.history.count) + (double)state->model.state_length);
+    const model *opened = &state->model;
+    const double rows = (double)problem_data(state->job)->rows.total,
+                 length = (double)opened->shared + (double)opened->per_row * rows;
+    return 8 * (length * (double)(1 + state->solver.history.count) + (double)opened->state_length +
+                (double)opened->row_state_length * rows);
 }
 
 static int64_t digest_of_gradient(const run *state) {

@@ -33,6 +33,16 @@ static status begin_climb(run *state, failure *error) {
     return STATUS_OK;
 }
 
+/* The jump in the value is no gain, so the recent values jump with it. */
+static status adjust_climb(run *state, failure *error) {
+    const double before = state->solver.at_x.value;
+    if (!lbfgs_evaluate(&state->solver))
+        return BREAK_DOWN(error, "the objective is not finite where the climb should go on");
+    for (size_t i = 0; i < COUNT_OF(state->recent); i++)
+        state->recent[i] += state->solver.at_x.value - before;
+    return STATUS_OK;
+}
+
 status climb_begin(run *state, failure *error) {
     TRY(begin_climb(state, error));
     return extend_trace(state, error);
@@ -76,7 +86,10 @@ status climb_review(run *state, bool moved, failure *error) {
     state->climb_steps += moved;
     state->recent[recent_slot(state, 0)] = state->solver.at_x.value;
     const double gain = climb_gain(state);
-    const climb so_far = {.steps = state->climb_steps,
+    status outcome = STATUS_OK;
+    const climb so_far = {.outcome = &outcome,
+                          .error = error,
+                          .steps = state->climb_steps,
                           .at_x = state->solver.at_x,
                           .gain = gain,
                           .stalled = !moved,
@@ -84,8 +97,11 @@ status climb_review(run *state, bool moved, failure *error) {
                               tolerance > 0 &&
                               (gain < enough || (!moved && fabs(state->solver.promised) < enough))};
     const review verdict = review_stage(state, &so_far);
+    TRY(outcome);
     if (verdict == REVIEW_RESTART) {
         TRY(begin_climb(state, error));
+    } else if (verdict == REVIEW_ADJUSTED) {
+        TRY(adjust_climb(state, error));
     } else if (verdict == REVIEW_DONE || !moved) {
         state->ended = moved || so_far.settled ? STOP_CONVERGED : STOP_STALLED;
         state->ended_tolerance = tolerance;

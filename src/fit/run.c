@@ -86,6 +86,8 @@ static status make_start(run *state, failure *error) {
 
 static status take_up(run *state, const checkpoint_origin *origin, failure *error) {
     const problem *job = state->job;
+    if (state->kind->take_up)
+        state->kind->take_up(state->model.self);
     if (!lbfgs_evaluate(&state->solver))
         return REFUSE(error, "the checkpoint in %s has no finite objective", job->settings->out);
     state->solver.evaluations--; /* a repeat of one that was counted */

@@ -28,4 +28,10 @@ status table_read(const comm *ranks, const char *source, bool transpose, const l
  * calls it; call it on a table that was filled in by hand. */
 status table_inspect(const comm *ranks, table *rows, failure *error);
 
+/* Of a local row, for messages: its name, or its number among all rows. Local. */
+static inline phrase table_row_name(const table *rows, size_t row) {
+    return text_name_or_number(&rows->row_names,
+                               rows->row_names.width ? row : rows->rows.first + row);
+}
+
 void table_free(table *rows);

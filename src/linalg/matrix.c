@@ -12,33 +12,12 @@ enum { PIECE = 1 << 30 }; /* of a vector: BLAS counts in 32 bits */
 static const int FIRST = 1;
 static const double ONE = 1;
 
-typedef struct {
-    int at[9];
-} descriptor;
-
-static int stride_of(matrix A) {
-    return (int)max_size(1, A.stride);
-}
-
-static descriptor describe(matrix A) {
-    return (descriptor){{1, A.grid->context, (int)A.columns, (int)A.rows, GRID_BLOCK, GRID_BLOCK, 0,
-                         0, stride_of(A)}};
-}
-
 static enum CBLAS_TRANSPOSE turn_of(matrix A) {
     return A.transposed ? CblasTrans : CblasNoTrans;
 }
 
 static const char *letter_of(matrix A) {
     return A.transposed ? "T" : "N";
-}
-
-static grid_axis down_of(matrix A) {
-    return A.grid ? A.grid->down : (grid_axis){0, 1};
-}
-
-static grid_axis across_of(matrix A) {
-    return A.grid ? A.grid->across : (grid_axis){0, 1};
 }
 
 #define ELSEWHERE SIZE_MAX
@@ -120,15 +99,6 @@ void matrix_triangular_invert(matrix L) {
         LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', n, L.at, stride_of(L));
 }
 
-/* This rank's part of a matrix. */
-static size_t local_height(matrix A) {
-    return axis_count(down_of(A), A.rows);
-}
-
-static size_t local_width(matrix A) {
-    return axis_count(across_of(A), A.columns);
-}
-
 void matrix_zero(matrix A) {
     for (size_t i = 0, height = local_height(A), width = local_width(A); i < height; i++)
         memset(A.at + i * A.stride, 0, width * sizeof *A.at);
@@ -150,6 +120,15 @@ void matrix_scale(double factor, matrix A) {
 void matrix_copy_scaled(double factor, matrix A, matrix B) {
     for (size_t i = 0, height = local_height(B), width = local_width(B); i < height; i++) {
         const double *from = A.at + i * A.stride;
+        double *to = B.at + i * B.stride;
+        for (size_t j = 0; j < width; j++)
+            to[j] = factor * from[j];
+    }
+}
+
+void matrix_copy_scaled_rows(const double *factors, matrix A, matrix B) {
+    for (size_t i = 0, height = local_height(B), width = local_width(B); i < height; i++) {
+        const double factor = factors[axis_global(down_of(B), i)], *from = A.at + i * A.stride;
         double *to = B.at + i * B.stride;
         for (size_t j = 0; j < width; j++)
             to[j] = factor * from[j];

@@ -53,6 +53,9 @@ void matrix_scale(double factor, matrix A);                 /* A = factor A */
 void matrix_add(double factor, matrix A, matrix B);         /* B += factor A */
 void matrix_add_to_diagonal(double shift, matrix A);        /* A += shift I */
 
+/* B = diag(factors) A. Every rank has all the factors. */
+void matrix_copy_scaled_rows(const double *factors, matrix A, matrix B);
+
 /* Of the diagonal, and of its logarithms. */
 double matrix_trace(matrix A);
 double matrix_log_trace(matrix A);

@@ -40,7 +40,7 @@ typedef struct {
     unsigned readers;
 } model_array;
 
-enum { MOST_ARRAY_LISTS = 3, MOST_SHEET_PARTS = 4 };
+enum { MOST_ARRAY_LISTS = 4, MOST_SHEET_PARTS = 5 };
 
 /* A CSV file of arrays side by side. It is written if the first is there, and has that one's rows.
  */

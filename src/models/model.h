@@ -14,6 +14,8 @@ typedef struct {
     /* All else that changes during a fit: the same on every rank, and checkpointed. */
     double *state;
     size_t state_length;
+    double *row_state; /* or null: [rows.count, row_state_length], checkpointed too */
+    size_t row_state_length;
     double cells;         /* a step that gains under tolerance * cells is no progress */
     double passing_bytes; /* the most that it ever takes beyond the pool, on this rank */
     double predict_bytes; /* predict's work space on one rank, less its arrays for each row */
@@ -28,11 +30,15 @@ typedef struct {
     double gain;  /* the mean of the last steps; infinite until there are enough of them */
     bool settled; /* by the user's tolerance */
     bool stalled; /* no step helps: REVIEW_CONTINUE then ends the fit */
+    /* A review that fails, on all ranks, says so here. */
+    status *outcome;
+    failure *error;
 } climb;
 
 typedef enum {
     REVIEW_CONTINUE, /* x and the objective are as they were */
     REVIEW_RESTART,  /* either has changed: evaluate again and drop the history */
+    REVIEW_ADJUSTED, /* either has changed a little: evaluate again and keep the history */
     REVIEW_DONE      /* with this stage; after the last, x is unchanged and is the answer */
 } review;
 
@@ -92,6 +98,9 @@ struct model_kind {
 
     /* Sets x and the state from the data and the seed, whatever the rank count. */
     status (*start)(void *self, double *x, failure *error);
+
+    /* After the state has come from a checkpoint. May be null. */
+    void (*take_up)(void *self);
 
     /* A pure function of x and the state. */
     objective evaluate;

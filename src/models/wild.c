@@ -153,8 +153,7 @@ static void describe(const comm *ranks, const table *rows, wild_cells *found) {
         counts[ROWS] += row.cells > 0;
         if (row.distance > worst.distance) {
             worst = row;
-            worst.name = text_name_or_number(&rows->row_names,
-                                             rows->row_names.width ? n : rows->rows.first + n);
+            worst.name = table_row_name(rows, n);
         }
     }
     double distance = worst.distance;

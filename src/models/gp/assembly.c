@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
+#include "models/gp/robust/mends.h"
 
 /* From here ScaLAPACK beats repeating the algebra on every rank (docs/performance.md). */
 enum { SCALAPACK_FROM_POINTS = 500 };
@@ -34,6 +35,16 @@ static status check_memory(const assembly *gp, const pool *memory, failure *erro
     return comm_check_pool(gp->job->ranks, memory, error);
 }
 
+static void build_revisers(assembly *gp, const workshop *shop) {
+    static reviser_builder *const builders[MOST_REVISERS] = {robust_reviser, guard_reviser};
+    size_t count = 0;
+    for (size_t i = 0; i < MOST_REVISERS && !shop->memory->failed; i++)
+        count += (gp->revisers[count] = builders[i](shop, &gp->views[0], gp->space)) != NULL;
+    if (count > 0)
+        state_reserve(&gp->state, sizeof(revision_rounds) / sizeof(double), &gp->rounds,
+                      shop->memory);
+}
+
 static void build_views(assembly *gp, const workshop *shop) {
     const comm *ranks = gp->job->ranks;
     if (wants_grid(gp))
@@ -41,8 +52,13 @@ static void build_views(assembly *gp, const workshop *shop) {
     gp->is_dealt = !gp->ranks && pattern_count(gp) > 1;
     const dealing deal =
         gp->is_dealt ? (dealing){(size_t)ranks->rank, (size_t)ranks->size} : (dealing){0, 1};
+    state_reserve(&gp->state, 1, &gp->jitter, shop->memory);
+    state_reserve(&gp->state, 1, &gp->unfolding, shop->memory);
     for (size_t v = 0; v < gp->view_count; v++)
         view_build(shop, gp->parts, gp->space, gp->ranks, deal, &gp->views[v]);
+    if (!shop->stored)
+        build_revisers(gp, shop);
+    state_settle(&gp->state, shop->memory);
     exchange_reserve(&gp->buffer, ZONE_SUMS, 1, &gp->sum.failed_forward, shop->memory);
     exchange_reserve(&gp->buffer, ZONE_SOLVED, 1, &gp->sum.failed_solving, shop->memory);
     exchange_reserve(&gp->buffer, ZONE_SLOPES, 1, &gp->sum.failed_backward, shop->memory);
@@ -68,10 +84,13 @@ static status assemble(workshop shop, const recipe *parts, assembly **built, fai
     shop.simd = gp->simd;
     shop.vector = &gp->vector;
     shop.buffer = &gp->buffer;
+    shop.state = &gp->state;
     TRY(view_open(&shop, problem_data(job), &views[0], error));
     TRY(parts->latents(&shop, &gp->space, error));
     build_views(gp, &shop);
     TRY(check_memory(gp, shop.memory, error));
+    if (views->Y.mends && !shop.stored)
+        mends_clear(&views->Y);
     for (size_t v = 0; v < gp->view_count; v++)
         views[v].passes->kind->fill(views[v].passes);
     snprintf(gp->engine, sizeof gp->engine, "%s kernel, %s", gp->simd->name,
@@ -106,13 +125,25 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, p
                    .shared = gp->vector.shared,
                    .calibrated = gp->vector.calibrated,
                    .per_row = gp->vector.per_row,
-                   .state = (double *)&gp->state,
-                   .state_length = sizeof gp->state / sizeof(double),
+                   .state = state_array(&gp->state),
+                   .state_length = state_length(&gp->state),
                    .passing_bytes = posterior_array_bytes(gp) + gp->space->stored_bytes,
                    .result_bytes = posterior_array_bytes(gp) + gp->space->stored_bytes_in_all,
                    .engine = gp->engine};
     for (size_t v = 0; v < gp->view_count; v++)
         out->cells += gp->views[v].Y.cells;
+    const targets *Y = &gp->views[0].Y;
+    out->predict_bytes =
+        posterior_bytes(points, Y->data->columns, Y->pattern_count, gp->views[0].noise->levels);
+    out->passing_bytes += out->predict_bytes; /* for the fit to check itself */
+    for (reviser **one = gp->revisers; *one; one++) {
+        out->passing_bytes += (*one)->passing_bytes;
+        out->result_bytes += (*one)->result_bytes;
+        if ((*one)->row_state) {
+            out->row_state = (*one)->row_state;
+            out->row_state_length = (*one)->row_state_length;
+        }
+    }
     return STATUS_OK;
 }
 
@@ -147,8 +178,8 @@ void assembly_adopt(assembly *gp, const bundle *stored, double *x) {
         one->features->kind->adopt(one->features, stored);
         one->noise->kind->adopt(one->noise);
     }
-    gp->state.jitter = bundle_number(stored, "params/jitter");
-    gp->state.unfolding = 0;
+    *gp->jitter = bundle_number(stored, "params/jitter");
+    *gp->unfolding = 0;
     layout_read(&gp->vector, stored, x);
 }
 

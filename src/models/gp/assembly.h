@@ -1,7 +1,12 @@
 /* A GP model put together from a recipe: latents, and a view for each table that they explain. */
 #pragma once
 
-#include "models/gp/view.h"
+#include "models/gp/revise/reviser.h"
+
+typedef struct {
+    double done, steps; /* rounds, and steps since the last */
+    double is_steady;   /* 1 if the last was made at rest, and changed nothing that matters */
+} revision_rounds;
 
 typedef struct {
     const problem *job;
@@ -19,10 +24,12 @@ typedef struct {
         double *failed_forward, *failed_solving, *failed_backward; /* counts of ranks */
         double *value;
     } sum;
-    struct { /* checkpoints hold these, in this order */
-        double jitter;
-        double unfolding; /* 1 while the recipe's unfolding_pace holds, else 0 */
-    } state;
+    reviser *revisers[MOST_REVISERS + 1]; /* of a fit; ended by null */
+    kept_state state;
+    /* Slices of the state. */
+    double *jitter;
+    double *unfolding; /* 1 while the recipe's unfolding_pace holds, else 0 */
+    double *rounds;    /* a revision_rounds; null without revisers */
     char engine[64];
 } assembly;
 

@@ -21,12 +21,16 @@ static void warn_of_columns(const table *rows, const centring *found, bool empty
                     count > MOST_NAMED ? ", ..." : "");
 }
 
-status centring_find(const comm *ranks, const table *rows, bool standardize, const logger *log,
-                     pool *memory, centring *out, failure *error) {
+status centring_find(const comm *ranks, const table *rows, const double *limits, bool standardize,
+                     const logger *log, pool *memory, centring *out, failure *error) {
     const size_t D = rows->columns;
     const moments found = moments_create(D, memory);
     *out = (centring){found.mean, found.spread, found.count, pool_doubles(memory, D, 1)};
     TRY(comm_check_pool(ranks, memory, error));
+    for (size_t d = 0; limits && d < D; d++) {
+        found.low[d] = limits[d];
+        found.high[d] = limits[D + d];
+    }
     moments_measure(ranks, rows, &found);
     double widest = 0;
     for (size_t d = 0; d < D; d++) {
@@ -40,4 +44,13 @@ status centring_find(const comm *ranks, const table *rows, bool standardize, con
     warn_of_columns(rows, out, false, log);
     warn_of_columns(rows, out, true, log);
     return STATUS_OK;
+}
+
+double centring_variance(const centring *found, size_t columns) {
+    double squares = 0, cells = 0;
+    for (size_t d = 0; d < columns; d++) {
+        squares += found->count[d] * square(found->spread[d] / found->scale[d]);
+        cells += found->count[d];
+    }
+    return squares / cells;
 }

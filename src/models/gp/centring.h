@@ -11,6 +11,9 @@ typedef struct {
 } centring;
 
 /* Warns of constant and empty columns by name, and refuses a table in which nothing varies.
- * Collective. */
-status centring_find(const comm *ranks, const table *rows, bool standardize, const logger *log,
-                     pool *memory, centring *out, failure *error);
+ * With `limits`, [2, D], only the cells between the two count. Collective. */
+status centring_find(const comm *ranks, const table *rows, const double *limits, bool standardize,
+                     const logger *log, pool *memory, centring *out, failure *error);
+
+/* The mean over the cells of their columns' variances, once scaled. Local. */
+double centring_variance(const centring *found, size_t columns);

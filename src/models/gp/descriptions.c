@@ -1,5 +1,6 @@
 /* The GP models' tables and arrays (docs/files.md). Their own axes are
- *   Q latent dimensions or inputs    M inducing points    G patterns of gaps    A anchors */
+ *   Q latent dimensions or inputs    M inducing points    G patterns of gaps    A anchors
+ *   K wrong cells    P a cell's row and column */
 #include "models/gp/gp.h"
 
 enum { FOR_USING = FOR_EVAL | FOR_PREDICT };
@@ -9,6 +10,8 @@ static const model_array VIEW_ARRAYS[] = {
     {"params/ard", "Q", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING},
     {"params/signal_var", "", HOLDS_POSITIVE, FOR_USING},
     {"params/noise_var", "", HOLDS_POSITIVE, FOR_USING},
+    {"params/column_signal", "D", HOLDS_POSITIVE, FOR_USING | OF_A_PART},
+    {"params/column_noise", "D", HOLDS_POSITIVE, FOR_USING | OF_A_PART},
     {"params/jitter", "", HOLDS_NOT_NEGATIVE, FOR_USING},
     {"params/offset", "D", HOLDS_FINITE, FOR_USING | FOR_SHOWING},
     {"params/scale", "D", HOLDS_POSITIVE, FOR_USING},
@@ -18,7 +21,30 @@ static const model_array VIEW_ARRAYS[] = {
     {"posterior/observed", "D", HOLDS_FINITE, FOR_PREDICT},
     {"posterior/pattern", "D", HOLDS_NOT_NEGATIVE, FOR_PREDICT},
     {"active", "Q", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"noise_sd", "D", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
     {0}};
+
+static const model_array ROBUST_ARRAYS[] = {
+    {"robust/freedom", "", HOLDS_POSITIVE, FOR_USING | OF_A_PART},
+    {"robust/share", "", HOLDS_POSITIVE, FOR_USING | OF_A_PART},
+    {"robust/spread", "D", HOLDS_POSITIVE, FOR_USING | OF_A_PART},
+    {"robust/leeway", "D", HOLDS_NOT_NEGATIVE, FOR_USING | OF_A_PART},
+    {"robust/row_weight", "N", HOLDS_POSITIVE, FOR_EVAL | FOR_SHOWING | OF_A_PART},
+    {"outliers", "KP", HOLDS_NOT_NEGATIVE, FOR_EVAL | FOR_SHOWING | OF_A_PART},
+    {"wrong_cells/expected", "K", HOLDS_FINITE, FOR_EVAL | FOR_SHOWING | OF_A_PART},
+    {"wrong_cells/row", "K", HOLDS_TEXT, FOR_SHOWING},
+    {"wrong_cells/column", "K", HOLDS_TEXT, FOR_SHOWING},
+    {"wrong_cells/value", "K", HOLDS_FINITE, FOR_SHOWING},
+    {"wrong_cells/distance", "K", HOLDS_FINITE, FOR_SHOWING},
+    {0}};
+
+/* clang-format off */
+#define NOISE_SHEETS                                                            \
+    {"noise.csv", {"noise_sd"}},                                                \
+    {"row_weights.csv", {"robust/row_weight", "names/labels"}},                 \
+    {"outliers.csv", {"wrong_cells/row", "wrong_cells/column", "wrong_cells/value", \
+                      "wrong_cells/expected", "wrong_cells/distance"}}
+/* clang-format on */
 
 static const model_array FREE_LATENT_ARRAYS[] = {
     {"params/latent_mean", "NQ", HOLDS_FINITE, FOR_EVAL | FOR_SHOWING},
@@ -39,8 +65,10 @@ const model_description GPLVM_DESCRIPTION = {
     .tables =
         (const table_use[]){{'D', TABLE_DATA, .takes_missing = true, .is_needed_to_predict = true},
                             {0}},
-    .axes = (const model_axis[]){COMMON_AXES("column"), {'Q', "latent", NULL, NULL}, {0}},
-    .arrays = {VIEW_ARRAYS, FREE_LATENT_ARRAYS, COMMON_ARRAYS},
+    .axes =
+        (const model_axis[]){
+            COMMON_AXES("column"), {'K', "cell", NULL, NULL}, {'Q', "latent", NULL, NULL}, {0}},
+    .arrays = {VIEW_ARRAYS, ROBUST_ARRAYS, FREE_LATENT_ARRAYS, COMMON_ARRAYS},
     .sheets = (const model_sheet[]){{"latents.csv",
                                      {"params/latent_mean", "params/latent_var", "names/labels"}},
                                     {"latents.csv", {"latent_mean", "latent_var", "names/labels"}},
@@ -48,6 +76,7 @@ const model_description GPLVM_DESCRIPTION = {
                                     {"latent_mean.csv", {"latent_mean"}},
                                     {"relevance.csv", {"params/ard", "information", "active"}},
                                     {"explained.csv", {"explained"}},
+                                    NOISE_SHEETS,
                                     COMMON_SHEETS,
                                     {"true_latents.csv", {"truth/latents"}},
                                     {0}},
@@ -61,10 +90,14 @@ const model_description SPARSE_GP_DESCRIPTION = {
                                   {'Q', TABLE_INPUTS, .is_needed_to_predict = true,
                                    .weighing = WEIGH_EACH_ALONE},
                                   {0}},
-    .axes = (const model_axis[]){COMMON_AXES("column"), {'Q', "input", "names/inputs", NULL}, {0}},
-    .arrays = {VIEW_ARRAYS, INPUT_ARRAYS, COMMON_ARRAYS},
+    .axes = (const model_axis[]){COMMON_AXES("column"),
+                                 {'K', "cell", NULL, NULL},
+                                 {'Q', "input", "names/inputs", NULL},
+                                 {0}},
+    .arrays = {VIEW_ARRAYS, ROBUST_ARRAYS, INPUT_ARRAYS, COMMON_ARRAYS},
     .sheets = (const model_sheet[]){{"relevance.csv", {"params/ard", "sensitivity", "active"}},
                                     {"explained.csv", {"explained"}},
+                                    NOISE_SHEETS,
                                     COMMON_SHEETS,
                                     {"X.csv", {"X"}},
                                     {0}},

@@ -6,6 +6,7 @@
 #include "models/gp/predict/predict.h"
 #include "models/gp/results/publish.h"
 #include "models/gp/results/summary.h"
+#include "models/gp/revise/rounds.h"
 #include "models/gp/simulate.h"
 #include "models/gp/start/start.h"
 #include "models/heldout.h"
@@ -20,13 +21,16 @@
  * need. */
 enum { UNFOLDING_STEPS = 30 };
 
+enum { STEPS_BEFORE_REVISING = 10 };
+
 static const recipe RECIPE = {
     .latents = standard_latents,
     .covariance = rbf_covariance,
-    .noise = shared_noise,
+    .noise = chosen_noise,
     .statistics = dense_statistics,
     .unfolding_pace = {.stretch = 0, .signal = SIGNAL_PACE, .noise = HELD_NOISE_PACE},
-    .usual_pace = {.stretch = STRETCH_PACE, .signal = SIGNAL_PACE, .noise = 1},
+    .usual_pace = {.stretch = STRETCH_PACE, .signal = SIGNAL_PACE, .noise = 1, .columns = 1},
+    .steps_before_revising = STEPS_BEFORE_REVISING,
 };
 
 static double cost(const settings *values, double rows, double columns) {
@@ -40,8 +44,7 @@ static status open_model(const problem *job, pool *memory, model *out, failure *
     const targets *Y = &gp->views[0].Y;
     const size_t D = Y->data->columns, anchors = min_size(MOST_ANCHORS, Y->data->rows.total);
     out->passing_bytes = fmax(out->passing_bytes, start_gplvm_bytes(gp));
-    out->predict_bytes = posterior_bytes(gp->points, D, Y->pattern_count) +
-                         placement_bytes(gp->simd->tile, anchors, gp->dims, gp->points, D);
+    out->predict_bytes += placement_bytes(gp->simd->tile, anchors, gp->dims, gp->points, D);
     return STATUS_OK;
 }
 
@@ -53,20 +56,18 @@ static review review_unfolding(void *self, double *x, const climb *so_far) {
 
 static void enter_fitting(void *self, double *x) {
     (void)x;
-    ((assembly *)self)->state.unfolding = 0;
+    *((assembly *)self)->unfolding = 0;
 }
 
 static size_t stage_of(const void *self) {
-    return ((const assembly *)self)->state.unfolding == 0;
+    return *((const assembly *)self)->unfolding == 0;
 }
 
 static const model_stage STAGES[] = {
-    {"unfolding", NULL, review_unfolding}, {"fitting", enter_fitting, NULL}, {0}};
+    {"unfolding", NULL, review_unfolding}, {"fitting", enter_fitting, rounds_review}, {0}};
 
 static status publish(void *self, double *x, bundle *out, failure *error) {
-    TRY(publish_fit(self, x, out, error));
-    summarise_gplvm(self, out);
-    return STATUS_OK;
+    return publish_fit(self, summarise_gplvm, x, out, error);
 }
 
 static status differentiate(const problem *job, const bundle *stored, bundle *out, failure *error) {
@@ -99,6 +100,7 @@ const model_kind GPLVM = {
     .open = open_model,
     .close = assembly_close,
     .start = start_gplvm,
+    .take_up = rounds_take_up,
     .evaluate = objective_evaluate,
     .stages = STAGES,
     .stage_of = stage_of,

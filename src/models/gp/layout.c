@@ -59,9 +59,9 @@ static double derivative_of(transform form, double p) {
 void layout_read(const layout *vector, const bundle *stored, double *x) {
     for (const block *one = vector->first; one; one = one->next) {
         const array *item = bundle_find(stored, path_of("params", one).text);
-        const double *values = item->data;
-        for (size_t i = 0, count = array_length(item); i < count; i++)
-            x[position(vector, one, i)] = coordinate_of(one->form, values[i]);
+        const double *values = item ? item->data : NULL;
+        for (size_t i = 0, count = item ? array_length(item) : length_of(one); i < count; i++)
+            x[position(vector, one, i)] = values ? coordinate_of(one->form, values[i]) : 0;
     }
 }
 
@@ -69,6 +69,8 @@ void layout_put_gradients(const layout *vector, const bundle *stored, const doub
                           bundle *out) {
     for (const block *one = vector->first; one; one = one->next) {
         const array *item = bundle_find(stored, path_of("params", one).text);
+        if (!item)
+            continue;
         const double *values = item->data;
         double *slopes = pool_doubles(&out->memory, array_length(item), 1);
         for (size_t i = 0, count = slopes ? array_length(item) : 0; i < count; i++)

@@ -35,7 +35,7 @@ static inline size_t layout_length(const layout *vector) {
 /* The offset of a block that is known to be there. */
 size_t layout_offset(const layout *vector, const char *name);
 
-/* Sets x from params/. */
+/* Sets x from params/. A block of factors that the file lacks is all 1s, and gets no gradient. */
 void layout_read(const layout *vector, const bundle *stored, double *x);
 
 /* Puts grad/: the slopes in the stored parameters, from those in their coordinates. */

@@ -11,8 +11,7 @@ static bool sum_rows(assembly *gp, const double *x, double *divergence) {
     if (learnt)
         learnt->load(space, x);
     for (view *one = gp->views; one < gp->views + gp->view_count; one++)
-        *gp->sum.failed_forward +=
-            !(view_load(one, x, gp->state.jitter) && view_add_sums(one, space));
+        *gp->sum.failed_forward += !(view_load(one, x, *gp->jitter) && view_add_sums(one, space));
     exchange_sum(gp->job->ranks, &gp->buffer, ZONE_SUMS, ZONE_PATTERNS);
     *divergence = learnt ? learnt->divergence(space) : 0;
     return *gp->sum.failed_forward == 0;
@@ -29,7 +28,7 @@ static bool find_slopes(assembly *gp) {
 static double bound_of_views(const assembly *gp) {
     double sum = 0;
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
-        sum += view_totals(one)->value;
+        sum += view_totals(one)->value + one->Y.constant;
     return sum;
 }
 
@@ -58,7 +57,7 @@ evaluation objective_evaluate(void *self, const double *x, double *gradient, dou
     exchange_sum(gp->job->ranks, &gp->buffer, ZONE_SLOPES, ZONE_SLOPES);
     if (*gp->sum.failed_backward > 0 || !exchange_is_finite(&gp->buffer, ZONE_SLOPES))
         return no_value;
-    const pace speed = gp->state.unfolding != 0 ? gp->parts->unfolding_pace : gp->parts->usual_pace;
+    const pace speed = *gp->unfolding != 0 ? gp->parts->unfolding_pace : gp->parts->usual_pace;
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
         view_pull_back(one, x, speed, gradient, reach);
     return (evaluation){*gp->sum.value, *gp->sum.value};
@@ -69,7 +68,7 @@ static void gather_posterior(const assembly *gp, const view *one, const bound_po
     comm_sum(gp->job->ranks, found->inverse, one->Y.pattern_count * M * M);
     comm_sum(gp->job->ranks, found->weights, D * M);
     comm_sum(gp->job->ranks, found->residual, D);
-    comm_sum(gp->job->ranks, one->totals, TOTAL_COUNT);
+    comm_sum(gp->job->ranks, one->totals, totals_length(one->noise->levels));
 }
 
 double objective_with_posteriors(assembly *gp, const double *x, const bound_posterior *posteriors) {

@@ -11,8 +11,8 @@
 #pragma once
 
 #include "kernels/kernels.h"
-#include "models/gp/exchange.h"
 #include "models/gp/layout.h"
+#include "models/gp/state.h"
 #include "models/model.h"
 
 /* What a part is built from. It takes its memory from the pool, and the builder checks that. */
@@ -24,9 +24,11 @@ typedef struct {
     layout *vector;
     exchange *buffer;
     pool *memory;
+    kept_state *state;
 } workshop;
 
 /* Factors on the reach of the shared coordinates. With 0, one does not move. */
 typedef struct {
     double stretch, signal, noise;
+    double columns; /* their own signals and noises */
 } pace;

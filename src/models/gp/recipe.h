@@ -10,4 +10,5 @@ typedef struct {
     noise_builder *noise;
     statistics_builder *statistics;
     pace unfolding_pace, usual_pace;
+    double steps_before_revising; /* in the last stage */
 } recipe;

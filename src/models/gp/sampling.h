@@ -3,7 +3,10 @@
 
 #include "models/model.h"
 
-/* `count` distinct rows, one from each equal run of the job's rows, as [count, width] on every
- * rank. `values` has this rank's rows, `stride` apart. Collective. */
+/* Of `count` distinct rows, one from each equal run of the job's rows. Local. */
+global_row sampling_row(const problem *job, size_t index, size_t count);
+
+/* Those rows as [count, width], on every rank. `values` has this rank's rows, `stride` apart.
+ * Collective. */
 void sampling_take_rows(const problem *job, const double *values, size_t stride, size_t width,
                         size_t count, double *sample);

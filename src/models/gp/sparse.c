@@ -1,21 +1,24 @@
 /* Sparse GP regression: the same bound with known latents, the inputs (docs/sparse-gp.md). */
 #include "models/gp/gp.h"
 #include "models/gp/objective.h"
-#include "models/gp/predict/posterior.h"
 #include "models/gp/predict/predict.h"
 #include "models/gp/results/publish.h"
-#include "models/gp/results/sensitivity.h"
 #include "models/gp/results/summary.h"
+#include "models/gp/revise/rounds.h"
 #include "models/gp/simulate.h"
 #include "models/gp/start/start.h"
 #include "models/heldout.h"
 
+/* The functions need time to reach a narrow peak, which would otherwise be judged wrong. */
+enum { STEPS_BEFORE_REVISING = 40 };
+
 static const recipe RECIPE = {
     .latents = known_latents,
     .covariance = rbf_covariance,
-    .noise = shared_noise,
+    .noise = chosen_noise,
     .statistics = dense_statistics,
-    .usual_pace = {.stretch = 1, .signal = 1, .noise = 1},
+    .usual_pace = {.stretch = 1, .signal = 1, .noise = 1, .columns = 1},
+    .steps_before_revising = STEPS_BEFORE_REVISING,
 };
 
 static double cost(const settings *values, double rows, double columns) {
@@ -23,19 +26,11 @@ static double cost(const settings *values, double rows, double columns) {
 }
 
 static status open_model(const problem *job, pool *memory, model *out, failure *error) {
-    TRY(assembly_open_fit(job, &RECIPE, problem_inputs(job)->columns, memory, out, error));
-    const assembly *gp = out->self;
-    const targets *Y = &gp->views[0].Y;
-    out->predict_bytes = posterior_bytes(gp->points, Y->data->columns, Y->pattern_count);
-    out->passing_bytes += out->predict_bytes; /* for the sensitivities */
-    return STATUS_OK;
+    return assembly_open_fit(job, &RECIPE, problem_inputs(job)->columns, memory, out, error);
 }
 
 static status publish(void *self, double *x, bundle *out, failure *error) {
-    TRY(publish_fit(self, x, out, error));
-    TRY(sensitivity_put(self, out, error));
-    summarise_sparse_gp(self, out);
-    return STATUS_OK;
+    return publish_fit(self, summarise_sparse_gp, x, out, error);
 }
 
 static status differentiate(const problem *job, const bundle *stored, bundle *out, failure *error) {
@@ -58,8 +53,9 @@ const model_kind SPARSE_GP = {
     .open = open_model,
     .close = assembly_close,
     .start = start_sparse_gp,
+    .take_up = rounds_take_up,
     .evaluate = objective_evaluate,
-    .stages = (const model_stage[]){{.name = "fitting"}, {0}},
+    .stages = (const model_stage[]){{"fitting", NULL, rounds_review}, {0}},
     .publish = publish,
     .differentiate = differentiate,
     .predict = predict,

@@ -1,6 +1,7 @@
 #include "models/gp/targets.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "base/random.h"
@@ -46,6 +47,29 @@ static void group_columns(const comm *ranks, signature *columns, targets *Y) {
     }
 }
 
+void targets_measure(const comm *ranks, targets *Y) {
+    const size_t D = Y->data->columns, G = Y->pattern_count, rows = Y->data->rows.count;
+    memset(Y->squares, 0, D * sizeof(double));
+    memset(Y->trusted, 0, D * sizeof(double));
+    for (size_t n = 0; n < rows; n++) {
+        targets_load(Y, n, 1, Y->row);
+        for (size_t place = 0; place < D; place++) {
+            Y->squares[place] += square(Y->row[place]);
+            Y->trusted[place] +=
+                targets_observed(Y, n, place) && !targets_wrong(Y, n, Y->order[place]);
+        }
+    }
+    double *weights = memset(Y->row, 0, G * sizeof(double));
+    for (size_t n = 0; n < rows; n++)
+        for (size_t g = 0; g < G; g++)
+            weights[g] += targets_observed(Y, n, Y->patterns[g].first) ? targets_weight(Y, n) : 0;
+    comm_sum(ranks, Y->squares, D);
+    comm_sum(ranks, Y->trusted, D);
+    comm_sum(ranks, weights, G);
+    for (size_t g = 0; g < G; g++)
+        Y->patterns[g].weight = weights[g];
+}
+
 status targets_create(const comm *ranks, const table *data, const double *offset,
                       const double *scale, pool *memory, targets *out, failure *error) {
     const size_t D = data->columns;
@@ -54,18 +78,14 @@ status targets_create(const comm *ranks, const table *data, const double *offset
                      .scale = scale,
                      .order = pool_take(memory, D, sizeof(size_t)),
                      .squares = pool_doubles(memory, D, 1),
+                     .trusted = pool_doubles(memory, D, 1),
+                     .row = pool_doubles(memory, D, 1),
                      .patterns = pool_take(memory, D, sizeof(pattern)),
                      .cells = (double)data->rows.total * (double)D - (double)data->missing};
     signature *columns = pool_take(memory, D, sizeof *columns);
-    double *row = pool_doubles(memory, D, 1);
     TRY(comm_check_pool(ranks, memory, error));
     group_columns(ranks, columns, out);
-    for (size_t n = 0; n < data->rows.count; n++) {
-        targets_load(out, n, 1, row);
-        for (size_t place = 0; place < D; place++)
-            out->squares[place] += square(row[place]);
-    }
-    comm_sum(ranks, out->squares, D);
+    targets_measure(ranks, out);
     for (size_t place = 0; place < D; place++)
         out->variance += out->squares[place] / fmax(1, out->cells);
     return STATUS_OK;
@@ -73,12 +93,14 @@ status targets_create(const comm *ranks, const table *data, const double *offset
 
 void targets_load(const targets *Y, size_t first, size_t count, double *block) {
     const size_t D = Y->data->columns;
-    for (size_t n = 0; n < count; n++) {
-        const double *row = Y->data->values + (first + n) * D;
+    for (size_t n = first; n < first + count; n++, block += D) {
+        const double root = sqrt(targets_weight(Y, n));
         for (size_t place = 0; place < D; place++) {
             const size_t d = Y->order[place];
-            const double y = (row[d] - Y->offset[d]) / Y->scale[d];
-            block[n * D + place] = isnan(y) ? 0 : y;
+            const double cell =
+                targets_wrong(Y, n, d) ? targets_mend(Y, n)->fill[d] : Y->data->values[n * D + d];
+            const double y = (cell - Y->offset[d]) / Y->scale[d];
+            block[place] = isnan(y) ? 0 : root * y;
         }
     }
 }

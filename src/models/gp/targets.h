@@ -9,24 +9,68 @@
 typedef struct {
     size_t first, columns; /* its places in `order` */
     double rows;           /* observed, on all ranks */
+    double weight;         /* the sum of those rows' weights */
     bool mostly_observed;  /* then its sums are those of all rows, less the missing ones */
 } pattern;
 
 typedef struct {
     const table *data;
     const double *offset, *scale; /* [D], by column of the table */
+    const double *mends;          /* or null: [rows, 1 + D], see `mend` */
     size_t *order;                /* [D]: the table's column at each place */
-    double *squares;              /* [D], by place: sum y^2 on all ranks */
+    /* [D] by place, on all ranks: the weighted sum of y^2, and the cells that stand as they are. */
+    double *squares, *trusted;
+    double *row; /* [D] of scratch */
     pattern *patterns;
     size_t pattern_count;
-    double cells, variance; /* observed cells, and their mean square */
+    double cells, variance; /* observed cells, and their variance */
+    double constant;        /* what the mends add to the bound */
 } targets;
+
+/* What a robust fit has made of one row. Its noise variances are divided by the weight. */
+typedef struct {
+    double weight;
+    double fill[]; /* [D] by column, in the data's units: what stands for a wrong cell, else NaN */
+} mend;
+
+static inline mend *targets_mend(const targets *Y, size_t row) {
+    return (mend *)(Y->mends + row * (1 + Y->data->columns));
+}
+
+static inline double targets_weight(const targets *Y, size_t row) {
+    return Y->mends ? targets_mend(Y, row)->weight : 1;
+}
+
+static inline bool targets_wrong(const targets *Y, size_t row, size_t column) {
+    return Y->mends && !isnan(targets_mend(Y, row)->fill[column]);
+}
+
+/* Takes `fill` centred and scaled, or NaN for a cell that is right. */
+static inline void targets_set_fill(const targets *Y, size_t row, size_t column, double fill) {
+    targets_mend(Y, row)->fill[column] = Y->offset[column] + Y->scale[column] * fill;
+}
+
+/* Centred and scaled, but not mended. NaN if it is missing. */
+static inline double targets_cell(const targets *Y, size_t row, size_t column) {
+    return (Y->data->values[row * Y->data->columns + column] - Y->offset[column]) /
+           Y->scale[column];
+}
+
+/* All of a row's, by column. */
+static inline void targets_load_cells(const targets *Y, size_t row, double *cells) {
+    for (size_t d = 0; d < Y->data->columns; d++)
+        cells[d] = targets_cell(Y, row, d);
+}
 
 /* Collective. Borrows the table, the offsets and the scales. */
 status targets_create(const comm *ranks, const table *data, const double *offset,
                       const double *scale, pool *memory, targets *out, failure *error);
 
-/* Local rows [first, first + count) as [count, D], by place, with 0 for a missing cell. */
+/* Sets the squares, the trusted cells and the patterns' weights anew. Collective. */
+void targets_measure(const comm *ranks, targets *Y);
+
+/* Local rows [first, first + count) as [count, D], by place: mended, times the root of their
+ * weight, and with 0 for a missing cell. */
 void targets_load(const targets *Y, size_t first, size_t count, double *block);
 
 static inline bool targets_observed(const targets *Y, size_t row, size_t place) {

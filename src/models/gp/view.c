@@ -3,19 +3,26 @@
 #include <string.h>
 
 #include "base/machine.h"
+#include "models/gp/robust/mends.h"
 
 status view_open(const workshop *shop, const table *data, view *self, failure *error) {
     const problem *job = shop->job;
     *self = (view){0};
+    if (!shop->stored && job->settings->robust)
+        TRY(ranges_find(job, data, problem_wild(job, TABLE_DATA), shop->memory, &self->usual,
+                        error));
     if (shop->stored)
         self->columns =
             (centring){.offset = (double *)bundle_doubles(shop->stored, "params/offset"),
                        .scale = (double *)bundle_doubles(shop->stored, "params/scale")};
     else
-        TRY(centring_find(job->ranks, data, job->settings->standardize, job->log, shop->memory,
-                          &self->columns, error));
-    return targets_create(job->ranks, data, self->columns.offset, self->columns.scale, shop->memory,
-                          &self->Y, error);
+        TRY(centring_find(job->ranks, data, self->usual.limits, job->settings->standardize,
+                          job->log, shop->memory, &self->columns, error));
+    TRY(targets_create(job->ranks, data, self->columns.offset, self->columns.scale, shop->memory,
+                       &self->Y, error));
+    if (self->usual.limits)
+        self->Y.variance = centring_variance(&self->columns, data->columns);
+    return shop->stored ? mends_read(job, shop->stored, shop->memory, &self->Y, error) : STATUS_OK;
 }
 
 void view_build(const workshop *shop, const recipe *parts, const latents *space, const grid *ranks,
@@ -26,18 +33,19 @@ void view_build(const workshop *shop, const recipe *parts, const latents *space,
     pool *memory = shop->memory;
     self->passes = parts->statistics(shop, &self->Y, uncertain);
     self->features = self->passes ? parts->covariance(shop, space, D, self->passes->lanes) : NULL;
-    self->noise = parts->noise(shop, &self->Y);
-    if (self->noise)
-        self->algebra =
-            bound_create(shop->job, &self->Y, self->noise->kind->solver, M, ranks, deal, memory);
+    self->noise = parts->noise(shop, &self->Y, &self->columns);
+    if (!self->noise)
+        return;
+    const size_t totals = totals_length(self->noise->levels);
+    self->algebra = bound_create(shop->job, &self->Y, self->noise->levels, M, ranks, deal, memory);
     if (uncertain)
         exchange_reserve(buffer, ZONE_PATTERNS, G * pair_count(M), &self->sums.pairs, memory);
     exchange_reserve(buffer, ZONE_PATTERNS, G * M * M, &self->sums.gram, memory);
     exchange_reserve(buffer, ZONE_SUMS, D * M, &self->sums.cross, memory);
     exchange_reserve(buffer, ZONE_SOLVED, D * M, &self->of_cross, memory);
     exchange_reserve(buffer, ZONE_SOLVED, M * M, &self->of_K, memory);
-    exchange_reserve(buffer, ZONE_SOLVED, TOTAL_COUNT, &self->totals, memory);
-    exchange_reserve(buffer, ZONE_SLOPES, TOTAL_COUNT, &self->roots_totals, memory);
+    exchange_reserve(buffer, ZONE_SOLVED, totals, &self->totals, memory);
+    exchange_reserve(buffer, ZONE_SLOPES, totals, &self->roots_totals, memory);
 }
 
 /* With scattered gaps the patterns' arrays are nearly all of a fit's memory. So their slopes take
@@ -53,6 +61,15 @@ static matrix of_K(const view *self) {
 
 static row_pass pass_over(const view *self, const latents *space) {
     return (row_pass){self->features, space->rows, self->algebra.whitener, self->algebra.square};
+}
+
+targets view_for_start(const view *self) {
+    targets scaled = self->Y;
+    centring columns = self->columns;
+    scaled.scale = columns.scale = (double *)self->noise->start_scale;
+    if (scaled.scale != self->Y.scale)
+        scaled.variance = centring_variance(&columns, scaled.data->columns);
+    return scaled;
 }
 
 bool view_load(view *self, const double *x, double jitter) {
@@ -90,7 +107,8 @@ bool view_carry_back(view *self, const latents *space, row_slopes of_rows, bool 
     const row_pass pass = pass_over(self, space);
     bound_finish_slopes(&self->algebra, &slopes);
     if (is_root) {
-        memcpy(self->roots_totals, self->totals, sizeof(bound_totals));
+        memcpy(self->roots_totals, self->totals,
+               totals_length(self->noise->levels) * sizeof(double));
         self->features->kind->carry_back_K(self->features, of_K(self), pass.scratch);
     }
     const bool done = self->passes->kind->backward(self->passes, &pass, &slopes, of_rows);

@@ -5,9 +5,11 @@
 #include "models/gp/bound/bound.h"
 #include "models/gp/centring.h"
 #include "models/gp/recipe.h"
+#include "models/gp/robust/ranges.h"
 
 typedef struct {
-    centring columns; /* of a stored model, only the offsets and scales */
+    usual_ranges usual; /* of a robust fit; else empty */
+    centring columns;   /* of a stored model, only the offsets and scales */
     targets Y;
     covariance *features;
     noise *noise;
@@ -27,6 +29,10 @@ status view_open(const workshop *shop, const table *data, view *self, failure *e
 /* The caller checks the pool. `self` must not move afterwards. */
 void view_build(const workshop *shop, const recipe *parts, const latents *space, const grid *ranks,
                 dealing deal, view *self);
+
+/* The targets in the units in which the noise starts alike in all columns. Only their cells and
+ * their variance are of use. Local. */
+targets view_for_start(const view *self);
 
 /* Takes up x, and whitens. False if K will not factor. */
 bool view_load(view *self, const double *x, double jitter);

@@ -6,15 +6,14 @@
 #include "kernels/kernels.h"
 #include "models/gp/pairs.h"
 
-bound bound_create(const problem *job, const targets *Y, const pattern_solver *solver,
-                   size_t points, const grid *ranks, dealing deal, pool *memory) {
+bound bound_create(const problem *job, const targets *Y, size_t levels, size_t points,
+                   const grid *ranks, dealing deal, pool *memory) {
     const size_t M = points;
     size_t widest = 0;
     for (size_t g = 0; g < Y->pattern_count; g++)
         widest = max_size(widest, Y->patterns[g].columns);
     bound F = {.job = job,
                .Y = Y,
-               .solver = solver,
                .deal = deal,
                .whitener = matrix_take(memory, NULL, M, M),
                .square = matrix_take(memory, NULL, M, M),
@@ -26,6 +25,11 @@ bound bound_create(const problem *job, const targets *Y, const pattern_solver *s
                             .residual = pool_doubles(memory, widest, 1)}};
     F.on.whitener = ranks ? matrix_take(memory, ranks, M, M) : F.whitener;
     F.solution.weights = ranks ? matrix_take(memory, ranks, widest, M) : F.solution.local_weights;
+    if (levels > 1 && widest > 1) {
+        F.solution.of_phi = spectrum_create(ranks, M, memory);
+        F.solution.scaled = matrix_take(memory, ranks, widest, M);
+        F.solution.factors = pool_doubles(memory, max_size(widest, M), 1);
+    }
     return F;
 }
 
@@ -74,6 +78,7 @@ static void form_phi(const bound *F, const row_sums *sums, size_t g) {
 }
 
 typedef struct {
+    const pattern_solver *solver;
     pattern_problem given;
     pattern_solution found;
 } solved;
@@ -85,11 +90,20 @@ static bool solve_pattern(const bound *F, variances levels, const row_sums *sums
     if (!F->on.phi.grid && problem_tick(F->job, 0))
         return false;
     form_phi(F, sums, g);
-    out->given = (pattern_problem){group, levels, F->on.phi, columns_in(F, sums->cross, g),
-                                   F->Y->squares + group->first};
+    const size_t level = levels.count > 1 ? group->first : 0;
+    out->solver = levels.count > 1 && group->columns > 1 ? &EIGEN_SOLVER : &CHOLESKY_SOLVER;
+    out->given = (pattern_problem){.group = group,
+                                   .signal_var = levels.signal_var + level,
+                                   .noise_var = levels.noise_var + level,
+                                   .phi = F->on.phi,
+                                   .cross = columns_in(F, sums->cross, g),
+                                   .squares = F->Y->squares + group->first,
+                                   .trusted = F->Y->trusted + group->first};
     out->found = F->solution;
-    out->found.weights.rows = out->found.local_weights.rows = group->columns;
-    return F->solver->solve(&out->given, F->on.scratch, &out->found, totals);
+    out->found.weights.rows = out->found.local_weights.rows = out->found.scaled.rows =
+        group->columns;
+    return out->solver->solve(&out->given, F->on.scratch, &out->found, &totals->value,
+                              totals->of + level);
 }
 
 static bool is_mine(const bound *F, size_t g) {
@@ -126,8 +140,8 @@ bool bound_find_slopes(const bound *F, variances levels, const row_sums *sums,
         }
         if (!solve_pattern(F, levels, sums, g, &one, totals))
             return false;
-        F->solver->differentiate(&one.given, &one.found, H, columns_in(F, slopes->of_cross, g),
-                                 of_whitened_K);
+        one.solver->differentiate(&one.given, &one.found, H, columns_in(F, slopes->of_cross, g),
+                                  of_whitened_K);
         unwhiten(F, H, slopes, g);
     }
     matrix_triangular_multiply(FROM_RIGHT, F->on.whitener, of_whitened_K);
@@ -150,6 +164,8 @@ bool bound_find_posterior(const bound *F, variances levels, const row_sums *sums
             continue;
         if (!solve_pattern(F, levels, sums, g, &one, totals))
             return false;
+        if (one.solver->invert)
+            one.solver->invert(&one.given, F->on.scratch, &one.found);
         matrix_collect(one.found.inverse, square_in(F, found->inverse, g));
         matrix_copy(one.found.local_weights, columns_in(F, found->weights, g));
         memcpy(found->residual + group->first, one.found.residual, group->columns * sizeof(double));

@@ -15,7 +15,6 @@ typedef struct {
 typedef struct {
     const problem *job;
     const targets *Y;
-    const pattern_solver *solver;
     dealing deal;
     matrix whitener; /* L^-1 [M, M], whole on this rank */
     matrix square;   /* [M, M] of scratch, whole on this rank */
@@ -26,8 +25,8 @@ typedef struct {
 } bound;
 
 /* The caller checks the pool. */
-bound bound_create(const problem *job, const targets *Y, const pattern_solver *solver,
-                   size_t points, const grid *ranks, dealing deal, pool *memory);
+bound bound_create(const problem *job, const targets *Y, size_t levels, size_t points,
+                   const grid *ranks, dealing deal, pool *memory);
 
 /* Sets the whitener from K + jitter I. False if that will not factor. */
 bool bound_whiten(const bound *F, matrix K, double jitter);
@@ -43,7 +42,7 @@ void bound_finish_slopes(const bound *F, const sum_slopes *slopes);
 
 /* q(u) at its optimum; columns are by place. Starts as zeros. */
 typedef struct {
-    double *inverse;  /* [G, M, M]: B^-1 */
+    double *inverse;  /* [G, M, M]: B^-1, of each pattern's column with the largest gamma */
     double *weights;  /* [D, M]: a' */
     double *residual; /* [D] */
 } bound_posterior;

@@ -14,18 +14,19 @@ static void find_weights(const pattern_problem *given, double gamma, matrix fact
 }
 
 static bool solve(const pattern_problem *given, matrix scratch, const pattern_solution *found,
-                  bound_totals *totals) {
+                  double *value, level_slopes *slopes) {
     const size_t M = given->phi.rows;
-    const double beta = 1 / given->levels.noise_var, gamma = given->levels.signal_var * beta;
-    const double rows = given->group->rows, columns = (double)given->group->columns;
+    const double beta = 1 / *given->noise_var, gamma = *given->signal_var * beta;
+    const double columns = (double)given->group->columns,
+                 cells = vector_sum(given->trusted, given->group->columns);
     const matrix factor = scratch;
     matrix_copy_scaled(gamma, given->phi, factor);
     matrix_add_to_diagonal(1, factor);
     if (!matrix_cholesky(factor))
         return false;
-    const double constant = rows * columns * (log(beta) - LOG_TWO_PI) / 2;
+    const double constant = cells * (log(beta) - LOG_TWO_PI) / 2;
     const double log_det = columns * matrix_log_trace(factor);
-    const double trace = columns * gamma * (rows - matrix_trace(given->phi)) / 2;
+    const double trace = columns * gamma * (given->group->weight - matrix_trace(given->phi)) / 2;
 
     find_weights(given, gamma, factor, found);
     double misfit = 0, weight_squares = 0;
@@ -41,18 +42,19 @@ static bool solve(const pattern_problem *given, matrix scratch, const pattern_so
     matrix_triangular_invert(factor);
     matrix_copy(factor, found->inverse);
     matrix_triangular_multiply(FROM_LEFT, transposed(factor), found->inverse);
-    const double freedom = columns * ((double)M - matrix_trace(found->inverse)) / 2;
+    const double freedom = columns * ((double)M - matrix_trace(found->inverse));
 
-    totals->value += constant - log_det - misfit - trace;
-    totals->of_log_gamma += weight_squares - freedom - trace;
-    totals->of_log_beta += rows * columns / 2 - misfit;
+    *value += constant - log_det - misfit - trace;
+    slopes->of_log_gamma += weight_squares - freedom / 2 - trace;
+    slopes->of_log_beta += cells / 2 - misfit;
+    slopes->freedom += freedom;
     return true;
 }
 
 /* H = D gamma / 2 (I - B^-1) - beta / 2 a a'        L' dF/dK L = H / gamma - D gamma / 2 Phi */
 static void differentiate(const pattern_problem *given, const pattern_solution *found, matrix H,
                           matrix of_cross, matrix of_whitened_K) {
-    const double noise_var = given->levels.noise_var, gamma = given->levels.signal_var / noise_var;
+    const double noise_var = *given->noise_var, gamma = *given->signal_var / noise_var;
     const double half = (double)given->group->columns / 2;
     matrix_copy_scaled(-half * gamma, found->inverse, H);
     matrix_add_to_diagonal(half * gamma, H);
@@ -62,4 +64,4 @@ static void differentiate(const pattern_problem *given, const pattern_solution *
     matrix_copy_scaled(1 / noise_var, found->local_weights, of_cross);
 }
 
-const pattern_solver CHOLESKY_SOLVER = {solve, differentiate};
+const pattern_solver CHOLESKY_SOLVER = {solve, differentiate, NULL};

@@ -2,44 +2,64 @@
  * are local or on a grid; on a grid the functions are collective. */
 #pragma once
 
-#include "linalg/grid.h"
+#include "linalg/spectrum.h"
 #include "models/gp/targets.h"
 
+/* A level is a signal and a noise variance. All columns share one, or each place has its own. */
 typedef struct {
-    double signal_var, noise_var;
+    const double *signal_var, *noise_var; /* [count] */
+    size_t count;                         /* 1 or D */
 } variances;
 
-/* Summed over the patterns. gamma = signal_var / noise_var, and beta = 1 / noise_var. */
+/* The bound's slopes in one level, with gamma = signal_var / noise_var and beta = 1 / noise_var. */
 typedef struct {
-    double value, of_log_gamma, of_log_beta;
+    double of_log_gamma, of_log_beta;
+    double freedom; /* the weights that the data determine: sum_d M - tr B^-1 */
+} level_slopes;
+
+/* Summed over the patterns. */
+typedef struct {
+    double value;
+    level_slopes of[]; /* [levels] */
 } bound_totals;
 
-enum { TOTAL_COUNT = sizeof(bound_totals) / sizeof(double) };
+static inline size_t totals_length(size_t levels) {
+    return (sizeof(bound_totals) + levels * sizeof(level_slopes)) / sizeof(double);
+}
 
 typedef struct {
     const pattern *group;
-    variances levels;
-    matrix phi;            /* [M, M] */
-    matrix cross;          /* [columns, M], local: c' */
-    const double *squares; /* [columns]: sum y^2 */
+    const double *signal_var, *noise_var; /* from the level of the pattern's first column on */
+    matrix phi;                           /* [M, M] */
+    matrix cross;                         /* [columns, M], local: c' */
+    const double *squares, *trusted;      /* [columns], as in `targets` */
 } pattern_problem;
 
 typedef struct {
-    matrix inverse;       /* [M, M]: B^-1 */
+    matrix inverse;       /* [M, M]: B^-1, of the column with the largest gamma */
     matrix weights;       /* [columns, M]: a' */
     matrix local_weights; /* the same, whole on this rank */
     double *residual;     /* [columns]: the expected sum of squared residuals */
+    /* The rest is there only where columns have levels of their own. */
+    spectrum of_phi;
+    matrix scaled;   /* [columns, M] of scratch, where `weights` lies */
+    double *factors; /* [max(columns, M)] of scratch */
 } pattern_solution;
 
+/* `scratch` and H are [M, M]. */
 typedef struct {
-    /* Adds to the totals. False if B will not factor. `scratch` is [M, M]. */
+    /* Sets the weights and residuals, and adds to the value and to the pattern's levels' slopes.
+     * False if B is not positive definite. */
     bool (*solve)(const pattern_problem *given, matrix scratch, const pattern_solution *found,
-                  bound_totals *totals);
+                  double *value, level_slopes *slopes);
 
     /* Sets H = dF/dPhi and of_cross = dF/dc' (local), and adds L' dF/dK L to of_whitened_K. */
     void (*differentiate)(const pattern_problem *given, const pattern_solution *found, matrix H,
                           matrix of_cross, matrix of_whitened_K);
+
+    /* Sets `inverse`. Null if `solve` has. */
+    void (*invert)(const pattern_problem *given, matrix scratch, const pattern_solution *found);
 } pattern_solver;
 
-/* For columns that share their variances, and so one B. */
-extern const pattern_solver CHOLESKY_SOLVER;
+/* For columns that share a level, and so one B; and for columns that each have their own. */
+extern const pattern_solver CHOLESKY_SOLVER, EIGEN_SOLVER;

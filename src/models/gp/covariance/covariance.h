@@ -24,7 +24,8 @@ typedef struct {
 
     /* Psi1' [M, count] for a block of at most `lanes` rows. The stride is count rounded up to the
      * instruction set's tile, and the rest is 0. The caller may overwrite it after the last of the
-     * next three, which are about this block. */
+     * next three, which are about this block. Before them it may scale a row's features, and they
+     * then go by the scaled ones. */
     matrix (*expect)(covariance *self, row_moments rows, size_t count);
     void (*add_pair_sums)(covariance *self, double *sums); /* [pairs] */
     void (*pair_terms)(covariance *self, double *terms);   /* [pairs, stride] */
@@ -33,8 +34,8 @@ typedef struct {
     void (*carry_back)(covariance *self, feature_slopes slopes, row_slopes rows);
     void (*carry_back_K)(covariance *self, matrix of_K, matrix scratch);
 
-    /* The slopes [M, Q] of the features at one known point. */
-    void (*slopes_at)(const covariance *self, const double *point, matrix slopes);
+    /* At one known point, [M, 1 + Q]: the features, and their slopes. */
+    void (*tangent_at)(const covariance *self, const double *point, matrix tangent);
 
     void (*pull_back)(const covariance *self, const double *x, pace speed, double *gradient,
                       double *reach);

@@ -127,19 +127,19 @@ static void carry_back_K(covariance *base, matrix of_K, matrix scratch) {
         }
 }
 
-static void slopes_at(const covariance *base, const double *point, matrix slopes) {
+static void tangent_at(const covariance *base, const double *point, matrix tangent) {
     const rbf *self = (const rbf *)base;
     const size_t Q = self->dims;
     for (size_t m = 0; m < base->points; m++) {
-        double *towards = slopes.at + m * slopes.stride, distance = 0;
+        double *feature = tangent.at + m * tangent.stride, *towards = feature + 1, distance = 0;
         for (size_t q = 0; q < Q; q++) {
             towards[q] =
                 self->points[m * Q + q] - (point[q] - self->row_origin[q]) * self->row_stretch[q];
             distance += square(towards[q]);
         }
-        const double k = exp(-distance / 2);
+        *feature = exp(-distance / 2);
         for (size_t q = 0; q < Q; q++)
-            towards[q] *= k * self->row_stretch[q];
+            towards[q] *= *feature * self->row_stretch[q];
     }
 }
 
@@ -188,7 +188,7 @@ static void adopt(covariance *base, const bundle *stored) {
 }
 
 static const covariance_kind RBF = {load,       fill_K,     expect,       add_pair_sums,
-                                    pair_terms, carry_back, carry_back_K, slopes_at,
+                                    pair_terms, carry_back, carry_back_K, tangent_at,
                                     pull_back,  store,      adopt};
 
 covariance *rbf_covariance(const workshop *shop, const latents *space, size_t columns,

@@ -28,7 +28,7 @@ status known_latents(const workshop *shop, latents **built, failure *error) {
     if (shop->stored)
         return STATUS_OK;
     centring columns;
-    TRY(centring_find(job->ranks, inputs, true, job->log, shop->memory, &columns, error));
+    TRY(centring_find(job->ranks, inputs, NULL, true, job->log, shop->memory, &columns, error));
     for (size_t q = 0; q < shop->dims; q++) {
         self->origin[q] = columns.offset[q];
         self->unit[q] = columns.spread[q];

@@ -1,8 +1,7 @@
 #include "models/gp/predict/placement.h"
 
+#include <float.h>
 #include <string.h>
-
-#include "base/nearest.h"
 
 /* A row starts from these of its nearest anchors, counted from 0. The nearest few tend to lead to
  * one optimum, so the later starts lie further out. */
@@ -12,17 +11,18 @@ static const size_t START_RANKS[PLACEMENT_STARTS] = {0, 1, 3, 7, 15, 31};
 
 placement placement_create(posterior *fit, matrix anchors, size_t rows, pool *memory) {
     const size_t Q = fit->dims, D = fit->columns;
-    placement work = {.fit = fit,
-                      .bounds = row_bounds_create(fit, memory),
-                      .anchors = anchors,
-                      .decoded = mat(pool_doubles(memory, anchors.rows, D), anchors.rows, D),
-                      .slopes = pool_doubles(memory, D, Q),
-                      .weighted = pool_doubles(memory, D, Q),
-                      .precision = pool_doubles(memory, Q, Q),
-                      .noise = pool_doubles(memory, D, 1),
-                      .mean = pool_doubles(memory, rows, Q),
-                      .var = pool_doubles(memory, rows, Q),
-                      .value = pool_doubles(memory, rows, 1)};
+    placement work = {
+        .fit = fit,
+        .bounds = row_bounds_create(fit, memory),
+        .anchors = {anchors, mat(pool_doubles(memory, anchors.rows, D), anchors.rows, D)},
+        .plane = pool_doubles(memory, D, 1 + Q),
+        .weighted = pool_doubles(memory, D, Q),
+        .precision = pool_doubles(memory, Q, Q),
+        .seen = pool_doubles(memory, D, 1),
+        .cap = pool_doubles(memory, D, 1),
+        .mean = pool_doubles(memory, rows, Q),
+        .var = pool_doubles(memory, rows, Q),
+        .value = pool_doubles(memory, rows, 1)};
     work.lanes = pool_take(memory, work.bounds.lanes, sizeof *work.lanes);
     for (size_t lane = 0; work.lanes && lane < work.bounds.lanes; lane++)
         work.lanes[lane] =
@@ -39,11 +39,11 @@ matrix placement_curvature(placement *work, const double *point, const double *y
                            const double *var) {
     const size_t Q = work->fit->dims;
     const matrix P = mat(work->precision, Q, Q);
-    posterior_slopes(work->fit, point, work->slopes);
+    posterior_tangent(work->fit, work->fit->feature_weights, point, work->plane);
     size_t observed = 0;
     for (size_t d = 0; d < work->fit->columns; d++)
         if (!isnan(y[d]))
-            matrix_copy_scaled(1 / sqrt(var[d]), mat(work->slopes + d * Q, 1, Q),
+            matrix_copy_scaled(1 / sqrt(var[d]), mat(work->plane + d * (1 + Q) + 1, 1, Q),
                                mat(work->weighted + observed++ * Q, 1, Q));
     matrix_identity(P);
     matrix_gram(1, transposed(mat(work->weighted, observed, Q)), 1, P);
@@ -52,17 +52,24 @@ matrix placement_curvature(placement *work, const double *point, const double *y
     return P;
 }
 
-/* Nearness is between the row's observed cells and the anchors' means. */
+/* Where cells may be wrong, none counts for more than its column's spread and twice its noise. */
+void placement_prepare(placement *work) {
+    const anchor_set *anchors = &work->anchors;
+    const double *spread = work->fit->law.spread;
+    posterior_at_points(work->fit, anchors->points.at, anchors->points.rows, anchors->decoded.at,
+                        NULL);
+    for (size_t d = 0; d < work->fit->columns; d++)
+        work->cap[d] = spread ? square(spread[d]) + 4 * work->fit->noise_var[d] : DBL_MAX;
+}
+
+nearest placement_nearest(const placement *work, const double *y, size_t wanted) {
+    for (size_t d = 0; d < work->fit->columns; d++)
+        work->seen[d] = isnan(y[d]) ? 0 : 1 / work->fit->noise_var[d];
+    return anchors_nearest(&work->anchors, wanted, y, work->seen, work->cap);
+}
+
 static void choose_starts(const placement *work, placement_lane *lane) {
-    nearest found = {.wanted = MOST_NEAREST};
-    for (size_t anchor = 0; anchor < work->decoded.rows; anchor++) {
-        const double *mean = work->decoded.at + anchor * work->decoded.columns;
-        const double furthest = nearest_bar(&found);
-        double distance = 0;
-        for (size_t d = 0; d < work->decoded.columns && distance < furthest; d++)
-            distance += isnan(lane->y[d]) ? 0 : square(lane->y[d] - mean[d]);
-        nearest_offer(&found, anchor, distance);
-    }
+    const nearest found = placement_nearest(work, lane->y, MOST_NEAREST);
     for (lane->start_count = 0;
          lane->start_count < PLACEMENT_STARTS && START_RANKS[lane->start_count] < found.count;
          lane->start_count++)
@@ -75,8 +82,9 @@ static void begin_start(placement *work, placement_lane *lane) {
     const size_t Q = work->fit->dims;
     bfgs *search = &lane->search;
     const matrix inverse = mat(search->inverse, 2 * Q, 2 * Q);
-    memcpy(search->trial, work->anchors.at + lane->starts[lane->start] * Q, Q * sizeof(double));
-    const matrix L = placement_curvature(work, search->trial, lane->y, work->noise);
+    memcpy(search->trial, work->anchors.points.at + lane->starts[lane->start] * Q,
+           Q * sizeof(double));
+    const matrix L = placement_curvature(work, search->trial, lane->y, work->fit->noise_var);
     for (size_t q = 0; q < Q; q++)
         search->trial[Q + q] = -log(vector_dot(L.at + q * Q, L.at + q * Q, q + 1));
     matrix_triangular_invert(L);
@@ -89,15 +97,14 @@ static void begin_start(placement *work, placement_lane *lane) {
 static void take_row(placement *work, size_t index, const table *data, size_t row) {
     const posterior *fit = work->fit;
     placement_lane *lane = &work->lanes[index];
-    for (size_t d = 0; d < fit->columns; d++) {
-        lane->y[d] = (data->values[row * fit->columns + d] - fit->offset[d]) / fit->scale[d];
-        lane->busy |= !isnan(lane->y[d]);
+    lane->busy = posterior_scale_row(fit, data, row, lane->y) > 0;
+    for (size_t i = row * fit->dims; i < (row + 1) * fit->dims; i++) {
+        work->mean[i] = 0;
+        work->var[i] = 1;
     }
-    for (size_t q = 0; q < fit->dims; q++)
-        work->var[row * fit->dims + q] = 1;
+    work->value[row] = lane->busy ? -INFINITY : 0;
     if (!lane->busy)
         return;
-    work->value[row] = -INFINITY;
     lane->row = row;
     lane->start = 0;
     row_bounds_set(&work->bounds, index, lane->y);
@@ -135,17 +142,15 @@ static void advance(placement *work, size_t index) {
 }
 
 /* A lane takes the next row as soon as it is free, so slow rows hold up no others. */
-bool placement_run(placement *work, const table *data, const problem *job) {
+bool placement_run(placement *work, const table *data, const bool *wanted, const problem *job) {
     const size_t rows = data->rows.count, length = 2 * work->fit->dims;
-    posterior_at_points(work->fit, work->anchors.at, work->anchors.rows, work->decoded.at, NULL);
-    for (size_t d = 0; d < work->fit->columns; d++)
-        work->noise[d] = work->fit->levels.noise_var;
     for (size_t taken = 0;;) {
         size_t busy = 0;
         for (size_t index = 0; index < work->bounds.lanes; index++) {
             const placement_lane *lane = &work->lanes[index];
-            while (!lane->busy && taken < rows)
-                take_row(work, index, data, taken++);
+            for (; !lane->busy && taken < rows; taken++)
+                if (!wanted || wanted[taken])
+                    take_row(work, index, data, taken);
             if (lane->busy)
                 memcpy(work->bounds.x + index * length, lane->search.trial,
                        length * sizeof(double));

@@ -1,6 +1,7 @@
 /* Finding q(x) for new rows: each climbs its own bound from several starts. Local. */
 #pragma once
 
+#include "models/gp/predict/anchors.h"
 #include "models/gp/predict/row_bound.h"
 #include "optim/bfgs.h"
 
@@ -18,9 +19,10 @@ typedef struct {
     posterior *fit;
     row_bounds bounds;
     placement_lane *lanes;
-    matrix anchors, decoded; /* training latents [A, Q], and their means [A, D] */
-    double *slopes, *weighted, *precision, *noise; /* [D, Q], [D, Q], [Q, Q], [D] */
-    double *mean, *var, *value;                    /* the results: [rows, Q], [rows, Q], [rows] */
+    anchor_set anchors;
+    double *plane, *weighted, *precision; /* [D, 1 + Q] as in posterior_tangent, [D, Q], [Q, Q] */
+    double *seen, *cap;                   /* [D]: as anchors_nearest takes them */
+    double *mean, *var, *value;           /* the results: [rows, Q], [rows, Q], [rows] */
 } placement;
 
 /* For `rows` rows. The caller checks the pool. */
@@ -29,11 +31,18 @@ placement placement_create(posterior *fit, matrix anchors, size_t rows, pool *me
 /* What that takes, less its arrays for each row. */
 double placement_bytes(size_t lanes, size_t anchors, size_t dims, size_t points, size_t columns);
 
-/* Places this rank's rows; false if job->tick said stop. A row with nothing observed gets the prior
- * and the value 0; one whose bound is nowhere finite gets the prior and -infinity. */
-bool placement_run(placement *work, const table *data, const problem *job);
+/* Call this once the pool is checked. */
+void placement_prepare(placement *work);
+
+/* The anchors nearest to y [D], which is centred and scaled. */
+nearest placement_nearest(const placement *work, const double *y, size_t wanted);
+
+/* Places this rank's rows, or with `wanted` [rows] only those; false if job->tick said stop. A row
+ * with nothing observed gets the prior and the value 0; one whose bound is nowhere finite gets the
+ * prior and -infinity. */
+bool placement_run(placement *work, const table *data, const bool *wanted, const problem *job);
 
 /* The Gauss-Newton precision of x at `point`: I + J' diag(1 / var) J over the observed cells of y.
- * Leaves J in `slopes` and gives the Cholesky factor, which is I if there is none. */
+ * Leaves J in `plane` and gives the Cholesky factor, which is I if there is none. */
 matrix placement_curvature(placement *work, const double *point, const double *y,
                            const double *var);

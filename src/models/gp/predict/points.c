@@ -1,48 +1,41 @@
 /* Predictions at known points: a sparse GP's inputs, or latent points to decode. */
 #include "base/numbers.h"
-#include "models/gp/predict/posterior.h"
 #include "models/gp/predict/predict.h"
+#include "models/gp/predict/sifting.h"
 
-status predict_usable_data(const problem *job, const bundle *stored, pool *memory, table *usable,
-                           failure *error) {
-    const table *data = problem_data(job);
-    const double *observed = bundle_doubles(stored, "posterior/observed");
-    size_t unseen = 0, first = 0;
-    for (size_t d = data->columns; d-- > 0;)
-        if (observed[d] == 0) {
-            unseen++;
-            first = d;
+/* Of a row's right cells, scaled. mean, var: [D]. */
+static double density_of_row(sifting *cells, size_t n, const double *point, const double *mean,
+                             const double *var) {
+    const posterior *fit = cells->fit;
+    if (sifting_is_needed(cells))
+        sifting_judge(cells, &fit->law, n, point);
+    const double count = (double)posterior_scale_row(fit, &cells->right, n, cells->y);
+    double height = law_height(&fit->law, count), squares = 0;
+    for (size_t d = 0; d < fit->columns; d++)
+        if (!isnan(cells->y[d])) {
+            height += log_normal_density(0, 0, var[d]);
+            squares += square(cells->y[d] - mean[d]) / var[d];
         }
-    *usable = *data;
-    if (unseen == 0)
-        return STATUS_OK;
-    log_warning(job->log,
-                "the fit saw no cell of column %s%s: new cells there are ignored, and the "
-                "predictions there mean nothing",
-                text_name_or_number(&data->column_names, first).text,
-                unseen > 1 ? " and of others (see /posterior/observed)" : "");
-    usable->values = pool_doubles(memory, data->rows.count, data->columns);
-    TRY(comm_check_pool(job->ranks, memory, error));
-    for (size_t n = 0, i = 0; n < data->rows.count; n++)
-        for (size_t d = 0; d < data->columns; d++, i++)
-            usable->values[i] = observed[d] == 0 ? NAN : data->values[i];
-    return STATUS_OK;
+    return height - law_fall(&fit->law, count, squares);
 }
 
-static status put_log_density(const problem *job, const bundle *stored, bundle *out,
-                              failure *error) {
-    table usable;
-    TRY(predict_usable_data(job, stored, &out->memory, &usable, error));
-    const size_t D = usable.columns;
-    double *log_density = pool_doubles(&out->memory, usable.rows.count, 1);
-    TRY(comm_check_pool(job->ranks, &out->memory, error));
-    const double *y = usable.values, *mean = bundle_doubles(out, "mean"),
-                 *var = bundle_doubles(out, "var");
-    for (size_t i = 0; i < usable.rows.count * D; i++)
-        if (!isnan(y[i]))
-            log_density[i / D] += log_normal_density(y[i], mean[i], var[i]);
-    bundle_put_rows(out, "log_density", log_density, usable.rows, 0);
-    return STATUS_OK;
+static void finish_moments(const posterior *fit, size_t rows, double *mean, double *var) {
+    matrix_scale(law_widening(&fit->law, 0, 0), mat(var, rows, fit->columns));
+    posterior_restore_units(fit, rows, mean, var);
+}
+
+static status finish_with_data(const problem *job, posterior *fit, const table *points,
+                               const bundle *stored, double *mean, double *var, bundle *out,
+                               failure *error) {
+    const size_t D = fit->columns, rows = points->rows.count;
+    double *log_density = pool_doubles(&out->memory, rows, 1);
+    sifting cells;
+    TRY(sifting_open(job, stored, fit, 0, &out->memory, &cells, error));
+    for (size_t n = 0; n < rows; n++)
+        log_density[n] =
+            density_of_row(&cells, n, points->values + n * fit->dims, mean + n * D, var + n * D);
+    finish_moments(fit, rows, mean, var);
+    return sifting_conclude(job, &cells, mean, var, log_density, out, error);
 }
 
 status predict_at_points(const problem *job, const recipe *parts, const table *points,
@@ -62,8 +55,10 @@ status predict_at_points(const problem *job, const recipe *parts, const table *p
                             var + first * D);
         problem_tick(job, (double)first / (double)rows.count);
     }
-    posterior_restore_units(fit, rows.count, mean, var);
     bundle_put_rows(out, "mean", mean, rows, D);
     bundle_put_rows(out, "var", var, rows, D);
-    return problem_data(job) ? put_log_density(job, stored, out, error) : STATUS_OK;
+    if (problem_data(job))
+        return finish_with_data(job, fit, points, stored, mean, var, out, error);
+    finish_moments(fit, rows.count, mean, var);
+    return STATUS_OK;
 }

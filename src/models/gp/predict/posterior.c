@@ -4,16 +4,16 @@
 #include "models/gp/assembly.h"
 #include "models/gp/pairs.h"
 
-static status read_patterns(const bundle *stored, posterior *fit, failure *error) {
+static status read_patterns(const bundle *stored, size_t count, size_t *pattern, failure *error) {
     const array *item = bundle_find(stored, "posterior/pattern");
-    for (size_t d = 0; d < fit->columns; d++) {
+    for (size_t d = 0; d < array_length(item); d++) {
         const double index = item->type == ELEMENT_INTEGER
                                  ? (double)((const int64_t *)item->data)[d]
                                  : ((const double *)item->data)[d];
-        if (index >= (double)fit->patterns)
+        if (index >= (double)count)
             return REFUSE(error, "/posterior/pattern holds %g, but there are %zu patterns", index,
-                          fit->patterns);
-        fit->pattern[d] = (size_t)index;
+                          count);
+        pattern[d] = (size_t)index;
     }
     return STATUS_OK;
 }
@@ -21,7 +21,8 @@ static status read_patterns(const bundle *stored, posterior *fit, failure *error
 /* The covariance alone makes up the vector here. */
 static status open_covariance(const problem *job, const recipe *parts, const bundle *stored,
                               pool *memory, posterior *fit, failure *error) {
-    workshop shop = {job, stored, NULL, fit->dims, fit->points, &fit->vector, &fit->buffer, memory};
+    workshop shop = {job,          stored,       NULL,   fit->dims, fit->points,
+                     &fit->vector, &fit->buffer, memory, NULL};
     TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &shop.simd, error), error));
     fit->features = parts->covariance(&shop, NULL, fit->columns, POSTERIOR_LANES);
     layout_settle(&fit->vector);
@@ -34,58 +35,67 @@ static status open_covariance(const problem *job, const recipe *parts, const bun
     return STATUS_OK;
 }
 
+static void read_levels(const bundle *stored, const char *level, const char *by_column,
+                        size_t columns, double *values) {
+    const double *factors = bundle_doubles(stored, by_column),
+                 common = bundle_number(stored, level);
+    for (size_t d = 0; d < columns; d++)
+        values[d] = common * (factors ? factors[d] : 1);
+}
+
+static status open_shrinkage(const bundle *stored, pool *memory, posterior *fit, failure *error) {
+    const size_t M = fit->points, D = fit->columns,
+                 G = bundle_extent(stored, "posterior/covariance", 0);
+    size_t *pattern = pool_take(memory, D, sizeof *pattern);
+    double *gamma = pool_doubles(memory, D, 1);
+    TRY(pool_check(memory, error));
+    TRY(read_patterns(stored, G, pattern, error));
+    for (size_t d = 0; d < D; d++)
+        gamma[d] = fit->signal_var[d] / fit->noise_var[d];
+    return shrinkage_open(mat(bundle_doubles(stored, "posterior/covariance"), G, M * M), M, pattern,
+                          gamma, D, POSTERIOR_LANES, memory, &fit->shrunk, error);
+}
+
 status posterior_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,
                       posterior **opened, failure *error) {
     size_t Q, M;
     TRY(assembly_stored_sizes(stored, &Q, &M, error));
-    const size_t D = bundle_extent(stored, "params/offset", 0),
-                 G = bundle_extent(stored, "posterior/covariance", 0);
+    const size_t D = bundle_extent(stored, "params/offset", 0);
     posterior *fit = *opened = pool_take(memory, 1, sizeof *fit);
     TRY(comm_check_pool(job->ranks, memory, error));
     *fit = (posterior){.dims = Q,
                        .points = M,
                        .columns = D,
-                       .patterns = G,
-                       .levels = {bundle_number(stored, "params/signal_var"),
-                                  bundle_number(stored, "params/noise_var")},
+                       .signal_var = pool_doubles(memory, D, 1),
+                       .noise_var = pool_doubles(memory, D, 1),
                        .offset = bundle_doubles(stored, "params/offset"),
                        .scale = bundle_doubles(stored, "params/scale"),
                        .whitener = mat(bundle_doubles(stored, "posterior/whitener"), M, M),
                        .weights = mat(bundle_doubles(stored, "posterior/weights"), D, M),
                        .feature_weights = mat(pool_doubles(memory, D, M), D, M),
-                       .inverse = bundle_doubles(stored, "posterior/covariance"),
-                       .pattern = pool_take(memory, D, sizeof(size_t)),
-                       .product = pool_doubles(memory, M, POSTERIOR_LANES),
-                       .function_var = pool_doubles(memory, G, POSTERIOR_LANES),
-                       .feature_slopes = pool_doubles(memory, M, Q)};
+                       .feature_tangent = pool_doubles(memory, M, 1 + Q)};
     TRY(open_covariance(job, parts, stored, memory, fit, error));
+    TRY(law_read(stored, &fit->law, error));
+    read_levels(stored, "params/signal_var", "params/column_signal", D, fit->signal_var);
+    read_levels(stored, "params/noise_var", "params/column_noise", D, fit->noise_var);
     matrix_copy(fit->weights, fit->feature_weights);
     matrix_triangular_multiply(FROM_RIGHT, fit->whitener, fit->feature_weights);
-    return read_patterns(stored, fit, error);
+    return comm_agree(job->ranks, open_shrinkage(stored, memory, fit, error), error);
 }
 
-/* With the D M + 2 M^2 of posterior_under_prior. */
-double posterior_bytes(size_t points, size_t columns, size_t patterns) {
-    const double M = (double)points;
-    return 8 * (2 * M * ((double)columns + M) + POSTERIOR_LANES * (2 * M + (double)patterns));
+/* With the D M + 2 M^2 of posterior_under_prior. At most D - G patterns have several columns. */
+double posterior_bytes(size_t points, size_t columns, size_t patterns, size_t levels) {
+    const double M = (double)points, D = (double)columns,
+                 spectra = levels > 1 ? (double)min_size(patterns, columns - patterns) : 0;
+    return 8 * (2 * M * (D + M) + 2 * POSTERIOR_LANES * M +
+                (spectra > 0 ? spectra * M * M + D * (M + POSTERIOR_LANES) : 0));
 }
 
-static matrix inverse_of(const posterior *fit, size_t g) {
-    return mat(fit->inverse + g * fit->points * fit->points, fit->points, fit->points);
-}
-
-/* function_var[g, n], from the whitened block. */
-static void find_variances(posterior *fit, matrix W) {
-    for (size_t g = 0; g < fit->patterns; g++) {
-        double *relative = fit->function_var + g * POSTERIOR_LANES;
-        matrix_multiply(1, inverse_of(fit, g), W, 0,
-                        mat_strided(fit->product, W.rows, W.columns, W.stride));
-        for (size_t n = 0; n < W.columns; n++)
-            relative[n] = 1;
-        for (size_t m = 0; m < W.rows; m++)
-            for (size_t n = 0, i = m * W.stride; n < W.columns; n++, i++)
-                relative[n] += W.at[i] * (fit->product[i] - W.at[i]);
-    }
+/* From the share of its prior variance that each function has left. */
+static void add_noise(const posterior *fit, size_t count, double *var) {
+    for (size_t n = 0; n < count; n++, var += fit->columns)
+        for (size_t d = 0; d < fit->columns; d++)
+            var[d] = fit->noise_var[d] + fit->signal_var[d] * var[d];
 }
 
 void posterior_at_points(posterior *fit, const double *points, size_t count, double *mean,
@@ -100,17 +110,13 @@ void posterior_at_points(posterior *fit, const double *points, size_t count, dou
                         mat(mean + first * D, rows, D));
         if (!var)
             continue;
-        find_variances(fit, W);
-        for (size_t n = 0; n < rows; n++)
-            for (size_t d = 0; d < D; d++)
-                var[(first + n) * D + d] =
-                    fit->levels.noise_var +
-                    fit->levels.signal_var *
-                        fmax(0, fit->function_var[fit->pattern[d] * POSTERIOR_LANES + n]);
+        shrinkage_at_points(&fit->shrunk, W, var + first * D);
+        add_noise(fit, rows, var + first * D);
     }
 }
 
-/* With V = L^-1 C L^-T the covariance of w, the variance gains a' V a + signal tr((B^-1 - I) V). */
+/* With V = L^-1 C L^-T the covariance of w, the variance gains a' V a, and w w' becomes w w' + V.
+ */
 bool posterior_under_prior(posterior *fit, double *mean, double *var) {
     const size_t M = fit->points, Q = fit->dims, D = fit->columns;
     pool memory = {0};
@@ -130,24 +136,31 @@ bool posterior_under_prior(posterior *fit, double *mean, double *var) {
         matrix_triangular_multiply(FROM_LEFT, fit->whitener, w);
         matrix_multiply(1, fit->weights, w, 0, mat(mean, D, 1));
         matrix_multiply(1, fit->weights, V, 0, spread);
-        find_variances(fit, w);
-        for (size_t g = 0; g < fit->patterns; g++)
-            fit->function_var[g * POSTERIOR_LANES] +=
-                vector_dot(inverse_of(fit, g).at, V.at, M * M) - matrix_trace(V);
+        matrix_multiply(1, w, transposed(w), 1, V);
+        shrinkage_on_average(&fit->shrunk, V, var);
+        add_noise(fit, 1, var);
         for (size_t d = 0; d < D; d++)
-            var[d] = fit->levels.noise_var +
-                     fit->levels.signal_var *
-                         fmax(0, fit->function_var[fit->pattern[d] * POSTERIOR_LANES]) +
-                     fmax(0, vector_dot(spread.at + d * M, fit->weights.at + d * M, M));
+            var[d] += fmax(0, vector_dot(spread.at + d * M, fit->weights.at + d * M, M));
     }
     pool_free(&memory);
     return possible;
 }
 
-void posterior_slopes(posterior *fit, const double *point, double *slopes) {
-    const matrix of_features = mat(fit->feature_slopes, fit->points, fit->dims);
-    fit->features->kind->slopes_at(fit->features, point, of_features);
-    matrix_multiply(1, fit->feature_weights, of_features, 0, mat(slopes, fit->columns, fit->dims));
+void posterior_tangent(posterior *fit, matrix feature_weights, const double *point,
+                       double *tangent) {
+    const matrix of_features = mat(fit->feature_tangent, fit->points, 1 + fit->dims);
+    fit->features->kind->tangent_at(fit->features, point, of_features);
+    matrix_multiply(1, feature_weights, of_features, 0,
+                    mat(tangent, feature_weights.rows, 1 + fit->dims));
+}
+
+size_t posterior_scale_row(const posterior *fit, const table *data, size_t row, double *y) {
+    size_t observed = 0;
+    for (size_t d = 0; d < fit->columns; d++) {
+        y[d] = (data->values[row * fit->columns + d] - fit->offset[d]) / fit->scale[d];
+        observed += isnan(y[d]) ? 0 : 1;
+    }
+    return observed;
 }
 
 void posterior_restore_units(const posterior *fit, size_t count, double *mean, double *var) {

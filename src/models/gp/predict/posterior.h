@@ -2,19 +2,21 @@
  * column d has the mean a_d . w and the variance signal (1 - w . w + w' B^-1 w). */
 #pragma once
 
+#include "models/gp/predict/shrinkage.h"
 #include "models/gp/recipe.h"
+#include "models/gp/robust/law.h"
 
 typedef struct {
-    size_t dims, points, columns, patterns; /* Q, M, D, G */
+    size_t dims, points, columns; /* Q, M, D */
     covariance *features;
-    variances levels;
-    const double *offset, *scale;                    /* [D] */
-    matrix whitener, weights;                        /* L^-1, and a' [D, M] */
-    matrix feature_weights;                          /* a' L^-1 */
-    const double *inverse;                           /* [G, M, M]: B^-1 */
-    size_t *pattern;                                 /* [D] */
-    double *product, *function_var, *feature_slopes; /* scratch */
-    layout vector;                                   /* the covariance's, as is the buffer */
+    double *signal_var, *noise_var; /* [D] */
+    noise_law law;
+    const double *offset, *scale; /* [D] */
+    matrix whitener, weights;     /* L^-1, and a' [D, M] */
+    matrix feature_weights;       /* a' L^-1 */
+    shrinkage shrunk;
+    double *feature_tangent; /* [M, 1 + Q] of scratch */
+    layout vector;           /* the covariance's, as is the buffer */
     exchange buffer;
 } posterior;
 
@@ -24,8 +26,8 @@ enum { POSTERIOR_LANES = 96 }; /* a whole number of every instruction set's tile
 status posterior_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,
                       posterior **opened, failure *error);
 
-/* What that takes, for M points, D columns and G patterns. Local. */
-double posterior_bytes(size_t points, size_t columns, size_t patterns);
+/* What that takes, for M points, D columns, G patterns and 1 or D levels of noise. Local. */
+double posterior_bytes(size_t points, size_t columns, size_t patterns, size_t levels);
 
 /* The following are local. Points are in the file's coordinates, and results in the scaled data's
  * units. */
@@ -37,8 +39,13 @@ void posterior_at_points(posterior *fit, const double *points, size_t count, dou
 /* mean, var: [D], exactly, for x drawn from the prior N(0, I). False if memory ran out. */
 bool posterior_under_prior(posterior *fit, double *mean, double *var);
 
-/* slopes: [D, Q], of the mean at one point. */
-void posterior_slopes(posterior *fit, const double *point, double *slopes);
+/* tangent [columns, 1 + Q]: the mean at one point and its slopes, for the columns whose rows of
+ * `feature_weights` are given. */
+void posterior_tangent(posterior *fit, matrix feature_weights, const double *point,
+                       double *tangent);
+
+/* y [D]: a local row, centred and scaled. Gives the count of its observed cells. */
+size_t posterior_scale_row(const posterior *fit, const table *data, size_t row, double *y);
 
 /* To the data's own units, in place. */
 void posterior_restore_units(const posterior *fit, size_t count, double *mean, double *var);

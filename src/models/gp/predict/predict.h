@@ -10,7 +10,3 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
 /* Puts mean and var at the given points; and if the job has data, their log_density. */
 status predict_at_points(const problem *job, const recipe *parts, const table *points,
                          const bundle *stored, bundle *out, failure *error);
-
-/* For both: the job's data, without the cells of columns that the fit never saw. */
-status predict_usable_data(const problem *job, const bundle *stored, pool *memory, table *usable,
-                           failure *error);

@@ -1,4 +1,5 @@
-/* With w = L^-1 psi and V = L^-1 C L^-T, the bound is constant + pull . w + w'Hw + tr(HV) - KL. */
+/* With w = L^-1 psi and V = L^-1 C L^-T, the expected sum of squared standard residuals is
+ * -2 (constant + pull . w + w'Hw + tr(HV)). The law of the noise makes a log density of that. */
 #include "models/gp/predict/row_bound.h"
 
 #include <string.h>
@@ -12,6 +13,8 @@ row_bounds row_bounds_create(posterior *fit, pool *memory) {
     const row_bounds bounds = {.fit = fit,
                                .lanes = lanes,
                                .constant = pool_doubles(memory, lanes, 1),
+                               .height = pool_doubles(memory, lanes, 1),
+                               .cells = pool_doubles(memory, lanes, 1),
                                .pull = pool_doubles(memory, lanes, M),
                                .H = pool_doubles(memory, lanes, M * M),
                                .of_pairs = pool_doubles(memory, pair_count(M), lanes),
@@ -25,7 +28,7 @@ row_bounds row_bounds_create(posterior *fit, pool *memory) {
                                .of_w = pool_doubles(memory, lanes, M),
                                .picked = pool_doubles(memory, fit->columns, M),
                                .square = pool_doubles(memory, M, M),
-                               .counts = pool_doubles(memory, fit->patterns, 1)};
+                               .half_gamma = pool_doubles(memory, fit->columns, 1)};
     for (size_t q = 0; bounds.ones && q < Q; q++)
         bounds.ones[q] = 1;
     return bounds;
@@ -34,26 +37,27 @@ row_bounds row_bounds_create(posterior *fit, pool *memory) {
 /* H = sum_d gamma / 2 (I - B^-1) - beta / 2 a a'  and  pull = beta sum_d y a, over observed d. */
 void row_bounds_set(row_bounds *bounds, size_t lane, const double *y) {
     const posterior *fit = bounds->fit;
-    const size_t M = fit->points, G = fit->patterns;
-    const double beta = 1 / fit->levels.noise_var, gamma = fit->levels.signal_var * beta;
+    const size_t M = fit->points;
     const matrix H = mat(bounds->H + lane * M * M, M, M), slopes = mat(bounds->square, M, M);
-    double *pull = memset(bounds->pull + lane * M, 0, M * sizeof *pull), constant = 0;
-    memset(bounds->counts, 0, G * sizeof(double));
+    double *pull = memset(bounds->pull + lane * M, 0, M * sizeof *pull), constant = 0, height = 0;
     size_t observed = 0;
-    for (size_t d = 0; d < fit->columns; d++)
-        if (!isnan(y[d])) {
-            const double *a = fit->weights.at + d * M;
-            memcpy(bounds->picked + observed++ * M, a, M * sizeof *a);
-            vector_add(beta * y[d], a, M, pull);
-            bounds->counts[fit->pattern[d]]++;
-            constant += log_normal_density(y[d], 0, fit->levels.noise_var) - gamma / 2;
-        }
+    for (size_t d = 0; d < fit->columns; d++) {
+        const double beta = 1 / fit->noise_var[d];
+        bounds->half_gamma[d] = isnan(y[d]) ? 0 : fit->signal_var[d] * beta / 2;
+        if (isnan(y[d]))
+            continue;
+        const matrix a = matrix_rows(fit->weights, d, 1);
+        matrix_copy_scaled(sqrt(beta), a, mat(bounds->picked + observed++ * M, 1, M));
+        vector_add(beta * y[d], a.at, M, pull);
+        constant -= beta * square(y[d]) / 2 + bounds->half_gamma[d];
+        height += log_normal_density(0, 0, fit->noise_var[d]);
+    }
     bounds->constant[lane] = constant;
-    matrix_multiply(-gamma / 2, mat(bounds->counts, 1, G), mat(fit->inverse, G, M * M), 0,
-                    mat(H.at, 1, M * M));
-    matrix_gram(-beta / 2, transposed(mat(bounds->picked, observed, M)), 1, H);
+    bounds->cells[lane] = (double)observed;
+    bounds->height[lane] = height + law_height(&fit->law, (double)observed);
+    shrinkage_sum(&fit->shrunk, bounds->half_gamma, slopes, H);
+    matrix_gram(-0.5, transposed(mat(bounds->picked, observed, M)), 1, H);
     matrix_mirror(H);
-    matrix_add_to_diagonal(gamma / 2 * (double)observed, H);
     matrix_copy(H, slopes);
     matrix_triangular_multiply(FROM_RIGHT, fit->whitener, slopes);
     matrix_triangular_multiply(FROM_LEFT, transposed(fit->whitener), slopes);
@@ -89,20 +93,24 @@ void row_bounds_evaluate(row_bounds *bounds) {
         for (size_t q = 0; q < Q; q++)
             bounds->var[lane * Q + q] = exp(bounds->x[lane * 2 * Q + Q + q]);
     pass_through_covariance(bounds);
+    const noise_law *law = &bounds->fit->law;
     for (size_t lane = 0; lane < lanes; lane++) {
         const double *w = bounds->w + lane * M, *mean = bounds->x + lane * 2 * Q,
                      *log_var = mean + Q;
         double *gradient = bounds->gradient + lane * 2 * Q, kl = 0;
+        const double fitted = vector_dot(bounds->pull + lane * M, w, M) / 2 +
+                              vector_dot(bounds->of_w + lane * M, w, M) / 2;
+        const double squares = -2 * (bounds->constant[lane] + fitted + bounds->value[lane]),
+                     weight = law_weight(law, bounds->cells[lane], squares);
         for (size_t q = 0; q < Q; q++) {
             const double S = bounds->var[lane * Q + q];
             const gaussian_slopes slopes =
-                gaussian_less_kl(gradient[q], gradient[Q + q], mean[q], S, 1);
+                gaussian_less_kl(weight * gradient[q], weight * gradient[Q + q], mean[q], S, 1);
             kl += gaussian_kl(1, square(mean[q]) + S, -log_var[q]);
             gradient[q] = slopes.of_mean;
             gradient[Q + q] = slopes.of_log_var;
         }
-        const double fitted = vector_dot(bounds->pull + lane * M, w, M) / 2 +
-                              vector_dot(bounds->of_w + lane * M, w, M) / 2;
-        bounds->value[lane] += bounds->constant[lane] + fitted - kl;
+        bounds->value[lane] =
+            bounds->height[lane] - law_fall(law, bounds->cells[lane], squares) - kl;
     }
 }

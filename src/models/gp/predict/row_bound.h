@@ -8,15 +8,16 @@ typedef struct {
     posterior *fit;
     size_t lanes;
     double *constant, *pull, *H; /* [lanes], [lanes, M], [lanes, M, M] */
-    double *of_pairs;            /* [pairs, lanes]: L^-T H L^-1 */
-    double *x;                   /* [lanes, 2Q], set by the caller: mu, then log S */
-    double *value, *gradient;    /* [lanes], [lanes, 2Q] */
+    double *cells, *height; /* [lanes]: how many are observed; their log density with no residual */
+    double *of_pairs;       /* [pairs, lanes]: L^-T H L^-1 */
+    double *x;              /* [lanes, 2Q], set by the caller: mu, then log S */
+    double *value, *gradient; /* [lanes], [lanes, 2Q] */
     /* Scratch. */
     double *var, *ones;   /* [lanes, Q]: S; [Q] */
     double *W, *w, *of_w; /* [M, lanes]; [lanes, M] each */
-    double *picked,
-        *counts;    /* of the observed columns: their weights [D, M], and how many by pattern */
-    double *square; /* [M, M] */
+    double *picked;       /* [D, M]: the observed columns' weights, over their noise's spread */
+    double *half_gamma;   /* [D]: 0 where it is not observed */
+    double *square;       /* [M, M] */
 } row_bounds;
 
 /* The caller checks the pool. */

@@ -3,7 +3,7 @@
 
 #include "models/gp/assembly.h"
 
-/* After publish_fit, puts sensitivity [Q]: the mean square of the fit's slope in each input, times
+/* Puts sensitivity [Q]: the mean square of the fit's slope in each input, times
  * that input's variance, as a share of the data's variance. Unlike a lengthscale, it can be
  * compared between inputs. Collective. */
-status sensitivity_put(const assembly *gp, bundle *out, failure *error);
+status sensitivity_put(const assembly *gp, const snapshot *now, bundle *out, failure *error);

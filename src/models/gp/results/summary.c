@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
+#include "models/gp/results/sensitivity.h"
 
 /* A latent dimension is in use when q(x) is this much narrower than the prior: -1/2 mean log S, in
  * nats. Its ARD weight alone would mislead, as a large signal variance makes up for a small one. */
@@ -131,13 +132,13 @@ static void advise_on_units(const assembly *gp, bool is_suspect, bundle *out) {
         tame_spread(gp, widest), text_name_or_number(&data->column_names, widest).text);
 }
 
-void summarise_gplvm(const assembly *gp, bundle *out) {
+status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, failure *error) {
+    (void)now;
     const size_t Q = gp->dims;
     const double *ard = bundle_doubles(out, "params/ard"),
                  *information = bundle_doubles(out, "information");
     const size_t used = put_active(gp, information, LEAST_INFORMATION, out);
-    if (out->memory.failed)
-        return;
+    TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     bundle_add_line(out, "summary/table", "dimension  ARD weight  nats a row  in use");
     for (size_t q = 0; q < Q; q++)
         bundle_add_line(out, "summary/table", "%9zu  %10.3g  %10.3f  %s", q + 1, ard[q],
@@ -162,14 +163,15 @@ void summarise_gplvm(const assembly *gp, bundle *out) {
             out, "summary/advice",
             "To confirm the size on held-out rows, try ardent sweep with --latent-dims %zu-%zu.",
             used > 2 ? used - 2 : 1, used + 1);
+    return STATUS_OK;
 }
 
-void summarise_sparse_gp(const assembly *gp, bundle *out) {
+status summarise_sparse_gp(const assembly *gp, const snapshot *now, bundle *out, failure *error) {
+    TRY(sensitivity_put(gp, now, out, error));
     const double *ard = bundle_doubles(out, "params/ard"),
                  *sensitivity = bundle_doubles(out, "sensitivity");
     const size_t used = put_active(gp, sensitivity, LEAST_SENSITIVITY * noise_share(gp, out), out);
-    if (out->memory.failed)
-        return;
+    TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     bundle_add_line(out, "summary/table", "%-20s  lengthscale  sensitivity  in use", "input");
     for (size_t q = 0; q < gp->dims; q++) {
         char lengthscale[32] = "constant";
@@ -187,4 +189,5 @@ void summarise_sparse_gp(const assembly *gp, bundle *out) {
             out, "summary/advice",
             "To see whether more inducing points help, try ardent sweep with --inducing %zu,%zu.",
             gp->points, 2 * gp->points);
+    return STATUS_OK;
 }

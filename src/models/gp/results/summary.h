@@ -1,7 +1,6 @@
-/* A published GP model in words. Each puts `active` and the lines under summary/. Local. */
+/* A published GP model in words. Each puts `active` and the lines under summary/. Collective. */
 #pragma once
 
-#include "models/gp/assembly.h"
+#include "models/gp/results/publish.h"
 
-void summarise_gplvm(const assembly *gp, bundle *out);
-void summarise_sparse_gp(const assembly *gp, bundle *out);
+summariser summarise_gplvm, summarise_sparse_gp;

@@ -106,7 +106,7 @@ static status select_among(const problem *job, const targets *Y, size_t P, matri
                           .values = pool_doubles(memory, P, 1),
                           .step = pool_doubles(memory, P, 1)};
     TRY(comm_check_pool(job->ranks, memory, error));
-    TRY(pca_find(job, Y, P, all.at, P, it.eigenvalues, error));
+    TRY(pca_find(job, Y, P, all.at, P, it.eigenvalues, NULL, error));
     sampling_take_rows(job, all.at, P, P, n, it.sample.at);
     if (comm_is_root(job->ranks) && !prefers_slowest(&it)) {
         matrix_identity(it.mix);
@@ -126,7 +126,7 @@ status embedding_find(const problem *job, const targets *Y, size_t count, double
     const table *data = Y->data;
     const size_t P = min_size(data->columns, count + SPARE_COMPONENTS);
     if (P < 2 * count || data->rows.total < 5 * P || data->missing > 0)
-        return pca_find(job, Y, count, scores, stride, variances, error);
+        return pca_find(job, Y, count, scores, stride, variances, NULL, error);
     pool memory = {0};
     const status result = select_among(
         job, Y, P, mat_strided(scores, data->rows.count, count, stride), variances, &memory, error);

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "base/random.h"
+#include "models/gp/revise/rounds.h"
 #include "models/gp/sampling.h"
 #include "models/gp/start/embedding.h"
 #include "models/gp/start/start.h"
@@ -50,14 +51,15 @@ static void place_rows(const assembly *gp, const linear_limit *pca, double *x) {
 }
 
 /* A wild row lies far out among the latents. With no inducing point there the model could only call
- * it noise, and that noise would drown everything else. */
+ * it noise, and that noise would drown everything else. Mended, it lies with the rest. */
 static void cover_wild_rows(const assembly *gp, const double *mean, double *points) {
     enum { POINTS_FOR_ONE_TAKEN = 3 };
     const problem *job = gp->job;
     const table *data = problem_data(job);
-    const size_t Q = gp->dims, most = wild_any(problem_wild(job, TABLE_DATA))
-                                          ? gp->points / POINTS_FOR_ONE_TAKEN
-                                          : 0;
+    const size_t Q = gp->dims,
+                 most = wild_any(problem_wild(job, TABLE_DATA)) && !gp->views[0].Y.mends
+                            ? gp->points / POINTS_FOR_ONE_TAKEN
+                            : 0;
     for (size_t taken = 0, n = 0; taken < most; taken++) {
         while (n < data->rows.count && !wild_in_row(problem_wild(job, TABLE_DATA), data, n))
             n++;
@@ -75,7 +77,8 @@ static void cover_wild_rows(const assembly *gp, const double *mean, double *poin
 status start_gplvm(void *self, double *x, failure *error) {
     assembly *gp = self;
     const view *only = &gp->views[0];
-    const targets *Y = &only->Y;
+    TRY(rounds_start(gp, error));
+    const targets scaled = view_for_start(only), *Y = &scaled;
     const size_t Q = gp->dims, D = Y->data->columns, stride = gp->vector.per_row;
     double *mean = x + layout_offset(&gp->vector, "latent_mean"),
            *points = x + layout_offset(&gp->vector, "inducing");
@@ -85,13 +88,12 @@ status start_gplvm(void *self, double *x, failure *error) {
     const double discarded = D > Q ? (Y->variance * (double)D - pca.kept) / (double)(D - Q) : 0;
     pca.noise_var = fmax(discarded, LEAST_NOISE * Y->variance);
     place_rows(gp, &pca, x);
-    only->noise->kind->start_at(only->noise,
-                                (variances){pca.kept / (TOTAL_ARD * (double)D), pca.noise_var}, x);
+    only->noise->kind->start_at(only->noise, pca.kept / (TOTAL_ARD * (double)D), pca.noise_var, x);
     sampling_take_rows(gp->job, mean, stride, Q, gp->points, points);
     cover_wild_rows(gp, mean, points);
     for (size_t q = 0; q < Q; q++)
         start_part_points(gp, q, sqrt(ard_of(&pca, q)), x);
-    gp->state.unfolding = 1;
+    *gp->unfolding = 1;
     return start_settle_jitter(gp, x, error);
 }
 

@@ -103,7 +103,7 @@ double pca_bytes(const table *data, size_t count) {
 }
 
 status pca_find(const problem *job, const targets *Y, size_t count, double *scores, size_t stride,
-                double *eigenvalues, failure *error) {
+                double *eigenvalues, double *components, failure *error) {
     const size_t D = Y->data->columns, rows = Y->data->rows.count,
                  width = min_size(D, count + SPARE_DIRECTIONS);
     const size_t block_rows = max_size(1, min_size(BLOCK, rows));
@@ -135,6 +135,8 @@ status pca_find(const problem *job, const targets *Y, size_t count, double *scor
         for (size_t n = 0; n < rows; n++)
             scores[n * stride + k] *= factor;
     }
+    if (components && result == STATUS_OK)
+        matrix_copy(it.components, mat(components, count, D));
     pool_free(&memory);
     return result;
 }

@@ -15,21 +15,20 @@ void start_part_points(const assembly *gp, size_t q, double spread, double *x) {
 static bool factors(assembly *gp, const double *x) {
     bool all = true;
     for (size_t v = 0; v < gp->view_count; v++)
-        all &= view_load(&gp->views[v], x, gp->state.jitter);
+        all &= view_load(&gp->views[v], x, *gp->jitter);
     return comm_least(gp->job->ranks, all);
 }
 
 status start_settle_jitter(assembly *gp, const double *x, failure *error) {
     enum { MOST_TENFOLD_RAISES = 6 };
     for (int raises = 0; raises <= MOST_TENFOLD_RAISES; raises++) {
-        gp->state.jitter = FIRST_JITTER * pow(10, raises);
+        *gp->jitter = FIRST_JITTER * pow(10, raises);
         if (!factors(gp, x))
             continue;
         if (raises > 0)
-            log_warning(gp->job->log, "the jitter is raised to %g, so that K factors",
-                        gp->state.jitter);
+            log_warning(gp->job->log, "the jitter is raised to %g, so that K factors", *gp->jitter);
         return STATUS_OK;
     }
     return BREAK_DOWN(error, "the covariance matrix will not factor, even with a jitter of %g",
-                      gp->state.jitter);
+                      *gp->jitter);
 }

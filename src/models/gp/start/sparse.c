@@ -1,5 +1,6 @@
 /* Inducing points at random rows, and lengthscales of about the distance between them. Much longer,
  * and a wiggly signal would pass for noise. */
+#include "models/gp/revise/rounds.h"
 #include "models/gp/sampling.h"
 #include "models/gp/start/start.h"
 
@@ -29,7 +30,8 @@ status start_sparse_gp(void *self, double *x, failure *error) {
             log_stretch[q] = log(stretch / spread);
         }
     }
-    only->noise->kind->start_at(only->noise,
-                                (variances){only->Y.variance, FIRST_NOISE * only->Y.variance}, x);
+    TRY(rounds_start(gp, error));
+    const double variance = view_for_start(only).variance;
+    only->noise->kind->start_at(only->noise, variance, FIRST_NOISE * variance, x);
     return start_settle_jitter(gp, x, error);
 }

@@ -10,7 +10,7 @@ typedef struct {
     const problem *job;
     const targets *Y;
     double *targets;    /* [D, lanes] for each block of rows, by place */
-    double *row;        /* [D] of scratch */
+    double *roots;      /* [lanes] of scratch */
     double *W, *of_psi; /* [M, lanes] */
     gaps *gaps;         /* null for a complete table */
 } dense;
@@ -27,8 +27,8 @@ static void fill(statistics *base) {
     for (size_t n = 0; n < self->Y->data->rows.count; n++) {
         const size_t lane = n % base->lanes;
         const matrix block = targets_of(self, n - lane, 1);
-        targets_load(self->Y, n, 1, self->row);
-        matrix_transpose(mat(self->row, 1, D), mat_strided(block.at + lane, D, 1, block.stride));
+        targets_load(self->Y, n, 1, self->Y->row);
+        matrix_transpose(mat(self->Y->row, 1, D), mat_strided(block.at + lane, D, 1, block.stride));
     }
 }
 
@@ -37,12 +37,24 @@ static matrix padded(matrix block) {
     return mat(block.at, block.rows, block.stride);
 }
 
+/* Every sum over rows is quadratic in the features and the targets, so the root of a row's weight
+ * on both weighs it. */
+static void weigh_rows(const dense *self, size_t first, matrix psi) {
+    for (size_t n = 0; n < psi.columns; n++)
+        self->roots[n] = sqrt(targets_weight(self->Y, first + n));
+    for (size_t m = 0; m < psi.rows; m++)
+        for (size_t n = 0; n < psi.columns; n++)
+            psi.at[m * psi.stride + n] *= self->roots[n];
+}
+
 /* Takes up the block from row `first`, and gives its W [M, rows]. */
 static matrix begin_block(const dense *self, const row_pass *pass, size_t first) {
     const size_t rows = min_size(self->base.lanes, self->Y->data->rows.count - first);
     const matrix psi =
         pass->features->kind->expect(pass->features, row_moments_from(pass->rows, first), rows);
     const matrix W = mat_strided(self->W, psi.rows, rows, psi.stride);
+    if (self->Y->mends)
+        weigh_rows(self, first, psi);
     memcpy(W.at, psi.at, psi.rows * psi.stride * sizeof(double));
     matrix_triangular_multiply(FROM_LEFT, pass->whitener, padded(W));
     if (self->gaps)
@@ -128,7 +140,7 @@ statistics *dense_statistics(const workshop *shop, const targets *Y, bool rows_a
                     .Y = Y,
                     .targets = pool_doubles(memory, round_up(max_size(1, data->rows.count), lanes),
                                             data->columns),
-                    .row = pool_doubles(memory, data->columns, 1),
+                    .roots = pool_doubles(memory, lanes, 1),
                     .W = pool_doubles(memory, M, lanes),
                     .of_psi = pool_doubles(memory, M, lanes),
                     .gaps = data->missing > 0 ? pool_take(memory, 1, sizeof(gaps)) : NULL};

@@ -23,7 +23,8 @@ typedef struct {
     bool (*backward)(statistics *self, const row_pass *pass, const sum_slopes *slopes,
                      row_slopes of_rows);
 
-    /* Touches the memory that the builder took. Call it once that is known to be there. */
+    /* Takes up the targets, and again whenever they are mended. This touches the memory that the
+     * builder took, so call it once that is known to be there. */
     void (*fill)(statistics *self);
 } statistics_kind;
 

@@ -1,0 +1,14 @@
+/* The training rows from which a row's search for its place starts. Local. */
+#pragma once
+
+#include "base/nearest.h"
+#include "linalg/matrix.h"
+
+typedef struct {
+    matrix points, decoded; /* latents [A, Q], and the functions' means there [A, D] */
+} anchor_set;
+
+/* By sum_d precision_d min((y_d - decoded_d)^2, cap_d), over the cells whose precision is not 0.
+ * A cap of DBL_MAX is none. */
+nearest anchors_nearest(const anchor_set *anchors, size_t wanted, const double *y,
+                        const double *precision, const double *cap);

@@ -1,0 +1,35 @@
+/* I - B_d^-1 for every column: how much of a function's prior variance the data have removed. A
+ * file holds one B^-1 a pattern, that of its largest gamma. Where its columns' gammas differ, the
+ * others follow from that one's eigenvalues (docs/noise.md, eq. 3). Local. */
+#pragma once
+
+#include "base/pool.h"
+#include "linalg/matrix.h"
+
+typedef struct {
+    matrix inverse;        /* [M, M]: B^-1 */
+    size_t first, columns; /* its places in `order` */
+    /* Empty where the columns share a gamma. Else I - B_d^-1 = U' diag(removed_d) U. */
+    matrix U, removed; /* [M, M], [columns, M] */
+} shrunk_pattern;
+
+typedef struct {
+    size_t points, columns, pattern_count;
+    shrunk_pattern *patterns;
+    size_t *order;                     /* [D]: the column at each place */
+    double *product, *by_place, *sums; /* scratch */
+} shrinkage;
+
+/* inverses: [G, M M], which it borrows. pattern, gamma: [D]. `lanes` is the most points that it is
+ * asked about at once. Checks the pool. */
+status shrinkage_open(matrix inverses, size_t points, const size_t *pattern, const double *gamma,
+                      size_t columns, size_t lanes, pool *memory, shrinkage *out, failure *error);
+
+/* left [count, D] = 1 - w' (I - B_d^-1) w, for each column w of W [M, count]. */
+void shrinkage_at_points(const shrinkage *self, matrix W, double *left);
+
+/* left [D] = 1 - tr((I - B_d^-1) V) */
+void shrinkage_on_average(const shrinkage *self, matrix V, double *left);
+
+/* H = sum_d factor_d (I - B_d^-1). `scratch` is [M, M]. */
+void shrinkage_sum(const shrinkage *self, const double *factor, matrix scratch, matrix H);

@@ -1,0 +1,99 @@
+#include "models/gp/predict/sifting.h"
+
+#include <inttypes.h>
+
+#include "base/numbers.h"
+#include "models/gp/robust/listing.h"
+
+static status find_usable(const problem *job, const bundle *stored, pool *memory, table *usable,
+                          failure *error) {
+    const table *data = problem_data(job);
+    const double *observed = bundle_doubles(stored, "posterior/observed");
+    size_t unseen = 0, first = 0;
+    for (size_t d = data->columns; d-- > 0;)
+        if (observed[d] == 0) {
+            unseen++;
+            first = d;
+        }
+    *usable = *data;
+    if (unseen == 0)
+        return STATUS_OK;
+    log_warning(job->log,
+                "the fit saw no cell of column %s%s: new cells there are ignored, and the "
+                "predictions there mean nothing",
+                text_name_or_number(&data->column_names, first).text,
+                unseen > 1 ? " and of others (see /posterior/observed)" : "");
+    usable->values = pool_doubles(memory, data->rows.count, data->columns);
+    TRY(comm_check_pool(job->ranks, memory, error));
+    for (size_t n = 0, i = 0; n < data->rows.count; n++)
+        for (size_t d = 0; d < data->columns; d++, i++)
+            usable->values[i] = observed[d] == 0 ? NAN : data->values[i];
+    return STATUS_OK;
+}
+
+status sifting_open(const problem *job, const bundle *stored, posterior *fit, size_t free_dims,
+                    pool *memory, sifting *out, failure *error) {
+    const size_t D = fit->columns, rows = problem_data(job)->rows.count;
+    *out = (sifting){.fit = fit, .y = pool_doubles(memory, D, 1)};
+    TRY(find_usable(job, stored, memory, &out->usable, error));
+    out->right = out->usable;
+    if (sifting_is_needed(out)) {
+        out->right.values = pool_doubles(memory, rows, D);
+        out->bench = judge_create(D, free_dims, memory);
+        out->mean = pool_doubles(memory, D, 1);
+        out->var = pool_doubles(memory, D, 1);
+    }
+    TRY(comm_check_pool(job->ranks, memory, error));
+    if (sifting_is_needed(out))
+        matrix_copy(mat(out->usable.values, rows, D), mat(out->right.values, rows, D));
+    return STATUS_OK;
+}
+
+bool sifting_judge(sifting *self, const noise_law *law, size_t row, const double *point) {
+    const size_t D = self->fit->columns;
+    posterior_scale_row(self->fit, &self->usable, row, self->y);
+    posterior_at_points(self->fit, point, 1, self->mean, self->var);
+    judge_face(&self->bench, self->fit, point, self->mean, self->var);
+    judge_row(&self->bench, law, self->y, point, 1);
+    bool changed = false;
+    for (size_t d = 0, i = row * D; d < D; d++, i++) {
+        const double cell = self->bench.is_wrong[d] ? NAN : self->usable.values[i];
+        changed |= !isnan(cell) != !isnan(self->right.values[i]);
+        self->right.values[i] = cell;
+    }
+    return changed;
+}
+
+static bool is_wrong(const sifting *self, size_t cell) {
+    return isnan(self->right.values[cell]) && !isnan(self->usable.values[cell]);
+}
+
+static status list_wrong(const problem *job, const sifting *self, size_t count, const double *mean,
+                         const double *var, bundle *out, failure *error) {
+    const size_t D = self->fit->columns;
+    cell_listing wrong;
+    TRY(listing_open(job->ranks, problem_data(job), count, out, &wrong, error));
+    for (size_t i = 0; i < self->usable.rows.count * D; i++)
+        if (is_wrong(self, i))
+            listing_add(&wrong, i / D, i % D, mean[i], sqrt(var[i]));
+    log_note(job->log, "%" PRIu64 " cell%s judged wrong, and left out.", wrong.cells.total,
+             wrong.cells.total == 1 ? " was" : "s were");
+    return STATUS_OK;
+}
+
+status sifting_conclude(const problem *job, const sifting *self, const double *mean,
+                        const double *var, double *log_density, bundle *out, failure *error) {
+    const posterior *fit = self->fit;
+    size_t count = 0;
+    for (size_t n = 0, i = 0; n < self->usable.rows.count; n++) {
+        posterior_scale_row(fit, &self->usable, n, self->y);
+        for (size_t d = 0; d < fit->columns; d++, i++) {
+            log_density[n] -= isnan(self->y[d]) ? 0 : log(fit->scale[d]);
+            log_density[n] += is_wrong(self, i) ? law_of_wrong(&fit->law, d, self->y[d]) : 0;
+            count += is_wrong(self, i);
+        }
+    }
+    bundle_put_rows(out, "log_density", log_density, self->usable.rows, 0);
+    return sifting_is_needed(self) ? list_wrong(job, self, count, mean, var, out, error)
+                                   : STATUS_OK;
+}

@@ -1,0 +1,55 @@
+/* One row, with the functions replaced by their tangent at a point. Its latent x ~ N(0, I) then has
+ * a Gaussian posterior, and a cell can be left out of it by a rank-one update. With no dimensions
+ * the row's place is known, and the residuals are plain ones. Local. */
+#pragma once
+
+#include "base/pool.h"
+#include "linalg/matrix.h"
+
+typedef struct {
+    size_t columns, dims;
+    /* Set by the caller. */
+    double *plane;     /* [D, 1 + Q]: each column's mean at the point, and its slopes J */
+    double *precision; /* [D]: of each cell; 0 for one that is not to be seen */
+    /* By tangent_solve. */
+    double *step;     /* [Q]: from the point to the posterior's mean */
+    double *residual; /* [D]: from there; NaN for a missing cell */
+    double squares;   /* sum_d precision residual^2 + |x|^2: chi-square over the cells seen */
+    /* By tangent_find_doubts. */
+    double *doubt;            /* [D]: the variance of each column's mean under the posterior */
+    double *gain;             /* [D, Q]: J P^-1, for the posterior's precision P */
+    double *factor, *scratch; /* [Q, Q]: of P; [D, 1 + Q] */
+} tangent;
+
+/* The caller checks the pool. */
+tangent tangent_create(size_t columns, size_t dims, pool *memory);
+
+static inline const double *tangent_slopes(const tangent *line, size_t column) {
+    return line->plane + column * (1 + line->dims) + 1;
+}
+
+static inline double tangent_mean(const tangent *line, size_t column) {
+    return line->plane[column * (1 + line->dims)];
+}
+
+/* After tangent_solve: the column's mean at the posterior's. */
+static inline double tangent_predict(const tangent *line, size_t column) {
+    return tangent_mean(line, column) +
+           vector_dot(tangent_slopes(line, column), line->step, line->dims);
+}
+
+/* y: [D], with NaN only where the precision is 0. */
+void tangent_solve(tangent *line, const double *y, const double *point);
+void tangent_find_doubts(tangent *line);
+
+/* After both. The share of a seen cell's own error that stays in its residual: 1 - leverage. */
+double tangent_kept(const tangent *line, size_t column);
+
+/* Likewise: its squared error, in variances, if it were predicted from the row's other cells. */
+static inline double tangent_surprise(const tangent *line, size_t column) {
+    const double r = line->residual[column];
+    return line->precision[column] * r * r / tangent_kept(line, column);
+}
+
+/* Likewise: stops seeing it. Updates all but `step` and `factor`. */
+void tangent_drop(tangent *line, size_t column);

@@ -1,0 +1,39 @@
+/* How well each column is predicted when a row is placed without it, on a sample of the rows. */
+#pragma once
+
+#include "models/gp/predict/anchors.h"
+#include "models/gp/predict/tangent.h"
+#include "models/gp/revise/reviser.h"
+
+/* Rows are placed by the witnesses: the C columns with the most signal for their noise. No other
+ * can have a dimension to itself, so the others stay hidden throughout. */
+typedef struct {
+    const problem *job;
+    const targets *Y;
+    posterior *fit;
+    size_t *witnesses; /* [C], rising */
+    matrix sample;     /* [rows, C], on every rank: their cells, with NaN if missing or wrong */
+    matrix feature_weights; /* [C, M] */
+    anchor_set anchors;     /* the same rows */
+    tangent line;
+    double *no_cap, *point, *trial, *mean, *errors; /* scratch */
+} hiding;
+
+/* Over the sample's cells, on all ranks. */
+typedef struct {
+    double cells, squares;
+    double paired_squares, products; /* with its partner's errors, where it has both cells */
+} hidden_errors;
+
+/* Both are collective. */
+status hiding_open(const problem *job, const targets *Y, const snapshot *now, hiding *out,
+                   failure *error);
+
+/* Hides the witnesses a fold at a time. Each is hidden with its `group` [C], a witness that is its
+ * own group, and so is its `partner` [C]. Sets found [D]. */
+void hiding_measure(hiding *self, const size_t *group, const size_t *partner, hidden_errors *found);
+
+/* What the two take on one rank. Local. */
+double hiding_bytes(size_t columns, size_t dims, size_t points);
+
+enum { MOST_WITNESSES = 256 };

@@ -1,0 +1,49 @@
+#include "models/gp/revise/rounds.h"
+
+#include "models/gp/results/snapshot.h"
+
+enum { LEAST_STEPS = 3, MOST_ROUNDS = 20 };
+#define LENGTHENING 1.5 /* of the climb between two rounds, over the one before */
+
+status rounds_start(assembly *gp, failure *error) {
+    for (reviser **one = gp->revisers; *one; one++)
+        if ((*one)->kind->start)
+            TRY((*one)->kind->start(*one, error));
+    return STATUS_OK;
+}
+
+void rounds_take_up(void *self) {
+    for (reviser **one = ((assembly *)self)->revisers; *one; one++)
+        if ((*one)->kind->take_up)
+            (*one)->kind->take_up(*one);
+}
+
+static status revise_all(assembly *gp, double *x, bundle *fitted, bool *matters, failure *error) {
+    snapshot now;
+    TRY(snapshot_put_fit(gp, x, fitted, error));
+    TRY(snapshot_put_posterior(gp, x, fitted, error));
+    TRY(snapshot_open(gp, fitted, &fitted->memory, &now, error));
+    for (reviser **one = gp->revisers; *one; one++)
+        TRY((*one)->kind->revise(*one, &now, x, matters, error));
+    return STATUS_OK;
+}
+
+review rounds_review(void *self, double *x, const climb *so_far) {
+    assembly *gp = self;
+    revision_rounds *rounds = (revision_rounds *)gp->rounds;
+    const bool is_at_rest = so_far->settled || so_far->stalled;
+    if (!rounds || rounds->done == MOST_ROUNDS || (is_at_rest && rounds->is_steady != 0))
+        return so_far->settled ? REVIEW_DONE : REVIEW_CONTINUE;
+    const double due = so_far->stalled ? 0
+                       : so_far->settled
+                           ? LEAST_STEPS
+                           : gp->parts->steps_before_revising * pow(LENGTHENING, rounds->done);
+    if (++rounds->steps < due)
+        return REVIEW_CONTINUE;
+    bundle fitted = {0};
+    bool matters = false;
+    *so_far->outcome = revise_all(gp, x, &fitted, &matters, so_far->error);
+    bundle_free(&fitted);
+    *rounds = (revision_rounds){.done = rounds->done + 1, .is_steady = is_at_rest && !matters};
+    return so_far->stalled ? REVIEW_RESTART : REVIEW_ADJUSTED;
+}

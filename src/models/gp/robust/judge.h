@@ -1,0 +1,25 @@
+/* Which cells of one row are wrong. Each is held against what the row's other cells predict for it,
+ * the worst first, since one wrong cell makes the others look wrong too. Local. */
+#pragma once
+
+#include "models/gp/predict/posterior.h"
+#include "models/gp/predict/tangent.h"
+
+typedef struct {
+    tangent line;
+    double *var;     /* [D]: of a cell about the tangent, in a row of weight 1 */
+    bool *is_wrong;  /* [D] */
+    size_t *dropped; /* [D] of scratch */
+} judge;
+
+/* `dims` is 0 where the rows' places are known. The caller checks the pool. */
+judge judge_create(size_t columns, size_t dims, pool *memory);
+
+/* Sets the tangent and the variances from the fitted functions, given posterior_at_points there. */
+void judge_face(judge *self, posterior *fit, const double *point, const double *mean,
+                const double *var);
+
+/* y: [D], centred and scaled, with NaN where it is missing. `weight` is a guess at the row's. Sets
+ * `is_wrong`, gives their count, and leaves the tangent solved without them. */
+size_t judge_row(judge *self, const noise_law *law, const double *y, const double *point,
+                 double weight);

@@ -1,0 +1,32 @@
+/* How the noise of a row is distributed (docs/noise.md, eq. 4). A cell is wrong with a small
+ * probability, and then has nothing to do with the row. The others are Gaussian, with their
+ * variances divided by a weight ~ Gamma(freedom / 2, freedom / 2) that the row's cells share:
+ * Student's t. Cells are centred and scaled, and `squares` sums their squared standard residuals.
+ * Local. */
+#pragma once
+
+#include "base/error.h"
+#include "io/bundle.h"
+
+typedef struct {
+    double freedom; /* infinite for plain Gaussian noise */
+    double share;   /* of cells that are wrong; 0 for plain Gaussian noise, which has no arrays */
+    const double *spread; /* [D]: of a column's usual cells */
+    const double *leeway; /* [D]: a cell nearer than this to 0 is never wrong */
+} noise_law;
+
+/* From robust/, or else Gaussian. Borrows the arrays. */
+status law_read(const bundle *stored, noise_law *law, failure *error);
+void law_put(const noise_law *law, size_t columns, bundle *out);
+
+/* The log density of a row's right cells is
+ *     sum_d log N(0 | 0, var_d) + law_height(cells) - law_fall(cells, squares) */
+double law_height(const noise_law *law, double cells);
+double law_fall(const noise_law *law, double cells, double squares);
+
+/* The expected weight of such a row, and the expected reciprocal. */
+double law_weight(const noise_law *law, double cells, double squares);
+double law_widening(const noise_law *law, double cells, double squares);
+
+/* The log probability that a cell is wrong, and has that value. */
+double law_of_wrong(const noise_law *law, size_t column, double cell);

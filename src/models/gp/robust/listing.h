@@ -1,0 +1,23 @@
+/* The cells judged wrong, as a file lists them: outliers, and wrong_cells/ (docs/files.md). */
+#pragma once
+
+#include "io/bundle.h"
+#include "io/table.h"
+
+typedef struct {
+    const table *data;
+    shard cells; /* this rank's, of all */
+    size_t filled;
+    int64_t *where;                      /* [cells, 2] */
+    double *value, *expected, *distance; /* [cells] */
+    text_list rows, columns;
+} cell_listing;
+
+/* Puts arrays with room for this rank's `count` cells, and checks the pool. Collective. */
+status listing_open(const comm *ranks, const table *data, size_t count, bundle *out,
+                    cell_listing *listing, failure *error);
+
+/* In the order of the rows. `expected` and its standard deviation are in the data's units. Local.
+ */
+void listing_add(cell_listing *listing, size_t row, size_t column, double expected,
+                 double deviation);

@@ -1,0 +1,19 @@
+/* The mends of a table (targets.h), as the bound and a file take them. Collective. */
+#pragma once
+
+#include "models/gp/robust/law.h"
+#include "models/gp/targets.h"
+#include "models/problem.h"
+
+/* Gives Y mends, not yet set. The caller checks the pool. Local. */
+void mends_create(targets *Y, pool *memory);
+
+/* Every row has the weight 1, and no wrong cell. Local. */
+void mends_clear(const targets *Y);
+
+/* After they change: measures the targets, and sets their constant (docs/noise.md, eq. 5). */
+void mends_take_up(const comm *ranks, const noise_law *law, targets *Y);
+
+/* Mends Y as a stored robust fit did. Does nothing for any other. */
+status mends_read(const problem *job, const bundle *stored, pool *memory, targets *Y,
+                  failure *error);

@@ -1,0 +1,16 @@
+/* Where each column's cells usually lie, found so that wrong ones have no say. In the data's units.
+ */
+#pragma once
+
+#include "models/problem.h"
+
+typedef struct {
+    double *limits; /* [2, D]: the lower ones, then the upper */
+    /* [D]: most of the column's cells are equal, as in counts or a switch. The others are then its
+     * whole signal, and none within the limits counts as wrong. */
+    bool *is_tied;
+} usual_ranges;
+
+/* From a sample of rows, and the same for any rank count. Collective. */
+status ranges_find(const problem *job, const table *rows, const wild_cells *wild, pool *memory,
+                   usual_ranges *out, failure *error);
