@@ -38,3 +38,9 @@ static inline double log_normal_density(double x, double mean, double var) {
 static inline double log_cauchy_density(double x, double centre, double scale) {
     return -log(M_PI * scale) - 2 * log(hypot(1, (x - centre) / scale));
 }
+
+/* For qsort: rising. */
+static inline int compare_doubles(const void *left, const void *right) {
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}

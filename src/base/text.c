@@ -83,3 +83,15 @@ void suggestion_offer(suggestion *best, const char *known) {
         best->distance = distance;
     }
 }
+
+shell_word text_quote(const char *path) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./:=+,-";
+    const bool quoted = path[strspn(path, plain)] != '\0';
+    shell_word word;
+    char *end = stpcpy(stpcpy(word.text, quoted ? "'" : ""), *path == '-' ? "./" : "");
+    for (size_t i = 0; path[i] && i < PATH_MAX; i++)
+        end = stpcpy(end, path[i] == '\'' ? "'\\''" : (char[]){path[i], '\0'});
+    stpcpy(end, quoted ? "'" : "");
+    return word;
+}

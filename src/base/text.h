@@ -1,6 +1,7 @@
 /* Names, and figures in words. */
 #pragma once
 
+#include <limits.h>
 #include <stddef.h>
 
 /* `count` strings in cells of `width` bytes, each ended by a NUL. Width 0: there are none. */
@@ -30,6 +31,13 @@ static inline const char *text_plural(size_t count) {
 
 /* Control characters become spaces: users' text cannot break a line or steer a terminal. */
 void text_blank_controls(char *text);
+
+/* A path as one word of a shell command. */
+typedef struct {
+    char text[4 * PATH_MAX + 8];
+} shell_word;
+
+shell_word text_quote(const char *path);
 
 /* For "did you mean": offer each known word, and `nearest` is the closest, or null if none is close
  * enough to be a slip of the hand or an abbreviation. */

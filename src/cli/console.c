@@ -122,15 +122,3 @@ void console_error(const failure *error) {
     if (error->hint[0])
         fprintf(stderr, "  hint: %s\n", error->hint);
 }
-
-shell_word console_quote(const char *path) {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./:=+,-";
-    const bool quoted = path[strspn(path, plain)] != '\0';
-    shell_word word;
-    char *end = stpcpy(stpcpy(word.text, quoted ? "'" : ""), *path == '-' ? "./" : "");
-    for (size_t i = 0; path[i] && i < PATH_MAX; i++)
-        end = stpcpy(end, path[i] == '\'' ? "'\\''" : (char[]){path[i], '\0'});
-    stpcpy(end, quoted ? "'" : "");
-    return word;
-}

@@ -14,10 +14,3 @@ bool console_tick(void *unused, double fraction_done);
 void console_summary(const bundle *result);
 
 void console_error(const failure *error);
-
-/* The path as one word of a shell command, for lines that users will paste. */
-typedef struct {
-    char text[4 * PATH_MAX + 8];
-} shell_word;
-
-shell_word console_quote(const char *path);

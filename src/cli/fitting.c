@@ -21,14 +21,14 @@ static void conclude(invocation *call, stop_reason reason, const bundle *result,
     console_summary(result);
     if (call->stopped_early)
         log_warning(call->log, "stopped early (%s) with a checkpoint; go on with: ardent resume %s",
-                    stop_reason_name(reason), console_quote(folder).text);
+                    stop_reason_name(reason), text_quote(folder).text);
     else if (call->values.task.count > 0)
         log_note(call->log, "This share is done. After the last, collect with: ardent resume %s",
-                 console_quote(folder).text);
+                 text_quote(folder).text);
     else
         log_note(call->log, "Wrote %s in %s. For plots: ardent report %s",
                  path_join(folder, file).text, text_seconds(machine_seconds() - call->began).text,
-                 console_quote(folder).text);
+                 text_quote(folder).text);
 }
 
 static status read_and_fit(invocation *call, dataset *tables, fit_result *result, failure *error) {

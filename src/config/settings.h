@@ -18,6 +18,10 @@ typedef struct {
     size_t all[MOST_SIZES];
 } size_choice;
 
+static inline size_choice size_alone(size_t size) {
+    return (size_choice){.value = size, .count = 1, .all = {size}};
+}
+
 /* In the order of the words of --noise-model. */
 enum { NOISE_SHARED, NOISE_COLUMN };
 

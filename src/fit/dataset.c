@@ -42,7 +42,9 @@ status dataset_screen(const model_kind *kind, const problem *job, dataset *table
                                            : description_table(kind->about, one->role)->weighing;
         TRY(wild_find(job->ranks, &one->rows, weighing, &tables->memory, found, error));
         one->wild = found;
-        if (wild_any(found))
+        if (job->settings->robust && one->role == TABLE_DATA)
+            found->warning[0] = '\0'; /* the fit will list them, and they cannot rule it */
+        if (*found->warning)
             log_warning(job->log, "%s", found->warning);
     }
     return STATUS_OK;
@@ -50,7 +52,7 @@ status dataset_screen(const model_kind *kind, const problem *job, dataset *table
 
 void dataset_put_warnings(const dataset *tables, bundle *out) {
     for (const job_table *one = tables->of; one < tables->of + tables->count; one++)
-        if (wild_any(one->wild))
+        if (one->wild && *one->wild->warning)
             bundle_add_line(out, "summary/warnings", "%s", one->wild->warning);
 }
 

@@ -1,7 +1,6 @@
 #include "fit/describe.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/machine.h"
 #include "fit/dataset.h"
@@ -10,12 +9,6 @@ const char *stop_reason_name(stop_reason reason) {
     static const char *const names[] = {"running",  "converged",   "stalled",   "max-evals",
                                         "max-time", "interrupted", "terminated"};
     return names[reason];
-}
-
-static void put_copy(bundle *out, const char *name, const double *values, size_t count) {
-    double *copy = pool_doubles(&out->memory, count, 1);
-    if (copy)
-        bundle_put_vector(out, name, memcpy(copy, values, count * sizeof *copy), count);
 }
 
 static void put_names(const problem *job, bundle *out) {
@@ -58,8 +51,8 @@ static void explain_stop(const run *state, stop_reason reason, bundle *out) {
 }
 
 void run_describe(const run *state, stop_reason reason, bundle *out) {
-    put_copy(out, "trace/evaluations", state->trace.evaluations, state->trace.count);
-    put_copy(out, "trace/objective", state->trace.objective, state->trace.count);
+    bundle_put_copy(out, "trace/evaluations", state->trace.evaluations, state->trace.count);
+    bundle_put_copy(out, "trace/objective", state->trace.objective, state->trace.count);
     put_names(state->job, out);
     record_put(state->job, COMMAND_FIT, state->data_print, out);
     bundle_put_text(out, "run/title", state->kind->title);

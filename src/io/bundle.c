@@ -88,6 +88,12 @@ static void put_copy(bundle *arrays, const char *name, element_type type, const 
                    (array){.type = type, .width = bytes, .data = memcpy(copy, value, bytes)});
 }
 
+void bundle_put_copy(bundle *arrays, const char *name, const double *values, size_t count) {
+    double *copy = pool_doubles(&arrays->memory, count, 1);
+    if (copy)
+        bundle_put_vector(arrays, name, memcpy(copy, values, count * sizeof *copy), count);
+}
+
 void bundle_put_number(bundle *arrays, const char *name, double value) {
     put_copy(arrays, name, ELEMENT_DOUBLE, &value, sizeof value);
 }

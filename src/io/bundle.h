@@ -51,6 +51,7 @@ void bundle_put_row_names(bundle *arrays, const char *name, text_list names, sha
                           size_t columns);
 
 /* These copy. bundle_add_line appends one line to a text scalar. */
+void bundle_put_copy(bundle *arrays, const char *name, const double *values, size_t count);
 void bundle_put_number(bundle *arrays, const char *name, double value);
 void bundle_put_integer(bundle *arrays, const char *name, int64_t value);
 void bundle_put_text(bundle *arrays, const char *name, const char *text);

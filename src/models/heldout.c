@@ -7,6 +7,12 @@
 
 #define HIDDEN_SHARE 0.3
 
+/* A cell is scored as if so many were wrong, and then followed Cauchy's law with a scale of so many
+ * predicted standard deviations. A wrong cell then costs every size about the same, where under a
+ * Gaussian it would elect the size with the widest intervals. */
+#define WRONG_SHARE 0.001
+#define WRONG_WIDTH 3.0
+
 status score_by_density(const model_kind *kind, const problem *held, size_t fold,
                         const bundle *fitted, double *scores, failure *error) {
     (void)fold;
@@ -15,6 +21,32 @@ status score_by_density(const model_kind *kind, const problem *held, size_t fold
     if (result == STATUS_OK)
         memcpy(scores, bundle_doubles(&predicted, "log_density"),
                problem_data(held)->rows.count * sizeof *scores);
+    bundle_free(&predicted);
+    return result;
+}
+
+static double score_cell(double cell, double mean, double var) {
+    const double right = log1p(-WRONG_SHARE) + log_normal_density(cell, mean, var),
+                 wrong = log(WRONG_SHARE) + log_cauchy_density(cell, mean, WRONG_WIDTH * sqrt(var));
+    return fmax(right, wrong) + log1p(exp(-fabs(right - wrong)));
+}
+
+/* Of the cells of `whole` that are missing in `shown`, or with a null `shown` of them all. */
+static void add_scores(const table *whole, const double *shown, const bundle *predicted,
+                       double *scores) {
+    const double *mean = bundle_doubles(predicted, "mean"), *var = bundle_doubles(predicted, "var");
+    for (size_t i = 0; i < whole->rows.count * whole->columns; i++)
+        if ((!shown || isnan(shown[i])) && !isnan(whole->values[i]))
+            scores[i / whole->columns] += score_cell(whole->values[i], mean[i], var[i]);
+}
+
+status score_by_cells(const model_kind *kind, const problem *held, size_t fold,
+                      const bundle *fitted, double *scores, failure *error) {
+    (void)fold;
+    bundle predicted = {0};
+    const status result = kind->predict(held, fitted, &predicted, error);
+    if (result == STATUS_OK)
+        add_scores(problem_data(held), NULL, &predicted, scores);
     bundle_free(&predicted);
     return result;
 }
@@ -49,10 +81,7 @@ static status predict_hidden(const model_kind *kind, const problem *held, size_t
                    whole->values + n * D, shown->values + n * D);
     TRY(table_inspect(job.ranks, shown, error));
     TRY(kind->predict(&job, fitted, predicted, error));
-    const double *mean = bundle_doubles(predicted, "mean"), *var = bundle_doubles(predicted, "var");
-    for (size_t i = 0; i < rows * D; i++)
-        if (isnan(shown->values[i]) && !isnan(whole->values[i]))
-            scores[i / D] += log_normal_density(whole->values[i], mean[i], var[i]);
+    add_scores(whole, shown->values, predicted, scores);
     return STATUS_OK;
 }
 

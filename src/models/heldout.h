@@ -1,10 +1,14 @@
-/* The two ways to score held-out rows, as model_kind.score (docs/sweep.md). Collective. */
+/* The ways to score held-out rows, as model_kind.score (docs/sweep.md). Collective. */
 #pragma once
 
 #include "models/model.h"
 
 /* log p(y given inputs), which predict gives. */
 heldout_score score_by_density;
+
+/* The other two sum over cells, and allow that a few are wrong. This one takes them all, given the
+ * inputs. */
+heldout_score score_by_cells;
 
 /* The predictive log density of a random 30% of each row's cells, given the rest. The cells depend
  * on the seed, the fold and the row alone. */

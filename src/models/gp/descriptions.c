@@ -29,6 +29,7 @@ static const model_array ROBUST_ARRAYS[] = {
     {"robust/share", "", HOLDS_POSITIVE, FOR_USING | OF_A_PART},
     {"robust/spread", "D", HOLDS_POSITIVE, FOR_USING | OF_A_PART},
     {"robust/leeway", "D", HOLDS_NOT_NEGATIVE, FOR_USING | OF_A_PART},
+    {"robust/width", "D", HOLDS_POSITIVE, FOR_USING | OF_A_PART},
     {"robust/row_weight", "N", HOLDS_POSITIVE, FOR_EVAL | FOR_SHOWING | OF_A_PART},
     {"outliers", "KP", HOLDS_NOT_NEGATIVE, FOR_EVAL | FOR_SHOWING | OF_A_PART},
     {"wrong_cells/expected", "K", HOLDS_FINITE, FOR_EVAL | FOR_SHOWING | OF_A_PART},

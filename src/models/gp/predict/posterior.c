@@ -154,6 +154,17 @@ void posterior_tangent(posterior *fit, matrix feature_weights, const double *poi
                     mat(tangent, feature_weights.rows, 1 + fit->dims));
 }
 
+double posterior_unreached(posterior *fit, const double *point) {
+    const matrix w = fit->features->kind->expect(fit->features, (row_moments){.mean = point}, 1);
+    matrix_triangular_multiply(FROM_LEFT, fit->whitener, w);
+    double left = 1, gammas = 0;
+    for (size_t m = 0; m < w.rows; m++)
+        left -= square(w.at[m * w.stride]);
+    for (size_t d = 0; d < fit->columns; d++)
+        gammas += fit->signal_var[d] / fit->noise_var[d];
+    return left * gammas / (double)fit->columns;
+}
+
 size_t posterior_scale_row(const posterior *fit, const table *data, size_t row, double *y) {
     size_t observed = 0;
     for (size_t d = 0; d < fit->columns; d++) {

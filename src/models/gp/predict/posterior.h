@@ -44,6 +44,10 @@ bool posterior_under_prior(posterior *fit, double *mean, double *var);
 void posterior_tangent(posterior *fit, matrix feature_weights, const double *point,
                        double *tangent);
 
+/* The variance that the inducing points leave at a known point, over the noise: the columns' mean.
+ */
+double posterior_unreached(posterior *fit, const double *point);
+
 /* y [D]: a local row, centred and scaled. Gives the count of its observed cells. */
 size_t posterior_scale_row(const posterior *fit, const table *data, size_t row, double *y);
 

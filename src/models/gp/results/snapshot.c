@@ -13,8 +13,8 @@ static void put_view(const view *one, const double *x, bundle *out) {
     const size_t D = one->Y.data->columns;
     one->features->kind->store(one->features, x, out);
     one->noise->kind->store(one->noise, x, out);
-    bundle_put_vector(out, "params/offset", copy_of(one->columns.offset, D, out), D);
-    bundle_put_vector(out, "params/scale", copy_of(one->columns.scale, D, out), D);
+    bundle_put_copy(out, "params/offset", one->columns.offset, D);
+    bundle_put_copy(out, "params/scale", one->columns.scale, D);
     bundle_put_number(out, "run/seconds/rows", one->row_seconds);
     bundle_put_number(out, "run/seconds/algebra", one->algebra_seconds);
 }

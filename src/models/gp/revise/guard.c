@@ -7,9 +7,11 @@
 #include "models/gp/revise/hiding.h"
 #include "models/gp/revise/twins.h"
 
-/* Of that error. A dimension gains next to nothing by copying a column, and the quietest of honest
- * columns, which do much to place their rows, are lifted little. */
-#define FLOOR_SHARE 0.6
+/* The floor's share of that error. Where the others predict a column closely, much of the error is
+ * doubt about the row's place, which the column may honestly remove. Where they say nothing of it,
+ * the error is its noise. */
+#define LEAST_SHARE 0.3
+#define MOST_SHARE 0.9
 
 /* Partners are twins if their errors correlate this well when both are hidden. */
 #define TWIN_CORRELATION 0.8
@@ -17,9 +19,7 @@
 #define AT_FLOOR 1.1       /* a noise below so many times its floor rests on it */
 #define CHANGED_NOISE 1.15 /* a round matters if it would move a noise by this factor */
 
-enum {
-    LEAST_CELLS = 5
-}; /* in the sample. With fewer, a column keeps its noise at least as it is. */
+enum { LEAST_CELLS = 5 }; /* in the sample. With fewer, a column keeps about the noise it has. */
 
 typedef struct {
     reviser base;
@@ -38,12 +38,20 @@ typedef struct {
 } inquiry;
 
 static double mean_error(const inquiry *it, size_t d) {
-    return it->found[d].cells >= LEAST_CELLS ? it->found[d].squares / it->found[d].cells
-                                             : it->trial.fit->noise_var[d] / FLOOR_SHARE;
+    return it->found[d].squares / it->found[d].cells;
+}
+
+static double lone_floor(const inquiry *it, size_t d) {
+    const centring *columns = &it->self->table->columns;
+    if (it->found[d].cells < LEAST_CELLS)
+        return it->trial.fit->noise_var[d] / AT_FLOOR;
+    const double unknown =
+        fmin(1, sqrt(mean_error(it, d)) * columns->scale[d] / columns->spread[d]);
+    return mean_error(it, d) * (LEAST_SHARE + (MOST_SHARE - LEAST_SHARE) * unknown);
 }
 
 static bool vouches_for_itself(const inquiry *it, size_t d) {
-    return it->trial.fit->noise_var[d] < AT_FLOOR * FLOOR_SHARE * mean_error(it, d);
+    return it->trial.fit->noise_var[d] < AT_FLOOR * lone_floor(it, d);
 }
 
 static void hide_groups(inquiry *it) {
@@ -84,7 +92,7 @@ static void find_floors(inquiry *it) {
     const size_t C = it->trial.sample.columns, *witnesses = it->trial.witnesses;
     size_t members[MOST_WITNESSES] = {0};
     for (size_t d = 0; d < it->trial.fit->columns; d++) {
-        it->floor[d] = FLOOR_SHARE * mean_error(it, d);
+        it->floor[d] = lone_floor(it, d);
         it->self->twin[d] = 0;
     }
     for (size_t c = 0; c < C; c++)

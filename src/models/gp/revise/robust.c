@@ -16,6 +16,10 @@
 #define PRIOR_CELLS 1000.0
 #define MOST_SHARE 0.1
 
+/* A column's width counts the cells within so many widths, be they right or wrong. A long tail then
+ * widens it, and is not cut back a little more in each round. */
+#define NEAR_WIDTHS 7.0
+
 /* A round matters if it changes the verdict on this share of the wrong cells, or the weights'
  * logarithms by this much in the root mean square. */
 #define CHANGED_CELLS 0.02
@@ -25,13 +29,13 @@ typedef struct {
     reviser base;
     const problem *job;
     view *table;
-    size_t free_dims;        /* Q, or 0 where the rows' places are known */
-    double *spread, *leeway; /* [D], as in noise_law */
-    double *freedom, *share; /* slices of the state */
+    size_t free_dims;                /* Q, or 0 where the rows' places are known */
+    double *spread, *leeway;         /* [D], as in noise_law */
+    double *freedom, *share, *width; /* slices of the state */
 } robust;
 
 static noise_law law_of(const robust *self) {
-    return (noise_law){*self->freedom, *self->share, self->spread, self->leeway};
+    return (noise_law){*self->freedom, *self->share, self->spread, self->leeway, self->width};
 }
 
 static void take_up(reviser *base) {
@@ -50,6 +54,8 @@ static status start(reviser *base, failure *error) {
     const size_t D = Y->data->columns;
     *self->freedom = FIRST_FREEDOM;
     *self->share = FIRST_SHARE;
+    for (size_t d = 0; d < D; d++)
+        self->width[d] = 1;
     mends_clear(Y);
     for (size_t i = 0; i < Y->data->rows.count * D; i++)
         if (wild_is(wild, i % D, Y->data->values[i]))
@@ -71,7 +77,9 @@ typedef struct {
     noise_law law;
     judge bench;
     double *y, *mean, *var; /* [D]; [POSTERIOR_LANES, D] each */
-    row_misfit *misfits;    /* [rows] */
+    double *near; /* [D, 2]: the count of a column's cells that are not far off, and their squared
+                     standard residuals */
+    row_misfit *misfits; /* [rows] */
     tally sums;
 } hearing;
 
@@ -92,6 +100,18 @@ static row_misfit measure_misfit(const hearing *it, const double *S, const doubl
     return misfit;
 }
 
+static void add_near_cells(const hearing *it, double weight) {
+    const tangent *line = &it->bench.line;
+    for (size_t d = 0; d < line->columns; d++) {
+        const double squared =
+            weight * square(line->residual[d]) / it->now->functions->noise_var[d];
+        if (squared < square(NEAR_WIDTHS) * it->law.width[d]) {
+            it->near[2 * d]++;
+            it->near[2 * d + 1] += squared;
+        }
+    }
+}
+
 static void hear_row(hearing *it, size_t n, const double *mean, const double *var) {
     const targets *Y = &it->self->table->Y;
     const row_moments row = row_moments_from(it->now->rows, n);
@@ -104,6 +124,7 @@ static void hear_row(hearing *it, size_t n, const double *mean, const double *va
         it->sums.changed += is_wrong != targets_wrong(Y, n, d);
         targets_set_fill(Y, n, d, is_wrong ? tangent_predict(&it->bench.line, d) : NAN);
     }
+    add_near_cells(it, targets_weight(Y, n));
     it->misfits[n] = measure_misfit(it, row.var, var);
 }
 
@@ -129,8 +150,10 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
                   .y = pool_doubles(now->memory, D, 1),
                   .mean = pool_doubles(now->memory, POSTERIOR_LANES, D),
                   .var = pool_doubles(now->memory, POSTERIOR_LANES, D),
+                  .near = pool_doubles(now->memory, D, 2),
                   .misfits = pool_take(now->memory, rows, sizeof(row_misfit))};
     TRY(comm_check_pool(self->job->ranks, now->memory, error));
+    now->functions->law = it.law;
     for (size_t n = 0; n < rows; n++) {
         const size_t lane = n % POSTERIOR_LANES;
         if (lane == 0)
@@ -140,6 +163,9 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
     }
     weigh_rows(&it);
     comm_sum(self->job->ranks, (double *)&it.sums, sizeof it.sums / sizeof(double));
+    comm_sum(self->job->ranks, it.near, 2 * D);
+    for (size_t d = 0; d < D; d++)
+        self->width[d] = fmax(1, it.near[2 * d + 1] / fmax(1, it.near[2 * d]));
     *self->freedom = it.law.freedom;
     *self->share = fmin(MOST_SHARE, (it.sums.wrong + 1) / (Y->cells + PRIOR_CELLS));
     *matters |= it.sums.changed > CHANGED_CELLS * it.sums.wrong ||
@@ -192,5 +218,6 @@ reviser *robust_reviser(const workshop *shop, view *table, const latents *space)
     describe_columns(self);
     state_reserve(shop->state, 1, &self->freedom, shop->memory);
     state_reserve(shop->state, 1, &self->share, shop->memory);
+    state_reserve(shop->state, D, &self->width, shop->memory);
     return &self->base;
 }

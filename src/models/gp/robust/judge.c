@@ -14,8 +14,6 @@
 #define LEAST_SURPRISE 9.0
 enum { FIRST_FEW = 3 };
 
-#define MEAN_ROOT 0.822 /* E |z|^(1/2) for a standard normal z */
-
 judge judge_create(size_t columns, size_t dims, pool *memory) {
     return (judge){.line = tangent_create(columns, dims, memory),
                    .var = pool_doubles(memory, columns, 1),
@@ -25,11 +23,13 @@ judge judge_create(size_t columns, size_t dims, pool *memory) {
 
 void judge_face(judge *self, posterior *fit, const double *point, const double *mean,
                 const double *var) {
+    const double *width = fit->law.width;
     if (self->line.dims > 0)
         posterior_tangent(fit, fit->feature_weights, point, self->line.plane);
     for (size_t d = 0; d < fit->columns; d++) {
         self->line.plane[d * (1 + self->line.dims)] = mean[d];
-        self->var[d] = fit->noise_var[d] + FUNCTION_DOUBT * (var[d] - fit->noise_var[d]);
+        self->var[d] = fit->noise_var[d] * (width ? width[d] : 1) +
+                       FUNCTION_DOUBT * (var[d] - fit->noise_var[d]);
     }
 }
 
@@ -46,7 +46,7 @@ static double solve_without_wrong(judge *self, const double *y, const double *po
     return cells;
 }
 
-/* The row's mean surprise, by fourth roots, on which a few wrong cells have little say. */
+/* The row's mean surprise, were none of its cells wrong. */
 static double usual_surprise(const tangent *line) {
     double roots = 0, cells = 0;
     for (size_t d = 0; d < line->columns; d++)
@@ -54,7 +54,7 @@ static double usual_surprise(const tangent *line) {
             roots += sqrt(sqrt(tangent_surprise(line, d)));
             cells++;
         }
-    return square(square(roots / (MEAN_ROOT * cells)));
+    return variance_by_roots(roots / cells);
 }
 
 /* False if no cell is worth trying. */

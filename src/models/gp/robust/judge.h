@@ -5,6 +5,12 @@
 #include "models/gp/predict/posterior.h"
 #include "models/gp/predict/tangent.h"
 
+/* The variance of a Gaussian z, from the mean of sqrt |z|, on which a few wrong cells have little
+ * say. */
+static inline double variance_by_roots(double mean_root) {
+    return pow(mean_root / 0.82218, 4); /* the mean for a variance of 1 */
+}
+
 typedef struct {
     tangent line;
     double *var;     /* [D]: of a cell about the tangent, in a row of weight 1 */

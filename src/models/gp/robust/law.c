@@ -1,7 +1,5 @@
 #include "models/gp/robust/law.h"
 
-#include <string.h>
-
 #include "base/numbers.h"
 
 /* Wrong cells follow Cauchy's law, so that no value is too large, with a scale of so many spreads.
@@ -15,21 +13,20 @@ status law_read(const bundle *stored, noise_law *law, failure *error) {
     *law = (noise_law){.freedom = bundle_number(stored, "robust/freedom"),
                        .share = bundle_number(stored, "robust/share"),
                        .spread = bundle_doubles(stored, "robust/spread"),
-                       .leeway = bundle_doubles(stored, "robust/leeway")};
-    if (!(law->freedom > 2 && law->share < 1 && law->spread && law->leeway))
-        return REFUSE(error, "/robust needs a freedom above 2, a share below 1, spread and leeway");
+                       .leeway = bundle_doubles(stored, "robust/leeway"),
+                       .width = bundle_doubles(stored, "robust/width")};
+    if (!(law->freedom > 2 && law->share < 1 && law->spread && law->leeway && law->width))
+        return REFUSE(error,
+                      "/robust needs a freedom above 2, a share below 1, spread, leeway and width");
     return STATUS_OK;
 }
 
 void law_put(const noise_law *law, size_t columns, bundle *out) {
-    double *copies = pool_doubles(&out->memory, 2, columns);
-    const size_t bytes = columns * sizeof *copies;
-    if (!copies)
-        return;
     bundle_put_number(out, "robust/freedom", law->freedom);
     bundle_put_number(out, "robust/share", law->share);
-    bundle_put_vector(out, "robust/spread", memcpy(copies, law->spread, bytes), columns);
-    bundle_put_vector(out, "robust/leeway", memcpy(copies + columns, law->leeway, bytes), columns);
+    bundle_put_copy(out, "robust/spread", law->spread, columns);
+    bundle_put_copy(out, "robust/leeway", law->leeway, columns);
+    bundle_put_copy(out, "robust/width", law->width, columns);
 }
 
 double law_height(const noise_law *law, double cells) {

@@ -13,6 +13,9 @@ typedef struct {
     double share;   /* of cells that are wrong; 0 for plain Gaussian noise, which has no arrays */
     const double *spread; /* [D]: of a column's usual cells */
     const double *leeway; /* [D]: a cell nearer than this to 0 is never wrong */
+    /* [D], at least 1: a factor on the variance that a column's cells are judged against. Where the
+     * columns share a noise level that is too low for some, their cells are not wrong for that. */
+    const double *width;
 } noise_law;
 
 /* From robust/, or else Gaussian. Borrows the arrays. */

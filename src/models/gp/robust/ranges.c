@@ -12,17 +12,12 @@ enum { MOST_ROWS = 256, LEAST_CELLS = 10 };
  * deviations from the mean of a Gaussian. */
 #define FENCE 2.0
 
-static int rising(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static void fence_column(double *cells, size_t count, double *low, double *high, bool *is_tied) {
     if (count < LEAST_CELLS) {
         *is_tied = true;
         return;
     }
-    qsort(cells, count, sizeof *cells, rising);
+    qsort(cells, count, sizeof *cells, compare_doubles);
     for (size_t first = 0; first + count / 2 < count; first++)
         *is_tied |= cells[first] == cells[first + count / 2];
     const double lower = cells[count / 10], upper = cells[count - 1 - count / 10];

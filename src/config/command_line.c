@@ -1,0 +1,45 @@
+#include "config/command_line.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool belongs(const settings *values, const option *entry) {
+    const bool is_of_sources = entry->type == OPTION_PATH || entry == option_find("transpose");
+    return entry->commands & COMMAND_FIT && option_serves_model(entry, values->model) &&
+           (entry->role == ROLE_DEFINES || entry->role == ROLE_ADDS_PART ||
+            (entry->role == ROLE_STEERS && is_of_sources));
+}
+
+/* "1,2,3" as "1-3". */
+static void shorten_run(const size_choice *sizes, char text[VALUE_BYTES]) {
+    const size_t last = sizes->all[sizes->count - 1];
+    if (sizes->count > 1 && last - sizes->value == sizes->count - 1)
+        snprintf(text, VALUE_BYTES, "%zu-%zu", sizes->value, last);
+}
+
+/* False once it is too long. A null value is a flag's. */
+static bool append(command_line *line, const char *name, const char *value) {
+    const size_t used = strlen(line->text), left = sizeof line->text - used;
+    return (size_t)snprintf(line->text + used, left, " --%s%s%s", name, value ? " " : "",
+                            value ? text_quote(value).text : "") < left;
+}
+
+command_line command_line_of(const char *name, const settings *values, const char *suffix) {
+    command_line line;
+    char text[VALUE_BYTES];
+    bool fits = *values->data && *values->out;
+    snprintf(line.text, sizeof line.text, "ardent %s", name);
+    for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL && fits; entry++) {
+        settings_format(values, entry, text);
+        if (entry->type == OPTION_SIZES)
+            shorten_run((const void *)((const char *)values + entry->offset), text);
+        if (belongs(values, entry) &&
+            (strcmp(text, entry->fallback) != 0 || entry->type == OPTION_SIZES))
+            fits = append(&line, entry->name, entry->type == OPTION_FLAG ? NULL : text);
+    }
+    size_t length = strlen(values->out);
+    while (length > 0 && values->out[length - 1] == '/')
+        length--;
+    snprintf(text, sizeof text, "%.*s%s", (int)length, values->out, suffix);
+    return fits && append(&line, "out", text) ? line : (command_line){0};
+}

@@ -1,0 +1,256 @@
+#include "models/gp/checks/doubts.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "base/numbers.h"
+#include "config/command_line.h"
+#include "models/gp/checks/residuals.h"
+
+/* A dimension serves one or two columns if they take this share of its use, and it moves all the
+ * others together by less than so many of their noise variances. */
+#define LONE_SHARE 0.85
+#define LONE_REST 3.0
+
+/* Such dimensions can be mixed with each other. So a column also has one to itself if the row's
+ * place follows it this closely, while the others leave this share of its variance unknown. */
+#define LONE_LEVERAGE 0.6
+#define LONE_UNKNOWN 0.5
+
+/* A dimension serves (sum mu^2)^2 / sum mu^4 rows, which is a third of them if mu is Gaussian. They
+ * are few if they are no more than this many, and this share. */
+#define FEW_ROWS 10.0
+#define FEW_ROWS_SHARE 0.06
+
+/* Residuals are unequal if one column's variance is this many times the lower quartile's, beyond
+ * chance. The logarithm of a width from n cells has a standard error of WIDTH_ERROR / sqrt(n). */
+#define UNEQUAL_RATIO 2.0
+#define WIDTH_ERROR 1.7
+
+/* Tails are heavy if they hold this share of the noise, in several cells or in one so far out. */
+#define HEAVY_SHARE 0.025
+#define GLARING_WIDTHS 7.0
+
+/* Inducing points are too few if the data determine this share of their weights, and something is
+ * still unfitted: a direction common to the residuals, or the gaps between the points. */
+#define SATURATED 0.93
+#define COMMON_RESIDUAL 1.15
+#define UNREACHED_SHARE 0.03 /* of the noise */
+
+typedef struct {
+    const assembly *gp;
+    const view *table;
+    const snapshot *now;
+    residual_survey seen;
+    const char *size;
+    doubts found;
+    bundle *out;
+} inspection;
+
+static size_t columns_of(const inspection *it) {
+    return it->table->Y.data->columns;
+}
+
+static phrase name_of(const inspection *it, size_t d) {
+    return text_name_or_number(&it->table->Y.data->column_names, d);
+}
+
+static bool is_active(const inspection *it, size_t q) {
+    return ((const int64_t *)bundle_find(it->out, "active")->data)[q];
+}
+
+static void raise_doubt(inspection *it, const char *reason, const char *remedy) {
+    it->found.any = true;
+    bundle_add_line(it->out, "summary/warnings", "%s is not to be trusted: %s. %s.", it->size,
+                    reason, remedy);
+}
+
+/* A fit can hide a few wrong cells whole, by a dimension that only their rows use. Collective. */
+static void check_rows(inspection *it) {
+    const shard rows = it->table->Y.data->rows;
+    for (size_t q = 0; q < it->gp->dims; q++) {
+        double powers[2] = {0};
+        for (size_t n = 0; n < rows.count; n++) {
+            const double squared = square(row_moments_from(it->now->rows, n).mean[q]);
+            powers[0] += squared;
+            powers[1] += square(squared);
+        }
+        comm_sum(it->gp->job->ranks, powers, 2);
+        const double served = square(powers[0]) / powers[1];
+        if (!is_active(it, q) || !(served < fmin(FEW_ROWS, FEW_ROWS_SHARE * (double)rows.total)))
+            continue;
+        phrase reason;
+        snprintf(reason.text, sizeof reason.text, "dimension %zu serves only about %.0f row%s",
+                 q + 1, served, text_plural((size_t)lround(served)));
+        it->found.needs_robust |= !it->gp->job->settings->robust;
+        raise_doubt(it, reason.text,
+                    it->gp->job->settings->robust
+                        ? "They are unlike the rest in several columns"
+                        : "They may have wrong cells, which --robust would find");
+        return;
+    }
+}
+
+/* Two columns are few only among five or more, and one among three. */
+static bool find_lone_dimension(const inspection *it, size_t q, char *reason, size_t bytes) {
+    const size_t D = columns_of(it), Q = it->gp->dims;
+    const double *use = it->seen.use + q;
+    size_t first = 0, second = 1;
+    double all = 0;
+    for (size_t d = 0; d < D; d++) {
+        all += use[d * Q];
+        if (use[d * Q] > use[first * Q]) {
+            second = first;
+            first = d;
+        } else if (d != first && use[d * Q] > use[second * Q]) {
+            second = d;
+        }
+    }
+    const double enough = fmax(LONE_SHARE * all, all - LONE_REST);
+    if (use[first * Q] > enough)
+        snprintf(reason, bytes, "dimension %zu serves only column %s", q + 1,
+                 name_of(it, first).text);
+    else if (D >= 5 && use[first * Q] + use[second * Q] > enough)
+        snprintf(reason, bytes, "dimension %zu serves only columns %s and %s", q + 1,
+                 name_of(it, first).text, name_of(it, second).text);
+    return *reason;
+}
+
+static bool find_lone_column(const inspection *it, size_t d, char *reason, size_t bytes) {
+    const centring *columns = &it->table->columns;
+    const column_residuals *column = &it->seen.of[d];
+    if (column->leverage > LONE_LEVERAGE &&
+        column->unknown > LONE_UNKNOWN * square(columns->spread[d] / columns->scale[d]))
+        snprintf(reason, bytes, "column %s has a dimension to itself", name_of(it, d).text);
+    return *reason;
+}
+
+static void check_dimensions(inspection *it) {
+    char reason[3 * sizeof(phrase)] = "";
+    bool is_lone = false, any_active = false;
+    for (size_t q = 0; q < it->gp->dims && columns_of(it) >= 3 && !is_lone; q++) {
+        any_active |= is_active(it, q);
+        is_lone = is_active(it, q) && find_lone_dimension(it, q, reason, sizeof reason);
+    }
+    for (size_t d = 0; d < columns_of(it) && any_active && !is_lone; d++)
+        is_lone = find_lone_column(it, d, reason, sizeof reason);
+    const bool is_shared = it->table->noise->levels == 1;
+    if (!is_lone)
+        return;
+    it->found.needs_column_noise |= is_shared;
+    raise_doubt(it, reason,
+                is_shared ? "That may be noise, which --noise-model column would take up"
+                          : "If that is of no interest, leave it out of the table");
+}
+
+/* `upper` is [D] of scratch. */
+static void check_widths(inspection *it, double *upper) {
+    const size_t D = columns_of(it);
+    const double errors = WIDTH_ERROR * (1 + sqrt(2 * log((double)D)));
+    size_t count = 0, widest = 0;
+    double lower = 0;
+    for (size_t d = 0; d < D; d++) {
+        const column_residuals *column = &it->seen.of[d];
+        if (column->cells == 0 || it->table->columns.spread[d] == 0)
+            continue;
+        const double least = column->width * exp(-errors / sqrt(column->cells));
+        upper[count++] = column->width * exp(WIDTH_ERROR / sqrt(column->cells));
+        widest = least > lower ? d : widest;
+        lower = fmax(lower, least);
+    }
+    qsort(upper, count, sizeof *upper, compare_doubles);
+    if (count < 2 || lower <= UNEQUAL_RATIO * upper[(count - 1) / 4])
+        return;
+    char reason[3 * sizeof(phrase)];
+    snprintf(
+        reason, sizeof reason,
+        "the columns share one noise level, but the residuals of column %s are over %.2g times "
+        "as wide as the quieter columns'",
+        name_of(it, widest).text, sqrt(lower / fmax(upper[(count - 1) / 4], 1e-8 * lower)));
+    it->found.needs_column_noise = true;
+    raise_doubt(it, reason, "--noise-model column gives each its own");
+}
+
+static void check_tails(inspection *it) {
+    const residual_survey *seen = &it->seen;
+    char reason[2 * sizeof(phrase)] = "the table has wild cells";
+    if (seen->tail_share > HEAVY_SHARE && (seen->tail_cells > 1 || seen->furthest > GLARING_WIDTHS))
+        snprintf(reason, sizeof reason,
+                 "the residuals have heavy tails, out to %.2g standard deviations", seen->furthest);
+    else if (!wild_any(problem_wild(it->gp->job, TABLE_DATA)))
+        return;
+    it->found.needs_robust = true;
+    raise_doubt(it, reason, "--robust leaves out wrong cells, and weighs noisy rows");
+}
+
+/* The mean share of its M weights that a column determines, among the columns with signal. */
+static double saturation(const inspection *it) {
+    const view *table = it->table;
+    double sum = 0, squares = 0, varying = 0;
+    for (size_t level = 0; level < table->noise->levels; level++) {
+        sum += view_totals(table)->of[level].freedom;
+        squares += square(view_totals(table)->of[level].freedom);
+    }
+    for (size_t d = 0; d < columns_of(it); d++)
+        varying += table->columns.count[d] > 0;
+    return (table->noise->levels > 1 ? squares / sum : sum / varying) / (double)it->gp->points;
+}
+
+/* One that stands in for the functions' curvature has far less information than the true ones. With
+ * known places nothing can stand in, and any want of points counts. */
+static bool has_stand_in(const inspection *it) {
+    const double *information = bundle_doubles(it->out, "information");
+    double least = INFINITY, most = 0;
+    for (size_t q = 0; information && q < it->gp->dims; q++)
+        if (is_active(it, q)) {
+            least = fmin(least, information[q]);
+            most = fmax(most, information[q]);
+        }
+    return !information || least < most / 2;
+}
+
+static void check_points(inspection *it) {
+    const size_t M = it->gp->points;
+    const bool is_unfitted = (it->now->rows.var && it->seen.common > COMMON_RESIDUAL) ||
+                             (it->seen.unreached > UNREACHED_SHARE && has_stand_in(it));
+    if (M == it->table->Y.data->rows.total || !(saturation(it) > SATURATED && is_unfitted))
+        return;
+    char reason[sizeof(phrase)];
+    snprintf(reason, sizeof reason, "%zu inducing point%s too few for these data", M,
+             M == 1 ? " is" : "s are");
+    it->found.needs_points = true;
+    raise_doubt(it, reason, "Raise --inducing");
+}
+
+status doubts_raise(const assembly *gp, const snapshot *now, const char *size, bundle *out,
+                    doubts *found, failure *error) {
+    inspection it = {.gp = gp, .table = &gp->views[0], .now = now, .size = size, .out = out};
+    double *scratch = pool_doubles(now->memory, columns_of(&it), 1);
+    TRY(residuals_survey(gp->job, &it.table->Y, now, &it.seen, error));
+    if (now->rows.var) {
+        check_dimensions(&it);
+        check_rows(&it);
+    }
+    if (it.table->noise->levels == 1)
+        check_widths(&it, scratch);
+    if (!gp->job->settings->robust)
+        check_tails(&it);
+    check_points(&it);
+    *found = it.found;
+    return STATUS_OK;
+}
+
+void doubts_advise(const assembly *gp, doubts found, bundle *out) {
+    settings values = *gp->job->settings;
+    if (found.needs_column_noise)
+        values.noise_model = size_alone(NOISE_COLUMN);
+    if (found.needs_points)
+        values.inducing =
+            size_alone(min_size(LIMIT_INDUCING, min_size(problem_data(gp->job)->rows.total,
+                                                         2 * max_size(gp->points, 2 * gp->dims))));
+    values.robust |= found.needs_robust;
+    const command_line again = command_line_of("fit", &values, "-2");
+    if ((found.needs_column_noise || found.needs_robust || found.needs_points) && *again.text)
+        bundle_add_line(out, "summary/advice", "Fit again: %s", again.text);
+}

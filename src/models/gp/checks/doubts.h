@@ -1,0 +1,17 @@
+/* A fit checks itself for what would make its size wrong (docs/noise.md). */
+#pragma once
+
+#include "models/gp/assembly.h"
+
+typedef struct {
+    bool any;
+    bool needs_column_noise, needs_robust, needs_points;
+} doubts;
+
+/* Adds a warning for each doubt. `out` has `active`, and `size` says what that counts. Collective.
+ */
+status doubts_raise(const assembly *gp, const snapshot *now, const char *size, bundle *out,
+                    doubts *found, failure *error);
+
+/* Adds the command that settles them, if there is one. Local. */
+void doubts_advise(const assembly *gp, doubts found, bundle *out);
