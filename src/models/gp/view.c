@@ -8,7 +8,7 @@
 status view_open(const workshop *shop, const table *data, view *self, failure *error) {
     const problem *job = shop->job;
     *self = (view){0};
-    if (!shop->stored && job->settings->robust)
+    if (!shop->stored && settings_add_parts(job->settings))
         TRY(ranges_find(job, data, problem_wild(job, TABLE_DATA), shop->memory, &self->usual,
                         error));
     if (shop->stored)
@@ -16,11 +16,12 @@ status view_open(const workshop *shop, const table *data, view *self, failure *e
             (centring){.offset = (double *)bundle_doubles(shop->stored, "params/offset"),
                        .scale = (double *)bundle_doubles(shop->stored, "params/scale")};
     else
-        TRY(centring_find(job->ranks, data, self->usual.limits, job->settings->standardize,
-                          job->log, shop->memory, &self->columns, error));
+        TRY(centring_find(job->ranks, data, job->settings->robust ? self->usual.limits : NULL,
+                          job->settings->standardize, job->log, shop->memory, &self->columns,
+                          error));
     TRY(targets_create(job->ranks, data, self->columns.offset, self->columns.scale, shop->memory,
                        &self->Y, error));
-    if (self->usual.limits)
+    if (!shop->stored && job->settings->robust)
         self->Y.variance = centring_variance(&self->columns, data->columns);
     return shop->stored ? mends_read(job, shop->stored, shop->memory, &self->Y, error) : STATUS_OK;
 }
@@ -33,7 +34,7 @@ void view_build(const workshop *shop, const recipe *parts, const latents *space,
     pool *memory = shop->memory;
     self->passes = parts->statistics(shop, &self->Y, uncertain);
     self->features = self->passes ? parts->covariance(shop, space, D, self->passes->lanes) : NULL;
-    self->noise = parts->noise(shop, &self->Y, &self->columns);
+    self->noise = parts->noise(shop, &self->Y, &self->columns, &self->usual);
     if (!self->noise)
         return;
     const size_t totals = totals_length(self->noise->levels);

@@ -5,10 +5,9 @@
 #include "models/gp/bound/bound.h"
 #include "models/gp/centring.h"
 #include "models/gp/recipe.h"
-#include "models/gp/robust/ranges.h"
 
 typedef struct {
-    usual_ranges usual; /* of a robust fit; else empty */
+    usual_ranges usual; /* of a fit with a part that needs them; else empty */
     centring columns;   /* of a stored model, only the offsets and scales */
     targets Y;
     covariance *features;

@@ -4,15 +4,17 @@
  *
  * In a fit the unit is the column's own variance, so that the path does not depend on the columns'
  * units. s and n add nothing to the model, but move all columns at once. */
+#include <stdlib.h>
+
 #include "base/numbers.h"
 #include "models/gp/noise/noise.h"
 
 #define LEAST_SIGNAL 1e-12 /* of the unit: a column of pure noise heads for 0 */
 #define ABOVE_FLOOR 0.05   /* a noise that a new floor lifts goes on from this far above it */
 
-/* Of the table's variance. A constant column would take its noise to nothing, and then one new cell
- * there would rule a row's density. */
-#define CONSTANT_FLOOR 0.01
+/* Of the median column's variance. A column that is constant, or nearly, would take its noise to
+ * nothing, and then one cell there would rule a row's place and density. */
+#define TIED_FLOOR 0.01
 
 typedef struct {
     noise base;
@@ -28,10 +30,6 @@ static size_t columns_of(const by_column *self) {
     return self->Y->data->columns;
 }
 
-static double least_floor(const by_column *self, size_t d) {
-    return self->unit[d] * (self->columns->spread[d] > 0 ? NOISE_FLOOR : CONSTANT_FLOOR);
-}
-
 static double noise_above_floor(const by_column *self, const double *x, size_t d) {
     return self->unit[d] * exp(x[self->noise.offset] + x[self->column_noise.offset + d]);
 }
@@ -42,7 +40,7 @@ static void start_at(noise *base, double signal_var, double noise_var, double *x
     x[self->noise.offset] = log(noise_var);
     for (size_t d = 0; d < columns_of(self); d++) {
         x[self->column_signal.offset + d] = x[self->column_noise.offset + d] = 0;
-        base->floor[d] = least_floor(self, d);
+        base->floor[d] = self->base.least_floor[d];
     }
 }
 
@@ -50,7 +48,7 @@ static void set_floors(noise *base, const double *floor, double *x) {
     const by_column *self = (const by_column *)base;
     for (size_t d = 0; d < columns_of(self); d++) {
         const double above = noise_above_floor(self, x, d), before = above + base->floor[d];
-        base->floor[d] = fmax(floor[d], least_floor(self, d));
+        base->floor[d] = fmax(floor[d], self->base.least_floor[d]);
         x[self->column_noise.offset + d] =
             log(fmax(before - base->floor[d], ABOVE_FLOOR * base->floor[d]) / self->unit[d]) -
             x[self->noise.offset];
@@ -136,15 +134,36 @@ static void adopt(noise *base) {
 
 static const noise_kind COLUMN = {start_at, load, pull_back, store, adopt, set_floors};
 
-noise *column_noise(const workshop *shop, const targets *Y, const centring *columns) {
+static double variance_of(const by_column *self, size_t d) {
+    return square(self->columns->spread[d] / self->columns->scale[d]);
+}
+
+static void choose_units(const by_column *self, const bool *is_tied, double *start_scale) {
+    size_t varying = 0;
+    for (size_t d = 0; d < columns_of(self); d++)
+        if (variance_of(self, d) > 0)
+            self->unit[varying++] = variance_of(self, d);
+    qsort(self->unit, varying, sizeof *self->unit, compare_doubles);
+    const double median = self->unit[varying / 2];
+    for (size_t d = 0; d < columns_of(self); d++) {
+        const bool is_floored = is_tied[d] || variance_of(self, d) == 0;
+        self->unit[d] = fmax(variance_of(self, d), is_floored ? median : 0);
+        self->base.least_floor[d] = is_floored ? TIED_FLOOR * median : NOISE_FLOOR * self->unit[d];
+        start_scale[d] = self->columns->scale[d] * sqrt(self->unit[d]);
+    }
+}
+
+noise *column_noise(const workshop *shop, const targets *Y, const centring *columns,
+                    const usual_ranges *usual) {
     const size_t D = Y->data->columns;
     pool *memory = shop->memory;
     by_column *self = pool_take(memory, 1, sizeof *self);
-    double *unit = pool_doubles(memory, D, 1), *start_scale = pool_doubles(memory, D, 1);
-    if (!self || !unit || !start_scale)
+    double *unit = pool_doubles(memory, D, 1), *start_scale = pool_doubles(memory, D, 1),
+           *least_floor = pool_doubles(memory, D, 1);
+    if (!self || !unit || !start_scale || !least_floor)
         return NULL;
     *self = (by_column){
-        .base = {&COLUMN, .levels = D, .start_scale = start_scale},
+        .base = {&COLUMN, .levels = D, .start_scale = start_scale, .least_floor = least_floor},
         .Y = Y,
         .columns = columns,
         .signal = {"signal_var", SECTION_SHARED, LOGARITHM, .axes = 0},
@@ -155,11 +174,8 @@ noise *column_noise(const workshop *shop, const targets *Y, const centring *colu
         .signal_var = pool_doubles(memory, D, 1),
         .noise_var = pool_doubles(memory, D, 1),
         .least_signal = LEAST_SIGNAL};
-    for (size_t d = 0; d < D && !shop->stored; d++) {
-        unit[d] =
-            columns->spread[d] > 0 ? square(columns->spread[d] / columns->scale[d]) : Y->variance;
-        start_scale[d] = columns->scale[d] * sqrt(unit[d]);
-    }
+    if (!shop->stored)
+        choose_units(self, usual->is_tied, start_scale);
     block *const blocks[] = {&self->signal, &self->noise, &self->column_signal,
                              &self->column_noise};
     for (size_t i = 0; i < COUNT_OF(blocks); i++)

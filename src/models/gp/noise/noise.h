@@ -4,6 +4,7 @@
 #include "models/gp/bound/solver.h"
 #include "models/gp/centring.h"
 #include "models/gp/part.h"
+#include "models/gp/ranges.h"
 
 typedef struct noise noise;
 
@@ -27,14 +28,17 @@ struct noise {
     const noise_kind *kind;
     size_t levels;             /* 1 or D */
     const double *start_scale; /* [D]: what a start divides the centred columns by */
-    double *floor;             /* [D], or null without set_floors: the least noise variances */
+    /* [D], or null without set_floors: the least noise variances, and the least that those can be.
+     */
+    double *floor, *least_floor;
 };
 
 /* Of the data's variance. A fit that passes through the data stays finite. */
 #define NOISE_FLOOR 1e-8
 
 /* Null if the pool has failed. */
-typedef noise *noise_builder(const workshop *shop, const targets *Y, const centring *columns);
+typedef noise *noise_builder(const workshop *shop, const targets *Y, const centring *columns,
+                             const usual_ranges *usual);
 
 /* One signal and one noise variance for all columns; and one of each for every column. */
 noise_builder shared_noise, column_noise;

@@ -51,7 +51,9 @@ static void adopt(noise *base) {
 
 static const noise_kind SHARED = {start_at, load, pull_back, store, adopt, NULL};
 
-noise *shared_noise(const workshop *shop, const targets *Y, const centring *columns) {
+noise *shared_noise(const workshop *shop, const targets *Y, const centring *columns,
+                    const usual_ranges *usual) {
+    (void)usual;
     shared *self = pool_take(shop->memory, 1, sizeof *self);
     if (!self)
         return NULL;

@@ -13,8 +13,10 @@
 #define LEAST_SHARE 0.3
 #define MOST_SHARE 0.9
 
-/* Partners are twins if their errors correlate this well when both are hidden. */
+/* Partners are twins if their errors correlate this well when both are hidden. Less keeps them so,
+ * or a pair near the line would change in every round. */
 #define TWIN_CORRELATION 0.8
+#define STILL_TWINS 0.5
 
 #define AT_FLOOR 1.1       /* a noise below so many times its floor rests on it */
 #define CHANGED_NOISE 1.15 /* a round matters if it would move a noise by this factor */
@@ -37,8 +39,13 @@ typedef struct {
     double *floor;        /* [D] */
 } inquiry;
 
+/* If the sample has under half of a column's variance, it has missed rare cells, and nothing shows
+ * that those can be predicted. */
 static double mean_error(const inquiry *it, size_t d) {
-    return it->found[d].squares / it->found[d].cells;
+    const centring *columns = &it->self->table->columns;
+    const hidden_errors *found = &it->found[d];
+    const double variance = square(columns->spread[d] / columns->scale[d]);
+    return found->squares / found->cells + fmax(0, variance - 2 * found->spread / found->cells);
 }
 
 static double lone_floor(const inquiry *it, size_t d) {
@@ -64,9 +71,11 @@ static void hide_groups(inquiry *it) {
  * the dimension would come back. */
 static bool are_twins(const inquiry *it, size_t first, size_t second) {
     const hidden_errors *a = &it->found[first], *b = &it->found[second];
-    return square(a->products) > square(TWIN_CORRELATION) * a->paired_squares * b->paired_squares &&
-           (it->self->twin[second] > 0 || vouches_for_itself(it, first) ||
-            vouches_for_itself(it, second));
+    const double correlation = fabs(a->products) / sqrt(a->paired_squares * b->paired_squares);
+    if (it->self->twin[second] > 0)
+        return correlation > STILL_TWINS;
+    return correlation > TWIN_CORRELATION &&
+           (vouches_for_itself(it, first) || vouches_for_itself(it, second));
 }
 
 /* Parts the partners that are no twins. True if any would have a floor that matters. */
@@ -107,12 +116,14 @@ static void find_floors(inquiry *it) {
 }
 
 static bool floors_matter(const inquiry *it) {
-    const double *old_floor = it->self->table->noise->floor, *noise_var = it->trial.fit->noise_var;
-    for (size_t d = 0; d < it->trial.fit->columns; d++)
-        if (it->floor[d] > CHANGED_NOISE * noise_var[d] ||
-            (noise_var[d] < AT_FLOOR * old_floor[d] &&
-             old_floor[d] > CHANGED_NOISE * it->floor[d] && it->self->table->columns.spread[d] > 0))
+    const noise *levels = it->self->table->noise;
+    for (size_t d = 0; d < it->trial.fit->columns; d++) {
+        const double noise_var = it->trial.fit->noise_var[d], before = levels->floor[d],
+                     now = fmax(it->floor[d], levels->least_floor[d]);
+        if (now > CHANGED_NOISE * noise_var ||
+            (noise_var < AT_FLOOR * before && before > CHANGED_NOISE * now))
             return true;
+    }
     return false;
 }
 

@@ -21,7 +21,7 @@ typedef struct {
 
 /* Over the sample's cells, on all ranks. */
 typedef struct {
-    double cells, squares;
+    double cells, squares, spread; /* the last two sum the squared errors, and the squared cells */
     double paired_squares, products; /* with its partner's errors, where it has both cells */
 } hidden_errors;
 

@@ -7,7 +7,7 @@
 typedef struct {
     double *limits; /* [2, D]: the lower ones, then the upper */
     /* [D]: most of the column's cells are equal, as in counts or a switch. The others are then its
-     * whole signal, and none within the limits counts as wrong. */
+     * whole signal, and the limits take them in. */
     bool *is_tied;
 } usual_ranges;
 

@@ -1,4 +1,4 @@
-#include "models/gp/robust/ranges.h"
+#include "models/gp/ranges.h"
 
 #include <stdlib.h>
 
