@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/machine.h"
+#include "base/numbers.h"
 #include "models/gp/robust/mends.h"
 
 status view_open(const workshop *shop, const table *data, view *self, failure *error) {
@@ -65,11 +66,15 @@ static row_pass pass_over(const view *self, const latents *space) {
 }
 
 targets view_for_start(const view *self) {
-    targets scaled = self->Y;
-    centring columns = self->columns;
-    scaled.scale = columns.scale = (double *)self->noise->start_scale;
-    if (scaled.scale != self->Y.scale)
-        scaled.variance = centring_variance(&columns, scaled.data->columns);
+    const targets *Y = &self->Y;
+    targets scaled = *Y;
+    scaled.scale = self->noise->start_scale;
+    scaled.variance = 0;
+    for (size_t place = 0; place < Y->data->columns; place++) {
+        const size_t d = Y->order[place];
+        scaled.variance +=
+            Y->squares[place] * square(Y->scale[d] / scaled.scale[d]) / fmax(1, Y->cells);
+    }
     return scaled;
 }
 

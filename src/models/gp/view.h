@@ -29,8 +29,8 @@ status view_open(const workshop *shop, const table *data, view *self, failure *e
 void view_build(const workshop *shop, const recipe *parts, const latents *space, const grid *ranks,
                 dealing deal, view *self);
 
-/* The targets in the units in which the noise starts alike in all columns. Only their cells and
- * their variance are of use. Local. */
+/* The targets in the units in which the noise starts alike in all columns. Only their cells, and
+ * the variance of those as mended, are of use. Local. */
 targets view_for_start(const view *self);
 
 /* Takes up x, and whitens. False if K will not factor. */

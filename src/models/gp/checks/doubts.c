@@ -28,9 +28,11 @@
 #define UNEQUAL_RATIO 2.0
 #define WIDTH_ERROR 1.7
 
-/* Tails are heavy if they hold this share of the noise, in several cells or in one so far out. */
+/* Tails are heavy if they hold this share of the noise, in several rows or in one cell so far out.
+ * With few columns, a row or two of clean data end on a wrong branch of the embedding. */
+enum { HEAVY_ROWS = 3 };
 #define HEAVY_SHARE 0.025
-#define GLARING_WIDTHS 7.0
+#define GLARING_WIDTHS 10.0
 
 /* Inducing points are too few if the data determine this share of their weights, and something is
  * still unfitted: a direction common to the residuals, or the gaps between the points. */
@@ -175,7 +177,8 @@ static void check_widths(inspection *it, double *upper) {
 static void check_tails(inspection *it) {
     const residual_survey *seen = &it->seen;
     char reason[2 * sizeof(phrase)] = "the table has wild cells";
-    if (seen->tail_share > HEAVY_SHARE && (seen->tail_cells > 1 || seen->furthest > GLARING_WIDTHS))
+    if (seen->tail_share > HEAVY_SHARE &&
+        (seen->tail_rows >= HEAVY_ROWS || seen->furthest > GLARING_WIDTHS))
         snprintf(reason, sizeof reason,
                  "the residuals have heavy tails, out to %.2g standard deviations", seen->furthest);
     else if (!wild_any(problem_wild(it->gp->job, TABLE_DATA)))

@@ -75,30 +75,35 @@ static void finish_columns(const survey *it) {
     }
 }
 
-/* A narrow column is held against the fit's own noise: its tails cannot add a dimension. Leaves in
- * `standard` what has independent cells if the fit is right, less the directions that placing the
- * rows has taken up. */
+/* A narrow column is held against the fit's noise, or the widest column: its tails do no harm.
+ * Leaves in `standard` what has independent cells if the fit is right, less the directions that
+ * placing the rows has taken up. */
 static void measure_tails(const survey *it) {
     const size_t D = it->standard.columns;
-    enum { CELLS, TAIL_CELLS, TAIL_SQUARES, SUMS };
-    double sums[SUMS] = {0}, furthest = 0;
+    enum { CELLS, TAIL_ROWS, TAIL_SQUARES, SUMS };
+    double sums[SUMS] = {0}, furthest = 0, least_width = NOISE_FLOOR;
+    for (size_t d = 0; d < D; d++)
+        least_width = fmin(1, fmax(least_width, it->out->of[d].width));
     for (size_t n = 0; n < it->standard.rows; n++) {
         double *row = it->standard.at + n * D, cells = 0;
+        bool has_tail = false;
         for (size_t d = 0; d < D; d++) {
-            const double z = isnan(row[d]) ? 0 : row[d] / sqrt(fmax(1, it->out->of[d].width));
+            const double z =
+                isnan(row[d]) ? 0 : row[d] / sqrt(fmax(least_width, it->out->of[d].width));
             cells += !isnan(row[d]);
-            sums[TAIL_CELLS] += fabs(z) > TAIL;
+            has_tail |= fabs(z) > TAIL;
             sums[TAIL_SQUARES] += fabs(z) > TAIL ? square(z) : 0;
             furthest = fmax(furthest, fabs(z));
             row[d] = fmax(-CLIP, fmin(CLIP, z)) * sqrt(it->kept.at[n * D + d]);
         }
         sums[CELLS] += cells;
+        sums[TAIL_ROWS] += has_tail;
         matrix_scale(1 / sqrt(fmax(1, vector_dot(row, row, D) / (2 * fmax(1, cells)))),
                      mat(row, 1, D));
     }
     comm_sum(it->job->ranks, sums, SUMS);
     comm_max(it->job->ranks, &furthest, 1);
-    it->out->tail_cells = sums[TAIL_CELLS];
+    it->out->tail_rows = sums[TAIL_ROWS];
     it->out->tail_share = sums[TAIL_SQUARES] / fmax(1, sums[CELLS]);
     it->out->furthest = furthest;
 }

@@ -15,8 +15,8 @@ typedef struct {
     column_residuals *of; /* [D] */
     double *use;          /* [D, Q]: the mean square slope over the noise */
     /* Residuals are now in units of their column's width. */
-    double tail_cells,
-        tail_share; /* those far out: their count, and their squares over all cells */
+    double tail_rows,
+        tail_share; /* of those far out: their rows, and their squares over all cells */
     double furthest;
     double unreached; /* the functions' mean variance between the inducing points, over the noise */
     double common;    /* the variance along the strongest direction, over what chance would give */

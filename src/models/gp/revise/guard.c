@@ -6,6 +6,7 @@
 
 #include "models/gp/revise/hiding.h"
 #include "models/gp/revise/twins.h"
+#include "models/gp/robust/judge.h"
 
 /* The floor's share of that error. Where the others predict a column closely, much of the error is
  * doubt about the row's place, which the column may honestly remove. Where they say nothing of it,
@@ -48,13 +49,19 @@ static double mean_error(const inquiry *it, size_t d) {
     return found->squares / found->cells + fmax(0, variance - 2 * found->spread / found->cells);
 }
 
+/* In a column that is well predicted, the large errors are rows that it alone saves from a wrong
+ * branch of the embedding. So there the floor goes by the usual error, and not by the mean. */
 static double lone_floor(const inquiry *it, size_t d) {
     const centring *columns = &it->self->table->columns;
     if (it->found[d].cells < LEAST_CELLS)
         return it->trial.fit->noise_var[d] / AT_FLOOR;
     const double unknown =
         fmin(1, sqrt(mean_error(it, d)) * columns->scale[d] / columns->spread[d]);
-    return mean_error(it, d) * (LEAST_SHARE + (MOST_SHARE - LEAST_SHARE) * unknown);
+    const double usual =
+        fmin(mean_error(it, d), variance_by_roots(it->found[d].roots / it->found[d].cells));
+    const double error =
+        mean_error(it, d) * pow(usual / mean_error(it, d), fmax(0, 1 - 2 * unknown));
+    return fmax(0, error * (LEAST_SHARE + (MOST_SHARE - LEAST_SHARE) * unknown)); /* 0 for 0 / 0 */
 }
 
 static bool vouches_for_itself(const inquiry *it, size_t d) {

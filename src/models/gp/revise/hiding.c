@@ -158,9 +158,13 @@ static void add_error(const hiding *self, size_t n, size_t d, double mean, hidde
     if (isnan(error))
         return;
     found->cells++;
-    found->spread += square(targets_wrong(self->Y, n, d) ? mean : mean + error);
-    found->squares += targets_wrong(self->Y, n, d) ? WRONG_ERROR * self->fit->noise_var[d]
-                                                   : targets_weight(self->Y, n) * square(error);
+    found->spread +=
+        targets_weight(self->Y, n) * square(targets_wrong(self->Y, n, d) ? mean : mean + error);
+    const double squared = targets_wrong(self->Y, n, d)
+                               ? WRONG_ERROR * self->fit->noise_var[d]
+                               : targets_weight(self->Y, n) * square(error);
+    found->squares += squared;
+    found->roots += sqrt(sqrt(squared));
 }
 
 /* Those that are no witnesses, from the point last found. */

@@ -21,7 +21,8 @@ typedef struct {
 
 /* Over the sample's cells, on all ranks. */
 typedef struct {
-    double cells, squares, spread; /* the last two sum the squared errors, and the squared cells */
+    double cells, spread;            /* their count, and the sum of their squares */
+    double squares, roots;           /* of the errors' sizes */
     double paired_squares, products; /* with its partner's errors, where it has both cells */
 } hidden_errors;
 
