@@ -28,6 +28,11 @@ def gplvm_with_gaps_and_restarts(rng):
     return dict(gplvm(rng), data=save_table("y", hide(rng, manifold(rng, 300, 6, 2), 0.1)[0]), restarts=2)
 
 
+def gplvm_with_every_part(rng):
+    cells = manifold(rng, 400, 8, 2) + 9 * (rng.random((400, 8)) < 0.01)
+    return dict(gplvm(rng), data=save_table("y", cells), noise_model="column", robust=True)
+
+
 def sparse_gp(rng):
     cells = manifold(rng, 1500, 5, 2)
     return dict(model="sparse-gp", data=save_table("y", cells[:, :2]), inputs=save_table("x", cells[:, 2:]),
@@ -40,7 +45,7 @@ def linear(rng):
 
 
 SWEEPS = {gplvm: dict(latent_dims="1-3"), sparse_gp: dict(inducing="4,8,16"), linear: dict(hidden="0-2")}
-KINDS = [*(("fit", case) for case in (gplvm, gplvm_with_gaps_and_restarts, sparse_gp, linear)),
+KINDS = [*(("fit", case) for case in (gplvm, gplvm_with_gaps_and_restarts, gplvm_with_every_part, sparse_gp, linear)),
          *(("sweep", case) for case in SWEEPS)]
 
 

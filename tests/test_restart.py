@@ -16,10 +16,10 @@ from support.program import ardent, finish, kill, load, refusal, save_table, sta
 MODELS = [fits.gplvm, fits.sparse_gp, fits.linear]
 
 
-@pytest.mark.parametrize("case", [*MODELS, fits.gplvm_with_gaps, fits.three_starts])
+@pytest.mark.parametrize("case", [*MODELS, fits.gplvm_with_gaps, fits.gplvm_with_every_part, fits.three_starts])
 def test_stops_anywhere_change_no_bit(rng, case):
-    """The stops fall in several phases: the linear fit runs to its end, a GP-LVM well past its first."""
-    fit, most = case(rng), 5000 if case is fits.linear else 60
+    """The stops fall in several phases: a fit with rounds runs to its end, a GP-LVM well past its first."""
+    fit, most = case(rng), 5000 if case in (fits.linear, fits.gplvm_with_every_part) else 60
     ardent("fit", out="whole", max_evals=most, **fit)
     last = load("whole/model.h5", "run/evaluations")
 
@@ -34,6 +34,15 @@ def test_stops_anywhere_change_no_bit(rng, case):
         assert_same_fit("whole", "parts")
 
     stop_at()
+
+
+def test_mends_and_floors_survive_a_change_of_ranks(rng):
+    fit = dict(fits.gplvm_with_every_part(rng), tolerance=0)
+    ardent("fit", out="whole", max_evals=62, **fit)
+    ardent("fit", out="parts", max_evals=50, ranks=3, **fit)
+    ardent("resume", "parts", max_evals=62, ranks=2)
+    assert load("parts/model.h5", "outliers").tolist() == load("whole/model.h5", "outliers").tolist() != []
+    assert load("parts/model.h5", "objective") == pytest.approx(load("whole/model.h5", "objective"), abs=0.01)
 
 
 @pytest.mark.parametrize("case", MODELS)

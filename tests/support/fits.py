@@ -23,6 +23,11 @@ def sparse_gp(rng):
                 inducing=7, history=4)
 
 
+def gplvm_with_every_part(rng):
+    cells = manifold(rng, 61, 7, 2) + 9 * (rng.random((61, 7)) < 0.02)
+    return dict(gplvm(rng), data=save_table("y", hide(rng, cells, 0.02)[0]), noise_model="column", robust=True)
+
+
 def linear(rng):
     Y, X, _ = network(rng, 90, 7, 1, 2)
     return dict(model="linear", data=save_table("y", Y), inputs=save_table("x", X), hidden=3, factors=4, history=4)
