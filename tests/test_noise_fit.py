@@ -57,7 +57,7 @@ def test_a_factor_of_three_columns_is_no_twin(rng):
 
 def test_columns_beyond_those_that_place_the_rows(rng):
     sd = rng.permutation(np.geomspace(0.2, 1, 300))
-    fit(signal(rng, 80, 300) + sd * rng.normal(size=(80, 300)), latent_dims=3, inducing=15, max_evals=80, **COLUMN)
+    fit(signal(rng, 80, 300) + sd * rng.normal(size=(80, 300)), latent_dims=3, max_evals=150, **COLUMN)
     assert size() == 2 and np.std(np.log(load("run/model.h5", "noise_sd") / sd)) < 0.12
 
 

@@ -83,18 +83,21 @@ typedef struct {
     tally sums;
 } hearing;
 
-/* The expected squared standard residuals, by the tangent. `var` is the predictive one. */
-static row_misfit measure_misfit(const hearing *it, const double *S, const double *var) {
+/* By the tangent. `var` is the predictive variance. A row whose verdicts have changed is about to
+ * move, and is measured where it will go. */
+static row_misfit measure_misfit(const hearing *it, const double *S, const double *var,
+                                 bool will_move) {
     const tangent *line = &it->bench.line;
     const double *noise_var = it->now->functions->noise_var;
     row_misfit misfit = {0};
     for (size_t d = 0; d < line->columns; d++) {
         if (line->precision[d] == 0)
             continue;
-        double expected = square(line->residual[d]) + var[d] - noise_var[d];
+        double expected = square(will_move ? line->residual[d] : it->y[d] - tangent_mean(line, d));
         for (size_t q = 0; q < line->dims; q++)
             expected += square(tangent_slopes(line, d)[q]) * S[q];
-        misfit.squares += expected / noise_var[d];
+        misfit.squares += (expected + var[d]) / noise_var[d] - 1;
+        misfit.doubt += judge_doubt(noise_var[d], var[d]) / noise_var[d];
         misfit.cells++;
     }
     return misfit;
@@ -119,17 +122,19 @@ static void hear_row(hearing *it, size_t n, const double *mean, const double *va
     judge_face(&it->bench, it->now->functions, row.mean, mean, var);
     it->sums.wrong +=
         (double)judge_row(&it->bench, &it->law, it->y, row.mean, targets_weight(Y, n));
+    const double changed_before = it->sums.changed;
     for (size_t d = 0; d < Y->data->columns; d++) {
         const bool is_wrong = it->bench.is_wrong[d];
         it->sums.changed += is_wrong != targets_wrong(Y, n, d);
         targets_set_fill(Y, n, d, is_wrong ? tangent_predict(&it->bench.line, d) : NAN);
     }
     add_near_cells(it, targets_weight(Y, n));
-    it->misfits[n] = measure_misfit(it, row.var, var);
+    it->misfits[n] = measure_misfit(it, row.var, var, it->sums.changed > changed_before);
 }
 
 static void weigh_rows(hearing *it) {
     const targets *Y = &it->self->table->Y;
+    weights_forgive_edges(it->self->job->ranks, it->misfits, Y->data->rows.count);
     weights_fit_law(it->self->job->ranks, it->misfits, Y->data->rows.count, &it->law);
     for (size_t n = 0; n < Y->data->rows.count; n++) {
         const double weight = law_weight(&it->law, it->misfits[n].cells, it->misfits[n].squares);
@@ -205,7 +210,7 @@ reviser *robust_reviser(const workshop *shop, view *table, const latents *space)
         return NULL;
     mends_create(&table->Y, shop->memory);
     const double hearing_bytes =
-        8 * (2 * rows + (double)D * (double)(2 * POSTERIOR_LANES + 3 * shop->dims));
+        8 * (3 * rows + (double)D * (double)(2 * POSTERIOR_LANES + 3 * shop->dims));
     *self = (robust){.base = {&ROBUST,
                               .passing_bytes = fmax(hearing_bytes, screen_bytes(table->Y.data)),
                               .result_bytes = 8 * (double)table->Y.data->rows.total,

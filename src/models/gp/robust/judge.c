@@ -2,10 +2,6 @@
 
 #include "base/numbers.h"
 
-/* The functions' own variance counts this many times. Where rows are few the fit is often worse
- * than it believes, and a true extreme that is once called wrong is never fitted again. */
-#define FUNCTION_DOUBT 4.0
-
 /* A cell so many of its column's spreads from the mean is wrong, however noisy its row. */
 #define FAR_SPREADS 20.0
 
@@ -28,8 +24,8 @@ void judge_face(judge *self, posterior *fit, const double *point, const double *
         posterior_tangent(fit, fit->feature_weights, point, self->line.plane);
     for (size_t d = 0; d < fit->columns; d++) {
         self->line.plane[d * (1 + self->line.dims)] = mean[d];
-        self->var[d] = fit->noise_var[d] * (width ? width[d] : 1) +
-                       FUNCTION_DOUBT * (var[d] - fit->noise_var[d]);
+        self->var[d] =
+            fit->noise_var[d] * (width ? width[d] : 1) + judge_doubt(fit->noise_var[d], var[d]);
     }
 }
 

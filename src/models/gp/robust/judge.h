@@ -11,6 +11,13 @@ static inline double variance_by_roots(double mean_root) {
     return pow(mean_root / 0.82218, 4); /* the mean for a variance of 1 */
 }
 
+/* What a cell is allowed beside its noise, given its predictive variance: four times the function's
+ * own. Where rows are few the fit is often worse than it believes, and a true extreme that is once
+ * called wrong is never fitted again. */
+static inline double judge_doubt(double noise_var, double var) {
+    return 4 * (var - noise_var);
+}
+
 typedef struct {
     tangent line;
     double *var;     /* [D]: of a cell about the tangent, in a row of weight 1 */

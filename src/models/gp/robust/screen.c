@@ -13,7 +13,7 @@ enum { MOST_COMPONENTS = 16, ROWS_A_COMPONENT = 10, MOST_ROUNDS = 6 };
 
 /* A row is let off this many times the usual variance. What the linear model misses at the edges of
  * the sheet is no noise. */
-#define ROW_TOLERANCE 4.0
+#define ROW_TOLERANCE 10.0
 
 typedef struct {
     const problem *job;
@@ -42,7 +42,7 @@ static double weight_by_size(const screening *it, size_t n) {
             cells++;
         }
     }
-    const double ratio = 2 * ROW_TOLERANCE * (cells + 2) / (squares + 2);
+    const double ratio = ROW_TOLERANCE * (cells + 2) / (squares + 2);
     return fmin(1, square(ratio));
 }
 

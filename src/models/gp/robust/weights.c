@@ -6,7 +6,23 @@
  * about 10,000, which is as good as Gaussian. */
 #define LEAST_FREEDOM 4.0
 #define FREEDOM_RATIO 1.3
+#define MOST_USUAL_DOUBT 4.0 /* a cell: so that a few rows do not set the mean */
+
 enum { FREEDOMS = 31, ROUNDS = 3, RESCALINGS = 3 };
+
+void weights_forgive_edges(const comm *ranks, row_misfit *rows, size_t count) {
+    enum { DOUBT, CELLS, SUMS };
+    double sums[SUMS] = {0};
+    for (size_t n = 0; n < count; n++) {
+        sums[DOUBT] += rows[n].cells * fmin(MOST_USUAL_DOUBT, rows[n].doubt / rows[n].cells);
+        sums[CELLS] += rows[n].cells;
+    }
+    comm_sum(ranks, sums, SUMS);
+    for (row_misfit *row = rows; row < rows + count; row++) {
+        const double unusual = fmax(0, row->doubt / row->cells - 2 * sums[DOUBT] / sums[CELLS]);
+        row->squares = fmin(row->squares, fmax(row->cells, row->squares / (1 + unusual)));
+    }
+}
 
 /* The factor's own EM step is slow when rows have many cells. This one has the same fixed point,
  * where the weights' mean is 1. */
