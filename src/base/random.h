@@ -15,10 +15,15 @@ typedef enum {
     STREAM_TRUE_INPUTS,
     STREAM_TRUE_NOISE,
     STREAM_FINGERPRINT,
-    STREAM_THINNING
+    STREAM_THINNING,
+    STREAM_NULL_CHAINS, /* the draws behind the linear model's verdict */
+    STREAM_NULL_FACTORS,
+    STREAM_PLANTED
 } random_stream;
 
 uint64_t random_bits(uint64_t seed, random_stream stream, uint64_t row, uint64_t column);
 double random_uniform(uint64_t seed, random_stream stream, uint64_t row,
                       uint64_t column); /* (0,1) */
 double random_normal(uint64_t seed, random_stream stream, uint64_t row, uint64_t column);
+double random_chi_square(uint64_t seed, random_stream stream, uint64_t row, uint64_t column,
+                         uint64_t freedom); /* at least 1 */

@@ -104,7 +104,8 @@ static void print_lines(const char *lines, log_level level, const char *lead) {
 }
 
 void console_summary(const bundle *result) {
-    static const char *const parts[] = {"summary/stop", "summary/table", "summary/findings"};
+    static const char *const parts[] = {"summary/verdict", "summary/stop", "summary/table",
+                                        "summary/findings"};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (*bundle_text(result, parts[i]))
             write_line(NULL, LOG_NOTE, "");

@@ -16,6 +16,19 @@ bool matrix_eigen(matrix A, double *values) {
     return true;
 }
 
+bool matrix_leading_eigen(matrix A, double *value, double *vector) {
+    const int n = (int)A.rows;
+    int found = 0, support[2];
+    double *values = malloc(A.rows * sizeof *values); /* LAPACK works in all of it */
+    const bool done = values &&
+                      LAPACKE_dsyevr(LAPACK_COL_MAJOR, 'V', 'I', 'U', n, A.at, (int)A.stride, 0, 0,
+                                     n, n, 0, &found, values, vector, n, support) == 0 &&
+                      found == 1;
+    *value = done ? values[0] : 0;
+    free(values);
+    return done;
+}
+
 bool matrix_orthonormalize_rows(matrix A) {
     const int k = (int)A.rows, n = (int)A.columns, stride = (int)A.stride;
     if (k == 0)

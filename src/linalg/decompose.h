@@ -7,6 +7,9 @@
  * eigenvectors in the rows of A. */
 bool matrix_eigen(matrix A, double *values);
 
+/* The largest of those eigenvalues alone, and its vector [n], for n > 0. A is destroyed. */
+bool matrix_leading_eigen(matrix A, double *value, double *vector);
+
 /* Replaces the rows of A [k, n], k <= n, by orthonormal rows that span at least the same space. */
 bool matrix_orthonormalize_rows(matrix A);
 

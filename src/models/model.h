@@ -59,19 +59,11 @@ typedef struct model_kind model_kind;
 typedef status heldout_score(const model_kind *kind, const problem *held, size_t fold,
                              const bundle *fitted, double *scores, failure *error);
 
-/* A simpler explanation that a sweep must beat: `kind`, fitted with the first size at 0. */
+/* A simpler explanation that a sweep scores beside the sizes: `kind`, with the first size at 0. */
 typedef struct {
     const model_kind *kind;
     const char *description;
-    /* Nats a held-out row that it loses by fitting, to so many rows, what the model does without.
-     * Null: none. */
-    double (*handicap)(size_t second_size, double rows, double columns);
 } model_rival;
-
-/* The chosen size's held-out gain over a rival's best, in nats a row. */
-typedef struct {
-    double gain, standard_error, handicap;
-} rival_margin;
 
 enum { MOST_RIVALS = 2 };
 
@@ -125,9 +117,11 @@ struct model_kind {
     /* Y, X if the model takes inputs, and truth/. The job has no tables. */
     status (*simulate)(const problem *job, bundle *out, failure *error);
 
-    /* Optional. The verdict is one sentence on the chosen first size, given a margin a rival. */
-    model_rival rivals[MOST_RIVALS];
-    void (*verdict)(size_t chosen, const rival_margin *margins, char *sentence, size_t bytes);
+    model_rival rivals[MOST_RIVALS]; /* optional */
+
+    /* Whether `publish` puts verdict/ and summary/verdict, which depend on the tables alone. It
+     * says whether anything that the first size counts is missing. */
+    bool gives_verdict;
 };
 
 /* Those that users can name, ended by null. */

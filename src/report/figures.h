@@ -18,5 +18,9 @@ void figure_loadings(page *sheet, const results *fit);
 void figure_unit_precisions(page *sheet, const results *fit);
 void figure_factor_precisions(page *sheet, const results *fit);
 
+/* Each recorded unit's baseline, and its noise. */
+void figure_offsets(page *sheet, const results *fit);
+void figure_unit_noises(page *sheet, const results *fit);
+
 /* Score against size. The ranking must have sizes, and a chosen one among them. */
 void figure_heldout(page *sheet, const results *ranking);

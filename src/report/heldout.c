@@ -1,5 +1,5 @@
-/* A sweep's scores against size: one size along the axis, and a curve for each value of the other.
- */
+/* A sweep's scores against size: one size along the axis, and a curve for each value of the other,
+ * and for each noise model if they were compared. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +22,8 @@ typedef struct {
     size_t count, options, chosen;
     size_axis across, curves;
     size_t first_curve, curve_count; /* those drawn: the nearest to the chosen one */
+    text_list noise_words;           /* of each size; there may be none */
+    size_t noise_models;             /* 1 or 2 */
 } grid;
 
 /* value +- spread * error for each size. Either array may be absent, or hold NaN. */
@@ -74,10 +76,30 @@ static size_t place_on(const grid *sweep, const size_axis *axis, size_t index) {
     return (size_t)(found - axis->values);
 }
 
+/* 0 for the first row's, which is the simpler, and 1 for any other. */
+static size_t noise_model_of(const grid *sweep, size_t index) {
+    const text_list *words = &sweep->noise_words;
+    return index < words->count && strcmp(text_at(words, index), text_at(words, 0)) != 0;
+}
+
+/* The first row that has that noise model, or else the count of rows. */
+static size_t first_with_noise_model(const grid *sweep, size_t wanted) {
+    size_t index = 0;
+    while (index < sweep->count && noise_model_of(sweep, index) != wanted)
+        index++;
+    return index;
+}
+
+static size_t series_count(const grid *sweep) {
+    return sweep->curve_count * sweep->noise_models;
+}
+
 /* Negative for a size that is not drawn. */
 static int series_of(const grid *sweep, const scores *shown, size_t index) {
-    const size_t series = place_on(sweep, &sweep->curves, index) - sweep->first_curve;
-    return series < sweep->curve_count && isfinite(shown->values[index]) ? (int)series : -1;
+    const size_t curve = place_on(sweep, &sweep->curves, index) - sweep->first_curve;
+    if (curve >= sweep->curve_count || !isfinite(shown->values[index]))
+        return -1;
+    return (int)(noise_model_of(sweep, index) * sweep->curve_count + curve);
 }
 
 static double whisker_of(const scores *shown, size_t index) {
@@ -91,7 +113,7 @@ static double pitch_of(const grid *sweep, const plot *panel) {
 
 /* Sizes are evenly spaced, and curves a little apart so that their bars do not hide each other. */
 static double x_of(const grid *sweep, const plot *panel, size_t index, int series) {
-    const double pitch = pitch_of(sweep, panel), curves = (double)sweep->curve_count;
+    const double pitch = pitch_of(sweep, panel), curves = (double)series_count(sweep);
     return panel->area.left + pitch * ((double)place_on(sweep, &sweep->across, index) + 0.5) +
            fmin(9, 0.6 * pitch / curves) * (series - (curves - 1) / 2);
 }
@@ -133,7 +155,7 @@ static void draw_score(const grid *sweep, const plot *panel, const scores *shown
 }
 
 static void draw_scores(const grid *sweep, const plot *panel, const scores *shown, bool joined) {
-    for (int series = 0; series < (int)sweep->curve_count; series++) {
+    for (int series = 0; series < (int)series_count(sweep); series++) {
         fprintf(sweep->out, "<g color=\"%s\"><polyline class=\"curve\" points=\"",
                 series_colour(series));
         for (size_t i = 0; joined && i < sweep->count; i++)
@@ -215,25 +237,41 @@ static bool draw_shortfalls(const grid *sweep, const scores *shown, double least
     return -worst < panel.y.low;
 }
 
-/* One line for the curves and the ring, then one for each rival. */
+/* The curves of one noise model, from `x` on. */
+static void draw_curve_keys(const grid *sweep, size_t noise_model, double x, double y) {
+    FILE *out = sweep->out;
+    const bool has_curves = sweep->curves.column < sweep->options;
+    if (sweep->noise_models > 1) {
+        phrase words;
+        snprintf(words.text, sizeof words.text, "%.30s noise",
+                 text_at(&sweep->noise_words, first_with_noise_model(sweep, noise_model)));
+        if (!has_curves)
+            svg_marker(out, x - 10, y, 4.6, (int)noise_model, NULL);
+        svg_text(out, x, y, "key", words.text, 90);
+        x += 96;
+    }
+    if (!has_curves)
+        return;
+    svg_text(out, x, y, "faint", sweep->curves.title.text, 120);
+    x += fmin(120, markup_width(sweep->curves.title.text)) + 16;
+    for (size_t i = 0; i < sweep->curve_count; i++) {
+        const phrase size = markup_number(sweep->curves.values[sweep->first_curve + i], 9);
+        svg_marker(out, x, y, 4.6, (int)(noise_model * sweep->curve_count + i), NULL);
+        svg_text(out, x + 10, y, "key", size.text, 50);
+        x += fmin(50, markup_width(size.text)) + 30;
+    }
+}
+
+/* The ring, and a line for the curves of each noise model; then a line for each rival. */
 static void draw_legend(const grid *sweep, double top) {
     FILE *out = sweep->out;
-    double x = 70;
+    const double x = 70;
     fprintf(out, "<circle class=\"ring\" cx=\"%.1f\" cy=\"%.1f\" r=\"7\"/>\n", x + 11, top);
     svg_text(out, x + 30, top, "key", "chosen", INFINITY);
-    x += 104;
-    if (sweep->curves.column < sweep->options) {
-        svg_text(out, x, top, "faint", sweep->curves.title.text, 120);
-        x += fmin(120, markup_width(sweep->curves.title.text)) + 16;
-        for (size_t i = 0; i < sweep->curve_count; i++) {
-            const phrase size = markup_number(sweep->curves.values[sweep->first_curve + i], 9);
-            svg_marker(out, x, top, 4.6, (int)i, NULL);
-            svg_text(out, x + 10, top, "key", size.text, 50);
-            x += fmin(50, markup_width(size.text)) + 30;
-        }
-    }
+    for (size_t k = 0; k < sweep->noise_models; k++)
+        draw_curve_keys(sweep, k, x + 104, top + LINE_HEIGHT * (double)k);
     for (size_t v = 0; v < rival_count(sweep->ranking); v++) {
-        const double y = top + LINE_HEIGHT * ((double)v + 1);
+        const double y = top + LINE_HEIGHT * (double)(v + sweep->noise_models);
         phrase spare;
         fprintf(out, "<g color=\"%s\">", rival_colour(v));
         svg_line(out, 70, y, 93, y, v % 2 ? "dotted" : "dashed");
@@ -260,6 +298,12 @@ static void write_caption(page *sheet, const grid *sweep, const scores *shown, b
               "its fits "
               "leave unused.",
               out);
+    if (sweep->noise_models > 1)
+        fputs(" Shared noise counts as the simpler.", out);
+    if (sweep->ranking->kind->gives_verdict)
+        fputs(
+            " These scores choose a size for prediction; the verdict above rests on its own test.",
+            out);
     size_t failed = 0;
     for (size_t i = 0; i < sweep->count; i++)
         failed += isfinite(shown->values[i]) ? 0 : 1;
@@ -267,7 +311,7 @@ static void write_caption(page *sheet, const grid *sweep, const scores *shown, b
         fprintf(out, " %zu size%s no score.", failed, failed == 1 ? " has" : "s have");
     if (sweep->curve_count < sweep->curves.count)
         fprintf(out, " Of %zu curves, the %zu nearest the chosen one are drawn.",
-                sweep->curves.count, sweep->curve_count);
+                sweep->curves.count * sweep->noise_models, series_count(sweep));
 }
 
 static bool any_finite(const double *values, size_t count) {
@@ -295,7 +339,9 @@ void figure_heldout(page *sheet, const results *ranking) {
     const bool swapped = first.count == 1 && second.count > 1;
     sweep.across = swapped ? second : first;
     sweep.curves = swapped ? first : second;
-    sweep.curve_count = min_size(sweep.curves.count, MOST_CURVES);
+    sweep.noise_words = bundle_names(&ranking->arrays, "noise_model");
+    sweep.noise_models = first_with_noise_model(&sweep, 1) < sweep.count ? 2 : 1;
+    sweep.curve_count = min_size(sweep.curves.count, MOST_CURVES / sweep.noise_models);
     const size_t middle = place_on(&sweep, &sweep.curves, sweep.chosen);
     sweep.first_curve = min_size(middle - min_size(middle, sweep.curve_count / 2),
                                  sweep.curves.count - sweep.curve_count);
@@ -303,7 +349,8 @@ void figure_heldout(page *sheet, const results *ranking) {
     const bool paired = scored && sweep.count > 1 && any_finite(shortfalls.values, sweep.count);
     figure_begin(sheet, "heldout", FULL_WIDTH);
     svg_begin(sheet->out, FULL_WIDTH,
-              PANEL_HEIGHT + LINE_HEIGHT * ((double)rival_count(ranking) + 1.4),
+              PANEL_HEIGHT +
+                  LINE_HEIGHT * ((double)(rival_count(ranking) + sweep.noise_models) + 0.4),
               "Score against size");
     draw_levels(&sweep, &levels, (box){0, 0, paired ? HALF_WIDTH : 640, PANEL_HEIGHT},
                 scored ? "held-out log density (nats a row)" : "objective");

@@ -19,6 +19,9 @@ static const char STYLE[] =
     ".findings p{margin:4px 0}\n"
     ".findings{margin-bottom:20px}\n"
     ".finding:first-child{font-size:17px;font-weight:bold}\n"
+    ".judged .finding:first-child{font:inherit}\n"
+    ".findings .verdict{font-size:17px;border-left:4px solid "
+    "#0072b2;background:#eef5fa;padding:8px 12px;margin-bottom:12px}\n"
     ".warning{border-left:4px solid #e69f00;background:#fdf6e7;padding:3px 10px}\n"
     "figure{margin:0 0 24px;max-width:100%;break-inside:avoid}.half{width:464px}\n"
     "figcaption{font-size:13px;line-height:1.45;color:#3d444d;margin-top:6px}\n"
@@ -73,15 +76,38 @@ void page_heading(page *sheet, const char *heading) {
     fputs("</h2>\n", sheet->out);
 }
 
-void page_findings(page *sheet, const results *found, bool with_advice) {
+/* Its first sentence, which is the answer, is bold. */
+static void write_verdict(page *sheet, const results *found) {
+    const char *given = results_text(found, "summary/verdict");
+    char *answer = pool_copy_text(&sheet->memory,
+                                  *given ? given
+                                         : "These results have no verdict yet. Run ardent resume "
+                                           "on their folder to get it, and go by that.");
+    if (!answer)
+        return;
+    answer[strcspn(answer, "\n")] = '\0';
+    char *rest = strstr(answer, ". ");
+    if (rest)
+        *++rest = '\0';
+    fputs("<p class=\"verdict\"><b>", sheet->out);
+    markup_text(sheet->out, answer);
+    fputs("</b> ", sheet->out);
+    markup_text(sheet->out, rest ? rest + 1 : "");
+    fputs("</p>\n", sheet->out);
+}
+
+void page_findings(page *sheet, const results *found, bool leads) {
     static const struct {
         const char *name, *class, *lead;
     } parts[] = {{"summary/findings", "finding", ""},
                  {"summary/stop", "stop", ""},
                  {"summary/warnings", "warning", "<b>Warning.</b> "},
                  {"summary/advice", "advice", "<b>Next.</b> "}};
-    fputs("<section class=\"findings\">", sheet->out);
-    for (size_t i = 0; i < COUNT_OF(parts) - !with_advice; i++)
+    const bool is_judged = found->kind->gives_verdict;
+    fprintf(sheet->out, "<section class=\"findings%s\">", is_judged ? " judged" : "");
+    if (is_judged && leads)
+        write_verdict(sheet, found);
+    for (size_t i = 0; i < COUNT_OF(parts) - !leads; i++)
         for (const char *line = results_text(found, parts[i].name); *line;) {
             fprintf(sheet->out, "<p class=\"%s\">%s", parts[i].class, parts[i].lead);
             line = markup_line(sheet->out, line);

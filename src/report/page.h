@@ -13,8 +13,8 @@ void page_begin(page *sheet, const char *title, const char *subtitle);
 void page_end(page *sheet);
 void page_heading(page *sheet, const char *heading);
 
-/* What summary/ says: findings, warnings and advice. */
-void page_findings(page *sheet, const results *found, bool with_advice);
+/* What summary/ says: findings and warnings, and if it `leads` the page, the verdict and advice. */
+void page_findings(page *sheet, const results *found, bool leads);
 
 /* summary/table, folded away if it is long. */
 void page_summary_table(page *sheet, const results *found, const char *heading);

@@ -87,6 +87,8 @@ static status draw_figures(page *sheet, const results *fit, const char *label, f
         [FIGURE_FACTOR_PRECISIONS] = figure_factor_precisions,
         [FIGURE_LOADINGS] = figure_loadings,
         [FIGURE_UNIT_PRECISIONS] = figure_unit_precisions,
+        [FIGURE_OFFSETS] = figure_offsets,
+        [FIGURE_UNIT_NOISES] = figure_unit_noises,
         [FIGURE_EXPLAINED] = figure_explained};
     for (const model_figure *figure = fit->about->figures; *figure; figure++)
         if (*figure == FIGURE_LATENTS) /* it alone reads rows, which can fail */
@@ -108,7 +110,7 @@ static status write_page(page *sheet, const subject *about, const char *label, f
               "help, go by the scores above.</p>\n",
               sheet->out);
     }
-    page_findings(sheet, fit, !about->is_sweep); /* a fit's advice is mostly to run a sweep */
+    page_findings(sheet, fit, !about->is_sweep);
     TRY(draw_figures(sheet, fit, label, error));
     page_heading(sheet, "Details");
     page_summary_table(sheet, fit, "The fit in figures");

@@ -10,7 +10,8 @@
  * model may use them, and their means and variances. */
 #define TABLES_FOR_SCORING 2.5
 
-/* The plan's own model, at the largest of each size among the trials. */
+/* The plan's own model, at the largest of each size and the fullest noise model among the trials.
+ */
 static settings largest_settings(const sweep_plan *plan, const trial *trials, size_t count) {
     settings values = plan_settings(plan, 0);
     for (size_t axis = 0; axis < plan->axes; axis++) {
@@ -18,6 +19,9 @@ static settings largest_settings(const sweep_plan *plan, const trial *trials, si
         for (size_t i = 0; i < count; i++)
             size->value = max_size(size->value, plan->candidates[trials[i].candidate].size[axis]);
     }
+    for (size_t i = 0; i < count; i++)
+        values.noise_model.value =
+            max_size(values.noise_model.value, plan->candidates[trials[i].candidate].noise_model);
     return values;
 }
 

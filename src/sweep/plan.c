@@ -14,15 +14,33 @@ status plan_default_sizes(const model_kind *kind, settings *values, failure *err
                                          : settings_set(values, first, kind->usual_sizes, error);
 }
 
-static void add_candidate(sweep_plan *plan, const model_kind *kind, size_t first, size_t second) {
+phrase plan_noise_word(const sweep_plan *plan, size_t index) {
+    return option_word(option_find("noise-model"), plan->candidates[index].noise_model);
+}
+
+/* A folder's name does not depend on what else is listed, so that a resume may add to any list. */
+static void add_candidate(sweep_plan *plan, candidate one) {
     candidate *added = &plan->candidates[plan->count++];
-    *added = (candidate){.kind = kind, .size = {first, second}};
+    *added = one;
     char *name = added->name.text, *end = name + sizeof added->name.text;
-    if (kind != plan->kind)
-        name += snprintf(name, (size_t)(end - name), "%s_", kind->name);
+    if (one.kind != plan->kind)
+        name += snprintf(name, (size_t)(end - name), "%s_", one.kind->name);
     for (size_t axis = 0; axis < plan->axes; axis++)
         name += snprintf(name, (size_t)(end - name), "%s%s-%zu", axis ? "_" : "",
-                         plan->kind->sizes[axis], added->size[axis]);
+                         plan->kind->sizes[axis], one.size[axis]);
+    if (one.noise_model != NOISE_SHARED)
+        snprintf(name, (size_t)(end - name), "_noise-%.20s",
+                 plan_noise_word(plan, plan->count - 1).text);
+}
+
+/* They show what a model with no parts lacks, so a sweep with parts has none. */
+static void add_rivals(sweep_plan *plan, const size_choice *second) {
+    const model_rival *rivals = plan->kind->rivals;
+    plan->has_rivals = rivals[0].kind && !settings_add_parts(plan->values);
+    for (size_t rival = 0; plan->has_rivals && rival < MOST_RIVALS && rivals[rival].kind; rival++)
+        for (size_t j = 0; j < second->count && !plan_is_rival(plan, 0, rival); j++)
+            add_candidate(plan,
+                          (candidate){.kind = rivals[rival].kind, .size = {0, second->all[j]}});
 }
 
 static status check_grid(const sweep_plan *plan, size_t sizes, failure *error) {
@@ -50,18 +68,21 @@ status plan_create(const model_kind *kind, const settings *values, pool *memory,
     settings copy = *values;
     const size_choice *first = settings_sizes(&copy, kind->sizes[0]), none = {.count = 1};
     const size_choice *second = plan->axes == 2 ? settings_sizes(&copy, kind->sizes[1]) : &none;
-    TRY(check_grid(plan, first->count * second->count, error));
-    const size_t most = (first->count + MOST_RIVALS) * second->count;
+    const size_choice *noises = &values->noise_model;
+    plan->compares_noise = noises->count > 1;
+    TRY(check_grid(plan, first->count * noises->count * second->count, error));
+    const size_t most = (first->count * noises->count + MOST_RIVALS) * second->count;
     plan->candidates = pool_take(memory, most, sizeof(candidate));
     plan->trials = pool_take(memory, most * max_size(1, values->folds), sizeof(trial));
     TRY(pool_check(memory, error));
     for (size_t i = 0; i < first->count; i++)
-        for (size_t j = 0; j < second->count; j++)
-            add_candidate(plan, kind, first->all[i], second->all[j]);
+        for (size_t k = 0; k < noises->count; k++)
+            for (size_t j = 0; j < second->count; j++)
+                add_candidate(plan, (candidate){.kind = kind,
+                                                .size = {first->all[i], second->all[j]},
+                                                .noise_model = noises->all[k]});
     plan->listed = plan->count;
-    for (size_t rival = 0; rival < MOST_RIVALS && kind->rivals[rival].kind; rival++)
-        for (size_t j = 0; j < second->count && !plan_is_rival(plan, 0, rival); j++)
-            add_candidate(plan, kind->rivals[rival].kind, 0, second->all[j]);
+    add_rivals(plan, second);
     for (size_t index = 0; index < plan->count; index++)
         for (size_t fold = 0; fold < max_size(1, values->folds); fold++)
             plan->trials[plan->trial_count++] = (trial){index, values->folds ? fold : ALL_ROWS, 0};
@@ -130,13 +151,17 @@ file_path plan_folder(const sweep_plan *plan, trial fit) {
                : plan_home(plan, name, fit.fold);
 }
 
+static size_choice single(size_t value) {
+    return (size_choice){.value = value, .count = 1, .all = {value}};
+}
+
 settings plan_settings(const sweep_plan *plan, size_t index) {
     const candidate *one = &plan->candidates[index];
     settings values = *plan->values;
     snprintf(values.model, sizeof values.model, "%s", one->kind->name);
     for (size_t axis = 0; axis < plan->axes; axis++)
-        *settings_sizes(&values, plan->kind->sizes[axis]) =
-            (size_choice){.value = one->size[axis], .count = 1, .all = {one->size[axis]}};
+        *settings_sizes(&values, plan->kind->sizes[axis]) = single(one->size[axis]);
+    values.noise_model = single(one->noise_model);
     values.resume = true;
     return values;
 }
@@ -150,5 +175,8 @@ phrase plan_describe(const sweep_plan *plan, size_t index) {
     for (size_t axis = 0; axis < plan->axes; axis++)
         text += snprintf(text, (size_t)(end - text), "%s--%s %zu", axis ? " " : "",
                          plan->kind->sizes[axis], one->size[axis]);
+    if (plan->compares_noise)
+        snprintf(text, (size_t)(end - text), " --noise-model %.20s",
+                 plan_noise_word(plan, index).text);
     return words;
 }

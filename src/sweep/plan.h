@@ -9,6 +9,7 @@
 typedef struct {
     const model_kind *kind;
     size_t size[2];
+    size_t noise_model;
     phrase name; /* of its folder: "latent-dims-3_inducing-30" */
 } candidate;
 
@@ -23,10 +24,13 @@ typedef struct {
 typedef struct {
     const settings *values;
     const model_kind *kind;
-    size_t axes;           /* sizes that vary: 1 or 2 */
-    candidate *candidates; /* smallest first */
-    size_t listed, count;  /* the first `listed` are the user's grid, and the rest rivals */
-    trial *trials;         /* longest first, after plan_order */
+    size_t axes;         /* sizes that vary: 1 or 2 */
+    bool compares_noise; /* --noise-model lists more than one */
+    candidate
+        *candidates; /* simplest first: by the first size, then the noise model, then the second */
+    size_t listed, count; /* the first `listed` are the user's grid, and the rest rivals */
+    bool has_rivals;
+    trial *trials; /* longest first, after plan_order */
     size_t trial_count;
     double rows, columns; /* of the data, after plan_order */
     phrase in_best;       /* the candidate whose fit to all rows lies in best/, if any */
@@ -55,7 +59,10 @@ file_path plan_folder(const sweep_plan *plan, trial fit);
 /* The settings of that one fit, less its folder. */
 settings plan_settings(const sweep_plan *plan, size_t index);
 
-/* "--latent-dims 3 --inducing 30" */
+/* "shared" or "column" */
+phrase plan_noise_word(const sweep_plan *plan, size_t index);
+
+/* "--latent-dims 3 --inducing 30", and the noise model if that is compared */
 phrase plan_describe(const sweep_plan *plan, size_t index);
 
 static inline bool plan_is_rival(const sweep_plan *plan, size_t index, size_t rival) {

@@ -104,20 +104,14 @@ static status score_all(const sweep_plan *plan, const comm *ranks, pool *memory,
 static status meet_rivals(const sweep_plan *plan, const comm *ranks, ranking *table,
                           failure *error) {
     size_t rival = 0;
-    for (; rival < MOST_RIVALS && plan->kind->rivals[rival].kind; rival++) {
+    for (; plan->has_rivals && rival < MOST_RIVALS && plan->kind->rivals[rival].kind; rival++) {
         size_t best = NOBODY;
         for (size_t index = 0; index < plan->count; index++)
             best = plan_is_rival(plan, index, rival) ? better_of(table, best, index) : best;
         if (best == NOBODY)
             return STATUS_OK;
-        estimate gain;
-        TRY(compare(plan, ranks, table->chosen, best, &gain, error));
+        TRY(compare(plan, ranks, table->chosen, best, &table->gains[rival], error));
         table->rival_best[rival] = best;
-        table->margins[rival] = (rival_margin){.gain = gain.mean, .standard_error = gain.error};
-        if (plan->kind->rivals[rival].handicap)
-            table->margins[rival].handicap = plan->kind->rivals[rival].handicap(
-                plan->candidates[best].size[1], plan->rows * (1 - 1 / (double)plan->values->folds),
-                plan->columns);
     }
     table->rivals = rival;
     return STATUS_OK;
@@ -127,9 +121,9 @@ static status meet_rivals(const sweep_plan *plan, const comm *ranks, ranking *ta
  * lower, it is by where they happened to end, which the standard error over rows does not see. */
 static size_t without_unused(const sweep_plan *plan, const ranking *table, size_t larger) {
     for (size_t index = 0; index < larger; index++) {
-        const size_t *size = plan->candidates[index].size;
-        if (!table->of[index].failure && (double)size[0] >= table->of[larger].in_use &&
-            size[1] == plan->candidates[larger].size[1])
+        const candidate *one = &plan->candidates[index], *other = &plan->candidates[larger];
+        if (!table->of[index].failure && (double)one->size[0] >= table->of[larger].in_use &&
+            one->size[1] == other->size[1] && one->noise_model == other->noise_model)
             return index;
     }
     return larger;

@@ -22,10 +22,11 @@ typedef struct {
     standing *of;                           /* [plan->count] */
     size_t best, as_good, chosen;           /* `as_good` is the choice by the scores alone */
     size_t rivals, rival_best[MOST_RIVALS]; /* 0 rivals unless each has a score */
-    rival_margin margins[MOST_RIVALS];
+    estimate gains[MOST_RIVALS]; /* the chosen size's score less each rival's best, paired by row */
 } ranking;
 
-/* The smallest size within two paired standard errors of the best, less what its fits leave unused;
- * with no folds, the highest objective. A size whose fit broke down is left out. Collective. */
+/* The simplest candidate within two paired standard errors of the best, less what its fits leave
+ * unused; with no folds, the highest objective. A size whose fit broke down is left out.
+ * Collective. */
 status ranking_find(const sweep_plan *plan, const comm *ranks, pool *memory, ranking *out,
                     failure *error);

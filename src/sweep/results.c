@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/version.h"
 #include "io/csv_write.h"
 #include "io/store.h"
 #include "sweep/sweep.h"
@@ -19,6 +20,7 @@ static const struct {
                {"in_use", offsetof(standing, in_use)}};
 
 enum { FIGURES_BEFORE_CHOSEN = 2 };
+#define NOISE_COLUMN_NAME "noise_model"
 
 static double figure_of(const standing *one, size_t figure) {
     double value;
@@ -58,6 +60,18 @@ static void put_sizes(const sweep_plan *plan, const ranking *table, bundle *out)
     bundle_put_integer(out, "folds", (int64_t)plan->values->folds);
 }
 
+/* The release would take the rows of one size for repeats, hence the format. */
+static void put_noise_models(const sweep_plan *plan, bundle *out) {
+    phrase *words = pool_take(&out->memory, plan->listed, sizeof *words);
+    if (!words)
+        return;
+    for (size_t index = 0; index < plan->listed; index++)
+        stpcpy(words[index].text, plan_noise_word(plan, index).text);
+    bundle_put_names(out, NOISE_COLUMN_NAME,
+                     (text_list){(char *)words, plan->listed, sizeof *words});
+    bundle_put_integer(out, "@format_version", FORMAT_WITH_PARTS);
+}
+
 static void put_rivals(const sweep_plan *plan, const ranking *table, bundle *out) {
     const size_t R = table->rivals;
     phrase *names = pool_take(&out->memory, R, sizeof *names);
@@ -69,8 +83,8 @@ static void put_rivals(const sweep_plan *plan, const ranking *table, bundle *out
                  plan->kind->rivals[rival].description);
         figures[rival] = table->of[table->rival_best[rival]].heldout.mean;
         figures[R + rival] = table->of[table->rival_best[rival]].heldout.error;
-        figures[2 * R + rival] = table->margins[rival].gain;
-        figures[3 * R + rival] = table->margins[rival].standard_error;
+        figures[2 * R + rival] = table->gains[rival].mean;
+        figures[3 * R + rival] = table->gains[rival].error;
     }
     bundle_put_names(out, "rivals/names", (text_list){(char *)names, R, sizeof *names});
     bundle_put_vector(out, "rivals/heldout", figures, R);
@@ -84,6 +98,8 @@ static status write_table(const sweep_plan *plan, const ranking *table, failure 
     TRY(csv_open(&file, path_join(plan->values->out, SWEEP_TABLE).text, error));
     for (size_t axis = 0; axis < plan->axes; axis++)
         csv_text(&file, column_name(plan->kind->sizes[axis]).text);
+    if (plan->compares_noise)
+        csv_text(&file, NOISE_COLUMN_NAME);
     for (size_t figure = 0; figure < COUNT_OF(FIGURES); figure++) {
         if (figure == FIGURES_BEFORE_CHOSEN)
             csv_text(&file, "chosen");
@@ -96,6 +112,8 @@ static status write_table(const sweep_plan *plan, const ranking *table, failure 
         const standing *one = &table->of[index];
         for (size_t axis = 0; axis < plan->axes; axis++)
             csv_number(&file, (double)plan->candidates[index].size[axis]);
+        if (plan->compares_noise)
+            csv_text(&file, plan_noise_word(plan, index).text);
         for (size_t figure = 0; figure < COUNT_OF(FIGURES); figure++) {
             if (figure == FIGURES_BEFORE_CHOSEN)
                 csv_number(&file, index == table->chosen);
@@ -108,11 +126,28 @@ static status write_table(const sweep_plan *plan, const ranking *table, failure 
     return csv_commit(&file, error);
 }
 
+/* That of the fit to all rows. Local. */
+static status copy_verdict(const sweep_plan *plan, bundle *out, failure *error) {
+    const file_path path = path_join(plan->values->out, BEST_FOLDER "/" MODEL_FILE);
+    store_file file;
+    status result = store_open(path.text, &file, NULL, error);
+    if (result == STATUS_OK)
+        result = store_read_group(&file, "verdict", out, error);
+    if (result == STATUS_OK)
+        result = store_read(&file, "summary/verdict", NULL, out, error);
+    store_close(&file);
+    return result;
+}
+
 status results_write(const sweep_plan *plan, const comm *ranks, const ranking *table, bundle *out,
                      failure *error) {
     bundle_put_text(out, "@model", plan->kind->name);
     put_sizes(plan, table, out);
+    if (plan->compares_noise)
+        put_noise_models(plan, out);
     put_rivals(plan, table, out);
+    if (plan->kind->gives_verdict)
+        TRY(comm_agree(ranks, copy_verdict(plan, out, error), error));
     results_describe(plan, table, out);
     TRY(store_write(ranks, path_join(plan->values->out, RANKING_FILE).text, NULL, out, error));
     return comm_agree(ranks, comm_is_root(ranks) ? write_table(plan, table, error) : STATUS_OK,

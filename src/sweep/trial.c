@@ -150,6 +150,16 @@ status trial_recall(const sweep_plan *plan, trial fit, trial_outcome *outcome, f
     return result;
 }
 
+/* A model of format 1 may lack it. Resuming that fit takes no step, and writes it. */
+static bool has_verdict(const char *model_file) {
+    store_file file;
+    failure ignored;
+    const bool found = store_open(model_file, &file, NULL, &ignored) == STATUS_OK &&
+                       store_lists(&file, "summary/verdict");
+    store_close(&file);
+    return found;
+}
+
 /* What the ranking or the user will read of it. */
 static bool results_are_sound(const sweep_plan *plan, trial fit) {
     const comm alone = {.size = 1};
@@ -162,7 +172,8 @@ static bool results_are_sound(const sweep_plan *plan, trial fit) {
                                       &arrays, &ignored)
             : trial_read_scores(plan, &alone, fit, &arrays, &ignored);
     bundle_free(&arrays);
-    return result == STATUS_OK;
+    const bool needs_verdict = fit.fold == ALL_ROWS && plan->kind->gives_verdict;
+    return result == STATUS_OK && (!needs_verdict || has_verdict(model_file.text));
 }
 
 static bool is_finished(const sweep_plan *plan, trial fit) {

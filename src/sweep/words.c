@@ -9,7 +9,9 @@
 static void tabulate(const sweep_plan *plan, const ranking *table, bundle *out) {
     const char *const *names = plan->kind->sizes;
     const bool scored = plan->values->folds > 0, two = plan->axes == 2;
-    bundle_add_line(out, "summary/table", "%11s%*s%s", names[0], two ? 10 : 0, two ? names[1] : "",
+    const int noise_width = plan->compares_noise ? 8 : 0;
+    bundle_add_line(out, "summary/table", "%11s%*s%*s%s", names[0], two ? 10 : 0,
+                    two ? names[1] : "", noise_width, plan->compares_noise ? "noise" : "",
                     scored ? "  held-out a row        below the best" : "           bound");
     for (size_t index = 0; index < plan->listed; index++) {
         const standing *one = &table->of[index];
@@ -22,7 +24,8 @@ static void tabulate(const sweep_plan *plan, const ranking *table, bundle *out) 
                      one->shortfall.mean, one->shortfall.error);
         else if (!one->failure)
             snprintf(figures, sizeof figures, "%16.2f", one->objective);
-        bundle_add_line(out, "summary/table", "%11zu%s%s%s", size[0], second, figures,
+        bundle_add_line(out, "summary/table", "%11zu%s%*s%s%s", size[0], second, noise_width,
+                        plan->compares_noise ? plan_noise_word(plan, index).text : "", figures,
                         index == table->chosen ? "  <- chosen" : "");
     }
 }
@@ -46,20 +49,44 @@ static void state_choice(const sweep_plan *plan, const ranking *table, bundle *o
         bundle_add_line(out, "summary/findings",
                         "The chosen size is %s: it predicts held-out rows best over %zu folds%s.",
                         chosen.text, plan->values->folds,
-                        table->chosen > 0 ? ", and no smaller size is within two standard errors"
+                        table->chosen > 0 ? ", and no simpler one is within two standard errors"
                                           : "");
     else
         bundle_add_line(out, "summary/findings",
-                        "The chosen size is %s: over %zu folds it is the smallest that predicts "
+                        "The chosen size is %s: over %zu folds it is the simplest that predicts "
                         "held-out rows as well as the best, %s (%.3g +- %.2g nats a row below).",
                         chosen.text, plan->values->folds, plan_describe(plan, table->best).text,
                         shortfall.mean, shortfall.error);
-    if (table->rivals > 0) {
-        char sentence[1024];
-        plan->kind->verdict(plan->candidates[table->chosen].size[0], table->margins, sentence,
-                            sizeof sentence);
-        bundle_add_line(out, "summary/findings", "%s", sentence);
+}
+
+/* The lines that the sweep has not itself put under `name`. */
+static void pass_on(const char *lines, const char *name, const char *lead, bundle *out) {
+    for (size_t length; *lines; lines += length + (lines[length] != '\0')) {
+        length = strcspn(lines, "\n");
+        const char *given = bundle_text(out, name);
+        if (!memmem(given, strlen(given), lines, length))
+            bundle_add_line(out, name, "%s%.*s", lead, (int)length, lines);
     }
+}
+
+/* The first size counts what the verdict is about, so the two must be read together. */
+static void relate_to_verdict(const sweep_plan *plan, const ranking *table, bundle *out) {
+    const bool are_missing = strcmp(bundle_text(out, "verdict/answer"), "missing") == 0;
+    const bool chose_none = plan->candidates[table->chosen].size[0] == 0;
+    const char *option_name = plan->kind->sizes[0];
+    pass_on(bundle_text(out, "verdict/advice"), "summary/advice", "", out);
+    if (are_missing && plan->candidates[plan->listed - 1].size[0] == 0)
+        bundle_add_line(out, "summary/advice",
+                        "Only --%s 0 was tried. To count the missing units, add larger sizes to "
+                        "the list, with --resume.",
+                        option_name);
+    else if (are_missing && chose_none)
+        bundle_add_line(out, "summary/findings",
+                        "That does not overrule the verdict: held-out scores miss weak hidden "
+                        "input, and with few rows strong input too.");
+    else if (!are_missing && !chose_none)
+        bundle_add_line(out, "summary/findings",
+                        "That is a size for prediction. It is no count of missing units.");
 }
 
 static void warn(const sweep_plan *plan, const ranking *table, bundle *out) {
@@ -82,6 +109,8 @@ static void warn(const sweep_plan *plan, const ranking *table, bundle *out) {
 void results_describe(const sweep_plan *plan, const ranking *table, bundle *out) {
     tabulate(plan, table, out);
     state_choice(plan, table, out);
+    if (plan->kind->gives_verdict)
+        relate_to_verdict(plan, table, out);
     warn(plan, table, out);
     for (size_t axis = 0; axis < plan->axes; axis++) {
         const size_t largest = plan->candidates[plan->listed - 1].size[axis];
@@ -94,17 +123,6 @@ void results_describe(const sweep_plan *plan, const ranking *table, bundle *out)
     }
 }
 
-/* Those that the sweep has not given itself. */
-static void pass_on_warnings(const char *lines, bundle *out) {
-    for (size_t length; *lines; lines += length + (lines[length] != '\0')) {
-        length = strcspn(lines, "\n");
-        const char *given = bundle_text(out, "summary/warnings");
-        if (!memmem(given, strlen(given), lines, length))
-            bundle_add_line(out, "summary/warnings", "In the fit to all rows: %.*s", (int)length,
-                            lines);
-    }
-}
-
 void results_add_best_findings(const sweep_plan *plan, bundle *out) {
     const file_path path = path_join(plan->values->out, BEST_FOLDER "/" MODEL_FILE);
     store_file file;
@@ -114,7 +132,8 @@ void results_add_best_findings(const sweep_plan *plan, bundle *out) {
         store_read_group(&file, "summary", &best, &ignored) == STATUS_OK) {
         bundle_add_line(out, "summary/findings", "That size, fitted to all rows: %s",
                         bundle_text(&best, "summary/findings"));
-        pass_on_warnings(bundle_text(&best, "summary/warnings"), out);
+        pass_on(bundle_text(&best, "summary/warnings"), "summary/warnings",
+                "In the fit to all rows: ", out);
     }
     store_close(&file);
     bundle_free(&best);

@@ -34,6 +34,12 @@ static const gradient_case CASES[] = {
     {"linear", COLUMNS, 0, {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"}}},
     {"linear without ARD", COLUMNS, 0, {{"model", "linear"}, {"hidden", "2"}, {"factors", "3"},
                                         {"ard", "off"}}},
+    {"linear with offsets", COLUMNS, 0, {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"},
+                                         {"offsets", "on"}}},
+    {"linear with column noise", COLUMNS, 0, {{"model", "linear"}, {"hidden", "2"}, {"factors", "3"},
+                                              {"ard", "off"}, {"noise-model", "column"}}},
+    {"linear with both", COLUMNS, 0, {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"},
+                                      {"offsets", "on"}, {"noise-model", "column"}}},
     {"linear-offset", COLUMNS, 0, {{"model", "linear-offset"}, {"hidden", "0"}, {"factors", "2"}}},
 };
 /* clang-format on */

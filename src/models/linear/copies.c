@@ -56,11 +56,18 @@ static double largest_mismatch(const recordings *data) {
     return fmin(COPY_MISMATCH, pow(FALSE_ALARMS / pairs, 2 / (data->rows - 2)));
 }
 
-/* `cross` is the pair's sum of products about their means. */
-static bool is_copy(const recordings *data, size_t output, size_t input, double cross,
+/* For column i of one table and column j of another. `cross` is their sum of products about their
+ * means. */
+static bool is_copy(scaled_columns first, size_t i, scaled_columns second, size_t j, double cross,
                     double mismatch) {
-    return !data->y.constant[output] && !data->x.constant[input] &&
-           1 - square(cross) / (data->y.squares[output] * data->x.squares[input]) < mismatch;
+    return !first.constant[i] && !second.constant[j] &&
+           1 - square(cross) / (first.squares[i] * second.squares[j]) < mismatch;
+}
+
+static void sort_columns(const double *signatures, size_t count, signed_column *sorted) {
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (signed_column){signatures[i], i};
+    qsort(sorted, count, sizeof *sorted, compare_signatures);
 }
 
 static status find_with(const recordings *data, pool *passing, copies *out, failure *error) {
@@ -73,9 +80,7 @@ static status find_with(const recordings *data, pool *passing, copies *out, fail
 
     find_signatures(data, data->inputs, data->x, of_inputs);
     find_signatures(data, data->outputs, data->y, of_outputs);
-    for (size_t i = 0; i < m; i++)
-        sorted[i] = (signed_column){of_inputs[i], i};
-    qsort(sorted, m, sizeof *sorted, compare_signatures);
+    sort_columns(of_inputs, m, sorted);
     for (size_t i = 0; i < m; i++) {
         candidates[i * CANDIDATES + OWN_INPUT] = i;
         candidates[i * CANDIDATES + NEAREST_INPUT] = nearest_column(sorted, m, of_outputs[i]);
@@ -92,7 +97,7 @@ static status find_with(const recordings *data, pool *passing, copies *out, fail
     const double mismatch = largest_mismatch(data);
     for (size_t i = 0; i < m; i++)
         for (size_t pair = i * CANDIDATES; pair < (i + 1) * CANDIDATES; pair++)
-            if (is_copy(data, i, candidates[pair], cross[pair], mismatch)) {
+            if (is_copy(data->y, i, data->x, candidates[pair], cross[pair], mismatch)) {
                 if (out->count == 0)
                     *out = (copies){.output = i, .input = candidates[pair]};
                 out->count++;
@@ -109,4 +114,46 @@ status copies_find(const recordings *data, copies *out, failure *error) {
     const status result = find_with(data, &passing, out, error);
     pool_free(&passing);
     return result;
+}
+
+/* The sum of products of each column with the one before it in `sorted`. `cross` [m] starts at 0.
+ */
+static void cross_neighbours(const recordings *data, matrix rows, const signed_column *sorted,
+                             double *cross) {
+    for (size_t row = 0; row < rows.rows; row++) {
+        const double *cells = matrix_rows(rows, row, 1).at;
+        for (size_t k = 1; k < data->units; k++)
+            cross[k] += cells[sorted[k].column] * cells[sorted[k - 1].column];
+    }
+    comm_sum(data->ranks, cross, data->units);
+}
+
+status twins_find(const recordings *data, pool *memory, twins *out, failure *error) {
+    const size_t m = data->units;
+    *out = (twins){.of_output = pool_take(memory, m, sizeof(bool)),
+                   .of_both = pool_take(memory, m, sizeof(bool))};
+    double *signatures = pool_doubles(memory, m, 1);
+    double *of_outputs = pool_doubles(memory, m, 1), *of_inputs = pool_doubles(memory, m, 1);
+    signed_column *sorted = pool_take(memory, m, sizeof *sorted);
+    TRY(comm_check_pool(data->ranks, memory, error));
+    if (data->rows <= 2)
+        return STATUS_OK;
+
+    find_signatures(data, data->outputs, data->y, signatures);
+    sort_columns(signatures, m, sorted);
+    cross_neighbours(data, data->outputs, sorted, of_outputs);
+    cross_neighbours(data, data->inputs, sorted, of_inputs);
+    const double mismatch = largest_mismatch(data);
+    for (size_t k = 1; k < m; k++) {
+        const size_t unit = sorted[k].column, other = sorted[k - 1].column;
+        if (!is_copy(data->y, unit, data->y, other, of_outputs[k], mismatch))
+            continue;
+        out->of_output[unit] = true;
+        out->of_both[unit] = is_copy(data->x, unit, data->x, other, of_inputs[k], mismatch);
+        if (out->count++ == 0) {
+            out->unit = max_size(unit, other);
+            out->original = min_size(unit, other);
+        }
+    }
+    return STATUS_OK;
 }

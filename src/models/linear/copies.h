@@ -1,4 +1,5 @@
-/* Output columns that only repeat an input column, as when a table is regressed on itself. */
+/* Output columns that only repeat an input column, as when a table is regressed on itself, or
+ * another output. */
 #pragma once
 
 #include "models/linear/recordings.h"
@@ -11,3 +12,14 @@ typedef struct {
 /* Counts the outputs that equal a + b x for some input x, too closely for chance. Constant columns
  * do not count. The cost is that of one pass over the rows. Collective. */
 status copies_find(const recordings *data, copies *out, failure *error);
+
+typedef struct {
+    bool
+        *of_output; /* [m]: the unit's output repeats another unit's; one of each set is unmarked */
+    bool *of_both;  /* [m]: and its input repeats that unit's input */
+    size_t count;
+    size_t unit, original; /* the first pair */
+} twins;
+
+/* Likewise for outputs that equal a + b y. The lists come from `memory`. Collective. */
+status twins_find(const recordings *data, pool *memory, twins *out, failure *error);

@@ -21,7 +21,9 @@ static const model_array NETWORK_ARRAYS[] = {
 
 static const model_array WITH_HIDDEN_UNITS[] = {
     {"params/hidden_mean", "H", HOLDS_FINITE, FOR_USING | FOR_SHOWING},
-    {"params/noise_var", "", HOLDS_POSITIVE, FOR_USING},
+    {"params/noise_var", "", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING},
+    {"params/output_offset", "D", HOLDS_FINITE, FOR_USING | FOR_SHOWING | OF_A_PART},
+    {"params/column_noise", "D", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING | OF_A_PART},
     {0}};
 
 static const model_array WITH_OFFSETS[] = {
@@ -46,6 +48,8 @@ static const model_sheet SHEETS[] = {
     {"row_precision.csv", {"params/row_precision"}},
     {"column_precision.csv", {"params/column_precision", "active_factors"}},
     {"hidden_units.csv", {"params/hidden_mean", "active_hidden"}},
+    {"output_offset.csv", {"params/output_offset"}},
+    {"column_noise.csv", {"params/column_noise"}},
     COMMON_SHEETS,
     {"hidden_inputs.csv", {"hidden_inputs"}},
     {"X.csv", {"X"}},
@@ -53,9 +57,9 @@ static const model_sheet SHEETS[] = {
     {"true_A.csv", {"truth/A"}},
     {0}};
 
-static const model_figure FIGURES[] = {FIGURE_CONVERGENCE, FIGURE_FACTOR_PRECISIONS,
-                                       FIGURE_LOADINGS,    FIGURE_UNIT_PRECISIONS,
-                                       FIGURE_EXPLAINED,   0};
+static const model_figure FIGURES[] = {
+    FIGURE_CONVERGENCE, FIGURE_FACTOR_PRECISIONS, FIGURE_LOADINGS,    FIGURE_UNIT_PRECISIONS,
+    FIGURE_EXPLAINED,   FIGURE_OFFSETS,           FIGURE_UNIT_NOISES, 0};
 
 #define EXPLAINING "the recorded inputs account"
 

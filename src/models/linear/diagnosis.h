@@ -4,6 +4,7 @@
 
 #include "models/linear/copies.h"
 #include "models/linear/fitter.h"
+#include "models/linear/verdict/verdict.h"
 
 /* The network beside a free regression of the outputs on the inputs, with an intercept. */
 typedef struct {
@@ -16,15 +17,20 @@ typedef struct {
 
 typedef struct {
     size_t factors, hidden;
-    size_t varying;      /* hidden units whose input varies measurably; the rest are a baseline */
-    bool settled;        /* the search for the sizes has ended, or there is none */
-    double noise;        /* averaged over units, on the fit's scale */
+    size_t
+        varying;  /* hidden units whose input varies measurably; the rest are a baseline, or idle */
+    bool settled; /* the search for the sizes has ended, or there is none */
+    double noise; /* averaged over units, on the fit's scale */
     bool noise_at_floor; /* or near it */
     double hidden_share; /* of the residual variance */
     double explained;    /* R^2 */
     comparison regression;
+    bool noise_is_uneven; /* the units share one noise, yet some leave far more than others */
     copies copied;
+    twins repeated;
+    verdict judged;
 } diagnosis;
 
-/* For fit->net. Also gives each unit's R^2 [m]. Collective. */
-status diagnosis_make(fitter *fit, diagnosis *out, double *explained, failure *error);
+/* For fit->net, which has just been evaluated. Also gives each unit's R^2 [m]. `out` borrows from
+ * `memory`. Collective. */
+status diagnosis_make(fitter *fit, pool *memory, diagnosis *out, double *explained, failure *error);

@@ -3,6 +3,17 @@
 #include "models/linear/linear.h"
 #include "models/linear/stored.h"
 
+/* A unit's noise is noise_var times its column_noise, if there is one. Uses up the slopes. */
+static void put_noise_slopes(const bundle *stored, const network *slope, bundle *out) {
+    const double *factors = bundle_doubles(stored, "params/column_noise");
+    bundle_put_number(out, "grad/noise_var",
+                      factors ? vector_dot(factors, slope->noise, slope->units) : slope->noise[0]);
+    if (!factors)
+        return;
+    matrix_scale(bundle_number(stored, "params/noise_var"), mat(slope->noise, 1, slope->units));
+    bundle_put_vector(out, "grad/column_noise", slope->noise, slope->units);
+}
+
 /* All memory is the bundle's, since the derivatives stay where they were summed. */
 status linear_differentiate(const problem *job, const bundle *stored, bundle *out, failure *error) {
     network net;
@@ -23,12 +34,14 @@ status linear_differentiate(const problem *job, const bundle *stored, bundle *ou
     bundle_put_vector(out, "grad/observed_mean", slope->observed_mean, m);
     bundle_put_number(out, "grad/diagonal", slope->diagonal);
     bundle_put_number(out, "grad/input_var", slope->input_var);
-    if (net.per_unit) {
+    if (stored_is_rival(stored)) {
         bundle_put_vector(out, "grad/offset", slope->offset, m);
         bundle_put_vector(out, "grad/noise_var", slope->noise, m);
     } else {
         bundle_put_vector(out, "grad/hidden_mean", slope->hidden_mean, H);
-        bundle_put_number(out, "grad/noise_var", slope->noise[0]);
+        if (net.has.offsets)
+            bundle_put_vector(out, "grad/output_offset", slope->offset, m);
+        put_noise_slopes(stored, slope, out);
     }
     return comm_check_pool(job->ranks, &out->memory, error);
 }

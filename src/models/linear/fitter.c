@@ -6,14 +6,15 @@
 
 enum { FEW_ROWS_A_FACTOR = 8 };
 
-static size_plan plan_sizes(const problem *job, bool per_unit) {
+static size_plan plan_sizes(const problem *job, network_parts has, bool is_rival) {
     const size_t m = problem_data(job)->columns, n = problem_data(job)->rows.total;
-    size_plan plan = {.asked_factors = job->settings->factors.value,
-                      .asked_hidden = per_unit ? 0 : job->settings->hidden.value};
+    size_plan plan = {.is_rival = is_rival,
+                      .asked_factors = job->settings->factors.value,
+                      .asked_hidden = is_rival ? 0 : job->settings->hidden.value};
     size_t factors = min_size(plan.asked_factors, m); /* more than one a unit add nothing */
     plan.few_rows = !recordings_reducible((double)n, (double)m) || n < FEW_ROWS_A_FACTOR * factors;
-    /* With few rows, a spare factor would ruin the rival's predictions, and so the verdict. */
-    plan.ard = job->settings->ard || (per_unit && plan.few_rows);
+    /* With few rows, a spare factor would ruin the rival's predictions. */
+    plan.ard = job->settings->ard || (is_rival && plan.few_rows);
     /* With nearly as many factors as rows any data fit exactly, so ARD starts at half. */
     if (plan.ard)
         factors = min_size(factors, max_size(1, n / 2));
@@ -21,7 +22,7 @@ static size_plan plan_sizes(const problem *job, bool per_unit) {
         (capacity){.units = m,
                    .factors = factors,
                    .hidden = min_size(plan.asked_hidden, factors), /* they act through those */
-                   .noises = per_unit ? m : 1};
+                   .noises = has.unit_noises ? m : 1};
     return plan;
 }
 
@@ -46,13 +47,16 @@ static double cells_for_tolerance(const recordings *data) {
     return rank * fmin(m, 2 * rank);
 }
 
-status fitter_open(const problem *job, bool per_unit, pool *memory, model *out, failure *error) {
-    const size_plan plan = plan_sizes(job, per_unit);
+status fitter_open(const problem *job, bool is_rival, pool *memory, model *out, failure *error) {
+    const network_parts has = {.offsets = is_rival || job->settings->offsets,
+                               .unit_noises =
+                                   is_rival || job->settings->noise_model.value == NOISE_COLUMN};
+    const size_plan plan = plan_sizes(job, has, is_rival);
     const capacity most = plan.most;
     const network largest = {.units = most.units,
                              .factors = most.factors,
                              .hidden = most.hidden,
-                             .per_unit = per_unit,
+                             .has = has,
                              .input_var = 1};
     fitter *self = pool_take(memory, 1, sizeof *self);
     TRY(comm_check_pool(job->ranks, memory, error));

@@ -8,6 +8,7 @@
 typedef struct {
     size_t asked_factors, asked_hidden;
     capacity most; /* as much of that as the data can tell apart */
+    bool is_rival; /* a fit of LINEAR_OFFSET */
     bool ard;
     bool few_rows; /* for so many units or factors: a spare factor can then fit almost anything */
 } size_plan;
@@ -37,7 +38,12 @@ typedef struct {
 } fitter;
 
 /* Takes the fitter from the pool and describes it in `out`, but for the bytes. Collective. */
-status fitter_open(const problem *job, bool per_unit, pool *memory, model *out, failure *error);
+status fitter_open(const problem *job, bool is_rival, pool *memory, model *out, failure *error);
+
+/* Whether it is a fit of --noise-model column. */
+static inline bool fitter_frees_noises(const fitter *self) {
+    return self->net.has.unit_noises && !self->plan.is_rival;
+}
 
 /* The optimiser's x with its chart. */
 static inline position fitter_position(const fitter *self, const double *x) {

@@ -5,13 +5,15 @@
 #include "linalg/decompose.h"
 
 enum {
-    ITERATIONS = 12,     /* of the basis: it need only be near, since a climb follows */
-    BLIND_ITERATIONS = 2 /* before the basis is near enough to tell sigma^2 from the factors */
+    ITERATIONS = 12,      /* of the basis: it need only be near, since a climb follows */
+    NOISE_ITERATIONS = 3, /* of the units' own noises */
+    BLIND_ITERATIONS = 2  /* before the basis is near enough to tell sigma^2 from the factors */
 };
 #define LEAST_DIAGONAL 1e-3              /* nearer to 0, its logarithm could hardly move */
 #define LEAST_NOISE (2 * VARIANCE_FLOOR) /* likewise */
-#define LEAST_HIDDEN_SHARE 0.01          /* of the noise: a hidden unit at 0 could never grow */
-#define NEGLIGIBLE_SHARE 1e-9            /* of the inputs' variance: too little to divide by */
+#define LARGEST_NOISE_FALL 4    /* in one of those iterations, since all noises move at once */
+#define LEAST_HIDDEN_SHARE 0.01 /* of the noise: a hidden unit at 0 could never grow */
+#define NEGLIGIBLE_SHARE 1e-9   /* of the inputs' variance: too little to divide by */
 
 typedef enum { P, Q } projection; /* the halves of `projections` */
 
@@ -107,7 +109,7 @@ static bool improve_basis(const guesser *self, guess_rule rule, scratch room) {
     matrix_zero(U);
     project_back(net, 1, q, data->inputs, data->outputs, U);
     comm_sum(data->ranks, U.at, U.rows * U.columns);
-    if (rule == GUESS_BY_VARIANCE && !net->per_unit)
+    if (rule == GUESS_BY_VARIANCE && !net->has.offsets)
         project_back(net, data->rows, half_of(self->means, Q), mean_row(data, data->x),
                      mean_row(data, data->y), U);
     const bool done = matrix_orthonormalize_rows(U);
@@ -173,12 +175,13 @@ static void find_residual_moments(const guesser *self, matrix covariance, matrix
     matrix_multiply(1 / self->data->rows, transposed(d), d, 0, covariance);
     comm_sum(self->data->ranks, covariance.at, M.rows * M.rows);
     matrix_copy(covariance, moment);
-    matrix_multiply(1, transposed(mean), mean, 1, moment);
+    if (!self->net->has.offsets)
+        matrix_multiply(1, transposed(mean), mean, 1, moment);
 }
 
-/* Sets sy and B by probabilistic PCA of d. The directions come from its second moment, since its
- * mean must lie among them too, and their strengths from its covariance. `unexplained` is the sum
- * of squares that a network with no hidden units leaves. */
+/* Sets sy and B by probabilistic PCA of d. The directions come from its second moment, since
+ * without offsets its mean must lie among them too, and their strengths from its covariance.
+ * `unexplained` is the sum of squares that a network with no hidden units leaves. */
 static bool fit_hidden_units(const guesser *self, size_t H, double unexplained, scratch room) {
     network *net = self->net;
     const size_t K = net->factors, leading = min_size(H, net->units - 1);
@@ -199,7 +202,8 @@ static bool fit_hidden_units(const guesser *self, size_t H, double unexplained, 
     for (size_t h = 0; h < H; h++)
         matrix_scale(sqrt(fmax(variances[h] - noise, LEAST_HIDDEN_SHARE * noise)),
                      matrix_rows(within, h, 1));
-    net->noise[0] = noise;
+    for (size_t i = 0; i < network_noises(net); i++)
+        net->noise[i] = noise;
     net->hidden = H;
     matrix_multiply(1, transposed(directions), transposed(within), 0, network_coupling(net));
     return true;
@@ -213,11 +217,24 @@ static bool fit_residuals(const guesser *self, fitter *fit) {
     if (!likelihood_evaluate_at_best_means(&fit->likely, net, fit->room))
         return false;
     const double *squares = fit->likely.squares.residual;
-    if (!net->per_unit)
+    if (!fit->plan.is_rival)
         return fit_hidden_units(self, min_size(fit->plan.most.hidden, net->factors),
                                 vector_sum(squares, net->units), fit->room);
     for (size_t i = 0; i < net->units; i++)
         net->noise[i] = fmax(squares[i] / fit->data.rows, LEAST_NOISE);
+    return true;
+}
+
+/* From one noise for all units to each unit's own. Collective. */
+static bool part_noises(fitter *fit) {
+    network *net = &fit->net;
+    for (int iteration = 0; iteration < NOISE_ITERATIONS; iteration++) {
+        if (!likelihood_evaluate_at_best_means(&fit->likely, net, fit->room))
+            return false;
+        for (size_t i = 0; i < net->units; i++)
+            net->noise[i] = fmax(likelihood_best_noise(&fit->likely, net, i),
+                                 fmax(net->noise[i] / LARGEST_NOISE_FALL, LEAST_NOISE));
+    }
     return true;
 }
 
@@ -238,5 +255,6 @@ bool guess_network(fitter *fit, projections along, size_t factors, guess_rule ru
     const bool has_basis = fit_basis(&self, fit->job, rule, fit->room);
     return on_all_ranks(ranks, has_basis && fit_gain(&self, fit->room)) &&
            on_all_ranks(ranks, fit_residuals(&self, fit)) &&
+           (!fitter_frees_noises(fit) || part_noises(fit)) &&
            likelihood_evaluate_at_best_means(&fit->likely, &fit->net, fit->room);
 }

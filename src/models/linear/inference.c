@@ -9,6 +9,7 @@ inference inference_create(const network *largest, pool *memory) {
     const size_t m = largest->units, K = largest->factors, H = largest->hidden;
     const size_t block = min_size(max_size(BLOCK_CELLS / m, LEAST_BLOCK), LARGEST_BLOCK);
     return (inference){.block = block,
+                       .spare_basis = pool_doubles(memory, largest->has.unit_noises ? K : 0, m),
                        .overlap = pool_doubles(memory, K, K),
                        .precision_cholesky = pool_doubles(memory, H, H),
                        .projected = pool_doubles(memory, block, K),
@@ -22,18 +23,19 @@ bool inference_prepare(inference *self, const network *net, scratch room) {
     const size_t K = net->factors, H = net->hidden;
     const matrix N = mat(self->overlap, K, K), NB = scratch_small(&room, K, H);
     const matrix P = mat(self->precision_cholesky, H, H), B = network_coupling(net);
-    const double ratio = net->noise[0] / net->input_var;
-    network_overlap(net, N, NB);
+    const double ratio = network_reference_noise(net) / net->input_var;
+    self->weighed = network_weighed_basis(net, self->spare_basis);
+    network_overlap(net, self->weighed, N, NB);
     matrix_identity(P);
     matrix_scale(ratio, P);
     matrix_multiply(1, transposed(B), NB, 1, P);
     if (!matrix_cholesky(P))
         return false;
-    /* log|Sigma| = sum_i log sy + log|P| - H log(sy / sl) */
+    /* log|Sigma| = sum_i log sy + log|P| - H log(s / sl) */
     double noise_term = 0;
     for (size_t i = 0; i < network_noises(net); i++)
         noise_term += log(net->noise[i]);
-    self->log_det = noise_term * (net->per_unit ? 1 : (double)net->units) +
+    self->log_det = noise_term * (net->has.unit_noises ? 1 : (double)net->units) +
                     2 * matrix_log_trace(P) - (double)H * log(ratio);
     return true;
 }
@@ -57,9 +59,9 @@ void inference_explain(inference *self, const network *net, matrix inputs, matri
     if (H > 0) {
         const matrix along = mat(self->along, rows, K);
         matrix_multiply(1, z, transposed(B), 1, t);
-        matrix_multiply(1, e, transposed(U), 0, along);
+        matrix_multiply(1, e, transposed(self->weighed), 0, along);
         matrix_multiply(-1, t, mat(self->overlap, K, K), 1, along);
-        matrix_multiply(1, along, B, 0, z); /* z = P^-1 F0' r */
+        matrix_multiply(1, along, B, 0, z); /* z = P^-1 F0' diag(s / sy) r */
         matrix_triangular_solve(FROM_RIGHT, transposed(P), z);
         matrix_triangular_solve(FROM_RIGHT, P, z);
         matrix_multiply(1, z, transposed(B), 1, t);

@@ -8,13 +8,15 @@ typedef struct {
     size_t block; /* the most rows at a time */
 
     /* Set by inference_prepare. */
-    double *overlap;            /* N = U U' [K, K] */
-    double *precision_cholesky; /* of P = F0'F0 + (sy / sl) I [H, H] */
+    matrix weighed;             /* U diag(s / sy) [K, m] */
+    double *spare_basis;        /* holds that, if each unit has its own noise */
+    double *overlap;            /* N = U diag(s / sy) U' [K, K] */
+    double *precision_cholesky; /* of P = B'NB + (s / sl) I [H, H] */
     double log_det;             /* of Sigma */
 
     /* Set by inference_explain. */
     double *projected; /* p = U x [block, K] */
-    double *along;     /* U r [block, K] */
+    double *along;     /* U diag(s / sy) r [block, K] */
     double *deviation; /* z = E[hidden inputs] - mu0 [block, H] */
     double *activity;  /* of the factors: t = M p + B (mu0 + z) [block, K] */
     double *residual;  /* e = y - sigma^2 x - offset - U't = sy Sigma^-1 r [block, m] */

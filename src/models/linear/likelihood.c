@@ -6,6 +6,7 @@
 #include "models/linear/means.h"
 
 enum { SUM_DIAGONAL_SLOPE, SUM_FAILED_RANKS, SUM_SCALARS }; /* the head of the buffer */
+#define LEAST_KEPT 1e-12 /* of 1 - h, which rounding could take to 0 */
 
 /* Points the sums into the buffer, if that exists, and returns their length. */
 static size_t lay_out_sums(likelihood *self, const network *net) {
@@ -21,7 +22,7 @@ static size_t lay_out_sums(likelihood *self, const network *net) {
                  {&self->squares.activity, K * K},
                  {&self->squares.projected, K},
                  {&self->squares.deviation, H},
-                 {&self->slope.offset, net->per_unit ? m : 0}};
+                 {&self->slope.offset, net->has.offsets ? m : 0}};
     size_t length = SUM_SCALARS;
     for (size_t i = 0; i < COUNT_OF(parts); length += parts[i++].length)
         *parts[i].start = self->buffer ? self->buffer + length : NULL;
@@ -38,8 +39,9 @@ likelihood likelihood_create(const recordings *data, const network *largest, poo
                        .terms = {.activity_slope = pool_doubles(memory, block, K),
                                  .projected_slope = pool_doubles(memory, block, K),
                                  .hidden_inputs = pool_doubles(memory, block, largest->hidden)},
+                       .absorbed = pool_doubles(memory, largest->units, 1),
                        .slope = {.units = largest->units,
-                                 .per_unit = largest->per_unit,
+                                 .has = largest->has,
                                  .observed_mean = pool_doubles(memory, largest->units, 1),
                                  .noise = pool_doubles(memory, network_noises(largest), 1)}};
     self.buffer = pool_doubles(memory, lay_out_sums(&self, largest), 1);
@@ -55,9 +57,9 @@ static matrix weigh_residuals(likelihood *self, const network *net, matrix input
         double *e = self->inferred.residual + row * m;
         for (size_t i = 0; i < m; i++) {
             self->squares.residual[i] += square(e[i]);
-            e[i] = net->per_unit ? e[i] / net->noise[i] : e[i] * precision;
+            e[i] = net->has.unit_noises ? e[i] / net->noise[i] : e[i] * precision;
         }
-        for (size_t i = 0; i < m && net->per_unit && weight != 0; i++)
+        for (size_t i = 0; i < m && net->has.offsets && weight != 0; i++)
             self->slope.offset[i] += weight * e[i];
         self->buffer[SUM_DIAGONAL_SLOPE] += vector_dot(e, inputs.at + row * inputs.stride, m);
     }
@@ -96,7 +98,7 @@ static void add_rows(likelihood *self, const network *net, matrix inputs, matrix
 }
 
 /* The rows are centred. The root adds their means as one more row, multiplied by sqrt(n). */
-static void add_local_rows(likelihood *self, const network *net, scratch room) {
+static void add_local_rows(likelihood *self, const network *net, bool with_means, scratch room) {
     const recordings *data = self->data;
     const size_t m = net->units, block = self->inferred.block;
     for (size_t first = 0; first < data->inputs.rows; first += block) {
@@ -104,7 +106,7 @@ static void add_local_rows(likelihood *self, const network *net, scratch room) {
         add_rows(self, net, matrix_rows(data->inputs, first, rows),
                  matrix_rows(data->outputs, first, rows), 0);
     }
-    if (!comm_is_root(data->ranks))
+    if (!with_means || !comm_is_root(data->ranks))
         return;
     const matrix x = mat(scratch_list(&room), 1, m), y = mat(scratch_list(&room), 1, m);
     matrix_copy_scaled(sqrt(data->rows), mat(data->x.mean, 1, m), x);
@@ -112,9 +114,10 @@ static void add_local_rows(likelihood *self, const network *net, scratch room) {
     add_rows(self, net, x, y, sqrt(data->rows));
 }
 
-/* The slopes of -n/2 log|P| in U and B. Returns tr P^-1. */
+/* The slopes of -n/2 log|P| in U and B. Sets h = diag(U'B P^-1 B'U) s / sy, and returns tr P^-1. */
 static double add_log_det_slopes(likelihood *self, const network *net, scratch room) {
     const size_t K = net->factors, H = net->hidden;
+    memset(self->absorbed, 0, net->units * sizeof *self->absorbed);
     if (H == 0)
         return 0;
     const double n = self->data->rows;
@@ -129,7 +132,12 @@ static double add_log_det_slopes(likelihood *self, const network *net, scratch r
     matrix_triangular_multiply(FROM_RIGHT, inverse, BP);
     matrix_multiply(1, BP, transposed(B), 0, BPB);
     matrix_multiply(-n, N, BP, 1, network_coupling(&self->slope));
-    matrix_multiply(-n, BPB, network_basis(net), 1, network_basis(&self->slope));
+    matrix_multiply(-n, BPB, self->inferred.weighed, 1, network_basis(&self->slope));
+    const matrix pull = scratch_wide(&room, K, net->units);
+    matrix_multiply(1, BPB, self->inferred.weighed, 0, pull);
+    for (size_t k = 0; k < K; k++)
+        for (size_t i = 0; i < net->units; i++)
+            self->absorbed[i] += pull.at[k * net->units + i] * net->basis[k * net->units + i];
     return vector_dot(inverse.at, inverse.at, H * H);
 }
 
@@ -139,14 +147,16 @@ static double finish_outputs(likelihood *self, const network *net, scratch room)
     const double n = self->data->rows, H = (double)net->hidden, sl = net->input_var;
     const double trace = add_log_det_slopes(self, net, room);
     const double hidden_distance = vector_sum(self->squares.deviation, net->hidden) / sl;
-    const double determined = H - net->noise[0] / sl * trace; /* hidden inputs that a row fixes */
+    const double determined =
+        H - network_reference_noise(net) / sl * trace; /* hidden inputs that a row fixes */
     double distance = hidden_distance;
-    self->noise_cells = n * (net->per_unit ? 1 : (double)m - determined);
+    self->noise_cells = n * ((double)m - determined);
     for (size_t i = 0; i < network_noises(net); i++) {
-        const double squares =
-            net->per_unit ? self->squares.residual[i] : vector_sum(self->squares.residual, m);
+        const double squares = net->has.unit_noises ? self->squares.residual[i]
+                                                    : vector_sum(self->squares.residual, m);
+        const double cells = net->has.unit_noises ? n * (1 - self->absorbed[i]) : self->noise_cells;
         distance += squares / net->noise[i];
-        self->slope.noise[i] = (squares / net->noise[i] - self->noise_cells) / (2 * net->noise[i]);
+        self->slope.noise[i] = (squares / net->noise[i] - cells) / (2 * net->noise[i]);
     }
     self->slope.diagonal = self->buffer[SUM_DIAGONAL_SLOPE];
     self->slope.input_var = (hidden_distance - n * determined) / (2 * sl);
@@ -168,12 +178,13 @@ static double add_inputs(likelihood *self, const network *net) {
 }
 
 /* A rank that is not `ready` has failed already, and only takes part in the collectives. */
-static bool evaluate(likelihood *self, const network *net, bool ready, scratch room) {
+static bool evaluate(likelihood *self, const network *net, bool ready, bool with_means,
+                     scratch room) {
     const recordings *data = self->data;
     const size_t length = lay_out_sums(self, net);
     memset(self->buffer, 0, length * sizeof *self->buffer);
     if (ready && inference_prepare(&self->inferred, net, room))
-        add_local_rows(self, net, room);
+        add_local_rows(self, net, with_means, room);
     else
         self->buffer[SUM_FAILED_RANKS] = 1;
     comm_sum(data->ranks, self->buffer, length);
@@ -187,9 +198,25 @@ static bool evaluate(likelihood *self, const network *net, bool ready, scratch r
 }
 
 bool likelihood_evaluate(likelihood *self, const network *net, scratch room) {
-    return evaluate(self, net, true, room);
+    return evaluate(self, net, true, true, room);
 }
 
+/* The best offsets fit the means exactly. Their row would add nothing but a false activity. */
 bool likelihood_evaluate_at_best_means(likelihood *self, network *net, scratch room) {
-    return evaluate(self, net, means_fit(self->data, net, room), room);
+    return evaluate(self, net, means_fit(self->data, net, room), !net->has.offsets, room);
+}
+
+static double kept_share(const likelihood *self, size_t unit) {
+    return fmax(1 - self->absorbed[unit], LEAST_KEPT);
+}
+
+/* Without the unit's own output, its residual would be e / (1 - h). */
+double likelihood_unpredicted(const likelihood *self, size_t unit) {
+    return self->squares.residual[unit] / self->data->rows / square(kept_share(self, unit));
+}
+
+/* The model expects sy / (1 - h) for that variance, and any change of sy adds to it. */
+double likelihood_best_noise(const likelihood *self, const network *net, size_t unit) {
+    const double noise = network_noise(net, unit);
+    return noise + likelihood_unpredicted(self, unit) - noise / kept_share(self, unit);
 }

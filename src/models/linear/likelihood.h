@@ -31,7 +31,8 @@ typedef struct {
     double whole;      /* sum_n log p(y_n, x_n), of the tables as they were given */
     network slope;     /* the derivative in each entry of the network; M's is not symmetrised */
     row_squares squares;
-    double noise_cells; /* the cells behind each noise, less those that hidden inputs absorb */
+    double *absorbed; /* [m]: the share h of each unit's residual that goes to the hidden inputs */
+    double noise_cells; /* the cells of all units, less those that the hidden inputs absorb */
 } likelihood;
 
 /* Local. The caller checks the pool. */
@@ -42,3 +43,10 @@ bool likelihood_evaluate(likelihood *self, const network *net, scratch room);
 
 /* The same, after setting the network's offsets or mu0 to their best values (means.h). */
 bool likelihood_evaluate_at_best_means(likelihood *self, network *net, scratch room);
+
+/* The variance of what the inputs and the other units' outputs cannot predict of one unit, in the
+ * last evaluation. Local. */
+double likelihood_unpredicted(const likelihood *self, size_t unit);
+
+/* The noise of one unit that would be likeliest if all else stayed. It may be negative. Local. */
+double likelihood_best_noise(const likelihood *self, const network *net, size_t unit);

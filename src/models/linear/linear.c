@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "models/heldout.h"
 #include "models/linear/fitter.h"
+#include "models/linear/verdict/verdict.h"
 
 enum { USUAL_EVALUATIONS = 60, USUAL_EVALUATIONS_WITH_ARD = 300 };
 
@@ -17,15 +18,18 @@ static double cost(const settings *values, double rows, double columns) {
 }
 
 /* The reduction of the rows, the start and `publish` each free their memory before the next. */
-static status open_either(const problem *job, bool per_unit, pool *memory, model *out,
+static status open_either(const problem *job, bool is_rival, pool *memory, model *out,
                           failure *error) {
-    TRY(fitter_open(job, per_unit, memory, out, error));
+    TRY(fitter_open(job, is_rival, memory, out, error));
     const fitter *fit = out->self;
     out->result_bytes = linear_publish_bytes(fit);
-    out->predict_bytes =
-        linear_predict_bytes(fit->data.units, fit->plan.asked_factors, fit->plan.asked_hidden);
+    out->predict_bytes = linear_predict_bytes((network){.units = fit->data.units,
+                                                        .factors = fit->plan.asked_factors,
+                                                        .hidden = fit->plan.asked_hidden,
+                                                        .has = fit->net.has});
     out->passing_bytes =
-        fmax(fit->data.passing_bytes, fmax(linear_start_bytes(fit), out->result_bytes));
+        fmax(fit->data.passing_bytes,
+             fmax(linear_start_bytes(fit), out->result_bytes + verdict_bytes(job)));
     return STATUS_OK;
 }
 
@@ -41,7 +45,7 @@ static status open_offset(const problem *job, pool *memory, model *out, failure 
     .sizes = {"hidden", "factors"}, .usual_sizes = "0-4,6,8", .score = score_by_density,           \
     .cost = cost, .start = linear_start, .evaluate = linear_evaluate, .stages = LINEAR_STAGES,     \
     .stage_of = linear_stage_of, .publish = linear_publish, .differentiate = linear_differentiate, \
-    .predict = linear_predict, .simulate = linear_simulate
+    .predict = linear_predict, .simulate = linear_simulate, .gives_verdict = true
 
 const model_kind LINEAR_OFFSET = {.name = "linear-offset",
                                   .title =
@@ -55,10 +59,6 @@ const model_kind LINEAR = {
     .title = "linear network with hidden units",
     .about = &LINEAR_DESCRIPTION,
     .open = open_linear,
-    .rivals = {[RIVAL_PLAIN] = {.kind = &LINEAR, .description = "no hidden units"},
-               [RIVAL_OFFSET] = {.kind = &LINEAR_OFFSET,
-                                 .description =
-                                     "no hidden units, but an offset and a noise for each unit",
-                                 .handicap = linear_offset_handicap}},
-    .verdict = linear_verdict,
+    .rivals = {{&LINEAR, "no hidden units"},
+               {&LINEAR_OFFSET, "no hidden units, but an offset and a noise for each unit"}},
     SHARED_BY_BOTH_KINDS};

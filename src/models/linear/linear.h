@@ -1,6 +1,7 @@
 /* The linear network with hidden units (docs/linear.md). */
 #pragma once
 
+#include "models/linear/network.h"
 #include "models/model.h"
 
 extern const model_kind LINEAR;
@@ -25,14 +26,6 @@ double linear_publish_bytes(const void *context);
 status linear_differentiate(const problem *job, const bundle *stored, bundle *out, failure *error);
 status linear_predict(const problem *job, const bundle *stored, bundle *out, failure *error);
 status linear_simulate(const problem *job, bundle *out, failure *error);
-void linear_verdict(size_t chosen, const rival_margin *margins, char *sentence, size_t bytes);
-double linear_offset_handicap(size_t factors, double rows, double columns);
 
 /* What predict takes on one rank, less its results for each row. Local. */
-double linear_predict_bytes(size_t units, size_t factors, size_t hidden);
-
-/* A regression's squared residuals in new rows, over those in the rows that it was fitted to. */
-double linear_optimism(double factors, double rows);
-
-/* The order of LINEAR's rivals, and so of the margins. */
-enum { RIVAL_PLAIN, RIVAL_OFFSET };
+double linear_predict_bytes(network shape);

@@ -28,8 +28,8 @@ static void find_unexplained_mean(const recordings *data, const network *net, sc
     matrix_multiply(-1, t, U, 1, mat(d, 1, m));
 }
 
-/* The mean of the hidden inputs over the rows is (F0'F0 + sy / (sl + n tau^2) I)^-1 F0' d, and mu0
- * is the share n tau^2 / (sl + n tau^2) of that. */
+/* The mean of the hidden inputs over the rows is (B'NB + s / (sl + n tau^2) I)^-1 F0' diag(s / sy)
+ * d, and mu0 is the share n tau^2 / (sl + n tau^2) of that. */
 static bool fit_hidden_mean(const recordings *data, network *net, scratch room) {
     const size_t K = net->factors, H = net->hidden;
     double *d = scratch_list(&room);
@@ -40,13 +40,15 @@ static bool fit_hidden_mean(const recordings *data, network *net, scratch room) 
     const matrix B = network_coupling(net), mu0 = mat(net->hidden_mean, 1, H);
     const matrix N = scratch_small(&room, K, K), NB = scratch_small(&room, K, H);
     const matrix L = scratch_small(&room, H, H), along = scratch_small(&room, 1, K);
-    network_overlap(net, N, NB);
+    const matrix weighed = network_weighed_basis(net, scratch_wide(&room, K, net->units).at);
+    network_overlap(net, weighed, N, NB);
     matrix_multiply(1, transposed(B), NB, 0, L);
     for (size_t h = 0; h < H; h++)
-        L.at[h * H + h] += RELATIVE_RIDGE * L.at[h * H + h] + net->noise[0] / total_var;
+        L.at[h * H + h] +=
+            RELATIVE_RIDGE * L.at[h * H + h] + network_reference_noise(net) / total_var;
     if (!matrix_cholesky(L))
         return false;
-    matrix_multiply(1, mat(d, 1, net->units), transposed(network_basis(net)), 0, along);
+    matrix_multiply(1, mat(d, 1, net->units), transposed(weighed), 0, along);
     matrix_multiply(data->rows * prior_var / total_var, along, B, 0, mu0);
     matrix_triangular_solve(FROM_RIGHT, transposed(L), mu0);
     matrix_triangular_solve(FROM_RIGHT, L, mu0);
@@ -54,7 +56,8 @@ static bool fit_hidden_mean(const recordings *data, network *net, scratch room) 
 }
 
 bool means_fit(const recordings *data, network *net, scratch room) {
-    if (net->per_unit)
-        find_unexplained_mean(data, net, room, net->offset);
-    return net->hidden == 0 || fit_hidden_mean(data, net, room);
+    if (!net->has.offsets)
+        return net->hidden == 0 || fit_hidden_mean(data, net, room);
+    find_unexplained_mean(data, net, room, net->offset);
+    return true;
 }

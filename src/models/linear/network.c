@@ -28,8 +28,9 @@ void network_to_loadings(const network *net, matrix A) {
 /* A rotation of the factors, or of the hidden units, changes nothing and is not counted. */
 double network_parameters(const network *net) {
     const double m = (double)net->units, K = (double)net->factors, H = (double)net->hidden;
-    const double of_factors = m * K - K * (K - 1) / 2, of_hidden = K * H - H * (H - 1) / 2 + H;
-    return of_factors + of_hidden + 1 + (net->per_unit ? 2 * m : 1);
+    const double of_factors = m * K - K * (K - 1) / 2, of_hidden = K * H - H * (H - 1) / 2;
+    const double of_means = net->has.offsets ? m : H; /* offsets leave mu0 nothing to do */
+    return of_factors + of_hidden + of_means + 1 + (double)network_noises(net);
 }
 
 void network_baseline(const network *net, scratch room, double *baseline) {
@@ -49,7 +50,17 @@ void network_hidden_variance(const network *net, scratch room, double *variance)
     }
 }
 
-void network_overlap(const network *net, matrix N, matrix NB) {
-    matrix_multiply(1, network_basis(net), transposed(network_basis(net)), 0, N);
+matrix network_weighed_basis(const network *net, double *spare) {
+    const size_t m = net->units;
+    if (!net->has.unit_noises)
+        return network_basis(net);
+    for (size_t k = 0; k < net->factors; k++)
+        for (size_t i = 0; i < m; i++)
+            spare[k * m + i] = net->basis[k * m + i] / net->noise[i];
+    return mat(spare, net->factors, m);
+}
+
+void network_overlap(const network *net, matrix weighed, matrix N, matrix NB) {
+    matrix_multiply(1, weighed, transposed(network_basis(net)), 0, N);
     matrix_multiply(1, N, network_coupling(net), 0, NB);
 }

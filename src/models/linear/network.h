@@ -7,28 +7,42 @@
 
 #include "models/linear/scratch.h"
 
+/* What --offsets and --noise-model column add. */
+typedef struct {
+    bool offsets, unit_noises;
+} network_parts;
+
 typedef struct {
     size_t units, factors, hidden; /* m, K, H; the last two may shrink after creation */
-    bool per_unit;                 /* an offset and a noise variance for each unit; H is then 0 */
-    double *basis;                 /* U [K, m] */
-    double *gain;                  /* M [K, K], symmetric */
-    double *coupling;              /* B [K, H] */
-    double *observed_mean;         /* mu1 [m] */
-    double *hidden_mean;           /* mu0 [H] */
-    double *offset;                /* [m]; 0 unless per_unit */
-    double *noise;                 /* sy [network_noises] */
-    double diagonal, input_var;    /* sigma^2, sl */
+    network_parts has;
+    double *basis;              /* U [K, m] */
+    double *gain;               /* M [K, K], symmetric */
+    double *coupling;           /* B [K, H] */
+    double *observed_mean;      /* mu1 [m] */
+    double *hidden_mean;        /* mu0 [H] */
+    double *offset;             /* [m]; 0 unless it has offsets */
+    double *noise;              /* sy [network_noises] */
+    double diagonal, input_var; /* sigma^2, sl */
 } network;
 
 /* Memory for a network of the sizes in `shape`. The caller checks the pool. */
 network network_create(network shape, pool *memory);
 
 static inline size_t network_noises(const network *net) {
-    return net->per_unit ? net->units : 1;
+    return net->has.unit_noises ? net->units : 1;
 }
 
 static inline double network_noise(const network *net, size_t unit) {
-    return net->noise[net->per_unit ? unit : 0];
+    return net->noise[net->has.unit_noises ? unit : 0];
+}
+
+static inline double network_mean_noise(const network *net) {
+    return vector_sum(net->noise, network_noises(net)) / (double)network_noises(net);
+}
+
+/* The noise s by which Woodbury's identity is scaled: sy where all units share it, else 1. */
+static inline double network_reference_noise(const network *net) {
+    return net->has.unit_noises ? 1 : net->noise[0];
 }
 
 static inline matrix network_basis(const network *net) {
@@ -56,5 +70,8 @@ void network_baseline(const network *net, scratch room, double *baseline);
 /* The diagonal of sl F0 F0' [m]. */
 void network_hidden_variance(const network *net, scratch room, double *variance);
 
-/* Sets N = U U' [K, K] and NB [K, H], from which F0'F0 = B' NB. */
-void network_overlap(const network *net, matrix N, matrix NB);
+/* U diag(s / sy). That is U itself if the noise is shared, and else is put in `spare` [K, m]. */
+matrix network_weighed_basis(const network *net, double *spare);
+
+/* From that basis, sets N = U diag(s / sy) U' [K, K] and NB [K, H]. B'NB is F0' diag(s / sy) F0. */
+void network_overlap(const network *net, matrix weighed, matrix N, matrix NB);

@@ -12,8 +12,10 @@ static bool sum_priors(fitter *self, position at, coordinates gradient, double *
     const chart view = position_chart(at);
     network *slope = &self->likely.slope;
     *log_prior = means_log_prior(&self->data, &self->net);
-    if (self->net.per_unit)
-        priors_add_noises(&self->net, at.most.factors + 1, log_prior, slope);
+    if (fitter_frees_noises(self))
+        priors_add_noise_guard(&self->net, log_prior, slope);
+    if (self->plan.is_rival)
+        priors_add_rival_noises(&self->net, at.most.factors + 1, log_prior, slope);
     return *view.with_prior == 0 ||
            priors_add_relevance(view.prior, &self->net, position_blocks(at, at.x).gain_cholesky,
                                 self->room, log_prior, slope, gradient.gain_cholesky);

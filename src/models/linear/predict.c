@@ -56,9 +56,8 @@ static void take_work_space(predictor *self, pool *memory) {
     self->unit_var = pool_doubles(memory, self->net.units, 1);
 }
 
-double linear_predict_bytes(size_t units, size_t factors, size_t hidden) {
+double linear_predict_bytes(network shape) {
     pool untouched = {0};
-    const network shape = {.units = units, .factors = factors, .hidden = hidden};
     predictor self = {.net = network_create(shape, &untouched)};
     take_work_space(&self, &untouched);
     const double bytes = untouched.bytes;

@@ -2,6 +2,8 @@
 
 #include "base/numbers.h"
 
+#define IMAGINED_ROWS 2.0
+
 /* -1/2 tr(T C^-1 T' U diag(alpha) U') */
 static double observed_term(relevance prior, matrix U, matrix T, scratch room, matrix U_slope,
                             matrix T_slope) {
@@ -73,8 +75,23 @@ bool priors_add_relevance(relevance prior, const network *net, matrix T, scratch
     return done;
 }
 
-void priors_add_noises(const network *net, size_t imagined_rows, double *log_prior,
-                       network *slope) {
+/* -w sum_i g / sy_i, where g is the geometric mean. As one sy falls, this outgrows any gain in the
+ * likelihood, which is only logarithmic. */
+void priors_add_noise_guard(const network *net, double *log_prior, network *slope) {
+    const double m = (double)net->units, weight = IMAGINED_ROWS / 2;
+    double mean_log = 0, mean_ratio = 0;
+    for (size_t i = 0; i < net->units; i++)
+        mean_log += log(net->noise[i]) / m;
+    const double typical = exp(mean_log);
+    for (size_t i = 0; i < net->units; i++)
+        mean_ratio += typical / net->noise[i] / m;
+    for (size_t i = 0; i < net->units; i++)
+        slope->noise[i] += weight * (typical / net->noise[i] - mean_ratio) / net->noise[i];
+    *log_prior -= weight * m * (mean_ratio - 1);
+}
+
+void priors_add_rival_noises(const network *net, size_t imagined_rows, double *log_prior,
+                             network *slope) {
     const double weight = (double)imagined_rows / 2;
     double mean_precision = 0, sum = 0;
     for (size_t i = 0; i < net->units; i++)

@@ -10,7 +10,11 @@
 bool priors_add_relevance(relevance prior, const network *net, matrix T, scratch room,
                           double *log_prior, network *slope, matrix T_slope);
 
-/* With few rows a factor can fit one unit exactly, and that unit's own noise would vanish. So each
- * unit gets some imagined rows whose variance is the harmonic mean of all the noises. Adds this
- * prior to `log_prior`, and its derivatives to `slope`. */
-void priors_add_noises(const network *net, size_t imagined_rows, double *log_prior, network *slope);
+/* A factor or a hidden unit can fit one unit exactly, whose own noise would then vanish. So each
+ * unit gets imagined rows whose variance is the geometric mean of all the noises (docs/linear.md,
+ * eq. 10). Adds this prior to `log_prior`, and its derivatives to `slope`. */
+void priors_add_noise_guard(const network *net, double *log_prior, network *slope);
+
+/* The same for LINEAR_OFFSET, which has no hidden units and takes the harmonic mean. */
+void priors_add_rival_noises(const network *net, size_t imagined_rows, double *log_prior,
+                             network *slope);

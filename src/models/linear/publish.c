@@ -92,12 +92,16 @@ static void put_parameters(const fitter *self, bundle *out) {
     put_scaled(out, "params/observed_mean", net->observed_mean, m, m, input);
     bundle_put_number(out, "params/diagonal", scale_ratio(self) * net->diagonal);
     bundle_put_number(out, "params/input_var", square(input));
-    if (net->per_unit) {
+    if (self->plan.is_rival) {
         put_scaled(out, "params/offset", net->offset, m, m, output);
         put_scaled(out, "params/noise_var", net->noise, m, m, square(output));
     } else {
         put_scaled(out, "params/hidden_mean", net->hidden_mean, net->hidden, rows - m, input);
-        bundle_put_number(out, "params/noise_var", square(output) * net->noise[0]);
+        bundle_put_number(out, "params/noise_var", square(output) * network_mean_noise(net));
+        if (net->has.offsets)
+            put_scaled(out, "params/output_offset", net->offset, m, m, output);
+        if (net->has.unit_noises)
+            put_scaled(out, "params/column_noise", net->noise, m, m, 1 / network_mean_noise(net));
     }
     put_active(out, "active_hidden", net->hidden, self->plan.asked_hidden);
     put_active(out, "active_factors", net->factors, columns);
@@ -107,8 +111,9 @@ static void put_parameters(const fitter *self, bundle *out) {
  * and a hidden scale could beat it merely by being less sure. */
 static void widen_noises(fitter *self) {
     network *net = &self->net;
+    const double n = self->data.rows, fitted = (double)net->factors + 1;
     for (size_t i = 0; i < net->units; i++)
-        net->noise[i] *= linear_optimism((double)net->factors, self->data.rows);
+        net->noise[i] *= (n + fitted) / fmax(n - fitted, 1);
 }
 
 status linear_publish(void *context, double *x, bundle *out, failure *error) {
@@ -122,7 +127,7 @@ status linear_publish(void *context, double *x, bundle *out, failure *error) {
     TRY(comm_check_pool(ranks, &out->memory, error));
     TRY(comm_agree(ranks, done ? STATUS_OK : BREAK_DOWN(error, "the fitted A cannot be decomposed"),
                    error));
-    if (self->net.per_unit)
+    if (self->plan.is_rival)
         widen_noises(self);
     if (!likelihood_evaluate_at_best_means(&self->likely, &self->net, self->room))
         return BREAK_DOWN(error, "the likelihood of the fitted A is not finite");

@@ -11,9 +11,11 @@
 static void find_stiffness(const network *net, double *stiffness) {
     for (size_t k = 0; k < net->factors; k++) {
         const double *u = net->basis + k * net->units, *b = net->coupling + k * net->hidden;
-        stiffness[k] = net->per_unit ? 0 : 1 / (net->noise[0] + vector_dot(b, b, net->hidden));
-        for (size_t i = 0; i < net->units && net->per_unit; i++)
-            stiffness[k] += square(u[i]) / net->noise[i];
+        double precision = 0;
+        for (size_t i = 0; i < net->units && net->has.unit_noises; i++)
+            precision += square(u[i]) / net->noise[i];
+        const double noise = net->has.unit_noises ? 1 / precision : net->noise[0];
+        stiffness[k] = 1 / (noise + vector_dot(b, b, net->hidden));
     }
 }
 
@@ -98,7 +100,7 @@ static void reach_of_coupling(const fitter *self, chart view, const double *stif
 static void reach_of_variances(const fitter *self, coordinates x, coordinates gradient,
                                coordinates reach) {
     const network *net = &self->net;
-    const double cells = net->per_unit ? self->data.rows : recordings_cells(&self->data);
+    const double cells = net->has.unit_noises ? self->data.rows : recordings_cells(&self->data);
     double information = 0;
     for (size_t i = 0; i < net->units; i++)
         information += self->data.x.squares[i] / network_noise(net, i);

@@ -53,6 +53,21 @@ static bool orthonormalize_basis(draft self, scratch room) {
     return true;
 }
 
+/* U becomes L^-1 U, where L L' = U diag(1 / sy) U'. Lengths in this basis count noisy units less.
+ */
+static bool whiten_basis(draft self, scratch room) {
+    const matrix U = network_basis(self.net), white = scratch_wide(&room, U.rows, U.columns);
+    const matrix L = scratch_small(&room, U.rows, U.rows), C = scratch_small(&room, U.rows, U.rows);
+    matrix_multiply(1, network_weighed_basis(self.net, white.at), transposed(U), 0, L);
+    if (!matrix_cholesky(L))
+        return false;
+    matrix_copy(U, white);
+    matrix_triangular_solve(FROM_LEFT, L, white);
+    matrix_transpose(L, C);
+    change_basis(self, white, C, room);
+    return true;
+}
+
 /* The principal axes of the factors' activity, strongest first, in the rows of `axes`. */
 static bool find_activity_axes(draft self, scratch room, matrix axes) {
     matrix_copy(mat(self.activity_squares, axes.rows, axes.rows), axes);
@@ -180,25 +195,36 @@ static bool reshape_on_root(fitter *fit, drop wanted, position to) {
     const draft self = {net, activity_squares.at};
     if (!orthonormalize_basis(self, room))
         return false;
+    const bool weighs_units = wanted != DROP_NOTHING && fitter_frees_noises(fit);
+    if (weighs_units && !whiten_basis(self, room))
+        return false;
     if (wanted == DROP_FACTOR && !drop_weakest_factor(self, room))
         return false;
     if (wanted == DROP_HIDDEN_UNIT && !silence_weakest_unit(net, room))
+        return false;
+    if (weighs_units && !orthonormalize_basis(self, room))
         return false;
     return align_with_hidden_units(self, min_size(hidden_left, net->factors), room) &&
            write_position(&fit->data, self, room, to) &&
            all_finite(to.x, position_x_length(to.most));
 }
 
-/* What was dropped has become noise, so raise sy to sum e^2 / cells, as it is at a maximum. */
+/* What was dropped has become noise, so raise sy to its best value. A shared one is sum e^2 /
+ * cells. */
 static void absorb_in_noise(fitter *self, position at) {
+    const network *net = &self->net;
     if (!fitter_evaluate(self, at))
         return;
-    const double noise =
-        vector_sum(self->likely.squares.residual, self->net.units) / self->likely.noise_cells;
+    const double shared =
+        vector_sum(self->likely.squares.residual, net->units) / self->likely.noise_cells;
     double *log_noise = position_blocks(at, at.x).log_noise;
-    if (isfinite(noise) && noise > self->net.noise[0])
-        *log_noise = position_log_variance(noise);
-    comm_broadcast(self->data.ranks, log_noise, sizeof *log_noise);
+    for (size_t i = 0; i < network_noises(net); i++) {
+        const double noise =
+            net->has.unit_noises ? likelihood_best_noise(&self->likely, net, i) : shared;
+        if (isfinite(noise) && noise > net->noise[i])
+            log_noise[i] = position_log_variance(noise);
+    }
+    comm_broadcast(self->data.ranks, log_noise, network_noises(net) * sizeof *log_noise);
 }
 
 bool reshape_network(fitter *self, drop wanted, position to) {
@@ -207,7 +233,7 @@ bool reshape_network(fitter *self, drop wanted, position to) {
     comm_broadcast(ranks, &done, sizeof done);
     comm_broadcast(ranks, to.x, position_x_length(to.most) * sizeof(double));
     comm_broadcast(ranks, to.chart_numbers, position_chart_length(to.most) * sizeof(double));
-    if (done && wanted != DROP_NOTHING && !self->net.per_unit)
+    if (done && wanted != DROP_NOTHING && !self->plan.is_rival)
         absorb_in_noise(self, to);
     return done;
 }

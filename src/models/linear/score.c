@@ -28,7 +28,7 @@ static bool find_bending_charge(const fitter *self, double *charge) {
     const matrix L = mat(self->likely.inferred.precision_cholesky, H, H);
     const matrix wider = scratch_small(&room, H, H);
     matrix_multiply(1, L, transposed(L), 0, wider);
-    matrix_add_to_diagonal(excess * net->noise[0], wider);
+    matrix_add_to_diagonal(excess * network_reference_noise(net), wider);
     if (!matrix_cholesky(wider))
         return false;
     *charge = (n - (double)K) *

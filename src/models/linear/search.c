@@ -95,10 +95,12 @@ static review end_relevance_climb(fitter *self, position at) {
     return REVIEW_RESTART;
 }
 
-/* With inputs far from 0, a climb can crawl for a long time and then leap. Its pace then says
- * nothing of where it will end, and an attempt is given up only when it levels off. */
-static bool is_hopeless(const recordings *data, const climb *so_far, double deficit) {
+/* With inputs far from 0 and no offsets, a climb can crawl for a long time and then leap. Its pace
+ * then says nothing of where it will end, and an attempt is given up only when it levels off. */
+static bool is_hopeless(const fitter *self, const climb *so_far, double deficit) {
+    const recordings *data = &self->data;
     const bool pace_is_telling =
+        self->net.has.offsets ||
         recordings_squared_input_mean(data) < square(FAR_FROM_ZERO) * (double)data->units;
     const bool could_catch_up = deficit < PATIENT_STEPS * so_far->gain;
     return has_levelled_off(so_far) || (pace_is_telling && !could_catch_up);
@@ -121,7 +123,7 @@ static review review_attempt(fitter *self, position at, const climb *so_far) {
         begin_relevance(self, at);
         return REVIEW_RESTART;
     }
-    if (is_hopeless(&self->data, so_far, deficit))
+    if (is_hopeless(self, so_far, deficit))
         return give_up_attempt(self, at);
     if (so_far->steps < CLIMB_STEPS)
         return REVIEW_CONTINUE;

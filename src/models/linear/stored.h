@@ -4,6 +4,12 @@
 #include "models/linear/network.h"
 #include "models/model.h"
 
+/* Whether the file is LINEAR_OFFSET's, which has its own names for the offsets and the noises.
+ * Local. */
+static inline bool stored_is_rival(const bundle *stored) {
+    return bundle_find(stored, "params/offset") != NULL;
+}
+
 /* The network borrows from `stored`. Collective. */
 status stored_network(const problem *job, const bundle *stored, pool *memory, network *net,
                       failure *error);

@@ -3,5 +3,5 @@
 
 #include "models/linear/fitter.h"
 
-/* Puts `explained`, `hidden_share` and summary/ for self->net. Collective. */
+/* Puts `explained`, `hidden_share`, verdict/ and summary/ for self->net. Collective. */
 status summary_put(fitter *self, bundle *out, failure *error);

@@ -1,5 +1,7 @@
 #include "models/linear/warnings.h"
 
+#include <stdio.h>
+
 #define WARNINGS "summary/warnings"
 #define ADVICE "summary/advice"
 
@@ -17,21 +19,31 @@ const char *warnings_doubt(const fitter *fit, const diagnosis *found) {
         return "a free regression fits much better than the network";
     if (found->noise_at_floor && found->varying > 0)
         return "the noise variance is at or near its floor";
+    if (found->repeated.count > 0 && found->varying > 0)
+        return "some outputs repeat each other";
     return NULL;
 }
 
+const char *warnings_mimicked(const fitter *fit) {
+    const network_parts has = fit->net.has;
+    if (has.offsets)
+        return has.unit_noises ? NULL : "unequal noise";
+    return has.unit_noises ? "baselines" : "baselines or unequal noise";
+}
+
 static void advise_on_hidden_units(const fitter *fit, const diagnosis *found, bundle *out) {
-    if (warnings_doubt(fit, found))
-        return;
-    if (fit->plan.ard && found->varying < found->hidden)
-        bundle_add_line(out, ADVICE,
-                        "The model has no intercept. Subtract each unit's resting baseline from "
-                        "both tables, and fit again.");
-    if (found->varying > 0)
-        bundle_add_line(
-            out, ADVICE,
-            "Hidden units can also stand in for a baseline or for unequal noise. Before "
-            "concluding that units are missing, test that with ardent sweep.");
+    const network_parts has = fit->net.has;
+    const char *mimicked = warnings_mimicked(fit);
+    const bool may_mimic = found->varying > 0 || (found->hidden > 0 && !has.offsets);
+    if (mimicked && (may_mimic || found->regression.misfit)) {
+        char line[2 * sizeof(phrase)];
+        snprintf(line, sizeof line, "So that no hidden unit stands in for %s, run again with%s%s.",
+                 mimicked, has.offsets ? "" : " --offsets",
+                 has.unit_noises ? "" : " --noise-model column");
+        verdict_advise(out, line);
+    }
+    if (found->judged.says == ANSWER_MISSING && fit->plan.asked_hidden == 0 && !fit->plan.is_rival)
+        bundle_add_line(out, ADVICE, "To count the missing units, raise --hidden.");
 }
 
 /* Without ARD. */
@@ -61,7 +73,8 @@ static void warn_of_limits(const size_plan *plan, const diagnosis *found, bundle
             text_plural(K),
             K == plan->asked_factors ? "raise --factors"
                                      : "it is half the number of rows, so record more of them");
-    if (found->varying > 0 && H == plan->asked_hidden && H < K)
+    if (found->judged.says == ANSWER_MISSING && found->varying > 0 && H == plan->asked_hidden &&
+        H < K)
         bundle_add_line(out, WARNINGS,
                         "The limit of %zu hidden unit%s was reached, and there may be more: raise "
                         "--hidden.",
@@ -78,6 +91,18 @@ static void warn_of_copies(const problem *job, copies copied, bundle *out) {
                     problem_inputs(job)->source, copied.count > 1 ? "for one, " : "",
                     text_name_or_number(&problem_data(job)->column_names, copied.output).text,
                     text_name_or_number(&problem_inputs(job)->column_names, copied.input).text);
+}
+
+static void warn_of_twins(const table *data, twins repeated, bundle *out) {
+    bundle_add_line(
+        out, WARNINGS,
+        "%s has %zu column%s that only repeat%s another (%s%s repeats %s). The verdict "
+        "counts such an output once, but the fit takes its noise for hidden input: keep "
+        "one of each in both tables.",
+        data->source, repeated.count, text_plural(repeated.count), repeated.count == 1 ? "s" : "",
+        repeated.count > 1 ? "for one, " : "",
+        text_name_or_number(&data->column_names, repeated.unit).text,
+        text_name_or_number(&data->column_names, repeated.original).text);
 }
 
 static void warn_of_misfit(comparison regression, bundle *out) {
@@ -115,6 +140,8 @@ void warnings_put(const fitter *fit, const diagnosis *found, bundle *out) {
         warn_of_limits(&fit->plan, found, out);
     if (found->copied.count > 0)
         warn_of_copies(job, found->copied, out);
+    if (found->repeated.count > 0)
+        warn_of_twins(problem_data(job), found->repeated, out);
     if (found->regression.exact && found->copied.count < fit->data.units)
         bundle_add_line(out, WARNINGS,
                         "%s is an exact linear function of %s, which leaves nothing for noise or "

@@ -1,0 +1,212 @@
+/* The outputs less each unit's own input are a few shared patterns over the rows, plus noise. So a
+ * unit's noise is at most what the other units cannot predict of it, and a row's likewise. */
+#include "models/linear/verdict/panel.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+
+enum {
+    ROUNDS = 12, /* each lowers the noises towards their fixed point */
+    ROUNDS_BEFORE_WEIGHTS = 2
+};
+/* A shared pattern is halved when it is so many times stronger than noise. With less, the filter
+ * would also take out the noise's own patterns, and leave too few to measure it by. */
+#define RIDGE 4.0
+#define LEAST_NOISE_SHARE 1e-10 /* of a unit's variance, so that the filter can be factored */
+
+panel panel_create(const problem *job, global_row rows, pool *memory) {
+    const size_t n = rows < PANEL_ROWS ? rows : PANEL_ROWS;
+    const shard units = comm_shard(job->ranks, problem_data(job)->columns);
+    return (panel){.rows = n,
+                   .units = units,
+                   .X = mat(pool_doubles(memory, units.count, n), units.count, n),
+                   .Y = mat(pool_doubles(memory, units.count, n), units.count, n),
+                   .row_weight = pool_doubles(memory, n, 1),
+                   .noise = pool_doubles(memory, units.count, 1),
+                   .own_gain = pool_doubles(memory, units.count, 1),
+                   .filter = pool_doubles(memory, n, n),
+                   .square = pool_doubles(memory, n, n),
+                   .blocks = pool_doubles(memory, (size_t)3 * PANEL_BLOCK, n),
+                   .row_sums = pool_doubles(memory, n + 2, 1)};
+}
+
+static matrix block_of(const panel *self, size_t which, size_t units) {
+    return mat(self->blocks + which * PANEL_BLOCK * self->rows, units, self->rows);
+}
+
+static double *line_of(matrix A, size_t row) {
+    return A.at + row * A.stride;
+}
+
+/* Multiplies the rows by `factor` [n], which is already part of their weights w, and then takes out
+ * the weighted mean, which lies along w. A null factor is 1. */
+static void weigh_and_centre(const panel *self, const double *factor, matrix table) {
+    const size_t n = self->rows;
+    const double *w = self->row_weight, length = vector_dot(w, w, n);
+    for (size_t unit = 0; unit < table.rows; unit++) {
+        double *line = line_of(table, unit);
+        for (size_t row = 0; factor && row < n; row++)
+            line[row] *= factor[row];
+        vector_add(-vector_dot(line, w, n) / length, w, n, line);
+    }
+}
+
+/* `before` counts the rows in use on earlier ranks. A twin, or a constant output, stays 0. */
+static void gather_table(const panel *self, const specimen *from, global_row before,
+                         table_role role, matrix to) {
+    const table *source = problem_table(from->job, role);
+    const size_t m = from->units, n = self->rows;
+    for (size_t first = 0; first < m; first += PANEL_BLOCK) {
+        const matrix block = block_of(self, 0, min_size(PANEL_BLOCK, m - first));
+        global_row index = before;
+        matrix_zero(block);
+        for (size_t row = 0; row < source->rows.count; index += from->uses_row[row++]) {
+            const size_t place = index * n / from->rows;
+            if (!from->uses_row[row] || (index + 1) * n / from->rows == place)
+                continue;
+            for (size_t i = 0; i < block.rows; i++)
+                line_of(block, i)[place] = source->values[row * m + first + i];
+        }
+        comm_sum(from->job->ranks, block.at, block.rows * n);
+        for (size_t unit = first; unit < first + block.rows; unit++)
+            if (shard_holds(self->units, unit) && !from->is_twin[unit] &&
+                !(role == TABLE_DATA && from->is_constant[unit]))
+                matrix_copy(matrix_rows(block, unit - first, 1),
+                            matrix_rows(to, unit - self->units.first, 1));
+    }
+    weigh_and_centre(self, NULL, to);
+    weigh_and_centre(self, NULL, to); /* corrects the rounding of a large mean */
+}
+
+static double variance_of(const panel *self, size_t unit) {
+    const double *y = line_of(self->Y, unit);
+    return vector_dot(y, y, self->rows) / (double)(self->rows - 1);
+}
+
+void panel_gather(panel *self, const specimen *from) {
+    const comm *ranks = from->job->ranks;
+    size_t used = 0;
+    for (size_t row = 0; row < problem_data(from->job)->rows.count; row++)
+        used += from->uses_row[row];
+    const global_row before = comm_shard_of_counts(ranks, used).first;
+    for (size_t row = 0; row < self->rows; row++)
+        self->row_weight[row] = 1;
+    gather_table(self, from, before, TABLE_INPUTS, self->X);
+    gather_table(self, from, before, TABLE_DATA, self->Y);
+    uint64_t varying = 0;
+    for (size_t unit = 0; unit < self->units.count; unit++) {
+        self->noise[unit] = variance_of(self, unit);
+        varying += self->noise[unit] > 0;
+    }
+    comm_sum_integers(ranks, &varying, 1);
+    self->varying = varying;
+}
+
+/* z = (y - own gain x) / sqrt(RIDGE m noise), for the units from `first` on. */
+static matrix standardize(const panel *self, size_t first) {
+    const matrix Z = block_of(self, 0, min_size(PANEL_BLOCK, self->units.count - first));
+    for (size_t i = 0, unit = first; i < Z.rows; i++, unit++) {
+        const double spread = sqrt(RIDGE * (double)self->varying * self->noise[unit]);
+        matrix_copy(matrix_rows(self->Y, unit, 1), matrix_rows(Z, i, 1));
+        vector_add(-self->own_gain[unit], line_of(self->X, unit), self->rows, line_of(Z, i));
+        matrix_scale(spread > 0 ? 1 / spread : 0, matrix_rows(Z, i, 1));
+    }
+    return Z;
+}
+
+/* Q = (I + Z'Z)^-1, less its part along w. Collective, but may be false on one rank alone. */
+static bool find_filter(const panel *self, const comm *ranks) {
+    const size_t n = self->rows;
+    const matrix L = mat(self->square, n, n), Q = mat(self->filter, n, n);
+    const matrix w = mat(self->row_weight, n, 1);
+    matrix_zero(L);
+    for (size_t first = 0; first < self->units.count; first += PANEL_BLOCK)
+        matrix_gram(1, transposed(standardize(self, first)), 1, L);
+    comm_sum(ranks, L.at, n * n);
+    matrix_add_to_diagonal(1, L);
+    if (!matrix_cholesky(L))
+        return false;
+    matrix_triangular_invert(L);
+    matrix_multiply(1, transposed(L), L, 0, Q);
+    matrix_multiply(-1 / vector_dot(w.at, w.at, n), w, transposed(w), 1, Q);
+    return true;
+}
+
+/* A ridge regression on the other units leaves e = Q z / (1 - z'Q z) of this one, and e_n / Q_nn of
+ * a cell whose row is left out too. `e` comes as Q z, and `f` is Q x. */
+static void measure_unit(panel *self, size_t unit, const double *z, double *e, const double *f,
+                         double freedom) {
+    const size_t n = self->rows;
+    const double spread = sqrt(RIDGE * (double)self->varying * self->noise[unit]);
+    const double left_out = spread / fmax(1 - vector_dot(e, z, n), LEAST_NOISE_SHARE);
+    const double input = vector_dot(f, f, n), gain = input > 0 ? vector_dot(f, e, n) / input : 0;
+    self->own_gain[unit] += gain * spread;
+    vector_add(-gain, f, n, e);
+    self->noise[unit] = fmax(square(left_out) * vector_dot(e, e, n) / freedom,
+                             LEAST_NOISE_SHARE * variance_of(self, unit));
+    for (size_t row = 0; row < n; row++)
+        e[row] /= fmax(self->filter[row * n + row], LEAST_NOISE_SHARE);
+    const double squares = vector_dot(e, e, n);
+    if (!(squares > 0))
+        return;
+    for (size_t row = 0; row < n; row++)
+        self->row_sums[row] += square(e[row]) / squares;
+    self->row_sums[n] += vector_dot(e, e + 1, n - 1) / squares;
+    self->row_sums[n + 1]++;
+}
+
+/* Sets the noises. Sums over units each row's share of their errors, the errors' correlation
+ * between neighbouring rows, and 1. Collective. */
+static void measure_units(panel *self, const comm *ranks) {
+    const size_t n = self->rows;
+    const matrix Q = mat(self->filter, n, n);
+    const double freedom = vector_dot(Q.at, Q.at, n * n) * (double)(n - 2) / (double)(n - 1);
+    memset(self->row_sums, 0, (n + 2) * sizeof *self->row_sums);
+    for (size_t first = 0; first < self->units.count; first += PANEL_BLOCK) {
+        const matrix Z = standardize(self, first);
+        const matrix E = block_of(self, 1, Z.rows), F = block_of(self, 2, Z.rows);
+        matrix_multiply(1, Z, Q, 0, E);
+        matrix_multiply(1, matrix_rows(self->X, first, Z.rows), Q, 0, F);
+        for (size_t i = 0; i < Z.rows; i++)
+            if (self->noise[first + i] > 0)
+                measure_unit(self, first + i, line_of(Z, i), line_of(E, i), line_of(F, i), freedom);
+    }
+    comm_sum(ranks, self->row_sums, n + 2);
+    self->persistence = self->row_sums[n] / fmax(self->row_sums[n + 1], 1);
+}
+
+/* The rows' errors vary by 2 / m by chance, so only the excess over that is believed. */
+static void weigh_rows(panel *self) {
+    const size_t n = self->rows;
+    const double units = self->row_sums[n + 1];
+    double *level = self->row_sums, variance = 0;
+    if (units == 0)
+        return;
+    for (size_t row = 0; row < n; row++) {
+        level[row] *= (double)n / units;
+        variance += square(level[row] - 1) / (double)n;
+    }
+    const double belief = 1 - 2 / fmax(units * variance, 2);
+    for (size_t row = 0; row < n; row++) {
+        level[row] = 1 / sqrt(1 + belief * (level[row] - 1));
+        self->row_weight[row] *= level[row];
+    }
+    weigh_and_centre(self, level, self->X);
+    weigh_and_centre(self, level, self->Y);
+}
+
+status panel_find_noise(panel *self, const problem *job, failure *error) {
+    for (int round = 0; round < ROUNDS; round++) {
+        if (problem_gives_up(job))
+            return FAIL(error, "the verdict was stopped");
+        if (round > ROUNDS_BEFORE_WEIGHTS)
+            weigh_rows(self);
+        const bool done = find_filter(self, job->ranks);
+        TRY(comm_agree(job->ranks,
+                       done ? STATUS_OK : BREAK_DOWN(error, "the verdict cannot measure the noise"),
+                       error));
+        measure_units(self, job->ranks);
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,102 @@
+/* The test for tables with more rows than units. A hidden input correlates the units' residuals,
+ * which no linear map, baseline or unequal noise can. */
+#include "base/numbers.h"
+#include "models/linear/verdict/correlation.h"
+#include "models/linear/verdict/residuals.h"
+
+enum { MOST_ROWS_LEFT_OUT = 3, LEAST_FREEDOM_TO_SPARE = 5 };
+#define HEAVY_BY_CHANCE 0.05   /* about how often Gaussian rows have one that counts as heavy */
+#define LEAST_HEAVY_SHARE 0.02 /* of the top eigenvalue: a lighter row cannot decide the test */
+#define LEAST_NOISE_SHARE 0.01 /* of a residual, once what was found is taken out of it */
+
+typedef struct {
+    residuals left;
+    correlation_draws chance;
+    double *clarity; /* [m] */
+} tester;
+
+static tester tester_create(const problem *job, pool *memory) {
+    const size_t m = problem_data(job)->columns;
+    return (tester){.left = residuals_create(job, memory),
+                    .chance = correlation_create(m, memory),
+                    .clarity = pool_doubles(memory, m, 1)};
+}
+
+/* Rows that differ in noise, or resemble their neighbours, make chance correlations larger, as
+ * fewer rows would. The largest eigenvalue feels that more than one correlation does, the more so
+ * the more units there are to a row; the factor on the excess comes from simulation. */
+static size_t effective_rows(const residuals *left) {
+    const double persistence = square(left->persistence);
+    const double inflation = fmax(left->unevenness, 1) * (1 + persistence) / (1 - persistence);
+    const double crowding = 1 + 2 * sqrt((double)left->units / left->freedom);
+    return (size_t)fmax(round(left->freedom / (1 + crowding * (inflation - 1))), 1);
+}
+
+/* A Gaussian row's share is a Beta(1/2, (nu - 1)/2) variable. */
+static bool has_heavy_row(const residuals *left, const specimen *from) {
+    if (left->freedom < LEAST_FREEDOM_TO_SPARE)
+        return false;
+    const double limit = 1 - pow(HEAVY_BY_CHANCE / (double)from->rows, 2 / (left->freedom - 1));
+    return left->heaviest_share > fmax(limit, LEAST_HEAVY_SHARE);
+}
+
+static void leave_out(specimen *from, global_row row) {
+    const shard mine = problem_data(from->job)->rows;
+    if (shard_holds(mine, row))
+        from->uses_row[row - mine.first] = false;
+    from->rows--;
+}
+
+/* An input that was found is no part of the noise. */
+static double find_detectable(tester *self, const specimen *from, bool found) {
+    const residuals *left = &self->left;
+    const double units = (double)left->units;
+    const double excess = found ? (left->top - 1) * units / (units - 1) : 0;
+    const double fitted_away = left->freedom / (double)(from->rows - 1);
+    for (size_t i = 0, count = 0; i < from->units; i++)
+        if (left->weight[i] > 0)
+            self->clarity[count++] = square(left->weight[i]) * fitted_away /
+                                     fmax(1 - excess * square(left->leading[i]), LEAST_NOISE_SHARE);
+    return correlation_detectable(&self->chance, effective_rows(left), left->units, self->clarity);
+}
+
+/* One row that is noisy in many units is a hidden input too, but no sign of a missing unit. */
+static status test_with(specimen *from, pool *passing, evidence *out, failure *error) {
+    const comm *ranks = from->job->ranks;
+    tester self = tester_create(from->job, passing);
+    const residuals *left = &self.left;
+    TRY(comm_check_pool(ranks, passing, error));
+    global_row lone_row = NO_ROW;
+    for (int left_out = 0;; left_out++) {
+        TRY(residuals_regress(&self.left, from, error));
+        *out = (evidence){.p_value = 1, .detectable = 1, .units = left->units, .lone_row = NO_ROW};
+        if (left->units < 2)
+            return STATUS_OK;
+        TRY(residuals_survey(&self.left, from, error));
+        out->p_value =
+            correlation_p_value(&self.chance, effective_rows(left), left->units, left->top);
+        if (comm_least(ranks, left_out < MOST_ROWS_LEFT_OUT && has_heavy_row(left, from)) == 0)
+            break;
+        lone_row = out->p_value <= VERDICT_LEVEL ? left->heaviest : lone_row;
+        leave_out(from, left->heaviest);
+    }
+    const bool found = out->p_value <= VERDICT_LEVEL;
+    out->lone_row = found ? NO_ROW : lone_row;
+    out->detectable = find_detectable(&self, from, found);
+    return STATUS_OK;
+}
+
+status regression_test(specimen *from, evidence *out, failure *error) {
+    pool passing = {0};
+    const status result = test_with(from, &passing, out, error);
+    pool_free(&passing);
+    return result;
+}
+
+double regression_bytes(const problem *job) {
+    pool untouched = {0};
+    tester_create(job, &untouched);
+    const double bytes = untouched.bytes;
+    pool_free(&untouched);
+    return bytes;
+}

@@ -1,0 +1,36 @@
+/* What a free regression of the outputs on [1, inputs] leaves, over a specimen's rows. Each unit's
+ * residuals u are scaled to length 1, so that U'U is their correlation matrix. */
+#pragma once
+
+#include "linalg/matrix.h"
+#include "models/linear/verdict/evidence.h"
+
+typedef struct {
+    /* Work space, for rows [x | y]. */
+    double *mean, *scale; /* [2m] */
+    double *gram;         /* [2m, 2m]; then L of the inputs' block, and below it Y'X L^-T */
+    double *block;        /* [RESIDUAL_BLOCK, 2m] */
+    double *spare;        /* [m, m] */
+    double *edges;        /* [ranks, 2, m + 1] */
+
+    /* Set by residuals_regress. */
+    size_t units;    /* that have a residual of their own */
+    double *weight;  /* [m]: 1 / the length of each residual; 0 for the other units */
+    double top;      /* the largest eigenvalue of U'U */
+    double *leading; /* [m]: its eigenvector v */
+    double mean_square_correlation;
+
+    /* Set by residuals_survey. */
+    double freedom;      /* the independent rows that are left */
+    double unevenness;   /* E u_i^2 u_j^2, over its value for Gaussian rows: noisy rows raise it */
+    double persistence;  /* the correlation of neighbouring rows, apart from that along v */
+    global_row heaviest; /* the row that does most for `top` */
+    double heaviest_share;
+} residuals;
+
+/* Local. The caller checks the pool. */
+residuals residuals_create(const problem *job, pool *memory);
+
+/* Each makes a pass over the rows. The second needs 2 units or more. Collective. */
+status residuals_regress(residuals *self, const specimen *from, failure *error);
+status residuals_survey(residuals *self, const specimen *from, failure *error);

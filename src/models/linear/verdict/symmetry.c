@@ -1,0 +1,208 @@
+/* The test for tables with too few rows for a free regression. If Y = X W + E with a symmetric W of
+ * any rank, then D = X Y' - Y X' = X E' - E X' is noise alone. On the eigenvectors of
+ * X diag(noise) X', with the eigenvalues w, its entries are independent and have the variances
+ * w_j + w_k. A hidden input z that drives the units by f adds X f z' - z f'X', which has rank 2. */
+#include "base/numbers.h"
+#include "base/random.h"
+#include "linalg/decompose.h"
+#include "models/linear/verdict/chain.h"
+#include "models/linear/verdict/draws.h"
+#include "models/linear/verdict/panel.h"
+
+#define LEAST_EIGENVALUE 1e-10 /* of the largest: the inputs do not span the directions below */
+#define NOISE_MARGIN 2.0       /* over n: raises the noises, since they are only estimates */
+
+typedef struct {
+    panel rows;
+    double *axes, *D, *turned; /* [n, n] */
+    double *variances;         /* w [n] */
+    double *drive;             /* [n]: the variance of X f along each axis, at a strength of 1 */
+    double *hidden;            /* [n] */
+    chain drawn;
+    double *tops, *strengths; /* [NULL_DRAWS], [POWER_DRAWS] */
+} tester;
+
+static tester tester_create(const problem *job, global_row rows, pool *memory) {
+    const panel taken = panel_create(job, rows, memory);
+    const size_t n = taken.rows;
+    return (tester){.rows = taken,
+                    .axes = pool_doubles(memory, n, n),
+                    .D = pool_doubles(memory, n, n),
+                    .turned = pool_doubles(memory, n, n),
+                    .variances = pool_doubles(memory, n, 1),
+                    .drive = pool_doubles(memory, n, 1),
+                    .hidden = pool_doubles(memory, n, 1),
+                    .drawn = {.links = pool_doubles(memory, n, 1)},
+                    .tops = pool_doubles(memory, NULL_DRAWS, 1),
+                    .strengths = pool_doubles(memory, POWER_DRAWS, 1)};
+}
+
+/* Sets both tables to a mean square of 1, so that products of four cells stay in range. Collective.
+ */
+static void normalize(const panel *rows, const comm *ranks) {
+    const size_t cells = rows->units.count * rows->rows;
+    const matrix tables[] = {rows->X, rows->Y};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        double squares = vector_dot(tables[i].at, tables[i].at, cells);
+        comm_sum(ranks, &squares, 1);
+        const double mean = squares / ((double)rows->units.total * (double)rows->rows);
+        matrix_scale(mean > 0 ? 1 / sqrt(mean) : 0, tables[i]);
+        if (tables[i].at == rows->Y.at)
+            matrix_scale(mean > 0 ? 1 / mean : 0, mat(rows->noise, 1, rows->units.count));
+    }
+}
+
+/* sum_i variance_i x_i x_i', where the variance is a unit's noise, or else all of its output's.
+ * Collective. */
+static void sum_inputs(const panel *rows, const comm *ranks, bool of_noise, matrix sum) {
+    const size_t n = rows->rows;
+    matrix_zero(sum);
+    for (size_t first = 0; first < rows->units.count; first += PANEL_BLOCK) {
+        const matrix block = mat(rows->blocks, min_size(PANEL_BLOCK, rows->units.count - first), n);
+        for (size_t i = 0, unit = first; i < block.rows; i++, unit++) {
+            const double *y = matrix_rows(rows->Y, unit, 1).at;
+            const double variance =
+                of_noise ? rows->noise[unit] : vector_dot(y, y, n) / (double)(n - 1);
+            matrix_copy_scaled(sqrt(variance), matrix_rows(rows->X, unit, 1),
+                               matrix_rows(block, i, 1));
+        }
+        matrix_gram(1, transposed(block), 1, sum);
+    }
+    comm_sum(ranks, sum.at, n * n);
+    matrix_mirror(sum);
+}
+
+/* A = V A V', where V has the axes in its rows. */
+static void turn(const tester *self, matrix A) {
+    const matrix V = mat(self->axes, A.rows, A.rows), half = mat(self->turned, A.rows, A.rows);
+    matrix_multiply(1, V, A, 0, half);
+    matrix_multiply(1, half, transposed(V), 0, A);
+}
+
+/* Sets the axes and their variances, which include the margins. False if the inputs do not vary. */
+static bool find_axes(const tester *self) {
+    const size_t n = self->rows.rows;
+    const double persistence = square(self->rows.persistence);
+    const double margin = (1 + NOISE_MARGIN / (double)n) * (1 + persistence) / (1 - persistence);
+    if (!matrix_eigen(mat(self->axes, n, n), self->variances) || !(self->variances[0] > 0))
+        return false;
+    const double least = LEAST_EIGENVALUE * self->variances[0];
+    for (size_t j = 0; j < n; j++)
+        self->variances[j] = margin * fmax(self->variances[j], least);
+    return true;
+}
+
+/* The squares of the whitened D's largest singular value, and of its typical other entry. */
+static bool measure_asymmetry(const tester *self, matrix XY, double *top, double *typical) {
+    const size_t n = XY.rows;
+    const matrix D = mat(self->turned, n, n);
+    turn(self, XY);
+    for (size_t j = 0; j < n; j++)
+        for (size_t k = 0; k < n; k++)
+            D.at[j * n + k] = (XY.at[j * n + k] - XY.at[k * n + j]) /
+                              sqrt(self->variances[j] + self->variances[k]);
+    matrix_gram(1, D, 0, XY);
+    const double squares = matrix_trace(XY);
+    if (!matrix_leading_eigen(XY, top, self->hidden))
+        return false;
+    *typical = fmax(squares - 2 * *top, 0) / ((double)(n - 3) * (double)(n - 5));
+    return true;
+}
+
+/* One simulated D, with a hidden input whose strength is yet to be chosen. */
+typedef struct {
+    chain *drawn;
+    double signal;        /* its squared singular value at a strength of 1 */
+    double along, across; /* the first link's noise: with the signal, and squared, beside it */
+    double critical;
+} planting;
+
+static bool is_found(void *context, double strength) {
+    const planting *it = context;
+    it->drawn->links[0] = square(sqrt(strength * it->signal) + it->along) + it->across;
+    return chain_reaches(it->drawn, it->critical);
+}
+
+/* |X f z' - z f'X'|^2 / 2 after whitening, for a random f and z, less the terms that cancel. */
+static double draw_signal(const tester *self, size_t draw) {
+    const size_t n = self->rows.rows;
+    double signal = 0;
+    for (size_t k = 0; k + 1 < n; k++)
+        self->hidden[k] = square(random_normal(VERDICT_SEED, STREAM_PLANTED, draw, n + k));
+    for (size_t j = 0; j + 1 < n; j++) {
+        double sum = 0;
+        for (size_t k = 0; k + 1 < n; k++)
+            sum += k == j ? 0 : self->hidden[k] / (self->variances[j] + self->variances[k]);
+        signal +=
+            sum * self->drive[j] * square(random_normal(VERDICT_SEED, STREAM_PLANTED, draw, j));
+    }
+    return signal;
+}
+
+/* Where the noises were overestimated, D's entries are below 1, and help a signal less. */
+static double find_detectable(tester *self, double typical) {
+    const size_t size = self->rows.rows - 1;
+    const double level = fmax(fmin(typical, 1), LEAST_EIGENVALUE);
+    planting it = {.drawn = &self->drawn, .critical = draws_critical_value(self->tops) / level};
+    for (size_t draw = 0; draw < POWER_DRAWS; draw++) {
+        chain_draw_antisymmetric(&self->drawn, size, draw);
+        it.signal = draw_signal(self, draw) / level;
+        it.along = random_normal(VERDICT_SEED, STREAM_NULL_FACTORS, draw, 0);
+        it.across = random_chi_square(VERDICT_SEED, STREAM_NULL_FACTORS, draw, 1, size - 2);
+        self->strengths[draw] = draws_least_strength(is_found, &it);
+    }
+    return draws_detectable_share(self->strengths);
+}
+
+/* From the sums over units. It leaves `out` alone if there is nothing to test. Local. */
+static void judge(tester *self, matrix XY, matrix drive, evidence *out) {
+    const size_t n = self->rows.rows;
+    double top, typical;
+    if (!find_axes(self) || !measure_asymmetry(self, XY, &top, &typical))
+        return;
+    turn(self, drive);
+    for (size_t j = 0; j < n; j++)
+        self->drive[j] = fmax(drive.at[j * n + j], 0);
+    for (size_t draw = 0; draw < NULL_DRAWS; draw++) {
+        chain_draw_antisymmetric(&self->drawn, n - 1, draw); /* centring took one row */
+        self->tops[draw] = chain_top(&self->drawn);
+    }
+    out->p_value = draws_p_value(self->tops, top);
+    out->detectable = find_detectable(self, typical);
+}
+
+static status test_with(const specimen *from, pool *passing, evidence *out, failure *error) {
+    const comm *ranks = from->job->ranks;
+    tester self = tester_create(from->job, from->rows, passing);
+    TRY(comm_check_pool(ranks, passing, error));
+    panel *rows = &self.rows;
+    const size_t n = rows->rows;
+    panel_gather(rows, from);
+    *out = (evidence){.p_value = 1, .detectable = 1, .units = rows->varying, .lone_row = NO_ROW};
+    if (rows->varying < 2)
+        return STATUS_OK;
+    normalize(rows, ranks);
+    TRY(panel_find_noise(rows, from->job, error));
+    const matrix XY = mat(self.D, n, n), drive = mat(rows->square, n, n);
+    sum_inputs(rows, ranks, true, mat(self.axes, n, n));
+    sum_inputs(rows, ranks, false, drive);
+    matrix_multiply(1, transposed(rows->X), rows->Y, 0, XY);
+    comm_sum(ranks, XY.at, n * n);
+    judge(&self, XY, drive, out);
+    return STATUS_OK;
+}
+
+status symmetry_test(const specimen *from, evidence *out, failure *error) {
+    pool passing = {0};
+    const status result = test_with(from, &passing, out, error);
+    pool_free(&passing);
+    return result;
+}
+
+double symmetry_bytes(const problem *job) {
+    pool untouched = {0};
+    tester_create(job, problem_data(job)->rows.total, &untouched);
+    const double bytes = untouched.bytes;
+    pool_free(&untouched);
+    return bytes;
+}

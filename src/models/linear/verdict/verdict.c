@@ -1,0 +1,93 @@
+/* Which test suits the tables, and what its figures come to. */
+#include "models/linear/verdict/verdict.h"
+
+#include "base/numbers.h"
+
+enum {
+    ENOUGH_FREEDOM = 12, /* rows beyond m + 1: with fewer, the regression has too little power */
+    LEAST_SYMMETRY_ROWS = 12,   /* with fewer, the units' noises cannot be measured */
+    MOST_REGRESSED_UNITS = 1000 /* unless the fit itself holds an m x m matrix */
+};
+#define BORDERLINE 0.05        /* below this p-value, "none found" would mislead */
+#define LARGEST_DETECTABLE 0.2 /* a test that could miss a stronger input cannot say "none found" \
+                                */
+
+/* The regression assumes less, and so is used wherever it can be. */
+static test_kind choose_test(global_row rows, size_t units) {
+    const bool has_freedom = rows >= units + 1 + min_size(units, ENOUGH_FREEDOM);
+    const bool affordable =
+        units <= MOST_REGRESSED_UNITS || recordings_reducible((double)rows, (double)units);
+    if (has_freedom && affordable)
+        return TEST_REGRESSION;
+    return rows >= LEAST_SYMMETRY_ROWS ? TEST_SYMMETRY : TEST_NONE;
+}
+
+static obstacle find_obstacle(const verdict *self) {
+    const evidence *found = &self->found;
+    if (found->units < 2)
+        return OBSTACLE_FEW_UNITS;
+    if (self->test == TEST_NONE)
+        return OBSTACLE_FEW_ROWS;
+    if (found->p_value <= VERDICT_LEVEL)
+        return OBSTACLE_NONE;
+    if (found->lone_row != NO_ROW)
+        return OBSTACLE_LONE_ROW;
+    if (found->p_value < BORDERLINE)
+        return OBSTACLE_BORDERLINE;
+    return found->detectable > LARGEST_DETECTABLE ? OBSTACLE_LOW_POWER : OBSTACLE_NONE;
+}
+
+/* A wild input would spoil its column as a regressor, and so make a recorded unit a hidden one. */
+static void leave_out_wild_rows(specimen *from) {
+    const problem *job = from->job;
+    for (size_t row = 0; row < problem_data(job)->rows.count; row++) {
+        from->uses_row[row] =
+            !wild_in_row(problem_wild(job, TABLE_DATA), problem_data(job), row) &&
+            !wild_in_row(problem_wild(job, TABLE_INPUTS), problem_inputs(job), row);
+        from->rows += from->uses_row[row];
+    }
+    comm_sum_integers(job->ranks, &from->rows, 1);
+}
+
+static status reach_with(specimen *from, pool *passing, verdict *out, failure *error) {
+    const comm *ranks = from->job->ranks;
+    const shard rows = problem_data(from->job)->rows;
+    from->uses_row = pool_take(passing, rows.count, sizeof(bool));
+    TRY(comm_check_pool(ranks, passing, error));
+    leave_out_wild_rows(from);
+    *out = (verdict){
+        .test = choose_test(from->rows, from->units),
+        .found = {.p_value = 1, .detectable = 1, .units = from->units, .lone_row = NO_ROW},
+        .wild_rows = rows.total - from->rows};
+    if (out->test == TEST_REGRESSION)
+        TRY(regression_test(from, &out->found, error));
+    if (out->test == TEST_SYMMETRY)
+        TRY(symmetry_test(from, &out->found, error));
+    out->because = find_obstacle(out);
+    out->says = out->because != OBSTACLE_NONE         ? ANSWER_CANNOT_TELL
+                : out->found.p_value <= VERDICT_LEVEL ? ANSWER_MISSING
+                                                      : ANSWER_NONE_FOUND;
+    comm_broadcast(ranks, out, sizeof *out);
+    return STATUS_OK;
+}
+
+status verdict_reach(const problem *job, const recordings *data, const twins *repeated,
+                     verdict *out, failure *error) {
+    specimen from = {.job = job,
+                     .units = data->units,
+                     .is_constant = data->y.constant,
+                     .repeats = repeated->of_output,
+                     .is_twin = repeated->of_both};
+    pool passing = {0};
+    const status result = reach_with(&from, &passing, out, error);
+    pool_free(&passing);
+    return result;
+}
+
+/* Without its wild rows, a table may fall to the symmetry test. */
+double verdict_bytes(const problem *job) {
+    const table *data = problem_data(job);
+    const test_kind test = choose_test(data->rows.total, data->columns);
+    return (double)data->rows.count +
+           fmax(test == TEST_REGRESSION ? regression_bytes(job) : 0, symmetry_bytes(job));
+}

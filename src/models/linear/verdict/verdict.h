@@ -1,0 +1,40 @@
+/* Are units missing? One answer for a pair of tables (docs/linear.md, "The verdict"). */
+#pragma once
+
+#include "models/linear/copies.h"
+#include "models/linear/verdict/evidence.h"
+
+typedef enum { ANSWER_MISSING, ANSWER_NONE_FOUND, ANSWER_CANNOT_TELL } answer;
+
+typedef enum { TEST_NONE, TEST_REGRESSION, TEST_SYMMETRY } test_kind;
+
+/* Why the data cannot tell. */
+typedef enum {
+    OBSTACLE_NONE,
+    OBSTACLE_FEW_ROWS,
+    OBSTACLE_FEW_UNITS,
+    OBSTACLE_LONE_ROW,
+    OBSTACLE_BORDERLINE,
+    OBSTACLE_LOW_POWER
+} obstacle;
+
+typedef struct {
+    answer says;
+    obstacle because;
+    test_kind test;
+    evidence found;
+    global_row wild_rows; /* left out, as they hold wild cells */
+} verdict;
+
+/* Every rank gets the root's. Collective. */
+status verdict_reach(const problem *job, const recordings *data, const twins *repeated,
+                     verdict *out, failure *error);
+
+/* The most memory that this takes on this rank. Local. */
+double verdict_bytes(const problem *job);
+
+/* Puts verdict/, the two sentences of summary/verdict, and any advice. Local. */
+void verdict_put(const verdict *self, const problem *job, bundle *out);
+
+/* Adds advice that holds for a sweep as for a fit. Local. */
+void verdict_advise(bundle *out, const char *line);
