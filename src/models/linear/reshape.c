@@ -53,12 +53,15 @@ static bool orthonormalize_basis(draft self, scratch room) {
     return true;
 }
 
-/* U becomes L^-1 U, where L L' = U diag(1 / sy) U'. Lengths in this basis count noisy units less.
- */
-static bool whiten_basis(draft self, scratch room) {
+/* U becomes L^-1 U, where L L' = U diag(1 / v) U' and v is what the other units cannot predict of
+ * each. A factor or hidden unit that serves one noisy unit is weak in this basis, however large. */
+static bool whiten_basis(draft self, const likelihood *likely, scratch room) {
     const matrix U = network_basis(self.net), white = scratch_wide(&room, U.rows, U.columns);
     const matrix L = scratch_small(&room, U.rows, U.rows), C = scratch_small(&room, U.rows, U.rows);
-    matrix_multiply(1, network_weighed_basis(self.net, white.at), transposed(U), 0, L);
+    double *precisions = scratch_list(&room);
+    for (size_t i = 0; i < U.columns; i++)
+        precisions[i] = 1 / fmax(likelihood_unpredicted(likely, i), self.net->noise[i]);
+    matrix_multiply(1, relevance_weigh(U, precisions, white), transposed(U), 0, L);
     if (!matrix_cholesky(L))
         return false;
     matrix_copy(U, white);
@@ -196,7 +199,7 @@ static bool reshape_on_root(fitter *fit, drop wanted, position to) {
     if (!orthonormalize_basis(self, room))
         return false;
     const bool weighs_units = wanted != DROP_NOTHING && fitter_frees_noises(fit);
-    if (weighs_units && !whiten_basis(self, room))
+    if (weighs_units && !whiten_basis(self, &fit->likely, room))
         return false;
     if (wanted == DROP_FACTOR && !drop_weakest_factor(self, room))
         return false;

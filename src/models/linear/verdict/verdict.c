@@ -8,9 +8,10 @@ enum {
     LEAST_SYMMETRY_ROWS = 12,   /* with fewer, the units' noises cannot be measured */
     MOST_REGRESSED_UNITS = 1000 /* unless the fit itself holds an m x m matrix */
 };
-#define BORDERLINE 0.05        /* below this p-value, "none found" would mislead */
-#define LARGEST_DETECTABLE 0.2 /* a test that could miss a stronger input cannot say "none found" \
-                                */
+#define BORDERLINE 0.05 /* below this p-value, "none found" would mislead */
+#define LARGEST_DETECTABLE                                                 \
+    0.2 /* a test that could miss a stronger input cannot say "none found" \
+         */
 
 /* The regression assumes less, and so is used wherever it can be. */
 static test_kind choose_test(global_row rows, size_t units) {
