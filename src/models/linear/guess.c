@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "linalg/decompose.h"
+#include "models/linear/means.h"
 
 enum {
     ITERATIONS = 12,      /* of the basis: it need only be near, since a climb follows */
@@ -179,34 +180,65 @@ static void find_residual_moments(const guesser *self, matrix covariance, matrix
         matrix_multiply(1, transposed(mean), mean, 1, moment);
 }
 
-/* Sets sy and B by probabilistic PCA of d. The directions come from its second moment, since
- * without offsets its mean must lie among them too, and their strengths from its covariance.
- * `unexplained` is the sum of squares that a network with no hidden units leaves. */
-static bool fit_hidden_units(const guesser *self, size_t H, double unexplained, scratch room) {
-    network *net = self->net;
-    const size_t K = net->factors, leading = min_size(H, net->units - 1);
-    const matrix covariance = scratch_small(&room, K, K), moment = scratch_small(&room, K, K);
-    double *mean_squares = scratch_list(&room), *variances = scratch_list(&room);
-    find_residual_moments(self, covariance, moment);
-    if (!matrix_eigen(moment, mean_squares))
-        return false;
-    const double left = unexplained / self->data->rows - vector_sum(mean_squares, leading);
-    const double noise = fmax(left / (double)(net->units - leading), LEAST_NOISE);
-
-    const matrix directions = matrix_rows(moment, 0, H), half = scratch_small(&room, H, K);
+/* Sets B to the H leading directions of `moment`, whose eigenvectors are in its rows. Their
+ * strengths are what the covariance has beyond `noise`, but no less than `least`. */
+static bool fit_coupling(network *net, size_t H, matrix moment, matrix covariance, double noise,
+                         double least, scratch room) {
+    const matrix directions = matrix_rows(moment, 0, H),
+                 half = scratch_small(&room, H, net->factors);
     const matrix within = scratch_small(&room, H, H);
+    double *variances = scratch_list(&room);
     matrix_multiply(1, directions, covariance, 0, half);
     matrix_multiply(1, half, transposed(directions), 0, within);
     if (!matrix_eigen(within, variances))
         return false;
     for (size_t h = 0; h < H; h++)
-        matrix_scale(sqrt(fmax(variances[h] - noise, LEAST_HIDDEN_SHARE * noise)),
-                     matrix_rows(within, h, 1));
-    for (size_t i = 0; i < network_noises(net); i++)
-        net->noise[i] = noise;
+        matrix_scale(sqrt(fmax(variances[h] - noise, least)), matrix_rows(within, h, 1));
     net->hidden = H;
     matrix_multiply(1, transposed(directions), transposed(within), 0, network_coupling(net));
     return true;
+}
+
+/* Sets sy and B by probabilistic PCA of d. The directions come from its second moment, since
+ * without offsets its mean must lie among them too, and their strengths from its covariance.
+ * `squares` [m] is what a network with no hidden units leaves. */
+static bool fit_beside_shared_noise(const guesser *self, size_t H, const double *squares,
+                                    scratch room) {
+    network *net = self->net;
+    const size_t K = net->factors, leading = min_size(H, net->units - 1);
+    const matrix covariance = scratch_small(&room, K, K), moment = scratch_small(&room, K, K);
+    double *mean_squares = scratch_list(&room);
+    find_residual_moments(self, covariance, moment);
+    if (!matrix_eigen(moment, mean_squares))
+        return false;
+    const double left =
+        vector_sum(squares, net->units) / self->data->rows - vector_sum(mean_squares, leading);
+    const double noise = fmax(left / (double)(net->units - leading), LEAST_NOISE);
+    net->noise[0] = noise;
+    return fit_coupling(net, H, moment, covariance, noise, LEAST_HIDDEN_SHARE * noise, room);
+}
+
+/* Each unit's noise starts as all that it has left, and the hidden units get only what the units
+ * share beyond that. One that began on a noisy unit would take over its noise, and stay. */
+static bool fit_beside_unit_noises(const guesser *self, size_t H, const double *squares,
+                                   scratch room) {
+    network *net = self->net;
+    const size_t m = net->units, K = net->factors;
+    double *mean = scratch_list(&room), least = INFINITY;
+    means_find_unexplained(self->data, net, room, mean);
+    for (size_t i = 0; i < m; i++) {
+        net->noise[i] =
+            fmax(squares[i] / self->data->rows - square(mean[i] - net->offset[i]), LEAST_NOISE);
+        least = fmin(least, LEAST_HIDDEN_SHARE * net->noise[i]);
+    }
+    const matrix covariance = scratch_small(&room, K, K), moment = scratch_small(&room, K, K);
+    const matrix U = network_basis(net),
+                 noisy = relevance_weigh(U, net->noise, scratch_wide(&room, K, m));
+    find_residual_moments(self, covariance, moment);
+    matrix_multiply(-1, noisy, transposed(U), 1, covariance);
+    matrix_multiply(-1, noisy, transposed(U), 1, moment);
+    return matrix_eigen(moment, scratch_list(&room)) &&
+           fit_coupling(net, H, moment, covariance, 0, least, room);
 }
 
 /* Sets the noise, and the hidden units, from what the recorded inputs leave. */
@@ -216,17 +248,13 @@ static bool fit_residuals(const guesser *self, fitter *fit) {
         net->noise[i] = 1; /* any value: with no hidden units the residuals do not depend on it */
     if (!likelihood_evaluate_at_best_means(&fit->likely, net, fit->room))
         return false;
-    const double *squares = fit->likely.squares.residual;
-    if (!fit->plan.is_rival)
-        return fit_hidden_units(self, min_size(fit->plan.most.hidden, net->factors),
-                                vector_sum(squares, net->units), fit->room);
-    for (size_t i = 0; i < net->units; i++)
-        net->noise[i] = fmax(squares[i] / fit->data.rows, LEAST_NOISE);
-    return true;
+    const size_t H = min_size(fit->plan.most.hidden, net->factors);
+    return (net->has.unit_noises ? fit_beside_unit_noises : fit_beside_shared_noise)(
+        self, H, fit->likely.squares.residual, fit->room);
 }
 
-/* From one noise for all units to each unit's own. Collective. */
-static bool part_noises(fitter *fit) {
+/* Lowers each unit's noise by what the hidden units now explain. Collective. */
+static bool refine_noises(fitter *fit) {
     network *net = &fit->net;
     for (int iteration = 0; iteration < NOISE_ITERATIONS; iteration++) {
         if (!likelihood_evaluate_at_best_means(&fit->likely, net, fit->room))
@@ -255,6 +283,6 @@ bool guess_network(fitter *fit, projections along, size_t factors, guess_rule ru
     const bool has_basis = fit_basis(&self, fit->job, rule, fit->room);
     return on_all_ranks(ranks, has_basis && fit_gain(&self, fit->room)) &&
            on_all_ranks(ranks, fit_residuals(&self, fit)) &&
-           (!fitter_frees_noises(fit) || part_noises(fit)) &&
+           (!fitter_frees_noises(fit) || refine_noises(fit)) &&
            likelihood_evaluate_at_best_means(&fit->likely, &fit->net, fit->room);
 }

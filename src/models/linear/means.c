@@ -15,9 +15,7 @@ double means_log_prior(const recordings *data, const network *net) {
            (2 * means_prior_var(data, net));
 }
 
-/* d = mean y - F1 mean x [m] */
-static void find_unexplained_mean(const recordings *data, const network *net, scratch room,
-                                  double *d) {
+void means_find_unexplained(const recordings *data, const network *net, scratch room, double *d) {
     const size_t m = net->units, K = net->factors;
     const matrix U = network_basis(net);
     const matrix p = scratch_small(&room, 1, K), t = scratch_small(&room, 1, K);
@@ -33,7 +31,7 @@ static void find_unexplained_mean(const recordings *data, const network *net, sc
 static bool fit_hidden_mean(const recordings *data, network *net, scratch room) {
     const size_t K = net->factors, H = net->hidden;
     double *d = scratch_list(&room);
-    find_unexplained_mean(data, net, room, d);
+    means_find_unexplained(data, net, room, d);
 
     const double prior_var = means_prior_var(data, net);
     const double total_var = net->input_var + data->rows * prior_var;
@@ -58,6 +56,6 @@ static bool fit_hidden_mean(const recordings *data, network *net, scratch room) 
 bool means_fit(const recordings *data, network *net, scratch room) {
     if (!net->has.offsets)
         return net->hidden == 0 || fit_hidden_mean(data, net, room);
-    find_unexplained_mean(data, net, room, net->offset);
+    means_find_unexplained(data, net, room, net->offset);
     return true;
 }

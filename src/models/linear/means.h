@@ -7,6 +7,9 @@
 #include "models/linear/network.h"
 #include "models/linear/recordings.h"
 
+/* d = mean y - F1 mean x [m] */
+void means_find_unexplained(const recordings *data, const network *net, scratch room, double *d);
+
 /* False if a decomposition fails. */
 bool means_fit(const recordings *data, network *net, scratch room);
 
