@@ -13,19 +13,21 @@ GRADIENTS = ["A", "hidden_mean", "observed_mean", "diagonal", "input_var", "nois
 PROPERTY = settings(max_examples=10, derandomize=True, database=None, deadline=None, phases=[Phase.generate],
                     suppress_health_check=list(HealthCheck))
 SHAPES = dict(n=st.integers(1, 30), m=st.integers(1, 7), hidden=st.integers(0, 5), factors=st.integers(1, 9))
+PARTS = [(), ("output_offset",), ("column_noise",), ("output_offset", "column_noise")]
 
 
-def case(rng, n, m, hidden, factors):
+def case(rng, n, m, hidden, factors, parts=()):
     """Data, and parameters that are not theirs."""
     Y, X, _ = network(rng, n, m, hidden, factors)
     p = dict(network(rng, n, m, hidden, factors)[2], diagonal=0.8, input_var=1.3, noise_var=0.4)
+    p.update({name: rng.uniform(0.1, 3, m) for name in parts})
     return Y, X, p, dict(data=save_table("y", Y), inputs=save_table("x", X))
 
 
 def check_eval(rng, shape, variants):
     Y, X, p, sources = case(rng, *shape)
-    assert_agrees_with_oracle(rng, "linear", p, lambda p: oracle.linear_log_likelihood(p, Y, X), GRADIENTS, variants,
-                              **sources)
+    assert_agrees_with_oracle(rng, "linear", p, lambda p: oracle.linear_log_likelihood(p, Y, X), GRADIENTS +
+                              [name for name in PARTS[-1] if name in p], variants, **sources)
 
 
 def check_predict(rng, shape, **options):
@@ -34,8 +36,8 @@ def check_predict(rng, shape, **options):
     ardent("predict", save_model("model.h5", "linear", p), out="new.h5", **sources, **options)
     m = Y.shape[1]
     F = (p["diagonal"] * np.eye(len(p["A"])) + p["A"] @ p["A"].T)[:m]
-    mean = X @ F[:, :m].T + F[:, m:] @ p["hidden_mean"]
-    covariance = p["input_var"] * F[:, m:] @ F[:, m:].T + p["noise_var"] * np.eye(m)
+    mean = X @ F[:, :m].T + F[:, m:] @ p["hidden_mean"] + p.get("output_offset", 0)
+    covariance = p["input_var"] * F[:, m:] @ F[:, m:].T + p["noise_var"] * np.diag(p.get("column_noise", [1] * m))
     wanted = dict(mean=mean, var=np.tile(np.diag(covariance), (len(Y), 1)),
                   log_density=np.atleast_1d(multivariate_normal(np.zeros(m), covariance).logpdf(Y - mean)),
                   hidden_inputs=p["hidden_mean"] + p["input_var"] * (Y - mean) @ np.linalg.solve(covariance, F[:, m:]))
@@ -50,6 +52,20 @@ def test_eval_and_predict_at_any_shape(n, m, hidden, factors):
     rng = np.random.default_rng([n, m, hidden, factors])
     check_eval(rng, (n, m, hidden, factors), [{}])
     check_predict(rng, (n, m, hidden, factors))
+
+
+@PROPERTY
+@given(**SHAPES, parts=st.sampled_from(PARTS[1:]))
+def test_eval_and_predict_with_offsets_and_column_noise(n, m, hidden, factors, parts):
+    rng = np.random.default_rng([n, m, hidden, factors])
+    check_eval(rng, (n, m, hidden, factors, parts), [{}])
+    check_predict(rng, (n, m, hidden, factors, parts))
+
+
+@pytest.mark.parametrize("n", [2, 300])
+def test_both_parts_on_three_ranks(rng, n):
+    check_eval(rng, (n, 9, 2, 3, PARTS[-1]), [dict(ranks=3)])
+    check_predict(rng, (n, 9, 2, 3, PARTS[-1]), ranks=3)
 
 
 @pytest.mark.parametrize("shape", [(2, 9, 4, 3), (11, 5, 2, 3), (12, 5, 0, 3), (900, 1, 2, 2), (300, 140, 2, 3)],
@@ -95,6 +111,8 @@ def test_the_rival_with_an_offset_and_a_noise_for_each_unit(rng, n):
 @pytest.mark.parametrize("change, cause", [
     (dict(A=np.ones((5, 3))), "params/A has 5 rows"),
     (dict(noise_var=0.0), "noise_var"),
+    (dict(column_noise=np.zeros(4)), "column_noise"),
+    (dict(output_offset=np.zeros(3)), "output_offset"),
     (dict(observed_mean=np.zeros(3)), "columns"),
     (dict(A=np.full((6, 3), 1e200)), "not finite")])
 def test_impossible_parameters_are_refused(rng, change, cause):

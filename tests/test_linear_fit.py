@@ -54,7 +54,7 @@ def test_ard_finds_the_sizes_and_predicts_new_rows(rng, n, m, hidden, factors):
     said = fit(Y[:n], X[:n])
     assert sizes() == (min(hidden, factors), factors) and result("run/stop_reason") == "converged"
     assert (f"at least {factors} hidden units" in said) == (hidden > factors) and "warning" not in said
-    assert ("may be too low" in said) == (n < m)
+    assert ("may be too low" in said) == (n < m and hidden > 0)
     loss = oracle.linear_conditional(truth, Y[n:], X[n:]) - oracle.linear_conditional(params_of("run"), Y[n:], X[n:])
     assert loss.mean() < 0.05 + 1.5 * (m + hidden) * factors / n
     assert_objective_is_the_likelihood(Y[:n], X[:n])

@@ -1,65 +1,152 @@
-"""A sweep says that units are missing where they are, and nowhere else."""
+"""The verdict says that units are missing where they are, and nowhere else."""
 
 import re
+import shutil
 
+import h5py
 import numpy as np
 import pytest
+from scipy import stats
 
-from support.cases import network
+from support.cases import network, recording, slow_noise, with_hidden_input
 from support.program import ardent, load, save_table
 
-NUISANCES = {
-    "unequal noise": lambda rng, n, m: 0.5 * np.exp(rng.normal(size=m)) * rng.normal(size=(n, m)),
-    "one noisy unit": lambda rng, n, m: 3 * np.outer(rng.normal(size=n), np.arange(m) == 3),
-    "offset": lambda rng, n, m: 2 * rng.normal(size=m),
-}
-SHAPES = [pytest.param(200, 12, "off", id="many rows"),
-          pytest.param(200, 12, "on", id="many rows, ARD", marks=pytest.mark.plain),
-          pytest.param(48, 60, "on", id="few rows, ARD", marks=pytest.mark.plain)]
+SHAPES = [pytest.param(60, 12, id="regression"), pytest.param(40, 100, id="symmetry")]
+NO_FIT = dict(hidden=0, factors=1, ard="off", max_evals=1)  # the verdict does not look at the fit
+
+
+def run(Y, X, command="fit", **options):
+    shutil.rmtree("run", ignore_errors=True)
+    return ardent(command, model="linear", data=save_table("y", Y), inputs=save_table("x", X), out="run", **options)
 
 
 def verdict(Y, X, **options):
-    said = ardent("sweep", **{**dict(model="linear", data=save_table("y", Y), inputs=save_table("x", X), hidden="0-2",
-                                     factors=4, folds=3, out="sweep"), **options})
-    [sentence] = re.findall(r"^(?:No evidence of missing|Units appear).*", said, re.M)
-    return sentence
+    run(Y, X, **NO_FIT | options)
+    return load("run/model.h5", "verdict")
 
 
-@pytest.mark.parametrize("n, m, ard", SHAPES)
-def test_missing_units_are_found(rng, n, m, ard):
-    sentence = verdict(*network(rng, n, m, 2, 4)[:2], ard=ard)
-    assert sentence.startswith("Units appear to be missing: 2 hidden units")
-    rivals = load("sweep/ranking.h5", "rivals")
-    figures = np.array(re.findall(r"by (\S+) nats a row \(standard error (\S+)\)", sentence), float)
-    np.testing.assert_allclose(figures, np.column_stack([rivals["gain"], rivals["gain_se"]]), rtol=0.05)
+def figures(found):
+    return pytest.approx([found["p_value"], found["detectable"]], rel=0.011)
 
 
-@pytest.mark.parametrize("n, m, ard", SHAPES)
-def test_a_whole_network_lacks_nothing(rng, n, m, ard):
-    assert verdict(*network(rng, n, m, 0, 4)[:2], ard=ard).startswith("No evidence")
-
-
-@pytest.mark.parametrize("nuisance", NUISANCES)
-@pytest.mark.parametrize("n, m, ard", SHAPES)
-def test_what_hidden_units_can_mimic_does_not_pass_for_them(rng, n, m, ard, nuisance):
-    """With enough rows they use the spare factor to beat the plain network, and the second rival decides."""
-    Y, X, _ = network(rng, n, m, 0, 3)
-    sentence = verdict(Y + NUISANCES[nuisance](rng, n, m), X, ard=ard)
-    assert sentence.startswith("No evidence") and (n < m or "can account for that" in sentence)
+def test_two_units_give_the_p_value_of_their_partial_correlation(rng):
+    """Rows of equal noise, so that none is set aside; Student's t is then exact."""
+    X, noise = rng.normal(size=(400, 2)), rng.choice([-1.0, 1.0], size=(400, 2))
+    design = np.column_stack([np.ones(400), X])
+    noise -= design @ np.linalg.lstsq(design, noise, rcond=None)[0]
+    first, second = np.linalg.qr(noise)[0].T
+    for r in (0.03, 0.07, 0.1):
+        Y = X @ [[1, 2], [0, -1]] + 20 * np.column_stack([first, 3 * (r * first + np.sqrt(1 - r * r) * second)])
+        exact = 2 * stats.t.sf(r * np.sqrt(396 / (1 - r * r)), 396)
+        assert verdict(Y, X)["p_value"] == pytest.approx(exact, abs=3.5 * np.sqrt(exact * (1 - exact) / 400))
 
 
 @pytest.mark.plain
-def test_spare_factors_do_not_ruin_the_rival(rng):
-    Y, X, _ = network(rng, 48, 60, 0, 3)
-    assert verdict(Y + NUISANCES["unequal noise"](rng, 48, 60), X, factors=8, ard="off").startswith("No evidence")
-    plain, with_offset = load("sweep/ranking.h5", "rivals/heldout")
-    assert with_offset > plain
+@pytest.mark.parametrize("n, m", SHAPES)
+def test_alarms_are_rare_and_the_detectable_share_is_found(rng, n, m):
+    alarms = found = found_weaker = 0
+    for _ in range(12):
+        Y, X, _ = recording(rng, n, m, 0)
+        whole = verdict(Y, X)
+        alarms += whole["answer"] == "missing"
+        found += verdict(with_hidden_input(rng, Y, whole["detectable"]), X)["answer"] == "missing"
+        found_weaker += verdict(with_hidden_input(rng, Y, whole["detectable"] / 8), X)["answer"] == "missing"
+    assert alarms <= 1 and found >= 7 and found_weaker <= 4
 
 
-def test_a_negligible_gain_is_not_put_down_to_chance(rng):
-    """A baseline of 0.02 noise deviations, found in so many rows that its gain is clear but worthless."""
-    X = rng.normal(size=(150_000, 2))
-    sentence = verdict(X + 0.02 + rng.normal(size=X.shape), X, hidden=1, factors=1, ard="off")
-    rivals = load("sweep/ranking.h5", "rivals")
-    assert 2 * rivals["gain_se"][0] < rivals["gain"][0] < 1e-3
-    assert sentence.startswith("No evidence") and sentence.endswith("too little to matter.")
+NUISANCES = {
+    "heavy tails": lambda rng, X: rng.standard_t(3, X.shape),
+    "rows of unequal noise": lambda rng, X: rng.normal(size=X.shape) * np.exp(0.4 * rng.normal(size=(len(X), 1))),
+    "one noisy row": lambda rng, X: rng.normal(size=X.shape) * (1 + 4 * (np.arange(len(X)) == 7))[:, None],
+    "one noisy unit": lambda rng, X: 5 * np.outer(rng.normal(size=len(X)), np.arange(X.shape[1]) == 3),
+    "slow noise": lambda rng, X: slow_noise(rng, *X.shape),
+    "unequal own gains": lambda rng, X: X * rng.normal(size=X.shape[1]),
+    "inhibition": lambda rng, X: -X @ np.ones((X.shape[1],) * 2) / 10,
+}
+
+
+@pytest.mark.parametrize("nuisance", NUISANCES)
+@pytest.mark.parametrize("n, m", SHAPES)
+def test_a_nuisance_neither_passes_for_a_unit_nor_hides_one(rng, n, m, nuisance):
+    Y, X, _ = recording(rng, n, m, 0)
+    Y += NUISANCES[nuisance](rng, X)
+    assert verdict(Y, X)["answer"] != "missing"
+    assert verdict(with_hidden_input(rng, Y, 0.35), X)["answer"] == "missing"
+
+
+@pytest.mark.parametrize("n, m", [*SHAPES, (200, 50), (320, 330)])
+def test_it_depends_on_the_tables_alone(rng, n, m):
+    Y, X, _ = recording(rng, n, m, 0)
+    Y = with_hidden_input(rng, Y, verdict(Y, X)["detectable"] / 3)  # so that the p-value is not at either end
+    first, order = verdict(Y, X), rng.permutation(m)
+    wanted = figures(first)
+    for other in (verdict(Y, X, ranks=3, seed=5, hidden=2, factors=3, offsets=True, noise_model="column"),
+                  verdict(1e30 * (Y + 50 * rng.normal(size=m)), 1e-9 * (X - 7))):
+        assert [other["p_value"], other["detectable"]] == wanted and other["answer"] == first["answer"]
+    assert verdict(Y[:, order], X[:, order])["p_value"] == pytest.approx(first["p_value"], rel=0.011)
+
+
+def test_the_regression_ignores_each_units_scale_and_any_linear_map(rng):
+    Y, X, _ = recording(rng, 60, 12, 0)
+    changed = (Y + X @ rng.normal(size=(12, 12))) * np.exp(rng.normal(size=12))
+    assert verdict(changed, X * np.exp(rng.normal(size=12)))["p_value"] == verdict(Y, X)["p_value"]
+
+
+@pytest.mark.parametrize("n, m", SHAPES)
+def test_wild_cells_and_duplicated_or_dead_units_are_not_missing_ones(rng, n, m):
+    Y, X, _ = recording(rng, n, m, 0)
+    wild = X.copy()
+    wild[5, 2] = -9999
+    assert verdict(Y, wild, ranks=2)["answer"] != "missing"
+    assert "leaves out the 1 row with wild cells" in load("run/model.h5", "summary/warnings")
+    dead = np.zeros((n, 1))
+    assert verdict(np.hstack([Y, Y[:, :2], dead]), np.hstack([X, X[:, :2], dead]))["answer"] != "missing"
+
+
+def test_a_sign_that_rests_on_one_row_names_it(rng):
+    Y, X, _ = network(rng, 100, 20, 0, 3)
+    Y[41] += 1.5 * rng.choice([-1, 1], 20)
+    said = run(Y, X, ranks=2, **NO_FIT)
+    assert "cannot tell whether units are missing: the only sign of them rests on row 42" in said
+
+
+@pytest.mark.parametrize("n, m, noise, reason", [(8, 16, 0, "8 rows are too few"), (50, 1, 0, "two outputs or more"),
+                                                 (20, 6, 30, "too weak")])
+def test_it_says_why_it_cannot_tell(rng, n, m, noise, reason):
+    Y, X, _ = network(rng, n, m, 0, 2)
+    said = run(Y + noise * rng.normal(size=Y.shape), X, **NO_FIT)
+    found = load("run/model.h5", "verdict")
+    assert found["answer"] == "cannot tell" and found["detectable"] > 0.2 and reason in said
+
+
+@pytest.mark.parametrize("hidden, opening", [(0, "No missing units were found"), (1, "Units appear to be missing")])
+def test_it_comes_first_in_two_sentences_and_a_sweep_gives_the_same(rng, hidden, opening):
+    Y, X, _ = recording(rng, 48, 16, hidden)
+    said = run(Y, X)
+    sentences, found = load("run/model.h5", "summary/verdict"), load("run/model.h5", "verdict")
+    assert sentences.startswith(opening) and len(re.findall(r"\.\s", sentences)) == 2
+    assert said.split("\n\n")[1] == sentences.strip()
+    assert 1 <= float(re.search(r"([\d.]+)% of", sentences)[1]) / (100 * found["detectable"]) < 1.1
+
+    said = run(Y, X, "sweep", hidden=0, factors=4, folds=2)
+    swept = load("run/ranking.h5", "verdict")
+    assert said.split("\n\n")[1] == sentences.strip()
+    assert all(swept[name] == found[name] for name in ("answer", "p_value", "detectable"))
+    assert ("Only --hidden 0 was tried" in said) == (hidden > 0)
+
+
+def test_a_sweep_that_chooses_hidden_units_for_baselines_does_not_call_them_missing(rng):
+    said = run(*recording(rng, 200, 12, 0, 3)[:2], "sweep", hidden="0-2", factors=5, folds=2)
+    assert "No missing units were found" in said and "no count of missing units" in said
+    assert "run again with --offsets --noise-model column" in said and "The data call for" not in said
+    plain, with_parts = load("run/ranking.h5", "rivals/heldout")
+    assert with_parts > plain
+
+
+def test_resuming_gives_a_verdict_to_a_sweep_that_has_none(rng):
+    run(*network(rng, 60, 8, 1, 2)[:2], "sweep", hidden=1, factors=2, folds=2)
+    before = load("run/ranking.h5", "verdict")
+    with h5py.File("run/best/model.h5", "a") as file:
+        del file["verdict"], file["summary/verdict"]
+    ardent("resume", "run")
+    assert load("run/ranking.h5", "verdict") == before

@@ -28,7 +28,7 @@ def test_a_baseline_is_not_called_a_hidden_unit(rng, n, m, factors):
     Y, X, _ = network(rng, n, m, 0, factors)
     said = run(Y + 3 * rng.normal(size=m), X)
     assert load("run/model.h5", "active_hidden").sum() == 1
-    assert "1 only as a baseline" in said and "no intercept" in said and not claims_hidden_units(said)
+    assert "1 only as a baseline" in said and "--offsets" in said and not claims_hidden_units(said)
 
 
 @pytest.mark.parametrize("hidden, count", [(2, "2"), (8, "at least 4")])
@@ -130,3 +130,29 @@ def test_a_misfit_qualifies_the_findings_in_a_sweep_too(rng):
     Y = X + X @ np.triu(rng.normal(size=(6, 6)), 1) + 0.1 * rng.normal(size=X.shape)
     for said in (run(Y, X), run(Y, X, "sweep", hidden="0,3", factors=6, folds=2)):
         assert "may mean little: a free regression fits much better" in said and not claims_hidden_units(said)
+
+
+def test_a_hidden_unit_that_stands_in_for_noise_is_not_called_missing(rng):
+    Y, X, _ = network(rng, 300, 12, 0, 3)
+    Y[:, 3] += 3 * rng.normal(size=300)
+    said = run(Y, X)
+    assert load("run/model.h5", "active_hidden").sum() > 0 and load("run/model.h5", "verdict/answer") != "missing"
+    assert "probably stand in here for" in said and "--offsets --noise-model column" in said
+    assert not claims_hidden_units(said)
+    said = run(Y, X, offsets=True, noise_model="column")
+    assert load("run/model.h5", "active_hidden").sum() == 0 and "stand" not in said
+
+
+def test_unequal_noise_qualifies_the_count_of_units_that_are_missing(rng):
+    Y, X, _ = network(rng, 400, 12, 1, 3)
+    Y[:, 3] += 3 * rng.normal(size=400)
+    said = run(Y, X, offsets=True)
+    assert "count may be too high" in said and "again with --noise-model column" in said
+    assert not claims_hidden_units(said)
+    assert "The data call for 1 hidden unit and" in run(Y, X, offsets=True, noise_model="column")
+
+
+def test_a_fit_with_no_hidden_units_does_not_deny_the_verdict(rng):
+    said = run(*network(rng, 200, 12, 2, 3)[:2], hidden=0)
+    assert "Units appear to be missing" in said and "leaves that shared variation unexplained" in said
+    assert "raise --hidden" in said

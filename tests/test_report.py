@@ -10,9 +10,10 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
-from support.cases import manifold, network
+from support.cases import manifold, network, recording
 from support.program import ardent, finish, load, refusal, save_table, start
-from support.results import gplvm_arrays, linear_arrays, ranking_arrays, save, save_sweep, sparse_arrays, texts
+from support.results import (gplvm_arrays, linear_arrays, ranking_arrays, save, save_sweep, sparse_arrays, texts,
+                             with_noise_models)
 
 PROPERTY = settings(max_examples=12, derandomize=True, deadline=None, database=None,
                     suppress_health_check=list(HealthCheck))
@@ -173,6 +174,38 @@ def test_a_real_sweep_is_drawn_as_its_table_says(rng):
     marks = of_class(chart.find("g[polyline]"), "mark")
     assert axis(chart, "y")(centres(marks)[:, 1]) == pytest.approx(table["heldout"], abs=0.01)
     assert float(of_class(chart, "ring")[0].get("cx")) == centres(marks)[table["chosen"].argmax(), 0]
+
+
+def test_each_noise_model_has_its_own_curves(rng):
+    ranking = with_noise_models(ranking_arrays())
+    save_sweep("run", ranking, linear_arrays(rng))
+    chart = figure(report(), "heldout").find("svg")
+    for curve, first in zip(chart.findall("g[polyline]"), [0, 1, 10, 11]):
+        heights = axis(chart, "y")(centres(of_class(curve, "mark"))[:, 1])
+        assert heights == pytest.approx(ranking["heldout"][first:first + 10:2][:5], abs=0.02)
+    assert "shared noise" in words(chart) and "column noise" in words(chart)
+
+
+@pytest.mark.parametrize("command, sizes", [("fit", {}), ("sweep", dict(hidden="0,1", factors=4, folds=2))])
+def test_the_verdict_leads_the_page_once_and_each_unit_has_its_figures(rng, command, sizes):
+    Y, X, _ = recording(rng, 150, 8, 1)
+    ardent(command, model="linear", data=save_table("y", Y), inputs=save_table("x", X), out="run", offsets=True,
+           noise_model="column", **sizes)
+    folder, body = "run/best" if sizes else "run", report()
+    assert of_class(body, "verdict") == [body[1][0]]
+    assert words(body[1][0]).strip() == load(f"{folder}/model.h5", "summary/verdict").strip()
+    p = load(f"{folder}/model.h5", "params")
+    for name, values in [("offsets", p["output_offset"]), ("unit-noises", np.sqrt(p["noise_var"] * p["column_noise"]))]:
+        shown = [number(words(label)) for label in of_class(figure(body, name), "value")]
+        assert shown == pytest.approx(values, rel=0.06)
+    ardent("export", "run")
+    for name in ("output_offset", "column_noise"):
+        assert list(pd.read_csv(f"run/{name}.csv", float_precision="round_trip")[name]) == list(p[name])
+
+
+def test_results_without_a_verdict_say_how_to_get_one(rng):
+    save("run/model.h5", "linear", linear_arrays(rng) | {"summary/findings": "At least 1 hidden unit.\n"})
+    assert "no verdict yet" in words(report()[1][0])
 
 
 def test_a_sweep_without_folds_shows_the_objective_against_the_size_that_varies(rng):

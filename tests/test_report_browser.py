@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from support.program import ardent, finish, start
-from support.results import gplvm_arrays, linear_arrays, ranking_arrays, save, save_sweep, sparse_arrays, texts
+from support.results import (gplvm_arrays, linear_arrays, ranking_arrays, save, save_sweep, sparse_arrays, texts,
+                             with_noise_models)
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 NAMES = ["WMWMWM" * 30, "a rather long name that differs only at its very end", "遺伝子発現量の測定値" * 3, "Ελληνικά",
@@ -77,8 +78,11 @@ def save_awkward_results(rng):
     for folder, (model, arrays) in fits.items():
         save(f"{folder}/model.h5", model, arrays)
     save_sweep("sweep", ranking_arrays(), linear_arrays(rng))
+    save_sweep("noises", with_noise_models(ranking_arrays(second=(2, 4, 8, 16))), linear_arrays(rng, D=70) |
+               {"params/output_offset": rng.normal(size=70), "params/column_noise": rng.uniform(0.1, 3, 70),
+                "params/noise_var": 0.5})
     save_sweep("grid", ranking_arrays(range(100), range(1000, 1030)), linear_arrays(rng, D=56))
-    return [*fits, "sweep", "grid"]
+    return [*fits, "sweep", "noises", "grid"]
 
 
 def measure(folders):

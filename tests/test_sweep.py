@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy.stats import norm
 
-from support.cases import manifold, network
+from support.cases import manifold, network, recording
 from support.program import (ardent, finish, kill, load, params_of, refusal, same_bits, save_table, start,
                              wait_until)
 
@@ -216,3 +216,32 @@ def test_a_size_is_not_chosen_for_dimensions_that_its_fits_leave_unused(surface)
     assert "use no more than 2" in ardent("resume", "s")
     table = table_of("s")
     assert table.in_use.tolist() == [1, 2, 2] and table.chosen.tolist() == [0, 1, 0] and table.heldout.idxmax() == 2
+
+
+@pytest.mark.parametrize("make, wanted", [(recording, "column"), (network, "shared")])
+def test_the_noise_model_is_chosen_and_shared_is_the_simpler(rng, make, wanted):
+    Y, X, _ = make(rng, 300, 10, 1, 3)
+    said = ardent("sweep", model="linear", data=save_table("y", Y), inputs=save_table("x", X), hidden="0,1", factors=3,
+                  ard="off", offsets=True, noise_model="column,shared", folds=3, out="s", ranks=2)
+    table = table_of("s")
+    assert list(zip(table.hidden, table.noise_model)) == [(0, "shared"), (0, "column"), (1, "shared"), (1, "column")]
+    assert list(table.chosen) == list((table.hidden == 1) & (table.noise_model == wanted))
+    assert f"The chosen size is --hidden 1 --factors 3 --noise-model {wanted}" in said
+    assert ("column_noise" in params_of("s/best")) == (wanted == "column") and "output_offset" in params_of("s/best")
+    assert list(load("s/ranking.h5", "noise_model")) == list(table.noise_model)
+
+
+def test_a_noise_model_can_be_added_later_and_in_shares(curve):
+    curve |= dict(inducing="4,12", folds=2)
+    ardent("sweep", out="s", **curve)
+    before, plain = stamps("s"), table_of("s")
+    assert "noise_model" not in plain
+    for task in ("1/2", "0/2"):
+        ardent("sweep", out="s", noise_model="shared,column", task=task, **curve)
+    ardent("sweep", out="s", noise_model="shared,column", resume=True, **curve)
+    table = table_of("s")
+    assert untouched(before) and len(stamps("s")) == 2 * len(before)
+    assert list(table.heldout[table.noise_model == "shared"]) == list(plain.heldout)
+    assert load("s/fits/inducing-4_noise-column/fold-1/model.h5", "settings/noise-model") == "column"
+    with h5py.File("s/ranking.h5") as file:
+        assert file.attrs["format_version"] == 2

@@ -27,6 +27,29 @@ def network(rng, n, m, hidden, factors):
     return Y, X[:, :m], truth
 
 
+def recording(rng, n, m, hidden, factors=4):
+    """A network whose units differ in baseline and in noise: outputs, inputs and the true parameters."""
+    Y, X, truth = network(rng, n, m, hidden, factors)
+    offset, more = 2 * rng.normal(size=m), rng.permutation(np.geomspace(0.01, 0.9, m))
+    truth.update(output_offset=offset, column_noise=1 + more**2 / truth["noise_var"])
+    return Y + offset + more * rng.normal(size=(n, m)), X, truth
+
+
+def with_hidden_input(rng, Y, share):
+    """An input with that share of the variance, which reaches the units at random and by their spreads."""
+    reach = rng.normal(size=Y.shape[1])
+    reach *= Y.std(axis=0, ddof=1) * np.sqrt(share / (1 - share) / np.mean(reach**2))
+    return Y + np.outer(rng.normal(size=len(Y)), reach)
+
+
+def slow_noise(rng, n, m):
+    """Of variance 1, with a correlation of 0.6 between neighbouring rows."""
+    noise = rng.normal(size=(n, m))
+    for row in range(1, n):
+        noise[row] = 0.6 * noise[row - 1] + 0.8 * noise[row]
+    return noise
+
+
 def gp_params(rng, D, Q, M):
     return dict(inducing=1.5 * rng.normal(size=(M, Q)), ard=rng.uniform(0.3, 2, Q), signal_var=1.7,
                 noise_var=0.3, jitter=1e-4, offset=rng.normal(size=D), scale=rng.uniform(0.5, 2, D))

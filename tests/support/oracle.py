@@ -82,8 +82,8 @@ def linear_conditional(p, Y, X):
     m = Y.shape[1]
     F = (p["diagonal"] * np.eye(len(p["A"])) + p["A"] @ p["A"].T)[:m]
     F1, F0 = F[:, :m], F[:, m:]
-    L = _cholesky(p["input_var"] * F0 @ F0.T + p["noise_var"] * np.eye(m))
-    white = _forward(L, (Y - X @ F1.T - F0 @ p["hidden_mean"]).T)
+    L = _cholesky(p["input_var"] * F0 @ F0.T + np.diag(p["noise_var"] * p.get("column_noise", np.ones(m))))
+    white = _forward(L, (Y - X @ F1.T - F0 @ p["hidden_mean"] - p.get("output_offset", 0)).T)
     return -(white * white).sum(0) / 2 - np.log(np.diag(L)).sum() - m / 2 * np.log(2 * np.pi)
 
 

@@ -57,6 +57,17 @@ def ranking_arrays(first=(0, 1, 2, 3, 4), second=(4, 8)):
             "rivals/heldout": [-32.0, -27.5], "rivals/heldout_se": [0.5, 0.5]}
 
 
+def with_noise_models(ranking):
+    """Each size twice: as it was, and with column noise, which scores 1 higher."""
+    count = len(ranking["sizes"])
+    doubled = {name: np.concatenate([ranking[name]] * 2)
+               for name in ("sizes", "heldout", "objective", "heldout_se", "shortfall", "shortfall_se")}
+    doubled["heldout"][count:] += 1
+    doubled["shortfall"][:count] += 1
+    return {name: value for name, value in ranking.items() if "rivals" not in name} | doubled | {
+        "noise_model": texts(["shared"] * count + ["column"] * count), "chosen": ranking["chosen"] + count}
+
+
 def save_sweep(folder, ranking, best):
     save(f"{folder}/sweep.h5", "linear", {})
     save(f"{folder}/ranking.h5", "linear", ranking)

@@ -68,17 +68,19 @@ static void put_table(const fitter *self, const diagnosis *found, bundle *out) {
 static void state_hidden_units(const fitter *self, const diagnosis *found, bundle *out) {
     const bool ard = self->plan.ard, lower_bound = is_lower_bound(self, found);
     const size_t counted = ard ? found->varying : found->hidden, more = found->hidden - counted;
+    if (ard && found->noise_is_uneven) {
+        bundle_add_line(out, FINDINGS,
+                        "The fit uses %s, but the units seem to differ in noise, so that count may "
+                        "be too high.",
+                        sizes_in_words(found->hidden, found->factors).text);
+        return;
+    }
     bundle_add_line(out, FINDINGS,
                     "%s %s%s. Hidden input explains %s of the variance that the recorded inputs "
                     "leave.",
-                    is_count(self, found) ? "The data call for"
-                    : ard                 ? "The fit uses"
-                                          : "The fit was given",
-                    lower_bound ? "at least " : "", sizes_in_words(counted, found->factors).text,
+                    ard ? "The data call for" : "The fit was given", lower_bound ? "at least " : "",
+                    sizes_in_words(counted, found->factors).text,
                     in_percent(found->hidden_share).text);
-    if (found->noise_is_uneven)
-        bundle_add_line(out, FINDINGS,
-                        "The units seem to differ in noise, so that count may be too high.");
     if (more > 0 && !self->net.has.offsets)
         bundle_add_line(out, FINDINGS,
                         "The fit uses %zu more hidden unit%s, and perhaps a factor, only to give "

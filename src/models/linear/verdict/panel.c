@@ -6,10 +6,9 @@
 
 #include "base/numbers.h"
 
-enum {
-    ROUNDS = 12, /* each lowers the noises towards their fixed point */
-    ROUNDS_BEFORE_WEIGHTS = 2
-};
+/* Each round lowers the noises towards their fixed point. Later ones also change the rows. */
+enum { FIRST_MIXING_ROUND = 3, FIRST_WEIGHING_ROUND = 7, ROUNDS = 14 };
+#define MOST_PERSISTENCE 0.95
 /* A shared pattern is halved when it is so many times stronger than noise. With less, the filter
  * would also take out the noise's own patterns, and leave too few to measure it by. */
 #define RIDGE 4.0
@@ -22,7 +21,7 @@ panel panel_create(const problem *job, global_row rows, pool *memory) {
                    .units = units,
                    .X = mat(pool_doubles(memory, units.count, n), units.count, n),
                    .Y = mat(pool_doubles(memory, units.count, n), units.count, n),
-                   .row_weight = pool_doubles(memory, n, 1),
+                   .baseline = pool_doubles(memory, n, 1),
                    .noise = pool_doubles(memory, units.count, 1),
                    .own_gain = pool_doubles(memory, units.count, 1),
                    .filter = pool_doubles(memory, n, n),
@@ -39,17 +38,24 @@ static double *line_of(matrix A, size_t row) {
     return A.at + row * A.stride;
 }
 
-/* Multiplies the rows by `factor` [n], which is already part of their weights w, and then takes out
- * the weighted mean, which lies along w. A null factor is 1. */
-static void weigh_and_centre(const panel *self, const double *factor, matrix table) {
+/* Takes out each unit's part along b. */
+static void centre(const panel *self, matrix table) {
     const size_t n = self->rows;
-    const double *w = self->row_weight, length = vector_dot(w, w, n);
-    for (size_t unit = 0; unit < table.rows; unit++) {
-        double *line = line_of(table, unit);
-        for (size_t row = 0; factor && row < n; row++)
-            line[row] *= factor[row];
-        vector_add(-vector_dot(line, w, n) / length, w, n, line);
+    const double *b = self->baseline, length = vector_dot(b, b, n);
+    for (size_t unit = 0; unit < table.rows; unit++)
+        vector_add(-vector_dot(line_of(table, unit), b, n) / length, b, n, line_of(table, unit));
+}
+
+/* Makes one linear change to b and to every unit of both tables. */
+static void change_rows(const panel *self, void (*change)(double *line, size_t n, const double *by),
+                        const double *by) {
+    change(self->baseline, self->rows, by);
+    for (size_t unit = 0; unit < self->units.count; unit++) {
+        change(line_of(self->X, unit), self->rows, by);
+        change(line_of(self->Y, unit), self->rows, by);
     }
+    centre(self, self->X);
+    centre(self, self->Y);
 }
 
 /* `before` counts the rows in use on earlier ranks. A twin, or a constant output, stays 0. */
@@ -75,8 +81,8 @@ static void gather_table(const panel *self, const specimen *from, global_row bef
                 matrix_copy(matrix_rows(block, unit - first, 1),
                             matrix_rows(to, unit - self->units.first, 1));
     }
-    weigh_and_centre(self, NULL, to);
-    weigh_and_centre(self, NULL, to); /* corrects the rounding of a large mean */
+    centre(self, to);
+    centre(self, to); /* corrects the rounding of a large mean */
 }
 
 static double variance_of(const panel *self, size_t unit) {
@@ -91,7 +97,7 @@ void panel_gather(panel *self, const specimen *from) {
         used += from->uses_row[row];
     const global_row before = comm_shard_of_counts(ranks, used).first;
     for (size_t row = 0; row < self->rows; row++)
-        self->row_weight[row] = 1;
+        self->baseline[row] = 1;
     gather_table(self, from, before, TABLE_INPUTS, self->X);
     gather_table(self, from, before, TABLE_DATA, self->Y);
     uint64_t varying = 0;
@@ -115,11 +121,11 @@ static matrix standardize(const panel *self, size_t first) {
     return Z;
 }
 
-/* Q = (I + Z'Z)^-1, less its part along w. Collective, but may be false on one rank alone. */
+/* Q = (I + Z'Z)^-1, less its part along b. Collective, but may be false on one rank alone. */
 static bool find_filter(const panel *self, const comm *ranks) {
     const size_t n = self->rows;
     const matrix L = mat(self->square, n, n), Q = mat(self->filter, n, n);
-    const matrix w = mat(self->row_weight, n, 1);
+    const matrix b = mat(self->baseline, n, 1);
     matrix_zero(L);
     for (size_t first = 0; first < self->units.count; first += PANEL_BLOCK)
         matrix_gram(1, transposed(standardize(self, first)), 1, L);
@@ -129,7 +135,7 @@ static bool find_filter(const panel *self, const comm *ranks) {
         return false;
     matrix_triangular_invert(L);
     matrix_multiply(1, transposed(L), L, 0, Q);
-    matrix_multiply(-1 / vector_dot(w.at, w.at, n), w, transposed(w), 1, Q);
+    matrix_multiply(-1 / vector_dot(b.at, b.at, n), b, transposed(b), 1, Q);
     return true;
 }
 
@@ -173,7 +179,30 @@ static void measure_units(panel *self, const comm *ranks) {
                 measure_unit(self, first + i, line_of(Z, i), line_of(E, i), line_of(F, i), freedom);
     }
     comm_sum(ranks, self->row_sums, n + 2);
-    self->persistence = self->row_sums[n] / fmax(self->row_sums[n + 1], 1);
+}
+
+/* Undoes v_n - rho v_(n-1) for the first rho, and does it for the second. */
+static void remix(double *line, size_t n, const double *rho) {
+    line[0] /= sqrt(1 - square(rho[0]));
+    for (size_t row = 1; row < n; row++)
+        line[row] += rho[0] * line[row - 1];
+    for (size_t row = n - 1; row > 0; row--)
+        line[row] -= rho[1] * line[row - 1];
+    line[0] *= sqrt(1 - square(rho[1]));
+}
+
+/* Centring alone gives neighbouring errors a correlation of -1 / n. */
+static void mix_rows(panel *self) {
+    const size_t n = self->rows;
+    const double left = self->row_sums[n] / fmax(self->row_sums[n + 1], 1) + 1 / (double)n;
+    const double next = fmax(-MOST_PERSISTENCE, fmin(self->persistence + left, MOST_PERSISTENCE));
+    change_rows(self, remix, (double[]){self->persistence, next});
+    self->persistence = next;
+}
+
+static void weigh(double *line, size_t n, const double *weights) {
+    for (size_t row = 0; row < n; row++)
+        line[row] *= weights[row];
 }
 
 /* The rows' errors vary by 2 / m by chance, so only the excess over that is believed. */
@@ -188,20 +217,19 @@ static void weigh_rows(panel *self) {
         variance += square(level[row] - 1) / (double)n;
     }
     const double belief = 1 - 2 / fmax(units * variance, 2);
-    for (size_t row = 0; row < n; row++) {
+    for (size_t row = 0; row < n; row++)
         level[row] = 1 / sqrt(1 + belief * (level[row] - 1));
-        self->row_weight[row] *= level[row];
-    }
-    weigh_and_centre(self, level, self->X);
-    weigh_and_centre(self, level, self->Y);
+    change_rows(self, weigh, level);
 }
 
 status panel_find_noise(panel *self, const problem *job, failure *error) {
     for (int round = 0; round < ROUNDS; round++) {
         if (problem_gives_up(job))
             return FAIL(error, "the verdict was stopped");
-        if (round > ROUNDS_BEFORE_WEIGHTS)
+        if (round >= FIRST_WEIGHING_ROUND)
             weigh_rows(self);
+        else if (round >= FIRST_MIXING_ROUND)
+            mix_rows(self);
         const bool done = find_filter(self, job->ranks);
         TRY(comm_agree(job->ranks,
                        done ? STATUS_OK : BREAK_DOWN(error, "the verdict cannot measure the noise"),

@@ -5,6 +5,7 @@
 #include "models/linear/verdict/residuals.h"
 
 enum { MOST_ROWS_LEFT_OUT = 3, LEAST_FREEDOM_TO_SPARE = 5 };
+#define MOST_PERSISTENCE 0.99
 #define HEAVY_BY_CHANCE 0.05   /* about how often Gaussian rows have one that counts as heavy */
 #define LEAST_HEAVY_SHARE 0.02 /* of the top eigenvalue: a lighter row cannot decide the test */
 #define LEAST_NOISE_SHARE 0.01 /* of a residual, once what was found is taken out of it */
@@ -25,8 +26,9 @@ static tester tester_create(const problem *job, pool *memory) {
 /* Rows that differ in noise, or resemble their neighbours, make chance correlations larger, as
  * fewer rows would. The largest eigenvalue feels that more than one correlation does, the more so
  * the more units there are to a row; the factor on the excess comes from simulation. */
-static size_t effective_rows(const residuals *left) {
-    const double persistence = square(left->persistence);
+static size_t effective_rows(const residuals *left, const specimen *from) {
+    const double unprojected = left->persistence * (double)from->rows / left->freedom;
+    const double persistence = square(fmin(fabs(unprojected), MOST_PERSISTENCE));
     const double inflation = fmax(left->unevenness, 1) * (1 + persistence) / (1 - persistence);
     const double crowding = 1 + 2 * sqrt((double)left->units / left->freedom);
     return (size_t)fmax(round(left->freedom / (1 + crowding * (inflation - 1))), 1);
@@ -57,7 +59,8 @@ static double find_detectable(tester *self, const specimen *from, bool found) {
         if (left->weight[i] > 0)
             self->clarity[count++] = square(left->weight[i]) * fitted_away /
                                      fmax(1 - excess * square(left->leading[i]), LEAST_NOISE_SHARE);
-    return correlation_detectable(&self->chance, effective_rows(left), left->units, self->clarity);
+    return correlation_detectable(&self->chance, effective_rows(left, from), left->units,
+                                  self->clarity);
 }
 
 /* One row that is noisy in many units is a hidden input too, but no sign of a missing unit. */
@@ -74,7 +77,7 @@ static status test_with(specimen *from, pool *passing, evidence *out, failure *e
             return STATUS_OK;
         TRY(residuals_survey(&self.left, from, error));
         out->p_value =
-            correlation_p_value(&self.chance, effective_rows(left), left->units, left->top);
+            correlation_p_value(&self.chance, effective_rows(left, from), left->units, left->top);
         if (comm_least(ranks, left_out < MOST_ROWS_LEFT_OUT && has_heavy_row(left, from)) == 0)
             break;
         lone_row = out->p_value <= VERDICT_LEVEL ? left->heaviest : lone_row;

@@ -74,7 +74,9 @@ static void find_gram(residuals *self, const specimen *from, matrix G) {
     matrix_zero(G);
     for (size_t next = 0; (block = load_block(self, from, &next, places)).rows > 0;)
         matrix_gram(1, transposed(block), 1, G);
-    comm_sum(from->job->ranks, G.at, G.rows * G.rows);
+    for (size_t first = 0; first < G.rows; first += RESIDUAL_BLOCK) /* MPI copies what it sums */
+        comm_sum(from->job->ranks, G.at + first * G.stride,
+                 min_size(RESIDUAL_BLOCK, G.rows - first) * G.stride);
     for (size_t i = 0; i < G.rows; i++) {
         const double length = sqrt(G.at[i * G.stride + i]);
         const bool varies = length > LEAST_SPREAD * sqrt((double)from->rows) * fabs(self->mean[i]);

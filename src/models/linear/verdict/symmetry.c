@@ -11,6 +11,9 @@
 
 #define LEAST_EIGENVALUE 1e-10 /* of the largest: the inputs do not span the directions below */
 #define NOISE_MARGIN 2.0       /* over n: raises the noises, since they are only estimates */
+/* With few rows, part of a hidden input passes for noise. By simulation, it must then be stronger
+ * by 1 + (this / n)^2. */
+#define MASKING_ROWS 24.0
 
 typedef struct {
     panel rows;
@@ -79,11 +82,10 @@ static void turn(const tester *self, matrix A) {
     matrix_multiply(1, half, transposed(V), 0, A);
 }
 
-/* Sets the axes and their variances, which include the margins. False if the inputs do not vary. */
+/* Sets the axes and their variances, which include the margin. False if the inputs do not vary. */
 static bool find_axes(const tester *self) {
     const size_t n = self->rows.rows;
-    const double persistence = square(self->rows.persistence);
-    const double margin = (1 + NOISE_MARGIN / (double)n) * (1 + persistence) / (1 - persistence);
+    const double margin = 1 + NOISE_MARGIN / (double)n;
     if (!matrix_eigen(mat(self->axes, n, n), self->variances) || !(self->variances[0] > 0))
         return false;
     const double least = LEAST_EIGENVALUE * self->variances[0];
@@ -143,10 +145,11 @@ static double draw_signal(const tester *self, size_t draw) {
 static double find_detectable(tester *self, double typical) {
     const size_t size = self->rows.rows - 1;
     const double level = fmax(fmin(typical, 1), LEAST_EIGENVALUE);
+    const double masking = 1 + square(MASKING_ROWS / (double)self->rows.rows);
     planting it = {.drawn = &self->drawn, .critical = draws_critical_value(self->tops) / level};
     for (size_t draw = 0; draw < POWER_DRAWS; draw++) {
         chain_draw_antisymmetric(&self->drawn, size, draw);
-        it.signal = draw_signal(self, draw) / level;
+        it.signal = draw_signal(self, draw) / (level * masking);
         it.along = random_normal(VERDICT_SEED, STREAM_NULL_FACTORS, draw, 0);
         it.across = random_chi_square(VERDICT_SEED, STREAM_NULL_FACTORS, draw, 1, size - 2);
         self->strengths[draw] = draws_least_strength(is_found, &it);
