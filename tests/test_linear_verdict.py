@@ -101,6 +101,15 @@ def test_wild_cells_and_duplicated_or_dead_units_are_not_missing_ones(rng, n, m)
     assert "leaves out the 1 row with wild cells" in load("run/model.h5", "summary/warnings")
     dead = np.zeros((n, 1))
     assert verdict(np.hstack([Y, Y[:, :2], dead]), np.hstack([X, X[:, :2], dead]))["answer"] != "missing"
+    Y[:, :3], Y[:, 4] = 1, Y[:, 7]  # their inputs still drive the other units
+    assert verdict(Y, X, ranks=2)["answer"] != "missing"
+    assert verdict(with_hidden_input(rng, Y, 0.35), X)["answer"] == "missing"
+
+
+def test_standardized_outputs_are_not_taken_for_missing_units(rng):
+    Y, X, _ = recording(rng, 40, 100, 0)
+    said = run(Y / Y.std(axis=0), X, **NO_FIT)
+    assert "cannot tell" in said and "scaled to the same spread" in said
 
 
 def test_a_sign_that_rests_on_one_row_names_it(rng):

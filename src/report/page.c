@@ -76,23 +76,20 @@ void page_heading(page *sheet, const char *heading) {
     fputs("</h2>\n", sheet->out);
 }
 
-/* Its first sentence, which is the answer, is bold. */
+/* The answer, which ends at the first colon, is bold. */
 static void write_verdict(page *sheet, const results *found) {
     const char *given = results_text(found, "summary/verdict");
-    char *answer = pool_copy_text(&sheet->memory,
-                                  *given ? given
-                                         : "These results have no verdict yet. Run ardent resume "
-                                           "on their folder to get it, and go by that.");
+    const char *text = *given ? given
+                              : "These results have no verdict yet: run ardent resume on their "
+                                "folder to get it, and go by that.";
+    const size_t length = strcspn(text, ":\n");
+    char *answer = pool_take(&sheet->memory, length + 1, 1);
     if (!answer)
         return;
-    answer[strcspn(answer, "\n")] = '\0';
-    char *rest = strstr(answer, ". ");
-    if (rest)
-        *++rest = '\0';
     fputs("<p class=\"verdict\"><b>", sheet->out);
-    markup_text(sheet->out, answer);
-    fputs("</b> ", sheet->out);
-    markup_text(sheet->out, rest ? rest + 1 : "");
+    markup_text(sheet->out, memcpy(answer, text, length));
+    fputs("</b>", sheet->out);
+    markup_line(sheet->out, text + length);
     fputs("</p>\n", sheet->out);
 }
 

@@ -131,6 +131,7 @@ static void cross_neighbours(const recordings *data, matrix rows, const signed_c
 status twins_find(const recordings *data, pool *memory, twins *out, failure *error) {
     const size_t m = data->units;
     *out = (twins){.of_output = pool_take(memory, m, sizeof(bool)),
+                   .is_suspect = pool_take(memory, m, sizeof(bool)),
                    .of_both = pool_take(memory, m, sizeof(bool))};
     double *signatures = pool_doubles(memory, m, 1);
     double *of_outputs = pool_doubles(memory, m, 1), *of_inputs = pool_doubles(memory, m, 1);
@@ -150,6 +151,8 @@ status twins_find(const recordings *data, pool *memory, twins *out, failure *err
             continue;
         out->of_output[unit] = true;
         out->of_both[unit] = is_copy(data->x, unit, data->x, other, of_inputs[k], mismatch);
+        if (!out->of_both[unit])
+            out->is_suspect[unit] = out->is_suspect[other] = true;
         if (out->count++ == 0) {
             out->unit = max_size(unit, other);
             out->original = min_size(unit, other);

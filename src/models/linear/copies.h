@@ -17,6 +17,8 @@ typedef struct {
     bool
         *of_output; /* [m]: the unit's output repeats another unit's; one of each set is unmarked */
     bool *of_both;  /* [m]: and its input repeats that unit's input */
+    bool *is_suspect; /* [m]: it shares its output, but not its input, so that one of the two is
+                         wrong */
     size_t count;
     size_t unit, original; /* the first pair */
 } twins;

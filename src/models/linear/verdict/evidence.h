@@ -21,6 +21,8 @@ typedef struct {
     const bool *is_constant; /* [m], of the outputs */
     const bool *repeats;     /* [m]: the output repeats another one */
     const bool *is_twin;     /* [m]: so does its input */
+    bool *lacks_output;      /* [m]: its input varies, but its output is constant or suspect */
+    size_t lacking;          /* the count of those */
 } specimen;
 
 typedef struct {

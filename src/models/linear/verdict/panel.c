@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "linalg/decompose.h"
 
 /* Each round lowers the noises towards their fixed point. Later ones also change the rows. */
 enum { FIRST_MIXING_ROUND = 3, FIRST_WEIGHING_ROUND = 7, ROUNDS = 14 };
@@ -21,7 +22,7 @@ panel panel_create(const problem *job, global_row rows, pool *memory) {
                    .units = units,
                    .X = mat(pool_doubles(memory, units.count, n), units.count, n),
                    .Y = mat(pool_doubles(memory, units.count, n), units.count, n),
-                   .baseline = pool_doubles(memory, n, 1),
+                   .known = mat(pool_doubles(memory, n, n), 0, n),
                    .noise = pool_doubles(memory, units.count, 1),
                    .own_gain = pool_doubles(memory, units.count, 1),
                    .filter = pool_doubles(memory, n, n),
@@ -38,68 +39,88 @@ static double *line_of(matrix A, size_t row) {
     return A.at + row * A.stride;
 }
 
-/* Takes out each unit's part along b. */
-static void centre(const panel *self, matrix table) {
-    const size_t n = self->rows;
-    const double *b = self->baseline, length = vector_dot(b, b, n);
-    for (size_t unit = 0; unit < table.rows; unit++)
-        vector_add(-vector_dot(line_of(table, unit), b, n) / length, b, n, line_of(table, unit));
+static void take_out_known(const panel *self, matrix table) {
+    for (size_t first = 0; first < table.rows; first += PANEL_BLOCK) {
+        const matrix block = matrix_rows(table, first, min_size(PANEL_BLOCK, table.rows - first));
+        const matrix along = mat(self->blocks, block.rows, self->known.rows);
+        matrix_multiply(1, block, transposed(self->known), 0, along);
+        matrix_multiply(-1, along, self->known, 1, block);
+    }
 }
 
-/* Makes one linear change to b and to every unit of both tables. */
+/* The second pass corrects the rounding of a large mean. Collective. */
+static status centre(const panel *self, const comm *ranks, failure *error) {
+    const bool done = matrix_orthonormalize_rows(self->known);
+    TRY(comm_agree(
+        ranks, done ? STATUS_OK : BREAK_DOWN(error, "the verdict cannot centre the rows"), error));
+    for (int pass = 0; pass < 2; pass++) {
+        take_out_known(self, self->X);
+        take_out_known(self, self->Y);
+    }
+    return STATUS_OK;
+}
+
+/* Makes one linear change to the known rows and to every unit of both tables. */
 static void change_rows(const panel *self, void (*change)(double *line, size_t n, const double *by),
                         const double *by) {
-    change(self->baseline, self->rows, by);
-    for (size_t unit = 0; unit < self->units.count; unit++) {
-        change(line_of(self->X, unit), self->rows, by);
-        change(line_of(self->Y, unit), self->rows, by);
-    }
-    centre(self, self->X);
-    centre(self, self->Y);
+    const matrix tables[] = {self->known, self->X, self->Y};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (size_t line = 0; line < tables[i].rows; line++)
+            change(line_of(tables[i], line), self->rows, by);
 }
 
-/* `before` counts the rows in use on earlier ranks. A twin, or a constant output, stays 0. */
-static void gather_table(const panel *self, const specimen *from, global_row before,
-                         table_role role, matrix to) {
-    const table *source = problem_table(from->job, role);
+/* `before` counts the rows in use on earlier ranks. Collective. */
+static matrix gather_block(const panel *self, const specimen *from, global_row before,
+                           const table *source, size_t first) {
     const size_t m = from->units, n = self->rows;
-    for (size_t first = 0; first < m; first += PANEL_BLOCK) {
-        const matrix block = block_of(self, 0, min_size(PANEL_BLOCK, m - first));
-        global_row index = before;
-        matrix_zero(block);
-        for (size_t row = 0; row < source->rows.count; index += from->uses_row[row++]) {
-            const size_t place = index * n / from->rows;
-            if (!from->uses_row[row] || (index + 1) * n / from->rows == place)
-                continue;
-            for (size_t i = 0; i < block.rows; i++)
-                line_of(block, i)[place] = source->values[row * m + first + i];
-        }
-        comm_sum(from->job->ranks, block.at, block.rows * n);
-        for (size_t unit = first; unit < first + block.rows; unit++)
-            if (shard_holds(self->units, unit) && !from->is_twin[unit] &&
-                !(role == TABLE_DATA && from->is_constant[unit]))
-                matrix_copy(matrix_rows(block, unit - first, 1),
-                            matrix_rows(to, unit - self->units.first, 1));
+    const matrix block = block_of(self, 0, min_size(PANEL_BLOCK, m - first));
+    global_row index = before;
+    matrix_zero(block);
+    for (size_t row = 0; row < source->rows.count; index += from->uses_row[row++]) {
+        const size_t place = index * n / from->rows;
+        if (!from->uses_row[row] || (index + 1) * n / from->rows == place)
+            continue;
+        for (size_t i = 0; i < block.rows; i++)
+            line_of(block, i)[place] = source->values[row * m + first + i];
     }
-    centre(self, to);
-    centre(self, to); /* corrects the rounding of a large mean */
+    comm_sum(from->job->ranks, block.at, block.rows * n);
+    return block;
+}
+
+/* A unit that takes no part stays 0. Collective. */
+static void gather_table(panel *self, const specimen *from, global_row before, table_role role,
+                         matrix to) {
+    for (size_t first = 0; first < from->units; first += PANEL_BLOCK) {
+        const matrix block =
+            gather_block(self, from, before, problem_table(from->job, role), first);
+        for (size_t unit = first; unit < first + block.rows; unit++) {
+            const matrix line = matrix_rows(block, unit - first, 1);
+            if (from->lacks_output[unit] && role == TABLE_INPUTS)
+                matrix_copy(line, matrix_rows(self->known, self->known.rows++, 1));
+            if (shard_holds(self->units, unit) && !from->lacks_output[unit] &&
+                !from->is_twin[unit] && !from->is_constant[unit])
+                matrix_copy(line, matrix_rows(to, unit - self->units.first, 1));
+        }
+    }
 }
 
 static double variance_of(const panel *self, size_t unit) {
     const double *y = line_of(self->Y, unit);
-    return vector_dot(y, y, self->rows) / (double)(self->rows - 1);
+    return vector_dot(y, y, self->rows) / (double)panel_freedom(self);
 }
 
-void panel_gather(panel *self, const specimen *from) {
+status panel_gather(panel *self, const specimen *from, failure *error) {
     const comm *ranks = from->job->ranks;
     size_t used = 0;
     for (size_t row = 0; row < problem_data(from->job)->rows.count; row++)
         used += from->uses_row[row];
     const global_row before = comm_shard_of_counts(ranks, used).first;
+    self->known.rows = 1;
     for (size_t row = 0; row < self->rows; row++)
-        self->baseline[row] = 1;
+        self->known.at[row] = 1;
     gather_table(self, from, before, TABLE_INPUTS, self->X);
     gather_table(self, from, before, TABLE_DATA, self->Y);
+    TRY(centre(self, ranks, error));
     uint64_t varying = 0;
     for (size_t unit = 0; unit < self->units.count; unit++) {
         self->noise[unit] = variance_of(self, unit);
@@ -107,6 +128,7 @@ void panel_gather(panel *self, const specimen *from) {
     }
     comm_sum_integers(ranks, &varying, 1);
     self->varying = varying;
+    return STATUS_OK;
 }
 
 /* z = (y - own gain x) / sqrt(RIDGE m noise), for the units from `first` on. */
@@ -121,11 +143,11 @@ static matrix standardize(const panel *self, size_t first) {
     return Z;
 }
 
-/* Q = (I + Z'Z)^-1, less its part along b. Collective, but may be false on one rank alone. */
+/* Q = (I + Z'Z)^-1, less its part along the known rows. Collective, but may be false on one rank
+ * alone. */
 static bool find_filter(const panel *self, const comm *ranks) {
     const size_t n = self->rows;
     const matrix L = mat(self->square, n, n), Q = mat(self->filter, n, n);
-    const matrix b = mat(self->baseline, n, 1);
     matrix_zero(L);
     for (size_t first = 0; first < self->units.count; first += PANEL_BLOCK)
         matrix_gram(1, transposed(standardize(self, first)), 1, L);
@@ -135,7 +157,7 @@ static bool find_filter(const panel *self, const comm *ranks) {
         return false;
     matrix_triangular_invert(L);
     matrix_multiply(1, transposed(L), L, 0, Q);
-    matrix_multiply(-1 / vector_dot(b.at, b.at, n), b, transposed(b), 1, Q);
+    matrix_multiply(-1, transposed(self->known), self->known, 1, Q);
     return true;
 }
 
@@ -167,7 +189,7 @@ static void measure_unit(panel *self, size_t unit, const double *z, double *e, c
 static void measure_units(panel *self, const comm *ranks) {
     const size_t n = self->rows;
     const matrix Q = mat(self->filter, n, n);
-    const double freedom = vector_dot(Q.at, Q.at, n * n) * (double)(n - 2) / (double)(n - 1);
+    const double freedom = vector_dot(Q.at, Q.at, n * n) * (1 - 1 / (double)panel_freedom(self));
     memset(self->row_sums, 0, (n + 2) * sizeof *self->row_sums);
     for (size_t first = 0; first < self->units.count; first += PANEL_BLOCK) {
         const matrix Z = standardize(self, first);
@@ -230,6 +252,7 @@ status panel_find_noise(panel *self, const problem *job, failure *error) {
             weigh_rows(self);
         else if (round >= FIRST_MIXING_ROUND)
             mix_rows(self);
+        TRY(centre(self, job->ranks, error));
         const bool done = find_filter(self, job->ranks);
         TRY(comm_agree(job->ranks,
                        done ? STATUS_OK : BREAK_DOWN(error, "the verdict cannot measure the noise"),

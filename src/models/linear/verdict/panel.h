@@ -10,10 +10,12 @@ enum { PANEL_ROWS = 300, PANEL_BLOCK = 128 /* units handled at once */ };
 typedef struct {
     size_t rows; /* n */
     shard units; /* this rank's */
-    matrix X, Y; /* a unit a row [units.count, n], less their baselines */
-    double
-        *baseline; /* b [n]: what has become of a constant, as the rows were mixed and weighted */
-    double *noise; /* [units.count]: variances; 0 for a unit that takes no part */
+    matrix X, Y; /* a unit a row [units.count, n] */
+    /* Orthonormal rows [1 + lacking, n] that are taken out of every unit: a constant, and the
+     * inputs of units that lack an output, as they are once the rows have been mixed and weighted.
+     */
+    matrix known;
+    double *noise;      /* [units.count]: variances; 0 for a unit that takes no part */
     double *own_gain;   /* [units.count] */
     double persistence; /* the share of each row that has been taken from the next */
     size_t varying;     /* units that have noise, on all ranks */
@@ -26,8 +28,13 @@ typedef struct {
 /* For a specimen of up to `rows` rows. Local. The caller checks the pool. */
 panel panel_create(const problem *job, global_row rows, pool *memory);
 
-/* Takes evenly spaced rows. Collective. */
-void panel_gather(panel *self, const specimen *from);
+/* The directions among the rows that are left. */
+static inline size_t panel_freedom(const panel *self) {
+    return self->rows - self->known.rows;
+}
+
+/* Takes evenly spaced rows, which must outnumber the units that lack an output. Collective. */
+status panel_gather(panel *self, const specimen *from, failure *error);
 
 /* Sets the units' noises, erring towards too much. Mixes and weighs the rows of both tables alike,
  * until their noise is even and independent; Y = X W stays true. Collective. */

@@ -13,7 +13,7 @@
 #define NOISE_MARGIN 2.0       /* over n: raises the noises, since they are only estimates */
 /* With few rows, part of a hidden input passes for noise. By simulation, it must then be stronger
  * by 1 + (this / n)^2. */
-#define MASKING_ROWS 24.0
+#define MASKING_ROWS 20.0
 
 typedef struct {
     panel rows;
@@ -65,7 +65,7 @@ static void sum_inputs(const panel *rows, const comm *ranks, bool of_noise, matr
         for (size_t i = 0, unit = first; i < block.rows; i++, unit++) {
             const double *y = matrix_rows(rows->Y, unit, 1).at;
             const double variance =
-                of_noise ? rows->noise[unit] : vector_dot(y, y, n) / (double)(n - 1);
+                of_noise ? rows->noise[unit] : vector_dot(y, y, n) / (double)panel_freedom(rows);
             matrix_copy_scaled(sqrt(variance), matrix_rows(rows->X, unit, 1),
                                matrix_rows(block, i, 1));
         }
@@ -85,7 +85,7 @@ static void turn(const tester *self, matrix A) {
 /* Sets the axes and their variances, which include the margin. False if the inputs do not vary. */
 static bool find_axes(const tester *self) {
     const size_t n = self->rows.rows;
-    const double margin = 1 + NOISE_MARGIN / (double)n;
+    const double margin = 1 + NOISE_MARGIN / (double)panel_freedom(&self->rows);
     if (!matrix_eigen(mat(self->axes, n, n), self->variances) || !(self->variances[0] > 0))
         return false;
     const double least = LEAST_EIGENVALUE * self->variances[0];
@@ -104,10 +104,10 @@ static bool measure_asymmetry(const tester *self, matrix XY, double *top, double
             D.at[j * n + k] = (XY.at[j * n + k] - XY.at[k * n + j]) /
                               sqrt(self->variances[j] + self->variances[k]);
     matrix_gram(1, D, 0, XY);
-    const double squares = matrix_trace(XY);
+    const double squares = matrix_trace(XY), size = (double)panel_freedom(&self->rows);
     if (!matrix_leading_eigen(XY, top, self->hidden))
         return false;
-    *typical = fmax(squares - 2 * *top, 0) / ((double)(n - 3) * (double)(n - 5));
+    *typical = fmax(squares - 2 * *top, 0) / ((size - 2) * (size - 4));
     return true;
 }
 
@@ -127,13 +127,13 @@ static bool is_found(void *context, double strength) {
 
 /* |X f z' - z f'X'|^2 / 2 after whitening, for a random f and z, less the terms that cancel. */
 static double draw_signal(const tester *self, size_t draw) {
-    const size_t n = self->rows.rows;
+    const size_t n = panel_freedom(&self->rows);
     double signal = 0;
-    for (size_t k = 0; k + 1 < n; k++)
+    for (size_t k = 0; k < n; k++)
         self->hidden[k] = square(random_normal(VERDICT_SEED, STREAM_PLANTED, draw, n + k));
-    for (size_t j = 0; j + 1 < n; j++) {
+    for (size_t j = 0; j < n; j++) {
         double sum = 0;
-        for (size_t k = 0; k + 1 < n; k++)
+        for (size_t k = 0; k < n; k++)
             sum += k == j ? 0 : self->hidden[k] / (self->variances[j] + self->variances[k]);
         signal +=
             sum * self->drive[j] * square(random_normal(VERDICT_SEED, STREAM_PLANTED, draw, j));
@@ -143,9 +143,9 @@ static double draw_signal(const tester *self, size_t draw) {
 
 /* Where the noises were overestimated, D's entries are below 1, and help a signal less. */
 static double find_detectable(tester *self, double typical) {
-    const size_t size = self->rows.rows - 1;
+    const size_t size = panel_freedom(&self->rows);
     const double level = fmax(fmin(typical, 1), LEAST_EIGENVALUE);
-    const double masking = 1 + square(MASKING_ROWS / (double)self->rows.rows);
+    const double masking = 1 + square(MASKING_ROWS / (double)size);
     planting it = {.drawn = &self->drawn, .critical = draws_critical_value(self->tops) / level};
     for (size_t draw = 0; draw < POWER_DRAWS; draw++) {
         chain_draw_antisymmetric(&self->drawn, size, draw);
@@ -167,7 +167,7 @@ static void judge(tester *self, matrix XY, matrix drive, evidence *out) {
     for (size_t j = 0; j < n; j++)
         self->drive[j] = fmax(drive.at[j * n + j], 0);
     for (size_t draw = 0; draw < NULL_DRAWS; draw++) {
-        chain_draw_antisymmetric(&self->drawn, n - 1, draw); /* centring took one row */
+        chain_draw_antisymmetric(&self->drawn, panel_freedom(&self->rows), draw);
         self->tops[draw] = chain_top(&self->drawn);
     }
     out->p_value = draws_p_value(self->tops, top);
@@ -180,7 +180,7 @@ static status test_with(const specimen *from, pool *passing, evidence *out, fail
     TRY(comm_check_pool(ranks, passing, error));
     panel *rows = &self.rows;
     const size_t n = rows->rows;
-    panel_gather(rows, from);
+    TRY(panel_gather(rows, from, error));
     *out = (evidence){.p_value = 1, .detectable = 1, .units = rows->varying, .lone_row = NO_ROW};
     if (rows->varying < 2)
         return STATUS_OK;

@@ -2,25 +2,28 @@
 #include "models/linear/verdict/verdict.h"
 
 #include "base/numbers.h"
+#include "models/linear/verdict/panel.h"
 
 enum {
     ENOUGH_FREEDOM = 12, /* rows beyond m + 1: with fewer, the regression has too little power */
     LEAST_SYMMETRY_ROWS = 12,   /* with fewer, the units' noises cannot be measured */
     MOST_REGRESSED_UNITS = 1000 /* unless the fit itself holds an m x m matrix */
 };
-#define BORDERLINE 0.05 /* below this p-value, "none found" would mislead */
+#define EQUAL_VARIANCES 1.02 /* the largest over the least, allowing for rounded cells */
+#define BORDERLINE 0.05      /* below this p-value, "none found" would mislead */
 #define LARGEST_DETECTABLE                                                 \
     0.2 /* a test that could miss a stronger input cannot say "none found" \
          */
 
 /* The regression assumes less, and so is used wherever it can be. */
-static test_kind choose_test(global_row rows, size_t units) {
+static test_kind choose_test(global_row rows, size_t units, size_t lacking) {
     const bool has_freedom = rows >= units + 1 + min_size(units, ENOUGH_FREEDOM);
     const bool affordable =
         units <= MOST_REGRESSED_UNITS || recordings_reducible((double)rows, (double)units);
     if (has_freedom && affordable)
         return TEST_REGRESSION;
-    return rows >= LEAST_SYMMETRY_ROWS ? TEST_SYMMETRY : TEST_NONE;
+    const global_row taken = rows < PANEL_ROWS ? rows : PANEL_ROWS;
+    return taken >= LEAST_SYMMETRY_ROWS + lacking ? TEST_SYMMETRY : TEST_NONE;
 }
 
 static obstacle find_obstacle(const verdict *self) {
@@ -30,7 +33,8 @@ static obstacle find_obstacle(const verdict *self) {
     if (self->test == TEST_NONE)
         return OBSTACLE_FEW_ROWS;
     if (found->p_value <= VERDICT_LEVEL)
-        return OBSTACLE_NONE;
+        return self->test == TEST_SYMMETRY && self->is_standardized ? OBSTACLE_STANDARDIZED
+                                                                    : OBSTACLE_NONE;
     if (found->lone_row != NO_ROW)
         return OBSTACLE_LONE_ROW;
     if (found->p_value < BORDERLINE)
@@ -50,14 +54,33 @@ static void leave_out_wild_rows(specimen *from) {
     comm_sum_integers(job->ranks, &from->rows, 1);
 }
 
-static status reach_with(specimen *from, pool *passing, verdict *out, failure *error) {
+/* Dividing each output by its own spread makes symmetric connections asymmetric. */
+static bool is_standardized(const recordings *data) {
+    double least = INFINITY, most = 0;
+    for (size_t i = 0; i < data->units; i++)
+        if (!data->y.constant[i]) {
+            least = fmin(least, data->y.squares[i]);
+            most = fmax(most, data->y.squares[i]);
+        }
+    return most < EQUAL_VARIANCES * least;
+}
+
+static status reach_with(specimen *from, const recordings *data, const twins *repeated,
+                         pool *passing, verdict *out, failure *error) {
     const comm *ranks = from->job->ranks;
     const shard rows = problem_data(from->job)->rows;
     from->uses_row = pool_take(passing, rows.count, sizeof(bool));
+    from->lacks_output = pool_take(passing, from->units, sizeof(bool));
     TRY(comm_check_pool(ranks, passing, error));
+    for (size_t i = 0; i < from->units; i++) {
+        from->lacks_output[i] =
+            !data->x.constant[i] && (data->y.constant[i] || repeated->is_suspect[i]);
+        from->lacking += from->lacks_output[i];
+    }
     leave_out_wild_rows(from);
     *out = (verdict){
-        .test = choose_test(from->rows, from->units),
+        .test = choose_test(from->rows, from->units, from->lacking),
+        .is_standardized = is_standardized(data),
         .found = {.p_value = 1, .detectable = 1, .units = from->units, .lone_row = NO_ROW},
         .wild_rows = rows.total - from->rows};
     if (out->test == TEST_REGRESSION)
@@ -80,7 +103,7 @@ status verdict_reach(const problem *job, const recordings *data, const twins *re
                      .repeats = repeated->of_output,
                      .is_twin = repeated->of_both};
     pool passing = {0};
-    const status result = reach_with(&from, &passing, out, error);
+    const status result = reach_with(&from, data, repeated, &passing, out, error);
     pool_free(&passing);
     return result;
 }
@@ -88,7 +111,7 @@ status verdict_reach(const problem *job, const recordings *data, const twins *re
 /* Without its wild rows, a table may fall to the symmetry test. */
 double verdict_bytes(const problem *job) {
     const table *data = problem_data(job);
-    const test_kind test = choose_test(data->rows.total, data->columns);
-    return (double)data->rows.count +
+    const test_kind test = choose_test(data->rows.total, data->columns, 0);
+    return (double)(data->rows.count + data->columns) +
            fmax(test == TEST_REGRESSION ? regression_bytes(job) : 0, symmetry_bytes(job));
 }

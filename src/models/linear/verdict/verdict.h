@@ -13,6 +13,7 @@ typedef enum {
     OBSTACLE_NONE,
     OBSTACLE_FEW_ROWS,
     OBSTACLE_FEW_UNITS,
+    OBSTACLE_STANDARDIZED,
     OBSTACLE_LONE_ROW,
     OBSTACLE_BORDERLINE,
     OBSTACLE_LOW_POWER
@@ -23,6 +24,7 @@ typedef struct {
     obstacle because;
     test_kind test;
     evidence found;
+    bool is_standardized; /* all outputs have the same spread */
     global_row wild_rows; /* left out, as they hold wild cells */
 } verdict;
 

@@ -61,6 +61,12 @@ static void describe_obstacle(const verdict *self, const problem *job, char *tex
                  rows == 1 ? " is" : "s are", problem_data(job)->columns);
     else if (self->because == OBSTACLE_FEW_UNITS)
         snprintf(text, bytes, "the test needs two outputs or more with noise of their own");
+    else if (self->because == OBSTACLE_STANDARDIZED)
+        snprintf(
+            text, bytes,
+            "there is a trace of them (%s), but each output has been scaled to the same spread, "
+            "which with so few rows leaves that trace too",
+            p.text);
     else if (self->because == OBSTACLE_LONE_ROW)
         snprintf(text, bytes,
                  "the only sign of them rests on row %" PRIu64
@@ -75,7 +81,7 @@ static void describe_obstacle(const verdict *self, const problem *job, char *tex
 }
 
 static void say_cannot_tell(const verdict *self, const problem *job, bundle *out) {
-    char reason[2 * sizeof(phrase)], limit[2 * sizeof(phrase)];
+    char reason[3 * sizeof(phrase)], limit[2 * sizeof(phrase)];
     describe_obstacle(self, job, reason, sizeof reason);
     if (self->found.detectable < 1)
         snprintf(limit, sizeof limit,
@@ -85,7 +91,10 @@ static void say_cannot_tell(const verdict *self, const problem *job, bundle *out
         snprintf(limit, sizeof limit, "No hidden input, however strong, could have been detected");
     bundle_add_line(out, SENTENCES, "These data cannot tell whether units are missing: %s. %s.",
                     reason, limit);
-    if (self->because != OBSTACLE_FEW_UNITS)
+    if (self->because == OBSTACLE_STANDARDIZED)
+        verdict_advise(out,
+                       "To learn whether units are missing, give both tables in their own units.");
+    else if (self->because != OBSTACLE_FEW_UNITS)
         verdict_advise(out, "To learn whether units are missing, record more rows.");
 }
 
