@@ -12,7 +12,7 @@ bool priors_add_relevance(relevance prior, const network *net, matrix T, scratch
 
 /* A factor or a hidden unit can fit one unit exactly, whose own noise would then vanish. So each
  * unit gets imagined rows whose variance is the geometric mean of all the noises (docs/linear.md,
- * eq. 10). Adds this prior to `log_prior`, and its derivatives to `slope`. */
+ * eq. 9). Adds this prior to `log_prior`, and its derivatives to `slope`. */
 void priors_add_noise_guard(const network *net, double *log_prior, network *slope);
 
 /* The same for LINEAR_OFFSET, which has no hidden units and takes the harmonic mean. */
