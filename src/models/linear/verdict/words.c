@@ -49,7 +49,7 @@ static void say_none_found(const verdict *self, bundle *out) {
         "No missing units were found: the recorded inputs, baselines and each unit's "
         "own noise can explain the outputs (%s). A hidden input with %s of the outputs' "
         "variance would have been found 4 times in 5, unless it only follows the "
-        "recorded inputs or reaches a single unit.",
+        "recorded inputs or reaches very few units.",
         p_in_words(self->found.p_value).text, share_in_words(self->found.detectable).text);
 }
 
