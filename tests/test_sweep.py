@@ -245,3 +245,8 @@ def test_a_noise_model_can_be_added_later_and_in_shares(curve):
     assert load("s/fits/inducing-4_noise-column/fold-1/model.h5", "settings/noise-model") == "column"
     with h5py.File("s/ranking.h5") as file:
         assert file.attrs["format_version"] == 2
+
+
+def test_noise_models_ranked_by_the_bound_draw_a_warning(curve):
+    said = ardent("sweep", out="s", **curve | dict(inducing=4, folds=0, noise_model="shared,column"))
+    assert "warning: The bound favours column noise" in said

@@ -97,6 +97,10 @@ static void warn(const sweep_plan *plan, const ranking *table, bundle *out) {
             bundle_add_line(out, "summary/warnings", "%s is left out, as a fit failed: %s",
                             plan_describe(plan, index).text, table->of[index].failure);
     }
+    if (plan->compares_noise && plan->values->folds == 0)
+        bundle_add_line(out, "summary/warnings",
+                        "The bound favours column noise whether or not the data need it: "
+                        "compare noise models with --folds 2 or more.");
     if (unconverged == 0)
         return;
     bundle_add_line(out, "summary/warnings", "Not converged: %zu of %zu fits reached --max-evals.",
