@@ -142,6 +142,7 @@ def test_wrong_cells_are_listed_by_name(rng):
     ardent("export", "run")
     listed = pd.read_csv("run/outliers.csv")
     assert listed[["row", "column", "value"]].values.tolist() == [["cell 7", "'=A1", 30], ["cell 250", "<b>β", -9999]]
+    assert listed.row_number.tolist() == [8, 251]
     assert len(pd.read_csv("run/row_weights.csv")) == 300 and len(pd.read_csv("run/noise.csv")) == 16
     ardent("report", "run")
     page = open("run/report.html").read()

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import norm
+from scipy.stats import cauchy, norm
 
 from support.cases import manifold, network, recording
 from support.program import (ardent, finish, kill, load, params_of, refusal, same_bits, save_table, start,
@@ -45,7 +45,8 @@ def test_scores_are_held_out_densities_and_the_choice_follows_the_rule(curve):
         by_row = np.full(61, np.nan)
         for run in Path(f"s/fits/inducing-{M}").glob("fold-*"):
             ardent("predict", run, inputs=curve["inputs"], out="p.h5")
-            every = norm.logpdf(Y, load("p.h5", "mean"), np.sqrt(load("p.h5", "var")))[:, 0]
+            mean, sd = load("p.h5", "mean"), np.sqrt(load("p.h5", "var"))
+            every = np.log(0.999 * norm.pdf(Y, mean, sd) + 0.001 * cauchy.pdf(Y, mean, 3 * sd))[:, 0]
             held = [abs(every - score).argmin() for score in load(run / "score.h5", "log_density")]
             assert params_of(run)["offset"] == pytest.approx(np.delete(Y, held).mean()), "it saw held-out rows"
             by_row[held] = every[held]
@@ -130,7 +131,8 @@ def test_a_fit_that_breaks_down_is_recorded_and_tried_again(curve):
     """Held out, the one huge cell has a density that underflows."""
     Y = 1e-90 * load("y.h5", "Y")
     Y[5] = 1e90
-    sweep = dict(curve, data=save_table("y", Y), inducing="2,4", max_evals=3)
+    sweep = dict(model="linear", data=save_table("y", Y), inputs=curve["inputs"], hidden=0, factors=1, folds=3,
+                 max_evals=3)
     line = refusal("sweep", out="s", ranks=2, status=1, **sweep)
     assert "every size failed" in line and "no finite density" in line and len(stamps("s")) == 6
     assert "2 of 6 fits to run" in ardent("resume", "s", status=1)

@@ -40,7 +40,7 @@ typedef struct {
     unsigned readers;
 } model_array;
 
-enum { MOST_ARRAY_LISTS = 4, MOST_SHEET_PARTS = 5 };
+enum { MOST_ARRAY_LISTS = 4, MOST_SHEET_PARTS = 6 };
 
 /* A CSV file of arrays side by side. It is written if the first is there, and has that one's rows.
  */
@@ -60,6 +60,8 @@ typedef enum {
     FIGURE_UNIT_PRECISIONS,
     FIGURE_OFFSETS,
     FIGURE_UNIT_NOISES,
+    FIGURE_COLUMN_NOISES,
+    FIGURE_WRONG_CELLS,
     FIGURE_EXPLAINED
 } model_figure;
 

@@ -149,3 +149,20 @@ void bars_list(page *sheet, const bar_chart *chart) {
     }
     fputs("</table></details>", out);
 }
+
+void bars_by_column(page *sheet, const results *fit, const char *id, bar_chart chart,
+                    const char *lead, const char *caption) {
+    chart.thing = results_word(fit, 'D');
+    chart.count = results_length(fit, 'D');
+    chart.names = page_names(sheet, fit, 'D');
+    chart.height = 170;
+    if (chart.count == 0 || sheet->memory.failed)
+        return;
+    const double width = bars_width(chart.count);
+    figure_begin(sheet, id, width);
+    bars_draw(sheet, &chart, width);
+    figure_caption(sheet, lead);
+    markup_text(sheet->out, caption);
+    bars_list(sheet, &chart);
+    figure_end(sheet);
+}

@@ -89,6 +89,8 @@ static status draw_figures(page *sheet, const results *fit, const char *label, f
         [FIGURE_UNIT_PRECISIONS] = figure_unit_precisions,
         [FIGURE_OFFSETS] = figure_offsets,
         [FIGURE_UNIT_NOISES] = figure_unit_noises,
+        [FIGURE_COLUMN_NOISES] = figure_column_noises,
+        [FIGURE_WRONG_CELLS] = figure_wrong_cells,
         [FIGURE_EXPLAINED] = figure_explained};
     for (const model_figure *figure = fit->about->figures; *figure; figure++)
         if (*figure == FIGURE_LATENTS) /* it alone reads rows, which can fail */

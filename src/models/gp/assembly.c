@@ -5,7 +5,7 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
-#include "models/gp/checks/residuals.h"
+#include "models/gp/checks/survey.h"
 #include "models/gp/robust/mends.h"
 
 /* From here ScaLAPACK beats repeating the algebra on every rank (docs/performance.md). */
@@ -136,8 +136,7 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, p
     const targets *Y = &gp->views[0].Y;
     out->predict_bytes =
         posterior_bytes(points, Y->data->columns, Y->pattern_count, gp->views[0].noise->levels);
-    out->passing_bytes +=
-        out->predict_bytes + residuals_bytes(Y->data, dims); /* it checks itself */
+    out->passing_bytes += out->predict_bytes + survey_bytes(Y->data, dims); /* it checks itself */
     for (reviser **one = gp->revisers; *one; one++) {
         out->passing_bytes += (*one)->passing_bytes;
         out->result_bytes += (*one)->result_bytes;

@@ -34,17 +34,18 @@ static const model_array ROBUST_ARRAYS[] = {
     {"outliers", "KP", HOLDS_NOT_NEGATIVE, FOR_EVAL | FOR_SHOWING | OF_A_PART},
     {"wrong_cells/expected", "K", HOLDS_FINITE, FOR_EVAL | FOR_SHOWING | OF_A_PART},
     {"wrong_cells/row", "K", HOLDS_TEXT, FOR_SHOWING},
+    {"wrong_cells/row_number", "K", HOLDS_POSITIVE, FOR_SHOWING},
     {"wrong_cells/column", "K", HOLDS_TEXT, FOR_SHOWING},
     {"wrong_cells/value", "K", HOLDS_FINITE, FOR_SHOWING},
     {"wrong_cells/distance", "K", HOLDS_FINITE, FOR_SHOWING},
     {0}};
 
 /* clang-format off */
-#define NOISE_SHEETS                                                            \
-    {"noise.csv", {"noise_sd"}},                                                \
-    {"row_weights.csv", {"robust/row_weight", "names/labels"}},                 \
-    {"outliers.csv", {"wrong_cells/row", "wrong_cells/column", "wrong_cells/value", \
-                      "wrong_cells/expected", "wrong_cells/distance"}}
+#define NOISE_SHEETS                                                                     \
+    {"noise.csv", {"noise_sd"}},                                                         \
+    {"row_weights.csv", {"robust/row_weight", "names/labels"}},                          \
+    {"outliers.csv", {"wrong_cells/row_number", "wrong_cells/row", "wrong_cells/column", \
+                      "wrong_cells/value", "wrong_cells/expected", "wrong_cells/distance"}}
 /* clang-format on */
 
 static const model_array FREE_LATENT_ARRAYS[] = {
@@ -81,8 +82,9 @@ const model_description GPLVM_DESCRIPTION = {
                                     COMMON_SHEETS,
                                     {"true_latents.csv", {"truth/latents"}},
                                     {0}},
-    .figures = (const model_figure[]){FIGURE_CONVERGENCE, FIGURE_INFORMATION, FIGURE_LATENTS,
-                                      FIGURE_EXPLAINED, 0},
+    .figures =
+        (const model_figure[]){FIGURE_CONVERGENCE, FIGURE_INFORMATION, FIGURE_LATENTS,
+                               FIGURE_EXPLAINED, FIGURE_COLUMN_NOISES, FIGURE_WRONG_CELLS, 0},
     .explaining = "the fit accounts",
 };
 
@@ -102,6 +104,7 @@ const model_description SPARSE_GP_DESCRIPTION = {
                                     COMMON_SHEETS,
                                     {"X.csv", {"X"}},
                                     {0}},
-    .figures = (const model_figure[]){FIGURE_CONVERGENCE, FIGURE_SENSITIVITY, FIGURE_EXPLAINED, 0},
+    .figures = (const model_figure[]){FIGURE_CONVERGENCE, FIGURE_SENSITIVITY, FIGURE_EXPLAINED,
+                                      FIGURE_COLUMN_NOISES, FIGURE_WRONG_CELLS, 0},
     .explaining = "the fit accounts",
 };

@@ -6,7 +6,7 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "config/command_line.h"
-#include "models/gp/checks/residuals.h"
+#include "models/gp/checks/survey.h"
 
 /* A dimension serves one or two columns if they take this share of its use, and it moves all the
  * others together by less than so many of their noise variances. */
@@ -230,7 +230,7 @@ status doubts_raise(const assembly *gp, const snapshot *now, const char *size, b
                     doubts *found, failure *error) {
     inspection it = {.gp = gp, .table = &gp->views[0], .now = now, .size = size, .out = out};
     double *scratch = pool_doubles(now->memory, columns_of(&it), 1);
-    TRY(residuals_survey(gp->job, &it.table->Y, now, &it.seen, error));
+    TRY(survey_take(gp->job, &it.table->Y, now, &it.seen, error));
     if (now->rows.var) {
         check_dimensions(&it);
         check_rows(&it);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "models/gp/revise/hiding.h"
-#include "models/gp/revise/twins.h"
+#include "models/gp/revise/kinship.h"
 #include "models/gp/robust/judge.h"
 
 /* The floor's share of that error. Where the others predict a column closely, much of the error is
@@ -142,7 +142,7 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
                   .found = pool_take(now->memory, D, sizeof(hidden_errors)),
                   .floor = pool_doubles(now->memory, D, 1)};
     TRY(hiding_open(self->job, &self->table->Y, now, &it.trial, error));
-    twins_find(it.trial.sample, now->memory, &it.kin);
+    kinship_find(it.trial.sample, now->memory, &it.kin);
     TRY(comm_check_pool(self->job->ranks, now->memory, error));
     hide_groups(&it);
     if (part_false_twins(&it))

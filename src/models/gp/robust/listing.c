@@ -17,6 +17,7 @@ status listing_open(const comm *ranks, const table *data, size_t count, bundle *
     *listing = (cell_listing){.data = data,
                               .cells = cells,
                               .where = pool_take(memory, 2 * count, sizeof(int64_t)),
+                              .row_number = pool_take(memory, count, sizeof(int64_t)),
                               .value = pool_doubles(memory, count, 1),
                               .expected = pool_doubles(memory, count, 1),
                               .distance = pool_doubles(memory, count, 1),
@@ -29,6 +30,12 @@ status listing_open(const comm *ranks, const table *data, size_t count, bundle *
                        .sharded = true,
                        .rows = cells,
                        .data = listing->where});
+    bundle_put(out, "wrong_cells/row_number",
+               (array){.type = ELEMENT_INTEGER,
+                       .dims = 1,
+                       .sharded = true,
+                       .rows = cells,
+                       .data = listing->row_number});
     bundle_put_row_names(out, "wrong_cells/row", listing->rows, cells, 0);
     bundle_put_row_names(out, "wrong_cells/column", listing->columns, cells, 0);
     bundle_put_rows(out, "wrong_cells/value", listing->value, cells, 0);
@@ -52,6 +59,7 @@ void listing_add(cell_listing *listing, size_t row, size_t column, double expect
     const size_t k = listing->filled++;
     listing->where[2 * k] = (int64_t)(data->rows.first + row);
     listing->where[2 * k + 1] = (int64_t)column;
+    listing->row_number[k] = listing->where[2 * k] + 1;
     listing->value[k] = data->values[row * data->columns + column];
     listing->expected[k] = expected;
     listing->distance[k] = (listing->value[k] - expected) / deviation;

@@ -10,6 +10,7 @@ typedef struct {
     size_t filled;
     int64_t *where;                      /* [cells, 2] */
     double *value, *expected, *distance; /* [cells] */
+    int64_t *row_number;                 /* [cells], from 1: row names need not differ */
     text_list rows, columns;
 } cell_listing;
 

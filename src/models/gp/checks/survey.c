@@ -1,4 +1,4 @@
-#include "models/gp/checks/residuals.h"
+#include "models/gp/checks/survey.h"
 
 #include "base/numbers.h"
 #include "base/random.h"
@@ -126,8 +126,8 @@ static double measure_common(const survey *it, double rows) {
     return variance / square(1 + sqrt((double)D / rows));
 }
 
-status residuals_survey(const problem *job, const targets *Y, const snapshot *now,
-                        residual_survey *out, failure *error) {
+status survey_take(const problem *job, const targets *Y, const snapshot *now, residual_survey *out,
+                   failure *error) {
     const shard rows = Y->data->rows;
     const size_t D = Y->data->columns, Q = now->rows.var ? now->functions->dims : 0,
                  count = sample_size(Y->data), most = min_size(count, rows.count);
@@ -158,7 +158,7 @@ status residuals_survey(const problem *job, const targets *Y, const snapshot *no
     return STATUS_OK;
 }
 
-double residuals_bytes(const table *data, size_t dims) {
+double survey_bytes(const table *data, size_t dims) {
     return 8 * (double)data->columns *
            (double)(2 * min_size(sample_size(data), data->rows.count) + 4 * dims + 16);
 }

@@ -23,8 +23,8 @@ typedef struct {
 } residual_survey;
 
 /* Takes its memory from the snapshot's pool. The same on every rank. Collective. */
-status residuals_survey(const problem *job, const targets *Y, const snapshot *now,
-                        residual_survey *out, failure *error);
+status survey_take(const problem *job, const targets *Y, const snapshot *now, residual_survey *out,
+                   failure *error);
 
 /* What that takes on one rank. Local. */
-double residuals_bytes(const table *data, size_t dims);
+double survey_bytes(const table *data, size_t dims);

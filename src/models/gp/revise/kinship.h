@@ -11,4 +11,4 @@ typedef struct {
 } kinship;
 
 /* sample: [rows, C], with NaN for a missing cell. False if the pool has failed. */
-bool twins_find(matrix sample, pool *memory, kinship *out);
+bool kinship_find(matrix sample, pool *memory, kinship *out);

@@ -1,6 +1,6 @@
 /* The distance between two columns is 1 - |correlation|. Three or more that are merely alike are
  * what a latent dimension is for, so only pairs can be partners. */
-#include "models/gp/revise/twins.h"
+#include "models/gp/revise/kinship.h"
 
 #include "base/nearest.h"
 
@@ -59,7 +59,7 @@ static size_t favourite_of(const pair_sums *of, const kinship *kin, size_t c) {
                : c;
 }
 
-bool twins_find(matrix sample, pool *memory, kinship *out) {
+bool kinship_find(matrix sample, pool *memory, kinship *out) {
     const size_t C = sample.columns;
     *out = (kinship){pool_take(memory, C, sizeof(size_t)), pool_take(memory, C, sizeof(size_t))};
     size_t *favourite = pool_take(memory, C, sizeof *favourite), originals = 0;
