@@ -159,3 +159,15 @@ def test_resuming_gives_a_verdict_to_a_sweep_that_has_none(rng):
         del file["verdict"], file["summary/verdict"]
     ardent("resume", "run")
     assert load("run/ranking.h5", "verdict") == before
+
+
+@pytest.mark.parametrize("fault, reason", [("rows twice", "give each row once"), ("a code", "-9999")])
+def test_repeated_rows_and_a_common_code_are_no_missing_units(rng, fault, reason):
+    Y, X, _ = network(rng, 40, 16, 0, 3) if fault == "rows twice" else network(rng, 300, 8, 0, 3)
+    if fault == "rows twice":
+        Y, X = np.tile(Y, (3, 1)), np.tile(X, (3, 1))
+    else:
+        X[::5, 2] = -9999
+    said = ardent("fit", model="linear", data=save_table("y", Y), inputs=save_table("x", X), hidden=1, factors=3,
+                  max_evals=30, out="run", ranks=2)
+    assert load("run/model.h5", "verdict/answer") != "missing" and reason in said

@@ -27,7 +27,15 @@ def with_two_wrong_cells(rng):
     return Y
 
 
+def with_one_error_again_and_again(rng):
+    """The fit hides these whole, as small clusters."""
+    Y = clean(rng, D=12)
+    Y[np.arange(0, 300, 10), np.arange(30) % 5] += 6
+    return Y
+
+
 FAULTS = {
+    "one error again and again": (with_one_error_again_and_again, {}, "--robust"),
     "unequal noise": (lambda rng: unequal(rng)[0], {}, "--noise-model column"),
     "columns of noise": (lambda rng: np.c_[clean(rng), rng.normal(size=(300, 3))], {}, "--noise-model column"),
     "one loud column": (lambda rng: clean(rng) + np.eye(16)[4] * 0.2 * rng.normal(size=(300, 1)), {},
@@ -56,6 +64,10 @@ def test_the_doubt_and_its_remedy(rng, fault):
 def test_clean_data_draw_no_doubt(rng, shape, options):
     said = fit(clean(rng, *shape), **options)
     assert size() == shape[2] and DOUBT not in said and "Fit again" not in said
+
+
+def test_three_columns_cannot_show_two_dimensions_beside_their_own_noises(rng):
+    assert "with so few columns" in fit(clean(rng, D=3), noise_model="column")
 
 
 def test_the_suggested_sweep_starts_from_one_and_keeps_the_options(rng):

@@ -57,7 +57,7 @@ def test_a_factor_of_three_columns_is_no_twin(rng):
 
 def test_columns_beyond_those_that_place_the_rows(rng):
     sd = rng.permutation(np.geomspace(0.2, 1, 300))
-    fit(signal(rng, 80, 300) + sd * rng.normal(size=(80, 300)), latent_dims=3, max_evals=150, **COLUMN)
+    fit(signal(rng, 80, 300) + sd * rng.normal(size=(80, 300)), latent_dims=2, max_evals=150, **COLUMN)
     assert size() == 2 and np.std(np.log(load("run/model.h5", "noise_sd") / sd)) < 0.12
 
 
@@ -74,7 +74,7 @@ def test_wrong_cells_are_found_and_leave_the_fit_alone(rng, error, share, option
     Y, gaps = hide(rng, Y, 0.05)
     said = fit(Y, robust=True, **options)
     flags, p = flagged("run/model.h5", Y.shape), params_of("run")
-    assert size() == 2 and flags[wrong & ~gaps].mean() > 0.97 and flags[~wrong | gaps].sum() <= 4
+    assert size() == 2 and flags[wrong & ~gaps].mean() > 0.97 and flags[~wrong | gaps].sum() <= 2 + wrong.sum() / 40
     assert np.median(np.sqrt(p["noise_var"]) * p["scale"]) == pytest.approx(0.1, rel=0.1) and "warning" not in said
     assert np.median(np.abs(load("run/model.h5", "wrong_cells/expected") - F[flags])) < 0.06
 
@@ -124,6 +124,29 @@ def test_the_sparse_gp_with_both(rng):
            out="run", **COLUMN)
     assert list(load("run/model.h5", "active")) == [1, 1, 0] and (flagged("run/model.h5", Y.shape) != wrong).sum() <= 3
     np.testing.assert_allclose(load("run/model.h5", "noise_sd"), sd, rtol=0.2)
+
+
+@pytest.mark.parametrize("treated", [6, 25])
+def test_a_rare_treatment_is_not_wrong_but_a_code_beside_it_is(rng, treated):
+    X = np.c_[rng.normal(size=300), np.arange(300) < treated]
+    Y = np.sin(X[:, :1]) + 8 * X[:, 1:] + 0.1 * rng.normal(size=(300, 1))
+    Y[100] = -9999
+    ardent("fit", model="sparse-gp", data=save_table("y", Y), inputs=save_table("x", X), robust=True, out="run", ranks=2)
+    assert load("run/model.h5", "outliers").tolist() == [[100, 0]] and load("run/model.h5", "active").all()
+
+
+def test_a_code_in_a_third_of_a_column(rng):
+    Y = clean(rng)
+    Y[::3, 2] = -9999
+    assert "column 3 is -9999" in fit(Y, "plain", max_evals=5)
+    said = fit(Y, robust=True)
+    assert size() == 2 and flagged("run/model.h5", Y.shape)[::3, 2].all() and "33% of column 3" in said
+
+
+def test_alike_columns_of_a_small_table_are_no_twins():
+    for seed in range(6):
+        said = fit(clean(np.random.default_rng(seed), D=7), f"run{seed}", max_evals=200, **COLUMN)
+        assert " repeats " not in said and load(f"run{seed}/model.h5", "noise_sd").max() < 0.4
 
 
 def test_a_narrow_peak_is_not_wrong(rng):

@@ -14,18 +14,8 @@ enum { LEAST_PRINTED_TABLES = 2 }; /* a file has room for the data and the input
 /* Each row is hashed in order and keyed by its index; the rows' hashes are then added up. */
 static uint64_t hash_rows(const table *rows) {
     uint64_t sum = 0;
-    for (size_t n = 0; n < rows->rows.count; n++) {
-        uint64_t hash = 0;
-        for (size_t d = 0; d < rows->columns; d++) {
-            const double cell = rows->values[n * rows->columns + d] + 0.0; /* -0 becomes 0 */
-            uint64_t bits = UINT64_MAX;
-            if (!isnan(cell))
-                memcpy(&bits, &cell, sizeof bits);
-            hash = (hash ^ bits) * 0x9E3779B97F4A7C15;
-            hash ^= hash >> 29;
-        }
-        sum += random_bits(0, STREAM_FINGERPRINT, rows->rows.first + n, hash);
-    }
+    for (size_t n = 0; n < rows->rows.count; n++)
+        sum += random_bits(0, STREAM_FINGERPRINT, rows->rows.first + n, table_hash_row(rows, n));
     return sum;
 }
 

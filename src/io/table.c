@@ -153,3 +153,16 @@ void table_free(table *rows) {
     pool_free(&rows->memory);
     *rows = (table){0};
 }
+
+uint64_t table_hash_row(const table *rows, size_t row) {
+    uint64_t hash = 0;
+    for (size_t d = 0; d < rows->columns; d++) {
+        const double cell = rows->values[row * rows->columns + d] + 0.0; /* -0 becomes 0 */
+        uint64_t bits = UINT64_MAX;
+        if (!isnan(cell))
+            memcpy(&bits, &cell, sizeof bits);
+        hash = (hash ^ bits) * 0x9E3779B97F4A7C15;
+        hash ^= hash >> 29;
+    }
+    return hash;
+}

@@ -34,4 +34,7 @@ static inline phrase table_row_name(const table *rows, size_t row) {
                                rows->row_names.width ? row : rows->rows.first + row);
 }
 
+/* Of a local row's cells, in order. Local. */
+uint64_t table_hash_row(const table *rows, size_t row);
+
 void table_free(table *rows);

@@ -9,7 +9,9 @@
 #include "base/numbers.h"
 #include "models/moments.h"
 
-enum { MOST_LAYERS = 4 };
+enum { MOST_LAYERS = 4, LEAST_UNCODED = 10 /* cells beside a code */ };
+
+#define TWO_ENDS 0.5
 
 #define MOST_WILD 0.1     /* of a column's cells */
 #define LEAST_SPREADS 3.0 /* from the mean, for a cell to be set aside */
@@ -88,6 +90,38 @@ static tame_column all_of(const moments *whole, size_t d) {
     return (tame_column){-INFINITY, INFINITY, whole->mean[d], whole->spread[d]};
 }
 
+/* Only then can a code dwarf the rest: the variance is nearly the most that the range allows. */
+static bool has_two_ends(const moments *of, size_t d) {
+    return square(of->spread[d]) >
+           TWO_ENDS * (of->most[d] - of->mean[d]) * (of->mean[d] - of->least[d]);
+}
+
+/* A code can fill too much of a column to be peeled. It is one value, at the far end, and its gap
+ * is glaring. */
+static void find_codes(const peeling *it) {
+    const moments *whole = &it->whole, *kept = &it->kept;
+    bool any = false;
+    for (size_t d = 0; d < it->rows->columns; d++) {
+        const bool is_low = whole->mean[d] - whole->least[d] > whole->most[d] - whole->mean[d];
+        any |= it->is_peeling[d] = it->gap[d] == 0 && has_two_ends(whole, d);
+        kept->low[d] = is_low ? nextafter(whole->least[d], INFINITY) : -INFINITY;
+        kept->high[d] = is_low ? INFINITY : nextafter(whole->most[d], -INFINITY);
+    }
+    if (!any)
+        return;
+    moments_measure(it->ranks, it->rows, kept);
+    for (size_t d = 0; d < it->rows->columns; d++) {
+        const double code = isinf(kept->low[d]) ? whole->most[d] : whole->least[d],
+                     gap = fabs(code - kept->mean[d]) / furthest(kept, d);
+        if (it->is_peeling[d] && kept->spread[d] > 0 && kept->count[d] >= LEAST_UNCODED &&
+            gap >= GLARING_GAP) {
+            it->gap[d] = gap;
+            it->columns[d] =
+                (tame_column){kept->least[d], kept->most[d], kept->mean[d], kept->spread[d]};
+        }
+    }
+}
+
 static void peel(const peeling *it) {
     moments_measure(it->ranks, it->rows, &it->whole);
     for (size_t d = 0; d < it->rows->columns; d++) {
@@ -99,6 +133,7 @@ static void peel(const peeling *it) {
         moments_measure(it->ranks, it->rows, &it->kept);
         judge_layer(it);
     }
+    find_codes(it);
 }
 
 /* In a wide table of counts some rare column always has a gap by chance, and does no harm. So

@@ -20,8 +20,8 @@ static settings largest_settings(const sweep_plan *plan, const trial *trials, si
             size->value = max_size(size->value, plan->candidates[trials[i].candidate].size[axis]);
     }
     for (size_t i = 0; i < count; i++)
-        values.noise_model.value =
-            max_size(values.noise_model.value, plan->candidates[trials[i].candidate].noise_model);
+        values.noise_model = size_alone(
+            max_size(values.noise_model.value, plan->candidates[trials[i].candidate].noise_model));
     return values;
 }
 

@@ -151,17 +151,13 @@ file_path plan_folder(const sweep_plan *plan, trial fit) {
                : plan_home(plan, name, fit.fold);
 }
 
-static size_choice single(size_t value) {
-    return (size_choice){.value = value, .count = 1, .all = {value}};
-}
-
 settings plan_settings(const sweep_plan *plan, size_t index) {
     const candidate *one = &plan->candidates[index];
     settings values = *plan->values;
     snprintf(values.model, sizeof values.model, "%s", one->kind->name);
     for (size_t axis = 0; axis < plan->axes; axis++)
-        *settings_sizes(&values, plan->kind->sizes[axis]) = single(one->size[axis]);
-    values.noise_model = single(one->noise_model);
+        *settings_sizes(&values, plan->kind->sizes[axis]) = size_alone(one->size[axis]);
+    values.noise_model = size_alone(one->noise_model);
     values.resume = true;
     return values;
 }

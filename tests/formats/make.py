@@ -1,5 +1,5 @@
 """Makes formats/vN/ for the format version that build/ardent writes: an unfinished fit of each
-model, with its data. Run it once for each new version, and keep the older folders as they are:
+model with every part, and its data. Run it once for each new version, and keep the older folders as they are:
 
     cd tests && python3 -B -m formats.make
 """
@@ -14,17 +14,19 @@ import numpy as np
 from support.cases import manifold, network
 from support.program import ardent, load
 
-GP = dict(inducing=6, simd="portable")
+GP = dict(inducing=6, simd="portable", noise_model="column", robust=True, max_evals=50)
 
 
 def cases(rng):
     """Each model's tables and options."""
-    curves = manifold(rng, 30, 4, 1)
+    curves = manifold(rng, 60, 6, 1)
+    curves[3, 1] += 2
     yield "gplvm", dict(data=curves), dict(GP, latent_dims=2)
     inputs = rng.normal(size=(30, 2))
     yield "sparse-gp", dict(data=np.sin(inputs) + 0.05 * rng.normal(size=inputs.shape), inputs=inputs), GP
     outputs, inputs, _ = network(rng, 40, 5, 1, 2)
-    yield "linear", dict(data=outputs, inputs=inputs), dict(hidden=2, factors=3)
+    yield "linear", dict(data=outputs, inputs=inputs), dict(hidden=2, factors=3, noise_model="column", offsets=True,
+                                                            max_evals=25)
 
 
 def main():
@@ -37,7 +39,7 @@ def main():
         for name, table in tables.items():
             np.savetxt(f"{name}.csv", table, fmt="%.4f", delimiter=",")
         sources = {name: f"/proc/self/cwd/{name}.csv" for name in tables}  # absolute, yet true anywhere
-        ardent("fit", model=model, history=2, max_evals=25, out=".", **sources, **options)
+        ardent("fit", model=model, history=2, out=".", **sources, **options)
         assert load("model.h5", "run/stop_reason") == "max-evals"
         os.remove("checkpoint.prev.h5")
         os.remove(".lock")

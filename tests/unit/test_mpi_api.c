@@ -54,6 +54,29 @@ static void every_model_fits_and_predicts(void **state) {
     }
 }
 
+static void parts_are_taken_or_refused_by_name(void **state) {
+    (void)state;
+    ardent_context *context = begin(MPI_COMM_WORLD, "sparse-gp", "120");
+    Y[N - 1][1] += 50;
+    const ardent_table data = share_of(Y), inputs = share_of(X);
+    ardent_result *fitted, *predicted;
+    assert_int_equal(ardent_set(context, "robust", "on"), ARDENT_OK);
+    assert_int_equal(ardent_set(context, "noise-model", "column"), ARDENT_OK);
+    assert_int_equal(ardent_fit(context, &data, &inputs, &fitted), ARDENT_OK);
+    assert_int_equal(ardent_predict(context, fitted, &data, &inputs, &predicted), ARDENT_OK);
+    const ardent_table wrong = ardent_numbers(predicted, "outliers");
+    assert_int_equal(ardent_numbers(fitted, "noise_sd").rows, D);
+    if (world.rank == world.size - 1)
+        assert_true(wrong.rows > 0 && wrong.values[2 * wrong.rows - 2] == N - 1 &&
+                    wrong.values[2 * wrong.rows - 1] == 1);
+    ardent_release(fitted);
+    ardent_release(predicted);
+    assert_int_equal(ardent_set(context, "model", "linear"), ARDENT_OK);
+    assert_int_not_equal(ardent_fit(context, &data, &inputs, &fitted), ARDENT_OK);
+    assert_non_null(strstr(ardent_message(context), "cannot take --robust"));
+    ardent_destroy(context);
+}
+
 static double objective_of(MPI_Comm communicator, ardent_table data) {
     ardent_context *context = begin(communicator, "gplvm", "5");
     ardent_result *fitted;
@@ -116,6 +139,7 @@ static void one_ranks_mistake_is_every_ranks_error(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_model_fits_and_predicts),
+        cmocka_unit_test(parts_are_taken_or_refused_by_name),
         cmocka_unit_test(the_callers_communicator_and_shards_do_not_matter),
         cmocka_unit_test(one_ranks_callback_stops_all),
         cmocka_unit_test(one_ranks_mistake_is_every_ranks_error)};

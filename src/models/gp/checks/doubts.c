@@ -6,22 +6,28 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "config/command_line.h"
+#include "models/gp/checks/rare.h"
 #include "models/gp/checks/survey.h"
 
 /* A dimension serves one or two columns if they take this share of its use, and it moves all the
  * others together by less than so many of their noise variances. */
 #define LONE_SHARE 0.85
 #define LONE_REST 3.0
+enum { ALONE_AMONG = 3, FEW_AMONG = 5 }; /* the least columns among which one, and two, are few */
 
 /* Such dimensions can be mixed with each other. So a column also has one to itself if the row's
  * place follows it this closely, while the others leave this share of its variance unknown. */
 #define LONE_LEVERAGE 0.6
 #define LONE_UNKNOWN 0.5
 
-/* A dimension serves (sum mu^2)^2 / sum mu^4 rows, which is a third of them if mu is Gaussian. They
- * are few if they are no more than this many, and this share. */
+/* A rare dimension is doubted if it serves under so many rows, and under this share of them, or if
+ * one cell a row takes this share of it. */
+#define ONE_CELL_SHARE 0.6
 #define FEW_ROWS 10.0
 #define FEW_ROWS_SHARE 0.06
+
+/* Below this share of the variance, residuals are the fit's own error and tell nothing of noise. */
+#define NO_NOISE 1e-4
 
 /* Residuals are unequal if one column's variance is this many times the lower quartile's, beyond
  * chance. The logarithm of a width from n cells has a standard error of WIDTH_ERROR / sqrt(n). */
@@ -68,33 +74,25 @@ static void raise_doubt(inspection *it, const char *reason, const char *remedy) 
                     reason, remedy);
 }
 
-/* A fit can hide a few wrong cells whole, by a dimension that only their rows use. Collective. */
-static void check_rows(inspection *it) {
-    const shard rows = it->table->Y.data->rows;
-    for (size_t q = 0; q < it->gp->dims; q++) {
-        double powers[2] = {0};
-        for (size_t n = 0; n < rows.count; n++) {
-            const double squared = square(row_moments_from(it->now->rows, n).mean[q]);
-            powers[0] += squared;
-            powers[1] += square(squared);
-        }
-        comm_sum(it->gp->job->ranks, powers, 2);
-        const double served = square(powers[0]) / powers[1];
-        if (!is_active(it, q) || !(served < fmin(FEW_ROWS, FEW_ROWS_SHARE * (double)rows.total)))
-            continue;
-        phrase reason;
-        snprintf(reason.text, sizeof reason.text, "dimension %zu serves only about %.0f row%s",
-                 q + 1, served, text_plural((size_t)lround(served)));
-        it->found.needs_robust |= !it->gp->job->settings->robust;
-        raise_doubt(it, reason.text,
-                    it->gp->job->settings->robust
-                        ? "They are unlike the rest in several columns"
-                        : "They may have wrong cells, which --robust would find");
-        return;
-    }
+static status check_rows(inspection *it, failure *error) {
+    const problem *job = it->gp->job;
+    rare_use rare;
+    TRY(rare_measure(job, it->now, bundle_find(it->out, "active")->data, &rare, error));
+    const bool is_by_cell = columns_of(it) >= FEW_AMONG && rare.in_one_cell > ONE_CELL_SHARE;
+    if (!is_by_cell &&
+        rare.rows >= fmin(FEW_ROWS, FEW_ROWS_SHARE * (double)problem_data(job)->rows.total))
+        return STATUS_OK;
+    phrase reason;
+    snprintf(reason.text, sizeof reason.text, "dimension %zu serves only about %.0f row%s%s",
+             rare.dimension + 1, rare.rows, text_plural((size_t)lround(rare.rows)),
+             is_by_cell ? ", and mostly one cell a row" : "");
+    it->found.needs_robust |= !job->settings->robust;
+    raise_doubt(it, reason.text,
+                job->settings->robust ? "Look at the rows that lie furthest out in it"
+                                      : "Those may be wrong cells, which --robust would find");
+    return STATUS_OK;
 }
 
-/* Two columns are few only among five or more, and one among three. */
 static bool find_lone_dimension(const inspection *it, size_t q, char *reason, size_t bytes) {
     const size_t D = columns_of(it), Q = it->gp->dims;
     const double *use = it->seen.use + q;
@@ -113,7 +111,7 @@ static bool find_lone_dimension(const inspection *it, size_t q, char *reason, si
     if (use[first * Q] > enough)
         snprintf(reason, bytes, "dimension %zu serves only column %s", q + 1,
                  name_of(it, first).text);
-    else if (D >= 5 && use[first * Q] + use[second * Q] > enough)
+    else if (D >= FEW_AMONG && use[first * Q] + use[second * Q] > enough)
         snprintf(reason, bytes, "dimension %zu serves only columns %s and %s", q + 1,
                  name_of(it, first).text, name_of(it, second).text);
     return *reason;
@@ -131,7 +129,7 @@ static bool find_lone_column(const inspection *it, size_t d, char *reason, size_
 static void check_dimensions(inspection *it) {
     char reason[3 * sizeof(phrase)] = "";
     bool is_lone = false, any_active = false;
-    for (size_t q = 0; q < it->gp->dims && columns_of(it) >= 3 && !is_lone; q++) {
+    for (size_t q = 0; q < it->gp->dims && columns_of(it) >= ALONE_AMONG && !is_lone; q++) {
         any_active |= is_active(it, q);
         is_lone = is_active(it, q) && find_lone_dimension(it, q, reason, sizeof reason);
     }
@@ -144,6 +142,28 @@ static void check_dimensions(inspection *it) {
     raise_doubt(it, reason,
                 is_shared ? "That may be noise, which --noise-model column would take up"
                           : "If that is of no interest, leave it out of the table");
+}
+
+/* Each of k dimensions could stand for a column's noise unless two columns or more are left over.
+ * With a noise for each column, k + 1 can be told from k only if (D - k - 1)^2 >= D + k + 1, which
+ * is Ledermann's bound. Two dimensions are let pass with shared noise, or every small table would
+ * be doubted. */
+static void check_column_count(inspection *it) {
+    double used = 0, D = 0;
+    for (size_t q = 0; q < it->gp->dims; q++)
+        used += is_active(it, q);
+    for (size_t d = 0; d < columns_of(it); d++)
+        D += it->table->columns.spread[d] > 0;
+    if (it->gp->job->settings->noise_model.value == NOISE_COLUMN && used < (double)it->gp->dims &&
+        square(fmax(0, D - used - 1)) < D + used + 1)
+        raise_doubt(it,
+                    "with so few columns, a further dimension cannot be told from their own noises",
+                    "Take it as the least, and compare a fit with shared noise");
+    else if (used > 2 && used > D - 2)
+        raise_doubt(
+            it,
+            "it is nearly the number of columns, so a dimension may stand for noise or curvature",
+            "A sweep will show whether fewer predict as well");
 }
 
 /* `upper` is [D] of scratch. */
@@ -233,11 +253,14 @@ status doubts_raise(const assembly *gp, const snapshot *now, const char *size, b
     TRY(survey_take(gp->job, &it.table->Y, now, &it.seen, error));
     if (now->rows.var) {
         check_dimensions(&it);
-        check_rows(&it);
+        check_column_count(&it);
+        TRY(check_rows(&it, error));
     }
-    if (it.table->noise->levels == 1)
+    const bool has_noise = now->functions->noise_var[0] > NO_NOISE * it.table->Y.variance ||
+                           it.table->noise->levels > 1;
+    if (it.table->noise->levels == 1 && has_noise)
         check_widths(&it, scratch);
-    if (!gp->job->settings->robust)
+    if (!gp->job->settings->robust && (has_noise || wild_any(problem_wild(gp->job, TABLE_DATA))))
         check_tails(&it);
     check_points(&it);
     *found = it.found;
@@ -254,6 +277,6 @@ void doubts_advise(const assembly *gp, doubts found, bundle *out) {
                                                          2 * max_size(gp->points, 2 * gp->dims))));
     values.robust |= found.needs_robust;
     const command_line again = command_line_of("fit", &values, "-2");
-    if ((found.needs_column_noise || found.needs_robust || found.needs_points) && *again.text)
+    if (doubts_have_remedy(found) && *again.text)
         bundle_add_line(out, "summary/advice", "Fit again: %s", again.text);
 }

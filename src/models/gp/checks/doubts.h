@@ -8,6 +8,10 @@ typedef struct {
     bool needs_column_noise, needs_robust, needs_points;
 } doubts;
 
+static inline bool doubts_have_remedy(doubts found) {
+    return found.needs_column_noise || found.needs_robust || found.needs_points;
+}
+
 /* Adds a warning for each doubt. `out` has `active`, and `size` says what that counts. Collective.
  */
 status doubts_raise(const assembly *gp, const snapshot *now, const char *size, bundle *out,

@@ -9,8 +9,9 @@ enum { LEAST_ROWS = 100, MOST_ROWS = 1000, MOST_CELLS = 400000, POWER_STEPS = 12
 
 #define TAIL 4.5 /* widths. A Gaussian has 7 in a million beyond. */
 #define LEAST_KEPT \
-    0.25         /* of a cell's error. Where less stays in its residual, the tangent is no guide. */
-#define CLIP 3.0 /* likewise: so that one cell is no direction */
+    0.25 /* of a cell's error. Where less stays in its residual, the tangent is no guide. */
+#define LEAST_SPARE 3.5 /* cells of a row, beyond those that placing it takes */
+#define CLIP 3.0        /* likewise: so that one cell is no direction */
 
 typedef struct {
     const problem *job;
@@ -75,6 +76,14 @@ static void finish_columns(const survey *it) {
     }
 }
 
+/* A row with few cells to spare may be on a wrong branch of the embedding, however clean it is. */
+static bool is_placed_firmly(const survey *it, size_t n) {
+    double spare = 0;
+    for (size_t i = n * it->kept.columns; i < (n + 1) * it->kept.columns; i++)
+        spare += isnan(it->standard.at[i]) ? 0 : it->kept.at[i];
+    return !it->now->rows.var || spare > LEAST_SPARE;
+}
+
 /* A narrow column is held against the fit's noise, or the widest column: its tails do no harm.
  * Leaves in `standard` what has independent cells if the fit is right, less the directions that
  * placing the rows has taken up. */
@@ -87,12 +96,13 @@ static void measure_tails(const survey *it) {
     for (size_t n = 0; n < it->standard.rows; n++) {
         double *row = it->standard.at + n * D, cells = 0;
         bool has_tail = false;
+        const double tail = is_placed_firmly(it, n) ? TAIL : INFINITY;
         for (size_t d = 0; d < D; d++) {
             const double z =
                 isnan(row[d]) ? 0 : row[d] / sqrt(fmax(least_width, it->out->of[d].width));
             cells += !isnan(row[d]);
-            has_tail |= fabs(z) > TAIL;
-            sums[TAIL_SQUARES] += fabs(z) > TAIL ? square(z) : 0;
+            has_tail |= fabs(z) > tail;
+            sums[TAIL_SQUARES] += fabs(z) > tail ? square(z) : 0;
             furthest = fmax(furthest, fabs(z));
             row[d] = fmax(-CLIP, fmin(CLIP, z)) * sqrt(it->kept.at[n * D + d]);
         }

@@ -24,6 +24,7 @@ typedef struct {
     double *unit;                   /* [D] by column */
     double *signal_var, *noise_var; /* [D] by place, at the x last loaded */
     double least_signal;
+    bool has_floors;
 } by_column;
 
 static size_t columns_of(const by_column *self) {
@@ -62,7 +63,8 @@ static variances load(noise *base, const double *x) {
         self->signal_var[place] =
             self->unit[d] *
             (exp(x[self->signal.offset] + x[self->column_signal.offset + d]) + self->least_signal);
-        self->noise_var[place] = noise_above_floor(self, x, d) + base->floor[d];
+        self->noise_var[place] =
+            noise_above_floor(self, x, d) + (self->has_floors ? base->floor[d] : 0);
     }
     return (variances){self->signal_var, self->noise_var, columns_of(self)};
 }
@@ -126,10 +128,9 @@ static void store(noise *base, const double *x, bundle *out) {
 static void adopt(noise *base) {
     by_column *self = (by_column *)base;
     self->least_signal = 0;
-    for (size_t d = 0; d < columns_of(self); d++) {
+    self->has_floors = false;
+    for (size_t d = 0; d < columns_of(self); d++)
         self->unit[d] = 1;
-        base->floor[d] = 0;
-    }
 }
 
 static const noise_kind COLUMN = {start_at, load, pull_back, store, adopt, set_floors};
@@ -173,7 +174,8 @@ noise *column_noise(const workshop *shop, const targets *Y, const centring *colu
         .unit = unit,
         .signal_var = pool_doubles(memory, D, 1),
         .noise_var = pool_doubles(memory, D, 1),
-        .least_signal = LEAST_SIGNAL};
+        .least_signal = LEAST_SIGNAL,
+        .has_floors = true};
     if (!shop->stored)
         choose_units(self, usual->is_tied, start_scale);
     block *const blocks[] = {&self->signal, &self->noise, &self->column_signal,

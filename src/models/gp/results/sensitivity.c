@@ -6,6 +6,34 @@
 
 enum { MOST_ROWS = 512 };
 
+/* Half the mean squared change when an input takes another row's value, summed over the columns.
+ * For a straight line that is the squared slope times the variance. `means` is [2, D] of scratch.
+ */
+static double swapped_change(posterior *fit, matrix sample, size_t q, double *pair, double *means) {
+    const size_t Q = sample.columns, D = fit->columns;
+    double change = 0;
+    for (size_t n = 0; n < sample.rows; n++) {
+        matrix_copy(mat_strided(sample.at + n * Q, 2, Q, 0), mat(pair, 2, Q));
+        pair[Q + q] = sample.at[(n + sample.rows / 2) % sample.rows * Q + q];
+        posterior_at_points(fit, pair, 2, means, NULL);
+        for (size_t d = 0; d < D; d++)
+            change += square(means[d] - means[D + d]) / (double)(2 * sample.rows);
+    }
+    return change;
+}
+
+static bool has_two_values(matrix sample, size_t q) {
+    double other = NAN;
+    for (size_t n = 1; n < sample.rows; n++) {
+        const double value = sample.at[n * sample.columns + q];
+        if (value != sample.at[q] && value != other && !isnan(other))
+            return false;
+        other = value != sample.at[q] ? value : other;
+    }
+    return !isnan(other);
+}
+
+/* The fit can be flat at both values of a switch, and still differ between them. */
 status sensitivity_put(const assembly *gp, const snapshot *now, bundle *out, failure *error) {
     const problem *job = gp->job;
     const targets *Y = &gp->views[0].Y;
@@ -13,6 +41,7 @@ status sensitivity_put(const assembly *gp, const snapshot *now, bundle *out, fai
                  count = min_size(MOST_ROWS, Y->data->rows.total);
     double *sample = pool_doubles(now->memory, count, Q),
            *plane = pool_doubles(now->memory, D, 1 + Q);
+    double *pair = pool_doubles(now->memory, 2, Q);
     double *sensitivity = pool_doubles(&out->memory, Q, 1);
     posterior *fit = now->functions;
     TRY(comm_check_pool(job->ranks, &out->memory, error));
@@ -27,6 +56,10 @@ status sensitivity_put(const assembly *gp, const snapshot *now, bundle *out, fai
                 square(plane[i + i / Q + 1] * spread) / ((double)(count * D) * Y->variance);
         }
     }
+    for (size_t q = 0; q < Q; q++)
+        if (has_two_values(mat(sample, count, Q), q))
+            sensitivity[q] = swapped_change(fit, mat(sample, count, Q), q, pair, plane) /
+                             ((double)D * Y->variance);
     bundle_put_vector(out, "sensitivity", sensitivity, Q);
     return STATUS_OK;
 }

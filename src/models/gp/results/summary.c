@@ -147,7 +147,7 @@ status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, fai
             out, "summary/advice",
             "Every latent dimension is in use, so the data may have more. Try --latent-dims %zu.",
             2 * Q);
-    else if (used > 0 && !found.any)
+    else if (used > 0 && !doubts_have_remedy(found))
         advise_a_sweep(gp, used, out);
     return STATUS_OK;
 }

@@ -75,10 +75,11 @@ static void hide_groups(inquiry *it) {
 }
 
 /* Columns that are alike do no harm until the fit leans on that. Once it has, they stay twins, or
- * the dimension would come back. */
+ * the dimension would come back. The correlation is taken from signs, since one misplaced row gives
+ * large errors in both. */
 static bool are_twins(const inquiry *it, size_t first, size_t second) {
-    const hidden_errors *a = &it->found[first], *b = &it->found[second];
-    const double correlation = fabs(a->products) / sqrt(a->paired_squares * b->paired_squares);
+    const double correlation =
+        sin(M_PI / 2 * fabs(it->found[first].signs) / it->found[first].paired);
     if (it->self->twin[second] > 0)
         return correlation > STILL_TWINS;
     return correlation > TWIN_CORRELATION &&
@@ -153,6 +154,18 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
     return STATUS_OK;
 }
 
+static void describe_floors(const guard *self, const posterior *fit, bundle *out) {
+    size_t count = 0;
+    for (size_t d = 0; d < fit->columns; d++)
+        count += self->table->columns.spread[d] > 0 &&
+                 fit->noise_var[d] < AT_FLOOR * self->table->noise->floor[d];
+    if (count > 0)
+        bundle_add_line(out, "summary/findings",
+                        "The noise of %zu column%s is held up by the guard against copying, and "
+                        "may be too high.",
+                        count, text_plural(count));
+}
+
 static status publish(reviser *base, const snapshot *now, bundle *out, failure *error) {
     enum { MOST_NAMED = 4 };
     const guard *self = (const guard *)base;
@@ -164,6 +177,7 @@ static status publish(reviser *base, const snapshot *now, bundle *out, failure *
             used += (size_t)snprintf(pairs + used, sizeof pairs - used, "%s%s repeats %s",
                                      used ? ", " : "", text_name_or_number(names, d).text,
                                      text_name_or_number(names, (size_t)self->twin[d] - 1).text);
+    describe_floors(self, now->functions, out);
     if (count > 0)
         bundle_add_line(
             out, "summary/findings",

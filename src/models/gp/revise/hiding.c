@@ -205,7 +205,7 @@ static void measure_row(hiding *self, size_t i, size_t n, const size_t *group,
             if (fold_of[group[c]] == fold) {
                 add_error(self, n, self->witnesses[c], tangent_mean(&self->line, c),
                           &found[self->witnesses[c]]);
-                self->errors[c] = sqrt(weight) * (y[c] - tangent_mean(&self->line, c));
+                self->errors[c] = y[c] - tangent_mean(&self->line, c);
             }
     }
 }
@@ -223,8 +223,8 @@ void hiding_measure(hiding *self, const size_t *group, const size_t *partner,
             const double product = self->errors[c] * self->errors[partner[c]];
             if (isnan(product))
                 continue;
-            found[self->witnesses[c]].products += product;
-            found[self->witnesses[c]].paired_squares += square(self->errors[c]);
+            found[self->witnesses[c]].paired++;
+            found[self->witnesses[c]].signs += copysign(1, product);
         }
     }
     comm_sum(self->job->ranks, (double *)found, D * sizeof *found / sizeof(double));

@@ -21,9 +21,10 @@ typedef struct {
 
 /* Over the sample's cells, on all ranks. */
 typedef struct {
-    double cells, spread;            /* their count, and the sum of their squares */
-    double squares, roots;           /* of the errors' sizes */
-    double paired_squares, products; /* with its partner's errors, where it has both cells */
+    double cells, spread;  /* their count, and the sum of their squares */
+    double squares, roots; /* of the errors' sizes */
+    double paired,
+        signs; /* rows with its partner's cell too; the signs of their errors' products */
 } hidden_errors;
 
 /* Both are collective. */

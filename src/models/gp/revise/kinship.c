@@ -8,7 +8,10 @@
 #define PARTNER_DISTANCE 0.3
 #define PARTNER_GAP 2.0 /* every other column is so many times further from both */
 
-enum { LEAST_ROWS = 10, LEAST_OTHERS = 4 }; /* in common; columns that could vouch for a pair */
+enum { LEAST_ROWS = 10 }; /* that two columns have in common */
+
+/* With fewer cells in a row, two columns may well be all that shows a true dimension. */
+#define LEAST_CELLS_A_ROW 9.5
 
 /* Sums over the rows that have both columns. Each is [C, C]. */
 typedef struct {
@@ -49,7 +52,7 @@ static bool sum_pairs(matrix sample, pool *memory, pair_sums *of) {
 
 /* Itself if there is none. */
 static size_t favourite_of(const pair_sums *of, const kinship *kin, size_t c) {
-    nearest found = {.wanted = 1 + LEAST_OTHERS};
+    nearest found = {.wanted = 2};
     for (size_t other = 0; other < of->count.rows; other++)
         if (other != c && kin->original[other] == other)
             nearest_offer(&found, other, distance_between(of, c, other));
@@ -77,8 +80,9 @@ bool kinship_find(matrix sample, pool *memory, kinship *out) {
     for (size_t c = 0; c < C && originals == 1;
          c++) /* then the copies are all that there is to fit */
         out->original[c] = c;
+    const bool has_witnesses = matrix_trace(of.count) >= LEAST_CELLS_A_ROW * (double)sample.rows;
     for (size_t c = 0; c < C; c++)
-        favourite[c] = out->original[c] == c ? favourite_of(&of, out, c) : c;
+        favourite[c] = has_witnesses && out->original[c] == c ? favourite_of(&of, out, c) : c;
     for (size_t c = 0; c < C; c++)
         out->partner[c] = favourite[favourite[c]] == c ? favourite[c] : c;
     return true;

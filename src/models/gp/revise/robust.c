@@ -2,6 +2,7 @@
  * cells predict, and weighs each row by how well the rest is fitted (docs/noise.md). */
 #include "base/numbers.h"
 #include "models/gp/revise/reviser.h"
+#include "models/gp/robust/causes.h"
 #include "models/gp/robust/judge.h"
 #include "models/gp/robust/publish.h"
 #include "models/gp/robust/screen.h"
@@ -29,6 +30,8 @@ typedef struct {
     reviser base;
     const problem *job;
     view *table;
+    const latents *space;
+    size_t dims;
     size_t free_dims;                /* Q, or 0 where the rows' places are known */
     double *spread, *leeway;         /* [D], as in noise_law */
     double *freedom, *share, *width; /* slices of the state */
@@ -43,6 +46,21 @@ static void take_up(reviser *base) {
     const noise_law law = law_of(self);
     mends_take_up(self->job->ranks, &law, &self->table->Y);
     self->table->passes->kind->fill(self->table->passes);
+}
+
+/* A rare treatment with a large effect looks wild, and once left out it would never be fitted. */
+static status readmit_effects(const robust *self, failure *error) {
+    const targets *Y = &self->table->Y;
+    const size_t D = Y->data->columns;
+    pool memory = {0};
+    cause *causes;
+    const status result =
+        causes_find(self->job->ranks, Y, self->space, self->dims, &memory, &causes, error);
+    for (size_t i = 0; result == STATUS_OK && i < Y->data->rows.count * D; i++)
+        if (cause_reaches(&causes[i % D], row_moments_from(self->space->rows, i / D).mean))
+            targets_set_fill(Y, i / D, i % D, NAN);
+    pool_free(&memory);
+    return result;
 }
 
 /* With known places, what the other columns say of a cell is not needed, and a narrow peak must not
@@ -61,8 +79,8 @@ static status start(reviser *base, failure *error) {
         if (wild_is(wild, i % D, Y->data->values[i]))
             targets_set_fill(Y, i / D, i % D, 0);
     const noise_law law = law_of(self);
-    if (self->free_dims > 0)
-        TRY(screen_rows(self->job, &law, Y, error));
+    TRY(self->free_dims > 0 ? screen_rows(self->job, &law, Y, error)
+                            : readmit_effects(self, error));
     take_up(base);
     return STATUS_OK;
 }
@@ -179,9 +197,29 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
     return STATUS_OK;
 }
 
+static status warn_of_causes(const robust *self, pool *memory, bundle *out, failure *error) {
+    const targets *Y = &self->table->Y;
+    cause *causes;
+    TRY(causes_find(self->job->ranks, Y, self->space, self->dims, memory, &causes, error));
+    size_t d = 0;
+    while (d < Y->data->columns && !causes[d].exists)
+        d++;
+    if (d < Y->data->columns)
+        bundle_add_line(
+            out, "summary/warnings",
+            "The cells judged wrong in column %s lie mostly where input %s is about %.3g, so "
+            "they may be a true effect of it. Compare a fit without --robust.",
+            text_name_or_number(&Y->data->column_names, d).text,
+            text_name_or_number(&problem_inputs(self->job)->column_names, causes[d].input).text,
+            causes[d].theirs);
+    return STATUS_OK;
+}
+
 static status publish(reviser *base, const snapshot *now, bundle *out, failure *error) {
     const robust *self = (const robust *)base;
     const noise_law law = law_of(self);
+    if (self->free_dims == 0)
+        TRY(warn_of_causes(self, now->memory, out, error));
     return robust_publish(self->job, &self->table->Y, &law, now->functions->noise_var, out, error);
 }
 
@@ -217,6 +255,8 @@ reviser *robust_reviser(const workshop *shop, view *table, const latents *space)
                               .row_state = (double *)table->Y.mends, .row_state_length = 1 + D},
                      .job = shop->job,
                      .table = table,
+                     .space = space,
+                     .dims = shop->dims,
                      .free_dims = space->kind->learnt ? shop->dims : 0,
                      .spread = spread,
                      .leeway = leeway};

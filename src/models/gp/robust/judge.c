@@ -8,7 +8,7 @@
 /* No cell is tried unless its squared error is so many variances. After the first few, those are
  * the row's own variances, or every noisy row would be taken apart. */
 #define LEAST_SURPRISE 9.0
-enum { FIRST_FEW = 3 };
+enum { FIRST_FEW = 8 };
 
 judge judge_create(size_t columns, size_t dims, pool *memory) {
     return (judge){.line = tangent_create(columns, dims, memory),

@@ -13,7 +13,8 @@ enum { MOST_COMPONENTS = 16, ROWS_A_COMPONENT = 10, MOST_ROUNDS = 6 };
 
 /* A row is let off this many times the usual variance. What the linear model misses at the edges of
  * the sheet is no noise. */
-#define ROW_TOLERANCE 10.0
+#define ROW_TOLERANCE 4.0
+#define SIZE_TOLERANCE 10.0 /* likewise, of the cells themselves */
 
 typedef struct {
     const problem *job;
@@ -42,7 +43,7 @@ static double weight_by_size(const screening *it, size_t n) {
             cells++;
         }
     }
-    const double ratio = ROW_TOLERANCE * (cells + 2) / (squares + 2);
+    const double ratio = SIZE_TOLERANCE * (cells + 2) / (squares + 2);
     return fmin(1, square(ratio));
 }
 
@@ -68,9 +69,10 @@ static status fit_linear_model(screening *it, failure *error) {
     return STATUS_OK;
 }
 
+static const double ORIGIN[MOST_COMPONENTS];
+
 /* Gives the count of wrong cells on all ranks. */
 static double mend_rows(screening *it) {
-    static const double origin[MOST_COMPONENTS];
     const targets *Y = it->Y;
     const size_t D = Y->data->columns;
     const tangent *line = &it->bench.line;
@@ -78,7 +80,7 @@ static double mend_rows(screening *it) {
     for (size_t n = 0; n < Y->data->rows.count; n++) {
         mend *row = targets_mend(Y, n);
         targets_load_cells(Y, n, it->y);
-        wrong += (double)judge_row(&it->bench, it->law, it->y, origin, 1);
+        wrong += (double)judge_row(&it->bench, it->law, it->y, ORIGIN, 1);
         double cells = 0;
         for (size_t d = 0; d < D; d++) {
             targets_set_fill(Y, n, d, it->bench.is_wrong[d] ? tangent_predict(line, d) : NAN);

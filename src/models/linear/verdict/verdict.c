@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 #include "models/linear/verdict/panel.h"
+#include "models/linear/verdict/repeats.h"
 
 enum {
     ENOUGH_FREEDOM = 12, /* rows beyond m + 1: with fewer, the regression has too little power */
@@ -11,9 +12,10 @@ enum {
 };
 #define EQUAL_VARIANCES 1.02 /* the largest over the least, allowing for rounded cells */
 #define BORDERLINE 0.05      /* below this p-value, "none found" would mislead */
-#define LARGEST_DETECTABLE                                                 \
-    0.2 /* a test that could miss a stronger input cannot say "none found" \
-         */
+#define MANY_REPEATS 0.02    /* of the rows */
+
+/* A test that could miss a stronger input cannot say "none found". */
+#define LARGEST_DETECTABLE 0.2
 
 /* The regression assumes less, and so is used wherever it can be. */
 static test_kind choose_test(global_row rows, size_t units, size_t lacking) {
@@ -32,6 +34,8 @@ static obstacle find_obstacle(const verdict *self) {
         return OBSTACLE_FEW_UNITS;
     if (self->test == TEST_NONE)
         return OBSTACLE_FEW_ROWS;
+    if (found->p_value < BORDERLINE && self->repeated_share >= MANY_REPEATS)
+        return OBSTACLE_REPEATED_ROWS;
     if (found->p_value <= VERDICT_LEVEL)
         return self->test == TEST_SYMMETRY && self->is_standardized ? OBSTACLE_STANDARDIZED
                                                                     : OBSTACLE_NONE;
@@ -87,11 +91,13 @@ static status reach_with(specimen *from, const recordings *data, const twins *re
         TRY(regression_test(from, &out->found, error));
     if (out->test == TEST_SYMMETRY)
         TRY(symmetry_test(from, &out->found, error));
+    comm_broadcast(ranks, out, sizeof *out);
+    if (out->found.p_value < BORDERLINE)
+        TRY(repeats_measure(from->job, passing, &out->repeated_share, error));
     out->because = find_obstacle(out);
     out->says = out->because != OBSTACLE_NONE         ? ANSWER_CANNOT_TELL
                 : out->found.p_value <= VERDICT_LEVEL ? ANSWER_MISSING
                                                       : ANSWER_NONE_FOUND;
-    comm_broadcast(ranks, out, sizeof *out);
     return STATUS_OK;
 }
 
@@ -112,6 +118,6 @@ status verdict_reach(const problem *job, const recordings *data, const twins *re
 double verdict_bytes(const problem *job) {
     const table *data = problem_data(job);
     const test_kind test = choose_test(data->rows.total, data->columns, 0);
-    return (double)(data->rows.count + data->columns) +
+    return (double)(9 * data->rows.count + data->columns) +
            fmax(test == TEST_REGRESSION ? regression_bytes(job) : 0, symmetry_bytes(job));
 }

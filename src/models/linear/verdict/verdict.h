@@ -14,6 +14,7 @@ typedef enum {
     OBSTACLE_FEW_ROWS,
     OBSTACLE_FEW_UNITS,
     OBSTACLE_STANDARDIZED,
+    OBSTACLE_REPEATED_ROWS,
     OBSTACLE_LONE_ROW,
     OBSTACLE_BORDERLINE,
     OBSTACLE_LOW_POWER
@@ -24,8 +25,9 @@ typedef struct {
     obstacle because;
     test_kind test;
     evidence found;
-    bool is_standardized; /* all outputs have the same spread */
-    global_row wild_rows; /* left out, as they hold wild cells */
+    bool is_standardized;  /* all outputs have the same spread */
+    double repeated_share; /* of the rows; measured only where there is a trace */
+    global_row wild_rows;  /* left out, as they hold wild cells */
 } verdict;
 
 /* Every rank gets the root's. Collective. */

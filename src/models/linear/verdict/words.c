@@ -67,6 +67,11 @@ static void describe_obstacle(const verdict *self, const problem *job, char *tex
             "there is a trace of them (%s), but each output has been scaled to the same spread, "
             "which with so few rows leaves that trace too",
             p.text);
+    else if (self->because == OBSTACLE_REPEATED_ROWS)
+        snprintf(text, bytes,
+                 "there is a trace of them (%s), but %.2g%% of the rows repeat others exactly, "
+                 "which leaves that trace too",
+                 p.text, 100 * self->repeated_share);
     else if (self->because == OBSTACLE_LONE_ROW)
         snprintf(text, bytes,
                  "the only sign of them rests on row %" PRIu64
@@ -94,6 +99,8 @@ static void say_cannot_tell(const verdict *self, const problem *job, bundle *out
     if (self->because == OBSTACLE_STANDARDIZED)
         verdict_advise(out,
                        "To learn whether units are missing, give both tables in their own units.");
+    else if (self->because == OBSTACLE_REPEATED_ROWS)
+        verdict_advise(out, "To learn whether units are missing, give each row once.");
     else if (self->because != OBSTACLE_FEW_UNITS)
         verdict_advise(out, "To learn whether units are missing, record more rows.");
 }
