@@ -112,7 +112,7 @@ static row_misfit measure_misfit(const hearing *it, const double *S, const doubl
         if (line->precision[d] == 0)
             continue;
         double expected = square(will_move ? line->residual[d] : it->y[d] - tangent_mean(line, d));
-        for (size_t q = 0; q < line->dims; q++)
+        for (size_t q = 0; S && q < line->dims; q++)
             expected += square(tangent_slopes(line, d)[q]) * S[q];
         misfit.squares += (expected + var[d]) / noise_var[d] - 1;
         misfit.doubt += judge_doubt(noise_var[d], var[d]) / noise_var[d];

@@ -8,6 +8,9 @@
 #define FREEDOM_RATIO 1.3
 #define MOST_USUAL_DOUBT 4.0 /* a cell: so that a few rows do not set the mean */
 
+/* Times the squares. With more, a noisy row could escape to where the functions know nothing. */
+#define MOST_FORGIVEN 2.0
+
 enum { FREEDOMS = 31, ROUNDS = 3, RESCALINGS = 3 };
 
 void weights_forgive_edges(const comm *ranks, row_misfit *rows, size_t count) {
@@ -20,7 +23,8 @@ void weights_forgive_edges(const comm *ranks, row_misfit *rows, size_t count) {
     comm_sum(ranks, sums, SUMS);
     for (row_misfit *row = rows; row < rows + count; row++) {
         const double unusual = fmax(0, row->doubt / row->cells - 2 * sums[DOUBT] / sums[CELLS]);
-        row->squares = fmin(row->squares, fmax(row->cells, row->squares / (1 + unusual)));
+        row->squares =
+            fmin(row->squares, fmax(row->cells, row->squares / fmin(MOST_FORGIVEN, 1 + unusual)));
     }
 }
 
