@@ -72,7 +72,7 @@ def test_three_columns_cannot_show_two_dimensions_beside_their_own_noises(rng):
 
 def test_the_suggested_sweep_starts_from_one_and_keeps_the_options(rng):
     said = fit(clean(rng, 150, 12, 3), latent_dims=4, robust=True, seed=3)
-    assert re.search(r"ardent sweep --data y.h5:/Y --latent-dims 1-4 --inducing 25 --robust --seed 3 --out run-sweep\n", said)
+    assert "ardent sweep --data y.h5:/Y --latent-dims 1-4 --inducing 25 --robust --seed 3 --out run-sweep\n" in said
 
 
 def test_a_path_in_the_command_stays_a_path(rng):
@@ -84,9 +84,11 @@ def test_a_path_in_the_command_stays_a_path(rng):
 def test_the_sparse_gp_checks_itself_too(rng):
     X = rng.normal(size=(300, 2))
     Y = np.sin(X[:, :1] + [0, 1, 2]) + 0.1 * rng.normal(size=(300, 3))
-    tables = {"clean": Y, "--robust": spoil(rng, Y, 3, 0.1)[0], "--noise-model": Y + [0, 0, 0.5] * rng.normal(size=Y.shape)}
+    tables = {"clean": Y, "--robust": spoil(rng, Y, 3, 0.1)[0],
+              "--noise-model": Y + [0, 0, 0.5] * rng.normal(size=Y.shape)}
     for remedy, table in tables.items():
-        said = ardent("fit", model="sparse-gp", data=save_table("y", table), inputs=save_table("x", X), out="run" + remedy)
+        said = ardent("fit", model="sparse-gp", data=save_table("y", table), inputs=save_table("x", X),
+                      out="run" + remedy)
         assert [option for option in tables if option + " " in said] == ([] if remedy == "clean" else [remedy])
 
 

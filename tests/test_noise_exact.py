@@ -62,7 +62,8 @@ def test_the_robust_objective_is_its_bound_and_eval_repeats_it(rng, options):
     ardent("fit", robust=True, latent_dims=2, inducing=6, max_evals=90, out="run", **sources, **options)
     objective = load("run/model.h5", "objective")
     assert len(load("run/model.h5", "outliers")) > 5 and load("run/model.h5", "robust/row_weight").std() > 0.05
-    assert objective == pytest.approx(noise.robust_bound("run/model.h5", Y, X if "model" in options else None), abs=1e-5)
+    places = X if "model" in options else None
+    assert objective == pytest.approx(noise.robust_bound("run/model.h5", Y, places), abs=1e-5)
     assert objective == pytest.approx(load("run/model.h5", "trace/objective")[-1], abs=1e-5)
     ardent("eval", "run/model.h5", out="eval.h5", ranks=3, **sources)
     assert load("eval.h5", "objective") == pytest.approx(objective, abs=1e-6)

@@ -131,7 +131,8 @@ def test_a_rare_treatment_is_not_wrong_but_a_code_beside_it_is(rng, treated):
     X = np.c_[rng.normal(size=300), np.arange(300) < treated]
     Y = np.sin(X[:, :1]) + 8 * X[:, 1:] + 0.1 * rng.normal(size=(300, 1))
     Y[100] = -9999
-    ardent("fit", model="sparse-gp", data=save_table("y", Y), inputs=save_table("x", X), robust=True, out="run", ranks=2)
+    ardent("fit", model="sparse-gp", data=save_table("y", Y), inputs=save_table("x", X), robust=True, out="run",
+           ranks=2)
     assert load("run/model.h5", "outliers").tolist() == [[100, 0]] and load("run/model.h5", "active").all()
 
 

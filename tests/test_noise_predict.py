@@ -53,16 +53,17 @@ class Fitted:
     def decode(self, x):
         """The functions' means and variances at known points, in scaled units."""
         f = self.kernel(x) @ self.whiten
-        return f @ self.weights.T, self.signal * (1 - (f * f).sum(1))[:, None] + np.einsum("ni,dij,nj->nd", f, self.cov, f)
+        unreached = self.signal * (1 - (f * f).sum(1))[:, None]
+        return f @ self.weights.T, unreached + np.einsum("ni,dij,nj->nd", f, self.cov, f)
 
     def bound(self, y, wrong, mean, var):
         right, (x, w) = ~np.isnan(y) & ~wrong, nodes(mean, var)
         f, doubt = self.decode(x)
         squares = (w @ ((self.scaled(y) - f) ** 2 + doubt) / self.noise)[right].sum()
-        prior, weights = stats.gamma(self.law["freedom"] / 2, scale=2 / self.law["freedom"]), np.geomspace(1e-5, 30, 3000)
-        mixed = integrate.trapezoid(prior.pdf(weights) * weights ** (right.sum() / 2 + 1) * np.exp(-weights * squares / 2),
-                                    np.log(weights))
-        cells = np.where(wrong, of_wrong(self.law, self.p, y), np.log1p(-self.law["share"]) - np.log(2 * np.pi * self.noise) / 2)
+        prior, t = stats.gamma(self.law["freedom"] / 2, scale=2 / self.law["freedom"]), np.geomspace(1e-5, 30, 3000)
+        mixed = integrate.trapezoid(prior.pdf(t) * t ** (right.sum() / 2 + 1) * np.exp(-t * squares / 2), np.log(t))
+        of_right = np.log1p(-self.law["share"]) - np.log(2 * np.pi * self.noise) / 2
+        cells = np.where(wrong, of_wrong(self.law, self.p, y), of_right)
         return (np.log(mixed) + (cells - np.log(self.p["scale"]))[~np.isnan(y)].sum()
                 - (mean**2 + var - np.log(var) - 1).sum() / 2)
 
@@ -123,7 +124,8 @@ def test_a_noisy_row_stays_with_its_own_class(rng):
 
 def test_the_sparse_gps_density_is_students(rng):
     X = rng.normal(size=(200, 1))
-    Y, _ = spoil(rng, np.sin(X + [0, 1, 2]) + 0.1 * rng.normal(size=(200, 3)) / np.sqrt(rng.gamma(3, 1 / 3, (200, 1))), 9)
+    noise = 0.1 * rng.normal(size=(200, 3)) / np.sqrt(rng.gamma(3, 1 / 3, (200, 1)))
+    Y, _ = spoil(rng, np.sin(X + [0, 1, 2]) + noise, 9)
     sources = dict(data=save_table("y", Y), inputs=save_table("x", X))
     ardent("fit", model="sparse-gp", robust=True, inducing=10, out="run", **sources)
     ardent("predict", "run", out="out.h5", ranks=2, **sources)

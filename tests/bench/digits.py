@@ -12,8 +12,8 @@ def errors(Y, digit, held, **options):
     new, densities = save_table("new", Y[held]), []
     for one in range(10):
         timed("fit", data=save_table("y", Y[~held & (digit == one)]), latent_dims=10, inducing=50, **options)
-        ardent("predict", "run", data=new, out="new.h5")
-        densities.append(load("new.h5", "log_density"))
+        ardent("predict", "run", data=new, out="placed.h5")
+        densities.append(load("placed.h5", "log_density"))
     return (np.argmax(densities, 0) != digit[held]).sum()
 
 
