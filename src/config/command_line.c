@@ -7,7 +7,7 @@ static bool belongs(const settings *values, const option *entry) {
     const bool is_of_sources = entry->type == OPTION_PATH || entry == option_find("transpose");
     return entry->commands & COMMAND_FIT && option_serves_model(entry, values->model) &&
            (entry->role == ROLE_DEFINES || entry->role == ROLE_ADDS_PART ||
-            (entry->role == ROLE_STEERS && is_of_sources));
+            entry->role == ROLE_ADDS_TABLE || (entry->role == ROLE_STEERS && is_of_sources));
 }
 
 /* "1,2,3" as "1-3". */

@@ -261,7 +261,8 @@ size_choice *settings_sizes(settings *values, const char *name) {
 static bool adds_part(const settings *values, const option *entry) {
     char text[VALUE_BYTES];
     settings_format(values, entry, text);
-    return entry->role == ROLE_ADDS_PART && strcmp(text, entry->fallback) != 0;
+    return (entry->role == ROLE_ADDS_PART || entry->role == ROLE_ADDS_TABLE) &&
+           strcmp(text, entry->fallback) != 0;
 }
 
 bool settings_add_parts(const settings *values) {

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     char model[WORD_BYTES], simd[WORD_BYTES], linalg[WORD_BYTES], label[NAME_BYTES];
     char data[PATH_MAX], inputs[PATH_MAX], latents[PATH_MAX], out[PATH_MAX];
+    char covariates[PATH_MAX], prior_mean[PATH_MAX], prior_sd[NAME_BYTES], figures[PATH_MAX];
     size_choice latent_dims, inducing, hidden, factors, noise_model;
     bool ard, standardize, robust, offsets, transpose, resume, quiet;
     size_t seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
@@ -69,10 +70,11 @@ typedef enum {
 } option_type;
 
 typedef enum {
-    ROLE_DEFINES,   /* what is fitted: recorded, and a resume must match it */
-    ROLE_ADDS_PART, /* likewise; unless at its default, it adds a part to the model */
-    ROLE_STEERS,    /* how: recorded, and a resume may change it */
-    ROLE_TRANSIENT, /* this invocation only */
+    ROLE_DEFINES,    /* what is fitted: recorded, and a resume must match it */
+    ROLE_ADDS_PART,  /* likewise; unless at its default, it adds a part to the model */
+    ROLE_ADDS_TABLE, /* a source that adds a part: it may move, but not come or go */
+    ROLE_STEERS,     /* how: recorded, and a resume may change it */
+    ROLE_TRANSIENT,  /* this invocation only */
 } option_role;
 
 typedef struct {

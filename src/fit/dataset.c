@@ -6,7 +6,8 @@ status dataset_check_roles(const model_kind *kind, dataset_use use, const bool g
         const table_use *taken = description_table(kind->about, role);
         if (given[role] && !taken)
             return REFUSE(error, "the %s model takes no --%s", kind->name, ROLES[role].option);
-        if (!given[role] && taken && (use == TO_FIT || taken->is_needed_to_predict))
+        if (!given[role] && taken && !taken->is_optional &&
+            (use == TO_FIT || taken->is_needed_to_predict))
             return role == TABLE_DATA
                        ? REFUSE(error,
                                 "--data is needed: it names the table that the model explains")

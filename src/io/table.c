@@ -149,6 +149,16 @@ status table_inspect(const comm *ranks, table *rows, failure *error) {
     return STATUS_OK;
 }
 
+void table_load_row(const table *rows, size_t row, double *cells) {
+    if (!table_is_sparse(rows)) {
+        memcpy(cells, rows->values + row * rows->columns, rows->columns * sizeof *cells);
+        return;
+    }
+    memset(cells, 0, rows->columns * sizeof *cells);
+    for (size_t i = rows->stored.starts[row]; i < rows->stored.starts[row + 1]; i++)
+        cells[rows->stored.columns[i]] = rows->stored.values[i];
+}
+
 void table_free(table *rows) {
     pool_free(&rows->memory);
     *rows = (table){0};

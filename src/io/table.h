@@ -5,11 +5,19 @@
 #include "base/text.h"
 #include "comm/comm.h"
 
+/* The cells of this rank's rows that are not 0. Within a row the columns rise. */
+typedef struct {
+    size_t *starts;    /* [rows.count + 1]: row n has the entries from starts[n] to starts[n + 1] */
+    uint32_t *columns; /* [entries] */
+    double *values;    /* [entries], all finite */
+} sparse_cells;
+
 typedef struct {
     const char *source; /* as the user named it, for messages */
     shard rows;
     size_t columns;
     double *values;         /* [rows.count, columns]; NaN is a missing cell, all else is finite */
+    sparse_cells stored;    /* in place of `values`, which is then null, on all ranks or on none */
     uint64_t missing;       /* missing cells on all ranks together */
     text_list column_names; /* [columns] */
     text_list row_names;    /* [rows.count] */
@@ -27,6 +35,14 @@ status table_read(const comm *ranks, const char *source, bool transpose, const l
 /* Sets `missing`, and refuses infinities and cells past LIMIT_MAGNITUDE. Collective. table_read
  * calls it; call it on a table that was filled in by hand. */
 status table_inspect(const comm *ranks, table *rows, failure *error);
+
+/* A sparse table has no missing cells. */
+static inline bool table_is_sparse(const table *rows) {
+    return rows->stored.starts != NULL;
+}
+
+/* All the cells of a local row, [columns], however the table holds them. Local. */
+void table_load_row(const table *rows, size_t row, double *cells);
 
 /* Of a local row, for messages: its name, or its number among all rows. Local. */
 static inline phrase table_row_name(const table *rows, size_t row) {

@@ -18,6 +18,8 @@ typedef struct {
     char axis; /* of its columns */
     table_role role;
     bool takes_missing, is_needed_to_predict;
+    bool is_optional;       /* even for a fit */
+    bool takes_sparse;      /* in a fit without --robust; else the table is made dense */
     wild_weighing weighing; /* without --standardize */
 } table_use;
 

@@ -3,6 +3,8 @@
 const role_description ROLES[TABLE_ROLES] = {
     [TABLE_DATA] = {"data", "names/columns"},
     [TABLE_INPUTS] = {"inputs", "names/inputs"},
+    [TABLE_COVARIATES] = {"covariates", "names/covariates"},
+    [TABLE_PRIOR_MEAN] = {"prior-mean", "names/prior_mean"},
     [TABLE_LATENTS] = {"latents", NULL},
 };
 

@@ -6,9 +6,11 @@
 #include "models/wild.h"
 
 typedef enum {
-    TABLE_DATA,    /* what the model explains */
-    TABLE_INPUTS,  /* what is known of the same rows */
-    TABLE_LATENTS, /* points for predict to decode */
+    TABLE_DATA,       /* what the model explains */
+    TABLE_INPUTS,     /* what is known of the same rows */
+    TABLE_COVARIATES, /* known effects on the same rows; its labels are covariates too */
+    TABLE_PRIOR_MEAN, /* roughly where the same rows lie */
+    TABLE_LATENTS,    /* points for predict to decode */
     TABLE_ROLES
 } table_role;
 

@@ -64,9 +64,13 @@ static const model_array INPUT_ARRAYS[] = {{"sensitivity", "Q", HOLDS_NOT_NEGATI
                                            {0}};
 
 const model_description GPLVM_DESCRIPTION = {
-    .tables =
-        (const table_use[]){{'D', TABLE_DATA, .takes_missing = true, .is_needed_to_predict = true},
-                            {0}},
+    .tables = (const table_use[]){{'D', TABLE_DATA, .takes_missing = true,
+                                   .is_needed_to_predict = true, .takes_sparse = true},
+                                  {'J', TABLE_COVARIATES, .is_optional = true,
+                                   .weighing = WEIGH_EACH_ALONE},
+                                  {'H', TABLE_PRIOR_MEAN, .takes_missing = true,
+                                   .is_optional = true, .weighing = WEIGH_EACH_ALONE},
+                                  {0}},
     .axes =
         (const model_axis[]){
             COMMON_AXES("column"), {'K', "cell", NULL, NULL}, {'Q', "latent", NULL, NULL}, {0}},
@@ -89,10 +93,12 @@ const model_description GPLVM_DESCRIPTION = {
 };
 
 const model_description SPARSE_GP_DESCRIPTION = {
-    .tables = (const table_use[]){{'D', TABLE_DATA, .takes_missing = true},
-                                  {'Q', TABLE_INPUTS, .is_needed_to_predict = true,
-                                   .weighing = WEIGH_EACH_ALONE},
-                                  {0}},
+    .tables =
+        (const table_use[]){
+            {'D', TABLE_DATA, .takes_missing = true, .takes_sparse = true},
+            {'Q', TABLE_INPUTS, .is_needed_to_predict = true, .weighing = WEIGH_EACH_ALONE},
+            {'J', TABLE_COVARIATES, .is_optional = true, .weighing = WEIGH_EACH_ALONE},
+            {0}},
     .axes = (const model_axis[]){COMMON_AXES("column"),
                                  {'K', "cell", NULL, NULL},
                                  {'Q', "input", "names/inputs", NULL},

@@ -95,11 +95,13 @@ void targets_load(const targets *Y, size_t first, size_t count, double *block) {
     const size_t D = Y->data->columns;
     for (size_t n = first; n < first + count; n++, block += D) {
         const double root = sqrt(targets_weight(Y, n));
+        if (Y->known.at)
+            matrix_multiply(1, matrix_rows(Y->known, n, 1), Y->known_effects, 0, mat(block, 1, D));
         for (size_t place = 0; place < D; place++) {
             const size_t d = Y->order[place];
             const double cell =
                 targets_wrong(Y, n, d) ? targets_mend(Y, n)->fill[d] : Y->data->values[n * D + d];
-            const double y = (cell - Y->offset[d]) / Y->scale[d];
+            const double y = (cell - Y->offset[d]) / Y->scale[d] - (Y->known.at ? block[place] : 0);
             block[place] = isnan(y) ? 0 : root * y;
         }
     }

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "io/table.h"
+#include "linalg/matrix.h"
 
 typedef struct {
     size_t first, columns; /* its places in `order` */
@@ -24,7 +25,10 @@ typedef struct {
     pattern *patterns;
     size_t pattern_count;
     double cells, variance; /* observed cells, and their variance */
-    double constant;        /* what the mends add to the bound */
+    /* For the start alone, and else empty: [rows, J] and [J, D] by place. Their product is what the
+     * known figures of each row explain, and targets_load takes it out. */
+    matrix known, known_effects;
+    double constant; /* what the mends add to the bound */
 } targets;
 
 /* What a robust fit has made of one row. Its noise variances are divided by the weight. */

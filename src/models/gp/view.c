@@ -9,7 +9,8 @@
 status view_open(const workshop *shop, const table *data, view *self, failure *error) {
     const problem *job = shop->job;
     *self = (view){0};
-    if (!shop->stored && settings_add_parts(job->settings))
+    if (!shop->stored &&
+        (job->settings->robust || job->settings->noise_model.value == NOISE_COLUMN))
         TRY(ranges_find(job, data, problem_wild(job, TABLE_DATA), shop->memory, &self->usual,
                         error));
     if (shop->stored)

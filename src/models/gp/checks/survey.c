@@ -35,7 +35,7 @@ static void survey_row(survey *it, size_t n) {
     posterior *fit = it->now->functions;
     tangent *line = &it->bench.line;
     targets_load_cells(it->Y, n, it->y);
-    posterior_at_points(fit, point, 1, it->mean, it->var);
+    posterior_at_points(fit, row_moments_from(it->now->rows, n), 1, it->mean, it->var);
     it->out->unreached += posterior_unreached(fit, point);
     judge_face(&it->bench, fit, point, it->mean, it->var);
     for (size_t d = 0; d < D; d++)

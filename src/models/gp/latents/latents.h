@@ -10,11 +10,19 @@
 typedef struct {
     const double *mean, *var; /* a null `var` is 0 */
     size_t mean_stride, var_stride;
+    const double *covariates; /* J numbers a row, as the user gave them; null: all at their means */
+    size_t covariate_stride;
 } row_moments;
+
+/* Known points, side by side, with the covariates at their means. */
+static inline row_moments rows_at(const double *points, size_t dims) {
+    return (row_moments){.mean = points, .mean_stride = dims};
+}
 
 static inline row_moments row_moments_from(row_moments rows, size_t first) {
     rows.mean += first * rows.mean_stride;
     rows.var = rows.var ? rows.var + first * rows.var_stride : NULL;
+    rows.covariates = rows.covariates ? rows.covariates + first * rows.covariate_stride : NULL;
     return rows;
 }
 

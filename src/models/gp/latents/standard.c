@@ -33,7 +33,8 @@ static void load(latents *base, const double *x) {
             self->sum_moment[q] += m * m + t;
             self->sum_log_var[q] += log_t;
         }
-    base->rows = (row_moments){mean, self->var, stride, Q};
+    base->rows =
+        (row_moments){.mean = mean, .var = self->var, .mean_stride = stride, .var_stride = Q};
 }
 
 static double divergence(latents *base) {

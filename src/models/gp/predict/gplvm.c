@@ -45,7 +45,7 @@ static status fill_cells(placement *work, const sifting *cells, double *mean, do
     const table *data = &cells->right;
     const size_t D = fit->columns, rows = data->rows.count;
     size_t first_empty = rows;
-    posterior_at_points(fit, work->mean, rows, mean, var);
+    posterior_at_points(fit, rows_at(work->mean, fit->dims), rows, mean, var);
     for (size_t n = 0; n < rows; n++) {
         if (!isfinite(work->value[n]))
             return REFUSE(error, "%s: row %" PRIu64 " is too far from the training data to place",

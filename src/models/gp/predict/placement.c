@@ -56,8 +56,8 @@ matrix placement_curvature(placement *work, const double *point, const double *y
 void placement_prepare(placement *work) {
     const anchor_set *anchors = &work->anchors;
     const double *spread = work->fit->law.spread;
-    posterior_at_points(work->fit, anchors->points.at, anchors->points.rows, anchors->decoded.at,
-                        NULL);
+    posterior_at_points(work->fit, rows_at(anchors->points.at, work->fit->dims),
+                        anchors->points.rows, anchors->decoded.at, NULL);
     for (size_t d = 0; d < work->fit->columns; d++)
         work->cap[d] = spread ? square(spread[d]) + 4 * work->fit->noise_var[d] : DBL_MAX;
 }

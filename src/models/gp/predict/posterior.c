@@ -98,13 +98,14 @@ static void add_noise(const posterior *fit, size_t count, double *var) {
             var[d] = fit->noise_var[d] + fit->signal_var[d] * var[d];
 }
 
-void posterior_at_points(posterior *fit, const double *points, size_t count, double *mean,
+void posterior_at_points(posterior *fit, row_moments points, size_t count, double *mean,
                          double *var) {
     const size_t D = fit->columns;
+    points.var = NULL;
     for (size_t first = 0; first < count; first += POSTERIOR_LANES) {
         const size_t rows = min_size(POSTERIOR_LANES, count - first);
-        const row_moments known = {.mean = points + first * fit->dims, .mean_stride = fit->dims};
-        const matrix W = fit->features->kind->expect(fit->features, known, rows);
+        const matrix W =
+            fit->features->kind->expect(fit->features, row_moments_from(points, first), rows);
         matrix_triangular_multiply(FROM_LEFT, fit->whitener, W);
         matrix_multiply(1, transposed(W), transposed(fit->weights), 0,
                         mat(mean + first * D, rows, D));

@@ -32,8 +32,8 @@ double posterior_bytes(size_t points, size_t columns, size_t patterns, size_t le
 /* The following are local. Points are in the file's coordinates, and results in the scaled data's
  * units. */
 
-/* mean, var: [count, D], noise included, at any number of known points. `var` may be null. */
-void posterior_at_points(posterior *fit, const double *points, size_t count, double *mean,
+/* mean, var: [count, D], noise included, at the means of any number of rows. `var` may be null. */
+void posterior_at_points(posterior *fit, row_moments points, size_t count, double *mean,
                          double *var);
 
 /* mean, var: [D], exactly, for x drawn from the prior N(0, I). False if memory ran out. */

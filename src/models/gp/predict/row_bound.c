@@ -70,8 +70,10 @@ static void pass_through_covariance(row_bounds *bounds) {
     covariance *features = fit->features;
     const size_t M = fit->points, Q = fit->dims, lanes = bounds->lanes;
     const matrix W = mat(bounds->W, M, lanes);
-    const matrix psi =
-        features->kind->expect(features, (row_moments){bounds->x, bounds->var, 2 * Q, Q}, lanes);
+    const matrix psi = features->kind->expect(
+        features,
+        (row_moments){.mean = bounds->x, .var = bounds->var, .mean_stride = 2 * Q, .var_stride = Q},
+        lanes);
     memcpy(W.at, psi.at, M * lanes * sizeof(double));
     matrix_triangular_multiply(FROM_LEFT, fit->whitener, W);
     matrix_transpose(W, mat(bounds->w, lanes, M));

@@ -52,7 +52,7 @@ status sifting_open(const problem *job, const bundle *stored, posterior *fit, si
 bool sifting_judge(sifting *self, const noise_law *law, size_t row, const double *point) {
     const size_t D = self->fit->columns;
     posterior_scale_row(self->fit, &self->usable, row, self->y);
-    posterior_at_points(self->fit, point, 1, self->mean, self->var);
+    posterior_at_points(self->fit, rows_at(point, 0), 1, self->mean, self->var);
     judge_face(&self->bench, self->fit, point, self->mean, self->var);
     judge_row(&self->bench, law, self->y, point, 1);
     bool changed = false;

@@ -88,8 +88,10 @@ status snapshot_put_posterior(assembly *gp, const double *x, bundle *out, failur
 
 status snapshot_open(const assembly *gp, const bundle *fitted, pool *memory, snapshot *out,
                      failure *error) {
-    const row_moments learnt = {bundle_doubles(fitted, "params/latent_mean"),
-                                bundle_doubles(fitted, "params/latent_var"), gp->dims, gp->dims};
+    const row_moments learnt = {.mean = bundle_doubles(fitted, "params/latent_mean"),
+                                .var = bundle_doubles(fitted, "params/latent_var"),
+                                .mean_stride = gp->dims,
+                                .var_stride = gp->dims};
     *out = (snapshot){.rows = gp->space->kind->learnt ? learnt : gp->space->rows, .memory = memory};
     return posterior_open(gp->job, gp->parts, fitted, memory, &out->functions, error);
 }

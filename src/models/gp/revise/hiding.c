@@ -172,7 +172,7 @@ static void add_others(hiding *self, size_t n, hidden_errors *found) {
     const size_t D = self->fit->columns, C = self->sample.columns;
     if (C == D)
         return;
-    posterior_at_points(self->fit, self->point, 1, self->mean, NULL);
+    posterior_at_points(self->fit, rows_at(self->point, 0), 1, self->mean, NULL);
     for (size_t d = 0, c = 0; d < D; d++)
         if (c < C && self->witnesses[c] == d)
             c++;

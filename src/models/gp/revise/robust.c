@@ -180,7 +180,7 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
     for (size_t n = 0; n < rows; n++) {
         const size_t lane = n % POSTERIOR_LANES;
         if (lane == 0)
-            posterior_at_points(now->functions, row_moments_from(now->rows, n).mean,
+            posterior_at_points(now->functions, row_moments_from(now->rows, n),
                                 min_size(POSTERIOR_LANES, rows - n), it.mean, it.var);
         hear_row(&it, n, it.mean + lane * D, it.var + lane * D);
     }
