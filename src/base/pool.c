@@ -16,7 +16,12 @@ enum { ALIGNMENT = 64, WORTH_CHECKING = 1 << 26 };
 
 struct pool_block {
     struct pool_block *next;
+    size_t bytes;
 };
+
+static size_t lead_of(const struct pool_block *block) {
+    return ALIGNMENT - (uintptr_t)block % ALIGNMENT;
+}
 
 void *pool_take(pool *memory, size_t count, size_t size) {
     const double bytes = (double)count * (double)size;
@@ -27,9 +32,9 @@ void *pool_take(pool *memory, size_t count, size_t size) {
         memory->failed = true;
         return NULL;
     }
-    block->next = memory->blocks;
+    *block = (struct pool_block){memory->blocks, count * size};
     memory->blocks = block;
-    const size_t lead = ALIGNMENT - (uintptr_t)block % ALIGNMENT;
+    const size_t lead = lead_of(block);
     char *start = (char *)block + lead;
     ASAN_POISON_MEMORY_REGION(start + count * size, ALIGNMENT - lead);
     return start;
@@ -44,6 +49,18 @@ char *pool_copy_text(pool *memory, const char *text) {
     const size_t bytes = strlen(text) + 1;
     char *copy = pool_take(memory, bytes, 1);
     return copy ? memcpy(copy, text, bytes) : NULL;
+}
+
+void pool_give_back(pool *memory, const void *taken) {
+    for (struct pool_block **link = &memory->blocks; *link; link = &(*link)->next) {
+        struct pool_block *block = *link;
+        if ((char *)block + lead_of(block) == taken) {
+            *link = block->next;
+            memory->bytes -= (double)block->bytes;
+            free(block);
+            return;
+        }
+    }
 }
 
 void pool_free(pool *memory) {

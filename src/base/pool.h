@@ -29,4 +29,7 @@ static inline status pool_check(const pool *memory, failure *error) {
                           : STATUS_OK;
 }
 
+/* Frees one block early. Memory that is not the pool's own is left alone. */
+void pool_give_back(pool *memory, const void *taken);
+
 void pool_free(pool *memory);

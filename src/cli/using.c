@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "cli/console.h"
 #include "fit/stored.h"
+#include "io/sparse.h"
 #include "io/store.h"
 
 typedef struct {
@@ -52,6 +53,7 @@ static status decode(task *work, failure *error) {
     work->job.tables = &work->tables;
     TRY(table_read(work->job.ranks, values->latents, values->transpose, work->job.log,
                    dataset_add(&work->tables, TABLE_LATENTS), error));
+    TRY(sparse_make_dense(work->job.ranks, &work->tables.of[0].rows, error));
     TRY(model_check_tables(work->kind, &work->job, error));
     return work->kind->decode(&work->job, &work->stored, &work->out, error);
 }

@@ -1,5 +1,7 @@
 #include "fit/dataset.h"
 
+#include "io/sparse.h"
+
 status dataset_check_roles(const model_kind *kind, dataset_use use, const bool given[TABLE_ROLES],
                            failure *error) {
     for (table_role role = 0; role < TABLE_ROLES; role++) {
@@ -29,6 +31,8 @@ status dataset_read(const model_kind *kind, dataset_use use, problem *job, datas
         if (given[role])
             TRY(table_read(job->ranks, settings_path(values, ROLES[role].option), values->transpose,
                            job->log, dataset_add(tables, role), error));
+    for (job_table *one = tables->of; one < tables->of + tables->count; one++)
+        TRY(sparse_make_dense(job->ranks, &one->rows, error));
     return STATUS_OK;
 }
 

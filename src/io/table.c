@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "io/formats/format.h"
+#include "io/sparse.h"
 
 enum { NAMES_SHOWN = 3 };
 
@@ -104,39 +105,56 @@ static void log_missing(const table_request *request, const table *rows) {
                  rows->source, empty_rows, text_plural(empty_rows), first + 1);
 }
 
+static status read_cells(const table_request *request, table *out, failure *error) {
+    table_reader *reader = NULL;
+    TRY(format_choose(request, &reader, error));
+    TRY(reader(request, out, error));
+    if (request->entries->is_open)
+        TRY(comm_agree(request->ranks, entries_finish(request->entries, out, error), error));
+    TRY(table_inspect(request->ranks, out, error));
+    return out->missing > 0 ? sparse_make_dense(request->ranks, out, error) : STATUS_OK;
+}
+
 status table_read(const comm *ranks, const char *source, bool transpose, const logger *log,
                   table *out, failure *error) {
     *out = (table){0};
     out->source = pool_copy_text(&out->memory, source);
     char *path = pool_copy_text(&out->memory, source);
     TRY(comm_check_pool(ranks, &out->memory, error));
+    entry_store entries = {0};
     const table_request request = {.ranks = ranks,
                                    .source = out->source,
                                    .path = path,
                                    .name = split_source(path),
                                    .transpose = transpose,
-                                   .log = comm_is_root(ranks) ? log : NULL};
-    table_reader *reader = NULL;
-    TRY(format_choose(&request, &reader, error));
-    TRY(reader(&request, out, error));
-    TRY(table_inspect(ranks, out, error));
+                                   .log = comm_is_root(ranks) ? log : NULL,
+                                   .entries = &entries};
+    const status result = read_cells(&request, out, error);
+    entries_free(&entries);
+    TRY(result);
     log_shape(&request, out);
     log_missing(&request, out);
     return STATUS_OK;
 }
 
+static status refuse_cell(const table *rows, size_t row, size_t column, double value,
+                          failure *error) {
+    failure_describe(error, "%s, row %" PRIu64 ", column %s: %g %s", rows->source,
+                     rows->rows.first + row + 1,
+                     text_name_or_number(&rows->column_names, column).text, value,
+                     isinf(value) ? "is not a finite number" : "is too large");
+    failure_hint(error, "cells must lie within +-%g; NaN marks a missing one", LIMIT_MAGNITUDE);
+    return STATUS_BAD_INPUT;
+}
+
 static status count_missing(const table *rows, uint64_t *missing, failure *error) {
-    for (size_t i = 0; i < rows->rows.count * rows->columns; i++) {
-        const double value = rows->values[i];
-        *missing += isnan(value) != 0;
-        if (!(fabs(value) > LIMIT_MAGNITUDE))
-            continue;
-        failure_describe(error, "%s, row %" PRIu64 ", column %s: %g %s", rows->source,
-                         rows->rows.first + i / rows->columns + 1,
-                         text_name_or_number(&rows->column_names, i % rows->columns).text, value,
-                         isinf(value) ? "is not a finite number" : "is too large");
-        failure_hint(error, "cells must lie within +-%g; NaN marks a missing one", LIMIT_MAGNITUDE);
-        return STATUS_BAD_INPUT;
+    for (size_t n = 0; n < rows->rows.count; n++) {
+        const held_cells row = table_held_cells(rows, n);
+        for (size_t i = 0; i < row.count; i++) {
+            *missing += isnan(row.values[i]) != 0;
+            if (fabs(row.values[i]) > LIMIT_MAGNITUDE)
+                return refuse_cell(rows, n, held_column(row, i), row.values[i], error);
+        }
     }
     return STATUS_OK;
 }

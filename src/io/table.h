@@ -27,6 +27,7 @@ typedef struct {
 } table; /* The width of each text_list is the same on every rank, even on one with no rows. */
 
 /* Reads FILE or FILE:NAME into even shards, and logs the shape, the first names and any notices.
+ * A sparse file may give a sparse table: see io/sparse.h.
  * `transpose`: the source holds one observation a column. Collective; all ranks return the same
  * status. Call table_free whatever the status. */
 status table_read(const comm *ranks, const char *source, bool transpose, const logger *log,
@@ -39,6 +40,25 @@ status table_inspect(const comm *ranks, table *rows, failure *error);
 /* A sparse table has no missing cells. */
 static inline bool table_is_sparse(const table *rows) {
     return rows->stored.starts != NULL;
+}
+
+/* Those cells of a row that take memory: all of them, or of a sparse table those that are not 0. */
+typedef struct {
+    size_t count;
+    const double *values;
+    const uint32_t *columns; /* null for all */
+} held_cells;
+
+static inline held_cells table_held_cells(const table *rows, size_t row) {
+    if (!table_is_sparse(rows))
+        return (held_cells){rows->columns, rows->values + row * rows->columns, NULL};
+    const size_t first = rows->stored.starts[row];
+    return (held_cells){rows->stored.starts[row + 1] - first, rows->stored.values + first,
+                        rows->stored.columns + first};
+}
+
+static inline size_t held_column(held_cells row, size_t index) {
+    return row.columns ? row.columns[index] : index;
 }
 
 /* All the cells of a local row, [columns], however the table holds them. Local. */

@@ -12,7 +12,7 @@
 #include <sys/resource.h>
 
 #include "comm/launch.h"
-#include "io/table.h"
+#include "io/sparse.h"
 
 static void print_text(FILE *stream, const char *text) {
     fputc('"', stream);
@@ -38,14 +38,16 @@ static void print_log_line(void *context, log_level level, const char *line) {
 }
 
 static void print_shard(FILE *stream, const table *rows, bool brief) {
-    const size_t cells = rows->rows.count * rows->columns;
     fprintf(stream, "{\"first\": %" PRIu64 ", \"count\": %zu, \"widths\": [%zu, %zu, %zu, %zu]",
             rows->rows.first, rows->rows.count, rows->column_names.width, rows->row_names.width,
             rows->label_names.width, rows->labels.width);
     if (brief) {
         double sum = 0;
-        for (size_t i = 0; i < cells; i++)
-            sum += isnan(rows->values[i]) ? 0 : rows->values[i];
+        for (size_t n = 0; n < rows->rows.count; n++) {
+            const held_cells row = table_held_cells(rows, n);
+            for (size_t i = 0; i < row.count; i++)
+                sum += isnan(row.values[i]) ? 0 : row.values[i];
+        }
         struct rusage usage;
         getrusage(RUSAGE_SELF, &usage);
         fprintf(stream, ", \"sum\": %.17g, \"peak_kib\": %ld}", sum, usage.ru_maxrss);
@@ -56,7 +58,7 @@ static void print_shard(FILE *stream, const table *rows, bool brief) {
     print_texts(stream, "label_names", &rows->label_names);
     print_texts(stream, "labels", &rows->labels);
     fputs(", \"values\": [", stream);
-    for (size_t i = 0; i < cells; i++) {
+    for (size_t i = 0; i < rows->rows.count * rows->columns; i++) {
         fputs(i ? ", " : "", stream);
         if (isnan(rows->values[i]))
             fputs("NaN", stream);
@@ -92,9 +94,11 @@ static status read_and_print(const comm *ranks, const char *source, bool transpo
     table rows;
     failure error;
     (void)setlocale(LC_ALL, ""); /* as a host program might */
-    const status result =
+    status result =
         table_read(ranks, source, transpose, &(logger){print_log_line, stdout}, &rows, &error);
     (void)setlocale(LC_ALL, "C");
+    if (result == STATUS_OK && !brief)
+        result = sparse_make_dense(ranks, &rows, &error);
     if (root)
         printf("null], \"status\": %d, ", result);
     if (result == STATUS_OK) {

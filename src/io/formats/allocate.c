@@ -31,10 +31,19 @@ static stored_shape transposed(stored_shape stored) {
     return shape;
 }
 
+/* A well-filled sparse matrix takes less room if it is read straight into the dense form. */
+static bool is_kept_sparse(stored_shape shape) {
+    return shape.is_sparse && shape.entries * sizeof(waiting_entry) <
+                                  (double)shape.rows * (double)shape.columns * sizeof(double);
+}
+
 static double bytes_needed(stored_shape shape, size_t rows) {
     const double columns = (double)shape.columns, labels = (double)shape.labels;
-    const double a_row = columns * sizeof(double) + (double)shape.row_name_width +
-                         labels * (double)shape.label_width;
+    const double cells =
+        is_kept_sparse(shape)
+            ? shape.entries / (double)shape.rows * sizeof(waiting_entry) + sizeof(size_t)
+            : columns * sizeof(double);
+    const double a_row = cells + (double)shape.row_name_width + labels * (double)shape.label_width;
     return (double)rows * a_row + columns * (double)shape.column_name_width +
            labels * (double)shape.label_name_width + shape.scratch_bytes;
 }
@@ -62,7 +71,11 @@ status table_allocate(const table_request *request, stored_shape shape, table *o
     const shard rows = comm_shard(request->ranks, shape.rows);
     out->rows = rows;
     out->columns = shape.columns;
-    out->values = pool_doubles(&out->memory, rows.count, out->columns);
+    const bool sparse = is_kept_sparse(shape);
+    if (sparse)
+        entries_open(request->entries, rows.count, out->columns);
+    else
+        out->values = pool_doubles(&out->memory, rows.count, out->columns);
     out->row_names = take_texts(&out->memory, rows.count, shape.row_name_width);
     out->column_names = take_texts(&out->memory, out->columns, shape.column_name_width);
     if (shape.labels) {
@@ -73,7 +86,8 @@ status table_allocate(const table_request *request, stored_shape shape, table *o
                      .count = {rows.count, out->columns},
                      .step = {out->columns, 1},
                      .names = {out->row_names, out->column_names},
-                     .values = out->values};
+                     .values = out->values,
+                     .entries = sparse ? request->entries : NULL};
     if (request->transpose)
         *mine = window_flipped(*mine);
     return comm_check_pool(request->ranks, &out->memory, error);

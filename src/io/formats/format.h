@@ -1,7 +1,7 @@
 /* What the readers of all formats share. Private to io/. */
 #pragma once
 
-#include "io/table.h"
+#include "io/formats/entries.h"
 
 typedef struct {
     const comm *ranks;
@@ -10,6 +10,7 @@ typedef struct {
     const char *name; /* null when none was given */
     bool transpose;
     const logger *log;
+    entry_store *entries; /* where a sparse matrix waits until its reader is done */
 } table_request;
 
 /* A reader fills in `out`, less `source` and `missing`. Collective; all ranks return the same
@@ -28,14 +29,18 @@ typedef struct {
     size_t row_name_width, column_name_width;
     size_t labels, label_name_width, label_width; /* of the observations, whichever way they lie */
     double scratch_bytes;                         /* what the reader needs besides, on this rank */
+    bool is_sparse;                               /* it comes through window_add_entry */
+    double entries;                               /* of a sparse one, as the file claims */
 } stored_shape;
 
 /* The part of a stored matrix that this rank keeps. Axis 0 is the stored rows. */
 typedef struct {
     uint64_t first[2];
     size_t count[2], step[2];
-    text_list names[2]; /* [count[axis]], where the axis has names */
-    double *values;
+    text_list names[2];   /* [count[axis]], where the axis has names */
+    double *values;       /* null if the table is kept sparse */
+    entry_store *entries; /* else null */
+    bool is_flipped;      /* axis 0 is the table's columns */
 } window;
 
 /* Refuses a shape that is empty, past the limits or too large for the memory. Collective. */
@@ -58,8 +63,14 @@ static inline double *window_cell(const window *mine, uint64_t row, uint64_t col
  * ones add up, as in SciPy. An entry outside the window is another rank's. */
 static inline void window_add_entry(const window *mine, uint64_t row, uint64_t column,
                                     double value) {
-    if (window_holds(mine, 0, row) && window_holds(mine, 1, column))
+    if (!window_holds(mine, 0, row) || !window_holds(mine, 1, column))
+        return;
+    if (!mine->entries)
         *window_cell(mine, row, column) += value;
+    else if (mine->is_flipped)
+        entries_add(mine->entries, column - mine->first[1], row, value);
+    else
+        entries_add(mine->entries, row - mine->first[0], column, value);
 }
 
 /* Keeps those of the first `count` names, which start at stored index `first`, that are in the
@@ -73,7 +84,9 @@ static inline window window_flipped(window mine) {
                     .count = {mine.count[1], mine.count[0]},
                     .step = {mine.step[1], mine.step[0]},
                     .names = {mine.names[1], mine.names[0]},
-                    .values = mine.values};
+                    .values = mine.values,
+                    .entries = mine.entries,
+                    .is_flipped = !mine.is_flipped};
 }
 
 static inline status refuse_name_of_only_table(const table_request *request, failure *error) {

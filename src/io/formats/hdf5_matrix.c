@@ -2,6 +2,18 @@
 
 #include <string.h>
 
+stored_shape hdf5_matrix_shape(const hdf5_matrix *matrix) {
+    stored_shape shape = {.rows = matrix->by_column ? matrix->line_cells : matrix->lines,
+                          .columns = matrix->by_column ? matrix->lines : matrix->line_cells,
+                          .is_sparse = matrix->starts != NULL};
+    if (shape.is_sparse) {
+        const hid_t values = H5Oopen(matrix->object, "data", H5P_DEFAULT);
+        shape.entries = hdf5_elements(values);
+        H5Oclose(values);
+    }
+    return shape;
+}
+
 /* The h5sparse attributes are those of AnnData before 0.7. */
 static const char *describe_scipy_sparse(hid_t group, hdf5_matrix *matrix) {
     const bool old = H5Aexists(group, "h5sparse_format") > 0;

@@ -14,10 +14,7 @@ typedef struct {
     const char *starts, *indices; /* names of the sparse parts beside "data"; null when dense */
 } hdf5_matrix;
 
-static inline stored_shape hdf5_matrix_shape(const hdf5_matrix *matrix) {
-    return (stored_shape){.rows = matrix->by_column ? matrix->line_cells : matrix->lines,
-                          .columns = matrix->by_column ? matrix->lines : matrix->line_cells};
-}
+stored_shape hdf5_matrix_shape(const hdf5_matrix *matrix);
 
 /* Null if the object is a matrix, dense or in SciPy's sparse forms; else what it is ("is text"). */
 const char *hdf5_describe_matrix(hid_t object, hdf5_matrix *matrix);

@@ -141,7 +141,12 @@ static status read_variable(mat_reading *reading, pool *scratch, table *out, fai
 
     const matvar_t *matrix = reading->choice.matrix;
     const bool sparse = matrix->class_type == MAT_C_SPARSE;
-    stored_shape shape = {.rows = matrix->dims[0], .columns = matrix->dims[1]};
+    /* The header does not count the entries. Each takes an index and, as a rule, a double. */
+    stored_shape shape = {.rows = matrix->dims[0],
+                          .columns = matrix->dims[1],
+                          .is_sparse = sparse,
+                          .entries = (double)reading->findings.largest /
+                                     (sizeof(uint32_t) + sizeof(double))};
     shape.scratch_bytes = sparse ? (double)reading->findings.largest
                                  : (double)shape.rows * (double)shape.columns * sizeof(double) /
                                        (DENSE_PARTS * ranks->size);

@@ -185,9 +185,11 @@ static status read_whole(const table_request *request, market_file *file, table 
         return refuse_name_of_only_table(request, error);
     TRY(market_open(request->ranks, request->path, file, error));
     window mine;
-    TRY(table_allocate(request,
-                       (stored_shape){.rows = file->header.rows, .columns = file->header.columns},
-                       out, &mine, error));
+    const stored_shape shape = {.rows = file->header.rows,
+                                .columns = file->header.columns,
+                                .is_sparse = true,
+                                .entries = market_entries(&file->header)};
+    TRY(table_allocate(request, shape, out, &mine, error));
     log_note(request->log,
              "%s has no 10x barcodes and features beside it, so nothing tells which way it lies: "
              "check the shape",

@@ -18,6 +18,11 @@ typedef struct {
     market_header header;
 } market_file;
 
+/* Of all the entries, with their mirror images. Local. */
+static inline double market_entries(const market_header *header) {
+    return (double)header->entries * (header->mirror ? 2 : 1);
+}
+
 /* Both collective. Call market_close whatever the status. */
 status market_open(const comm *ranks, const char *path, market_file *file, failure *error);
 status market_read(const market_file *file, const window *mine, failure *error);

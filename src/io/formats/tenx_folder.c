@@ -187,7 +187,9 @@ static status read_files(tenx_reading *reading, table *out, failure *error) {
     const stored_shape shape = {.rows = reading->matrix.header.columns,
                                 .columns = reading->matrix.header.rows,
                                 .row_name_width = widths[CELLS],
-                                .column_name_width = widths[GENES]};
+                                .column_name_width = widths[GENES],
+                                .is_sparse = true,
+                                .entries = market_entries(&reading->matrix.header)};
     window mine;
     TRY(table_allocate(request, shape, out, &mine, error));
     TRY(share_names(reading, &mine, CELLS, shape.rows, error));

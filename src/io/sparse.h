@@ -1,0 +1,21 @@
+/* The two forms of a table: from one to the other, and which suits its cells. */
+#pragma once
+
+#include "io/table.h"
+
+/* Zeroed arrays for so many rows and entries. The caller checks the pool. Local. */
+sparse_cells sparse_cells_take(pool *memory, size_t rows, size_t entries);
+
+/* The entries of a sparse table on this rank. Local. */
+static inline size_t sparse_entries(const table *rows) {
+    return rows->stored.starts[rows->rows.count];
+}
+
+/* Both give the old form's memory back, leave a table that has the new form as it is, and refuse
+ * with the figure if a node lacks the memory. Collective. The second takes no missing cells. */
+status sparse_make_dense(const comm *ranks, table *rows, failure *error);
+status sparse_make_sparse(const comm *ranks, table *rows, failure *error);
+
+/* Makes the table sparse if it is large, complete and mostly 0, and else dense. The form follows
+ * from the cells alone, so neither the file's format nor the rank count has a say. Collective. */
+status sparse_settle(const comm *ranks, table *rows, failure *error);
