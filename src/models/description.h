@@ -5,7 +5,8 @@
 #include "models/problem.h"
 
 /* Each axis has a letter, and equal letters have equal lengths. These mean the same for all models:
- *   N rows    D the data's columns    L label columns    T steps    F figures of the fingerprint */
+ *   N rows    D the data's columns    L label columns    T steps    F figures of the fingerprint
+ *   W the rows that a report shows */
 typedef struct {
     char letter;
     const char *word;  /* for one place on it, as in "factor 3" */

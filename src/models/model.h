@@ -114,6 +114,10 @@ struct model_kind {
     /* As predict, for the job's TABLE_LATENTS. Null for a model without them. */
     status (*decode)(const problem *job, const bundle *stored, bundle *out, failure *error);
 
+    /* Or null. On one rank, with no tables: puts the results that older files lack. `stored` has
+     * what predict reads, and all of params/latent_mean. */
+    status (*derive)(const problem *job, const bundle *stored, bundle *out, failure *error);
+
     /* Y, X if the model takes inputs, and truth/. The job has no tables. */
     status (*simulate)(const problem *job, bundle *out, failure *error);
 

@@ -45,6 +45,7 @@ typedef struct {
      * up: with a failure, or with an evaluation that is not finite. It then stays true. */
     bool (*tick)(void *context, double fraction_done);
     void *tick_context;
+    bool is_only_scored; /* a fit to a sweep's fold: it leaves out what only people read */
 } problem;
 
 /* Local, unless it says otherwise. */

@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "io/csv_write.h"
-#include "report/results.h"
+#include "report/derived.h"
 
 enum { PIECE_BYTES = 4 << 20 };
 
@@ -141,6 +141,8 @@ static status write_sheets(const results *found, const char *source, const char 
 status export_write(const char *source, const char *folder, const logger *log, failure *error) {
     results found;
     status result = results_open_source(source, &found, error);
+    if (result == STATUS_OK)
+        result = derived_add(&found, log, error);
     if (result == STATUS_OK)
         result = write_sheets(&found, source, folder, log, error);
     results_close(&found);

@@ -106,7 +106,7 @@ static status read_all(results *found, failure *error) {
         if (!store_describe(&found->file, known->name, &shape))
             return REFUSE(error, "%s: /%s is missing or damaged", found->path.text, known->name);
         TRY(check_shape(found, known, &shape, origins, error));
-        if (known->axes[0] == 'N')
+        if (known->axes[0] == 'N' || known->axes[0] == 'W')
             bundle_put(&found->arrays, known->name, shape);
         else
             TRY(read_checked(found, known, NULL, &found->arrays, error));
@@ -127,6 +127,32 @@ void results_close(results *found) {
     if (found->file.path)
         store_close(&found->file);
     bundle_free(&found->arrays);
+    bundle_free(&found->derived);
+}
+
+status results_adopt_derived(results *found, failure *error) {
+    for (array *item = found->derived.first; item; item = item->next) {
+        if (results_have(found, item->name))
+            continue;
+        const char *axes = results_axes(found, item->name);
+        for (size_t axis = 0; axes[axis]; axis++) {
+            const size_t known = results_length(found, axes[axis]);
+            if (known > 0 && known != item->shape[axis])
+                return REFUSE(error, "%s: its arrays disagree on the length of /%s",
+                              found->path.text, item->name);
+            found->lengths[axes[axis] - 'A'] = item->shape[axis];
+        }
+        if (item->type == ELEMENT_INTEGER) { /* a file's are read as doubles */
+            double *values = pool_doubles(&found->derived.memory, array_length(item), 1);
+            TRY(pool_check(&found->derived.memory, error));
+            for (size_t i = 0; i < array_length(item); i++)
+                values[i] = (double)((const int64_t *)item->data)[i];
+            item->data = values;
+            item->type = ELEMENT_DOUBLE;
+        }
+        bundle_put(&found->arrays, item->name, *item);
+    }
+    return pool_check(&found->arrays.memory, error);
 }
 
 status results_open_source(const char *source, results *found, failure *error) {
@@ -189,10 +215,22 @@ size_t results_rows_within(const results *found, const char *const *names, doubl
     return (size_t)fmax(1, bytes / row_bytes);
 }
 
+/* The piece borrows the rows, which must follow each other. */
+static status lend_derived(const array *whole, row_range rows, bundle *piece, failure *error) {
+    array part = *whole;
+    part.sharded = false;
+    part.shape[0] = rows.count;
+    part.data = (char *)whole->data + rows.first * array_row_length(whole) * whole->width;
+    bundle_put(piece, whole->name, part);
+    return pool_check(&piece->memory, error);
+}
+
 status results_read(const results *found, const char *const *names, row_range rows, bundle *piece,
                     failure *error) {
     for (; *names; names++)
-        if (results_have(found, *names))
+        if (bundle_find(&found->derived, *names) && !store_lists(&found->file, *names))
+            TRY(lend_derived(bundle_find(&found->derived, *names), rows, piece, error));
+        else if (results_have(found, *names))
             TRY(read_checked(found, description_array(found->about, *names), &rows, piece, error));
     return STATUS_OK;
 }

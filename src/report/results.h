@@ -12,7 +12,8 @@ typedef struct {
     const model_kind *kind;
     const model_description *about; /* the model's, or that of a ranking */
     size_t lengths[26];
-    bundle arrays; /* whole, but those with an axis N have their shape alone and no data */
+    bundle arrays;  /* whole, but those with an axis N or W have their shape alone and no data */
+    bundle derived; /* what the file lacks and its model has worked out; listed in `arrays` too */
 } results;
 
 /* Call results_close whatever the status. `found` must not move in between. */
@@ -21,6 +22,9 @@ void results_close(results *found);
 
 /* The same for a run folder's model, a collected sweep's best one, or a file. */
 status results_open_source(const char *source, results *found, failure *error);
+
+/* Makes the arrays in `derived` count as the file's own, where it has none of that name. */
+status results_adopt_derived(results *found, failure *error);
 
 /* Where an output goes by default: DIR/name, or for FILE.h5, FILE.name. */
 file_path results_beside(const char *source, const char *name);

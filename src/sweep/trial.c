@@ -58,6 +58,7 @@ static status fit_and_score(const model_kind *kind, const problem *job, size_t f
     fit_result fitted = {0};
     status result =
         fold == ALL_ROWS ? STATUS_OK : fold_take(job, fold, false, &tables, &training, error);
+    training.is_only_scored = fold != ALL_ROWS;
     if (result == STATUS_OK)
         result = fit_run(&training, watcher, &fitted, error);
     dataset_free(&tables);

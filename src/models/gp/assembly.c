@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "models/gp/checks/survey.h"
+#include "models/gp/results/summary.h"
 #include "models/gp/robust/mends.h"
 
 /* From here ScaLAPACK beats repeating the algebra on every rank (docs/performance.md). */
@@ -137,6 +138,7 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, p
     out->predict_bytes =
         posterior_bytes(points, Y->data->columns, Y->pattern_count, gp->views[0].noise->levels);
     out->passing_bytes += out->predict_bytes + survey_bytes(Y->data, dims); /* it checks itself */
+    summary_add_bytes(gp, out);
     for (reviser **one = gp->revisers; *one; one++) {
         out->passing_bytes += (*one)->passing_bytes;
         out->result_bytes += (*one)->result_bytes;

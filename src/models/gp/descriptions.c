@@ -1,6 +1,7 @@
 /* The GP models' tables and arrays (docs/files.md). Their own axes are
  *   Q latent dimensions or inputs    M inducing points    G patterns of gaps    A anchors
- *   K wrong cells    P a cell's row and column */
+ *   K wrong cells    P a cell's row and column
+ *   E dimensions in use    W shown rows */
 #include "models/gp/gp.h"
 
 enum { FOR_USING = FOR_EVAL | FOR_PREDICT };
@@ -20,7 +21,10 @@ static const model_array VIEW_ARRAYS[] = {
     {"posterior/covariance", "GMM", HOLDS_FINITE, FOR_PREDICT},
     {"posterior/observed", "D", HOLDS_FINITE, FOR_PREDICT},
     {"posterior/pattern", "D", HOLDS_NOT_NEGATIVE, FOR_PREDICT},
-    {"active", "Q", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"active", "Q", HOLDS_NOT_NEGATIVE, FOR_PREDICT | FOR_SHOWING | OF_A_PART},
+    {"slopes/mean", "DQ", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"slopes/rms", "DQ", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"slopes/noise_sd", "D", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
     {"noise_sd", "D", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
     {0}};
 
@@ -41,6 +45,8 @@ static const model_array ROBUST_ARRAYS[] = {
     {0}};
 
 /* clang-format off */
+#define SLOPE_SHEETS {"slopes_mean.csv", {"slopes/mean"}}, {"slopes_rms.csv", {"slopes/rms"}}
+
 #define NOISE_SHEETS                                                                     \
     {"noise.csv", {"noise_sd"}},                                                         \
     {"row_weights.csv", {"robust/row_weight", "names/labels"}},                          \
@@ -53,6 +59,11 @@ static const model_array FREE_LATENT_ARRAYS[] = {
     {"params/latent_var", "NQ", HOLDS_POSITIVE, FOR_EVAL | FOR_SHOWING},
     {"posterior/anchors", "AQ", HOLDS_FINITE, FOR_PREDICT},
     {"information", "Q", HOLDS_FINITE, FOR_SHOWING},
+    {"embedding", "NE", HOLDS_FINITE, FOR_SHOWING},
+    {"embedding_dims", "E", HOLDS_NOT_NEGATIVE, FOR_PREDICT | FOR_SHOWING | OF_A_PART},
+    {"names/embedding", "E", HOLDS_TEXT, FOR_SHOWING},
+    {"shown/rows", "W", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"shown/data", "WD", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {"latent_mean", "NQ", HOLDS_FINITE, FOR_SHOWING},
     {"latent_var", "NQ", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
     {"truth/latents", "NQ", HOLDS_FINITE, FOR_SHOWING},
@@ -71,16 +82,20 @@ const model_description GPLVM_DESCRIPTION = {
                                   {'H', TABLE_PRIOR_MEAN, .takes_missing = true,
                                    .is_optional = true, .weighing = WEIGH_EACH_ALONE},
                                   {0}},
-    .axes =
-        (const model_axis[]){
-            COMMON_AXES("column"), {'K', "cell", NULL, NULL}, {'Q', "latent", NULL, NULL}, {0}},
+    .axes = (const model_axis[]){COMMON_AXES("column"),
+                                 {'K', "cell", NULL, NULL},
+                                 {'Q', "latent", NULL, NULL},
+                                 {'E', "embedding", "names/embedding", NULL},
+                                 {0}},
     .arrays = {VIEW_ARRAYS, ROBUST_ARRAYS, FREE_LATENT_ARRAYS, COMMON_ARRAYS},
     .sheets = (const model_sheet[]){{"latents.csv",
                                      {"params/latent_mean", "params/latent_var", "names/labels"}},
                                     {"latents.csv", {"latent_mean", "latent_var", "names/labels"}},
                                     {"latent_mean.csv", {"params/latent_mean"}},
                                     {"latent_mean.csv", {"latent_mean"}},
+                                    {"embedding.csv", {"embedding", "names/labels"}},
                                     {"relevance.csv", {"params/ard", "information", "active"}},
+                                    SLOPE_SHEETS,
                                     {"explained.csv", {"explained"}},
                                     NOISE_SHEETS,
                                     COMMON_SHEETS,
@@ -105,6 +120,7 @@ const model_description SPARSE_GP_DESCRIPTION = {
                                  {0}},
     .arrays = {VIEW_ARRAYS, ROBUST_ARRAYS, INPUT_ARRAYS, COMMON_ARRAYS},
     .sheets = (const model_sheet[]){{"relevance.csv", {"params/ard", "sensitivity", "active"}},
+                                    SLOPE_SHEETS,
                                     {"explained.csv", {"explained"}},
                                     NOISE_SHEETS,
                                     COMMON_SHEETS,

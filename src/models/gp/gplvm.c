@@ -4,6 +4,7 @@
 #include "models/gp/objective.h"
 #include "models/gp/predict/placement.h"
 #include "models/gp/predict/predict.h"
+#include "models/gp/results/derive.h"
 #include "models/gp/results/publish.h"
 #include "models/gp/results/summary.h"
 #include "models/gp/revise/rounds.h"
@@ -87,6 +88,10 @@ static status decode(const problem *job, const bundle *stored, bundle *out, fail
     return predict_at_points(job, &RECIPE, points, stored, out, error);
 }
 
+static status derive(const problem *job, const bundle *stored, bundle *out, failure *error) {
+    return derive_from_latents(job, &RECIPE, stored, out, error);
+}
+
 const model_kind GPLVM = {
     .name = "gplvm",
     .title = "Bayesian GP-LVM",
@@ -108,5 +113,6 @@ const model_kind GPLVM = {
     .differentiate = differentiate,
     .predict = predict,
     .decode = decode,
+    .derive = derive,
     .simulate = simulate_gplvm,
 };

@@ -6,6 +6,7 @@
 #include "models/gp/predict/placement.h"
 #include "models/gp/predict/predict.h"
 #include "models/gp/predict/sifting.h"
+#include "models/gp/results/scaled_latents.h"
 
 /* An anchor is some way from the row's own place, so there the whole row may look noisy. */
 #define FREEDOM_AT_ANCHOR 4.0
@@ -118,5 +119,6 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
     bundle_put_rows(out, "var", var, rows, fit->columns);
     bundle_put_rows(out, "latent_mean", work.mean, rows, fit->dims);
     bundle_put_rows(out, "latent_var", work.var, rows, fit->dims);
+    TRY(scaled_latents_put(job->ranks, stored, work.mean, rows, out, error));
     return sifting_conclude(job, &cells, mean, var, work.value, out, error);
 }

@@ -5,8 +5,12 @@
 #include "base/numbers.h"
 #include "config/command_line.h"
 #include "models/gp/checks/doubts.h"
+#include "models/gp/results/leading_words.h"
 #include "models/gp/results/noise_words.h"
+#include "models/gp/results/scaled_latents.h"
 #include "models/gp/results/sensitivity.h"
+#include "models/gp/results/slopes.h"
+#include "models/shown.h"
 
 /* A latent dimension is in use when q(x) is this much narrower than the prior: -1/2 mean log S, in
  * nats. Its ARD weight alone would mislead, as a large signal variance makes up for a small one. */
@@ -118,6 +122,46 @@ static void advise_a_sweep(const assembly *gp, size_t used, bundle *out) {
             sizes.text);
 }
 
+void summary_add_bytes(const assembly *gp, model *out) {
+    const table *data = problem_data(gp->job);
+    const bool has_latents = gp->space->kind->learnt != NULL;
+    const double a_row = has_latents ? 8 * (double)gp->dims : 0; /* of the embedding */
+    out->passing_bytes += a_row * (double)data->rows.count;
+    out->result_bytes += a_row * (double)data->rows.total;
+    if (gp->job->is_only_scored)
+        return;
+    const double slopes = slopes_result_bytes(data->columns, gp->dims),
+                 cells = has_latents ? shown_bytes(data) : 0;
+    const shard shown = shown_shard(data->rows);
+    out->passing_bytes += slopes + cells * (double)shown.count / (double)shown.total +
+                          slopes_work_bytes(gp->views[0].features->points, data->columns, gp->dims);
+    out->result_bytes += slopes + cells;
+}
+
+/* After `active` and the summary's table. */
+static status put_latent_results(const problem *job, const snapshot *now, bundle *out,
+                                 failure *error) {
+    const shard rows = problem_data(job)->rows;
+    TRY(scaled_latents_rank(job->ranks, rows, out, error));
+    TRY(scaled_latents_put(job->ranks, out, bundle_doubles(out, "params/latent_mean"), rows, out,
+                           error));
+    if (job->is_only_scored)
+        return STATUS_OK;
+    TRY(slopes_put(job, now->functions, now->rows, rows, out, error));
+    leading_describe(job, "dimension", &(text_list){0}, out);
+    return shown_put(job, out, error);
+}
+
+/* Likewise. */
+static status put_input_results(const problem *job, const snapshot *now, bundle *out,
+                                failure *error) {
+    if (job->is_only_scored)
+        return STATUS_OK;
+    TRY(slopes_put(job, now->functions, now->rows, problem_data(job)->rows, out, error));
+    leading_describe(job, "input", &problem_inputs(job)->column_names, out);
+    return STATUS_OK;
+}
+
 status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, failure *error) {
     const posterior *fit = now->functions;
     const size_t Q = gp->dims;
@@ -129,6 +173,7 @@ status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, fai
     for (size_t q = 0; q < Q; q++)
         bundle_add_line(out, "summary/table", "%9zu  %10.3g  %10.3f  %s", q + 1, ard[q],
                         fmax(0, information[q]), use_of(out, q));
+    TRY(put_latent_results(gp->job, now, out, error));
     doubts found;
     TRY(doubts_raise(gp, now, "The size", out, &found, error));
     describe_use(gp, fit, used, found.any, "latent dimension", out);
@@ -169,6 +214,7 @@ status summarise_sparse_gp(const assembly *gp, const snapshot *now, bundle *out,
                         text_name_or_number(&problem_inputs(gp->job)->column_names, q).text,
                         lengthscale, sensitivity[q], use_of(out, q));
     }
+    TRY(put_input_results(gp->job, now, out, error));
     doubts found;
     TRY(doubts_raise(gp, now, "The count of inputs in use", out, &found, error));
     describe_use(gp, fit, used, found.any, "input", out);

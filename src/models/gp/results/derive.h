@@ -1,0 +1,8 @@
+/* What a GP-LVM's file would hold if it were written today, from what an older one has. */
+#pragma once
+
+#include "models/gp/recipe.h"
+
+/* As model_kind.derive: puts the embedding and the slopes. */
+status derive_from_latents(const problem *job, const recipe *parts, const bundle *stored,
+                           bundle *out, failure *error);

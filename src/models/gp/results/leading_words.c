@@ -1,0 +1,45 @@
+#include "models/gp/results/leading_words.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "models/leading.h"
+
+enum { NAMED_COLUMNS = 6 };
+
+/* A column with less than this share of the strength of the first does not lead. */
+#define WEAKEST 0.2
+
+static void describe_one(const text_list *columns, const char *name, int width, size_t q,
+                         bundle *out) {
+    const nearest found = leading_columns(out, q, NAMED_COLUMNS);
+    char line[NAMED_COLUMNS * (sizeof(phrase) + 16)] = "";
+    for (size_t i = 0; i < found.count && found.distance[i] <= WEAKEST * found.distance[0]; i++) {
+        const size_t used = strlen(line);
+        snprintf(line + used, sizeof line - used, "  %c%s%s",
+                 "-~+"[1 + leading_direction(out, found.index[i], q)],
+                 columns -> width ? "" : "column ",
+                 text_name_or_number(columns, found.index[i]).text);
+    }
+    bundle_add_line(out, "summary/table", "%*s%s", width, name, line);
+}
+
+void leading_describe(const problem *job, const char *heading, const text_list *names,
+                      bundle *out) {
+    const table *data = problem_data(job);
+    const array *active = bundle_find(out, "active");
+    const int width = names->width ? -20 : (int)strlen(heading);
+    if (data->columns < 2 || !bundle_find(out, "slopes/rms"))
+        return;
+    for (size_t q = 0, described = 0; q < array_length(active); q++) {
+        if (!((const int64_t *)active->data)[q])
+            continue;
+        if (described++ == 0) {
+            bundle_add_line(out, "summary/table", "%s", "");
+            bundle_add_line(out, "summary/table",
+                            "%*s  leading columns: + rises along it, - falls, ~ does both", width,
+                            heading);
+        }
+        describe_one(&data->column_names, text_name_or_number(names, q).text, width, q, out);
+    }
+}

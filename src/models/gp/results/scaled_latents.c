@@ -1,0 +1,89 @@
+#include "models/gp/results/scaled_latents.h"
+
+#include <stdio.h>
+
+#include "base/numbers.h"
+
+enum { HEADING_BYTES = 32 };
+
+/* A fit's own bundle has integers where one that was read from a file has doubles. */
+static double entry_of(const array *item, size_t index) {
+    return item->type == ELEMENT_INTEGER ? (double)((const int64_t *)item->data)[index]
+                                         : ((const double *)item->data)[index];
+}
+
+/* dims [Q]: those in use, by falling strength; ties keep their order. Gives their count. */
+static size_t rank_active(const bundle *model, const double *strength, int64_t *dims) {
+    const array *active = bundle_find(model, "active");
+    size_t count = 0;
+    for (size_t q = 0; q < bundle_extent(model, "params/ard", 0); q++) {
+        if (active && entry_of(active, q) == 0)
+            continue;
+        size_t place = count++;
+        for (; place > 0 && strength[dims[place - 1]] < strength[q]; place--)
+            dims[place] = dims[place - 1];
+        dims[place] = (int64_t)q;
+    }
+    return count;
+}
+
+status scaled_latents_rank(const comm *ranks, shard rows, bundle *fitted, failure *error) {
+    const size_t Q = bundle_extent(fitted, "params/ard", 0);
+    const double *mean = bundle_doubles(fitted, "params/latent_mean"),
+                 *var = bundle_doubles(fitted, "params/latent_var"),
+                 *ard = bundle_doubles(fitted, "params/ard");
+    double *centre = pool_doubles(&fitted->memory, Q, 1),
+           *strength = pool_doubles(&fitted->memory, Q, 1);
+    int64_t *dims = pool_take(&fitted->memory, Q, sizeof *dims);
+    TRY(comm_check_pool(ranks, &fitted->memory, error));
+    for (size_t n = 0; n < rows.count; n++)
+        for (size_t q = 0; q < Q; q++)
+            centre[q] += mean[n * Q + q] / (double)rows.total;
+    comm_sum(ranks, centre, Q);
+    for (size_t n = 0; n < rows.count; n++)
+        for (size_t q = 0; q < Q; q++)
+            strength[q] += ard[q] * (square(mean[n * Q + q] - centre[q]) + var[n * Q + q]);
+    comm_sum(ranks, strength, Q);
+    comm_broadcast(ranks, strength, Q * sizeof *strength);
+    bundle_put_integers(fitted, "embedding_dims", dims, rank_active(fitted, strength, dims));
+    return comm_check_pool(ranks, &fitted->memory, error);
+}
+
+/* dims: [Q] */
+static status read_dims(const bundle *model, int64_t *dims, size_t *count, failure *error) {
+    const size_t Q = bundle_extent(model, "params/ard", 0);
+    const array *listed = bundle_find(model, "embedding_dims");
+    *count = listed ? array_length(listed)
+                    : rank_active(model, bundle_doubles(model, "params/ard"), dims);
+    for (size_t j = 0; listed && j < *count; j++) {
+        if (j >= Q || entry_of(listed, j) >= (double)Q)
+            return REFUSE(error, "/embedding_dims does not suit the model's %zu dimensions", Q);
+        dims[j] = (int64_t)entry_of(listed, j);
+    }
+    return STATUS_OK;
+}
+
+status scaled_latents_put(const comm *ranks, const bundle *model, const double *means, shard rows,
+                          bundle *out, failure *error) {
+    const size_t Q = bundle_extent(model, "params/ard", 0);
+    const double *ard = bundle_doubles(model, "params/ard");
+    int64_t *dims = pool_take(&out->memory, Q, sizeof *dims);
+    TRY(comm_check_pool(ranks, &out->memory, error));
+    size_t count = 0;
+    TRY(read_dims(model, dims, &count, error));
+    double *scaled = pool_doubles(&out->memory, rows.count, count);
+    const text_list names = {pool_take(&out->memory, count, HEADING_BYTES), count, HEADING_BYTES};
+    TRY(comm_check_pool(ranks, &out->memory, error));
+    for (size_t j = 0; j < count; j++) {
+        const size_t q = (size_t)dims[j];
+        snprintf(text_at(&names, j), HEADING_BYTES, "dimension_%zu", q + 1);
+        for (size_t n = 0; n < rows.count; n++)
+            scaled[n * count + j] = means[n * Q + q] * sqrt(ard[q]);
+    }
+    bundle_put(
+        out, "embedding",
+        (array){.dims = 2, .shape = {0, count}, .sharded = true, .rows = rows, .data = scaled});
+    bundle_put_integers(out, "embedding_dims", dims, count);
+    bundle_put_names(out, "names/embedding", names);
+    return comm_check_pool(ranks, &out->memory, error);
+}

@@ -1,0 +1,13 @@
+/* How each column's fitted mean changes along each dimension, over the training rows. */
+#pragma once
+
+#include "models/gp/predict/posterior.h"
+
+/* Puts slopes/mean and slopes/rms [D, Q], in the data's units, and slopes/noise_sd [D], by which
+ * columns are compared. `points` are this rank's `rows`. Collective. */
+status slopes_put(const problem *job, posterior *fit, row_moments points, shard rows, bundle *out,
+                  failure *error);
+
+/* What that puts, and what it takes besides while it works. Local. */
+double slopes_result_bytes(size_t columns, size_t dims);
+double slopes_work_bytes(size_t points, size_t columns, size_t dims);

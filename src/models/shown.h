@@ -1,0 +1,29 @@
+/* The rows that a report draws, and their cells, which model.h5 keeps for it. */
+#pragma once
+
+#include "base/random.h"
+#include "models/model.h"
+
+enum { MOST_SHOWN_ROWS = 4000, MOST_SHOWN_BYTES = 64 << 20 };
+
+/* Of `count` rows, one at random from each equal stretch. A fixed step would show one class alone
+ * of rows that take turns. Local. */
+static inline global_row shown_row(size_t index, size_t count, global_row total) {
+    const global_row first = index * total / count, end = (index + 1) * total / count;
+    return first + random_bits(0, STREAM_THINNING, index, 0) % (end - first);
+}
+
+/* This rank's part of the shown rows: a shard of their list, not of the table. Local. */
+shard shown_shard(shard rows);
+
+/* The local row at place `index` of that part. Local. */
+static inline size_t shown_local_row(shard rows, shard shown, size_t index) {
+    return shown_row(shown.first + index, shown.total, rows.total) - rows.first;
+}
+
+/* Puts shown/rows, and in single precision all their cells as shown/data, unless those would pass
+ * MOST_SHOWN_BYTES. Collective. */
+status shown_put(const problem *job, bundle *out, failure *error);
+
+/* The bytes of those cells, on all ranks together. Local. */
+double shown_bytes(const table *data);
