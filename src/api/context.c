@@ -47,7 +47,8 @@ const char *ardent_message(const ardent_context *context) {
 }
 
 static status set_option(settings *values, const char *name, const char *value, failure *error) {
-    static const char *const of_sources[] = {"data", "inputs", "transpose"};
+    static const char *const of_sources[] = {"data",      "inputs", "covariates", "prior-mean",
+                                             "transpose", "drop",   "where"};
     const option *entry;
     if (!name || !value)
         return REFUSE(error, "ardent_set needs both an option and a value");

@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/machine.h"
 
@@ -61,6 +63,31 @@ void pool_give_back(pool *memory, const void *taken) {
             return;
         }
     }
+}
+
+void pool_shrink(pool *memory, const void *taken, size_t bytes) {
+    struct pool_block *block = memory->blocks;
+    while (block && (char *)block + lead_of(block) != taken)
+        block = block->next;
+    if (!block || bytes >= block->bytes)
+        return;
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), spare = block->bytes - bytes;
+    char *tail = (char *)block + lead_of(block) + bytes;
+    const size_t to_page = page - (uintptr_t)tail % page;
+    if (spare > to_page)
+        madvise(tail + to_page, (spare - to_page) / page * page, MADV_DONTNEED);
+    memory->bytes -= (double)spare;
+    block->bytes = bytes;
+}
+
+void pool_absorb(pool *memory, pool *other) {
+    struct pool_block **end = &memory->blocks;
+    while (*end)
+        end = &(*end)->next;
+    *end = other->blocks;
+    memory->bytes += other->bytes;
+    memory->failed |= other->failed;
+    *other = (pool){0};
 }
 
 void pool_free(pool *memory) {

@@ -32,4 +32,10 @@ static inline status pool_check(const pool *memory, failure *error) {
 /* Frees one block early. Memory that is not the pool's own is left alone. */
 void pool_give_back(pool *memory, const void *taken);
 
+/* Likewise for all but the first `bytes` of a block, which stay where they are. */
+void pool_shrink(pool *memory, const void *taken, size_t bytes);
+
+/* Takes over the blocks of `other`, which is left empty. */
+void pool_absorb(pool *memory, pool *other);
+
 void pool_free(pool *memory);

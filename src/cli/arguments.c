@@ -20,27 +20,42 @@ static status find_command(const char *word, const command **chosen, failure *er
     return STATUS_BAD_INPUT;
 }
 
+/* A list that the command line has given before grows. `seen` has a bit for each option. */
+static status set_or_add(settings *values, const option *entry, const char *text, uint64_t *seen,
+                         failure *error) {
+    const uint64_t bit = 1ULL << (entry - OPTIONS);
+    const bool adds = entry->type == OPTION_LIST && *seen & bit;
+    *seen |= bit;
+    if (!adds)
+        return settings_set(values, entry, text, error);
+    char before[VALUE_BYTES], joined[2 * VALUE_BYTES];
+    settings_format(values, entry, before);
+    snprintf(joined, sizeof joined, "%s,%s", before, text);
+    return settings_set(values, entry, joined, error);
+}
+
 /* Applies the option at words[*at], as "--name value" or "--name=value", and moves past it. */
 static status take_option(int count, char **words, int *at, command_id id, settings *values,
-                          failure *error) {
+                          uint64_t *seen, failure *error) {
     const char *word = words[*at] + strspn(words[*at], "-"), *equals = strchr(word, '=');
     char name[NAME_BYTES];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
     const option *entry;
     TRY(option_lookup(name, id, &entry, error));
     if (equals || entry->type == OPTION_FLAG)
-        return settings_set(values, entry, equals ? equals + 1 : "on", error);
+        return set_or_add(values, entry, equals ? equals + 1 : "on", seen, error);
     if (*at + 1 == count || strncmp(words[*at + 1], "--", 2) == 0)
         return REFUSE(error, "--%s needs a value: %s", entry->name, entry->argument);
-    return settings_set(values, entry, words[++*at], error);
+    return set_or_add(values, entry, words[++*at], seen, error);
 }
 
 static status take_words(int count, char **words, const command *chosen, invocation *call,
                          failure *error) {
+    uint64_t seen = 0;
     call->operand = NULL;
     for (int at = 2; at < count; at++) {
         if (words[at][0] == '-')
-            TRY(take_option(count, words, &at, chosen->id, &call->values, error));
+            TRY(take_option(count, words, &at, chosen->id, &call->values, &seen, error));
         else if (call->operand)
             return REFUSE(error, "unexpected '%s' after '%s'", words[at], call->operand);
         else

@@ -15,7 +15,7 @@ typedef struct {
     const model_kind *kind;
     file_path model_path;
     dataset tables;
-    bundle stored, out;
+    bundle preparation, stored, out;
 } task;
 
 static status check_target(const task *work, failure *error) {
@@ -35,8 +35,14 @@ static status check_target(const task *work, failure *error) {
     return file_check_target(values->out, error);
 }
 
+static status read_tables(task *work, dataset_use use, failure *error) {
+    TRY(stored_read_preparation(work->job.ranks, work->model_path.text, &work->preparation, error));
+    return dataset_read_for_model(work->kind, use, &work->preparation, &work->job, &work->tables,
+                                  error);
+}
+
 static status evaluate(task *work, failure *error) {
-    TRY(dataset_read(work->kind, TO_FIT, &work->job, &work->tables, error));
+    TRY(read_tables(work, TO_FIT, error));
     TRY(stored_read_for_eval(&work->job, work->model_path.text, work->kind, &work->stored, error));
     TRY(stored_match_tables(&work->job, work->kind, &work->stored, &work->tables, error));
     TRY(work->kind->differentiate(&work->job, &work->stored, &work->out, error));
@@ -50,6 +56,8 @@ static status decode(task *work, failure *error) {
         return REFUSE(error, "the %s model has no latent points for --latents", work->kind->name);
     if (values->data[0] || values->inputs[0])
         return REFUSE(error, "--latents goes without --data and --inputs");
+    if (values->drop[0] || values->where[0])
+        return REFUSE(error, "--latents goes without --drop and --where");
     work->job.tables = &work->tables;
     TRY(table_read(work->job.ranks, values->latents, values->transpose, work->job.log,
                    dataset_add(&work->tables, TABLE_LATENTS), error));
@@ -80,7 +88,7 @@ static status predict(task *work, failure *error) {
     if (job->settings->latents[0]) {
         TRY(decode(work, error));
     } else {
-        TRY(dataset_read(work->kind, TO_PREDICT, job, &work->tables, error));
+        TRY(read_tables(work, TO_PREDICT, error));
         TRY(stored_match_tables(job, work->kind, &work->stored, &work->tables, error));
         TRY(work->kind->predict(job, &work->stored, &work->out, error));
     }
@@ -119,6 +127,7 @@ static status run_task(invocation *call, bool from_model, status (*make)(task *,
     const status result = produce(&work, from_model, make, error);
     bundle_free(&work.out);
     bundle_free(&work.stored);
+    bundle_free(&work.preparation);
     dataset_free(&work.tables);
     return result;
 }

@@ -7,7 +7,8 @@ static bool belongs(const settings *values, const option *entry) {
     const bool is_of_sources = entry->type == OPTION_PATH || entry == option_find("transpose");
     return entry->commands & COMMAND_FIT && option_serves_model(entry, values->model) &&
            (entry->role == ROLE_DEFINES || entry->role == ROLE_ADDS_PART ||
-            entry->role == ROLE_ADDS_TABLE || (entry->role == ROLE_STEERS && is_of_sources));
+            entry->role == ROLE_ADDS_TABLE || entry->role == ROLE_PREPARES ||
+            (entry->role == ROLE_STEERS && is_of_sources));
 }
 
 /* "1,2,3" as "1-3". */
@@ -17,10 +18,17 @@ static void shorten_run(const size_choice *sizes, char text[VALUE_BYTES]) {
         snprintf(text, VALUE_BYTES, "%zu-%zu", sizes->value, last);
 }
 
-/* False once it is too long. A null value is a flag's. */
-static bool append(command_line *line, const char *name, const char *value) {
+/* False once it is too long. A null value is a flag's. A list is joined to its option where it
+ * starts with a dash, which text_quote would take for a path's. */
+static bool append(command_line *line, const option *entry, const char *value) {
     const size_t used = strlen(line->text), left = sizeof line->text - used;
-    return (size_t)snprintf(line->text + used, left, " --%s%s%s", name, value ? " " : "",
+    if (value && entry->type == OPTION_LIST && *value == '-') {
+        char joined[VALUE_BYTES + WORD_BYTES];
+        snprintf(joined, sizeof joined, "=%s", value);
+        return (size_t)snprintf(line->text + used, left, " --%s%s", entry->name,
+                                text_quote(joined).text) < left;
+    }
+    return (size_t)snprintf(line->text + used, left, " --%s%s%s", entry->name, value ? " " : "",
                             value ? text_quote(value).text : "") < left;
 }
 
@@ -35,11 +43,11 @@ command_line command_line_of(const char *name, const settings *values, const cha
             shorten_run((const void *)((const char *)values + entry->offset), text);
         if (belongs(values, entry) &&
             (strcmp(text, entry->fallback) != 0 || entry->type == OPTION_SIZES))
-            fits = append(&line, entry->name, entry->type == OPTION_FLAG ? NULL : text);
+            fits = append(&line, entry, entry->type == OPTION_FLAG ? NULL : text);
     }
     size_t length = strlen(values->out);
     while (length > 0 && values->out[length - 1] == '/')
         length--;
     snprintf(text, sizeof text, "%.*s%s", (int)length, values->out, suffix);
-    return fits && append(&line, "out", text) ? line : (command_line){0};
+    return fits && append(&line, option_find("out"), text) ? line : (command_line){0};
 }

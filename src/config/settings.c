@@ -137,6 +137,8 @@ static bool parse(const char *text, const option *entry, void *field) {
         return copy_whole(field, WORD_BYTES, text) && is_listed(field, entry->argument);
     case OPTION_TEXT:
         return copy_whole(field, NAME_BYTES, text);
+    case OPTION_LIST:
+        return copy_whole(field, VALUE_BYTES, text);
     case OPTION_PATH: /* leaves room for the names of the files inside a folder */
         return copy_whole(field, PATH_MAX - 256, text);
     case OPTION_FLAG:
@@ -162,6 +164,7 @@ static bool parse(const char *text, const option *entry, void *field) {
 static status refuse_value(const option *entry, const char *text, failure *error) {
     static const char *const expected[] = {
         [OPTION_TEXT] = "a name of at most 1023 bytes",
+        [OPTION_LIST] = "a list of at most 4095 bytes",
         [OPTION_PATH] = "a path of at most 3839 bytes",
         [OPTION_FLAG] = "on or off",
         [OPTION_SWITCH] = "on or off",
@@ -217,6 +220,7 @@ void settings_format(const settings *values, const option *entry, char text[VALU
     switch (entry->type) {
     case OPTION_WORD:
     case OPTION_TEXT:
+    case OPTION_LIST:
     case OPTION_PATH:
         snprintf(text, VALUE_BYTES, "%s", (const char *)field);
         break;
@@ -258,11 +262,26 @@ size_choice *settings_sizes(settings *values, const char *name) {
     return (void *)((char *)values + option_find(name)->offset);
 }
 
-static bool adds_part(const settings *values, const option *entry) {
+static bool is_changed(const settings *values, const option *entry) {
     char text[VALUE_BYTES];
     settings_format(values, entry, text);
+    return strcmp(text, entry->fallback) != 0;
+}
+
+static bool adds_part(const settings *values, const option *entry) {
     return (entry->role == ROLE_ADDS_PART || entry->role == ROLE_ADDS_TABLE) &&
-           strcmp(text, entry->fallback) != 0;
+           is_changed(values, entry);
+}
+
+static bool prepares(const settings *values, const option *entry) {
+    return entry->role == ROLE_PREPARES && is_changed(values, entry);
+}
+
+bool settings_prepare_data(const settings *values) {
+    for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++)
+        if (prepares(values, entry))
+            return true;
+    return false;
 }
 
 bool settings_add_parts(const settings *values) {
@@ -274,7 +293,8 @@ bool settings_add_parts(const settings *values) {
 
 status settings_check_parts(const settings *values, failure *error) {
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++)
-        if (adds_part(values, entry) && !option_serves_model(entry, values->model))
+        if ((adds_part(values, entry) || prepares(values, entry)) &&
+            !option_serves_model(entry, values->model))
             return REFUSE(error, "the %s model cannot take --%s, which is for %s", values->model,
                           entry->name, entry->models);
     return STATUS_OK;

@@ -33,6 +33,7 @@ typedef struct {
     char model[WORD_BYTES], simd[WORD_BYTES], linalg[WORD_BYTES], label[NAME_BYTES];
     char data[PATH_MAX], inputs[PATH_MAX], latents[PATH_MAX], out[PATH_MAX];
     char covariates[PATH_MAX], prior_mean[PATH_MAX], prior_sd[NAME_BYTES], figures[PATH_MAX];
+    char drop[VALUE_BYTES], where[VALUE_BYTES];
     size_choice latent_dims, inducing, hidden, factors, noise_model;
     bool ard, standardize, robust, offsets, transpose, resume, quiet;
     size_t seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
@@ -58,6 +59,7 @@ typedef enum {
 typedef enum {
     OPTION_WORD, /* one of the words in `argument`, or any word if that has no bar */
     OPTION_TEXT,
+    OPTION_LIST, /* text between commas; a second use of the flag adds to it */
     OPTION_PATH,
     OPTION_FLAG,   /* takes no value on the command line */
     OPTION_SWITCH, /* on or off */
@@ -73,6 +75,7 @@ typedef enum {
     ROLE_DEFINES,    /* what is fitted: recorded, and a resume must match it */
     ROLE_ADDS_PART,  /* likewise; unless at its default, it adds a part to the model */
     ROLE_ADDS_TABLE, /* a source that adds a part: it may move, but not come or go */
+    ROLE_PREPARES,   /* as ROLE_ADDS_PART, but it changes the data and not the model */
     ROLE_STEERS,     /* how: recorded, and a resume may change it */
     ROLE_TRANSIENT,  /* this invocation only */
 } option_role;
@@ -122,7 +125,10 @@ size_choice *settings_sizes(settings *values, const char *name);
 /* Whether any option adds a part to the model. */
 bool settings_add_parts(const settings *values);
 
-/* Refuses a part that the chosen model cannot take. */
+/* Whether any chooses or prepares the data. */
+bool settings_prepare_data(const settings *values);
+
+/* Refuses a part or a preparation that the chosen model cannot take. */
 status settings_check_parts(const settings *values, failure *error);
 
 /* Refuses a list, for commands that take one size or choice. */

@@ -1,5 +1,9 @@
 #include "fit/dataset.h"
 
+#include <string.h>
+
+#include "fit/choice.h"
+
 #include "io/sparse.h"
 
 status dataset_check_roles(const model_kind *kind, dataset_use use, const bool given[TABLE_ROLES],
@@ -19,21 +23,30 @@ status dataset_check_roles(const model_kind *kind, dataset_use use, const bool g
     return STATUS_OK;
 }
 
-status dataset_read(const model_kind *kind, dataset_use use, problem *job, dataset *tables,
-                    failure *error) {
-    const settings *values = job->settings;
+static status read_tables(const model_kind *kind, dataset_use use, const bundle *fitted,
+                          problem *job, dataset *tables, failure *error) {
     bool given[TABLE_ROLES];
     for (table_role role = 0; role < TABLE_ROLES; role++)
-        given[role] = *settings_path(values, ROLES[role].option);
+        given[role] = *settings_path(job->settings, ROLES[role].option);
     job->tables = tables;
     TRY(dataset_check_roles(kind, use, given, error));
     for (table_role role = 0; role < TABLE_ROLES; role++)
         if (given[role])
-            TRY(table_read(job->ranks, settings_path(values, ROLES[role].option), values->transpose,
-                           job->log, dataset_add(tables, role), error));
+            dataset_add(tables, role);
+    TRY(choice_read(kind, fitted, job, tables, error));
     for (job_table *one = tables->of; one < tables->of + tables->count; one++)
         TRY(sparse_make_dense(job->ranks, &one->rows, error));
     return STATUS_OK;
+}
+
+status dataset_read(const model_kind *kind, dataset_use use, problem *job, dataset *tables,
+                    failure *error) {
+    return read_tables(kind, use, NULL, job, tables, error);
+}
+
+status dataset_read_for_model(const model_kind *kind, dataset_use use, const bundle *fitted,
+                              problem *job, dataset *tables, failure *error) {
+    return read_tables(kind, use, fitted, job, tables, error);
 }
 
 status dataset_screen(const model_kind *kind, const problem *job, dataset *tables, failure *error) {
@@ -59,6 +72,17 @@ void dataset_put_warnings(const dataset *tables, bundle *out) {
     for (const job_table *one = tables->of; one < tables->of + tables->count; one++)
         if (one->wild && *one->wild->warning)
             bundle_add_line(out, "summary/warnings", "%s", one->wild->warning);
+}
+
+void dataset_put_preparation(const dataset *tables, bundle *out) {
+    for (const array *item = tables->preparation.first; item; item = item->next) {
+        array copy = *item;
+        copy.data = pool_take(&out->memory, array_length(item), item->width);
+        if (!copy.data || strncmp(item->name, "summary/", strlen("summary/")) == 0)
+            continue;
+        memcpy(copy.data, item->data, array_length(item) * item->width);
+        bundle_put(out, item->name, copy);
+    }
 }
 
 void dataset_put_labels(const table *rows, bundle *out) {

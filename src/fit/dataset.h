@@ -13,11 +13,19 @@ status dataset_check_roles(const model_kind *kind, dataset_use use, const bool g
 status dataset_read(const model_kind *kind, dataset_use use, problem *job, dataset *tables,
                     failure *error);
 
+/* The same for eval and predict: the sources are treated as the fit treated its own. `fitted` has
+ * the model's preparation/ and names/. */
+status dataset_read_for_model(const model_kind *kind, dataset_use use, const bundle *fitted,
+                              problem *job, dataset *tables, failure *error);
+
 /* Before a fit or a sweep: finds each table's wild cells, and warns of them. Collective. */
 status dataset_screen(const model_kind *kind, const problem *job, dataset *tables, failure *error);
 
 /* The rest are local. What dataset_screen warned of, under summary/. */
 void dataset_put_warnings(const dataset *tables, bundle *out);
+
+/* Copies what a model file keeps under preparation/. */
+void dataset_put_preparation(const dataset *tables, bundle *out);
 
 /* The table's text columns, if it has any, under names/. The bundle borrows them. */
 void dataset_put_labels(const table *rows, bundle *out);

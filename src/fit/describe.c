@@ -54,6 +54,7 @@ void run_describe(const run *state, stop_reason reason, bundle *out) {
     bundle_put_copy(out, "trace/evaluations", state->trace.evaluations, state->trace.count);
     bundle_put_copy(out, "trace/objective", state->trace.objective, state->trace.count);
     put_names(state->job, out);
+    dataset_put_preparation(state->job->tables, out);
     record_put(state->job, COMMAND_FIT, state->data_print, out);
     bundle_put_text(out, "run/title", state->kind->title);
     bundle_put_text(out, "run/engine", state->model.engine);

@@ -40,7 +40,7 @@ static phrase recorded_name(const option *entry) {
 
 void record_put(const problem *job, command_id command, const fingerprint *print, bundle *out) {
     bundle_put_text(out, "@model", job->settings->model);
-    if (settings_add_parts(job->settings))
+    if (settings_add_parts(job->settings) || settings_prepare_data(job->settings))
         bundle_put_integer(out, "@format_version", FORMAT_WITH_PARTS);
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++) {
         if (entry->role == ROLE_TRANSIENT || !(entry->commands & command) ||
@@ -91,7 +91,8 @@ status record_compare(const problem *job, const fingerprint *print, const settin
                       const fingerprint *recorded_print, bool sizes_may_differ, failure *error) {
     const char *folder = job->settings->out;
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++) {
-        const bool binds = entry->role == ROLE_ADDS_PART || /* unrecorded, it was off */
+        const bool binds = entry->role == ROLE_PREPARES ||
+                           entry->role == ROLE_ADDS_PART || /* unrecorded, it was off */
                            (entry->role == ROLE_DEFINES && settings_given(recorded, entry));
         if (!binds || (sizes_may_differ && option_takes_list(entry)))
             continue;

@@ -139,6 +139,19 @@ static status read_file(const comm *ranks, const char *path, const model_kind *k
     return comm_agree(ranks, result, error);
 }
 
+status stored_read_preparation(const comm *ranks, const char *path, bundle *arrays,
+                               failure *error) {
+    store_file file;
+    status result = store_open(path, &file, NULL, error);
+    if (result == STATUS_OK)
+        result = store_read_group(&file, "preparation", arrays, error);
+    for (table_role role = 0; role < TABLE_ROLES && result == STATUS_OK; role++)
+        if (ROLES[role].column_names && store_lists(&file, ROLES[role].column_names))
+            result = store_read(&file, ROLES[role].column_names, NULL, arrays, error);
+    store_close(&file);
+    return comm_agree(ranks, result, error);
+}
+
 status stored_read_for_eval(const problem *job, const char *path, const model_kind *kind,
                             bundle *arrays, failure *error) {
     return read_file(job->ranks, path, kind, problem_data(job), arrays, error);

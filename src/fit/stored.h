@@ -13,6 +13,9 @@ status stored_locate(const char *source, file_path *path, failure *error);
 status stored_read_kind(const store_file *file, const model_kind **kind, failure *error);
 status stored_kind(const comm *ranks, const char *path, const model_kind **kind, failure *error);
 
+/* What dataset_read_for_model needs. */
+status stored_read_preparation(const comm *ranks, const char *path, bundle *arrays, failure *error);
+
 /* What `differentiate` needs, with the per-row arrays sharded as the job's data are. */
 status stored_read_for_eval(const problem *job, const char *path, const model_kind *kind,
                             bundle *arrays, failure *error);

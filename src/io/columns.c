@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/choose/edit.h"
 #include "io/csv_write.h"
 
 /* What is left of a name that is exported and read again: no guard, and no padding. */
@@ -67,12 +68,6 @@ static status find_origins(const table *rows, const text_list *names, size_t *or
     return STATUS_OK;
 }
 
-static void permute(void *items, size_t size, const size_t *origin, size_t count, char *scratch) {
-    memcpy(scratch, items, count * size);
-    for (size_t j = 0; j < count; j++)
-        memcpy((char *)items + j * size, scratch + origin[j] * size, size);
-}
-
 static int by_value(const void *a, const void *b) {
     return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
 }
@@ -90,7 +85,6 @@ static status match(table *rows, size_t count, const text_list *names, const log
                     pool *memory, failure *error) {
     const bool by_name = names->width > 0 && rows->column_names.width > 0;
     size_t *origin = pool_take(memory, count, sizeof *origin);
-    char *scratch = pool_take(memory, count, rows->column_names.width + sizeof(double));
     TRY(pool_check(memory, error));
     if (by_name)
         TRY(find_origins(rows, names, origin, memory, error));
@@ -107,10 +101,7 @@ static status match(table *rows, size_t count, const text_list *names, const log
     if (moved == 0)
         return STATUS_OK;
     log_note(log, "%s: columns matched by name; %zu were in other places", rows->source, moved);
-    for (size_t n = 0; n < rows->rows.count; n++)
-        permute(rows->values + n * count, sizeof(double), origin, count, scratch);
-    permute(rows->column_names.cells, rows->column_names.width, origin, count, scratch);
-    return STATUS_OK;
+    return table_keep_columns(rows, origin, count, error);
 }
 
 status columns_match(table *rows, size_t count, text_list names, const logger *log,

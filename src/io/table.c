@@ -13,20 +13,23 @@
 
 enum { NAMES_SHOWN = 3 };
 
-/* Paths and names may both hold colons, so FILE is the longest prefix that exists. Cuts `source`
- * there and gives NAME, or null. */
-static const char *split_source(char *source) {
+/* Paths and names may both hold colons, so FILE is the longest prefix that exists. Gives its
+ * length.
+ */
+static size_t file_length(char *source) {
+    const size_t length = strlen(source);
     if (access(source, F_OK) == 0)
-        return NULL;
-    for (size_t at = strlen(source); at-- > 0;) {
+        return length;
+    for (size_t at = length; at-- > 0;) {
         if (source[at] != ':')
             continue;
         source[at] = '\0';
-        if (access(source, F_OK) == 0)
-            return source[at + 1] ? source + at + 1 : NULL;
+        const bool exists = access(source, F_OK) == 0;
         source[at] = ':';
+        if (exists)
+            return at;
     }
-    return NULL;
+    return length;
 }
 
 /* Row `row` of this rank, by name or else by its number among all rows. */
@@ -67,12 +70,13 @@ static void log_shape(const table_request *request, const table *rows) {
     name_run row_names = {{0}};
     for (size_t i = 0; rows->row_names.width && i < min_size(total, NAMES_SHOWN); i++)
         add_name(&row_names, "; rows ", i, total, shared_row_phrase(request->ranks, rows, i));
-    log_note(request->log, "Read %s%s: %" PRIu64 " row%s x %zu column%s%s%s", rows->source,
+    log_note(request->log, "Read %s%s: %" PRIu64 " row%s x %zu column%s%s%s%s", rows->source,
              request->transpose ? ", transposed" : "", total, text_plural(total), rows->columns,
-             text_plural(rows->columns), first_names("; columns ", &rows->column_names).text,
-             row_names.text);
+             text_plural(rows->columns),
+             request->is_sheet && rows->label_names.count + !rows->columns ? " of numbers" : "",
+             first_names("; columns ", &rows->column_names).text, row_names.text);
     const size_t labels = rows->label_names.count;
-    if (labels)
+    if (labels && !request->is_sheet && !request->may_fit_labels)
         log_note(request->log, "%s: %zu text column%s left out of the fit and kept as labels%s",
                  rows->source, labels, text_plural(labels),
                  first_names(": ", &rows->label_names).text);
@@ -86,6 +90,8 @@ static bool all_missing(const double *values, size_t count) {
 }
 
 static void log_missing(const table_request *request, const table *rows) {
+    if (rows->columns == 0)
+        return;
     if (rows->missing == 0) {
         log_note(request->log, "%s: no missing cells", rows->source);
         return;
@@ -105,9 +111,8 @@ static void log_missing(const table_request *request, const table *rows) {
                  rows->source, empty_rows, text_plural(empty_rows), first + 1);
 }
 
-static status read_cells(const table_request *request, table *out, failure *error) {
-    table_reader *reader = NULL;
-    TRY(format_choose(request, &reader, error));
+static status read_cells(table_reader *reader, const table_request *request, table *out,
+                         failure *error) {
     TRY(reader(request, out, error));
     if (request->entries->is_open)
         TRY(comm_agree(request->ranks, entries_finish(request->entries, out, error), error));
@@ -115,26 +120,52 @@ static status read_cells(const table_request *request, table *out, failure *erro
     return out->missing > 0 ? sparse_make_dense(request->ranks, out, error) : STATUS_OK;
 }
 
+status table_request_make(const comm *ranks, const char *source, bool transpose, const logger *log,
+                          pool *memory, table_request *request, failure *error) {
+    char *path = pool_copy_text(memory, source);
+    TRY(comm_check_pool(ranks, memory, error));
+    size_t length = comm_is_root(ranks) ? file_length(path) : 0; /* only it need see a text file */
+    comm_broadcast(ranks, &length, sizeof length);
+    const bool has_name = path[length] && path[length + 1];
+    path[length] = '\0';
+    *request = (table_request){.ranks = ranks,
+                               .source = source,
+                               .path = path,
+                               .name = has_name ? path + length + 1 : NULL,
+                               .transpose = transpose,
+                               .log = comm_is_root(ranks) ? log : NULL};
+    return STATUS_OK;
+}
+
+status table_read_with(table_reader *reader, const table_request *request, table *out,
+                       failure *error) {
+    *out = (table){0};
+    out->source = pool_copy_text(&out->memory, request->source);
+    TRY(comm_check_pool(request->ranks, &out->memory, error));
+    entry_store entries = {0};
+    table_request own = *request;
+    own.entries = &entries;
+    const status result = read_cells(reader, &own, out, error);
+    entries_free(&entries);
+    TRY(result);
+    log_shape(request, out);
+    log_missing(request, out);
+    return STATUS_OK;
+}
+
 status table_read(const comm *ranks, const char *source, bool transpose, const logger *log,
                   table *out, failure *error) {
     *out = (table){0};
-    out->source = pool_copy_text(&out->memory, source);
-    char *path = pool_copy_text(&out->memory, source);
-    TRY(comm_check_pool(ranks, &out->memory, error));
-    entry_store entries = {0};
-    const table_request request = {.ranks = ranks,
-                                   .source = out->source,
-                                   .path = path,
-                                   .name = split_source(path),
-                                   .transpose = transpose,
-                                   .log = comm_is_root(ranks) ? log : NULL,
-                                   .entries = &entries};
-    const status result = read_cells(&request, out, error);
-    entries_free(&entries);
-    TRY(result);
-    log_shape(&request, out);
-    log_missing(&request, out);
-    return STATUS_OK;
+    pool memory = {0};
+    table_request request;
+    table_reader *reader = NULL;
+    status result = table_request_make(ranks, source, transpose, log, &memory, &request, error);
+    if (result == STATUS_OK)
+        result = format_choose(&request, &reader, error);
+    if (result == STATUS_OK)
+        result = table_read_with(reader, &request, out, error);
+    pool_free(&memory);
+    return result;
 }
 
 static status refuse_cell(const table *rows, size_t row, size_t column, double value,

@@ -16,14 +16,15 @@ typedef struct {
     const char *source; /* as the user named it, for messages */
     shard rows;
     size_t columns;
-    double *values;         /* [rows.count, columns]; NaN is a missing cell, all else is finite */
-    sparse_cells stored;    /* in place of `values`, which is then null, on all ranks or on none */
-    uint64_t missing;       /* missing cells on all ranks together */
-    text_list column_names; /* [columns] */
-    text_list row_names;    /* [rows.count] */
-    text_list label_names;  /* [L]: the all-text columns, which are left out of `values` */
-    text_list labels;       /* [rows.count * L], row by row */
-    pool memory;            /* owns all of the above, unless they are borrowed */
+    double *values;          /* [rows.count, columns]; NaN is a missing cell, all else is finite */
+    sparse_cells stored;     /* in place of `values`, which is then null, on all ranks or on none */
+    uint64_t missing;        /* missing cells on all ranks together */
+    text_list column_names;  /* [columns] */
+    text_list row_names;     /* [rows.count] */
+    const char *row_heading; /* of a text table's row names, or null */
+    text_list label_names;   /* [L]: the all-text columns, which are left out of `values` */
+    text_list labels;        /* [rows.count * L], row by row */
+    pool memory;             /* owns all of the above, unless they are borrowed */
 } table; /* The width of each text_list is the same on every rank, even on one with no rows. */
 
 /* Reads FILE or FILE:NAME into even shards, and logs the shape, the first names and any notices.

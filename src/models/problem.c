@@ -17,6 +17,7 @@ table *dataset_add(dataset *tables, table_role role) {
 void dataset_free(dataset *tables) {
     for (size_t i = 0; i < tables->count; i++)
         table_free(&tables->of[i].rows);
+    bundle_free(&tables->preparation);
     pool_free(&tables->memory);
     tables->count = 0;
 }

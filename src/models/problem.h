@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "io/bundle.h"
 #include "io/table.h"
 #include "models/wild.h"
 
@@ -33,6 +34,7 @@ enum { MOST_TABLES = TABLE_ROLES };
 typedef struct {
     job_table of[MOST_TABLES];
     size_t count;
+    bundle preparation; /* how the tables came from their sources, as a model file keeps it */
     pool memory;
 } dataset; /* starts as {0} */
 

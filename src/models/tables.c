@@ -35,7 +35,7 @@ static uint64_t unordered_hash(const text_list *names) {
 static status check_pairing(const problem *job, const table *other, const char *axis,
                             const text_list *in_data, const text_list *in_other, global_row first,
                             failure *error) {
-    const table *data = problem_data(job);
+    const table *data = &job->tables->of[0].rows;
     if (in_data->width == 0 || in_other->width == 0)
         return STATUS_OK;
     status result = STATUS_OK;
@@ -58,7 +58,7 @@ static status check_pairing(const problem *job, const table *other, const char *
 
 static status check_against_data(const model_kind *kind, const problem *job, const table *other,
                                  bool has_same_columns, failure *error) {
-    const table *data = problem_data(job);
+    const table *data = &job->tables->of[0].rows;
     if (data->rows.total != other->rows.total ||
         (has_same_columns && data->columns != other->columns))
         return REFUSE(error,
@@ -74,12 +74,18 @@ static status check_against_data(const model_kind *kind, const problem *job, con
                             : STATUS_OK;
 }
 
+status model_check_rows(const model_kind *kind, const problem *job, failure *error) {
+    for (size_t i = 1; i < job->tables->count; i++)
+        TRY(check_against_data(kind, job, &job->tables->of[i].rows, false, error));
+    return STATUS_OK;
+}
+
 status model_check_tables(const model_kind *kind, const problem *job, failure *error) {
     const job_table *const first = job->tables->of, *const end = first + job->tables->count;
-    for (const job_table *one = first; one < end && problem_data(job); one++) {
+    for (const job_table *one = first + 1; one < end; one++) {
         const table_use *use = description_table(kind->about, one->role);
-        if (one->role != TABLE_DATA)
-            TRY(check_against_data(kind, job, &one->rows, use && use->axis == 'D', error));
+        const bool has_same_columns = first->role == TABLE_DATA && use && use->axis == 'D';
+        TRY(check_against_data(kind, job, &one->rows, has_same_columns, error));
     }
     for (const job_table *one = first; one < end; one++) {
         const table_use *use = description_table(kind->about, one->role);

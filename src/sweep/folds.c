@@ -33,6 +33,7 @@ status fold_take(const problem *job, size_t fold, bool held_out, dataset *tables
                  failure *error) {
     *part = *job;
     part->tables = tables;
+    tables->preparation = (bundle){.first = job->tables->preparation.first}; /* borrowed */
     for (const job_table *one = job->tables->of; one < job->tables->of + job->tables->count;
          one++) {
         TRY(copy_rows(job, &one->rows, fold, held_out, dataset_add(tables, one->role), error));

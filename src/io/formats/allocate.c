@@ -7,7 +7,7 @@
 #include "io/formats/format.h"
 
 static status check_limits(const char *source, stored_shape shape, failure *error) {
-    if (shape.rows == 0 || shape.columns == 0)
+    if (shape.rows == 0 || (shape.columns == 0 && !shape.may_lack_numbers))
         return REFUSE(error, "%s is empty: it has %" PRIu64 " rows and %" PRIu64 " columns", source,
                       shape.rows, shape.columns);
     if (shape.rows > LIMIT_ROWS)

@@ -9,6 +9,8 @@ typedef struct {
     const char *path;
     const char *name; /* null when none was given */
     bool transpose;
+    bool is_sheet;       /* a few columns about the rows: text may then have no numbers at all */
+    bool may_fit_labels; /* so they are not said to be left out */
     const logger *log;
     entry_store *entries; /* where a sparse matrix waits until its reader is done */
 } table_request;
@@ -23,12 +25,20 @@ table_reader read_text, read_npy, read_mat5, read_mat73, read_hdf5, read_matrix_
 /* The reader for a file, told by the first bytes that the root sees. Collective. */
 status format_choose(const table_request *request, table_reader **reader, failure *error);
 
+/* The steps of table_read, before and after format_choose. The request's texts lie in `memory`.
+ * Collective. */
+status table_request_make(const comm *ranks, const char *source, bool transpose, const logger *log,
+                          pool *memory, table_request *request, failure *error);
+status table_read_with(table_reader *reader, const table_request *request, table *out,
+                       failure *error);
+
 /* A table as its own program shows it, before any transposing. Widths are those of text_list. */
 typedef struct {
     uint64_t rows, columns;
     size_t row_name_width, column_name_width;
     size_t labels, label_name_width, label_width; /* of the observations, whichever way they lie */
     double scratch_bytes;                         /* what the reader needs besides, on this rank */
+    bool may_lack_numbers;                        /* and hold only text */
     bool is_sparse;                               /* it comes through window_add_entry */
     double entries;                               /* of a sparse one, as the file claims */
 } stored_shape;

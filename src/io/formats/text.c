@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/numbers.h"
 #include "io/formats/text_rows.h"
 
@@ -51,6 +52,20 @@ static status share_header(text_reading *reading, table *out, failure *error) {
     return STATUS_OK;
 }
 
+/* Row names under an empty or absent header cell are surely names, and get no heading. */
+static status share_row_heading(const text_reading *reading, table *out, failure *error) {
+    const comm *ranks = reading->request->ranks;
+    const text_layout *layout = &reading->layout;
+    char heading[LIMIT_NAME_BYTES + 1] = "";
+    if (comm_is_root(ranks) && layout->roles[0] == COLUMN_ROW_NAMES &&
+        !reading->request->transpose && !layout->has_corner)
+        snprintf(heading, sizeof heading, "%s",
+                 layout->has_header ? layout_column_name(layout, 0) : "column 1");
+    comm_broadcast(ranks, heading, sizeof heading);
+    out->row_heading = *heading ? pool_copy_text(&out->memory, heading) : NULL;
+    return comm_check_pool(ranks, &out->memory, error);
+}
+
 static void share_label_row(const comm *ranks, const text_piece *piece, size_t label,
                             uint64_t position, table *out) {
     const text_list *labels = &piece->labels;
@@ -93,6 +108,7 @@ static status read_and_share(text_reading *reading, table *out, failure *error) 
     shape->scratch_bytes = reading->memory.bytes;
     TRY(table_allocate(request, *shape, out, &reading->mine, error));
     TRY(share_header(reading, out, error));
+    TRY(share_row_heading(reading, out, error));
     for (uint64_t rows = 0, labels = 0;; rows += piece.holds.rows) {
         TRY(comm_agree(ranks, root ? rows_convert(&reading->stream, &piece, error) : STATUS_OK,
                        error));

@@ -15,6 +15,7 @@ typedef struct {
     char separator;
     outline records[SAMPLE_RECORDS];
     size_t count;
+    bool has_bad_quotes;
     /* Of the records with the likeliest number of cells: */
     size_t cells, used, rows, numbers;
     size_t words; /* row names and labels: the most in a row of their later half, past any title */
@@ -73,6 +74,7 @@ static status take_sample(record_reader *reader, char separator, sample *seen, f
         if (row.count == 0)
             break;
         bytes += row.bytes;
+        seen->has_bad_quotes |= row.bad_quotes;
         if (row.used > 0)
             seen->records[seen->count++] = outline_of(&row);
     }
@@ -144,12 +146,19 @@ static bool has_rival(const sample *seen, size_t start) {
            header[-1].used >= header->used && looks_like_header(seen, &header[-1]);
 }
 
-status dialect_find(record_reader *reader, text_dialect *dialect, failure *error) {
+/* Where a table may be all text, "batch 1" is a label, and no name with a number. */
+static bool splits_labels(const sample *next, const sample *best) {
+    return next->separator == ' ' && best->numbers == 0 && best->count > 0 &&
+           !best->has_bad_quotes && (best->cells > 1 || next->records[0].cells == 1);
+}
+
+status dialect_find(record_reader *reader, bool may_lack_numbers, text_dialect *dialect,
+                    failure *error) {
     sample best, next;
     TRY(take_sample(reader, '\t', &best, error));
     for (const char *separator = ";,| "; *separator; separator++) {
         TRY(take_sample(reader, *separator, &next, error));
-        if (splits_better(&next, &best))
+        if (splits_better(&next, &best) && !(may_lack_numbers && splits_labels(&next, &best)))
             best = next;
     }
     const size_t start = find_start(&best);

@@ -18,4 +18,5 @@ typedef struct {
     uint64_t shape[2];
 } text_dialect;
 
-status dialect_find(record_reader *reader, text_dialect *dialect, failure *error);
+status dialect_find(record_reader *reader, bool may_lack_numbers, text_dialect *dialect,
+                    failure *error);

@@ -9,7 +9,7 @@ status dialect_of_geo(record_reader *reader, text_dialect *dialect, failure *err
     if (!headed && !bare)
         return STATUS_OK;
     records_set_rules(reader, (record_rules){.ignored = '!', .text_cells = 1, .missing = "null"});
-    TRY(dialect_find(reader, dialect, error));
+    TRY(dialect_find(reader, false, dialect, error));
     record header;
     TRY(records_rewind(reader, dialect->separator, 1, error));
     TRY(records_next(reader, &header, error));

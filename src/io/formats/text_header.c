@@ -86,6 +86,22 @@ static header_kind judge_full(const text_survey *survey, const logger *log) {
     return HEADER_NONE;
 }
 
+/* With no numbers to stand above, the first line is a header unless its words come again. */
+static bool judge_all_text(const text_survey *survey, header_kind *kind) {
+    const record *first = &survey->first;
+    bool repeats = false;
+    for (size_t i = 0; i < survey->width; i++) {
+        if (!column_is_text(&survey->columns[i]))
+            return false;
+        repeats |= survey->columns[i].repeats_first;
+    }
+    *kind = first->count + 1 == survey->width    ? HEADER_SHORT
+            : first->cells[0].kind == CELL_EMPTY ? HEADER_CORNERED
+            : repeats                            ? HEADER_NONE
+                                                 : HEADER_PLAIN;
+    return first->count + 1 >= survey->width;
+}
+
 status header_judge(const text_survey *survey, const logger *log, header_kind *kind,
                     failure *error) {
     const record *first = &survey->first;
@@ -103,6 +119,8 @@ status header_judge(const text_survey *survey, const logger *log, header_kind *k
                     : HEADER_NONE;
         return STATUS_OK;
     }
+    if (survey->may_lack_numbers && judge_all_text(survey, kind))
+        return STATUS_OK;
     if (first->used + 1 == survey->width && first->count < survey->dialect.cells)
         return judge_short(survey, log, kind, error);
     if (first->count < survey->width)

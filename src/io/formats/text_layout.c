@@ -72,7 +72,8 @@ static status measure(const table_request *request, text_layout *layout, failure
     }
     if (survey->rows == 0)
         return refuse_no_rows(survey, error);
-    if (shape->columns == 0 || (numbers == 0 && text_columns > 0)) {
+    shape->may_lack_numbers = survey->may_lack_numbers;
+    if (!shape->may_lack_numbers && (shape->columns == 0 || (numbers == 0 && text_columns > 0))) {
         failure_describe(error, "%s has no column of numbers", request->path);
         failure_hint(error, "cells must be plain numbers with no units, between commas, "
                             "semicolons, tabs or spaces");
@@ -177,11 +178,13 @@ static void warn_of_doubts(const table_request *request, const text_layout *layo
                     request->path, survey->total_line);
 }
 
-static status find_dialect(record_reader *reader, text_dialect *dialect, failure *error) {
+static status find_dialect(record_reader *reader, text_survey *survey, failure *error) {
+    text_dialect *dialect = &survey->dialect;
     static published_format *const formats[] = {dialect_of_geo, dialect_of_gct};
     for (size_t i = 0; i < COUNT_OF(formats) && !dialect->format; i++)
         TRY(formats[i](reader, dialect, error));
-    return dialect->format ? STATUS_OK : dialect_find(reader, dialect, error);
+    return dialect->format ? STATUS_OK
+                           : dialect_find(reader, survey->may_lack_numbers, dialect, error);
 }
 
 /* What a published format lets us check, and tell. */
@@ -209,9 +212,12 @@ static status check_published(const table_request *request, const record_reader 
 
 status layout_find(const table_request *request, record_reader *reader, text_layout *layout,
                    pool *memory, failure *error) {
-    *layout = (text_layout){.survey = {.path = request->path, .transposed = request->transpose}};
+    *layout =
+        (text_layout){.survey = {.path = request->path,
+                                 .transposed = request->transpose,
+                                 .may_lack_numbers = request->is_sheet && !request->transpose}};
     text_survey *survey = &layout->survey;
-    TRY(find_dialect(reader, &survey->dialect, error));
+    TRY(find_dialect(reader, survey, error));
     if (survey->dialect.cells == 0)
         return refuse_no_rows(survey, error);
     TRY(survey_text(reader, survey, memory, error));
@@ -221,6 +227,7 @@ status layout_find(const table_request *request, record_reader *reader, text_lay
     if (header == HEADER_NONE && survey->first.commented)
         header = HEADER_TITLE;
     layout->has_header = header != HEADER_NONE && header != HEADER_TITLE;
+    layout->has_corner = header == HEADER_SHORT || header == HEADER_CORNERED;
     layout->header_shift = header == HEADER_SHORT;
     layout->data_line = header == HEADER_NONE ? survey->first.line : survey->second_line;
     if (header == HEADER_NONE) {

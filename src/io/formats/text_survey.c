@@ -81,6 +81,7 @@ void survey_tally(text_survey *survey, const record *row, pool *memory) {
         if (item->kind == CELL_WORD) {
             if (column->words++ == 0)
                 column->word_line = row->line;
+            column->repeats_first |= strcmp(item->text, record_cell(&survey->first, i)->text) == 0;
             column->near_numbers += cell_resembles_number(item);
         }
         if (item->kind != CELL_NUMBER)

@@ -11,6 +11,7 @@ typedef struct {
     uint64_t near_numbers; /* words that resemble numbers */
     uint64_t word_line;    /* of the first word */
     size_t longest;
+    bool repeats_first; /* a word that the first record has there too */
 } column_tally;
 
 /* A column is what most of its cells are; the second pass refuses the others by line. Names may
@@ -25,7 +26,7 @@ enum { CORNER_SIZE = 64 };
 /* The first record is kept aside: whether it is a header depends on all the others. */
 typedef struct {
     const char *path;
-    bool transposed;
+    bool transposed, may_lack_numbers;
     text_dialect dialect;
     record first;
     column_tally *columns; /* [dialect.cells] */
@@ -46,7 +47,7 @@ typedef struct {
     const char *unsure_text;
 } text_survey;
 
-/* `survey` comes with its path, `transposed` and dialect. */
+/* `survey` comes with its path, its two flags and its dialect. */
 status survey_text(record_reader *reader, text_survey *survey, pool *memory, failure *error);
 
 /* Adds a row to the tallies; for a first record that turns out to be data. */

@@ -1,0 +1,66 @@
+#include "fit/choice.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "io/choose/choose.h"
+#include "io/choose/rows.h"
+
+_Static_assert((int)MOST_TABLES <= (int)MOST_CHOICES, "each table of a job is one choice");
+
+static phrase left_out_name(table_role role) {
+    phrase name;
+    snprintf(name.text, sizeof name.text, "preparation/left_out_of_%s",
+             basename(ROLES[role].column_names));
+    return name;
+}
+
+static table_choice choice_of(const settings *values, const bundle *fitted, job_table *one) {
+    const role_description *role = &ROLES[one->role];
+    const bool are_covariates = one->role == TABLE_COVARIATES;
+    table_choice choice = {.option = role->option,
+                           .source = settings_path(values, role->option),
+                           .describes_rows = are_covariates || one->role == TABLE_PRIOR_MEAN,
+                           .takes_text = are_covariates,
+                           .gathers_labels = one->role == TABLE_DATA,
+                           .rows = &one->rows};
+    if (fitted) {
+        choice.left_out_by_fit = bundle_names(fitted, left_out_name(one->role).text);
+        choice.taken_by_fit = bundle_names(fitted, role->column_names);
+        choice.keeps_conditions = are_covariates; /* whose stored names are those of their levels */
+    }
+    return choice;
+}
+
+/* Rows in another order can only be told while all are there. Nameless ones get their numbers, so
+ * that results can be traced to the source. */
+static status keep_rows(const model_kind *kind, const problem *job, const bool *wanted,
+                        dataset *tables, failure *error) {
+    problem quiet = *job;
+    quiet.log = NULL;
+    TRY(model_check_rows(kind, &quiet, error));
+    bool has_names = false;
+    for (size_t i = 0; i < tables->count; i++)
+        has_names |= tables->of[i].rows.row_names.width > 0;
+    if (!has_names)
+        TRY(table_number_rows(job->ranks, &tables->of[0].rows, error));
+    for (size_t i = 0; i < tables->count; i++)
+        TRY(table_keep_rows(job->ranks, &tables->of[i].rows, wanted, error));
+    return STATUS_OK;
+}
+
+status choice_read(const model_kind *kind, const bundle *fitted, const problem *job,
+                   dataset *tables, failure *error) {
+    const settings *values = job->settings;
+    const choosing how = {job->ranks, job->log, values->transpose, values->drop, values->where};
+    table_choice choices[MOST_TABLES];
+    for (size_t i = 0; i < tables->count; i++)
+        choices[i] = choice_of(values, fitted, &tables->of[i]);
+    const bool *wanted;
+    TRY(tables_choose(&how, choices, tables->count, &tables->memory, &wanted, error));
+    for (size_t i = 0; !fitted && i < tables->count; i++)
+        bundle_put_names(&tables->preparation, left_out_name(tables->of[i].role).text,
+                         choices[i].left_out);
+    TRY(comm_check_pool(job->ranks, &tables->preparation.memory, error));
+    return wanted ? keep_rows(kind, job, wanted, tables, error) : STATUS_OK;
+}

@@ -1,0 +1,195 @@
+#include "io/choose/choose.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "io/choose/edit.h"
+#include "io/choose/picks.h"
+#include "io/formats/format.h"
+#include "io/formats/text_cell.h"
+
+/* Each takes a row's width in text, however sparse its column is. */
+enum { MOST_NUMERIC_LABELS = 100 };
+
+typedef struct {
+    field *fields;
+    size_t count, numeric, passed_over;
+} label_list;
+
+static void add_label(label_list *labels, field one) {
+    const char *name = field_name(one);
+    for (size_t i = 0; *name && i < labels->count; i++)
+        if (strcmp(field_name(labels->fields[i]), name) == 0)
+            return;
+    if (field_is_numeric(one) && labels->numeric++ >= MOST_NUMERIC_LABELS)
+        labels->passed_over++;
+    else
+        labels->fields[labels->count++] = one;
+}
+
+static void add_frame(label_list *labels, const table *frame) {
+    for (field one = {frame, 0}; one.index < field_count(frame); one.index++)
+        if (!field_is_row_names(one))
+            add_label(labels, one);
+}
+
+/* The table's own labels; then what was left out of any table, what describes the rows, and the
+ * annotations of its file. */
+static void list_gathered_labels(const picking *it, size_t index, label_list *labels) {
+    const source_use *own = &it->read.uses[index];
+    const table *whole = &own->from->whole;
+    for (size_t i = whole->columns + 1; i < field_count(whole); i++)
+        labels->fields[labels->count++] = (field){whole, i};
+    for (size_t c = 0; c < it->count; c++) {
+        const table *other = &it->read.uses[c].from->whole;
+        const picks *picked = &it->picked[c];
+        if (other->rows.total != whole->rows.total)
+            continue; /* it will be refused */
+        for (size_t i = 0; it->choices[c].describes_rows && i < picked->count; i++)
+            add_label(labels, (field){other, picked->taken[i]});
+        for (size_t i = 0; i < picked->left_count; i++)
+            if (it->read.uses[c].from == own->from || picked->reasons[i] != LEFT_TO_ANOTHER)
+                add_label(labels, (field){other, picked->left[i]});
+    }
+    if (own->annotations || own->from->kind == ORIGIN_FRAME)
+        add_frame(labels, own->annotations ? &own->annotations->whole : whole);
+}
+
+static void blank_missing_labels(table *rows) {
+    for (size_t i = 0; i < rows->labels.count; i++) {
+        char *text = text_at(&rows->labels, i);
+        cell item = {.text = text, .length = strlen(text)};
+        cell_classify(&item);
+        if (item.kind == CELL_MISSING)
+            memset(text, 0, item.length);
+    }
+}
+
+static status give_labels(picking *it, size_t index, failure *error) {
+    const table_choice *choice = &it->choices[index];
+    const origin *from = it->read.uses[index].from;
+    size_t room = 0;
+    for (size_t i = 0; i < it->read.count; i++)
+        room += it->count * field_count(&it->read.origins[i].whole);
+    label_list labels = {.fields = pool_take(&it->read.memory, room, sizeof(field))};
+    TRY(comm_check_pool(it->how->ranks, &it->read.memory, error));
+    if (choice->gathers_labels)
+        list_gathered_labels(it, index, &labels);
+    for (size_t i = 0; choice->takes_text && i < it->picked[index].count; i++)
+        if (it->picked[index].taken[i] >= from->whole.columns)
+            labels.fields[labels.count++] = (field){&from->whole, it->picked[index].taken[i]};
+    if (labels.passed_over)
+        log_note(it->how->log, "%s: %d columns of numbers are kept as labels, and %zu more are not",
+                 choice->source, MOST_NUMERIC_LABELS, labels.passed_over);
+    TRY(table_set_labels(it->how->ranks, labels.fields, labels.count, choice->rows, error));
+    if (choice->takes_text && from->kind == ORIGIN_TEXT)
+        blank_missing_labels(choice->rows);
+    return STATUS_OK;
+}
+
+/* The last use of a table takes over its cells, unless it names a few. */
+static bool takes_over(const picking *it, size_t index) {
+    for (size_t later = index + 1; later < it->count; later++)
+        if (it->read.uses[later].from == it->read.uses[index].from && !it->read.uses[later].names)
+            return false;
+    return !it->read.uses[index].names;
+}
+
+static status give_cells(picking *it, size_t index, failure *error) {
+    table *whole = &it->read.uses[index].from->whole, *rows = it->choices[index].rows;
+    const picks *picked = &it->picked[index];
+    size_t *origin = pool_take(&it->read.memory, picked->count, sizeof *origin), count = 0;
+    TRY(pool_check(&it->read.memory, error));
+    for (size_t i = 0; i < picked->count; i++)
+        if (picked->taken[i] < whole->columns)
+            origin[count++] = picked->taken[i];
+    if (takes_over(it, index)) {
+        pool_give_back(&whole->memory, whole->labels.cells);
+        pool_absorb(&whole->memory, &rows->memory);
+        whole->source = rows->source;
+        whole->label_names = rows->label_names;
+        whole->labels = rows->labels;
+        *rows = *whole;
+        whole->memory = (pool){0};
+        TRY(table_keep_columns(rows, origin, count, error));
+    } else {
+        TRY(table_copy_columns(whole, origin, count, rows, error));
+    }
+    if (picked->lacks_row_names)
+        rows->row_names = (text_list){0};
+    return STATUS_OK;
+}
+
+static status note_left_out(const picking *it, size_t index, pool *memory, failure *error) {
+    const table *whole = &it->read.uses[index].from->whole;
+    const picks *picked = &it->picked[index];
+    size_t width = 0;
+    for (size_t i = 0; i < picked->left_count; i++)
+        width = max_size(width, strlen(field_name((field){whole, picked->left[i]})) + 1);
+    const text_list names = {pool_take(memory, picked->left_count, width), picked->left_count,
+                             width};
+    TRY(pool_check(memory, error));
+    for (size_t i = 0; i < names.count; i++)
+        snprintf(text_at(&names, i), width, "%s", field_name((field){whole, picked->left[i]}));
+    it->choices[index].left_out = names;
+    return STATUS_OK;
+}
+
+static status choose_rows(picking *it, pool *memory, failure *error) {
+    const table *first = &it->read.uses[0].from->whole;
+    for (size_t i = 1; i < it->count; i++) {
+        const global_row total = it->read.uses[i].from->whole.rows.total;
+        if (total != first->rows.total)
+            return REFUSE(error,
+                          "%s has %" PRIu64 " rows but %s has %" PRIu64
+                          ": --where needs the same rows in every source",
+                          it->choices[0].source, first->rows.total, it->choices[i].source, total);
+    }
+    return where_choose(it->how->ranks, it->searched, it->searched_count, it->how->where,
+                        it->how->log, memory, &it->conditions, error);
+}
+
+static void search_in(picking *it, const origin *from) {
+    for (size_t i = 0; from && i < it->searched_count; i++)
+        if (it->searched[i] == &from->whole)
+            return;
+    if (from)
+        it->searched[it->searched_count++] = &from->whole;
+}
+
+static status choose(picking *it, pool *memory, failure *error) {
+    const comm *ranks = it->how->ranks;
+    TRY(sources_read(it->how, it->choices, it->count, &it->read, error));
+    for (size_t i = 0; i < it->count; i++) {
+        search_in(it, it->read.uses[i].annotations);
+        search_in(it, it->read.uses[i].from);
+    }
+    if (*it->how->where)
+        TRY(choose_rows(it, memory, error));
+    TRY(picks_make(it, error));
+    for (size_t i = 0; i < it->count; i++) {
+        table *rows = it->choices[i].rows;
+        rows->source = pool_copy_text(&rows->memory, it->choices[i].source);
+        TRY(comm_check_pool(ranks, &rows->memory, error));
+        TRY(comm_agree(ranks, note_left_out(it, i, memory, error), error));
+        TRY(give_labels(it, i, error));
+    }
+    for (int takes = 0; takes < 2; takes++) /* copies first */
+        for (size_t i = 0; i < it->count; i++)
+            if (takes_over(it, i) == takes) {
+                TRY(comm_agree(ranks, give_cells(it, i, error), error));
+                TRY(table_inspect(ranks, it->choices[i].rows, error));
+            }
+    return STATUS_OK;
+}
+
+status tables_choose(const choosing *how, table_choice *choices, size_t count, pool *memory,
+                     const bool **wanted, failure *error) {
+    picking it = {.how = how, .choices = choices, .count = count};
+    const status result = choose(&it, memory, error);
+    *wanted = it.conditions.wanted;
+    sources_free(&it.read);
+    return result;
+}

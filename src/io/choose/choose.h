@@ -1,0 +1,34 @@
+/* From the sources of a job to its tables: named columns, one file in several roles, --drop and
+ * --where (docs/preparing.md). */
+#pragma once
+
+#include "io/table.h"
+
+enum { MOST_CHOICES = 8 };
+
+/* What one option takes. */
+typedef struct {
+    const char *option, *source;
+    bool describes_rows; /* a few columns about them, as in a sample sheet; it may lie either way */
+    bool takes_text;     /* as its labels, where a missing one is "" */
+    bool gathers_labels; /* its file's, and then the columns that no other table would show */
+    /* For a model that is already fitted: the columns that its fit left out of this role, and those
+     * that it took, which a condition therefore does not remove. */
+    text_list left_out_by_fit, taken_by_fit;
+    bool keeps_conditions; /* no condition removes a column */
+    table *rows;           /* the result, which starts as {0} */
+    text_list left_out;    /* likewise: the names of what was left out of a whole file */
+} table_choice;
+
+typedef struct {
+    const comm *ranks;
+    const logger *log;
+    bool transpose;
+    const char *drop, *where; /* empty for none */
+} choosing;
+
+/* Fills each choice's table with its columns, and all the rows. `*wanted` is for table_keep_rows,
+ * or null without conditions; it and `left_out` lie in `memory`. Collective. Free the tables
+ * whatever the status. */
+status tables_choose(const choosing *how, table_choice *choices, size_t count, pool *memory,
+                     const bool **wanted, failure *error);

@@ -1,0 +1,170 @@
+#include "io/choose/sources.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "io/files.h"
+#include "io/formats/format.h"
+#include "io/formats/hdf5_frame.h"
+
+typedef struct {
+    const choosing *how;
+    const table_choice *choices;
+    size_t count;
+    table_request requests[MOST_CHOICES];
+    table_reader *readers[MOST_CHOICES];
+    sources *out;
+} reading;
+
+status source_find_named(const source_use *use, const char *option, size_t *fields, size_t *count,
+                         failure *error) {
+    const table *whole = &use->from->whole;
+    const char *frame = use->from->frame;
+    *count = 0;
+    for (const char *text = use->names; *text; text += *text == ',') {
+        text += strspn(text, frame ? " /" : " ");
+        if (frame && strncmp(text, frame, strlen(frame)) == 0 && text[strlen(frame)] == '/')
+            text += strlen(frame) + 1;
+        const field named = field_leading(&whole, 1, text, ",", &text);
+        if (!named.of)
+            return field_refuse_unknown(&whole, 1, option, text, ",", error);
+        TRY(field_check_unique(named, error));
+        for (size_t i = 0; i < *count; i++)
+            if (fields[i] == named.index)
+                return REFUSE(error, "--%s names the column %s twice", option,
+                              quote_text(field_name(named)).text);
+        fields[(*count)++] = named.index;
+    }
+    return STATUS_OK;
+}
+
+/* The root's word counts: only it need see a text file. */
+static origin *find_origin(const reading *it, origin_kind kind, const char *path,
+                           const char *frame) {
+    const comm *ranks = it->how->ranks;
+    size_t place = 0;
+    for (; kind != ORIGIN_ARRAY && comm_is_root(ranks) && place < it->out->count; place++) {
+        const origin *known = &it->out->origins[place];
+        if (known->kind == kind && source_is_file(path, known->path) &&
+            (!frame || strcmp(frame, known->frame) == 0))
+            break;
+    }
+    comm_broadcast(ranks, &place, sizeof place);
+    if (kind != ORIGIN_ARRAY && place < it->out->count)
+        return &it->out->origins[place];
+    origin *added = &it->out->origins[it->out->count++];
+    *added = (origin){.kind = kind, .path = path, .frame = frame};
+    return added;
+}
+
+static status locate(reading *it, size_t index, failure *error) {
+    const choosing *how = it->how;
+    table_request *request = &it->requests[index];
+    TRY(table_request_make(how->ranks, it->choices[index].source, how->transpose, how->log,
+                           &it->out->memory, request, error));
+    TRY(format_choose(request, &it->readers[index], error));
+    const char *frame = it->readers[index] == read_hdf5
+                            ? frame_named(request, it->choices[index].describes_rows)
+                            : NULL;
+    const origin_kind kind = frame                             ? ORIGIN_FRAME
+                             : it->readers[index] == read_text ? ORIGIN_TEXT
+                                                               : ORIGIN_ARRAY;
+    it->out->uses[index] = (source_use){.from = find_origin(it, kind, request->path, frame),
+                                        .names = kind == ORIGIN_ARRAY ? NULL : request->name};
+    return STATUS_OK;
+}
+
+/* The request that serves all the uses of one origin. */
+static table_request joint_request(const reading *it, size_t index) {
+    const origin *from = it->out->uses[index].from;
+    table_request request = it->requests[index];
+    if (from->kind == ORIGIN_TEXT) {
+        request.source = request.path;
+        request.name = NULL;
+    }
+    request.is_sheet = true;
+    for (size_t i = 0; i < it->count; i++) {
+        if (it->out->uses[i].from != from)
+            continue;
+        const bool is_main = !it->out->uses[i].names && !it->choices[i].describes_rows;
+        request.is_sheet &= !is_main;
+        request.may_fit_labels |= it->choices[i].takes_text;
+    }
+    return request;
+}
+
+static bool suits_its_uses(const reading *it, const origin *from, pool *scratch) {
+    for (const origin *other = it->out->origins; other < it->out->origins + it->out->count; other++)
+        if (other->whole.rows.total && other->whole.rows.total != from->whole.rows.total)
+            return false;
+    size_t *fields = pool_take(scratch, field_count(&from->whole), sizeof *fields), count;
+    failure ignored;
+    for (size_t i = 0; fields && i < it->count; i++)
+        if (it->out->uses[i].from == from && it->out->uses[i].names &&
+            source_find_named(&it->out->uses[i], "", fields, &count, &ignored) != STATUS_OK)
+            return false;
+    return true;
+}
+
+/* Reads in silence, to see whether the table has the others' rows and the columns asked for. */
+static bool suits_when(const reading *it, size_t index, table_request request, bool transpose) {
+    origin *from = it->out->uses[index].from;
+    request.transpose = transpose;
+    request.log = NULL;
+    failure ignored;
+    const bool suits =
+        table_read_with(it->readers[index], &request, &from->whole, &ignored) == STATUS_OK &&
+        suits_its_uses(it, from, &from->whole.memory);
+    table_free(&from->whole);
+    return comm_least(request.ranks, suits);
+}
+
+static status read_origin(const reading *it, size_t index, failure *error) {
+    origin *from = it->out->uses[index].from;
+    table_request request = joint_request(it, index);
+    if (from->kind == ORIGIN_FRAME)
+        return frame_read(&request, from->frame, &from->whole, error);
+    /* Beside a matrix with a sample a column, a sample sheet usually has one a row. */
+    if (request.transpose && request.is_sheet)
+        request.transpose =
+            !suits_when(it, index, request, false) && suits_when(it, index, request, true);
+    return table_read_with(it->readers[index], &request, &from->whole, error);
+}
+
+/* They only serve conditions and plots, so a table does without those that cannot be read. */
+static status read_annotations(const reading *it, size_t index, failure *error) {
+    source_use *use = &it->out->uses[index];
+    const table_request *request = &it->requests[index];
+    const char *frame = it->readers[index] == read_hdf5 && use->from->kind == ORIGIN_ARRAY
+                            ? frame_of_rows(request)
+                            : NULL;
+    if (!frame)
+        return STATUS_OK;
+    origin *notes = find_origin(it, ORIGIN_FRAME, request->path, frame);
+    const status result =
+        notes->whole.source ? STATUS_OK : frame_read(request, frame, &notes->whole, error);
+    if (result == STATUS_OK && notes->whole.rows.total == use->from->whole.rows.total)
+        use->annotations = notes;
+    return result == STATUS_BAD_INPUT ? STATUS_OK : result;
+}
+
+status sources_read(const choosing *how, const table_choice *choices, size_t count, sources *out,
+                    failure *error) {
+    reading it = {.how = how, .choices = choices, .count = count, .out = out};
+    for (size_t i = 0; i < count; i++)
+        TRY(locate(&it, i, error));
+    /* Sheets come last, so that they can be held against the others. */
+    for (int sheets = 0; sheets < 2; sheets++)
+        for (size_t i = 0; i < count; i++)
+            if (!out->uses[i].from->whole.source && joint_request(&it, i).is_sheet == sheets)
+                TRY(read_origin(&it, i, error));
+    for (size_t i = 0; i < count; i++)
+        TRY(read_annotations(&it, i, error));
+    return STATUS_OK;
+}
+
+void sources_free(sources *read) {
+    for (size_t i = 0; i < read->count; i++)
+        table_free(&read->origins[i].whole);
+    pool_free(&read->memory);
+}

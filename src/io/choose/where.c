@@ -1,0 +1,171 @@
+#include "io/choose/where.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "io/formats/format.h"
+
+enum { VALUES_LISTED = 12 };
+
+typedef struct {
+    const comm *ranks;
+    const table *const *tables;
+    size_t count;
+    field tested; /* by the condition in hand */
+    bool *has;    /* of each local row: one of that condition's values */
+} chooser;
+
+typedef struct {
+    char text[LIMIT_NAME_BYTES + 1];
+} label;
+
+/* NaN unless the whole text is a number. */
+static double number_of(const char *text) {
+    char *end;
+    const double number = strtod(text, &end);
+    return end > text && *end == '\0' ? number : NAN;
+}
+
+/* A file of single precision holds 0.1 as the nearest float. */
+static bool row_has(field tested, size_t row, const char *value, double number) {
+    phrase room;
+    if (!field_is_numeric(tested))
+        return strcmp(field_text(tested, row, &room), value) == 0;
+    const double cell = field_number(tested, row);
+    return cell == number || (number != floor(number) && cell == (double)(float)number) ||
+           (isnan(cell) && !*value);
+}
+
+/* Marks the rows that have the value from `text` to `end`. False if no rank has any. */
+static bool mark_value(const chooser *it, const char *text, const char *end) {
+    label value;
+    while (end > text && end[-1] == ' ')
+        end--;
+    if ((size_t)(end - text) >= sizeof value)
+        return false;
+    snprintf(value.text, sizeof value.text, "%.*s", (int)(end - text), text);
+    const double number = number_of(value.text);
+    bool found = false;
+    for (size_t n = 0; n < it->tested.of->rows.count; n++)
+        if (row_has(it->tested, n, value.text, number))
+            found = it->has[n] = true;
+    return !comm_least(it->ranks, !found);
+}
+
+/* The values in the order of their first rows. Uses up `has`. */
+static void list_values(const chooser *it, char *list, size_t bytes) {
+    const size_t rows = it->tested.of->rows.count;
+    memset(it->has, 0, rows * sizeof *it->has);
+    for (size_t listed = 0, n = 0; listed <= VALUES_LISTED; listed++) {
+        while (n < rows && it->has[n])
+            n++;
+        const int owner =
+            (int)comm_least(it->ranks, (uint64_t)(n < rows ? it->ranks->rank : it->ranks->size));
+        if (owner == it->ranks->size)
+            return;
+        label value = {{0}};
+        phrase room;
+        if (owner == it->ranks->rank)
+            snprintf(value.text, sizeof value.text, "%s", field_text(it->tested, n, &room));
+        comm_broadcast_from(it->ranks, owner, &value, sizeof value);
+        for (size_t other = n; other < rows; other++)
+            it->has[other] |= row_has(it->tested, other, value.text, number_of(value.text));
+        const size_t used = strlen(list);
+        snprintf(list + used, bytes - used, "%s%s", listed ? ", " : "",
+                 listed < VALUES_LISTED ? quote_text(value.text).text : "...");
+    }
+}
+
+static status refuse_value(const chooser *it, const char *text, failure *error) {
+    char list[(VALUES_LISTED + 1) * (sizeof(phrase) + 2)] = "";
+    label value;
+    snprintf(value.text, sizeof value.text, "%.*s", (int)strcspn(text, ","), text);
+    list_values(it, list, sizeof list);
+    return REFUSE(error, "--where: no row of %s has %s as its %s; the values are %s",
+                  it->tested.of->source, quote_text(value.text).text,
+                  quote_text(field_name(it->tested)).text, list);
+}
+
+/* Labels may hold commas, so the longest run of pieces that some row has is the value. Gives its
+ * end, or null. */
+static const char *mark_leading_value(const chooser *it, const char *text) {
+    const size_t width = field_is_numeric(it->tested)     ? 0
+                         : field_is_row_names(it->tested) ? it->tested.of->row_names.width
+                                                          : it->tested.of->labels.width;
+    const char *shortest = text + strcspn(text, ",");
+    for (const char *end = text + strnlen(text, width); end > shortest; end--)
+        if (strchr(",", *end) && mark_value(it, text, end))
+            return end;
+    return mark_value(it, text, shortest) ? shortest : NULL;
+}
+
+/* Reads "NAME=" or "NAME!=". False if the text does not start so. */
+static bool take_name(const chooser *it, const char **text, field *named, bool *is_negated) {
+    const char *mark = NULL;
+    *named = field_leading(it->tables, it->count, *text, "=!", &mark);
+    if (!named->of || mark[*mark == '!'] != '=')
+        return false;
+    *is_negated = *mark == '!';
+    *text = mark + 1 + *is_negated;
+    return true;
+}
+
+static status refuse_condition(const chooser *it, const char *text, failure *error) {
+    if (!strchr(text, '='))
+        return REFUSE(error, "--where takes NAME=VALUE, not %s", quote_text(text).text);
+    return field_refuse_unknown(it->tables, it->count, "where", text, "=!", error);
+}
+
+/* Moves `text` past the values of one condition, to the next or the end. */
+static status mark_values(const chooser *it, const char **text, failure *error) {
+    memset(it->has, 0, it->tested.of->rows.count * sizeof *it->has);
+    for (bool is_first = true;; is_first = false) {
+        const char *value = *text + strspn(*text, " "), *end = mark_leading_value(it, value);
+        if (!end)
+            return !is_first && value[strcspn(value, ",=")] == '='
+                       ? refuse_condition(it, value, error)
+                       : refuse_value(it, value, error);
+        *text = end + (*end == ',');
+        field next;
+        bool is_negated;
+        if (!**text || take_name(it, &(const char *){*text}, &next, &is_negated))
+            return STATUS_OK;
+    }
+}
+
+status where_choose(const comm *ranks, const table *const *tables, size_t count,
+                    const char *conditions, const logger *log, pool *memory, row_choice *out,
+                    failure *error) {
+    const shard rows = tables[0]->rows;
+    chooser it = {ranks, tables, count, .has = pool_take(memory, rows.count, sizeof(bool))};
+    *out = (row_choice){.wanted = pool_take(memory, rows.count, sizeof(bool))};
+    TRY(comm_check_pool(ranks, memory, error));
+    memset(out->wanted, true, rows.count * sizeof(bool));
+    for (const char *text = conditions; *text;) {
+        bool is_negated;
+        if (!take_name(&it, &text, &it.tested, &is_negated))
+            return refuse_condition(&it, text, error);
+        if (out->count == MOST_CONDITIONS)
+            return REFUSE(error, "--where takes at most %d conditions", MOST_CONDITIONS);
+        TRY(field_check_unique(it.tested, error));
+        out->names[out->count++] = field_name(it.tested);
+        TRY(mark_values(&it, &text, error));
+        for (size_t n = 0; n < rows.count; n++)
+            out->wanted[n] &= it.has[n] != is_negated;
+    }
+    uint64_t kept = 0;
+    for (size_t n = 0; n < rows.count; n++)
+        kept += out->wanted[n];
+    comm_sum_integers(ranks, &kept, 1);
+    if (kept == 0) {
+        failure_describe(error, "no row meets all of --where %s", conditions);
+        failure_hint(error, "for either of two values, write NAME=A,B");
+        return STATUS_BAD_INPUT;
+    }
+    log_note(log, "--where %s keeps %" PRIu64 " of %" PRIu64 " rows", conditions, kept, rows.total);
+    return STATUS_OK;
+}
