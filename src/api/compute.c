@@ -5,7 +5,9 @@
 
 #include "base/limits.h"
 #include "base/machine.h"
+#include "fit/accuracy.h"
 #include "fit/fit.h"
+#include "fit/prepare/prepare.h"
 #include "fit/stored.h"
 
 typedef struct {
@@ -93,6 +95,7 @@ static status fit(request *call, ardent_result *out, failure *error) {
     TRY(model_find(call->values.model, &out->fitted, error));
     TRY(settings_check_parts(&call->values, error));
     TRY(borrow_tables(call, out->fitted, TO_FIT, error));
+    TRY(prepare_for_fit(out->fitted, &call->job, &call->tables, error));
     TRY(model_check_tables(out->fitted, &call->job, error));
     TRY(dataset_screen(out->fitted, &call->job, &call->tables, error));
     const status outcome = fit_run(&call->job, &watcher, &result, error);
@@ -108,8 +111,10 @@ static status predict(request *call, ardent_result *out, failure *error) {
                    usable ? STATUS_OK : REFUSE(error, "ardent_predict needs the result of a fit"),
                    error));
     TRY(borrow_tables(call, from->fitted, TO_PREDICT, error));
+    TRY(prepare_as_fitted(&from->arrays, &call->job, &call->tables, error));
     TRY(stored_match_tables(&call->job, from->fitted, &from->arrays, &call->tables, error));
-    return from->fitted->predict(&call->job, &from->arrays, &out->arrays, error);
+    TRY(from->fitted->predict(&call->job, &from->arrays, &out->arrays, error));
+    return accuracy_put(from->fitted, &call->job, &out->arrays, error);
 }
 
 typedef status computation(request *call, ardent_result *out, failure *error);

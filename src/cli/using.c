@@ -5,6 +5,8 @@
 
 #include "base/numbers.h"
 #include "cli/console.h"
+#include "fit/accuracy.h"
+#include "fit/prepare/prepare.h"
 #include "fit/stored.h"
 #include "io/sparse.h"
 #include "io/store.h"
@@ -36,7 +38,6 @@ static status check_target(const task *work, failure *error) {
 }
 
 static status read_tables(task *work, dataset_use use, failure *error) {
-    TRY(stored_read_preparation(work->job.ranks, work->model_path.text, &work->preparation, error));
     return dataset_read_for_model(work->kind, use, &work->preparation, &work->job, &work->tables,
                                   error);
 }
@@ -63,6 +64,7 @@ static status decode(task *work, failure *error) {
                    dataset_add(&work->tables, TABLE_LATENTS), error));
     TRY(sparse_make_dense(work->job.ranks, &work->tables.of[0].rows, error));
     TRY(model_check_tables(work->kind, &work->job, error));
+    TRY(prepare_as_fitted(&work->preparation, &work->job, &work->tables, error));
     return work->kind->decode(&work->job, &work->stored, &work->out, error);
 }
 
@@ -91,7 +93,11 @@ static status predict(task *work, failure *error) {
         TRY(read_tables(work, TO_PREDICT, error));
         TRY(stored_match_tables(job, work->kind, &work->stored, &work->tables, error));
         TRY(work->kind->predict(job, &work->stored, &work->out, error));
+        TRY(accuracy_put(work->kind, job, &work->out, error));
     }
+    const char *method = bundle_text(&work->preparation, "preparation/method");
+    if (*method)
+        bundle_put_text(&work->out, "preparation/method", method);
     put_names(work);
     return STATUS_OK;
 }
@@ -108,6 +114,7 @@ static status produce(task *work, bool from_model, status (*make)(task *, failur
         TRY(comm_agree(call->ranks, stored_locate(call->operand, &path, error), error));
         work->model_path = path;
         TRY(stored_kind(call->ranks, path.text, &work->kind, error));
+        TRY(stored_read_preparation(call->ranks, path.text, &work->preparation, error));
     } else {
         TRY(invocation_model(call, &work->kind, error));
     }

@@ -33,10 +33,10 @@ typedef struct {
     char model[WORD_BYTES], simd[WORD_BYTES], linalg[WORD_BYTES], label[NAME_BYTES];
     char data[PATH_MAX], inputs[PATH_MAX], latents[PATH_MAX], out[PATH_MAX];
     char covariates[PATH_MAX], prior_mean[PATH_MAX], prior_sd[NAME_BYTES], figures[PATH_MAX];
-    char drop[VALUE_BYTES], where[VALUE_BYTES];
+    char preprocess[WORD_BYTES], drop[VALUE_BYTES], where[VALUE_BYTES];
     size_choice latent_dims, inducing, hidden, factors, noise_model;
     bool ard, standardize, robust, offsets, transpose, resume, quiet;
-    size_t seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
+    size_t top_columns, seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
     double tolerance, noise;
     double max_time, checkpoint_every, grace; /* seconds; SECONDS_UNSET is "none" or "auto" */
     task_share task;

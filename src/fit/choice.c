@@ -8,6 +8,8 @@
 
 _Static_assert((int)MOST_TABLES <= (int)MOST_CHOICES, "each table of a job is one choice");
 
+#define TAKEN_COVARIATES "preparation/covariates"
+
 static phrase left_out_name(table_role role) {
     phrase name;
     snprintf(name.text, sizeof name.text, "preparation/left_out_of_%s",
@@ -26,8 +28,11 @@ static table_choice choice_of(const settings *values, const bundle *fitted, job_
                            .rows = &one->rows};
     if (fitted) {
         choice.left_out_by_fit = bundle_names(fitted, left_out_name(one->role).text);
-        choice.taken_by_fit = bundle_names(fitted, role->column_names);
-        choice.keeps_conditions = are_covariates; /* whose stored names are those of their levels */
+        const text_list before_narrowing = bundle_names(fitted, "preparation/columns");
+        choice.taken_by_fit =
+            one->role == TABLE_DATA && before_narrowing.width
+                ? before_narrowing
+                : bundle_names(fitted, are_covariates ? TAKEN_COVARIATES : role->column_names);
     }
     return choice;
 }
@@ -58,9 +63,11 @@ status choice_read(const model_kind *kind, const bundle *fitted, const problem *
         choices[i] = choice_of(values, fitted, &tables->of[i]);
     const bool *wanted;
     TRY(tables_choose(&how, choices, tables->count, &tables->memory, &wanted, error));
-    for (size_t i = 0; !fitted && i < tables->count; i++)
+    for (size_t i = 0; !fitted && i < tables->count; i++) {
+        bundle_put_names(&tables->preparation, TAKEN_COVARIATES, choices[i].taken);
         bundle_put_names(&tables->preparation, left_out_name(tables->of[i].role).text,
                          choices[i].left_out);
+    }
     TRY(comm_check_pool(job->ranks, &tables->preparation.memory, error));
     return wanted ? keep_rows(kind, job, wanted, tables, error) : STATUS_OK;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "fit/choice.h"
+#include "fit/prepare/prepare.h"
 
 #include "io/sparse.h"
 
@@ -34,6 +35,8 @@ static status read_tables(const model_kind *kind, dataset_use use, const bundle 
         if (given[role])
             dataset_add(tables, role);
     TRY(choice_read(kind, fitted, job, tables, error));
+    TRY(fitted ? prepare_as_fitted(fitted, job, tables, error)
+               : prepare_for_fit(kind, job, tables, error));
     for (job_table *one = tables->of; one < tables->of + tables->count; one++)
         TRY(sparse_make_dense(job->ranks, &one->rows, error));
     return STATUS_OK;
@@ -68,13 +71,21 @@ status dataset_screen(const model_kind *kind, const problem *job, dataset *table
     return STATUS_OK;
 }
 
+static void add_lines(const bundle *from, const char *name, bundle *out) {
+    for (const char *line = bundle_text(from, name); *line; line += strcspn(line, "\n") + 1)
+        bundle_add_line(out, name, "%.*s", (int)strcspn(line, "\n"), line);
+}
+
 void dataset_put_warnings(const dataset *tables, bundle *out) {
+    add_lines(&tables->preparation, "summary/warnings", out);
+    add_lines(&tables->preparation, "summary/advice", out);
     for (const job_table *one = tables->of; one < tables->of + tables->count; one++)
         if (one->wild && *one->wild->warning)
             bundle_add_line(out, "summary/warnings", "%s", one->wild->warning);
 }
 
 void dataset_put_preparation(const dataset *tables, bundle *out) {
+    add_lines(&tables->preparation, "summary/findings", out);
     for (const array *item = tables->preparation.first; item; item = item->next) {
         array copy = *item;
         copy.data = pool_take(&out->memory, array_length(item), item->width);

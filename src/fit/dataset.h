@@ -21,10 +21,10 @@ status dataset_read_for_model(const model_kind *kind, dataset_use use, const bun
 /* Before a fit or a sweep: finds each table's wild cells, and warns of them. Collective. */
 status dataset_screen(const model_kind *kind, const problem *job, dataset *tables, failure *error);
 
-/* The rest are local. What dataset_screen warned of, under summary/. */
+/* The rest are local. What preparing and screening warned of or advised, under summary/. */
 void dataset_put_warnings(const dataset *tables, bundle *out);
 
-/* Copies what a model file keeps under preparation/. */
+/* Copies what a model file keeps under preparation/, and says in the summary what was done. */
 void dataset_put_preparation(const dataset *tables, bundle *out);
 
 /* The table's text columns, if it has any, under names/. The bundle borrows them. */

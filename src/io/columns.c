@@ -68,6 +68,40 @@ static status find_origins(const table *rows, const text_list *names, size_t *or
     return STATUS_OK;
 }
 
+static size_t run_length(const char *const *names, size_t left) {
+    size_t length = 0;
+    while (length < left && strcmp(names[length], names[0]) == 0)
+        length++;
+    return length;
+}
+
+static status locate(const table *rows, const text_list *names, size_t *origin, pool *memory,
+                     failure *error) {
+    const text_list model = bare_names(names, memory),
+                    given = bare_names(&rows->column_names, memory);
+    TRY(pool_check(memory, error));
+    const char **wanted = sorted(&model, memory), **present = sorted(&given, memory);
+    TRY(pool_check(memory, error));
+    for (size_t i = 0, next = 0; i < names->count;) {
+        while (next < rows->columns && strcmp(present[next], wanted[i]) < 0)
+            next++;
+        const size_t times = run_length(wanted + i, names->count - i);
+        const bool found = next < rows->columns && strcmp(present[next], wanted[i]) == 0 &&
+                           run_length(present + next, rows->columns - next) == times;
+        for (size_t k = 0; k < times; k++, i++)
+            origin[index_in(&model, wanted[i])] =
+                found ? index_in(&given, present[next + k]) : NO_COLUMN;
+    }
+    return STATUS_OK;
+}
+
+status columns_locate(const table *rows, text_list names, size_t *origin, failure *error) {
+    pool memory = {0};
+    const status result = locate(rows, &names, origin, &memory, error);
+    pool_free(&memory);
+    return result;
+}
+
 static int by_value(const void *a, const void *b) {
     return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
 }

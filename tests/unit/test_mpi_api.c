@@ -54,6 +54,31 @@ static void every_model_fits_and_predicts(void **state) {
     }
 }
 
+static void preparing_leaves_the_callers_rows_alone(void **state) {
+    (void)state;
+    ardent_context *context = begin(MPI_COMM_WORLD, "gplvm", "5");
+    double mean = 0;
+    for (size_t n = 0; n < N; n++) {
+        for (size_t d = 0; d < D; d++)
+            Y[n][d] = d == 2 ? (double)(n * n) : (double)(n % 2);
+        mean += (double)n / N;
+    }
+    const ardent_table data = share_of(Y);
+    ardent_result *fitted, *predicted;
+    assert_int_equal(ardent_set(context, "where", "a=1"), ARDENT_BAD_INPUT);
+    assert_int_equal(ardent_set(context, "preprocess", "sqrt"), ARDENT_OK);
+    assert_int_equal(ardent_set(context, "top-columns", "1"), ARDENT_OK);
+    assert_int_equal(ardent_fit(context, &data, NULL, &fitted), ARDENT_OK);
+    assert_int_equal(ardent_predict(context, fitted, &data, NULL, &predicted), ARDENT_OK);
+    assert_near(ardent_numbers(fitted, "params/offset").values[0], mean, 1e-9);
+    assert_true(ardent_numbers(fitted, "preparation/kept").values[0] == 2);
+    assert_true(ardent_numbers(predicted, "mean").columns == 1 && Y[N - 1][2] == (N - 1) * (N - 1));
+    assert_true(ardent_numbers(predicted, "accuracy/rmse").values[0] < N);
+    ardent_release(fitted);
+    ardent_release(predicted);
+    ardent_destroy(context);
+}
+
 static void parts_are_taken_or_refused_by_name(void **state) {
     (void)state;
     ardent_context *context = begin(MPI_COMM_WORLD, "sparse-gp", "120");
@@ -139,6 +164,7 @@ static void one_ranks_mistake_is_every_ranks_error(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_model_fits_and_predicts),
+        cmocka_unit_test(preparing_leaves_the_callers_rows_alone),
         cmocka_unit_test(parts_are_taken_or_refused_by_name),
         cmocka_unit_test(the_callers_communicator_and_shards_do_not_matter),
         cmocka_unit_test(one_ranks_callback_stops_all),

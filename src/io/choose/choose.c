@@ -50,7 +50,7 @@ static void list_gathered_labels(const picking *it, size_t index, label_list *la
         for (size_t i = 0; it->choices[c].describes_rows && i < picked->count; i++)
             add_label(labels, (field){other, picked->taken[i]});
         for (size_t i = 0; i < picked->left_count; i++)
-            if (it->read.uses[c].from == own->from || picked->reasons[i] != LEFT_TO_ANOTHER)
+            if (c == index || picked->reasons[i] != LEFT_TO_ANOTHER)
                 add_label(labels, (field){other, picked->left[i]});
     }
     if (own->annotations || own->from->kind == ORIGIN_FRAME)
@@ -122,19 +122,22 @@ static status give_cells(picking *it, size_t index, failure *error) {
     return STATUS_OK;
 }
 
-static status note_left_out(const picking *it, size_t index, pool *memory, failure *error) {
+static text_list names_of(const table *whole, const size_t *fields, size_t count, pool *memory) {
+    size_t width = 0;
+    for (size_t i = 0; i < count; i++)
+        width = max_size(width, strlen(field_name((field){whole, fields[i]})) + 1);
+    const text_list names = {pool_take(memory, count, width), count, width};
+    for (size_t i = 0; names.cells && i < count; i++)
+        snprintf(text_at(&names, i), width, "%s", field_name((field){whole, fields[i]}));
+    return names;
+}
+
+static void note_names(const picking *it, size_t index, pool *memory) {
     const table *whole = &it->read.uses[index].from->whole;
     const picks *picked = &it->picked[index];
-    size_t width = 0;
-    for (size_t i = 0; i < picked->left_count; i++)
-        width = max_size(width, strlen(field_name((field){whole, picked->left[i]})) + 1);
-    const text_list names = {pool_take(memory, picked->left_count, width), picked->left_count,
-                             width};
-    TRY(pool_check(memory, error));
-    for (size_t i = 0; i < names.count; i++)
-        snprintf(text_at(&names, i), width, "%s", field_name((field){whole, picked->left[i]}));
-    it->choices[index].left_out = names;
-    return STATUS_OK;
+    table_choice *choice = &it->choices[index];
+    choice->left_out = names_of(whole, picked->left, picked->left_count, memory);
+    choice->taken = names_of(whole, picked->taken, choice->takes_text ? picked->count : 0, memory);
 }
 
 static status choose_rows(picking *it, pool *memory, failure *error) {
@@ -173,7 +176,8 @@ static status choose(picking *it, pool *memory, failure *error) {
         table *rows = it->choices[i].rows;
         rows->source = pool_copy_text(&rows->memory, it->choices[i].source);
         TRY(comm_check_pool(ranks, &rows->memory, error));
-        TRY(comm_agree(ranks, note_left_out(it, i, memory, error), error));
+        note_names(it, i, memory);
+        TRY(comm_check_pool(ranks, memory, error));
         TRY(give_labels(it, i, error));
     }
     for (int takes = 0; takes < 2; takes++) /* copies first */

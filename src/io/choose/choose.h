@@ -15,9 +15,10 @@ typedef struct {
     /* For a model that is already fitted: the columns that its fit left out of this role, and those
      * that it took, which a condition therefore does not remove. */
     text_list left_out_by_fit, taken_by_fit;
-    bool keeps_conditions; /* no condition removes a column */
-    table *rows;           /* the result, which starts as {0} */
-    text_list left_out;    /* likewise: the names of what was left out of a whole file */
+    table *rows; /* the result, which starts as {0} */
+    /* Results too: the names of what was left out of a whole file, and of what a choice that takes
+     * text took. */
+    text_list left_out, taken;
 } table_choice;
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
 } choosing;
 
 /* Fills each choice's table with its columns, and all the rows. `*wanted` is for table_keep_rows,
- * or null without conditions; it and `left_out` lie in `memory`. Collective. Free the tables
+ * or null without conditions; it and the names lie in `memory`. Collective. Free the tables
  * whatever the status. */
 status tables_choose(const choosing *how, table_choice *choices, size_t count, pool *memory,
                      const bool **wanted, failure *error);

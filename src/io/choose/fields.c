@@ -21,13 +21,11 @@ const char *field_name(field one) {
 }
 
 double field_number(field one, size_t row) {
-    if (!table_is_sparse(one.of))
-        return one.of->values[row * one.of->columns + one.index];
-    const sparse_cells *cells = &one.of->stored;
-    for (size_t i = cells->starts[row]; i < cells->starts[row + 1]; i++)
-        if (cells->columns[i] == one.index)
-            return cells->values[i];
-    return 0;
+    const held_cells held = table_held_cells(one.of, row);
+    for (size_t i = 0; held.columns && i < held.count; i++)
+        if (held.columns[i] == one.index)
+            return held.values[i];
+    return held.columns ? 0 : held.values[one.index];
 }
 
 static const char *spell(double value, phrase *room) {

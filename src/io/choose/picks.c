@@ -74,7 +74,7 @@ static left_reason reason_to_leave(const picking *it, size_t index, field one,
         return LEFT_TO_ANOTHER;
     if (is_among(name, dropped->names, dropped->count))
         return LEFT_BY_DROP;
-    if (is_among(name, it->conditions.names, it->conditions.count) && !choice->keeps_conditions &&
+    if (is_among(name, it->conditions.names, it->conditions.count) &&
         !is_listed(name, &choice->taken_by_fit))
         return LEFT_BY_WHERE;
     return is_listed(name, &choice->left_out_by_fit) ? LEFT_BY_FIT : NOT_LEFT;
@@ -102,7 +102,7 @@ static void pick_rest(picking *it, size_t index, const drop_list *dropped) {
  * label, such as the batch: it is one if a tenth of the first rows repeat an earlier one. */
 static bool has_label_first(const comm *ranks, const table *whole) {
     enum { ROWS_COMPARED = 1024, ROWS_A_REPEAT = 10 };
-    if (!whole->row_heading || whole->row_names.width == 0)
+    if (whole->row_names.width == 0)
         return false;
     uint64_t hashes[ROWS_COMPARED] = {0};
     const size_t count = min_size(whole->rows.total, ROWS_COMPARED);
@@ -175,9 +175,12 @@ static status pick_all(picking *it, failure *error) {
 }
 
 status picks_make(picking *it, failure *error) {
-    for (size_t i = 0; i < it->count; i++)
-        it->picked[i].lacks_row_names =
-            it->choices[i].describes_rows &&
-            has_label_first(it->how->ranks, &it->read.uses[i].from->whole);
+    for (size_t i = 0; i < it->count; i++) {
+        const table_choice *choice = &it->choices[i];
+        const table *whole = &it->read.uses[i].from->whole;
+        it->picked[i].lacks_row_names = choice->describes_rows && whole->row_heading &&
+                                        (is_listed(whole->row_heading, &choice->taken_by_fit) ||
+                                         has_label_first(it->how->ranks, whole));
+    }
     return comm_agree(it->how->ranks, pick_all(it, error), error);
 }

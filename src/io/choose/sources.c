@@ -84,11 +84,10 @@ static table_request joint_request(const reading *it, size_t index) {
     }
     request.is_sheet = true;
     for (size_t i = 0; i < it->count; i++) {
-        if (it->out->uses[i].from != from)
-            continue;
-        const bool is_main = !it->out->uses[i].names && !it->choices[i].describes_rows;
-        request.is_sheet &= !is_main;
-        request.may_fit_labels |= it->choices[i].takes_text;
+        const source_use *use = &it->out->uses[i];
+        request.is_sheet &= use->from != from || use->names || it->choices[i].describes_rows;
+        request.may_fit_labels |=
+            it->choices[i].takes_text && (use->from == from || use->from->kind == ORIGIN_FRAME);
     }
     return request;
 }

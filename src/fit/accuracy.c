@@ -1,0 +1,74 @@
+#include "fit/accuracy.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/numbers.h"
+#include "fit/prepare/exact.h"
+
+#define NORMAL_975 1.959963984540054
+
+/* Sums over the observed cells: 1, (y - mean)^2, (y - its column's mean)^2, and 1 inside the
+ * interval. */
+enum { CELLS, ERROR, SPREAD, COVERED, SUMS };
+
+static status sum_cells(const problem *job, const bundle *predicted, double sums[SUMS],
+                        pool *scratch, failure *error) {
+    const table *data = problem_data(job);
+    const size_t D = data->columns;
+    const double *mean = bundle_doubles(predicted, "mean"), *var = bundle_doubles(predicted, "var");
+    double *centre = pool_doubles(scratch, D, 1), *row = pool_doubles(scratch, D, 1);
+    TRY(comm_check_pool(job->ranks, scratch, error));
+    TRY(exact_moments(job->ranks, data, centre, NULL, error));
+    for (size_t n = 0; n < data->rows.count; n++) {
+        table_load_row(data, n, row);
+        for (size_t d = 0; d < D; d++) {
+            const double miss = square(row[d] - mean[n * D + d]);
+            if (isnan(miss))
+                continue;
+            sums[CELLS]++;
+            sums[ERROR] += miss;
+            sums[SPREAD] += square(row[d] - centre[d]);
+            sums[COVERED] += miss <= square(NORMAL_975) * var[n * D + d];
+        }
+    }
+    comm_sum(job->ranks, sums, SUMS);
+    return STATUS_OK;
+}
+
+static void put_figures(const double sums[SUMS], bool is_reconstruction, bundle *out) {
+    const double rmse = sqrt(sums[ERROR] / sums[CELLS]), coverage = sums[COVERED] / sums[CELLS];
+    const double r2 = sums[SPREAD] > 0 ? 1 - sums[ERROR] / sums[SPREAD] : NAN;
+    bundle_put_number(out, "accuracy/rmse", rmse);
+    bundle_put_number(out, "accuracy/r2", r2);
+    bundle_put_number(out, "accuracy/coverage", coverage);
+    bundle_put_integer(out, "accuracy/cells", (int64_t)sums[CELLS]);
+    bundle_put_integer(out, "accuracy/is_reconstruction", is_reconstruction);
+    phrase explained = {"undefined (the data do not vary)"};
+    if (!isnan(r2))
+        snprintf(explained.text, sizeof explained.text, "%.4g", r2);
+    bundle_add_line(out, "summary/findings",
+                    "Over %.0f observed cell%s: RMSE %.4g, R^2 %s, coverage of the 95%% intervals "
+                    "%.1f%%.",
+                    sums[CELLS], text_plural((size_t)sums[CELLS]), rmse, explained.text,
+                    100 * coverage);
+    bundle_add_line(
+        out, "summary/findings", "%s",
+        is_reconstruction
+            ? "This is reconstruction, not held-out prediction: these same cells placed "
+              "each row, so the figures flatter the model."
+            : "These are held-out figures only if the fit did not see these rows.");
+}
+
+status accuracy_put(const model_kind *kind, const problem *job, bundle *predicted, failure *error) {
+    if (!problem_data(job))
+        return STATUS_OK;
+    double sums[SUMS] = {0};
+    pool scratch = {0};
+    const status result = sum_cells(job, predicted, sums, &scratch, error);
+    pool_free(&scratch);
+    if (result == STATUS_OK && sums[CELLS] > 0)
+        put_figures(sums, description_table(kind->about, TABLE_DATA)->is_needed_to_predict,
+                    predicted);
+    return result;
+}

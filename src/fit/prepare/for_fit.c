@@ -1,0 +1,127 @@
+/* Makes the recipe from the training rows, and applies it to them. */
+#include "fit/prepare/prepare.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "fit/prepare/exact.h"
+#include "fit/prepare/steps.h"
+
+static status find_median_total(preparing *it, double **totals, failure *error) {
+    const comm *ranks = it->job->ranks;
+    const table *data = it->data;
+    double *shares = pool_doubles(&it->scratch, data->columns, 1), sum = 0;
+    TRY(comm_check_pool(ranks, &it->scratch, error));
+    TRY(exact_moments(ranks, data, shares, NULL, error));
+    for (size_t d = 0; d < data->columns; d++)
+        sum += shares[d] = fmax(shares[d], 0); /* NaN becomes 0 */
+    for (size_t d = 0; sum > 0 && d < data->columns; d++)
+        shares[d] /= sum;
+    it->made.shares = shares;
+    TRY(step_find_totals(it, (column_shares){shares, 1}, totals, error));
+    it->made.total = exact_median(ranks, *totals, data->rows.count);
+    if (it->made.total > 0)
+        return STATUS_OK;
+    failure_describe(error, "--preprocess log-normalize: most rows of %s have a total of 0",
+                     data->source);
+    failure_hint(error, "remove the empty rows, as in a filtered matrix; spike counts take sqrt");
+    return STATUS_BAD_INPUT;
+}
+
+typedef struct {
+    double variance;
+    size_t column;
+} ranked_column;
+
+static int by_variance_then_place(const void *a, const void *b) {
+    const ranked_column *left = a, *right = b;
+    const int order = compare_doubles(&right->variance, &left->variance);
+    return order ? order : (left->column > right->column) - (left->column < right->column);
+}
+
+static int by_place(const void *a, const void *b) {
+    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
+}
+
+static status find_kept(preparing *it, failure *error) {
+    const size_t D = it->data->columns, wanted = it->job->settings->top_columns;
+    const size_t K = it->made.kept_count = wanted ? min_size(wanted, D) : D;
+    size_t *kept = it->made.kept = pool_take(&it->scratch, K, sizeof *kept);
+    ranked_column *ranked = pool_take(&it->scratch, D, sizeof *ranked);
+    double *mean = pool_doubles(&it->scratch, D, 1), *variance = pool_doubles(&it->scratch, D, 1);
+    TRY(comm_check_pool(it->job->ranks, &it->scratch, error));
+    if (wanted >= D)
+        log_note(it->job->log, "--top-columns %zu keeps all %zu column%s of %s", wanted, D,
+                 text_plural(D), it->data->source);
+    if (K < D)
+        TRY(exact_moments(it->job->ranks, it->data, mean, variance, error));
+    for (size_t d = 0; d < D; d++)
+        ranked[d] = (ranked_column){isnan(variance[d]) ? -1 : variance[d], d};
+    qsort(ranked, D, sizeof *ranked, by_variance_then_place);
+    for (size_t j = 0; j < K; j++)
+        kept[j] = ranked[j].column;
+    qsort(kept, K, sizeof *kept, by_place);
+    return STATUS_OK;
+}
+
+static void describe(const preparing *it) {
+    const recipe *made = &it->made;
+    phrase scaled = {{0}}, narrowed = {{0}};
+    if (made->method == METHOD_LOG_NORMALIZE)
+        snprintf(scaled.text, sizeof scaled.text, " (each row scaled to a total of %g, then log1p)",
+                 made->total);
+    if (made->kept_count < made->columns)
+        snprintf(narrowed.text, sizeof narrowed.text, ", and the %zu of %zu columns that vary most",
+                 made->kept_count, made->columns);
+    char line[3 * sizeof(phrase) + 64];
+    snprintf(line, sizeof line, "The data were prepared with --preprocess %s%s%s.",
+             method_word(made->method).text, scaled.text, narrowed.text);
+    log_note(it->job->log, "%s", line);
+    bundle_add_line(it->notes, "summary/findings", "%s", line);
+}
+
+static status prepare(preparing *it, failure *error) {
+    recipe *made = &it->made;
+    const census cells = census_take(it->job->ranks, it->data);
+    if (made->method == METHOD_NONE && census_suggests_counts(cells))
+        bundle_add_line(
+            it->notes, "summary/advice",
+            "The data look like raw counts, whose noise grows with their size, so the "
+            "largest rule the fit. If they are, add --preprocess log-normalize where a "
+            "row's total is an accident of depth, as in sequencing, or --preprocess sqrt "
+            "where it is signal, as with spikes.");
+    if (made->method == METHOD_NONE && it->job->settings->top_columns == 0)
+        return comm_check_pool(it->job->ranks, &it->notes->memory, error);
+    TRY(step_admit(it, cells, error));
+    made->were_whole = cells.are_whole;
+    double *totals = NULL;
+    if (made->method == METHOD_LOG_NORMALIZE && census_suggests_transformed(cells))
+        step_warn(it,
+                  "%s looks already logged or scaled: it has fractions, and no cell above %.3g. "
+                  "--preprocess log-normalize is for raw counts.",
+                  it->data->source, cells.largest);
+    if (made->method == METHOD_LOG_NORMALIZE)
+        TRY(find_median_total(it, &totals, error));
+    step_transform(it, totals);
+    TRY(find_kept(it, error));
+    recipe_put(made, it->notes);
+    describe(it);
+    return step_keep(it, made->kept, error);
+}
+
+status prepare_for_fit(const model_kind *kind, const problem *job, dataset *tables,
+                       failure *error) {
+    if (!option_serves_model(option_find("preprocess"), kind->name))
+        return STATUS_OK;
+    table *data = &tables->of[0].rows;
+    preparing it = {.job = job,
+                    .data = data,
+                    .notes = &tables->preparation,
+                    .made = {.method = method_named(job->settings->preprocess),
+                             .columns = data->columns,
+                             .names = data->column_names}};
+    const status result = prepare(&it, error);
+    pool_free(&it.scratch);
+    return result;
+}

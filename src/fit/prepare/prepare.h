@@ -1,0 +1,11 @@
+/* --preprocess and --top-columns, on the data table (docs/preparing.md). Collective. A table whose
+ * cells are borrowed gets its own first. */
+#pragma once
+
+#include "models/model.h"
+
+/* For a fit. The recipe, and lines for the summary, go into the tables' preparation. */
+status prepare_for_fit(const model_kind *kind, const problem *job, dataset *tables, failure *error);
+
+/* For new rows, by the recipe in `fitted`, if it has one. */
+status prepare_as_fitted(const bundle *fitted, const problem *job, dataset *tables, failure *error);
