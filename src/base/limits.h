@@ -12,6 +12,7 @@
 #define LEAST_ARD 1e-300 /* files hold positive weights, however far one was switched off */
 #define LIMIT_LATENT_DIMS 1000
 #define LIMIT_INDUCING 30000
+#define LIMIT_COVARIATES 1000 /* numbers and levels together */
 #define LIMIT_HIDDEN 10000
 #define LIMIT_FACTORS 10000
 #define LIMIT_RESTARTS 1000

@@ -58,6 +58,9 @@ status dataset_screen(const model_kind *kind, const problem *job, dataset *table
     wild_cells *found = pool_take(&tables->memory, tables->count, sizeof *found);
     TRY(comm_check_pool(job->ranks, &tables->memory, error));
     for (job_table *one = tables->of; one < tables->of + tables->count; one++, found++) {
+        if (one->role == TABLE_COVARIATES)
+            TRY(variables_expand(job->ranks, &one->rows, job->settings->codes, job->log,
+                                 &one->variables, error));
         const wild_weighing weighing = standardizes && one->role == TABLE_DATA
                                            ? WEIGH_STANDARDIZED
                                            : description_table(kind->about, one->role)->weighing;

@@ -152,11 +152,6 @@ status stored_read_preparation(const comm *ranks, const char *path, bundle *arra
     return comm_agree(ranks, result, error);
 }
 
-status stored_read_for_eval(const problem *job, const char *path, const model_kind *kind,
-                            bundle *arrays, failure *error) {
-    return read_file(job->ranks, path, kind, problem_data(job), arrays, error);
-}
-
 status stored_read_for_predict(const comm *ranks, const char *path, const model_kind *kind,
                                bundle *arrays, failure *error) {
     return read_file(ranks, path, kind, NULL, arrays, error);
@@ -172,8 +167,45 @@ static size_t axis_length(const model_kind *kind, const bundle *arrays, char let
     return 0;
 }
 
+/* An optional table is given if, and only if, the model was fitted with one. */
+static status check_optional_tables(const problem *job, const model_kind *kind,
+                                    const bundle *arrays, dataset_use use, failure *error) {
+    for (const table_use *one = kind->about->tables; one->axis; one++) {
+        const char *option = ROLES[one->role].option;
+        const bool is_in_model = axis_length(kind, arrays, one->axis) > 0,
+                   is_given = problem_table(job, one->role);
+        if (one->is_optional && is_given && !is_in_model)
+            return REFUSE(error, "the model was fitted without --%s, so it takes none", option);
+        if (one->is_optional && is_in_model && !is_given &&
+            (use == TO_FIT || one->is_needed_to_predict))
+            return REFUSE(
+                error, "the model was fitted with --%s, and needs them for these rows too", option);
+    }
+    return STATUS_OK;
+}
+
+status stored_read_for_eval(const problem *job, const char *path, const model_kind *kind,
+                            bundle *arrays, failure *error) {
+    TRY(read_file(job->ranks, path, kind, problem_data(job), arrays, error));
+    return check_optional_tables(job, kind, arrays, TO_FIT, error);
+}
+
+/* A file that was written by hand names no levels, and takes them as a fit would. */
+static status expand_covariates(const problem *job, const bundle *arrays, dataset *tables,
+                                failure *error) {
+    const text_list names = bundle_names(arrays, ROLES[TABLE_COVARIATES].column_names);
+    for (job_table *one = tables->of; one < tables->of + tables->count; one++)
+        if (one->role == TABLE_COVARIATES && (names.width || one->rows.label_names.count))
+            TRY(names.width ? variables_expand_as(job->ranks, &one->rows, names, job->log, error)
+                            : variables_expand(job->ranks, &one->rows, "", job->log,
+                                               &one->variables, error));
+    return STATUS_OK;
+}
+
 status stored_match_tables(const problem *job, const model_kind *kind, const bundle *arrays,
                            dataset *tables, failure *error) {
+    TRY(check_optional_tables(job, kind, arrays, TO_PREDICT, error));
+    TRY(expand_covariates(job, arrays, tables, error));
     status result = STATUS_OK;
     for (job_table *one = tables->of; one < tables->of + tables->count && result == STATUS_OK;
          one++)

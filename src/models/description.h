@@ -19,7 +19,7 @@ typedef struct {
     char axis; /* of its columns */
     table_role role;
     bool takes_missing, is_needed_to_predict;
-    bool is_optional;       /* even for a fit */
+    bool is_optional;       /* for a fit; a model that was fitted without it never needs it */
     bool takes_sparse;      /* in a fit without --robust; else the table is made dense */
     wild_weighing weighing; /* without --standardize */
 } table_use;
@@ -43,7 +43,7 @@ typedef struct {
     unsigned readers;
 } model_array;
 
-enum { MOST_ARRAY_LISTS = 4, MOST_SHEET_PARTS = 6 };
+enum { MOST_ARRAY_LISTS = 6, MOST_SHEET_PARTS = 6 };
 
 /* A CSV file of arrays side by side. It is written if the first is there, and has that one's rows.
  */

@@ -45,3 +45,8 @@ const wild_cells *problem_wild(const problem *job, table_role role) {
     const job_table *found = find(job, role);
     return found ? found->wild : NULL;
 }
+
+const variable_list *problem_variables(const problem *job) {
+    const job_table *found = find(job, TABLE_COVARIATES);
+    return found ? found->variables : NULL;
+}

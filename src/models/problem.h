@@ -4,6 +4,7 @@
 #include "config/settings.h"
 #include "io/bundle.h"
 #include "io/table.h"
+#include "models/variables.h"
 #include "models/wild.h"
 
 typedef enum {
@@ -25,7 +26,8 @@ extern const role_description ROLES[TABLE_ROLES];
 typedef struct {
     table_role role;
     table rows;
-    const wild_cells *wild; /* for a fit, once dataset_screen has run; else null */
+    const wild_cells *wild;         /* for a fit, once dataset_screen has run; else null */
+    const variable_list *variables; /* of a fit's covariates; else null */
 } job_table;
 
 enum { MOST_TABLES = TABLE_ROLES };
@@ -62,6 +64,7 @@ double dataset_bytes(const dataset *tables);
 /* Null if the job has no table in that role. */
 const table *problem_table(const problem *job, table_role role);
 const wild_cells *problem_wild(const problem *job, table_role role);
+const variable_list *problem_variables(const problem *job);
 
 static inline const table *problem_data(const problem *job) {
     return problem_table(job, TABLE_DATA);

@@ -38,6 +38,7 @@ status fold_take(const problem *job, size_t fold, bool held_out, dataset *tables
          one++) {
         TRY(copy_rows(job, &one->rows, fold, held_out, dataset_add(tables, one->role), error));
         tables->of[tables->count - 1].wild = one->wild;
+        tables->of[tables->count - 1].variables = one->variables;
     }
     return STATUS_OK;
 }

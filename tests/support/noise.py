@@ -1,7 +1,7 @@
 """Tables whose noise is as it is in real ones, and the bound for them from its definition."""
 
 import numpy as np
-from scipy import integrate, stats
+from scipy import integrate, linalg, stats
 
 from support.cases import manifold
 from support.oracle import LD, _cholesky, _extended, _forward, _psi
@@ -46,9 +46,19 @@ def flagged(path, shape):
     return flags
 
 
-def column_bound(p, Y, X=None, weight=None):
+def row_priors(p, shape, given):
+    """Each row's prior mean and variance. A row with no given value is like any of the others."""
+    centre, var = np.zeros(shape), np.ones(shape)
+    if given is not None:
+        unknown, G = np.isnan(given), given.shape[1]
+        centre[:, :G] = np.where(unknown, np.nanmean(given, 0), given)
+        var[:, :G] = p["prior_sd"] ** 2 + unknown * np.nanvar(given, 0)
+    return centre, var
+
+
+def column_bound(p, Y, X=None, weight=None, covariates=None, given=None):
     """A column at a time, each with its own signal and noise; row n's noise is divided by weight[n].
-    With X the rows' places are known."""
+    With X the rows' places are known. A covariate is one more inducing variable: its own effect."""
     p = _extended(p)
     Y = (Y.astype(LD) - p["offset"]) / p["scale"]
     mu, S = (p["latent_mean"], p["latent_var"]) if X is None else (X.astype(LD), np.zeros(X.shape, LD))
@@ -56,7 +66,15 @@ def column_bound(p, Y, X=None, weight=None):
     weight = np.ones(N) if weight is None else weight
     K = np.exp(-((Z[:, None] - Z[None]) ** 2) @ p["ard"] / 2) + p["jitter"] * np.eye(M)
     psi1, psi2 = _psi({**p, "signal_var": LD(1)}, mu, S, np.eye(N, dtype=bool))
-    total = 0 if X is not None else -(mu * mu + S - np.log(S) - 1).sum() / 2
+    height = np.ones(N)
+    if covariates is not None:
+        known = (covariates - p["covariate_offset"]) * p["covariate_var"]
+        K, psi1 = linalg.block_diag(K, np.diag(p["covariate_var"])), np.c_[psi1, known]
+        inner, psi2 = psi2, psi1[:, :, None] * psi1[:, None]
+        psi2[:, :M, :M] = inner
+        height = 1 + (known**2 / p["covariate_var"]).sum(1)
+    centre, var = row_priors(p, mu.shape, given)
+    total = 0 if X is not None else -(((mu - centre) ** 2 + S) / var - np.log(S / var) - 1).sum() / 2
     for d, sf, noise in zip(range(D), p["signal_var"] * p.get("column_signal", np.ones(D)),
                             p["noise_var"] * p.get("column_noise", np.ones(D))):
         seen = ~np.isnan(Y[:, d])
@@ -65,7 +83,8 @@ def column_bound(p, Y, X=None, weight=None):
         prior, posterior = _cholesky(sf * K), _cholesky(sf * K + second)
         c = _forward(posterior, sf * psi1[seen].T @ (beta * y))
         total += np.log(beta / (2 * np.pi)).sum() / 2 + np.log(np.diag(prior) / np.diag(posterior)).sum()
-        total += (c @ c - beta @ (y * y) - sf * beta.sum() + np.trace(_forward(prior, _forward(prior, second).T))) / 2
+        total += (c @ c - beta @ (y * y) - sf * beta @ height[seen]) / 2
+        total += np.trace(_forward(prior, _forward(prior, second).T)) / 2
     return total
 
 
@@ -83,7 +102,7 @@ def of_wrong(law, p, Y):
     return np.log(law["share"]) + stats.cauchy.logpdf((Y - p["offset"]) / p["scale"], scale=3 * law["spread"])
 
 
-def robust_bound(path, Y, X=None):
+def robust_bound(path, Y, X=None, **known):
     """A wrong cell's true value is unknown: Gaussian about its fill, with its row's noise."""
     p, law, wrong = load(path, "params"), load(path, "robust"), flagged(path, Y.shape)
     right, weight, mended = ~wrong & ~np.isnan(Y), law["row_weight"], Y.copy()
@@ -91,4 +110,4 @@ def robust_bound(path, Y, X=None):
     noise = p["noise_var"] * p.get("column_noise", np.ones(Y.shape[1])) / weight[:, None]
     unknowns = (stats.norm.entropy(scale=np.sqrt(noise)) - 0.5 + of_wrong(law, p, Y))[wrong].sum()
     rows = sum(weight_terms(law["freedom"], cells, mean) for cells, mean in zip(right.sum(1), weight))
-    return column_bound(p, mended, X, weight) + unknowns + rows + right.sum() * np.log1p(-law["share"])
+    return column_bound(p, mended, X, weight, **known) + unknowns + rows + right.sum() * np.log1p(-law["share"])

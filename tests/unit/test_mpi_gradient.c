@@ -16,31 +16,35 @@ typedef struct {
     size_t inputs;  /* columns */
     double missing; /* the share of the data's cells */
     const char *options[MOST_OPTIONS][2];
+    bool has_covariates, has_prior_mean;
 } gradient_case;
 
 /* clang-format off */
 static const gradient_case CASES[] = {
-    {"gplvm", 0, 0, {{"latent-dims", "3"}, {"inducing", "7"}}},
-    {"gplvm with gaps", 0, 0.3, {{"latent-dims", "2"}, {"inducing", "6"}, {"standardize", "on"}}},
-    {"gplvm on a grid", 0, 0.1, {{"latent-dims", "1"}, {"inducing", "3"}, {"linalg", "scalapack"},
-                                 {"simd", "portable"}}},
-    {"gplvm with every part", 0, 0.02, {{"latent-dims", "2"}, {"inducing", "6"}, {"robust", "on"},
-                                        {"noise-model", "column"}}},
-    {"column noise on a grid", 0, 0, {{"latent-dims", "1"}, {"inducing", "3"}, {"linalg", "scalapack"},
-                                      {"noise-model", "column"}}},
-    {"robust sparse-gp", 2, 0.3, {{"model", "sparse-gp"}, {"inducing", "6"}, {"robust", "on"}}},
-    {"sparse-gp", 3, 0, {{"model", "sparse-gp"}, {"inducing", "7"}}},
-    {"sparse-gp with gaps", 2, 0.3, {{"model", "sparse-gp"}, {"inducing", "6"}, {"standardize", "on"}}},
-    {"linear", COLUMNS, 0, {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"}}},
-    {"linear without ARD", COLUMNS, 0, {{"model", "linear"}, {"hidden", "2"}, {"factors", "3"},
-                                        {"ard", "off"}}},
-    {"linear with offsets", COLUMNS, 0, {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"},
-                                         {"offsets", "on"}}},
-    {"linear with column noise", COLUMNS, 0, {{"model", "linear"}, {"hidden", "2"}, {"factors", "3"},
-                                              {"ard", "off"}, {"noise-model", "column"}}},
-    {"linear with both", COLUMNS, 0, {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"},
-                                      {"offsets", "on"}, {"noise-model", "column"}}},
-    {"linear-offset", COLUMNS, 0, {{"model", "linear-offset"}, {"hidden", "0"}, {"factors", "2"}}},
+    {"gplvm", 0, 0, .options = {{"latent-dims", "3"}, {"inducing", "7"}}},
+    {"gplvm with gaps", 0, 0.3, .options = {{"latent-dims", "2"}, {"inducing", "6"}, {"standardize", "on"}}},
+    {"gplvm on a grid", 0, 0.1, .options = {{"latent-dims", "1"}, {"inducing", "3"}, {"linalg", "scalapack"},
+                                            {"simd", "portable"}}},
+    {"gplvm with every part", 0, 0.02, .options = {{"latent-dims", "2"}, {"inducing", "6"}, {"robust", "on"},
+                                                   {"noise-model", "column"}}},
+    {"column noise on a grid", 0, 0, .options = {{"latent-dims", "1"}, {"inducing", "3"}, {"linalg", "scalapack"},
+                                                 {"noise-model", "column"}}},
+    {"robust sparse-gp", 2, 0.3, .options = {{"model", "sparse-gp"}, {"inducing", "6"}, {"robust", "on"}}},
+    {"sparse-gp", 3, 0, .options = {{"model", "sparse-gp"}, {"inducing", "7"}}},
+    {"sparse-gp with gaps", 2, 0.3, .options = {{"model", "sparse-gp"}, {"inducing", "6"}, {"standardize", "on"}}},
+    {"gplvm with all that is known", 0, 0.1, {{"latent-dims", "2"}, {"inducing", "6"}, {"robust", "on"},
+                                              {"noise-model", "column"}, {"codes", "2"}}, true, true},
+    {"covariates on a grid", 2, 0, {{"model", "sparse-gp"}, {"inducing", "4"}, {"linalg", "scalapack"}}, true, false},
+    {"linear", COLUMNS, 0, .options = {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"}}},
+    {"linear without ARD", COLUMNS, 0, .options = {{"model", "linear"}, {"hidden", "2"}, {"factors", "3"},
+                                                   {"ard", "off"}}},
+    {"linear with offsets", COLUMNS, 0, .options = {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"},
+                                                    {"offsets", "on"}}},
+    {"linear with column noise", COLUMNS, 0, .options = {{"model", "linear"}, {"hidden", "2"}, {"factors", "3"},
+                                                         {"ard", "off"}, {"noise-model", "column"}}},
+    {"linear with both", COLUMNS, 0, .options = {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"},
+                                                 {"offsets", "on"}, {"noise-model", "column"}}},
+    {"linear-offset", COLUMNS, 0, .options = {{"model", "linear-offset"}, {"hidden", "0"}, {"factors", "2"}}},
 };
 /* clang-format on */
 
@@ -81,6 +85,33 @@ static void make_tables(const gradient_case *one, dataset *tables, pool *memory)
     }
     failure error;
     assert_int_equal(table_inspect(&world, data, &error), STATUS_OK);
+}
+
+/* A number in odd units and a batch; a coarse form of the first cause, now and then unknown. */
+static void add_known_tables(const gradient_case *one, const settings *values, dataset *tables,
+                             pool *memory) {
+    failure error;
+    for (table_role role = TABLE_COVARIATES; role <= TABLE_PRIOR_MEAN; role++) {
+        const bool is_covariates = role == TABLE_COVARIATES;
+        if (!(is_covariates ? one->has_covariates : one->has_prior_mean))
+            continue;
+        table *known = dataset_add(tables, role);
+        *known = empty_table(is_covariates ? 2 : 1, memory);
+        for (size_t n = 0; n < known->rows.count; n++) {
+            const global_row row = known->rows.first + n;
+            double *cells = known->values + n * known->columns;
+            cells[0] = is_covariates  ? 1e4 + 300 * cause(row, COLUMNS)
+                       : row % 5 == 0 ? NAN
+                                      : 24 + 12 * round(cause(row, 0));
+            if (is_covariates)
+                cells[1] = (double)(row % 3);
+        }
+        assert_int_equal(table_inspect(&world, known, &error), STATUS_OK);
+        if (is_covariates)
+            assert_int_equal(variables_expand(&world, known, values->codes, NULL,
+                                              &tables->of[tables->count - 1].variables, &error),
+                             STATUS_OK);
+    }
 }
 
 typedef struct {
@@ -194,6 +225,7 @@ static void the_gradient_is_the_objectives_slope(void **which) {
     pool memory = {0};
     dataset tables = {0};
     make_tables(one, &tables, &memory);
+    add_known_tables(one, &values, &tables, &memory);
     const problem job = {.ranks = &world, .settings = &values, .tables = &tables};
     run state = {.job = &job};
     assert_int_equal(memory_open_run(&state, &error), STATUS_OK);
@@ -201,6 +233,7 @@ static void the_gradient_is_the_objectives_slope(void **which) {
     state.solver.context = state.model.self;
     check_along_a_fit(&state, &memory);
     memory_close_run(&state);
+    dataset_free(&tables);
     pool_free(&memory);
 }
 

@@ -82,6 +82,10 @@ static status assemble(workshop shop, const recipe *parts, assembly **built, fai
                      .view_count = 1,
                      .vector = {.rows = problem_data(job)->rows}};
     *built = gp;
+    const table *covariates = problem_table(job, TABLE_COVARIATES);
+    gp->covariates = shop.covariates = covariates ? covariates->columns : 0;
+    shop.guided = &gp->guided;
+    TRY(guide_measure(job, shop.stored, shop.dims, shop.memory, &gp->guided, error));
     TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &gp->simd, error), error));
     shop.simd = gp->simd;
     shop.vector = &gp->vector;
@@ -103,7 +107,7 @@ static status assemble(workshop shop, const recipe *parts, assembly **built, fai
 /* Of the posterior: B^-1 for each pattern, the whitener, the weights twice, and six figures a
  * column. */
 static double posterior_array_bytes(const assembly *gp) {
-    const double M = (double)gp->points;
+    const double M = (double)(gp->points + gp->covariates);
     double count = M * M * (double)(pattern_count(gp) + gp->view_count);
     for (size_t v = 0; v < gp->view_count; v++)
         count += (double)gp->views[v].Y.data->columns * (2 * M + 6);
@@ -135,8 +139,8 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, p
     for (size_t v = 0; v < gp->view_count; v++)
         out->cells += gp->views[v].Y.cells;
     const targets *Y = &gp->views[0].Y;
-    out->predict_bytes =
-        posterior_bytes(points, Y->data->columns, Y->pattern_count, gp->views[0].noise->levels);
+    out->predict_bytes = posterior_bytes(points + gp->covariates, Y->data->columns,
+                                         Y->pattern_count, gp->views[0].noise->levels);
     out->passing_bytes += out->predict_bytes + survey_bytes(Y->data, dims); /* it checks itself */
     summary_add_bytes(gp, out);
     for (reviser **one = gp->revisers; *one; one++) {
@@ -157,6 +161,9 @@ status assembly_stored_sizes(const bundle *stored, size_t *dims, size_t *points,
         return REFUSE(
             error, "/params/inducing is %zu x %zu; it takes 1 to %d rows and at least one column",
             *points, *dims, LIMIT_INDUCING);
+    if (!bundle_find(stored, "params/covariate_var") !=
+        !bundle_find(stored, "params/covariate_offset"))
+        return REFUSE(error, "/params/covariate_var and /params/covariate_offset go together");
     return STATUS_OK;
 }
 

@@ -12,7 +12,8 @@ typedef struct {
     const problem *job;
     const recipe *parts;
     const kernel_set *simd;
-    size_t dims, points; /* Q, M */
+    size_t dims, points, covariates; /* Q, M, J */
+    guide guided;
     latents *space;
     view *views;
     size_t view_count;

@@ -1,7 +1,8 @@
 /* The GP models' tables and arrays (docs/files.md). Their own axes are
  *   Q latent dimensions or inputs    M inducing points    G patterns of gaps    A anchors
  *   K wrong cells    P a cell's row and column
- *   E dimensions in use    W shown rows */
+ *   E dimensions in use    W shown rows
+ *   J covariates' columns    V covariates    U features, M + J    H guided dimensions */
 #include "models/gp/gp.h"
 
 enum { FOR_USING = FOR_EVAL | FOR_PREDICT };
@@ -16,9 +17,9 @@ static const model_array VIEW_ARRAYS[] = {
     {"params/jitter", "", HOLDS_NOT_NEGATIVE, FOR_USING},
     {"params/offset", "D", HOLDS_FINITE, FOR_USING | FOR_SHOWING},
     {"params/scale", "D", HOLDS_POSITIVE, FOR_USING},
-    {"posterior/whitener", "MM", HOLDS_FINITE, FOR_PREDICT},
-    {"posterior/weights", "DM", HOLDS_FINITE, FOR_PREDICT},
-    {"posterior/covariance", "GMM", HOLDS_FINITE, FOR_PREDICT},
+    {"posterior/whitener", "UU", HOLDS_FINITE, FOR_PREDICT},
+    {"posterior/weights", "DU", HOLDS_FINITE, FOR_PREDICT},
+    {"posterior/covariance", "GUU", HOLDS_FINITE, FOR_PREDICT},
     {"posterior/observed", "D", HOLDS_FINITE, FOR_PREDICT},
     {"posterior/pattern", "D", HOLDS_NOT_NEGATIVE, FOR_PREDICT},
     {"active", "Q", HOLDS_NOT_NEGATIVE, FOR_PREDICT | FOR_SHOWING | OF_A_PART},
@@ -44,7 +45,22 @@ static const model_array ROBUST_ARRAYS[] = {
     {"wrong_cells/distance", "K", HOLDS_FINITE, FOR_SHOWING},
     {0}};
 
+static const model_array COVARIATE_ARRAYS[] = {
+    {"params/covariate_offset", "J", HOLDS_FINITE, FOR_USING | OF_A_PART},
+    {"params/covariate_var", "J", HOLDS_POSITIVE, FOR_USING | OF_A_PART},
+    {"covariates/group", "J", HOLDS_NOT_NEGATIVE, FOR_PREDICT | OF_A_PART},
+    {"covariates/is_level", "J", HOLDS_NOT_NEGATIVE, FOR_PREDICT | OF_A_PART},
+    {"covariates/explained", "V", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"covariates/effects", "DJ", HOLDS_FINITE, FOR_SHOWING},
+    {"names/covariates", "J", HOLDS_TEXT, FOR_SHOWING},
+    {"names/covariate_groups", "V", HOLDS_TEXT, FOR_SHOWING},
+    {0}};
+
 /* clang-format off */
+#define COVARIATE_AXES {'J', "covariate", "names/covariates", NULL}, {'V', "covariate", "names/covariate_groups", NULL}
+
+#define COVARIATE_SHEETS {"covariates.csv", {"covariates/explained"}}, {"covariate_effects.csv", {"covariates/effects"}}
+
 #define SLOPE_SHEETS {"slopes_mean.csv", {"slopes/mean"}}, {"slopes_rms.csv", {"slopes/rms"}}
 
 #define NOISE_SHEETS                                                                     \
@@ -57,6 +73,9 @@ static const model_array ROBUST_ARRAYS[] = {
 static const model_array FREE_LATENT_ARRAYS[] = {
     {"params/latent_mean", "NQ", HOLDS_FINITE, FOR_EVAL | FOR_SHOWING},
     {"params/latent_var", "NQ", HOLDS_POSITIVE, FOR_EVAL | FOR_SHOWING},
+    {"params/prior_sd", "H", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING | OF_A_PART},
+    {"prior/centre", "H", HOLDS_FINITE, FOR_PREDICT | OF_A_PART},
+    {"prior/spread", "H", HOLDS_POSITIVE, FOR_PREDICT | OF_A_PART},
     {"posterior/anchors", "AQ", HOLDS_FINITE, FOR_PREDICT},
     {"information", "Q", HOLDS_FINITE, FOR_SHOWING},
     {"embedding", "NE", HOLDS_FINITE, FOR_SHOWING},
@@ -77,17 +96,18 @@ static const model_array INPUT_ARRAYS[] = {{"sensitivity", "Q", HOLDS_NOT_NEGATI
 const model_description GPLVM_DESCRIPTION = {
     .tables = (const table_use[]){{'D', TABLE_DATA, .takes_missing = true,
                                    .is_needed_to_predict = true, .takes_sparse = true},
-                                  {'J', TABLE_COVARIATES, .is_optional = true,
-                                   .weighing = WEIGH_EACH_ALONE},
+                                  {'J', TABLE_COVARIATES, .is_needed_to_predict = true,
+                                   .is_optional = true, .weighing = WEIGH_EACH_ALONE},
                                   {'H', TABLE_PRIOR_MEAN, .takes_missing = true,
                                    .is_optional = true, .weighing = WEIGH_EACH_ALONE},
                                   {0}},
     .axes = (const model_axis[]){COMMON_AXES("column"),
+                                 COVARIATE_AXES,
                                  {'K', "cell", NULL, NULL},
                                  {'Q', "latent", NULL, NULL},
                                  {'E', "embedding", "names/embedding", NULL},
                                  {0}},
-    .arrays = {VIEW_ARRAYS, ROBUST_ARRAYS, FREE_LATENT_ARRAYS, COMMON_ARRAYS},
+    .arrays = {VIEW_ARRAYS, ROBUST_ARRAYS, COVARIATE_ARRAYS, FREE_LATENT_ARRAYS, COMMON_ARRAYS},
     .sheets = (const model_sheet[]){{"latents.csv",
                                      {"params/latent_mean", "params/latent_var", "names/labels"}},
                                     {"latents.csv", {"latent_mean", "latent_var", "names/labels"}},
@@ -97,6 +117,7 @@ const model_description GPLVM_DESCRIPTION = {
                                     {"relevance.csv", {"params/ard", "information", "active"}},
                                     SLOPE_SHEETS,
                                     {"explained.csv", {"explained"}},
+                                    COVARIATE_SHEETS,
                                     NOISE_SHEETS,
                                     COMMON_SHEETS,
                                     {"true_latents.csv", {"truth/latents"}},
@@ -108,20 +129,22 @@ const model_description GPLVM_DESCRIPTION = {
 };
 
 const model_description SPARSE_GP_DESCRIPTION = {
-    .tables =
-        (const table_use[]){
-            {'D', TABLE_DATA, .takes_missing = true, .takes_sparse = true},
-            {'Q', TABLE_INPUTS, .is_needed_to_predict = true, .weighing = WEIGH_EACH_ALONE},
-            {'J', TABLE_COVARIATES, .is_optional = true, .weighing = WEIGH_EACH_ALONE},
-            {0}},
+    .tables = (const table_use[]){{'D', TABLE_DATA, .takes_missing = true, .takes_sparse = true},
+                                  {'Q', TABLE_INPUTS, .is_needed_to_predict = true,
+                                   .weighing = WEIGH_EACH_ALONE},
+                                  {'J', TABLE_COVARIATES, .is_needed_to_predict = true,
+                                   .is_optional = true, .weighing = WEIGH_EACH_ALONE},
+                                  {0}},
     .axes = (const model_axis[]){COMMON_AXES("column"),
+                                 COVARIATE_AXES,
                                  {'K', "cell", NULL, NULL},
                                  {'Q', "input", "names/inputs", NULL},
                                  {0}},
-    .arrays = {VIEW_ARRAYS, ROBUST_ARRAYS, INPUT_ARRAYS, COMMON_ARRAYS},
+    .arrays = {VIEW_ARRAYS, ROBUST_ARRAYS, COVARIATE_ARRAYS, INPUT_ARRAYS, COMMON_ARRAYS},
     .sheets = (const model_sheet[]){{"relevance.csv", {"params/ard", "sensitivity", "active"}},
                                     SLOPE_SHEETS,
                                     {"explained.csv", {"explained"}},
+                                    COVARIATE_SHEETS,
                                     NOISE_SHEETS,
                                     COMMON_SHEETS,
                                     {"X.csv", {"X"}},

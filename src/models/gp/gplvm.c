@@ -1,4 +1,4 @@
-/* The Bayesian GP-LVM: free latents under a standard prior (docs/gplvm.md). */
+/* The Bayesian GP-LVM: free latents (docs/gplvm.md). */
 #include "base/numbers.h"
 #include "models/gp/gp.h"
 #include "models/gp/objective.h"
@@ -25,7 +25,7 @@ enum { UNFOLDING_STEPS = 30 };
 enum { STEPS_BEFORE_REVISING = 10 };
 
 static const recipe RECIPE = {
-    .latents = standard_latents,
+    .latents = free_latents,
     .covariance = rbf_covariance,
     .noise = chosen_noise,
     .statistics = dense_statistics,
@@ -45,7 +45,8 @@ static status open_model(const problem *job, pool *memory, model *out, failure *
     const targets *Y = &gp->views[0].Y;
     const size_t D = Y->data->columns, anchors = min_size(MOST_ANCHORS, Y->data->rows.total);
     out->passing_bytes = fmax(out->passing_bytes, start_gplvm_bytes(gp));
-    out->predict_bytes += placement_bytes(gp->simd->tile, anchors, gp->dims, gp->points, D);
+    out->predict_bytes +=
+        placement_bytes(gp->simd->tile, anchors, gp->dims, gp->points + gp->covariates, D);
     return STATUS_OK;
 }
 

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "kernels/kernels.h"
+#include "models/gp/latents/guide.h"
 #include "models/gp/layout.h"
 #include "models/gp/state.h"
 #include "models/model.h"
@@ -25,6 +26,8 @@ typedef struct {
     exchange *buffer;
     pool *memory;
     kept_state *state;
+    size_t covariates; /* J */
+    const guide *guided;
 } workshop;
 
 /* Factors on the reach of the shared coordinates. With 0, one does not move. */

@@ -25,22 +25,30 @@ status view_open(const workshop *shop, const table *data, view *self, failure *e
                        &self->Y, error));
     if (!shop->stored && job->settings->robust)
         self->Y.variance = centring_variance(&self->columns, data->columns);
-    return shop->stored ? mends_read(job, shop->stored, shop->memory, &self->Y, error) : STATUS_OK;
+    return shop->stored ? mends_read(job, shop->stored, shop->memory, &self->Y, error)
+                        : covariates_measure(job, shop->memory, &self->covariates, error);
 }
 
 void view_build(const workshop *shop, const recipe *parts, const latents *space, const grid *ranks,
                 dealing deal, view *self) {
-    const size_t M = shop->points, D = self->Y.data->columns, G = self->Y.pattern_count;
+    const size_t M = shop->points + shop->covariates, D = self->Y.data->columns,
+                 G = self->Y.pattern_count;
     const bool uncertain = space->kind->learnt;
     exchange *buffer = shop->buffer;
     pool *memory = shop->memory;
-    self->passes = parts->statistics(shop, &self->Y, uncertain);
-    self->features = self->passes ? parts->covariance(shop, space, D, self->passes->lanes) : NULL;
+    workshop all_features = *shop; /* the passes treat them alike */
+    all_features.points = M;
+    self->passes = parts->statistics(&all_features, &self->Y, uncertain);
+    if (self->passes)
+        self->features =
+            covariates_add(shop, parts->covariance(shop, space, D, self->passes->lanes),
+                           shop->stored ? NULL : &self->covariates, D);
     self->noise = parts->noise(shop, &self->Y, &self->columns, &self->usual);
     if (!self->noise)
         return;
     const size_t totals = totals_length(self->noise->levels);
-    self->algebra = bound_create(shop->job, &self->Y, self->noise->levels, M, ranks, deal, memory);
+    self->algebra = bound_create(shop->job, &self->Y, self->noise->levels, M, shop->covariates,
+                                 ranks, deal, memory);
     if (uncertain)
         exchange_reserve(buffer, ZONE_PATTERNS, G * pair_count(M), &self->sums.pairs, memory);
     exchange_reserve(buffer, ZONE_PATTERNS, G * M * M, &self->sums.gram, memory);
@@ -63,7 +71,8 @@ static matrix of_K(const view *self) {
 }
 
 static row_pass pass_over(const view *self, const latents *space) {
-    return (row_pass){self->features, space->rows, self->algebra.whitener, self->algebra.square};
+    return (row_pass){self->features, rows_of_job(self->algebra.job, space->rows),
+                      self->algebra.whitener, self->algebra.square};
 }
 
 targets view_for_start(const view *self) {

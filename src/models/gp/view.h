@@ -4,12 +4,14 @@
 
 #include "models/gp/bound/bound.h"
 #include "models/gp/centring.h"
+#include "models/gp/covariance/covariates.h"
 #include "models/gp/recipe.h"
 
 typedef struct {
     usual_ranges usual; /* of a fit with a part that needs them; else empty */
     centring columns;   /* of a stored model, only the offsets and scales */
     targets Y;
+    covariate_units covariates; /* of a fit */
     covariance *features;
     noise *noise;
     statistics *passes;

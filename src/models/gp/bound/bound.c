@@ -6,7 +6,7 @@
 #include "kernels/kernels.h"
 #include "models/gp/pairs.h"
 
-bound bound_create(const problem *job, const targets *Y, size_t levels, size_t points,
+bound bound_create(const problem *job, const targets *Y, size_t levels, size_t points, size_t known,
                    const grid *ranks, dealing deal, pool *memory) {
     const size_t M = points;
     size_t widest = 0;
@@ -15,6 +15,7 @@ bound bound_create(const problem *job, const targets *Y, size_t levels, size_t p
     bound F = {.job = job,
                .Y = Y,
                .deal = deal,
+               .known = known,
                .whitener = matrix_take(memory, NULL, M, M),
                .square = matrix_take(memory, NULL, M, M),
                .on = {.phi = matrix_take(memory, ranks, M, M),
@@ -35,8 +36,9 @@ bound bound_create(const problem *job, const targets *Y, size_t levels, size_t p
 
 bool bound_whiten(const bound *F, matrix K, double jitter) {
     const matrix L = F->on.whitener;
+    matrix_add_to_diagonal(jitter,
+                           mat_strided(K.at, K.rows - F->known, K.rows - F->known, K.stride));
     matrix_distribute(K, L);
-    matrix_add_to_diagonal(jitter, L);
     if (!matrix_cholesky(L))
         return false;
     matrix_triangular_invert(L);
@@ -61,6 +63,13 @@ static double *pairs_in(const bound *F, double *all, size_t g) {
 static matrix columns_in(const bound *F, double *all, size_t g) {
     const pattern *group = &F->Y->patterns[g];
     return mat(all + group->first * points_of(F), group->columns, points_of(F));
+}
+
+/* The known features' corner of a local [M, M]. */
+static matrix known_corner(const bound *F, matrix whole) {
+    const size_t first = whole.rows - F->known;
+    return mat_strided(whole.at + (F->known ? first * (whole.stride + 1) : 0), F->known, F->known,
+                       whole.stride);
 }
 
 /* Phi = W W' + L^-1 C L^-T */
@@ -92,13 +101,15 @@ static bool solve_pattern(const bound *F, variances levels, const row_sums *sums
     form_phi(F, sums, g);
     const size_t level = levels.count > 1 ? group->first : 0;
     out->solver = levels.count > 1 && group->columns > 1 ? &EIGEN_SOLVER : &CHOLESKY_SOLVER;
-    out->given = (pattern_problem){.group = group,
-                                   .signal_var = levels.signal_var + level,
-                                   .noise_var = levels.noise_var + level,
-                                   .phi = F->on.phi,
-                                   .cross = columns_in(F, sums->cross, g),
-                                   .squares = F->Y->squares + group->first,
-                                   .trusted = F->Y->trusted + group->first};
+    out->given = (pattern_problem){
+        .group = group,
+        .signal_var = levels.signal_var + level,
+        .noise_var = levels.noise_var + level,
+        .height = group->weight + matrix_trace(known_corner(F, square_in(F, sums->gram, g))),
+        .phi = F->on.phi,
+        .cross = columns_in(F, sums->cross, g),
+        .squares = F->Y->squares + group->first,
+        .trusted = F->Y->trusted + group->first};
     out->found = F->solution;
     out->found.weights.rows = out->found.local_weights.rows = out->found.scaled.rows =
         group->columns;
@@ -119,6 +130,17 @@ static void unwhiten(const bound *F, matrix H, const sum_slopes *slopes, size_t 
     matrix_triangular_multiply(FROM_LEFT, transposed(F->on.whitener), H);
     matrix_collect(H, F->square);
     pairs_pack_slopes(F->square, 1, pairs_in(F, slopes->of_pairs, g));
+}
+
+/* The known features' squares are in the height as well as in tr Phi. L^-1 is I there. */
+static void add_slope_in_height(const bound *F, variances levels, const pattern_problem *given,
+                                matrix of_gram) {
+    double gammas = 0;
+    for (size_t d = 0; F->known > 0 && d < given->group->columns; d++) {
+        const size_t level = levels.count > 1 ? d : 0;
+        gammas += given->signal_var[level] / given->noise_var[level];
+    }
+    matrix_add_to_diagonal(-gammas / 2, known_corner(F, of_gram));
 }
 
 static void clear_slopes(const bound *F, const sum_slopes *slopes, size_t g) {
@@ -143,6 +165,7 @@ bool bound_find_slopes(const bound *F, variances levels, const row_sums *sums,
         one.solver->differentiate(&one.given, &one.found, H, columns_in(F, slopes->of_cross, g),
                                   of_whitened_K);
         unwhiten(F, H, slopes, g);
+        add_slope_in_height(F, levels, &one.given, square_in(F, slopes->of_gram, g));
     }
     matrix_triangular_multiply(FROM_RIGHT, F->on.whitener, of_whitened_K);
     matrix_triangular_multiply(FROM_LEFT, transposed(F->on.whitener), of_whitened_K);

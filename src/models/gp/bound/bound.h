@@ -16,6 +16,7 @@ typedef struct {
     const problem *job;
     const targets *Y;
     dealing deal;
+    size_t known;    /* the last so many of the M features are exact, and have no trace term */
     matrix whitener; /* L^-1 [M, M], whole on this rank */
     matrix square;   /* [M, M] of scratch, whole on this rank */
     struct {         /* on the grid, if there is one */
@@ -25,10 +26,10 @@ typedef struct {
 } bound;
 
 /* The caller checks the pool. */
-bound bound_create(const problem *job, const targets *Y, size_t levels, size_t points,
+bound bound_create(const problem *job, const targets *Y, size_t levels, size_t points, size_t known,
                    const grid *ranks, dealing deal, pool *memory);
 
-/* Sets the whitener from K + jitter I. False if that will not factor. */
+/* Sets the whitener from K, to which it adds the jitter. False if that will not factor. */
 bool bound_whiten(const bound *F, matrix K, double jitter);
 
 /* Both handle this rank's patterns, leave 0 for the others', and add to the totals. They are false

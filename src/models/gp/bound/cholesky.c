@@ -26,7 +26,7 @@ static bool solve(const pattern_problem *given, matrix scratch, const pattern_so
         return false;
     const double constant = cells * (log(beta) - LOG_TWO_PI) / 2;
     const double log_det = columns * matrix_log_trace(factor);
-    const double trace = columns * gamma * (given->group->weight - matrix_trace(given->phi)) / 2;
+    const double trace = columns * gamma * (given->height - matrix_trace(given->phi)) / 2;
 
     find_weights(given, gamma, factor, found);
     double misfit = 0, weight_squares = 0;

@@ -7,7 +7,7 @@ static double gamma_of(const pattern_problem *given, size_t d) {
     return given->signal_var[d] / given->noise_var[d];
 }
 
-/* Takes column d's e = U c, and leaves U a in its place. `unreached` is N - tr Phi. */
+/* Takes column d's e = U c, and leaves U a in its place. `unreached` is psi0 - tr Phi. */
 static double solve_column(const pattern_problem *given, size_t d, double unreached,
                            const pattern_solution *found, level_slopes *slopes) {
     const size_t M = given->phi.rows;
@@ -41,7 +41,7 @@ static void turn(matrix A, matrix U, const pattern_solution *found) {
 
 static bool solve(const pattern_problem *given, matrix scratch, const pattern_solution *found,
                   double *value, level_slopes *slopes) {
-    const double unreached = given->group->weight - matrix_trace(given->phi);
+    const double unreached = given->height - matrix_trace(given->phi);
     matrix_copy(given->phi, scratch);
     if (!spectrum_find(&found->of_phi, scratch))
         return false;

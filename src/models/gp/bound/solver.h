@@ -30,9 +30,10 @@ static inline size_t totals_length(size_t levels) {
 typedef struct {
     const pattern *group;
     const double *signal_var, *noise_var; /* from the level of the pattern's first column on */
-    matrix phi;                           /* [M, M] */
-    matrix cross;                         /* [columns, M], local: c' */
-    const double *squares, *trusted;      /* [columns], as in `targets` */
+    double height; /* psi0: the sum over its rows of the prior's variance, over the signal's */
+    matrix phi;    /* [M, M] */
+    matrix cross;  /* [columns, M], local: c' */
+    const double *squares, *trusted; /* [columns], as in `targets` */
 } pattern_problem;
 
 typedef struct {

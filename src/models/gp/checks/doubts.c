@@ -129,7 +129,8 @@ static bool find_lone_column(const inspection *it, size_t d, char *reason, size_
 static void check_dimensions(inspection *it) {
     char reason[3 * sizeof(phrase)] = "";
     bool is_lone = false, any_active = false;
-    for (size_t q = 0; q < it->gp->dims && columns_of(it) >= ALONE_AMONG && !is_lone; q++) {
+    for (size_t q = it->gp->guided.count;
+         q < it->gp->dims && columns_of(it) >= ALONE_AMONG && !is_lone; q++) {
         any_active |= is_active(it, q);
         is_lone = is_active(it, q) && find_lone_dimension(it, q, reason, sizeof reason);
     }
@@ -217,7 +218,8 @@ static double saturation(const inspection *it) {
     }
     for (size_t d = 0; d < columns_of(it); d++)
         varying += table->columns.count[d] > 0;
-    return (table->noise->levels > 1 ? squares / sum : sum / varying) / (double)it->gp->points;
+    return (table->noise->levels > 1 ? squares / sum : sum / varying) /
+           (double)table->features->points;
 }
 
 /* One that stands in for the functions' curvature has far less information than the true ones. With

@@ -23,7 +23,8 @@ static void find_rare(const problem *job, const snapshot *now, const int64_t *ac
     *out = (rare_use){.rows = INFINITY};
     for (size_t q = 0; q < Q; q++) {
         const double served = square(powers[2 * q]) / powers[2 * q + 1];
-        is_rare[q] = active[q] && served < RARE_SHARE * (double)rows.total;
+        is_rare[q] = active[q] && q >= now->functions->guided.count &&
+                     served < RARE_SHARE * (double)rows.total;
         if (is_rare[q] && served < out->rows)
             *out = (rare_use){q, served, 0};
     }

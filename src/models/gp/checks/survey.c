@@ -37,7 +37,7 @@ static void survey_row(survey *it, size_t n) {
     targets_load_cells(it->Y, n, it->y);
     posterior_at_points(fit, row_moments_from(it->now->rows, n), 1, it->mean, it->var);
     it->out->unreached += posterior_unreached(fit, point);
-    judge_face(&it->bench, fit, point, it->mean, it->var);
+    judge_face(&it->bench, fit, row_moments_from(it->now->rows, n), it->mean, it->var);
     for (size_t d = 0; d < D; d++)
         line->precision[d] = isnan(it->y[d]) || targets_wrong(it->Y, n, d)
                                  ? 0
@@ -58,7 +58,8 @@ static void survey_row(survey *it, size_t n) {
         column->unknown += line->doubt[d] / kept;
         for (size_t q = 0; q < line->dims; q++)
             it->out->use[d * line->dims + q] +=
-                square(tangent_slopes(line, d)[q]) / fit->noise_var[d];
+                square(tangent_slopes(line, d)[q] * guide_prior(&fit->guided, NULL, q).sd) /
+                fit->noise_var[d];
     }
 }
 

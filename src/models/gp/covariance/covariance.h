@@ -25,7 +25,7 @@ typedef struct {
     /* Psi1' [M, count] for a block of at most `lanes` rows. The stride is count rounded up to the
      * instruction set's tile, and the rest is 0. The caller may overwrite it after the last of the
      * next three, which are about this block. Before them it may scale a row's features, and they
-     * then go by the scaled ones. */
+     * then go by the scaled ones. There is room after it for the workshop's covariates. */
     matrix (*expect)(covariance *self, row_moments rows, size_t count);
     void (*add_pair_sums)(covariance *self, double *sums); /* [pairs] */
     void (*pair_terms)(covariance *self, double *terms);   /* [pairs, stride] */
@@ -45,7 +45,8 @@ typedef struct {
 
 struct covariance {
     const covariance_kind *kind;
-    size_t points, lanes, tile;
+    size_t points, lanes, tile; /* `points` counts all its features */
+    size_t known;               /* the last so many are covariates, and have no inducing point */
 };
 
 /* `space` is null if it will only be used after `adopt`. `columns` counts those that share it. Null

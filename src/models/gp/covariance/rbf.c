@@ -118,7 +118,8 @@ static void carry_back_K(covariance *base, matrix of_K, matrix scratch) {
     for (size_t m = 0; m < M; m++)
         for (size_t other = 0; other < m; other++) {
             const double weight =
-                (of_K.at[m * M + other] + of_K.at[other * M + m]) * K[m * M + other];
+                (of_K.at[m * of_K.stride + other] + of_K.at[other * of_K.stride + m]) *
+                K[m * scratch.stride + other];
             for (size_t q = 0; q < Q; q++) {
                 const double pull = weight * (z[other * Q + q] - z[m * Q + q]);
                 self->of_points[m * Q + q] += pull;
@@ -199,7 +200,7 @@ covariance *rbf_covariance(const workshop *shop, const latents *space, size_t co
     if (!self)
         return NULL;
     *self =
-        (rbf){.base = {&RBF, M, lanes, shop->simd->tile},
+        (rbf){.base = {&RBF, M, lanes, shop->simd->tile, .known = 0},
               .simd = shop->simd,
               .space = space,
               .dims = Q,
@@ -219,7 +220,7 @@ covariance *rbf_covariance(const workshop *shop, const latents *space, size_t co
                              .inducing = self->points,
                              .mean = self->mean,
                              .t = self->t,
-                             .psi = pool_doubles(memory, M, lanes),
+                             .psi = pool_doubles(memory, M + shop->covariates, lanes),
                              .scratch = pool_doubles(memory, psi_scratch_length(Q, M), 1)};
     layout_add(shop->vector, &self->inducing);
     layout_add(shop->vector, &self->log_stretch);

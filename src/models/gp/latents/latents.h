@@ -11,8 +11,20 @@ typedef struct {
     const double *mean, *var; /* a null `var` is 0 */
     size_t mean_stride, var_stride;
     const double *covariates; /* J numbers a row, as the user gave them; null: all at their means */
-    size_t covariate_stride;
+    const double *given;      /* G numbers a row, from --prior-mean; null: all unknown */
+    size_t covariate_stride, given_stride;
 } row_moments;
+
+/* The same rows, with what the job's tables know of them. */
+static inline row_moments rows_of_job(const problem *job, row_moments rows) {
+    const table *covariates = problem_table(job, TABLE_COVARIATES),
+                *given = problem_table(job, TABLE_PRIOR_MEAN);
+    rows.covariates = covariates ? covariates->values : NULL;
+    rows.covariate_stride = covariates ? covariates->columns : 0;
+    rows.given = given ? given->values : NULL;
+    rows.given_stride = given ? given->columns : 0;
+    return rows;
+}
 
 /* Known points, side by side, with the covariates at their means. */
 static inline row_moments rows_at(const double *points, size_t dims) {
@@ -20,10 +32,18 @@ static inline row_moments rows_at(const double *points, size_t dims) {
 }
 
 static inline row_moments row_moments_from(row_moments rows, size_t first) {
-    rows.mean += first * rows.mean_stride;
+    rows.mean = rows.mean ? rows.mean + first * rows.mean_stride : NULL;
     rows.var = rows.var ? rows.var + first * rows.var_stride : NULL;
     rows.covariates = rows.covariates ? rows.covariates + first * rows.covariate_stride : NULL;
+    rows.given = rows.given ? rows.given + first * rows.given_stride : NULL;
     return rows;
+}
+
+/* One row, taken to lie at `point`. */
+static inline row_moments row_moved_to(row_moments row, const double *point) {
+    row.mean = point;
+    row.var = NULL;
+    return row;
 }
 
 /* Where each view adds its slopes in the rows' moments. */
@@ -65,7 +85,7 @@ typedef struct {
     double (*inducing_reach)(const latents *self, size_t q, double columns, double stretch);
 } latents_kind;
 
-/* Inducing points move in the latent space of a fit. Both pairs of arrays are [Q]. */
+/* Inducing points move in the latent space of a fit. The arrays are [Q]. */
 struct latents {
     const latents_kind *kind;
     row_moments rows; /* this rank's */
@@ -73,6 +93,7 @@ struct latents {
     double *origin, *unit;
     /* A point x of that space is (x - centre) / sqrt(unit_var) in a file. */
     double *centre, *unit_var;
+    double *spread_var; /* of free rows in that space, before the data are seen */
     double stored_bytes,
         stored_bytes_in_all; /* what `store` takes on this rank, and puts in a file */
 };
@@ -83,7 +104,8 @@ static inline latents latents_create(const latents_kind *kind, size_t dims, pool
                           .origin = pool_doubles(memory, dims, 1),
                           .unit = pool_doubles(memory, dims, 1),
                           .centre = pool_doubles(memory, dims, 1),
-                          .unit_var = pool_doubles(memory, dims, 1)};
+                          .unit_var = pool_doubles(memory, dims, 1),
+                          .spread_var = pool_doubles(memory, dims, 1)};
     for (size_t q = 0; made.unit && made.unit_var && q < dims; q++)
         made.unit[q] = made.unit_var[q] = 1;
     return made;
@@ -99,5 +121,6 @@ enum { MOST_ANCHORS = 2048 };
 /* Collective. */
 typedef status latents_builder(const workshop *shop, latents **built, failure *error);
 
-/* Free rows under the prior N(0, I); and the job's inputs, with no doubt and no KL term. */
-latents_builder standard_latents, known_latents;
+/* Rows to be found, under the priors of prior.h; and the job's inputs, with no doubt and no KL
+ * term. */
+latents_builder free_latents, known_latents;

@@ -3,6 +3,7 @@
 
 #include "base/nearest.h"
 #include "linalg/matrix.h"
+#include "models/gp/latents/guide.h"
 
 typedef struct {
     matrix points, decoded; /* latents [A, Q], and the functions' means there [A, D] */
@@ -11,4 +12,5 @@ typedef struct {
 /* By sum_d precision_d min((y_d - decoded_d)^2, cap_d), over the cells whose precision is not 0.
  * A cap of DBL_MAX is none. */
 nearest anchors_nearest(const anchor_set *anchors, size_t wanted, const double *y,
-                        const double *precision, const double *cap);
+                        const double *precision, const double *cap, const guide *law,
+                        const double *given);

@@ -14,9 +14,9 @@ enum { MOST_REJUDGINGS = 2 };
 
 /* var += diag(J P^-1 J'). The variances of q(x) ignore correlations, and would be far too narrow.
  */
-static void add_latent_doubt(placement *work, const double *point, const double *y, double *var) {
+static void add_latent_doubt(placement *work, size_t row, const double *y, double *var) {
     const size_t Q = work->fit->dims, D = work->fit->columns;
-    const matrix L = placement_curvature(work, point, y, var);
+    const matrix L = placement_curvature(work, row, work->mean + row * Q, y, var);
     const matrix J = mat_strided(work->plane + 1, D, Q, 1 + Q);
     matrix_triangular_solve(FROM_RIGHT, transposed(L), J);
     for (size_t d = 0; d < D; d++)
@@ -45,19 +45,21 @@ static status fill_cells(placement *work, const sifting *cells, double *mean, do
     posterior *fit = work->fit;
     const table *data = &cells->right;
     const size_t D = fit->columns, rows = data->rows.count;
+    const bool priors_are_alike = !work->rows.covariates && !work->rows.given;
     size_t first_empty = rows;
-    posterior_at_points(fit, rows_at(work->mean, fit->dims), rows, mean, var);
+    posterior_at_points(fit, work->rows, rows, mean, var);
     for (size_t n = 0; n < rows; n++) {
         if (!isfinite(work->value[n]))
             return REFUSE(error, "%s: row %" PRIu64 " is too far from the training data to place",
                           data->source, data->rows.first + n + 1);
         if (posterior_scale_row(fit, data, n, cells->y) > 0) {
             scale_by_misfit(fit, cells->y, mean + n * D, var + n * D);
-            add_latent_doubt(work, work->mean + n * fit->dims, cells->y, var + n * D);
-        } else if (first_empty < n) {
+            add_latent_doubt(work, n, cells->y, var + n * D);
+        } else if (first_empty < n && priors_are_alike) {
             memcpy(mean + n * D, mean + first_empty * D, D * sizeof *mean);
             memcpy(var + n * D, var + first_empty * D, D * sizeof *var);
-        } else if (posterior_under_prior(fit, mean + n * D, var + n * D)) {
+        } else if (posterior_under_prior(fit, row_moments_from(work->rows, n), mean + n * D,
+                                         var + n * D)) {
             first_empty = n;
         } else {
             return FAIL(error, "out of memory for the prediction under the prior");
@@ -76,7 +78,7 @@ static bool place_sifted(placement *work, sifting *cells, bool *changed, const p
     at_anchor.freedom = FREEDOM_AT_ANCHOR;
     for (size_t n = 0; n < rows; n++) {
         posterior_scale_row(fit, &cells->usable, n, cells->y);
-        const size_t anchor = placement_nearest(work, cells->y, 1).index[0];
+        const size_t anchor = placement_nearest(work, n, cells->y, 1).index[0];
         sifting_judge(cells, &at_anchor, n, work->anchors.points.at + anchor * Q);
         changed[n] = true;
         if (problem_tick(job, 0))
@@ -101,7 +103,7 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
     TRY(posterior_open(job, parts, stored, &out->memory, &fit, error));
     const matrix anchors =
         mat(bundle_doubles(stored, "posterior/anchors"), anchor_count, fit->dims);
-    placement work = placement_create(fit, anchors, rows.count, &out->memory);
+    placement work = placement_create(job, fit, anchors, &out->memory);
     double *mean = pool_doubles(&out->memory, rows.count, fit->columns),
            *var = pool_doubles(&out->memory, rows.count, fit->columns);
     bool *changed = pool_take(&out->memory, rows.count, sizeof *changed);

@@ -9,10 +9,16 @@ static const size_t START_RANKS[PLACEMENT_STARTS] = {0, 1, 3, 7, 15, 31};
 
 #define TOLERANCE 1e-7 /* nats */
 
-placement placement_create(posterior *fit, matrix anchors, size_t rows, pool *memory) {
-    const size_t Q = fit->dims, D = fit->columns;
+/* An anchor may lie any number of a narrow prior's standard deviations from the row's given value.
+ */
+#define FURTHEST_START 4.0
+
+placement placement_create(const problem *job, posterior *fit, matrix anchors, pool *memory) {
+    const size_t Q = fit->dims, D = fit->columns, rows = problem_data(job)->rows.count;
     placement work = {
         .fit = fit,
+        .rest = pool_doubles(memory, D, 1),
+        .point = pool_doubles(memory, Q, 1),
         .bounds = row_bounds_create(fit, memory),
         .anchors = {anchors, mat(pool_doubles(memory, anchors.rows, D), anchors.rows, D)},
         .plane = pool_doubles(memory, D, 1 + Q),
@@ -23,23 +29,33 @@ placement placement_create(posterior *fit, matrix anchors, size_t rows, pool *me
         .mean = pool_doubles(memory, rows, Q),
         .var = pool_doubles(memory, rows, Q),
         .value = pool_doubles(memory, rows, 1)};
+    work.rows = rows_of_job(job, rows_at(work.mean, Q));
     work.lanes = pool_take(memory, work.bounds.lanes, sizeof *work.lanes);
     for (size_t lane = 0; work.lanes && lane < work.bounds.lanes; lane++)
-        work.lanes[lane] =
-            (placement_lane){.y = pool_doubles(memory, D, 1), .search = bfgs_create(2 * Q, memory)};
+        work.lanes[lane] = (placement_lane){.y = pool_doubles(memory, D, 1),
+                                            .noise_var = pool_doubles(memory, D, 1),
+                                            .search = bfgs_create(2 * Q, memory)};
     return work;
 }
 
 double placement_bytes(size_t lanes, size_t anchors, size_t dims, size_t points, size_t columns) {
     const double M = (double)points, D = (double)columns;
-    return 8 * (D * ((double)(anchors + lanes + 2 * dims) + M) + M * M * (1.5 * (double)lanes + 1));
+    return 8 *
+           (D * ((double)(anchors + 2 * lanes + 2 * dims) + M) + M * M * (1.5 * (double)lanes + 1));
 }
 
-matrix placement_curvature(placement *work, const double *point, const double *y,
+static row_prior prior_of(const placement *work, size_t row, size_t q) {
+    return guide_prior(&work->fit->guided, row_moments_from(work->rows, row).given, q);
+}
+
+matrix placement_curvature(placement *work, size_t row, const double *point, const double *y,
                            const double *var) {
     const size_t Q = work->fit->dims;
     const matrix P = mat(work->precision, Q, Q);
     posterior_tangent(work->fit, work->fit->feature_weights, point, work->plane);
+    for (size_t q = 0; q < work->fit->guided.count; q++)
+        matrix_scale(prior_of(work, row, q).sd,
+                     mat_strided(work->plane + 1 + q, work->fit->columns, 1, 1 + Q));
     size_t observed = 0;
     for (size_t d = 0; d < work->fit->columns; d++)
         if (!isnan(y[d]))
@@ -62,14 +78,20 @@ void placement_prepare(placement *work) {
         work->cap[d] = spread ? square(spread[d]) + 4 * work->fit->noise_var[d] : DBL_MAX;
 }
 
-nearest placement_nearest(const placement *work, const double *y, size_t wanted) {
-    for (size_t d = 0; d < work->fit->columns; d++)
-        work->seen[d] = isnan(y[d]) ? 0 : 1 / work->fit->noise_var[d];
-    return anchors_nearest(&work->anchors, wanted, y, work->seen, work->cap);
+nearest placement_nearest(const placement *work, size_t row, const double *y, size_t wanted) {
+    const row_moments known = row_moments_from(work->rows, row);
+    posterior_known_effect(work->fit, known, work->rest);
+    posterior_row_noise(work->fit, known, work->seen);
+    for (size_t d = 0; d < work->fit->columns; d++) {
+        work->rest[d] = y[d] - work->rest[d];
+        work->seen[d] = isnan(y[d]) ? 0 : 1 / work->seen[d];
+    }
+    return anchors_nearest(&work->anchors, wanted, work->rest, work->seen, work->cap,
+                           &work->fit->guided, known.given);
 }
 
 static void choose_starts(const placement *work, placement_lane *lane) {
-    const nearest found = placement_nearest(work, lane->y, MOST_NEAREST);
+    const nearest found = placement_nearest(work, lane->row, lane->y, MOST_NEAREST);
     for (lane->start_count = 0;
          lane->start_count < PLACEMENT_STARTS && START_RANKS[lane->start_count] < found.count;
          lane->start_count++)
@@ -82,9 +104,14 @@ static void begin_start(placement *work, placement_lane *lane) {
     const size_t Q = work->fit->dims;
     bfgs *search = &lane->search;
     const matrix inverse = mat(search->inverse, 2 * Q, 2 * Q);
-    memcpy(search->trial, work->anchors.points.at + lane->starts[lane->start] * Q,
-           Q * sizeof(double));
-    const matrix L = placement_curvature(work, search->trial, lane->y, work->fit->noise_var);
+    for (size_t q = 0; q < Q; q++) {
+        const row_prior own = prior_of(work, lane->row, q);
+        const double most = q < work->fit->guided.count ? FURTHEST_START : INFINITY,
+                     anchor = work->anchors.points.at[lane->starts[lane->start] * Q + q];
+        search->trial[q] = fmax(-most, fmin(most, (anchor - own.centre) / own.sd));
+        work->point[q] = own.centre + own.sd * search->trial[q];
+    }
+    const matrix L = placement_curvature(work, lane->row, work->point, lane->y, lane->noise_var);
     for (size_t q = 0; q < Q; q++)
         search->trial[Q + q] = -log(vector_dot(L.at + q * Q, L.at + q * Q, q + 1));
     matrix_triangular_invert(L);
@@ -95,19 +122,22 @@ static void begin_start(placement *work, placement_lane *lane) {
 }
 
 static void take_row(placement *work, size_t index, const table *data, size_t row) {
-    const posterior *fit = work->fit;
+    posterior *fit = work->fit;
+    const row_moments known = row_moments_from(work->rows, row);
     placement_lane *lane = &work->lanes[index];
     lane->busy = posterior_scale_row(fit, data, row, lane->y) > 0;
-    for (size_t i = row * fit->dims; i < (row + 1) * fit->dims; i++) {
-        work->mean[i] = 0;
-        work->var[i] = 1;
+    for (size_t q = 0, i = row * fit->dims; q < fit->dims; q++, i++) {
+        work->mean[i] = prior_of(work, row, q).centre;
+        work->var[i] = square(prior_of(work, row, q).sd);
     }
     work->value[row] = lane->busy ? -INFINITY : 0;
     if (!lane->busy)
         return;
     lane->row = row;
     lane->start = 0;
-    row_bounds_set(&work->bounds, index, lane->y);
+    posterior_row_noise(fit, known, lane->noise_var);
+    row_bounds_set(&work->bounds, index, known, lane->y,
+                   posterior_known_effect(fit, known, work->rest), lane->noise_var);
     choose_starts(work, lane);
     begin_start(work, lane);
 }
@@ -116,8 +146,11 @@ static void take_row(placement *work, size_t index, const table *data, size_t ro
 static bool repeats_best(const placement *work, const placement_lane *lane) {
     const size_t Q = work->fit->dims, first = lane->row * Q;
     double distance = 0;
-    for (size_t q = 0; q < Q; q++)
-        distance += square(lane->search.x[q] - work->mean[first + q]) / work->var[first + q];
+    for (size_t q = 0; q < Q; q++) {
+        const row_prior own = prior_of(work, lane->row, q);
+        distance += square(own.centre + own.sd * lane->search.x[q] - work->mean[first + q]) /
+                    work->var[first + q];
+    }
     return distance < 1 && lane->search.value < work->value[lane->row];
 }
 
@@ -132,8 +165,9 @@ static void advance(placement *work, size_t index) {
     if (search->value > work->value[lane->row]) {
         work->value[lane->row] = search->value;
         for (size_t q = 0; q < Q; q++) {
-            work->mean[lane->row * Q + q] = search->x[q];
-            work->var[lane->row * Q + q] = exp(search->x[Q + q]);
+            const row_prior own = prior_of(work, lane->row, q);
+            work->mean[lane->row * Q + q] = own.centre + own.sd * search->x[q];
+            work->var[lane->row * Q + q] = square(own.sd) * exp(search->x[Q + q]);
         }
     }
     lane->busy = ++lane->start < lane->start_count;

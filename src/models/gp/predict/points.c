@@ -50,9 +50,9 @@ status predict_at_points(const problem *job, const recipe *parts, const table *p
                           "this prediction", error));
     TRY(posterior_open(job, parts, stored, &out->memory, &fit, error));
     for (size_t first = 0; first < rows.count; first += ROWS_A_TICK) {
-        posterior_at_points(fit, rows_at(points->values + first * fit->dims, fit->dims),
-                            min_size(ROWS_A_TICK, rows.count - first), mean + first * D,
-                            var + first * D);
+        posterior_at_points(
+            fit, row_moments_from(rows_of_job(job, rows_at(points->values, fit->dims)), first),
+            min_size(ROWS_A_TICK, rows.count - first), mean + first * D, var + first * D);
         problem_tick(job, (double)first / (double)rows.count);
     }
     bundle_put_rows(out, "mean", mean, rows, D);

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "models/gp/assembly.h"
+#include "models/gp/covariance/covariates.h"
 #include "models/gp/pairs.h"
 
 static status read_patterns(const bundle *stored, size_t count, size_t *pattern, failure *error) {
@@ -21,10 +22,18 @@ static status read_patterns(const bundle *stored, size_t count, size_t *pattern,
 /* The covariance alone makes up the vector here. */
 static status open_covariance(const problem *job, const recipe *parts, const bundle *stored,
                               pool *memory, posterior *fit, failure *error) {
-    workshop shop = {job,          stored,       NULL,   fit->dims, fit->points,
-                     &fit->vector, &fit->buffer, memory, NULL};
+    const size_t J = bundle_extent(stored, "params/covariate_var", 0);
+    workshop shop = {.job = job,
+                     .stored = stored,
+                     .dims = fit->dims,
+                     .points = fit->points - J,
+                     .vector = &fit->vector,
+                     .buffer = &fit->buffer,
+                     .memory = memory,
+                     .covariates = J};
     TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &shop.simd, error), error));
-    fit->features = parts->covariance(&shop, NULL, fit->columns, POSTERIOR_LANES);
+    fit->features = covariates_add(
+        &shop, parts->covariance(&shop, NULL, fit->columns, POSTERIOR_LANES), NULL, fit->columns);
     layout_settle(&fit->vector);
     exchange_settle(&fit->buffer, memory);
     double *x = pool_doubles(memory, layout_length(&fit->vector), 1);
@@ -60,12 +69,19 @@ status posterior_open(const problem *job, const recipe *parts, const bundle *sto
                       posterior **opened, failure *error) {
     size_t Q, M;
     TRY(assembly_stored_sizes(stored, &Q, &M, error));
+    M += bundle_extent(stored, "params/covariate_var", 0);
+    if (bundle_extent(stored, "posterior/whitener", 0) != M)
+        return REFUSE(
+            error,
+            "/posterior/whitener should have %zu rows, one for each inducing point and covariate",
+            M);
     const size_t D = bundle_extent(stored, "params/offset", 0);
     posterior *fit = *opened = pool_take(memory, 1, sizeof *fit);
     TRY(comm_check_pool(job->ranks, memory, error));
     *fit = (posterior){.dims = Q,
                        .points = M,
                        .columns = D,
+                       .stored = stored,
                        .signal_var = pool_doubles(memory, D, 1),
                        .noise_var = pool_doubles(memory, D, 1),
                        .offset = bundle_doubles(stored, "params/offset"),
@@ -75,6 +91,7 @@ status posterior_open(const problem *job, const recipe *parts, const bundle *sto
                        .feature_weights = mat(pool_doubles(memory, D, M), D, M),
                        .feature_tangent = pool_doubles(memory, M, 1 + Q)};
     TRY(open_covariance(job, parts, stored, memory, fit, error));
+    TRY(guide_read(stored, Q, &fit->guided, error));
     TRY(law_read(stored, &fit->law, error));
     read_levels(stored, "params/signal_var", "params/column_signal", D, fit->signal_var);
     read_levels(stored, "params/noise_var", "params/column_noise", D, fit->noise_var);
@@ -91,11 +108,37 @@ double posterior_bytes(size_t points, size_t columns, size_t patterns, size_t le
                 (spectra > 0 ? spectra * M * M + D * (M + POSTERIOR_LANES) : 0));
 }
 
-/* From the share of its prior variance that each function has left. */
-static void add_noise(const posterior *fit, size_t count, double *var) {
-    for (size_t n = 0; n < count; n++, var += fit->columns)
-        for (size_t d = 0; d < fit->columns; d++)
-            var[d] = fit->noise_var[d] + fit->signal_var[d] * var[d];
+/* Of row n in a block of features. */
+static double known_squares(const posterior *fit, matrix W, size_t n) {
+    double sum = 0;
+    for (size_t m = W.rows - fit->features->known; m < W.rows; m++)
+        sum += square(W.at[m * W.stride + n]);
+    return sum;
+}
+
+/* var [D] holds what the data have removed of each function's prior variance, over the signal's. */
+static void finish_variances(const posterior *fit, row_moments row, double known, double *var) {
+    const double unseen = covariates_unseen_var(fit->stored, row.covariates);
+    for (size_t d = 0; d < fit->columns; d++)
+        var[d] = fit->noise_var[d] + fit->signal_var[d] * (fmax(0, 1 + known - var[d]) + unseen);
+}
+
+void posterior_row_noise(const posterior *fit, row_moments row, double *noise_var) {
+    const double unseen = covariates_unseen_var(fit->stored, row.covariates);
+    for (size_t d = 0; d < fit->columns; d++)
+        noise_var[d] = fit->noise_var[d] + fit->signal_var[d] * unseen;
+}
+
+double posterior_known_effect(posterior *fit, row_moments row, double *effect) {
+    const size_t J = fit->features->known, first = fit->points - J, D = fit->columns;
+    matrix_zero(mat(effect, 1, D));
+    if (J == 0)
+        return 0;
+    const matrix psi = fit->features->kind->expect(
+        fit->features, row_moved_to(row, bundle_doubles(fit->stored, "params/inducing")), 1);
+    matrix_multiply(1, mat_strided(fit->weights.at + first, D, J, fit->points),
+                    matrix_rows(psi, first, J), 0, mat(effect, D, 1));
+    return known_squares(fit, psi, 0);
 }
 
 void posterior_at_points(posterior *fit, row_moments points, size_t count, double *mean,
@@ -112,13 +155,15 @@ void posterior_at_points(posterior *fit, row_moments points, size_t count, doubl
         if (!var)
             continue;
         shrinkage_at_points(&fit->shrunk, W, var + first * D);
-        add_noise(fit, rows, var + first * D);
+        for (size_t n = 0; n < rows; n++)
+            finish_variances(fit, row_moments_from(points, first + n), known_squares(fit, W, n),
+                             var + (first + n) * D);
     }
 }
 
 /* With V = L^-1 C L^-T the covariance of w, the variance gains a' V a, and w w' becomes w w' + V.
  */
-bool posterior_under_prior(posterior *fit, double *mean, double *var) {
+bool posterior_under_prior(posterior *fit, row_moments row, double *mean, double *var) {
     const size_t M = fit->points, Q = fit->dims, D = fit->columns;
     pool memory = {0};
     double *prior = pool_doubles(&memory, 2, Q), *pairs = pool_doubles(&memory, pair_count(M), 1);
@@ -126,10 +171,13 @@ bool posterior_under_prior(posterior *fit, double *mean, double *var) {
                  spread = mat(pool_doubles(&memory, D, M), D, M);
     const bool possible = !memory.failed;
     if (possible) {
-        for (size_t q = 0; q < Q; q++)
-            prior[Q + q] = 1;
-        const matrix w = fit->features->kind->expect(
-            fit->features, (row_moments){.mean = prior, .var = prior + Q}, 1);
+        for (size_t q = 0; q < Q; q++) {
+            prior[q] = guide_prior(&fit->guided, row.given, q).centre;
+            prior[Q + q] = square(guide_prior(&fit->guided, row.given, q).sd);
+        }
+        row.mean = prior;
+        row.var = prior + Q;
+        const matrix w = fit->features->kind->expect(fit->features, row, 1);
         fit->features->kind->add_pair_sums(fit->features, pairs);
         pairs_unpack(pairs, V);
         matrix_triangular_multiply(FROM_LEFT, fit->whitener, V);
@@ -139,7 +187,7 @@ bool posterior_under_prior(posterior *fit, double *mean, double *var) {
         matrix_multiply(1, fit->weights, V, 0, spread);
         matrix_multiply(1, w, transposed(w), 1, V);
         shrinkage_on_average(&fit->shrunk, V, var);
-        add_noise(fit, 1, var);
+        finish_variances(fit, row, known_squares(fit, w, 0), var);
         for (size_t d = 0; d < D; d++)
             var[d] += fmax(0, vector_dot(spread.at + d * M, fit->weights.at + d * M, M));
     }

@@ -7,7 +7,9 @@
 #include "models/gp/robust/law.h"
 
 typedef struct {
-    size_t dims, points, columns; /* Q, M, D */
+    size_t dims, points, columns; /* Q; M, which here counts the covariates too; D */
+    const bundle *stored;
+    guide guided;
     covariance *features;
     double *signal_var, *noise_var; /* [D] */
     noise_law law;
@@ -36,11 +38,17 @@ double posterior_bytes(size_t points, size_t columns, size_t patterns, size_t le
 void posterior_at_points(posterior *fit, row_moments points, size_t count, double *mean,
                          double *var);
 
-/* mean, var: [D], exactly, for x drawn from the prior N(0, I). False if memory ran out. */
-bool posterior_under_prior(posterior *fit, double *mean, double *var);
+/* mean, var: [D], exactly, for x drawn from the row's prior. False if memory ran out. */
+bool posterior_under_prior(posterior *fit, row_moments row, double *mean, double *var);
 
-/* tangent [columns, 1 + Q]: the mean at one point and its slopes, for the columns whose rows of
- * `feature_weights` are given. */
+/* effect [D]: what the row's covariates add to its means. Gives their features' sum of squares. */
+double posterior_known_effect(posterior *fit, row_moments row, double *effect);
+
+/* noise_var [D]: with the effects of the row's unseen levels, which are like more noise. */
+void posterior_row_noise(const posterior *fit, row_moments row, double *noise_var);
+
+/* tangent [columns, 1 + Q]: the mean at one point, less any covariates' effect, and its slopes, for
+ * the columns whose rows of `feature_weights` are given. */
 void posterior_tangent(posterior *fit, matrix feature_weights, const double *point,
                        double *tangent);
 

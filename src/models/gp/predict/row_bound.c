@@ -21,6 +21,9 @@ row_bounds row_bounds_create(posterior *fit, pool *memory) {
                                .x = pool_doubles(memory, lanes, 2 * Q),
                                .value = pool_doubles(memory, lanes, 1),
                                .gradient = pool_doubles(memory, lanes, 2 * Q),
+                               .priors = pool_take(memory, lanes * Q, sizeof(row_prior)),
+                               .covariates = pool_doubles(memory, lanes, fit->features->known),
+                               .mean = pool_doubles(memory, lanes, Q),
                                .var = pool_doubles(memory, lanes, Q),
                                .ones = pool_doubles(memory, Q, 1),
                                .W = pool_doubles(memory, M, lanes),
@@ -35,22 +38,27 @@ row_bounds row_bounds_create(posterior *fit, pool *memory) {
 }
 
 /* H = sum_d gamma / 2 (I - B^-1) - beta / 2 a a'  and  pull = beta sum_d y a, over observed d. */
-void row_bounds_set(row_bounds *bounds, size_t lane, const double *y) {
+void row_bounds_set(row_bounds *bounds, size_t lane, row_moments row, const double *y,
+                    double known_squares, const double *noise_var) {
     const posterior *fit = bounds->fit;
     const size_t M = fit->points;
     const matrix H = mat(bounds->H + lane * M * M, M, M), slopes = mat(bounds->square, M, M);
     double *pull = memset(bounds->pull + lane * M, 0, M * sizeof *pull), constant = 0, height = 0;
     size_t observed = 0;
+    for (size_t q = 0; q < fit->dims; q++)
+        bounds->priors[lane * fit->dims + q] = guide_prior(&fit->guided, row.given, q);
+    for (size_t j = 0; j < fit->features->known; j++)
+        bounds->covariates[lane * fit->features->known + j] = row.covariates[j];
     for (size_t d = 0; d < fit->columns; d++) {
-        const double beta = 1 / fit->noise_var[d];
+        const double beta = 1 / noise_var[d];
         bounds->half_gamma[d] = isnan(y[d]) ? 0 : fit->signal_var[d] * beta / 2;
         if (isnan(y[d]))
             continue;
         const matrix a = matrix_rows(fit->weights, d, 1);
         matrix_copy_scaled(sqrt(beta), a, mat(bounds->picked + observed++ * M, 1, M));
         vector_add(beta * y[d], a.at, M, pull);
-        constant -= beta * square(y[d]) / 2 + bounds->half_gamma[d];
-        height += log_normal_density(0, 0, fit->noise_var[d]);
+        constant -= beta * square(y[d]) / 2 + bounds->half_gamma[d] * (1 + known_squares);
+        height += log_normal_density(0, 0, noise_var[d]);
     }
     bounds->constant[lane] = constant;
     bounds->cells[lane] = (double)observed;
@@ -70,10 +78,14 @@ static void pass_through_covariance(row_bounds *bounds) {
     covariance *features = fit->features;
     const size_t M = fit->points, Q = fit->dims, lanes = bounds->lanes;
     const matrix W = mat(bounds->W, M, lanes);
-    const matrix psi = features->kind->expect(
-        features,
-        (row_moments){.mean = bounds->x, .var = bounds->var, .mean_stride = 2 * Q, .var_stride = Q},
-        lanes);
+    const matrix psi = features->kind->expect(features,
+                                              (row_moments){.mean = bounds->mean,
+                                                            .var = bounds->var,
+                                                            .mean_stride = Q,
+                                                            .var_stride = Q,
+                                                            .covariates = bounds->covariates,
+                                                            .covariate_stride = features->known},
+                                              lanes);
     memcpy(W.at, psi.at, M * lanes * sizeof(double));
     matrix_triangular_multiply(FROM_LEFT, fit->whitener, W);
     matrix_transpose(W, mat(bounds->w, lanes, M));
@@ -92,8 +104,11 @@ static void pass_through_covariance(row_bounds *bounds) {
 void row_bounds_evaluate(row_bounds *bounds) {
     const size_t M = bounds->fit->points, Q = bounds->fit->dims, lanes = bounds->lanes;
     for (size_t lane = 0; lane < lanes; lane++)
-        for (size_t q = 0; q < Q; q++)
-            bounds->var[lane * Q + q] = exp(bounds->x[lane * 2 * Q + Q + q]);
+        for (size_t q = 0, i = lane * Q; q < Q; q++, i++) {
+            const row_prior own = bounds->priors[i];
+            bounds->mean[i] = own.centre + own.sd * bounds->x[lane * 2 * Q + q];
+            bounds->var[i] = square(own.sd) * exp(bounds->x[lane * 2 * Q + Q + q]);
+        }
     pass_through_covariance(bounds);
     const noise_law *law = &bounds->fit->law;
     for (size_t lane = 0; lane < lanes; lane++) {
@@ -105,9 +120,9 @@ void row_bounds_evaluate(row_bounds *bounds) {
         const double squares = -2 * (bounds->constant[lane] + fitted + bounds->value[lane]),
                      weight = law_weight(law, bounds->cells[lane], squares);
         for (size_t q = 0; q < Q; q++) {
-            const double S = bounds->var[lane * Q + q];
-            const gaussian_slopes slopes =
-                gaussian_less_kl(weight * gradient[q], weight * gradient[Q + q], mean[q], S, 1);
+            const double S = exp(log_var[q]), sd = bounds->priors[lane * Q + q].sd;
+            const gaussian_slopes slopes = gaussian_less_kl(
+                weight * sd * gradient[q], weight * square(sd) * gradient[Q + q], mean[q], S, 1);
             kl += gaussian_kl(1, square(mean[q]) + S, -log_var[q]);
             gradient[q] = slopes.of_mean;
             gradient[Q + q] = slopes.of_log_var;

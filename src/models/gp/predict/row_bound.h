@@ -10,21 +10,26 @@ typedef struct {
     double *constant, *pull, *H; /* [lanes], [lanes, M], [lanes, M, M] */
     double *cells, *height; /* [lanes]: how many are observed; their log density with no residual */
     double *of_pairs;       /* [pairs, lanes]: L^-T H L^-1 */
-    double *x;              /* [lanes, 2Q], set by the caller: mu, then log S */
+    double
+        *x; /* [lanes, 2Q], set by the caller: mu, then log S, both in units of the row's prior */
+    row_prior *priors;        /* [lanes, Q] */
+    double *covariates;       /* [lanes, J] */
     double *value, *gradient; /* [lanes], [lanes, 2Q] */
     /* Scratch. */
-    double *var, *ones;   /* [lanes, Q]: S; [Q] */
-    double *W, *w, *of_w; /* [M, lanes]; [lanes, M] each */
-    double *picked;       /* [D, M]: the observed columns' weights, over their noise's spread */
-    double *half_gamma;   /* [D]: 0 where it is not observed */
-    double *square;       /* [M, M] */
+    double *mean, *var, *ones; /* [lanes, Q] twice, in a file's coordinates; [Q] */
+    double *W, *w, *of_w;      /* [M, lanes]; [lanes, M] each */
+    double *picked;     /* [D, M]: the observed columns' weights, over their noise's spread */
+    double *half_gamma; /* [D]: 0 where it is not observed */
+    double *square;     /* [M, M] */
 } row_bounds;
 
 /* The caller checks the pool. */
 row_bounds row_bounds_create(posterior *fit, pool *memory);
 
-/* y: [D], centred and scaled, with NaN where it is missing. */
-void row_bounds_set(row_bounds *bounds, size_t lane, const double *y);
+/* y: [D], centred and scaled, with NaN where it is missing. `known_squares` and `noise_var` [D] are
+ * as posterior_known_effect and posterior_row_noise give them. */
+void row_bounds_set(row_bounds *bounds, size_t lane, row_moments row, const double *y,
+                    double known_squares, const double *noise_var);
 
 /* Of every lane, at x. */
 void row_bounds_evaluate(row_bounds *bounds);

@@ -62,12 +62,12 @@ status shrinkage_open(matrix inverses, size_t points, const size_t *pattern, con
 }
 
 /* `removed` is [columns, count], or with a stride of 0 one row for all the pattern's columns. */
-static void put_left(const shrinkage *self, const shrunk_pattern *group, matrix removed,
-                     double *left) {
+static void spread_over_columns(const shrinkage *self, const shrunk_pattern *group, matrix removed,
+                                double *by_column) {
     for (size_t n = 0; n < removed.columns; n++)
         for (size_t i = 0; i < group->columns; i++)
-            left[n * self->columns + self->order[group->first + i]] =
-                fmax(0, 1 - removed.at[i * removed.stride + n]);
+            by_column[n * self->columns + self->order[group->first + i]] =
+                removed.at[i * removed.stride + n];
 }
 
 /* From the squares [M, count] of the points' coordinates in U. */
@@ -96,10 +96,10 @@ static matrix removed_at_points(const shrinkage *self, const shrunk_pattern *gro
     return removed;
 }
 
-void shrinkage_at_points(const shrinkage *self, matrix W, double *left) {
+void shrinkage_at_points(const shrinkage *self, matrix W, double *removed) {
     for (const shrunk_pattern *group = self->patterns; group < self->patterns + self->pattern_count;
          group++)
-        put_left(self, group, removed_at_points(self, group, W), left);
+        spread_over_columns(self, group, removed_at_points(self, group, W), removed);
 }
 
 static matrix removed_on_average(const shrinkage *self, const shrunk_pattern *group, matrix V) {
@@ -115,10 +115,10 @@ static matrix removed_on_average(const shrinkage *self, const shrunk_pattern *gr
     return removed_by_spectrum(self, group, mat(self->sums, M, 1));
 }
 
-void shrinkage_on_average(const shrinkage *self, matrix V, double *left) {
+void shrinkage_on_average(const shrinkage *self, matrix V, double *removed) {
     for (const shrunk_pattern *group = self->patterns; group < self->patterns + self->pattern_count;
          group++)
-        put_left(self, group, removed_on_average(self, group, V), left);
+        spread_over_columns(self, group, removed_on_average(self, group, V), removed);
 }
 
 void shrinkage_sum(const shrinkage *self, const double *factor, matrix scratch, matrix H) {

@@ -25,11 +25,11 @@ typedef struct {
 status shrinkage_open(matrix inverses, size_t points, const size_t *pattern, const double *gamma,
                       size_t columns, size_t lanes, pool *memory, shrinkage *out, failure *error);
 
-/* left [count, D] = 1 - w' (I - B_d^-1) w, for each column w of W [M, count]. */
-void shrinkage_at_points(const shrinkage *self, matrix W, double *left);
+/* removed [count, D] = w' (I - B_d^-1) w, for each column w of W [M, count]. */
+void shrinkage_at_points(const shrinkage *self, matrix W, double *removed);
 
-/* left [D] = 1 - tr((I - B_d^-1) V) */
-void shrinkage_on_average(const shrinkage *self, matrix V, double *left);
+/* removed [D] = tr((I - B_d^-1) V) */
+void shrinkage_on_average(const shrinkage *self, matrix V, double *removed);
 
 /* H = sum_d factor_d (I - B_d^-1). `scratch` is [M, M]. */
 void shrinkage_sum(const shrinkage *self, const double *factor, matrix scratch, matrix H);

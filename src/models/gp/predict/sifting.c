@@ -34,7 +34,8 @@ static status find_usable(const problem *job, const bundle *stored, pool *memory
 status sifting_open(const problem *job, const bundle *stored, posterior *fit, size_t free_dims,
                     pool *memory, sifting *out, failure *error) {
     const size_t D = fit->columns, rows = problem_data(job)->rows.count;
-    *out = (sifting){.fit = fit, .y = pool_doubles(memory, D, 1)};
+    *out = (sifting){
+        .fit = fit, .rows = rows_of_job(job, (row_moments){0}), .y = pool_doubles(memory, D, 1)};
     TRY(find_usable(job, stored, memory, &out->usable, error));
     out->right = out->usable;
     if (sifting_is_needed(out)) {
@@ -52,8 +53,9 @@ status sifting_open(const problem *job, const bundle *stored, posterior *fit, si
 bool sifting_judge(sifting *self, const noise_law *law, size_t row, const double *point) {
     const size_t D = self->fit->columns;
     posterior_scale_row(self->fit, &self->usable, row, self->y);
-    posterior_at_points(self->fit, rows_at(point, 0), 1, self->mean, self->var);
-    judge_face(&self->bench, self->fit, point, self->mean, self->var);
+    const row_moments there = row_moved_to(row_moments_from(self->rows, row), point);
+    posterior_at_points(self->fit, there, 1, self->mean, self->var);
+    judge_face(&self->bench, self->fit, there, self->mean, self->var);
     judge_row(&self->bench, law, self->y, point, 1);
     bool changed = false;
     for (size_t d = 0, i = row * D; d < D; d++, i++) {

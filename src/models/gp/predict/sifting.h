@@ -6,8 +6,9 @@
 
 typedef struct {
     posterior *fit;
-    table usable; /* the job's data, without the columns that the fit never saw */
-    table right;  /* the same, with NaN for the cells judged wrong so far */
+    table usable;     /* the job's data, without the columns that the fit never saw */
+    table right;      /* the same, with NaN for the cells judged wrong so far */
+    row_moments rows; /* what is known of them */
     judge bench;
     double *y, *mean, *var; /* [D] of scratch */
 } sifting;

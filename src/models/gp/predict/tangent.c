@@ -7,7 +7,9 @@
 #define LEAST_KEPT 1e-9 /* below this, rounding decides */
 
 tangent tangent_create(size_t columns, size_t dims, pool *memory) {
+    static const guide none;
     return (tangent){.columns = columns,
+                     .law = &none,
                      .dims = dims,
                      .plane = pool_doubles(memory, columns, 1 + dims),
                      .precision = pool_doubles(memory, columns, 1),
@@ -27,7 +29,26 @@ static matrix factor_of(const tangent *line) {
     return mat(line->factor, line->dims, line->dims);
 }
 
-/* P = I + J' diag(precision) J        step = P^-1 (J' diag(precision) (y - mean) - point) */
+double tangent_prior_squares(const tangent *line, const double *point, const double *step) {
+    double squares = 0;
+    for (size_t q = 0; q < line->dims; q++) {
+        const row_prior own = guide_prior(line->law, line->given, q);
+        squares += square((point[q] + (step ? step[q] : 0) - own.centre) / own.sd);
+    }
+    return squares;
+}
+
+/* Sets `factor` to the prior's precision, or with `power` 1 to its root, and `step` to its pull. */
+static void begin_with_prior(tangent *line, const double *point, double power) {
+    matrix_zero(factor_of(line));
+    for (size_t q = 0; q < line->dims; q++) {
+        const row_prior own = guide_prior(line->law, line->given, q);
+        line->factor[q * (line->dims + 1)] = pow(own.sd, -power);
+        line->step[q] = (own.centre - point[q]) / square(own.sd);
+    }
+}
+
+/* P = P0 + J' diag(precision) J        step = P^-1 (J' diag(precision) (y - mean) + pull) */
 void tangent_solve(tangent *line, const double *y, const double *point) {
     const size_t D = line->columns, Q = line->dims;
     const matrix J = slopes_of(line), weighted = mat(line->scratch, D, Q), L = factor_of(line),
@@ -38,21 +59,17 @@ void tangent_solve(tangent *line, const double *y, const double *point) {
         seen[d] = line->precision[d] > 0 ? line->residual[d] : 0;
     }
     matrix_copy_scaled_rows(line->precision, J, weighted);
-    matrix_identity(L);
+    begin_with_prior(line, point, 2);
     matrix_multiply(1, transposed(weighted), J, 1, L);
     if (!matrix_cholesky(L)) {
-        matrix_identity(L);
+        begin_with_prior(line, point, 1);
         matrix_zero(weighted);
     }
-    for (size_t q = 0; q < Q; q++)
-        line->step[q] = -point[q];
     matrix_multiply(1, mat(seen, 1, D), weighted, 1, step);
     matrix_triangular_solve(FROM_RIGHT, transposed(L), step);
     matrix_triangular_solve(FROM_RIGHT, L, step);
     matrix_multiply(-1, step, transposed(J), 1, mat(line->residual, 1, D));
-    line->squares = 0;
-    for (size_t q = 0; q < Q; q++)
-        line->squares += square(point[q] + line->step[q]);
+    line->squares = tangent_prior_squares(line, point, line->step);
     for (size_t d = 0; d < D; d++)
         line->squares +=
             line->precision[d] > 0 ? line->precision[d] * square(line->residual[d]) : 0;

@@ -1,16 +1,18 @@
-/* One row, with the functions replaced by their tangent at a point. Its latent x ~ N(0, I) then has
+/* One row, with the functions replaced by their tangent at a point. Its latent x then has
  * a Gaussian posterior, and a cell can be left out of it by a rank-one update. With no dimensions
  * the row's place is known, and the residuals are plain ones. Local. */
 #pragma once
 
-#include "base/pool.h"
 #include "linalg/matrix.h"
+#include "models/gp/latents/guide.h"
 
 typedef struct {
     size_t columns, dims;
     /* Set by the caller. */
     double *plane;     /* [D, 1 + Q]: each column's mean at the point, and its slopes J */
     double *precision; /* [D]: of each cell; 0 for one that is not to be seen */
+    const guide *law;  /* with the row's `given` values, its prior: N(0, I) until they are set */
+    const double *given;
     /* By tangent_solve. */
     double *step;     /* [Q]: from the point to the posterior's mean */
     double *residual; /* [D]: from there; NaN for a missing cell */
@@ -37,6 +39,9 @@ static inline double tangent_predict(const tangent *line, size_t column) {
     return tangent_mean(line, column) +
            vector_dot(tangent_slopes(line, column), line->step, line->dims);
 }
+
+/* The prior's chi-square at `point` + `step`, or with a null step at the point. */
+double tangent_prior_squares(const tangent *line, const double *point, const double *step);
 
 /* y: [D], with NaN only where the precision is 0. */
 void tangent_solve(tangent *line, const double *y, const double *point);

@@ -75,7 +75,7 @@ status snapshot_put_fit(assembly *gp, const double *x, bundle *out, failure *err
 
 status snapshot_put_posterior(assembly *gp, const double *x, bundle *out, failure *error) {
     const view *only = &gp->views[0];
-    const size_t M = gp->points, D = only->Y.data->columns;
+    const size_t M = only->features->points, D = only->Y.data->columns;
     const bound_posterior found = {.inverse =
                                        pool_doubles(&out->memory, only->Y.pattern_count, M * M),
                                    .weights = pool_doubles(&out->memory, D, M),
@@ -92,6 +92,8 @@ status snapshot_open(const assembly *gp, const bundle *fitted, pool *memory, sna
                                 .var = bundle_doubles(fitted, "params/latent_var"),
                                 .mean_stride = gp->dims,
                                 .var_stride = gp->dims};
-    *out = (snapshot){.rows = gp->space->kind->learnt ? learnt : gp->space->rows, .memory = memory};
+    *out =
+        (snapshot){.rows = rows_of_job(gp->job, gp->space->kind->learnt ? learnt : gp->space->rows),
+                   .memory = memory};
     return posterior_open(gp->job, gp->parts, fitted, memory, &out->functions, error);
 }

@@ -5,6 +5,9 @@
 #include "base/numbers.h"
 #include "config/command_line.h"
 #include "models/gp/checks/doubts.h"
+#include "models/gp/results/baseline.h"
+#include "models/gp/results/covariate_words.h"
+#include "models/gp/results/guide_words.h"
 #include "models/gp/results/leading_words.h"
 #include "models/gp/results/noise_words.h"
 #include "models/gp/results/scaled_latents.h"
@@ -22,28 +25,6 @@
 /* Above this share of the variance, the fit itself takes the data for noise. */
 #define MOSTLY_NOISE 0.9
 
-/* The bound less the likelihood of pure noise. Wrong cells and the rows' weights count alike in
- * both. With `by_column` the noise has a level for each column, none below the fit's own, and else
- * one for all. */
-static double gain_over(const assembly *gp, const posterior *fit, bool by_column,
-                        const bundle *out) {
-    const targets *Y = &gp->views[0].Y;
-    const double pooled =
-        vector_sum(Y->squares, fit->columns) / vector_sum(Y->trusted, fit->columns);
-    double gain = bundle_number(out, "objective") - Y->constant;
-    for (size_t place = 0; place < fit->columns; place++) {
-        const double own = Y->squares[place] / fmax(1, Y->trusted[place]),
-                     level = by_column ? fmax(own, fit->noise_var[Y->order[place]]) : pooled;
-        gain += (Y->trusted[place] * (LOG_TWO_PI + log(level)) + Y->squares[place] / level) / 2;
-    }
-    return gain;
-}
-
-/* Over pure noise of the fit's own kind. */
-static double gain_over_noise(const assembly *gp, const posterior *fit, const bundle *out) {
-    return gain_over(gp, fit, gp->views[0].noise->levels > 1, out);
-}
-
 /* What chance could gain: BIC's price of the signal variance and of each weight in use, and half
  * a nat for each further column with a signal of its own. */
 static double chance_gain(const assembly *gp, size_t used) {
@@ -53,15 +34,15 @@ static double chance_gain(const assembly *gp, size_t used) {
 
 /* Puts `active`, and gives their count. None is in use if together they gain no more than chance
  * and leave nearly all the variance to the noise. */
-static size_t put_active(const assembly *gp, const posterior *fit, const double *measure,
-                         double least, bundle *out) {
+static size_t put_active(const assembly *gp, const posterior *fit, baseline plain,
+                         const double *measure, double least, bundle *out) {
     const size_t Q = gp->dims;
     int64_t *active = pool_take(&out->memory, Q, sizeof *active);
     size_t used = 0;
     for (size_t q = 0; q < Q; q++)
         used += measure[q] > least;
-    if (gain_over_noise(gp, fit, out) <= chance_gain(gp, used) &&
-        noise_share(&gp->views[0], fit) > MOSTLY_NOISE)
+    if (plain.gain <= chance_gain(gp, used) &&
+        noise_share(&gp->views[0], fit) > MOSTLY_NOISE * plain.left)
         used = 0;
     for (size_t q = 0; active && q < Q; q++)
         active[q] = used > 0 && measure[q] > least;
@@ -74,10 +55,9 @@ static const char *use_of(const bundle *out, size_t q) {
 }
 
 /* `thing` is "latent dimension" or "input". */
-static void describe_use(const assembly *gp, const posterior *fit, size_t used, bool is_doubted,
+static void describe_use(const assembly *gp, double gain, size_t used, bool is_doubted,
                          const char *thing, bundle *out) {
     const size_t Q = gp->dims;
-    const double gain = gain_over_noise(gp, fit, out);
     const bool has_wild = (wild_any(problem_wild(gp->job, TABLE_DATA)) && !gp->views[0].Y.mends) ||
                           wild_any(problem_wild(gp->job, TABLE_INPUTS));
     if (used > 0)
@@ -100,7 +80,10 @@ static void describe_use(const assembly *gp, const posterior *fit, size_t used, 
     else
         bundle_add_line(out, "summary/findings",
                         "No structure was found: no %s is in use, and %sthe data look like noise.",
-                        thing, problem_inputs(gp->job) ? "given these inputs " : "");
+                        thing,
+                        problem_inputs(gp->job) ? "given these inputs "
+                        : gp->covariates > 0    ? "given the covariates "
+                                                : "");
 }
 
 /* From 1, or it could only confirm a size that is too high. */
@@ -108,7 +91,8 @@ static void advise_a_sweep(const assembly *gp, size_t used, bundle *out) {
     settings values = *gp->job->settings;
     failure ignored;
     phrase sizes;
-    snprintf(sizes.text, sizeof sizes.text, "1-%zu", used + 1);
+    snprintf(sizes.text, sizeof sizes.text, "%zu-%zu", max_size(1, gp->guided.count),
+             max_size(used, gp->guided.count) + 1);
     const bool can_list =
         settings_set(&values, option_find("latent-dims"), sizes.text, &ignored) == STATUS_OK;
     const command_line sweep = command_line_of("sweep", &values, "-sweep");
@@ -139,15 +123,13 @@ void summary_add_bytes(const assembly *gp, model *out) {
 }
 
 /* After `active` and the summary's table. */
-static status put_latent_results(const problem *job, const snapshot *now, bundle *out,
-                                 failure *error) {
+static status put_latent_results(const problem *job, bundle *out, failure *error) {
     const shard rows = problem_data(job)->rows;
     TRY(scaled_latents_rank(job->ranks, rows, out, error));
     TRY(scaled_latents_put(job->ranks, out, bundle_doubles(out, "params/latent_mean"), rows, out,
                            error));
     if (job->is_only_scored)
         return STATUS_OK;
-    TRY(slopes_put(job, now->functions, now->rows, rows, out, error));
     leading_describe(job, "dimension", &(text_list){0}, out);
     return shown_put(job, out, error);
 }
@@ -164,22 +146,30 @@ static status put_input_results(const problem *job, const snapshot *now, bundle 
 
 status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, failure *error) {
     const posterior *fit = now->functions;
+    baseline plain;
+    TRY(baseline_find(gp, now, &plain, error));
     const size_t Q = gp->dims;
     const double *ard = bundle_doubles(out, "params/ard"),
                  *information = bundle_doubles(out, "information");
-    const size_t used = put_active(gp, fit, information, LEAST_INFORMATION, out);
+    if (!gp->job->is_only_scored || gp->guided.count > 0)
+        TRY(slopes_put(gp->job, now->functions, now->rows, problem_data(gp->job)->rows, out,
+                       error));
+    guides_inform(&gp->guided, fit, out);
+    const size_t used = put_active(gp, fit, plain, information, LEAST_INFORMATION, out);
     TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     bundle_add_line(out, "summary/table", "dimension  ARD weight  nats a row  in use");
     for (size_t q = 0; q < Q; q++)
         bundle_add_line(out, "summary/table", "%9zu  %10.3g  %10.3f  %s", q + 1, ard[q],
                         fmax(0, information[q]), use_of(out, q));
-    TRY(put_latent_results(gp->job, now, out, error));
+    TRY(put_latent_results(gp->job, out, error));
     doubts found;
     TRY(doubts_raise(gp, now, "The size", out, &found, error));
-    describe_use(gp, fit, used, found.any, "latent dimension", out);
+    describe_use(gp, plain.gain, used, found.any, "latent dimension", out);
+    guides_describe(gp, now, out);
+    TRY(covariates_describe(gp, now, out, error));
     noise_describe(gp->job, &gp->views[0], fit, out);
-    const bool only_spreads = used > 0 && gain_over_noise(gp, fit, out) > chance_gain(gp, used) &&
-                              gain_over(gp, fit, true, out) <= chance_gain(gp, used);
+    const bool only_spreads = used > 0 && plain.gain > chance_gain(gp, used) &&
+                              plain.gain_over_spreads <= chance_gain(gp, used);
     if (only_spreads)
         bundle_add_line(
             out, "summary/warnings",
@@ -199,11 +189,13 @@ status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, fai
 
 status summarise_sparse_gp(const assembly *gp, const snapshot *now, bundle *out, failure *error) {
     const posterior *fit = now->functions;
+    baseline plain;
+    TRY(baseline_find(gp, now, &plain, error));
     TRY(sensitivity_put(gp, now, out, error));
     const double *ard = bundle_doubles(out, "params/ard"),
                  *sensitivity = bundle_doubles(out, "sensitivity");
-    const size_t used =
-        put_active(gp, fit, sensitivity, LEAST_SENSITIVITY * noise_share(&gp->views[0], fit), out);
+    const size_t used = put_active(gp, fit, plain, sensitivity,
+                                   LEAST_SENSITIVITY * noise_share(&gp->views[0], fit), out);
     TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     bundle_add_line(out, "summary/table", "%-20s  lengthscale  sensitivity  in use", "input");
     for (size_t q = 0; q < gp->dims; q++) {
@@ -217,7 +209,8 @@ status summarise_sparse_gp(const assembly *gp, const snapshot *now, bundle *out,
     TRY(put_input_results(gp->job, now, out, error));
     doubts found;
     TRY(doubts_raise(gp, now, "The count of inputs in use", out, &found, error));
-    describe_use(gp, fit, used, found.any, "input", out);
+    describe_use(gp, plain.gain, used, found.any, "input", out);
+    TRY(covariates_describe(gp, now, out, error));
     noise_describe(gp->job, &gp->views[0], fit, out);
     noise_advise_on_units(gp->job, &gp->views[0], false, out);
     doubts_advise(gp, found, out);

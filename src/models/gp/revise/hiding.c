@@ -65,12 +65,15 @@ static void take_sample(hiding *self, row_moments rows) {
         posterior_tangent(self->fit, self->feature_weights, self->anchors.points.at + i * Q,
                           self->line.plane);
         const bool is_mine = find_row(self, i, &n);
+        if (is_mine)
+            posterior_known_effect(self->fit, row_moments_from(rows, n), self->effect);
         for (size_t c = 0; c < C; c++) {
             const size_t d = self->witnesses[c];
             self->anchors.decoded.at[i * C + c] = tangent_mean(&self->line, c);
             if (is_mine)
-                self->sample.at[i * C + c] =
-                    targets_wrong(self->Y, n, d) ? NAN : targets_cell(self->Y, n, d);
+                self->sample.at[i * C + c] = targets_wrong(self->Y, n, d)
+                                                 ? NAN
+                                                 : targets_cell(self->Y, n, d) - self->effect[d];
         }
     }
     comm_sum(self->job->ranks, self->sample.at, count * C);
@@ -85,6 +88,8 @@ status hiding_open(const problem *job, const targets *Y, const snapshot *now, hi
     *out = (hiding){.job = job,
                     .Y = Y,
                     .fit = now->functions,
+                    .rows = now->rows,
+                    .effect = pool_doubles(memory, D, 1),
                     .witnesses = pool_take(memory, C, sizeof(size_t)),
                     .sample = mat(pool_doubles(memory, rows, C), rows, C),
                     .feature_weights = mat(pool_doubles(memory, C, M), C, M),
@@ -98,6 +103,7 @@ status hiding_open(const problem *job, const targets *Y, const snapshot *now, hi
                     .errors = pool_doubles(memory, C, 1)};
     candidate *all = pool_take(memory, D, sizeof *all);
     TRY(comm_check_pool(job->ranks, memory, error));
+    out->line.law = &out->fit->guided;
     choose_witnesses(out, all);
     take_sample(out, now->rows);
     return STATUS_OK;
@@ -112,7 +118,7 @@ double hiding_bytes(size_t columns, size_t dims, size_t points) {
 static double move_to(hiding *self, const double *y, const double *point) {
     const tangent *line = &self->line;
     posterior_tangent(self->fit, self->feature_weights, point, line->plane);
-    double squares = vector_dot(point, point, line->dims);
+    double squares = tangent_prior_squares(line, point, NULL);
     for (size_t c = 0; c < line->columns; c++)
         squares +=
             line->precision[c] > 0 ? line->precision[c] * square(y[c] - tangent_mean(line, c)) : 0;
@@ -141,7 +147,8 @@ static bool take_step(hiding *self, const double *y, double *squares) {
 static void place_row(hiding *self, size_t i) {
     const size_t Q = self->line.dims;
     const double *y = self->sample.at + i * self->sample.columns;
-    const nearest found = anchors_nearest(&self->anchors, 2, y, self->line.precision, self->no_cap);
+    const nearest found = anchors_nearest(&self->anchors, 2, y, self->line.precision, self->no_cap,
+                                          self->line.law, self->line.given);
     const size_t start = found.index[found.index[0] == i && found.count > 1];
     memcpy(self->point, self->anchors.points.at + start * Q, Q * sizeof(double));
     double squares = move_to(self, y, self->point);
@@ -154,6 +161,7 @@ static void place_row(hiding *self, size_t i) {
 }
 
 static void add_error(const hiding *self, size_t n, size_t d, double mean, hidden_errors *found) {
+    mean += self->effect[d];
     const double error = targets_cell(self->Y, n, d) - mean;
     if (isnan(error))
         return;
@@ -217,6 +225,8 @@ void hiding_measure(hiding *self, const size_t *group, const size_t *partner,
     for (size_t i = 0, n; i < self->sample.rows; i++) {
         if (!find_row(self, i, &n))
             continue;
+        self->line.given = row_moments_from(self->rows, n).given;
+        posterior_known_effect(self->fit, row_moments_from(self->rows, n), self->effect);
         measure_row(self, i, n, group, found);
         add_others(self, n, found);
         for (size_t c = 0; c < self->sample.columns; c++) {

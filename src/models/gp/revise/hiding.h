@@ -11,12 +11,14 @@ typedef struct {
     const problem *job;
     const targets *Y;
     posterior *fit;
+    row_moments rows;  /* this rank's */
     size_t *witnesses; /* [C], rising */
-    matrix sample;     /* [rows, C], on every rank: their cells, with NaN if missing or wrong */
+    matrix sample;     /* [rows, C], on every rank: their cells less the covariates' effect; NaN if
+                          missing or wrong */
     matrix feature_weights; /* [C, M] */
     anchor_set anchors;     /* the same rows */
     tangent line;
-    double *no_cap, *point, *trial, *mean, *errors; /* scratch */
+    double *no_cap, *point, *trial, *mean, *effect, *errors; /* scratch */
 } hiding;
 
 /* Over the sample's cells, on all ranks. */

@@ -137,7 +137,7 @@ static void hear_row(hearing *it, size_t n, const double *mean, const double *va
     const targets *Y = &it->self->table->Y;
     const row_moments row = row_moments_from(it->now->rows, n);
     targets_load_cells(Y, n, it->y);
-    judge_face(&it->bench, it->now->functions, row.mean, mean, var);
+    judge_face(&it->bench, it->now->functions, row, mean, var);
     it->sums.wrong +=
         (double)judge_row(&it->bench, &it->law, it->y, row.mean, targets_weight(Y, n));
     const double changed_before = it->sums.changed;

@@ -17,11 +17,13 @@ judge judge_create(size_t columns, size_t dims, pool *memory) {
                    .dropped = pool_take(memory, columns, sizeof(size_t))};
 }
 
-void judge_face(judge *self, posterior *fit, const double *point, const double *mean,
+void judge_face(judge *self, posterior *fit, row_moments row, const double *mean,
                 const double *var) {
     const double *width = fit->law.width;
+    self->line.law = &fit->guided;
+    self->line.given = row.given;
     if (self->line.dims > 0)
-        posterior_tangent(fit, fit->feature_weights, point, self->line.plane);
+        posterior_tangent(fit, fit->feature_weights, row.mean, self->line.plane);
     for (size_t d = 0; d < fit->columns; d++) {
         self->line.plane[d * (1 + self->line.dims)] = mean[d];
         self->var[d] =

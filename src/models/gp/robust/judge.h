@@ -29,7 +29,7 @@ typedef struct {
 judge judge_create(size_t columns, size_t dims, pool *memory);
 
 /* Sets the tangent and the variances from the fitted functions, given posterior_at_points there. */
-void judge_face(judge *self, posterior *fit, const double *point, const double *mean,
+void judge_face(judge *self, posterior *fit, row_moments row, const double *mean,
                 const double *var);
 
 /* y: [D], centred and scaled, with NaN where it is missing. `weight` is a guess at the row's. Sets

@@ -7,16 +7,19 @@
 #include "models/gp/revise/rounds.h"
 #include "models/gp/sampling.h"
 #include "models/gp/start/embedding.h"
+#include "models/gp/start/known.h"
 #include "models/gp/start/start.h"
 
 #define TOTAL_ARD 0.3    /* long lengthscales: shorter ones lead to poorer optima */
-#define LEAST_SHARE 1e-4 /* of that, for a dimension that the data do not fill */
+#define GUIDED_ARD 0.2   /* likewise, of a guided dimension whose curve is straight */
+#define LEAST_SHARE 1e-4 /* of the total, for a dimension that the data do not fill */
 #define LEAST_NOISE 0.02 /* of the variance */
 
 /* Probabilistic PCA of the data. */
 typedef struct {
     double eigenvalues[LIMIT_LATENT_DIMS]; /* 0 for a dimension that the data do not fill */
     double kept, noise_var;                /* their sum; the mean of the others */
+    double roughness[LIMIT_LATENT_DIMS];   /* of the guided dimensions */
 } linear_limit;
 
 static double ard_of(const linear_limit *pca, size_t q) {
@@ -37,7 +40,7 @@ static void place_rows(const assembly *gp, const linear_limit *pca, double *x) {
            *log_var = x + layout_offset(vector, "latent_var");
     for (size_t n = 0; n < vector->rows.count; n++) {
         const bool empty = row_is_empty(&gp->views[0].Y, n);
-        for (size_t q = 0, i = n * vector->per_row; q < gp->dims; q++, i++) {
+        for (size_t q = gp->guided.count, i = n * vector->per_row + q; q < gp->dims; q++, i++) {
             const double eigenvalue = pca->eigenvalues[q], noise = pca->noise_var;
             const double score = eigenvalue > 0
                                      ? mean[i]
@@ -46,6 +49,24 @@ static void place_rows(const assembly *gp, const linear_limit *pca, double *x) {
             mean[i] = empty ? 0 : sqrt(ard_of(pca, q)) * score;
             log_var[i] =
                 log(ard_of(pca, q) * (empty ? 1 : noise / (fmax(eigenvalue, noise) + noise)));
+        }
+    }
+}
+
+/* Their means are in place, and of unit variance, so the stretch is their ARD weight's root. With
+ * too long a lengthscale, a cycle in time would go to the free dimensions. */
+static void finish_guided(const assembly *gp, const linear_limit *pca, double *x) {
+    const layout *vector = &gp->vector;
+    const row_moments rows = rows_of_job(gp->job, (row_moments){0});
+    double *log_var = x + layout_offset(vector, "latent_var");
+    for (size_t q = 0; q < gp->guided.count; q++) {
+        const double spread = gp->guided.spread[q],
+                     from_data = pca->eigenvalues[q] / pca->noise_var;
+        x[layout_offset(vector, "ard") + q] = log(GUIDED_ARD * pca->roughness[q]) / 2;
+        for (size_t n = 0; n < vector->rows.count; n++) {
+            const double sd = guide_prior(&gp->guided, row_moments_from(rows, n).given, q).sd;
+            log_var[n * vector->per_row + q] =
+                -log(square(spread / sd) + (row_is_empty(&gp->views[0].Y, n) ? 0 : from_data));
         }
     }
 }
@@ -74,29 +95,60 @@ static void cover_wild_rows(const assembly *gp, const double *mean, double *poin
     }
 }
 
-status start_gplvm(void *self, double *x, failure *error) {
-    assembly *gp = self;
+/* Sets the rows' means to unit-variance scores. The guided dimensions come first, and share the
+ * variance that they explain. */
+static status find_scores(const assembly *gp, matrix means, pool *memory, targets *rest,
+                          linear_limit *pca, failure *error) {
+    const size_t Q = gp->dims, G = gp->guided.count, D = problem_data(gp->job)->columns;
+    TRY(known_take_out(gp, (matrix){0}, memory, rest, error));
+    const double variance = rest->variance;
+    if (G > 0) {
+        const matrix guided = mat_strided(means.at, means.rows, G, means.stride);
+        TRY(known_place_guided(gp, rest, guided, pca->roughness, memory, error));
+        TRY(known_take_out(gp, guided, memory, rest, error));
+    }
+    for (size_t q = 0; q < G; q++)
+        pca->eigenvalues[q] =
+            fmax(variance - rest->variance, LEAST_SHARE * variance) * (double)D / (double)G;
+    if (Q > G)
+        TRY(embedding_find(gp->job, rest, min_size(Q - G, D), means.at + G, means.stride,
+                           pca->eigenvalues + G, error));
+    pca->kept = fmax(vector_sum(pca->eigenvalues, Q), LEAST_SHARE * variance);
+    const double discarded = D > Q ? (variance * (double)D - pca->kept) / (double)(D - Q) : 0;
+    pca->noise_var = fmax(discarded, LEAST_NOISE * variance);
+    return STATUS_OK;
+}
+
+static status start(assembly *gp, double *x, pool *memory, failure *error) {
     const view *only = &gp->views[0];
     TRY(rounds_start(gp, error));
-    const targets scaled = view_for_start(only), *Y = &scaled;
-    const size_t Q = gp->dims, D = Y->data->columns, stride = gp->vector.per_row;
+    const size_t Q = gp->dims, stride = gp->vector.per_row;
     double *mean = x + layout_offset(&gp->vector, "latent_mean"),
            *points = x + layout_offset(&gp->vector, "inducing");
     linear_limit pca = {0};
-    TRY(embedding_find(gp->job, Y, min_size(Q, D), mean, stride, pca.eigenvalues, error));
-    pca.kept = vector_sum(pca.eigenvalues, Q);
-    const double discarded = D > Q ? (Y->variance * (double)D - pca.kept) / (double)(D - Q) : 0;
-    pca.noise_var = fmax(discarded, LEAST_NOISE * Y->variance);
+    targets rest;
+    TRY(find_scores(gp, mat_strided(mean, gp->vector.rows.count, Q, stride), memory, &rest, &pca,
+                    error));
+    const double signal_var = pca.kept / (TOTAL_ARD * (double)rest.data->columns);
     place_rows(gp, &pca, x);
-    only->noise->kind->start_at(only->noise, pca.kept / (TOTAL_ARD * (double)D), pca.noise_var, x);
+    finish_guided(gp, &pca, x);
+    only->noise->kind->start_at(only->noise, signal_var, pca.noise_var, x);
+    known_start_variances(gp, &rest, signal_var, x);
     sampling_take_rows(gp->job, mean, stride, Q, gp->points, points);
     cover_wild_rows(gp, mean, points);
     for (size_t q = 0; q < Q; q++)
-        start_part_points(gp, q, sqrt(ard_of(&pca, q)), x);
+        start_part_points(gp, q, q < gp->guided.count ? 1 : sqrt(ard_of(&pca, q)), x);
     *gp->unfolding = 1;
     return start_settle_jitter(gp, x, error);
 }
 
+status start_gplvm(void *self, double *x, failure *error) {
+    pool memory = {0};
+    const status result = start(self, x, &memory, error);
+    pool_free(&memory);
+    return result;
+}
+
 double start_gplvm_bytes(const assembly *gp) {
-    return embedding_bytes(gp->views[0].Y.data, gp->dims);
+    return embedding_bytes(gp->views[0].Y.data, gp->dims) + known_bytes(gp);
 }

@@ -2,15 +2,28 @@
  * and a wiggly signal would pass for noise. */
 #include "models/gp/revise/rounds.h"
 #include "models/gp/sampling.h"
+#include "models/gp/start/known.h"
 #include "models/gp/start/start.h"
 
 #define SPREADS_ACROSS 6 /* the inputs' range, in their standard deviations */
 #define FIRST_NOISE 0.1  /* of the data's variance */
 
+static status start_variances(const assembly *gp, double *x, failure *error) {
+    noise *levels = gp->views[0].noise;
+    pool memory = {0};
+    targets rest;
+    const status result = known_take_out(gp, (matrix){0}, &memory, &rest, error);
+    if (result == STATUS_OK) {
+        levels->kind->start_at(levels, rest.variance, FIRST_NOISE * rest.variance, x);
+        known_start_variances(gp, &rest, rest.variance, x);
+    }
+    pool_free(&memory);
+    return result;
+}
+
 status start_sparse_gp(void *self, double *x, failure *error) {
     assembly *gp = self;
     const latents *space = gp->space;
-    const view *only = &gp->views[0];
     const size_t Q = gp->dims, M = gp->points;
     double *points = x + layout_offset(&gp->vector, "inducing"),
            *log_stretch = x + layout_offset(&gp->vector, "ard");
@@ -31,7 +44,6 @@ status start_sparse_gp(void *self, double *x, failure *error) {
         }
     }
     TRY(rounds_start(gp, error));
-    const double variance = view_for_start(only).variance;
-    only->noise->kind->start_at(only->noise, variance, FIRST_NOISE * variance, x);
+    TRY(start_variances(gp, x, error));
     return start_settle_jitter(gp, x, error);
 }

@@ -1,0 +1,34 @@
+/* What --prior-mean says of the first G latent dimensions, in its own units (docs/known.md). A row
+ * lies within about `sd` of its given value. One with none is like any of the others: within
+ * `spread` of their `centre`. */
+#pragma once
+
+#include <math.h>
+
+#include "models/model.h"
+
+typedef struct {
+    size_t count;                       /* G, which may be 0 */
+    const double *sd, *centre, *spread; /* [G] */
+} guide;
+
+typedef struct {
+    double centre, sd;
+} row_prior;
+
+/* In any dimension, in a file's coordinates. `given` is the row's [G] values, or null. Local. */
+static inline row_prior guide_prior(const guide *law, const double *given, size_t q) {
+    if (q >= law->count)
+        return (row_prior){0, 1};
+    return given && !isnan(given[q]) ? (row_prior){given[q], law->sd[q]}
+                                     : (row_prior){law->centre[q], law->spread[q]};
+}
+
+/* From the job's table, with the `stored` prior_sd if there is a file, and else --prior-sd.
+ * Collective. */
+status guide_measure(const problem *job, const bundle *stored, size_t dims, pool *memory,
+                     guide *out, failure *error);
+
+/* Both are local. The second borrows the arrays. */
+void guide_put(const guide *law, bundle *out);
+status guide_read(const bundle *stored, size_t dims, guide *out, failure *error);

@@ -1,0 +1,54 @@
+#include "models/gp/results/baseline.h"
+
+#include "base/numbers.h"
+#include "models/gp/regression.h"
+
+/* The covariates alone, under the priors that the fit found for them. */
+static status fit_covariates(const assembly *gp, const snapshot *now, regression *found,
+                             failure *error) {
+    const posterior *fit = now->functions;
+    const size_t J = gp->covariates, rows = problem_data(gp->job)->rows.count;
+    const double *var = bundle_doubles(fit->stored, "params/covariate_var"),
+                 *offset = gp->views[0].covariates.offset;
+    double *features = pool_doubles(now->memory, rows, J),
+           *gamma = pool_doubles(now->memory, fit->columns, 1);
+    TRY(comm_check_pool(gp->job->ranks, now->memory, error));
+    for (size_t i = 0; i < rows * J; i++)
+        features[i] = (now->rows.covariates[i] - offset[i % J]) * sqrt(var[i % J]);
+    for (size_t d = 0; d < fit->columns; d++)
+        gamma[d] = fit->signal_var[d] / fit->noise_var[d];
+    return regression_fit(gp->job, &gp->views[0].Y, mat(features, rows, J), gamma, now->memory,
+                          found, error);
+}
+
+/* Less the log likelihood of noise with those squares [D, by place]. */
+static double cost_of_noise(const targets *Y, const posterior *fit, const double *squares,
+                            bool by_column) {
+    const double pooled = vector_sum(squares, fit->columns) / vector_sum(Y->trusted, fit->columns);
+    double cost = 0;
+    for (size_t place = 0; place < fit->columns; place++) {
+        const double own = squares[place] / fmax(1, Y->trusted[place]),
+                     level = by_column ? fmax(own, fit->noise_var[Y->order[place]]) : pooled;
+        cost += (Y->trusted[place] * (LOG_TWO_PI + log(level)) + squares[place] / level) / 2;
+    }
+    return cost;
+}
+
+status baseline_find(const assembly *gp, const snapshot *now, baseline *out, failure *error) {
+    const posterior *fit = now->functions;
+    const targets *Y = &gp->views[0].Y;
+    const bool by_column = gp->views[0].noise->levels > 1;
+    regression found;
+    TRY(fit_covariates(gp, now, &found, error));
+    double *squares = found.explained, left = 0, whole = 0;
+    for (size_t place = 0; place < fit->columns; place++) {
+        const double all = Y->squares[place], weight = by_column && all > 0 ? 1 / all : 1;
+        squares[place] = fmax(NOISE_FLOOR * all, all - found.explained[place]);
+        left += weight * squares[place];
+        whole += weight * all;
+    }
+    const double bound = bundle_number(fit->stored, "objective") - Y->constant + found.log_det;
+    *out = (baseline){bound + cost_of_noise(Y, fit, squares, by_column),
+                      bound + cost_of_noise(Y, fit, squares, true), left / whole};
+    return STATUS_OK;
+}

@@ -1,0 +1,14 @@
+/* The fit against a model with no latents or inputs: the covariates, if any, and noise. */
+#pragma once
+
+#include "models/gp/assembly.h"
+
+/* Wrong cells and the rows' weights count alike in the bound and in that model's likelihood. */
+typedef struct {
+    double gain;              /* nats, over noise of the fit's own kind */
+    double gain_over_spreads; /* over noise with a level for each column, none below the fit's */
+    double left;              /* the share of the variance that the covariates alone leave */
+} baseline;
+
+/* Collective. */
+status baseline_find(const assembly *gp, const snapshot *now, baseline *out, failure *error);

@@ -1,0 +1,78 @@
+#include "models/levels.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/numbers.h"
+
+enum { NUMBER_BYTES = 32 };
+
+level_set levels_create(const table *rows, bool is_label, size_t index, size_t width,
+                        pool *memory) {
+    width = max_size(width, is_label ? rows->labels.width : NUMBER_BYTES);
+    return (level_set){rows, is_label, index,
+                       .found = {pool_take(memory, LIMIT_COVARIATES + 2, width), 0, width}};
+}
+
+static double number_in(const level_set *set, size_t row) {
+    return set->rows->values[row * set->rows->columns + set->index];
+}
+
+const char *levels_text(const level_set *set, size_t row, phrase *spare) {
+    if (set->is_label)
+        return text_at(&set->rows->labels, row * set->rows->label_names.count + set->index);
+    if (isnan(number_in(set, row)))
+        return "";
+    snprintf(spare->text, sizeof spare->text, "%.17g", number_in(set, row) + 0.0);
+    return spare->text;
+}
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+static bool spells(const char *text, double number) {
+    char *end;
+    return strtod(text, &end) == number && end != text && *end == '\0';
+}
+
+/* A file whose levels happen to be all numbers is read as numbers, and "01" must still match. */
+size_t levels_find(const level_set *set, size_t row) {
+    const text_list *found = &set->found;
+    phrase spare;
+    const char *same =
+        bsearch(levels_text(set, row, &spare), found->cells, found->count, found->width, by_text);
+    if (same)
+        return (size_t)(same - found->cells) / found->width;
+    size_t place = set->is_label ? found->count : 0;
+    while (place < found->count && !spells(text_at(found, place), number_in(set, row)))
+        place++;
+    return place;
+}
+
+void levels_add(level_set *set, const char *level) {
+    text_list *found = &set->found;
+    size_t place = found->count++;
+    for (; place > 0 && strcmp(text_at(found, place - 1), level) > 0; place--)
+        memcpy(text_at(found, place), text_at(found, place - 1), found->width);
+    snprintf(text_at(found, place), found->width, "%s", level);
+}
+
+void levels_gather(const comm *ranks, level_set *set, size_t most) {
+    const size_t rows = set->rows->rows.count;
+    char *next = text_at(&set->found, LIMIT_COVARIATES + 1);
+    for (size_t n = 0; set->found.count <= most;) {
+        while (n < rows && levels_find(set, n) < set->found.count)
+            n++;
+        const uint64_t owner = comm_least(ranks, n < rows ? (uint64_t)ranks->rank : UINT64_MAX);
+        if (owner == UINT64_MAX)
+            return;
+        phrase spare;
+        if (owner == (uint64_t)ranks->rank)
+            snprintf(next, set->found.width, "%s", levels_text(set, n, &spare));
+        comm_broadcast_from(ranks, (int)owner, next, set->found.width);
+        levels_add(set, next);
+    }
+}

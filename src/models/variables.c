@@ -1,0 +1,286 @@
+#include "models/variables.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/numbers.h"
+#include "models/levels.h"
+
+/* Whole numbers look like codes if they take from 3 to so many values. With 2 it makes no odds. */
+enum { MOST_CODES = 12 };
+
+/* Text is an identifier if it has over so many levels, and under two rows a level. */
+enum { FEW_LEVELS = 10 };
+
+typedef struct {
+    phrase spare;
+    const char *name;
+    level_set levels;
+    bool has_levels; /* else it is a number */
+} variable;
+
+typedef struct {
+    const comm *ranks;
+    table *rows;
+    const logger *log;
+    variable *of; /* the numbers, then the labels */
+    size_t count;
+    pool scratch;
+} expansion;
+
+static phrase quoted(const char *text) {
+    return text_name_or_number(&(text_list){(char *)text, 1, 1}, 0);
+}
+
+static status list_variables(expansion *it, failure *error) {
+    const table *rows = it->rows;
+    it->count = rows->columns + rows->label_names.count;
+    if (it->count > LIMIT_COVARIATES)
+        return REFUSE(error, "%s has %zu columns; the limit for covariates is %d", rows->source,
+                      it->count, LIMIT_COVARIATES);
+    it->of = pool_take(&it->scratch, it->count, sizeof *it->of);
+    TRY(comm_check_pool(it->ranks, &it->scratch, error));
+    for (size_t v = 0; v < it->count; v++) {
+        variable *one = &it->of[v];
+        const bool is_label = v >= rows->columns;
+        const text_list *names = is_label ? &rows->label_names : &rows->column_names;
+        one->levels = (level_set){rows, is_label, .index = is_label ? v - rows->columns : v};
+        one->spare = text_name_or_number(&(text_list){0}, v);
+        one->name = names->width ? text_at(names, one->levels.index) : one->spare.text;
+    }
+    return STATUS_OK;
+}
+
+static status make_room(expansion *it, variable *one, size_t width, failure *error) {
+    one->levels =
+        levels_create(it->rows, one->levels.is_label, one->levels.index, width, &it->scratch);
+    return comm_check_pool(it->ranks, &it->scratch, error);
+}
+
+static size_t columns_of(const variable *one) {
+    return one->has_levels ? one->levels.found.count : 1;
+}
+
+static void name_columns(const expansion *it, const text_list *names) {
+    size_t j = 0;
+    for (const variable *one = it->of; one < it->of + it->count; one++)
+        for (size_t k = 0; k < columns_of(one); k++)
+            snprintf(text_at(names, j++), names->width, "%s%s%s", one->name,
+                     one->has_levels ? "=" : "",
+                     one->has_levels ? text_at(&one->levels.found, k) : "");
+}
+
+static void fill_row(const expansion *it, size_t n, double *cells) {
+    for (const variable *one = it->of; one < it->of + it->count; cells += columns_of(one++)) {
+        const size_t level = one->has_levels ? levels_find(&one->levels, n) : 0;
+        if (level < columns_of(one))
+            cells[level] =
+                one->has_levels ? 1 : it->rows->values[n * it->rows->columns + one->levels.index];
+    }
+}
+
+/* A table of plain numbers stays as it is, with or without names. */
+static status replace_columns(const expansion *it, failure *error) {
+    table *rows = it->rows;
+    size_t J = 0, width = 0;
+    bool has_levels = false;
+    for (const variable *one = it->of; one < it->of + it->count; one++) {
+        J += columns_of(one);
+        width = max_size(width, strlen(one->name) + one->levels.found.width + 2);
+        has_levels |= one->has_levels;
+    }
+    if (J > LIMIT_COVARIATES)
+        return REFUSE(error, "%s has %zu numbers and levels together; the limit is %d",
+                      rows->source, J, LIMIT_COVARIATES);
+    if (!has_levels)
+        return STATUS_OK;
+    const text_list names = {pool_take(&rows->memory, J, width), J, width};
+    double *values = pool_doubles(&rows->memory, rows->rows.count, J);
+    TRY(comm_check_memory(it->ranks, rows->memory.bytes, rows->source, error));
+    TRY(comm_check_pool(it->ranks, &rows->memory, error));
+    name_columns(it, &names);
+    for (size_t n = 0; n < rows->rows.count; n++)
+        fill_row(it, n, values + n * J);
+    rows->values = values;
+    rows->columns = J;
+    rows->column_names = names;
+    return table_inspect(it->ranks, rows, error);
+}
+
+static status mark_codes(const expansion *it, const char *codes, failure *error) {
+    while (*codes) {
+        char name[LIMIT_NAME_BYTES + 1];
+        codes += strspn(codes, " ");
+        const size_t length = strcspn(codes, ",");
+        snprintf(name, sizeof name, "%.*s", (int)length, codes);
+        codes += length + (codes[length] == ',');
+        suggestion best = {.typed = name};
+        variable *one = it->of;
+        for (; one < it->of + it->count && strcmp(one->name, name) != 0; one++)
+            suggestion_offer(&best, one->name);
+        if (one == it->of + it->count)
+            return REFUSE(error, "--codes names %s, which is no column of %s%s%s",
+                          quoted(name).text, it->rows->source,
+                          best.nearest ? "; the nearest is " : "",
+                          best.nearest ? quoted(best.nearest).text : "");
+        one->has_levels = true;
+    }
+    return STATUS_OK;
+}
+
+static status refuse_first_gap(const expansion *it, const variable *one, failure *error) {
+    phrase spare;
+    for (size_t n = 0; n < it->rows->rows.count; n++)
+        if (!*levels_text(&one->levels, n, &spare)) {
+            failure_describe(error, "%s: the covariate %s is missing in row %s", it->rows->source,
+                             quoted(one->name).text, table_row_name(it->rows, n).text);
+            failure_hint(error, "fill it in, with a level such as 'unknown' if it is text");
+            return STATUS_BAD_INPUT;
+        }
+    return STATUS_OK;
+}
+
+static status find_levels(const expansion *it, variable *one, failure *error) {
+    const size_t most = min_size(LIMIT_COVARIATES, max_size(FEW_LEVELS, it->rows->rows.total / 2));
+    levels_gather(it->ranks, &one->levels, most);
+    if (one->levels.found.count <= most)
+        return STATUS_OK;
+    failure_describe(error, "%s: the covariate %s has over %zu levels in %" PRIu64 " rows",
+                     it->rows->source, quoted(one->name).text, most, it->rows->rows.total);
+    failure_hint(error, "a level is a group of rows, such as a batch; name only such columns, as "
+                        "in FILE:batch,depth");
+    return STATUS_BAD_INPUT;
+}
+
+static bool looks_like_codes(const text_list *values) {
+    for (size_t k = 0; k < values->count; k++)
+        if (text_at(values, k)[strspn(text_at(values, k), "0123456789")])
+            return false;
+    return values->count > 2 && values->count <= MOST_CODES;
+}
+
+static status examine(expansion *it, variable *one, failure *error) {
+    const text_list *found = &one->levels.found;
+    one->has_levels |= one->levels.is_label;
+    TRY(make_room(it, one, 0, error));
+    if (one->has_levels || it->rows->missing > 0)
+        TRY(comm_agree(it->ranks, refuse_first_gap(it, one, error), error));
+    if (one->has_levels)
+        TRY(find_levels(it, one, error));
+    else
+        levels_gather(it->ranks, &one->levels, MOST_CODES);
+    if (found->count == 1)
+        log_warning(it->log, "%s: the covariate %s is the same in every row, and has no effect",
+                    it->rows->source, quoted(one->name).text);
+    else if (one->has_levels)
+        log_note(it->log, "%s: the covariate %s has %zu levels", it->rows->source,
+                 quoted(one->name).text, found->count);
+    else if (looks_like_codes(found) && it->rows->rows.total >= 2 * found->count)
+        log_warning(it->log,
+                    "%s: the covariate %s takes only %zu whole values, and is fitted as a straight "
+                    "line. If they stand for groups, add --codes %s",
+                    it->rows->source, quoted(one->name).text, found->count,
+                    text_quote(one->name).text);
+    return STATUS_OK;
+}
+
+static status describe(const expansion *it, const variable_list **found, failure *error) {
+    pool *memory = &it->rows->memory;
+    const size_t J = it->rows->columns, width = it->rows->column_names.width;
+    variable_list *list = pool_take(memory, 1, sizeof *list);
+    const variable_list made = {it->count,
+                                {pool_take(memory, it->count, width), it->count, width},
+                                pool_doubles(memory, J, 1),
+                                pool_doubles(memory, J, 1)};
+    TRY(comm_check_pool(it->ranks, memory, error));
+    for (size_t v = 0, j = 0; v < it->count; v++) {
+        snprintf(text_at(&made.names, v), width, "%s", it->of[v].name);
+        for (size_t k = 0; k < columns_of(&it->of[v]); k++, j++) {
+            made.variable[j] = (double)v;
+            made.is_level[j] = it->of[v].has_levels;
+        }
+    }
+    *list = made;
+    *found = list;
+    return STATUS_OK;
+}
+
+static status expand(expansion *it, const char *codes, const variable_list **found,
+                     failure *error) {
+    TRY(list_variables(it, error));
+    TRY(mark_codes(it, codes, error));
+    for (size_t v = 0; v < it->count; v++)
+        TRY(examine(it, &it->of[v], error));
+    TRY(replace_columns(it, error));
+    return describe(it, found, error);
+}
+
+status variables_expand(const comm *ranks, table *rows, const char *codes, const logger *log,
+                        const variable_list **found, failure *error) {
+    expansion it = {ranks, rows, .log = log};
+    const status result = expand(&it, codes, found, error);
+    pool_free(&it.scratch);
+    return result;
+}
+
+static void take_models_levels(variable *one, const text_list *names) {
+    const size_t length = strlen(one->name);
+    for (size_t j = 0; j < min_size(names->count, LIMIT_COVARIATES); j++) {
+        const char *name = text_at(names, j);
+        if (strncmp(name, one->name, length) == 0 && name[length] == '=')
+            levels_add(&one->levels, name + length + 1);
+    }
+    one->has_levels = one->levels.found.count > 0;
+}
+
+static void tell_of_new_levels(const expansion *it, const variable *one) {
+    uint64_t count = 0;
+    phrase first = {{0}}, spare;
+    for (size_t n = 0; n < it->rows->rows.count; n++)
+        if (levels_find(&one->levels, n) == one->levels.found.count && count++ == 0)
+            first = quoted(levels_text(&one->levels, n, &spare));
+    const uint64_t owner = comm_least(it->ranks, count ? (uint64_t)it->ranks->rank : UINT64_MAX);
+    if (owner == UINT64_MAX)
+        return;
+    comm_broadcast_from(it->ranks, (int)owner, &first, sizeof first);
+    comm_sum_integers(it->ranks, &count, 1);
+    log_warning(it->log,
+                "%s: %" PRIu64 " row%s a level of %s that the fit has not seen (%s first). Its "
+                "effect gets its prior: it is not taken out, and the intervals allow for it",
+                it->rows->source, count, count == 1 ? " has" : "s have", quoted(one->name).text,
+                first.text);
+}
+
+static status expand_as(expansion *it, const text_list *names, failure *error) {
+    TRY(list_variables(it, error));
+    for (variable *one = it->of; one < it->of + it->count; one++) {
+        TRY(make_room(it, one, names->width, error));
+        take_models_levels(one, names);
+        if (one->has_levels)
+            tell_of_new_levels(it, one);
+        else if (one->levels.is_label)
+            return REFUSE(error, "%s: %s is text, but the model has no such covariate with levels",
+                          it->rows->source, quoted(one->name).text);
+    }
+    return replace_columns(it, error);
+}
+
+status variables_expand_as(const comm *ranks, table *rows, text_list model_names, const logger *log,
+                           failure *error) {
+    expansion it = {ranks, rows, .log = log};
+    const status result = expand_as(&it, &model_names, error);
+    pool_free(&it.scratch);
+    return result;
+}
+
+void variables_put(const variable_list *list, size_t columns, bundle *out) {
+    text_list names = list->names;
+    names.cells = pool_take(&out->memory, names.count, names.width);
+    if (names.cells)
+        memcpy(names.cells, list->names.cells, names.count * names.width);
+    bundle_put_names(out, "names/covariate_groups", names);
+    bundle_put_copy(out, "covariates/group", list->variable, columns);
+    bundle_put_copy(out, "covariates/is_level", list->is_level, columns);
+}
