@@ -76,17 +76,26 @@ static status borrow(const comm *ranks, const ardent_table *given, table_role ro
 static status borrow_tables(request *call, const model_kind *kind, dataset_use use,
                             failure *error) {
     const comm *ranks = call->job.ranks;
-    const bool given[TABLE_ROLES] = {[TABLE_DATA] = call->data, [TABLE_INPUTS] = call->inputs};
+    const ardent_table *tables[TABLE_ROLES] = {
+        [TABLE_DATA] = call->data, [TABLE_INPUTS] = call->inputs};
+    bool given[TABLE_ROLES];
     call->job.tables = &call->tables;
-    TRY(borrow(ranks, call->data, TABLE_DATA, &call->tables, error));
-    TRY(borrow(ranks, call->inputs, TABLE_INPUTS, &call->tables, error));
+    for (table_role role = 0; role < TABLE_ROLES; role++) {
+        if (call->context->tables[role].is_set)
+            tables[role] = &call->context->tables[role].rows;
+        given[role] = tables[role];
+        TRY(borrow(ranks, tables[role], role, &call->tables, error));
+    }
     TRY(dataset_check_roles(kind, use, given, error));
-    const bool paired = !call->data || !call->inputs || call->data->rows == call->inputs->rows;
-    return comm_agree(ranks,
-                      paired ? STATUS_OK
-                             : REFUSE(error, "rank %d has %zu rows of data but %zu of inputs",
-                                      ranks->rank, call->data->rows, call->inputs->rows),
-                      error);
+    const table *first = &call->tables.of[0].rows;
+    status result = STATUS_OK;
+    for (size_t i = 1; i < call->tables.count && result == STATUS_OK; i++) {
+        const table *other = &call->tables.of[i].rows;
+        if (other->rows.count != first->rows.count)
+            result = REFUSE(error, "rank %d has %zu rows of %s but %zu of %s", ranks->rank,
+                            first->rows.count, first->source, other->rows.count, other->source);
+    }
+    return comm_agree(ranks, result, error);
 }
 
 static status fit(request *call, ardent_result *out, failure *error) {

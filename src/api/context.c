@@ -54,7 +54,10 @@ static status set_option(settings *values, const char *name, const char *value, 
         return REFUSE(error, "ardent_set needs both an option and a value");
     for (size_t i = 0; i < COUNT_OF(of_sources); i++)
         if (strcmp(name, of_sources[i]) == 0)
-            return REFUSE(error, "--%s is about files; ardent_fit takes the rows themselves", name);
+            return REFUSE(
+                error,
+                "--%s is about files; ardent_fit and ardent_set_table take the rows themselves",
+                name);
     TRY(option_lookup(name, COMMAND_FIT, &entry, error));
     settings changed = *values;
     const model_kind *kind;
@@ -70,6 +73,20 @@ ardent_status ardent_set(ardent_context *context, const char *option, const char
     const status result = set_option(&context->values, option, value, &context->error);
     uselocale(callers);
     return (ardent_status)result;
+}
+
+ardent_status ardent_set_table(ardent_context *context, const char *option,
+                               const ardent_table *table) {
+    for (table_role role = 0; option && role < TABLE_ROLES; role++)
+        if (strcmp(option, ROLES[role].option) == 0 &&
+            option_find(option)->role == ROLE_ADDS_TABLE) {
+            context->tables[role].is_set = table;
+            context->tables[role].rows = table ? *table : (ardent_table){0};
+            return (ardent_status)settings_set(&context->values, option_find(option),
+                                               table ? "(in memory)" : "", &context->error);
+        }
+    return (ardent_status)REFUSE(&context->error,
+                                 "ardent_set_table takes covariates or prior-mean");
 }
 
 void ardent_on_progress(ardent_context *context, ardent_progress callback, void *user) {

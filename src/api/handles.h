@@ -9,6 +9,10 @@
 struct ardent_context {
     comm ranks;
     settings values;
+    struct {
+        bool is_set;
+        ardent_table rows;
+    } tables[TABLE_ROLES]; /* from ardent_set_table */
     ardent_progress callback;
     void *user;
     locale_t plain; /* numbers are read and written with a point, whatever the caller's locale */

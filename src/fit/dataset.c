@@ -52,15 +52,21 @@ status dataset_read_for_model(const model_kind *kind, dataset_use use, const bun
     return read_tables(kind, use, fitted, job, tables, error);
 }
 
-status dataset_screen(const model_kind *kind, const problem *job, dataset *tables, failure *error) {
-    const bool standardizes =
-        job->settings->standardize && option_serves_model(option_find("standardize"), kind->name);
-    wild_cells *found = pool_take(&tables->memory, tables->count, sizeof *found);
-    TRY(comm_check_pool(job->ranks, &tables->memory, error));
-    for (job_table *one = tables->of; one < tables->of + tables->count; one++, found++) {
+status dataset_expand(const problem *job, dataset *tables, failure *error) {
+    for (job_table *one = tables->of; one < tables->of + tables->count; one++)
         if (one->role == TABLE_COVARIATES)
             TRY(variables_expand(job->ranks, &one->rows, job->settings->codes, job->log,
                                  &one->variables, error));
+    return STATUS_OK;
+}
+
+status dataset_screen(const model_kind *kind, const problem *job, dataset *tables, failure *error) {
+    const bool standardizes =
+        job->settings->standardize && option_serves_model(option_find("standardize"), kind->name);
+    TRY(dataset_expand(job, tables, error));
+    wild_cells *found = pool_take(&tables->memory, tables->count, sizeof *found);
+    TRY(comm_check_pool(job->ranks, &tables->memory, error));
+    for (job_table *one = tables->of; one < tables->of + tables->count; one++, found++) {
         const wild_weighing weighing = standardizes && one->role == TABLE_DATA
                                            ? WEIGH_STANDARDIZED
                                            : description_table(kind->about, one->role)->weighing;

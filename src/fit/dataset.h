@@ -18,8 +18,11 @@ status dataset_read(const model_kind *kind, dataset_use use, problem *job, datas
 status dataset_read_for_model(const model_kind *kind, dataset_use use, const bundle *fitted,
                               problem *job, dataset *tables, failure *error);
 
-/* Before a fit or a sweep: turns the covariates into numbers, finds each table's wild cells, and
- * warns of them. Collective. */
+/* Turns a fit's covariates into columns of numbers. Collective. */
+status dataset_expand(const problem *job, dataset *tables, failure *error);
+
+/* Before a fit or a sweep: dataset_expand; then finds each table's wild cells, and warns of them.
+ * Collective. */
 status dataset_screen(const model_kind *kind, const problem *job, dataset *tables, failure *error);
 
 /* The rest are local. What preparing and screening warned of or advised, under summary/. */

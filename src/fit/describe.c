@@ -14,7 +14,8 @@ const char *stop_reason_name(stop_reason reason) {
 static void put_names(const problem *job, bundle *out) {
     const table *data = problem_data(job);
     for (const job_table *one = job->tables->of; one < job->tables->of + job->tables->count; one++)
-        bundle_put_names(out, ROLES[one->role].column_names, one->rows.column_names);
+        if (!bundle_find(out, ROLES[one->role].column_names))
+            bundle_put_names(out, ROLES[one->role].column_names, one->rows.column_names);
     bundle_put_row_names(out, "names/rows", data->row_names, data->rows, 0);
     dataset_put_labels(data, out);
 }

@@ -91,6 +91,10 @@ status record_compare(const problem *job, const fingerprint *print, const settin
                       const fingerprint *recorded_print, bool sizes_may_differ, failure *error) {
     const char *folder = job->settings->out;
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++) {
+        if (entry->role == ROLE_ADDS_TABLE &&
+            !*settings_path(recorded, entry->name) != !*settings_path(job->settings, entry->name))
+            return REFUSE(error, "%s was started with%s --%s, and must go on so", folder,
+                          *settings_path(recorded, entry->name) ? "" : "out", entry->name);
         const bool binds = entry->role == ROLE_PREPARES ||
                            entry->role == ROLE_ADDS_PART || /* unrecorded, it was off */
                            (entry->role == ROLE_DEFINES && settings_given(recorded, entry));

@@ -275,12 +275,17 @@ status variables_expand_as(const comm *ranks, table *rows, text_list model_names
     return result;
 }
 
-void variables_put(const variable_list *list, size_t columns, bundle *out) {
-    text_list names = list->names;
-    names.cells = pool_take(&out->memory, names.count, names.width);
-    if (names.cells)
-        memcpy(names.cells, list->names.cells, names.count * names.width);
-    bundle_put_names(out, "names/covariate_groups", names);
-    bundle_put_copy(out, "covariates/group", list->variable, columns);
-    bundle_put_copy(out, "covariates/is_level", list->is_level, columns);
+static void put_copy_of_names(bundle *out, const char *name, text_list names) {
+    char *cells = pool_take(&out->memory, names.count, names.width);
+    if (cells && names.width)
+        bundle_put_names(out, name,
+                         (text_list){memcpy(cells, names.cells, names.count * names.width),
+                                     names.count, names.width});
+}
+
+void variables_put(const variable_list *list, const table *rows, bundle *out) {
+    put_copy_of_names(out, "names/covariates", rows->column_names);
+    put_copy_of_names(out, "names/covariate_groups", list->names);
+    bundle_put_copy(out, "covariates/group", list->variable, rows->columns);
+    bundle_put_copy(out, "covariates/is_level", list->is_level, rows->columns);
 }

@@ -30,5 +30,5 @@ status variables_expand(const comm *ranks, table *rows, const char *codes, const
 status variables_expand_as(const comm *ranks, table *rows, text_list model_names, const logger *log,
                            failure *error);
 
-/* Copies the list, under covariates/ and names/. Local. */
-void variables_put(const variable_list *list, size_t columns, bundle *out);
+/* Copies the list and the table's column names, under covariates/ and names/. Local. */
+void variables_put(const variable_list *list, const table *rows, bundle *out);

@@ -57,6 +57,7 @@ static status prepare_group(sweep_plan *plan, const problem *job, problem *own, 
                          : STATUS_OK,
                    error));
     TRY(dataset_read(plan->kind, TO_FIT, own, tables, error));
+    TRY(dataset_expand(own, tables, error));
     for (size_t i = 0; i < tables->count; i++)
         tables->of[i].wild = job->tables->of[i].wild;
     const fingerprint print = fingerprint_of(own);

@@ -102,6 +102,41 @@ static void parts_are_taken_or_refused_by_name(void **state) {
     ardent_destroy(context);
 }
 
+static void covariates_and_a_prior_mean_come_from_memory(void **state) {
+    (void)state;
+    static double batch[N], hour[N];
+    ardent_context *context = begin(MPI_COMM_WORLD, "gplvm", "150");
+    for (size_t n = 0; n < N; n++) {
+        batch[n] = (double)(n % 3);
+        hour[n] = 24 + 10 * random_normal(1, STREAM_START, n, 0);
+        Y[n][0] += batch[n] == 1 ? 5 : 0;
+    }
+    const ardent_table data = share_of(Y);
+    const size_t first = comm_shard_of_counts(&world, data.rows).first;
+    assert_int_equal(ardent_set_table(context, "data", &data), ARDENT_BAD_INPUT);
+    assert_int_equal(
+        ardent_set_table(context, "covariates", &(ardent_table){batch + first, data.rows, 1}),
+        ARDENT_OK);
+    assert_int_equal(
+        ardent_set_table(context, "prior-mean", &(ardent_table){hour + first, data.rows, 1}),
+        ARDENT_OK);
+    assert_int_equal(ardent_set(context, "codes", "1"), ARDENT_OK);
+    assert_int_equal(ardent_set(context, "prior-sd", "0.1"), ARDENT_OK);
+    ardent_result *fitted, *predicted;
+    assert_int_equal(ardent_fit(context, &data, NULL, &fitted), ARDENT_OK);
+    const double *effects = ardent_numbers(fitted, "covariates/effects").values;
+    assert_near(effects[1] - effects[0], 5, 0.1);
+    assert_int_equal(ardent_predict(context, fitted, &data, NULL, &predicted), ARDENT_OK);
+    for (size_t n = 0; n < data.rows; n++)
+        assert_true(fabs(ardent_numbers(predicted, "latent_mean").values[2 * n] - hour[first + n]) <
+                    0.5);
+    ardent_release(predicted);
+    assert_int_equal(ardent_set_table(context, "covariates", NULL), ARDENT_OK);
+    assert_int_equal(ardent_predict(context, fitted, &data, NULL, &predicted), ARDENT_BAD_INPUT);
+    ardent_release(fitted);
+    ardent_destroy(context);
+}
+
 static double objective_of(MPI_Comm communicator, ardent_table data) {
     ardent_context *context = begin(communicator, "gplvm", "5");
     ardent_result *fitted;
@@ -166,6 +201,7 @@ int main(void) {
         cmocka_unit_test(every_model_fits_and_predicts),
         cmocka_unit_test(preparing_leaves_the_callers_rows_alone),
         cmocka_unit_test(parts_are_taken_or_refused_by_name),
+        cmocka_unit_test(covariates_and_a_prior_mean_come_from_memory),
         cmocka_unit_test(the_callers_communicator_and_shards_do_not_matter),
         cmocka_unit_test(one_ranks_callback_stops_all),
         cmocka_unit_test(one_ranks_mistake_is_every_ranks_error)};

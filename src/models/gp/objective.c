@@ -64,7 +64,7 @@ evaluation objective_evaluate(void *self, const double *x, double *gradient, dou
 }
 
 static void gather_posterior(const assembly *gp, const view *one, const bound_posterior *found) {
-    const size_t M = gp->points, D = one->Y.data->columns;
+    const size_t M = one->features->points, D = one->Y.data->columns;
     comm_sum(gp->job->ranks, found->inverse, one->Y.pattern_count * M * M);
     comm_sum(gp->job->ranks, found->weights, D * M);
     comm_sum(gp->job->ranks, found->residual, D);

@@ -15,6 +15,7 @@ typedef struct {
     covariance base;
     covariance *inner;
     const variable_list *variables; /* null once each column has a coordinate of its own */
+    const table *given;
     size_t columns;
     block log_var;
     double least_var;
@@ -131,7 +132,7 @@ static void store(const covariance *base, const double *x, bundle *out) {
         var[j] = variance_at(self, x, j);
     bundle_put_vector(out, "params/covariate_var", var, base->known);
     bundle_put_copy(out, "params/covariate_offset", self->offset, base->known);
-    variables_put(self->variables, base->known, out);
+    variables_put(self->variables, self->given, out);
 }
 
 static void adopt(covariance *base, const bundle *stored) {
@@ -163,6 +164,7 @@ covariance *covariates_add(const workshop *shop, covariance *inner, const covari
         .base = {&COVARIATES, inner->points + J, inner->lanes, inner->tile, .known = J},
         .inner = inner,
         .variables = problem_variables(shop->job),
+        .given = problem_table(shop->job, TABLE_COVARIATES),
         .columns = columns,
         .log_var = {"covariate_var", SECTION_SHARED, LOGARITHM, .axes = 1, .shape = {J}},
         .least_var = LEAST_VAR,

@@ -55,7 +55,8 @@ static double repeated_share(const account *it, size_t first, size_t end) {
 static void describe_each(const account *it, double *explained, bundle *out) {
     const size_t J = it->gram.rows, V = it->variables->count;
     size_t repeated = V;
-    bundle_add_line(out, "summary/table", "\n%-20s  levels  of the variance", "covariate");
+    bundle_add_line(out, "summary/table", "%s", "");
+    bundle_add_line(out, "summary/table", "%-20s  levels  of the variance", "covariate");
     for (size_t v = 0, first = 0, end = 0; v < V; v++, first = end) {
         end = variable_end(it->variables->variable, J, first);
         explained[v] = share_of(it, first, end);

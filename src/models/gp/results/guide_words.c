@@ -66,6 +66,14 @@ void guides_describe(const assembly *gp, const snapshot *now, bundle *out) {
                             "structure needs more --latent-dims.",
                             moved[q] / sd, q + 1, name.text);
     }
-    if (gp->guided.count > 0)
-        bundle_put_copy(out, "prior/moved", moved, gp->guided.count);
+    if (gp->guided.count == 0)
+        return;
+    bundle_put_copy(out, "prior/moved", moved, gp->guided.count);
+    bool uses_others = false;
+    for (size_t q = gp->guided.count; q < gp->dims; q++)
+        uses_others |= active[q] != 0;
+    if (uses_others)
+        bundle_add_line(out, "summary/advice",
+                        "With too small a --prior-sd, the other dimensions make up for it. Fit "
+                        "again with twice the value, and keep the higher objective.");
 }

@@ -2,6 +2,7 @@
  * cells predict, and weighs each row by how well the rest is fitted (docs/noise.md). */
 #include "base/numbers.h"
 #include "models/gp/revise/reviser.h"
+#include "models/gp/robust/batches.h"
 #include "models/gp/robust/causes.h"
 #include "models/gp/robust/judge.h"
 #include "models/gp/robust/publish.h"
@@ -81,6 +82,7 @@ static status start(reviser *base, failure *error) {
     const noise_law law = law_of(self);
     TRY(self->free_dims > 0 ? screen_rows(self->job, &law, Y, error)
                             : readmit_effects(self, error));
+    TRY(batches_readmit(self->job, Y, error));
     take_up(base);
     return STATUS_OK;
 }
