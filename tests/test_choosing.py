@@ -85,6 +85,15 @@ def test_a_condition_of_predict_keeps_an_input_of_the_model(sheet):
     assert list(load("p.h5", "names/rows")) == list(sheet["name"][7:])
 
 
+def test_only_a_column_that_no_option_takes_may_mix_words_and_numbers(sheet):
+    save_sheet("t.csv", dict(a=sheet["a"], plate=["1", "2", "2b"] * 4, y=sheet["y"], ratio=[np.inf] + [1.5] * 11))
+    quick_fit("named", data="t.csv:a,y")
+    quick_fit(data="t.csv", drop="ratio", where="plate=2,2b")
+    assert labels_in("run")["plate"] == ["2", "2b"] * 4
+    ardent("predict", "run", data="t.csv", out="p.h5")
+    assert "line 4, column 'plate'" in refusal("fit", data="t.csv:a,y", covariates="t.csv:plate", out="no")
+
+
 def test_repeated_flags_add_up_and_override_a_config_file(sheet):
     os.mkdir("configs")
     Path("configs/a.ini").write_text("data = ../t.csv:α:β, y, a\nwhere = batch=early  ; a comment\ndrop = fold\n")
@@ -128,10 +137,11 @@ def test_the_annotations_of_anndata_and_loom(rng):
     X, depth = rng.normal(size=(N, 3)), rng.random(N).astype("f4")
     save_h5ad("c.h5ad", X, list("ABC"), {
         "batch": dict(codes=np.int8([0, 1, -1] * 4), categories=[10, 20]), "depth": depth, "CD4/CD8": np.arange(N) < 8,
+        "sex": dict(codes=np.int8([0, 0, 1] * 4), categories=["f", "m"]),
         "dose": np.float32([0.1, 0.2] * 6), "reads": dict(values=np.arange(N), mask=np.arange(N) == 2)})
-    said = quick_fit(data="c.h5ad", covariates="c.h5ad:obs/depth,obs/batch", where="CD4/CD8=True,dose=0.1", ranks=3)
+    said = quick_fit(data="c.h5ad", covariates="c.h5ad:obs/depth,obs/sex", where="CD4/CD8=True,dose=0.1", ranks=3)
     labels = labels_in("run")
-    assert "takes 2 columns of c.h5ad:obs: 'depth', 'batch'" in said
+    assert "takes 2 columns of c.h5ad:obs: 'depth', 'sex'" in said
     assert labels["batch"] == ["10", "", "20", "10"] and labels["reads"] == ["0", "", "4", "6"]
     assert [float(text) for text in labels["depth"]] == list(depth[:8:2])
     assert "'batch' of c.h5ad:obs holds text" in refusal("fit", data="c.h5ad", prior_mean="c.h5ad:obs/batch", out="no")

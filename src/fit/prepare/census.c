@@ -1,5 +1,6 @@
 #include "fit/prepare/census.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -51,9 +52,10 @@ static status refuse_first_negative(const table *rows, const char *method, failu
             if (!(row.values[i] < 0))
                 continue;
             failure_describe(error,
-                             "%s, row %s, column %s: %g is negative, and --preprocess %s takes "
+                             "%s, row %" PRIu64
+                             ", column %s: %g is negative, and --preprocess %s takes "
                              "counts or other amounts",
-                             rows->source, table_row_name(rows, n).text,
+                             rows->source, rows->rows.first + n + 1,
                              text_name_or_number(&rows->column_names, held_column(row, i)).text,
                              row.values[i], method);
             failure_hint(error, "data that are already centred or scaled need no --preprocess; an "

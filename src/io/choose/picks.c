@@ -30,13 +30,6 @@ static bool is_among(const char *name, const char *const *names, size_t count) {
     return false;
 }
 
-static bool is_listed(const char *name, const text_list *names) {
-    for (size_t i = 0; names->width && i < names->count; i++)
-        if (strcmp(name, text_at(names, i)) == 0)
-            return true;
-    return false;
-}
-
 static status pick_named(picking *it, size_t index, const drop_list *dropped, failure *error) {
     const table_choice *choice = &it->choices[index];
     const source_use *use = &it->read.uses[index];
@@ -75,9 +68,9 @@ static left_reason reason_to_leave(const picking *it, size_t index, field one,
     if (is_among(name, dropped->names, dropped->count))
         return LEFT_BY_DROP;
     if (is_among(name, it->conditions.names, it->conditions.count) &&
-        !is_listed(name, &choice->taken_by_fit))
+        !names_include(&choice->taken_by_fit, name))
         return LEFT_BY_WHERE;
-    return is_listed(name, &choice->left_out_by_fit) ? LEFT_BY_FIT : NOT_LEFT;
+    return names_include(&choice->left_out_by_fit, name) ? LEFT_BY_FIT : NOT_LEFT;
 }
 
 static void pick_rest(picking *it, size_t index, const drop_list *dropped) {
@@ -85,14 +78,15 @@ static void pick_rest(picking *it, size_t index, const drop_list *dropped) {
     const bool takes_text = it->choices[index].takes_text && from->kind == ORIGIN_TEXT;
     picks *picked = &it->picked[index];
     for (field one = {&from->whole, 0}; one.index < field_count(one.of); one.index++) {
-        if (!field_is_numeric(one) &&
-            (!takes_text || (field_is_row_names(one) && !picked->lacks_row_names)))
+        if (field_is_row_names(one) && !(takes_text && picked->lacks_row_names))
             continue;
         const left_reason reason = reason_to_leave(it, index, one, dropped);
-        if (reason == NOT_LEFT) {
+        const bool could_take = field_is_numeric(one) || takes_text;
+        if (reason == NOT_LEFT && could_take)
             picked->taken[picked->count++] = one.index;
+        /* A text column is noted too, since it may be one of numbers in the next file. */
+        if (reason == NOT_LEFT || (!could_take && from->kind != ORIGIN_TEXT))
             continue;
-        }
         picked->reasons[picked->left_count] = reason;
         picked->left[picked->left_count++] = one.index;
     }
@@ -179,7 +173,7 @@ status picks_make(picking *it, failure *error) {
         const table_choice *choice = &it->choices[i];
         const table *whole = &it->read.uses[i].from->whole;
         it->picked[i].lacks_row_names = choice->describes_rows && whole->row_heading &&
-                                        (is_listed(whole->row_heading, &choice->taken_by_fit) ||
+                                        (names_include(&choice->taken_by_fit, whole->row_heading) ||
                                          has_label_first(it->how->ranks, whole));
     }
     return comm_agree(it->how->ranks, pick_all(it, error), error);

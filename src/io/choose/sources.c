@@ -118,11 +118,48 @@ static bool suits_when(const reading *it, size_t index, table_request request, b
     return comm_least(request.ranks, suits);
 }
 
+/* Whether `name` stands in a list, before one of `marks` or the end. */
+static bool mentions(const char *list, const char *name, const char *marks) {
+    for (const char *piece = list; piece; piece = strchr(piece, ',')) {
+        piece += strspn(piece, ", ");
+        const size_t length = strlen(name);
+        if (strncmp(piece, name, length) == 0 &&
+            strchr(marks, piece[length + strspn(piece + length, " ")]))
+            return true;
+    }
+    return false;
+}
+
+typedef struct {
+    const reading *it;
+    const origin *from;
+} origin_in_hand;
+
+static bool is_unused(const void *context, const char *name) {
+    const origin_in_hand *hand = context;
+    const reading *it = hand->it;
+    const bool is_left = mentions(it->how->drop, name, ",") || mentions(it->how->where, name, "=!");
+    for (size_t i = 0; i < it->count; i++) {
+        const source_use *use = &it->out->uses[i];
+        const table_choice *choice = &it->choices[i];
+        if (use->from != hand->from)
+            continue;
+        if (use->names ? mentions(use->names, name, ",")
+                       : names_include(&choice->taken_by_fit, name) ||
+                             !(is_left || names_include(&choice->left_out_by_fit, name)))
+            return false;
+    }
+    return true;
+}
+
 static status read_origin(const reading *it, size_t index, failure *error) {
     origin *from = it->out->uses[index].from;
     table_request request = joint_request(it, index);
     if (from->kind == ORIGIN_FRAME)
         return frame_read(&request, from->frame, &from->whole, error);
+    const origin_in_hand hand = {it, from};
+    request.is_unused = is_unused;
+    request.context = &hand;
     /* Beside a matrix with a sample a column, a sample sheet usually has one a row. */
     if (request.transpose && request.is_sheet)
         request.transpose =

@@ -94,7 +94,7 @@ static status convert_row(const row_stream *stream, text_piece *piece, failure *
             TRY(convert_number(stream, i, value++, error));
         } else if (layout->roles[i] == COLUMN_ROW_NAMES) {
             TRY(copy_text(stream, i, &piece->names, row, error));
-        } else if (record_cell(&stream->next, i)->kind == CELL_NUMBER) {
+        } else if (record_cell(&stream->next, i)->kind == CELL_NUMBER && !layout->is_mixed[i]) {
             phrase fault;
             snprintf(fault.text, sizeof fault.text,
                      "is a number among words, the first on line %" PRIu64,

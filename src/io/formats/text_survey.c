@@ -78,6 +78,7 @@ void survey_tally(text_survey *survey, const record *row, pool *memory) {
         const cell *item = &row->cells[i];
         column_tally *column = &survey->columns[i];
         column->longest = max_size(column->longest, item->length);
+        column->infinities += item->kind == CELL_INFINITE;
         if (item->kind == CELL_WORD) {
             if (column->words++ == 0)
                 column->word_line = row->line;

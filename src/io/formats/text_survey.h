@@ -7,7 +7,7 @@
 
 typedef struct {
     uint64_t numbers, words, fractions; /* fractions: numbers that are not digits only */
-    uint64_t quoted_numbers;
+    uint64_t quoted_numbers, infinities;
     uint64_t near_numbers; /* words that resemble numbers */
     uint64_t word_line;    /* of the first word */
     size_t longest;
