@@ -10,6 +10,7 @@ import pytest
 
 from support.cases import manifold
 from support.program import PROJECT, ardent, load, params_of, refusal, save_table
+from support.results import fitted_at
 
 
 def read(path):
@@ -18,10 +19,7 @@ def read(path):
 
 def true_slopes(run, points):
     """[rows, D, Q], by complex-step differences of the posterior mean."""
-    p, fit = params_of(run), load(f"{run}/model.h5", "posterior")
-    steps = points[:, None] + 1e-30j * np.eye(points.shape[1])
-    features = np.exp(-0.5 * (p["ard"] * (steps[:, :, None] - p["inducing"]) ** 2).sum(-1))
-    return (features.imag / 1e-30 @ fit["whitener"].T @ fit["weights"].T * p["scale"]).transpose(0, 2, 1)
+    return fitted_at(run, points[:, None] + 1e-30j * np.eye(points.shape[1])).imag.transpose(0, 2, 1) / 1e-30
 
 
 def assert_slopes(mean, rms, slopes):
@@ -41,6 +39,9 @@ def test_the_slopes_and_the_embedding_of_a_gplvm(rng, columns, options):
     assert_slopes(slopes["mean"], slopes["rms"], true_slopes("run", p["latent_mean"]))
     dims = [q for q in np.argsort(-p["ard"]) if fit["active"][q]]
     assert list(fit["embedding_dims"]) == dims
+    for q in range(4):
+        line = np.polyfit(p["latent_mean"][:, q], fitted_at("run", p["latent_mean"]), 1)[0] if q in dims else 0
+        np.testing.assert_allclose(slopes["trend"][:, q] / p["scale"], line / p["scale"], atol=1e-7)
     assert np.array_equal(fit["embedding"], (p["latent_mean"] * np.sqrt(p["ard"]))[:, dims])
     assert np.array_equal(load("run/model.h5", "shown/data"), Y.astype("f4"), equal_nan=True)
 
@@ -49,21 +50,29 @@ def test_the_slopes_and_the_embedding_of_a_gplvm(rng, columns, options):
     ardent("export", "run")
     assert list(read("run/embedding.csv")) == [f"dimension_{q + 1}" for q in dims]
     assert np.array_equal(read("run/embedding.csv"), fit["embedding"])
-    assert all(np.array_equal(read(f"run/slopes_{name}.csv"), slopes[name]) for name in ("mean", "rms"))
+    assert all(np.array_equal(read(f"run/slopes_{name}.csv"), slopes[name]) for name in ("mean", "rms", "trend"))
 
 
 def test_the_summary_names_columns_in_any_units_and_one_that_rises_and_falls(rng):
     X = pd.DataFrame(rng.uniform(-1, 1, (150, 2)) * [1000, 1], columns=["dose", "weekday"])
     x = X["dose"] / 1000
-    Y = pd.DataFrame({"flat": 0 * x, "up": 0.7 * x, "hump": -1.5 * x ** 2, "down": -x}) + 0.1 * rng.normal(size=(150, 4))
+    Y = pd.DataFrame({"flat": 0 * x, "up": 0.7 * x, "hump": -1.5 * x ** 2, "down": -x})
+    Y += 0.1 * rng.normal(size=Y.shape)
     X.to_csv("x.csv", index=False)
     (Y * [1e4, 1, 1e-3, 1]).to_csv("y.csv", index=False)
     said = ardent("fit", model="sparse-gp", data="y.csv", inputs="x.csv", inducing=12, standardize=True,
                   noise_model="column", out="run", ranks=2)
-    assert "'dose' ~'hump' -'down' +'up'" in [" ".join(line.split()) for line in said.splitlines()]
+    assert "'dose' -'down' +'up' ~'hump'" in [" ".join(line.split()) for line in said.splitlines()]
     slopes = load("run/model.h5", "slopes")
     assert_slopes(slopes["mean"], slopes["rms"], true_slopes("run", X.values))
     assert slopes["mean"][3, 0] == pytest.approx(-1e-3, rel=0.1)
+
+
+def test_columns_that_bend_do_not_crowd_out_the_markers(rng):
+    x = np.linspace(-1, 1, 100)[:, None]
+    Y = np.c_[np.cos(6 * x) * np.linspace(1.5, 1, 10), x * np.linspace(3, 1.6, 8)] + 0.02 * rng.normal(size=(100, 18))
+    said = ardent("fit", model="sparse-gp", data=save_table("y", Y), inputs=save_table("x", x), inducing=12, out="run")
+    assert "  ".join([*(f"+column {d}" for d in range(11, 17)), "~column 1", "~column 2"]) in said
 
 
 def test_with_no_dimension_in_use_the_embedding_has_no_columns(rng):

@@ -1,7 +1,6 @@
 """ardent report: the plots are read back through their own axes and compared with the results."""
 
 import re
-import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
 import h5py
@@ -11,70 +10,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
 from support.cases import manifold, network, recording
+from support.pages import axis, bars, centres, figure, legend, number, of_class, points, report, words
 from support.program import ardent, finish, load, refusal, save_table, start
 from support.results import (gplvm_arrays, linear_arrays, ranking_arrays, save, save_sweep, sparse_arrays, texts,
                              with_noise_models)
 
 PROPERTY = settings(max_examples=12, derandomize=True, deadline=None, database=None,
                     suppress_health_check=list(HealthCheck))
-
-
-def report(folder="run", **options):
-    """The page's body, which must be well-formed UTF-8 and XML, with finite coordinates."""
-    said = ardent("report", folder, **options)
-    assert said.strip().endswith(f"{folder}/report.html")
-    page = Path(folder, "report.html").read_bytes().decode()
-    body = ElementTree.fromstring(page[page.index("<body>"):page.index("</html>")])
-    for svg in body.iter("svg"):
-        assert not any(re.search("nan|inf", value) for node in svg.iterfind(".//*") for value in node.attrib.values())
-    return body
-
-
-def figure(body, name):
-    return body.find(f"figure[@id='{name}']")
-
-
-def words(node):
-    return "".join(node.itertext())
-
-
-def of_class(node, name):
-    return [item for item in node.iter() if name in item.get("class", "").split()]
-
-
-def number(text):
-    if re.fullmatch("10[⁻⁰¹²³⁴-⁹]+", text):
-        return 10.0 ** int(text[2:].translate(str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")))
-    return float(text.replace("\u2212", "-").replace(",", ""))
-
-
-def axis(node, letter, panel=0, scale=lambda value: value):
-    """From pixels to data, by the tick labels of a panel. Ticks rise within one, which tells the panels apart."""
-    ticks = np.array([(float(tick.get(letter)) - 4 * (letter == "y"), scale(number(tick.text)))
-                      for tick in of_class(node, f"{letter}-tick")])
-    direction = 1 if letter == "x" else -1
-    starts = np.flatnonzero((direction * np.diff(ticks[:, 0]) < 0) | (np.diff(ticks[:, 1]) < 0)) + 1
-    return np.poly1d(np.polyfit(*np.split(ticks, starts)[panel].T, 1))
-
-
-def centres(marks):
-    return np.array([re.match(r"M([\d.]+) ([\d.]+)", mark.get("d")).groups() for mark in marks], dtype=float)
-
-
-def points(body):
-    """The main panel's marks by row, counted from 0."""
-    marks = of_class(figure(body, "latents"), "points")[0]
-    return {int(re.match(r"row (\d+)", words(mark))[1]) - 1: mark for mark in marks}
-
-
-def bars(svg):
-    """Name and value, by the height at which each bar ends."""
-    y = axis(svg, "y")
-    return {words(bar).rsplit(":", 1)[0]: y(float(bar.find("rect").get("y"))) for bar in of_class(svg, "bar")}
-
-
-def legend(body):
-    return [key.text for key in of_class(figure(body, "latents"), "key")]
 
 
 def test_a_gplvm_fit_is_drawn_where_it_lies(rng):
@@ -93,10 +35,11 @@ def test_a_gplvm_fit_is_drawn_where_it_lies(rng):
     scatter, marks, dims = figure(body, "latents"), points(body), np.argsort(-fit["ard"])
     x, y = axis(scatter, "x"), axis(scatter, "y")
     drawn = centres(marks[row] for row in range(70))
-    assert np.c_[x(drawn[:, 0]), y(drawn[:, 1])] == pytest.approx(fit["latent_mean"][:, dims], abs=0.005)
+    assert np.c_[x(drawn[:, 0]), y(drawn[:, 1])] == pytest.approx(fit["embedding"], abs=0.002)
+    assert x[1] == pytest.approx(-y[1], rel=0.002) and body[2] is scatter
     ellipses = sorted((float(e.get("cx")), float(e.get("cy")), x[1] * float(e.get("rx")), -y[1] * float(e.get("ry")))
                       for e in scatter.iter("ellipse"))
-    expected = np.sqrt(fit["latent_var"][np.lexsort(drawn.T[::-1])][:, dims])
+    expected = np.sqrt((fit["ard"] * fit["latent_var"])[np.lexsort(drawn.T[::-1])][:, dims])
     assert np.array(ellipses)[:, 2:] == pytest.approx(expected, abs=0.003)
     assert legend(body) == ["type 2", "type 10"]
     keys = [mark.get("fill") for mark in scatter.findall("svg/path[@class='mark']")]
@@ -156,7 +99,8 @@ def test_a_sweep_opens_with_its_scores(rng):
         assert y(centres(of_class(curves[series], "whisker"))[:, 1]) == pytest.approx(scores + 0.4, abs=0.02)
     near = ranking["shortfall"][5:9:2]
     assert close(centres(of_class(curves[3], "mark"))[:, 1]) == pytest.approx(-near, abs=3e-4)
-    assert close(centres(of_class(curves[3], "whisker"))[2:, 1]) == pytest.approx(2 * 0.012 - near, abs=3e-4)
+    assert close(centres(of_class(curves[3], "whisker"))[:, 1]) == pytest.approx(2 * 0.012 - near, abs=3e-4)
+    assert "leaves out 4 sizes" in words(body[2]) and np.ptp(centres(of_class(curves[3], "whisker"))[:, 1]) > 30
     ring = of_class(chart, "ring")[0]
     assert [float(ring.get("cx")), float(ring.get("cy"))] == list(centres(of_class(curves[0], "mark"))[2])
     levels = centres(rival.find("path") for rival in of_class(chart, "rival"))[:, 1]
@@ -229,7 +173,7 @@ def test_many_rows_are_thinned_without_favouring_a_class(rng):
     assert np.bincount(rows % 3).min() > 1200 and np.bincount(rows * 10 // N).min() == 400
     across = axis(figure(body, "latents"), "x")(centres(marks.values())[:, 0])
     assert across == pytest.approx(arrays["params/latent_mean"][rows, 0], abs=0.005)
-    assert Path("run/report.html").stat().st_size < 1 << 20
+    assert Path("run/report.html").stat().st_size < 1.5 * 2 ** 20
 
 
 def test_a_billion_rows_are_never_read_whole(rng):

@@ -64,7 +64,22 @@ def save_awkward_results(rng):
     def labelled(N, levels):
         return {"names/label_columns": texts(NAMES[:1]), "names/labels": awkward(levels)[np.arange(N) % levels, None]}
 
+    def sloped(D, Q):
+        return {"slopes/mean": rng.normal(size=(D, Q)) * 1e-7, "slopes/rms": rng.uniform(1e-7, 3e-7, (D, Q)),
+                "slopes/noise_sd": np.ones(D), "names/columns": awkward(D)}
+
+    def traced(curves):
+        along = np.tile(np.linspace(1e6, 1e6 + 1, 20), (curves, 1))
+        return {"effects/input": np.arange(curves), "effects/column": np.arange(curves) % 2, "effects/at": along,
+                "effects/mean": -along, "effects/sd": along / 1e7, "effects/in_rows": -np.tile(along, 2),
+                "shown/columns": [0, 1], "shown/observed": rng.standard_cauchy((300, 2)),
+                "shown/fitted": rng.normal(size=(300, 2))}
+
     fits = {
+        "markers": ("gplvm", gplvm_arrays(rng, N=500, D=30, Q=14) | sloped(30, 14) | {
+            "params/latent_mean": rng.standard_cauchy((500, 14)), "names/label_columns": texts(NAMES[:1]),
+            "names/labels": texts([[f"{value:.9g}"] for value in rng.normal(size=500) * 1e-7])}),
+        "effects": ("sparse-gp", sparse_arrays(rng, Q=12) | sloped(2, 12) | traced(11) | {"names/inputs": awkward(12)}),
         "one": ("gplvm", gplvm_arrays(rng, N=30, D=1, Q=1, steps=1) | labelled(30, 3)),
         "wide": ("gplvm", gplvm_arrays(rng, D=765, Q=100) | {"names/columns": awkward(765), "names/rows": awkward(60)}),
         "levels": ("gplvm", gplvm_arrays(rng, N=3000, D=58, Q=24) | labelled(3000, 1000)),

@@ -35,7 +35,13 @@ static status report_at_root(const invocation *call, failure *error) {
         failure_hint(error, "end the name with .html; a browser can print the page as PDF");
         return STATUS_BAD_INPUT;
     }
-    return report_write(call->operand, values->out, values->label, call->log, error);
+    if ((format = format_asked_for(values->figures))) {
+        failure_describe(error, "--figures %s: that takes a folder for SVG files, not a %s file",
+                         values->figures, format);
+        failure_hint(error, "name a folder; end the name with / if you do mean this one");
+        return STATUS_BAD_INPUT;
+    }
+    return report_write(call->operand, values, call->log, error);
 }
 
 static status export_at_root(const invocation *call, failure *error) {

@@ -1,16 +1,25 @@
 /* The columns that lead a dimension, as the summary names them and the report draws them. Local.
  *
- * They are ranked by their root mean square slope over their noise. Its square is what a column
- * tells about a row's place on the dimension, so units do not matter, and a column that rises and
- * then falls counts in full. */
+ * Slopes count over their column's noise, so that units do not matter. Columns that rise or fall
+ * along the dimension come first, by their overall slope: those are its markers. A quarter of the
+ * places are open to columns that do both, by their root mean square slope. One ranking by that
+ * would hide the markers, since in a fit that bends a lot it favours whatever varies most. */
 #pragma once
 
-#include "base/nearest.h"
 #include "io/bundle.h"
 
-/* At most `wanted`, which is up to MOST_NEAREST, strongest first: a `distance` is minus that ratio.
- * There are none if `arrays` lacks slopes/. */
-nearest leading_columns(const bundle *arrays, size_t dim, size_t wanted);
+enum { MOST_LEADING = 8 };
 
-/* 1 if the column rises along the dimension, -1 if it falls, and 0 if its slopes mostly cancel. */
+typedef struct {
+    size_t count, columns[MOST_LEADING];
+} leaders;
+
+/* There are none if `arrays` lacks slopes/. */
+leaders leading_columns(const bundle *arrays, size_t dim);
+
+/* slopes/trend where there is one, else slopes/mean. */
+double leading_overall_slope(const bundle *arrays, size_t column, size_t dim);
+
+/* 1 if the column rises along the dimension, and -1 if it falls. 0 if its slopes mostly cancel, or
+ * if those at the rows go against the overall one. */
 int leading_direction(const bundle *arrays, size_t column, size_t dim);

@@ -24,8 +24,11 @@ static float in_single_precision(double cell) {
     return (float)(fabs(cell) > FLT_MAX ? copysign(INFINITY, cell) : cell);
 }
 
-static status put_cells(const problem *job, shard shown, bundle *out, failure *error) {
+status shown_put_cells(const problem *job, bundle *out, failure *error) {
     const table *data = problem_data(job);
+    if (shown_bytes(data) == 0)
+        return STATUS_OK;
+    const shard shown = shown_shard(data->rows);
     const size_t D = data->columns;
     float *cells = pool_take(&out->memory, shown.count * D, sizeof *cells);
     double *row = pool_doubles(&out->memory, D, 1);
@@ -45,7 +48,7 @@ static status put_cells(const problem *job, shard shown, bundle *out, failure *e
     return STATUS_OK;
 }
 
-status shown_put(const problem *job, bundle *out, failure *error) {
+status shown_put_rows(const problem *job, bundle *out, failure *error) {
     const table *data = problem_data(job);
     const shard shown = shown_shard(data->rows);
     int64_t *rows = pool_take(&out->memory, shown.total, sizeof *rows);
@@ -53,5 +56,5 @@ status shown_put(const problem *job, bundle *out, failure *error) {
     for (size_t i = 0; i < shown.total; i++)
         rows[i] = (int64_t)shown_row(i, shown.total, data->rows.total);
     bundle_put_integers(out, "shown/rows", rows, shown.total);
-    return shown_bytes(data) > 0 ? put_cells(job, shown, out, error) : STATUS_OK;
+    return STATUS_OK;
 }

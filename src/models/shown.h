@@ -21,9 +21,12 @@ static inline size_t shown_local_row(shard rows, shard shown, size_t index) {
     return shown_row(shown.first + index, shown.total, rows.total) - rows.first;
 }
 
-/* Puts shown/rows, and in single precision all their cells as shown/data, unless those would pass
+/* Puts shown/rows. Collective. */
+status shown_put_rows(const problem *job, bundle *out, failure *error);
+
+/* Puts all their cells as shown/data, in single precision, unless those would pass
  * MOST_SHOWN_BYTES. Collective. */
-status shown_put(const problem *job, bundle *out, failure *error);
+status shown_put_cells(const problem *job, bundle *out, failure *error);
 
 /* The bytes of those cells, on all ranks together. Local. */
 double shown_bytes(const table *data);

@@ -57,7 +57,7 @@ static phrase short_figure(double value, int digits) {
 
 static bool figures_fit(const bar_chart *chart, int digits, double pitch) {
     for (size_t i = 0; i < chart->count; i++) /* in a smaller font */
-        if (0.84 * markup_width(short_figure(chart->values[i], digits).text) >= pitch)
+        if (0.84 * markup_width(short_figure(chart->values[i], digits).text) + 3 >= pitch)
             return false;
     return chart->count <= MOST_NAMED;
 }

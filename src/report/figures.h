@@ -10,8 +10,16 @@ void figure_explained(page *sheet, const results *fit);
 void figure_information(page *sheet, const results *fit);
 void figure_sensitivity(page *sheet, const results *fit);
 
-/* `label` names the text column that colours the points; if it is empty, one is chosen. */
-status figure_latents(page *sheet, const results *fit, const char *label, failure *error);
+/* These three read rows or follow the file's indices, which can fail. */
+status figure_latents(page *sheet, const results *fit, failure *error);
+status figure_predictions(page *sheet, const results *fit, failure *error);
+status figure_effects(page *sheet, const results *fit, failure *error);
+
+/* The columns that change most along each dimension or input. */
+void figure_leading(page *sheet, const results *fit);
+
+/* The share of the data's variance that each covariate explains. */
+void figure_covariates(page *sheet, const results *fit);
 
 /* The linear model's A, and the precisions of its rows and columns. */
 void figure_loadings(page *sheet, const results *fit);

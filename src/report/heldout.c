@@ -6,7 +6,11 @@
 #include "base/numbers.h"
 #include "report/figures.h"
 
-enum { PANEL_HEIGHT = 320, MOST_CURVES = 6, RIVAL_KEYS = 4 };
+enum { PANEL_HEIGHT = 320, MOST_CURVES = 6, RIVAL_KEYS = 4, LONE_WIDTH = 700 };
+
+/* Sizes that differ by less than this share of a score's standard error tie: a close view would
+ * show only their rounding. */
+#define TIE 0.01
 
 /* The different values that one size takes, rising. */
 typedef struct {
@@ -24,12 +28,14 @@ typedef struct {
     size_t first_curve, curve_count; /* those drawn: the nearest to the chosen one */
     text_list noise_words;           /* of each size; there may be none */
     size_t noise_models;             /* 1 or 2 */
+    size_t first_place, places;      /* of `across`: those in the present panel */
 } grid;
 
 /* value +- spread * error for each size. Either array may be absent, or hold NaN. */
 typedef struct {
     const double *values, *errors;
     double sign, spread;
+    double furthest; /* a greater value is not drawn */
 } scores;
 
 static int by_value(const void *left, const void *right) {
@@ -97,7 +103,8 @@ static size_t series_count(const grid *sweep) {
 /* Negative for a size that is not drawn. */
 static int series_of(const grid *sweep, const scores *shown, size_t index) {
     const size_t curve = place_on(sweep, &sweep->curves, index) - sweep->first_curve;
-    if (curve >= sweep->curve_count || !isfinite(shown->values[index]))
+    if (curve >= sweep->curve_count || !isfinite(shown->values[index]) ||
+        shown->values[index] > shown->furthest)
         return -1;
     return (int)(noise_model_of(sweep, index) * sweep->curve_count + curve);
 }
@@ -108,28 +115,29 @@ static double whisker_of(const scores *shown, size_t index) {
 }
 
 static double pitch_of(const grid *sweep, const plot *panel) {
-    return panel->area.width / (double)sweep->across.count;
+    return panel->area.width / (double)sweep->places;
 }
 
 /* Sizes are evenly spaced, and curves a little apart so that their bars do not hide each other. */
 static double x_of(const grid *sweep, const plot *panel, size_t index, int series) {
     const double pitch = pitch_of(sweep, panel), curves = (double)series_count(sweep);
-    return panel->area.left + pitch * ((double)place_on(sweep, &sweep->across, index) + 0.5) +
-           fmin(9, 0.6 * pitch / curves) * (series - (curves - 1) / 2);
+    return panel->area.left +
+           pitch * ((double)(place_on(sweep, &sweep->across, index) - sweep->first_place) + 0.5) +
+           fmin(14, 0.55 * pitch / curves) * (series - (curves - 1) / 2);
 }
 
 static plot begin_panel(const grid *sweep, box frame, scale y) {
     const size_axis *axis = &sweep->across;
     const plot panel = plot_begin(sweep->out, frame, AXIS_HEIGHT, scale_empty(axis->title.text), y);
     const double pitch = pitch_of(sweep, &panel), bottom = panel.area.top + panel.area.height;
-    const double room = markup_width(markup_number(axis->values[axis->count - 1], 9).text) + 10;
+    const double room = markup_width(markup_number(axis->values[axis->count - 1], 9).text) + 16;
     const size_t every = (size_t)ceil(room / pitch);
-    for (size_t i = 0; i < axis->count; i += every) {
+    for (size_t i = 0; i < sweep->places; i += every) {
         const double x = panel.area.left + pitch * ((double)i + 0.5);
         svg_line(sweep->out, x, bottom, x, bottom + 4, "axis");
         if (x + room / 2 < frame.left + frame.width + 5)
             svg_text(sweep->out, x, bottom + 14, "middle x-tick",
-                     markup_number(axis->values[i], 9).text, INFINITY);
+                     markup_number(axis->values[sweep->first_place + i], 9).text, INFINITY);
     }
     plot_x_title(&panel);
     return panel;
@@ -141,15 +149,10 @@ static void draw_score(const grid *sweep, const plot *panel, const scores *shown
     const double value = shown->sign * shown->values[index], whisker = whisker_of(shown, index);
     const double x = x_of(sweep, panel, index, series), y = plot_y(panel, value);
     const double top = plot_y(panel, value + whisker), bottom = plot_y(panel, value - whisker);
-    if (value < panel->y.low) {
-        fprintf(out, "<path class=\"whisker\" d=\"M%.1f %.1fv12m-3.5 -5l3.5 5 3.5 -5\"/>\n", x,
-                y - 14);
-        return;
-    }
     if (whisker > 0)
         fprintf(out, "<path class=\"whisker\" d=\"M%.1f %.1fh6m-3 0V%.1fm-3 0h6\"/>\n", x - 3, top,
                 bottom);
-    svg_marker(out, x, y, sweep->across.count > 40 ? 2 : 3.8, series, markup_number(value, 6).text);
+    svg_marker(out, x, y, sweep->places > 40 ? 2 : 3.8, series, markup_number(value, 6).text);
     if (index == sweep->chosen)
         fprintf(out, "<circle class=\"ring\" cx=\"%.1f\" cy=\"%.1f\" r=\"8.5\"/>\n", x, y);
 }
@@ -192,7 +195,7 @@ static size_t rival_count(const results *ranking) {
 
 static void draw_levels(const grid *sweep, const scores *shown, box frame, const char *title) {
     const scores rivals = {results_numbers(sweep->ranking, "rivals/heldout"),
-                           results_numbers(sweep->ranking, "rivals/heldout_se"), 1, 1};
+                           results_numbers(sweep->ranking, "rivals/heldout_se"), 1, 1, INFINITY};
     scale range = score_scale(sweep, shown, title);
     for (size_t v = 0; v < rival_count(sweep->ranking); v++) {
         scale_include(&range, rivals.values[v] - whisker_of(&rivals, v));
@@ -214,75 +217,136 @@ static void draw_levels(const grid *sweep, const scores *shown, box frame, const
     draw_scores(sweep, &panel, shown, true);
 }
 
-/* A close view, since the worst sizes would flatten the differences that decide the choice. It is
- * at least `least` deep, or sizes that tie would show their rounding. True if it left any out. */
-static bool draw_shortfalls(const grid *sweep, const scores *shown, double least, box frame) {
-    scale range = score_scale(sweep, shown, "difference from the best");
-    double contenders = 0, runner_up = INFINITY, worst = 0;
+/* The sizes that decide the choice: the worst would flatten their differences. */
+typedef struct {
+    scores shown;
+    size_t near, far; /* sizes within it, and below it */
+    double depth;
+} close_view;
+
+/* It takes the sizes within four times the depth of the bars that reach 0, or of the runner-up's.
+ */
+static close_view plan_close_view(const grid *sweep, scores shown, double tie) {
+    double contenders = 0, runner_up = INFINITY;
     for (size_t i = 0; i < sweep->count; i++) {
-        const double depth = shown->values[i] + whisker_of(shown, i);
-        if (series_of(sweep, shown, i) < 0 || depth <= 0)
+        const double depth = shown.values[i] + whisker_of(&shown, i);
+        if (series_of(sweep, &shown, i) < 0 || depth <= 0)
             continue;
         runner_up = fmin(runner_up, depth);
-        worst = fmax(worst, shown->values[i]);
-        if (shown->values[i] <= whisker_of(shown, i))
+        if (i == sweep->chosen || shown.values[i] <= whisker_of(&shown, i))
             contenders = fmax(contenders, depth);
     }
-    range.low = fmax(range.low, -4 * fmax(contenders, runner_up));
-    scale_include(&range, -least);
-    scale_include(&range, -range.low / 10);
-    const plot panel = begin_panel(sweep, frame, range);
+    close_view view = {.shown = shown};
+    view.shown.furthest = fmax(tie, 4 * fmax(contenders, runner_up));
+    for (size_t i = 0; i < sweep->count; i++)
+        if (series_of(sweep, &view.shown, i) >= 0) {
+            view.near++;
+            view.depth = fmax(view.depth, shown.values[i] + whisker_of(&shown, i));
+        } else {
+            view.far += series_of(sweep, &shown, i) >= 0;
+        }
+    return view;
+}
+
+/* Over only those sizes of the axis that have a point in it. */
+static void draw_close_view(grid sweep, const scores *shown, box frame) {
+    size_t first = sweep.across.count, last = 0;
+    for (size_t i = 0; i < sweep.count; i++)
+        if (series_of(&sweep, shown, i) >= 0) {
+            first = min_size(first, place_on(&sweep, &sweep.across, i));
+            last = max_size(last, place_on(&sweep, &sweep.across, i));
+        }
+    sweep.first_place = first;
+    sweep.places = last - first + 1;
+    scale range = score_scale(&sweep, shown, "difference from the best");
+    scale_include(&range, -range.low / 20);
+    const plot panel = begin_panel(&sweep, frame, range);
     plot_level(&panel, 0, "axis");
-    draw_scores(sweep, &panel, shown, false);
-    return -worst < panel.y.low;
+    draw_scores(&sweep, &panel, shown, false);
 }
 
-/* The curves of one noise model, from `x` on. */
-static void draw_curve_keys(const grid *sweep, size_t noise_model, double x, double y) {
-    FILE *out = sweep->out;
-    const bool has_curves = sweep->curves.column < sweep->options;
-    if (sweep->noise_models > 1) {
-        phrase words;
-        snprintf(words.text, sizeof words.text, "%.30s noise",
-                 text_at(&sweep->noise_words, first_with_noise_model(sweep, noise_model)));
-        if (!has_curves)
-            svg_marker(out, x - 10, y, 4.6, (int)noise_model, NULL);
-        svg_text(out, x, y, "key", words.text, 90);
-        x += 96;
+/* Keys follow each other along a line, and then on the next. */
+typedef struct {
+    FILE *out; /* null: only measure */
+    double right, x, y;
+} key_flow;
+
+/* Writes the words, and gives the middle of the place for their sign. */
+static double next_key(key_flow *flow, const char *words) {
+    enum { LEFT = 64, SIGN = 30, GAP = 22, PITCH = 22 };
+    const double room = fmin(markup_width(words), flow->right - LEFT - SIGN);
+    if (flow->x > LEFT && flow->x + SIGN + room > flow->right) {
+        flow->x = 0;
+        flow->y += PITCH;
     }
-    if (!has_curves)
-        return;
-    svg_text(out, x, y, "faint", sweep->curves.title.text, 120);
-    x += fmin(120, markup_width(sweep->curves.title.text)) + 16;
-    for (size_t i = 0; i < sweep->curve_count; i++) {
-        const phrase size = markup_number(sweep->curves.values[sweep->first_curve + i], 9);
-        svg_marker(out, x, y, 4.6, (int)(noise_model * sweep->curve_count + i), NULL);
-        svg_text(out, x + 10, y, "key", size.text, 50);
-        x += fmin(50, markup_width(size.text)) + 30;
-    }
+    const double left = fmax(LEFT, flow->x);
+    if (flow->out)
+        svg_text(flow->out, left + SIGN, flow->y, "key", words, room);
+    flow->x = left + SIGN + room + GAP;
+    return left + SIGN / 2.0 - 2;
 }
 
-/* The ring, and a line for the curves of each noise model; then a line for each rival. */
-static void draw_legend(const grid *sweep, double top) {
-    FILE *out = sweep->out;
-    const double x = 70;
-    fprintf(out, "<circle class=\"ring\" cx=\"%.1f\" cy=\"%.1f\" r=\"7\"/>\n", x + 11, top);
-    svg_text(out, x + 30, top, "key", "chosen", INFINITY);
-    for (size_t k = 0; k < sweep->noise_models; k++)
-        draw_curve_keys(sweep, k, x + 104, top + LINE_HEIGHT * (double)k);
+static phrase curve_words(const grid *sweep, size_t series) {
+    phrase words = {""};
+    if (sweep->curves.column < sweep->options)
+        snprintf(
+            words.text, sizeof words.text, "%.16s %.30s",
+            markup_number(sweep->curves.values[sweep->first_curve + series % sweep->curve_count], 9)
+                .text,
+            sweep->curves.title.text);
+    const size_t used = strlen(words.text);
+    if (sweep->noise_models > 1)
+        snprintf(words.text + used, sizeof words.text - used, "%s%.30s noise", used ? ", " : "",
+                 text_at(&sweep->noise_words,
+                         first_with_noise_model(sweep, series / sweep->curve_count)));
+    return words;
+}
+
+/* The curves, with a line for each noise model; the ring; and the rivals. Gives its last line's y.
+ */
+static double lay_out_legend(const grid *sweep, FILE *out, double right) {
+    key_flow flow = {out, right, 0, PANEL_HEIGHT + 16};
+    for (size_t series = 0; series < series_count(sweep) && *curve_words(sweep, series).text;
+         series++) {
+        if (sweep->curve_count > 1 && series == sweep->curve_count)
+            flow.x = right;
+        const double x = next_key(&flow, curve_words(sweep, series).text);
+        if (out)
+            svg_marker(out, x + 4, flow.y, 4.6, (int)series, NULL);
+    }
+    const double ring = next_key(&flow, "chosen");
+    if (out)
+        fprintf(out, "<circle class=\"ring\" cx=\"%.1f\" cy=\"%.1f\" r=\"7\"/>\n", ring + 4,
+                flow.y);
+    flow.x = right;
     for (size_t v = 0; v < rival_count(sweep->ranking); v++) {
-        const double y = top + LINE_HEIGHT * (double)(v + sweep->noise_models);
         phrase spare;
+        const double x = next_key(&flow, results_name(sweep->ranking, 'V', v, ' ', &spare));
+        if (!out)
+            continue;
         fprintf(out, "<g color=\"%s\">", rival_colour(v));
-        svg_line(out, 70, y, 93, y, v % 2 ? "dotted" : "dashed");
+        svg_line(out, x - 11, flow.y, x + 11, flow.y, v % 2 ? "dotted" : "dashed");
         fputs("</g>", out);
-        svg_text(out, 100, y, "key", results_name(sweep->ranking, 'V', v, ' ', &spare),
-                 FULL_WIDTH - 110);
     }
+    return flow.y;
+}
+
+static void describe_close_view(FILE *out, const close_view *view, bool is_drawn) {
+    if (!is_drawn) {
+        if (view->near > 1)
+            fprintf(out, " The best %zu sizes tie.", view->near);
+        return;
+    }
+    fputs(" Right, a close view of each size less the best, row by row, with two standard errors: "
+          "the smallest size whose bar reaches 0 is chosen, less any dimensions that its fits "
+          "leave unused.",
+          out);
+    if (view->far > 0)
+        fprintf(out, " It leaves out %zu size%s far below.", view->far, text_plural(view->far));
 }
 
 static void write_caption(page *sheet, const grid *sweep, const scores *shown, bool scored,
-                          bool paired) {
+                          const close_view *view, bool paired) {
     FILE *out = sheet->out;
     figure_caption(sheet, scored ? "Held-out score against size" : "Objective against size");
     if (scored)
@@ -292,12 +356,7 @@ static void write_caption(page *sheet, const grid *sweep, const scores *shown, b
                 markup_number(bundle_number(&sweep->ranking->arrays, "folds"), 9).text);
     else
         fputs("No rows were held out, so there are no error bars; higher is better.", out);
-    if (paired)
-        fputs(" Right, a close view of each size less the best, row by row, with two standard "
-              "errors: the smallest size whose bar reaches 0 is chosen, less any dimensions that "
-              "its fits "
-              "leave unused.",
-              out);
+    describe_close_view(out, view, paired);
     if (sweep->noise_models > 1)
         fputs(" Shared noise counts as the simpler.", out);
     if (sweep->ranking->kind->gives_verdict)
@@ -331,9 +390,9 @@ void figure_heldout(page *sheet, const results *ranking) {
     const size_axis first = gather_axis(sheet, &sweep, 0), second = gather_axis(sheet, &sweep, 1);
     const bool scored = any_finite(results_numbers(ranking, "heldout"), sweep.count);
     const scores levels = {results_numbers(ranking, scored ? "heldout" : "objective"),
-                           scored ? results_numbers(ranking, "heldout_se") : NULL, 1, 1};
+                           scored ? results_numbers(ranking, "heldout_se") : NULL, 1, 1, INFINITY};
     const scores shortfalls = {results_numbers(ranking, "shortfall"),
-                               results_numbers(ranking, "shortfall_se"), -1, 2};
+                               results_numbers(ranking, "shortfall_se"), -1, 2, INFINITY};
     if (!first.values || !second.values || !levels.values)
         return;
     const bool swapped = first.count == 1 && second.count > 1;
@@ -346,20 +405,21 @@ void figure_heldout(page *sheet, const results *ranking) {
     sweep.first_curve = min_size(middle - min_size(middle, sweep.curve_count / 2),
                                  sweep.curves.count - sweep.curve_count);
 
-    const bool paired = scored && sweep.count > 1 && any_finite(shortfalls.values, sweep.count);
+    sweep.places = sweep.across.count;
+    const double tie = TIE * whisker_of(&levels, sweep.chosen);
+    const close_view view =
+        scored && shortfalls.values ? plan_close_view(&sweep, shortfalls, tie) : (close_view){0};
+    const bool paired = view.near > 1 && view.depth > tie;
+    const double width = paired ? FULL_WIDTH : LONE_WIDTH;
     figure_begin(sheet, "heldout", FULL_WIDTH);
-    svg_begin(sheet->out, FULL_WIDTH,
-              PANEL_HEIGHT +
-                  LINE_HEIGHT * ((double)(rival_count(ranking) + sweep.noise_models) + 0.4),
-              "Score against size");
-    draw_levels(&sweep, &levels, (box){0, 0, paired ? HALF_WIDTH : 640, PANEL_HEIGHT},
+    svg_begin(sheet->out, width, lay_out_legend(&sweep, NULL, width) + 12, "Score against size");
+    draw_levels(&sweep, &levels, (box){0, 0, paired ? HALF_WIDTH : width, PANEL_HEIGHT},
                 scored ? "held-out log density (nats a row)" : "objective");
-    const box right = {FULL_WIDTH - HALF_WIDTH, 0, HALF_WIDTH, PANEL_HEIGHT};
-    const bool arrows =
-        paired && draw_shortfalls(&sweep, &shortfalls, whisker_of(&levels, sweep.chosen), right);
-    draw_legend(&sweep, PANEL_HEIGHT + 12);
+    if (paired)
+        draw_close_view(sweep, &view.shown,
+                        (box){FULL_WIDTH - HALF_WIDTH, 0, HALF_WIDTH, PANEL_HEIGHT});
+    lay_out_legend(&sweep, sheet->out, width);
     svg_end(sheet->out);
-    write_caption(sheet, &sweep, &levels, scored, paired);
-    fputs(arrows ? " An arrow is a size below the axis." : "", sheet->out);
+    write_caption(sheet, &sweep, &levels, scored, &view, paired);
     figure_end(sheet);
 }

@@ -30,19 +30,10 @@ static selection strongest(page *sheet, const double *strength, const double *ac
 }
 
 /* Blue through white to red (ColorBrewer's RdBu), for -1 to 1. */
-static phrase diverging_colour(double level) {
+static colour diverging_colour(double level) {
     static const double stops[][3] = {
         {33, 102, 172}, {146, 197, 222}, {247, 247, 247}, {244, 165, 130}, {178, 24, 43}};
-    const double place = 2 + 2 * fmax(-1, fmin(level, 1));
-    const size_t below = min_size((size_t)place, 3);
-    unsigned code = 0;
-    for (size_t c = 0; c < 3; c++)
-        code = code << 8 |
-               (unsigned)lround(stops[below][c] +
-                                (place - (double)below) * (stops[below + 1][c] - stops[below][c]));
-    phrase colour;
-    snprintf(colour.text, sizeof colour.text, "#%06x", code);
-    return colour;
+    return colour_between(stops, COUNT_OF(stops), (level + 1) / 2);
 }
 
 static void draw_colour_key(FILE *out, double left, double top, double largest) {

@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/version.h"
+#include "report/standalone.h"
 
 static const char STYLE[] =
     "body{margin:0 auto;padding:28px 24px;max-width:960px;color:#1c2128;background:#fff;"
@@ -32,20 +33,29 @@ static const char STYLE[] =
     "th,td{text-align:left;vertical-align:top;padding:1px 18px 1px 0;border-bottom:1px solid "
     "#eceef1}\n"
     "th{min-width:9em}\n"
-    "svg{display:block;max-width:100%;font-size:12px;fill:#1c2128}\n"
-    ".middle{text-anchor:middle}.end{text-anchor:end}.value{font-size:10px}\n"
-    ".value,.faint,.x-tick,.y-tick{fill:#505862}.bold{font-weight:bold}\n"
-    ".axis,.grid,.curve,.dashed,.dotted,.ring,.whisker{fill:none}\n"
-    ".axis{stroke:#505862}.grid{stroke:#eceef1}\n"
-    ".curve{stroke:currentColor;stroke-width:1.6;stroke-linejoin:round}\n"
-    ".whisker{stroke:currentColor;stroke-width:1.2}\n"
-    ".dashed{stroke:currentColor;stroke-dasharray:5 4}\n"
-    ".dotted{stroke:currentColor;stroke-width:1.6;stroke-dasharray:1.6 3}\n"
-    ".ring{stroke:#1c2128;stroke-width:1.4}\n"
-    ".points .mark{fill-opacity:.85;stroke:#fff;stroke-width:.35}\n"
-    ".spread{fill-opacity:.1;stroke-opacity:.3;stroke-width:.6}\n"
-    "path.spread{stroke-opacity:.55;stroke-width:1}\n"
-    "@media print{body{padding:0;width:962px;max-width:none;zoom:.72}}\n";
+    "svg{display:block;max-width:100%}\n"
+    "code{white-space:nowrap}\n"
+    ".save{float:right;margin-left:16px;color:#0072b2;white-space:nowrap}\n"
+    "@media print{body{padding:0;width:962px;max-width:none;zoom:.72}.save{display:none}}\n";
+
+status page_open(page *sheet, const char *label, failure *error) {
+    *sheet = (page){.label = label};
+    sheet->out = open_memstream(&sheet->text, &sheet->bytes);
+    return sheet->out ? STATUS_OK : FAIL(error, "out of memory for the report");
+}
+
+void page_close(page *sheet) {
+    if (sheet->out)
+        fclose(sheet->out);
+    free(sheet->text);
+    pool_free(&sheet->memory);
+}
+
+/* Brings `text` up to date. False if memory has run out, now or before. */
+static bool flush(page *sheet) {
+    sheet->memory.failed |= fflush(sheet->out) != 0 || ferror(sheet->out);
+    return !sheet->memory.failed;
+}
 
 void page_begin(page *sheet, const char *title, const char *subtitle) {
     FILE *out = sheet->out;
@@ -57,17 +67,20 @@ void page_begin(page *sheet, const char *title, const char *subtitle) {
     markup_text(out, title);
     fputs(": ", out);
     markup_text(out, subtitle);
-    fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n<header><h1>", STYLE);
+    fprintf(out, "</title>\n<style>\n%s%s</style>\n</head>\n<body>\n<header><h1>", STYLE,
+            PLOT_STYLE);
     markup_text(out, title);
     fputs("</h1><p>", out);
     markup_text(out, subtitle);
     fputs("</p></header>\n", out);
 }
 
-void page_end(page *sheet) {
+status page_end(page *sheet, failure *error) {
     fputs("<footer>Made by ardent " ARDENT_RELEASE ". <code>ardent export</code> gives the numbers "
           "as CSV.</footer>\n</body>\n</html>\n",
           sheet->out);
+    flush(sheet);
+    return pool_check(&sheet->memory, error);
 }
 
 void page_heading(page *sheet, const char *heading) {
@@ -158,10 +171,26 @@ void page_record(page *sheet, const results *found) {
 void figure_begin(page *sheet, const char *id, double width) {
     fprintf(sheet->out, "<figure id=\"%s\" class=\"%s\">\n", id,
             width > HALF_WIDTH ? "full" : "half");
+    saved_figure *latest = pool_take(&sheet->memory, 1, sizeof *latest);
+    if (!flush(sheet) || !latest)
+        return;
+    *latest = (saved_figure){.id = id, .next = sheet->figures};
+    sheet->figures = latest;
+    sheet->figure_start = sheet->bytes;
 }
 
 void figure_caption(page *sheet, const char *lead) {
-    fprintf(sheet->out, "<figcaption><b>%s.</b> ", lead);
+    const char *document =
+        flush(sheet) ? standalone_svg(sheet->text + sheet->figure_start, lead, &sheet->memory)
+                     : NULL;
+    fputs("<figcaption>", sheet->out);
+    if (document) {
+        sheet->figures->document = document;
+        fprintf(sheet->out, "<a class=\"save\" download=\"%s.svg\" href=\"", sheet->figures->id);
+        standalone_write_address(sheet->out, document);
+        fputs("\">Save as SVG</a>", sheet->out);
+    }
+    fprintf(sheet->out, "<b>%s.</b> ", lead);
 }
 
 void figure_end(page *sheet) {

@@ -4,13 +4,29 @@
 #include "report/plot.h"
 #include "report/results.h"
 
+/* A figure as a file of its own. */
+typedef struct saved_figure {
+    const char *id, *document;
+    struct saved_figure *next;
+} saved_figure;
+
+/* It is written in memory, so that each figure can be copied out of it. */
 typedef struct {
     FILE *out;
+    char *text; /* what `out` held at its last flush */
+    size_t bytes;
     pool memory; /* a figure that gets no memory is left out; the pool is checked at the end */
+    const char *label;     /* --label; may be empty */
+    saved_figure *figures; /* the latest first */
+    size_t figure_start;   /* of the latest one, in `text` */
 } page;
 
+/* Call page_close whatever the status. `sheet` must not move in between. */
+status page_open(page *sheet, const char *label, failure *error);
+void page_close(page *sheet);
+
 void page_begin(page *sheet, const char *title, const char *subtitle);
-void page_end(page *sheet);
+status page_end(page *sheet, failure *error); /* then `text` is whole */
 void page_heading(page *sheet, const char *heading);
 
 /* What summary/ says: findings and warnings, and if it `leads` the page, the verdict and advice. */
@@ -22,7 +38,7 @@ void page_summary_table(page *sheet, const results *found, const char *heading);
 /* The settings, and how and where the fit ran. */
 void page_record(page *sheet, const results *found);
 
-/* Begin, draw, start the caption, write its text to `out`, and end. */
+/* Begin, draw, start the caption, write its text to `out`, and end. `id` also names its file. */
 void figure_begin(page *sheet, const char *id, double width);
 void figure_caption(page *sheet, const char *lead);
 void figure_end(page *sheet);

@@ -7,7 +7,7 @@
 #define LARGEST 1e300 /* so that differences stay finite */
 #define MARGIN 0.04
 
-enum { MOST_TICKS = 32, LEAST_LEFT = 70, NARROW = 400, LONGEST_NAME = 150 };
+enum { HEAD = 10, RIGHT = 8, LEAST_LEFT = 70, NARROW = 400, LONGEST_NAME = 150 };
 
 scale scale_empty(const char *title) {
     return (scale){.low = INFINITY, .high = -INFINITY, .title = title};
@@ -54,14 +54,7 @@ double plot_y(const plot *panel, double value) {
     return panel->area.top + panel->area.height * (1 - fraction(&panel->y, value));
 }
 
-typedef struct {
-    size_t count;
-    double values[MOST_TICKS];
-    phrase labels[MOST_TICKS];
-    double widest;
-} ticks;
-
-static void add_tick(ticks *marks, double value, phrase label) {
+void ticks_add(ticks *marks, double value, phrase label) {
     marks->values[marks->count] = value;
     marks->labels[marks->count++] = label;
     marks->widest = fmax(marks->widest, markup_width(label.text));
@@ -75,13 +68,12 @@ static ticks ticks_within_decades(const scale *range) {
         for (size_t i = 0; i < COUNT_OF(multiples); i++) {
             const double value = multiples[i] * pow(10, power);
             if (log10(value) >= range->low && log10(value) <= range->high)
-                add_tick(&marks, value, markup_number(value, 1));
+                ticks_add(&marks, value, markup_number(value, 1));
         }
     return marks;
 }
 
-/* At multiples of 1, 2 or 5 times a power of ten, with at most `most` gaps. */
-static ticks choose_ticks(const scale *range, double most) {
+ticks scale_ticks(const scale *range, double most) {
     if (range->logarithmic && range->high - range->low < fmin(2.5, most / 3))
         return ticks_within_decades(range);
     const double least = fmax((range->high - range->low) / fmax(most, 2), range->whole);
@@ -92,9 +84,9 @@ static ticks choose_ticks(const scale *range, double most) {
     for (int i = 0; i < MOST_TICKS && (first + i) * step <= range->high; i++) {
         const double place = (first + i) * step;
         if (range->logarithmic)
-            add_tick(&marks, pow(10, place), markup_power_of_ten((int)place));
+            ticks_add(&marks, pow(10, place), markup_power_of_ten((int)place));
         else
-            add_tick(&marks, place, markup_number(place, 12));
+            ticks_add(&marks, place, markup_number(place, 12));
     }
     return marks;
 }
@@ -141,12 +133,21 @@ void plot_level(const plot *panel, double value, const char *class) {
     svg_line(panel->out, panel->area.left, y, panel->area.left + panel->area.width, y, class);
 }
 
+static ticks y_ticks(const scale *y, double height) {
+    enum { TICK_PITCH = 22 };
+    return scale_ticks(y, fmin(8, height / TICK_PITCH));
+}
+
+static double left_margin(const ticks *marks, double least_left) {
+    return fmax(least_left, marks->widest + 28);
+}
+
+/* Both scales are settled. */
 static plot draw_y_axis(FILE *out, box frame, double foot, double least_left, scale x, scale y) {
-    enum { HEAD = 10, RIGHT = 8, TICK_PITCH = 22 };
-    plot panel = {.out = out, .x = x, .y = settle(y)};
+    plot panel = {.out = out, .x = x, .y = y};
     const double height = frame.height - HEAD - foot;
-    const ticks marks = choose_ticks(&panel.y, fmin(8, height / TICK_PITCH));
-    const double left = fmax(least_left, marks.widest + 28);
+    const ticks marks = y_ticks(&y, height);
+    const double left = left_margin(&marks, least_left);
     const box area = {frame.left + left, frame.top + HEAD, frame.width - left - RIGHT, height};
     panel.area = area;
     for (size_t i = 0; i < marks.count; i++) {
@@ -163,11 +164,61 @@ static plot draw_y_axis(FILE *out, box frame, double foot, double least_left, sc
 }
 
 plot plot_begin(FILE *out, box frame, double foot, scale x, scale y) {
-    return draw_y_axis(out, frame, foot, frame.width > NARROW ? LEAST_LEFT : 0, settle(x), y);
+    return draw_y_axis(out, frame, foot, frame.width > NARROW ? LEAST_LEFT : 0, settle(x),
+                       settle(y));
+}
+
+static scale widened(scale range, double factor) {
+    const double extra = (range.high - range.low) * fmax(0, factor - 1) / 2;
+    range.low -= extra;
+    range.high += extra;
+    return range;
+}
+
+plot plot_begin_to_scale(FILE *out, box frame, scale x, scale y, bool *is_to_scale) {
+    static const double most_widening = 3;
+    const double least_left = frame.width > NARROW ? LEAST_LEFT : 56,
+                 height = frame.height - HEAD - AXIS_HEIGHT;
+    x = settle(x);
+    y = settle(y);
+    const double ratio =
+        (x.high - x.low) / (y.high - y.low) * height / (frame.width - least_left - RIGHT);
+    *is_to_scale = ratio <= most_widening && ratio >= 1 / most_widening;
+    if (*is_to_scale) {
+        x = widened(x, 1 / ratio);
+        y = widened(y, ratio);
+        const ticks marks = y_ticks(&y, height);
+        *is_to_scale = left_margin(&marks, least_left) <= least_left;
+    }
+    return draw_y_axis(out, frame, AXIS_HEIGHT, least_left, x, y);
+}
+
+plot plot_begin_across(FILE *out, box area, scale x) {
+    const plot panel = {.out = out, .area = area, .x = settle(x)};
+    fprintf(out, "<path class=\"axis\" d=\"M%.1f %.1fv%.1fh%.1f\"/>\n", area.left, area.top,
+            area.height, area.width);
+    plot_x_axis(&panel);
+    return panel;
+}
+
+panel_grid panel_grid_plan(size_t count, double panel_height) {
+    const size_t across = count <= 1                 ? 1
+                          : count == 2 || count == 4 ? 2
+                                                     : 3,
+                 rows = (count + across - 1) / across;
+    return (panel_grid){across, across == 1 ? HALF_WIDTH : FULL_WIDTH, panel_height * (double)rows,
+                        panel_height};
+}
+
+box panel_grid_frame(const panel_grid *panels, size_t index) {
+    const double width = panels->width / (double)panels->across;
+    const size_t row = index / panels->across;
+    return (box){width * (double)(index % panels->across), panels->panel_height * (double)row,
+                 width, panels->panel_height};
 }
 
 plot plot_below(const plot *above, box frame, double foot, scale y) {
-    return draw_y_axis(above->out, frame, foot, above->area.left - frame.left, above->x, y);
+    return draw_y_axis(above->out, frame, foot, above->area.left - frame.left, above->x, settle(y));
 }
 
 void plot_x_title(const plot *panel) {
@@ -178,8 +229,8 @@ void plot_x_title(const plot *panel) {
 
 void plot_x_axis(const plot *panel) {
     const box area = panel->area;
-    const double pitch = fmax(44, choose_ticks(&panel->x, 10).widest + 16);
-    const ticks marks = choose_ticks(&panel->x, fmin(10, area.width / pitch));
+    const double pitch = fmax(44, scale_ticks(&panel->x, 10).widest + 16);
+    const ticks marks = scale_ticks(&panel->x, fmin(10, area.width / pitch));
     const double bottom = area.top + area.height;
     for (size_t i = 0; i < marks.count; i++) {
         const double at = plot_x(panel, marks.values[i]);
@@ -199,11 +250,36 @@ const char *series_colour(int series) {
     return series == SERIES_OTHER ? "#b4b9c0" : colours[series % SERIES_COLOURS];
 }
 
+colour colour_between(const double (*stops)[3], size_t count, double level) {
+    const double place = (double)(count - 1) * fmin(1, fmax(0, level));
+    const size_t below = min_size((size_t)place, count - 2);
+    unsigned code = 0;
+    for (size_t c = 0; c < 3; c++)
+        code = code << 8 |
+               (unsigned)lround(stops[below][c] +
+                                (place - (double)below) * (stops[below + 1][c] - stops[below][c]));
+    colour mixed;
+    snprintf(mixed.text, sizeof mixed.text, "#%06x", code & 0xFFFFFF);
+    return mixed;
+}
+
 /* When a colour comes round again, it has another shape. */
+marker series_marker(int series) {
+    marker look = {.shape = series == SERIES_OTHER
+                                ? 0
+                                : (series + 2 * (series / SERIES_COLOURS)) % MARKER_SHAPES};
+    memcpy(look.fill.text, series_colour(series), sizeof look.fill.text);
+    return look;
+}
+
 void svg_marker(FILE *out, double x, double y, double radius, int series, const char *tip) {
+    svg_mark(out, x, y, radius, series_marker(series), tip);
+}
+
+void svg_mark(FILE *out, double x, double y, double radius, marker look, const char *tip) {
     const double r = radius, wide = 1.25 * radius;
-    const int shape = series == SERIES_OTHER ? 0 : (series + 2 * (series / SERIES_COLOURS)) % 5;
-    fprintf(out, "<path class=\"mark\" fill=\"%s\" d=\"M%.1f %.1f", series_colour(series), x, y);
+    const int shape = look.shape;
+    fprintf(out, "<path class=\"mark\" fill=\"%s\" d=\"M%.1f %.1f", look.fill.text, x, y);
     if (shape == 0)
         fprintf(out, "m%.2g 0a%.2g %.2g 0 1 0 0 .01", r, r, r);
     else if (shape == 1 || shape == 4)

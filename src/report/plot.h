@@ -1,6 +1,7 @@
-/* Axes and marks in inline SVG. Lengths are pixels, with y downwards; classes are page.c's. */
+/* Axes and marks in inline SVG. Lengths are pixels, with y downwards; classes are PLOT_STYLE's. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 
 #include "report/markup.h"
@@ -18,9 +19,42 @@ scale scale_empty(const char *title);
 /* Passes over what the scale cannot show: NaN, infinities, and 0 or less on a logarithmic one. */
 void scale_include(scale *range, double value);
 
+static inline bool scale_holds(const scale *range, double value) {
+    return value >= range->low && value <= range->high;
+}
+
+/* At most 1e300 either way, so that differences stay finite. */
+static inline double within_drawable(double value) {
+    return fmax(-1e300, fmin(value, 1e300));
+}
+
+enum { MOST_TICKS = 32 };
+
+typedef struct {
+    size_t count;
+    double values[MOST_TICKS];
+    phrase labels[MOST_TICKS];
+    double widest;
+} ticks;
+
+void ticks_add(ticks *marks, double value, phrase label);
+
+/* At multiples of 1, 2 or 5 times a power of ten, with at most `most` gaps. The scale must have a
+ * width. */
+ticks scale_ticks(const scale *range, double most);
+
 typedef struct {
     double left, top, width, height;
 } box;
+
+/* Equal panels in rows. One alone has HALF_WIDTH, and more have FULL_WIDTH. */
+typedef struct {
+    size_t across;
+    double width, height, panel_height;
+} panel_grid;
+
+panel_grid panel_grid_plan(size_t count, double panel_height);
+box panel_grid_frame(const panel_grid *panels, size_t index);
 
 typedef struct {
     FILE *out;
@@ -35,6 +69,14 @@ void svg_end(FILE *out);
 /* Draws the y axis inside `frame`, and leaves `foot` below the area for what names the x axis. The
  * scales get a margin, except at a lower end of exactly 0. */
 plot plot_begin(FILE *out, box frame, double foot, scale x, scale y);
+
+/* With a foot of AXIS_HEIGHT, and one range widened so that a unit is as long on both axes; unless
+ * that would squeeze the data into a strip. */
+plot plot_begin_to_scale(FILE *out, box frame, scale x, scale y, bool *is_to_scale);
+
+/* For bars that lie across: it has the x axis alone, which it draws below `area`. */
+plot plot_begin_across(FILE *out, box area, scale x);
+
 plot plot_below(const plot *above, box frame, double foot, scale y); /* on the same x */
 void plot_x_axis(const plot *panel); /* needs a foot of AXIS_HEIGHT */
 void plot_x_title(const plot *panel);
@@ -60,7 +102,24 @@ enum { SERIES_COLOURS = 10, SERIES_OTHER = -1 /* grey */ };
 
 const char *series_colour(int series);
 
+typedef struct {
+    char text[8]; /* "#rrggbb" */
+} colour;
+
+/* At `level`, from 0 to 1, among evenly spaced stops of red, green and blue. */
+colour colour_between(const double (*stops)[3], size_t count, double level);
+
+enum { MARKER_SHAPES = 5 };
+
+typedef struct {
+    colour fill;
+    int shape; /* 0 is a disc */
+} marker;
+
+marker series_marker(int series);
+
 /* `tip`, which may be null, shows under the pointer. */
+void svg_mark(FILE *out, double x, double y, double radius, marker look, const char *tip);
 void svg_marker(FILE *out, double x, double y, double radius, int series, const char *tip);
 
 /* Names below `count` places that lie `pitch` apart: level if they fit, else upright. */

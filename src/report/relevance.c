@@ -139,3 +139,30 @@ void figure_explained(page *sheet, const results *fit) {
     bars_list(sheet, &chart);
     figure_end(sheet);
 }
+
+void figure_covariates(page *sheet, const results *fit) {
+    const double *shares = results_numbers(fit, "covariates/explained");
+    const text_list groups = bundle_names(&fit->arrays, "names/covariate_groups");
+    const char **names = pool_take(&sheet->memory, groups.count, sizeof *names);
+    double *percent = pool_doubles(&sheet->memory, groups.count, 1);
+    if (!shares || groups.count == 0 || sheet->memory.failed)
+        return;
+    for (size_t v = 0; v < groups.count; v++) {
+        names[v] = text_at(&groups, v);
+        percent[v] = 100 * fmax(-1, fmin(shares[v], 1));
+    }
+    const bar_chart chart = {.title = "variance explained (%)",
+                             .thing = "covariate",
+                             .count = groups.count,
+                             .names = names,
+                             .values = percent,
+                             .ranked = true,
+                             .height = 170};
+    figure_begin(sheet, "covariates", bars_width(chart.count));
+    bars_draw(sheet, &chart, bars_width(chart.count));
+    figure_caption(sheet, "What the covariates explain");
+    fputs("The share of the data&#39;s variance, over all columns, that the fit puts down to each.",
+          sheet->out);
+    bars_list(sheet, &chart);
+    figure_end(sheet);
+}

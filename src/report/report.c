@@ -6,6 +6,7 @@
 #include "fit/fit.h"
 #include "io/writer.h"
 #include "models/model.h"
+#include "report/derived.h"
 #include "report/figures.h"
 
 #define REPORT_FILE "report.html"
@@ -79,8 +80,12 @@ static void begin(page *sheet, const subject *about) {
     page_begin(sheet, title, subtitle);
 }
 
-static status draw_figures(page *sheet, const results *fit, const char *label, failure *error) {
-    static void (*const drawers[])(page *, const results *) = {
+static status draw_figures(page *sheet, const results *fit, failure *error) {
+    static status (*const fallible[FIGURE_KINDS])(page *, const results *, failure *) = {
+        [FIGURE_LATENTS] = figure_latents,
+        [FIGURE_PREDICTIONS] = figure_predictions,
+        [FIGURE_EFFECTS] = figure_effects};
+    static void (*const drawers[FIGURE_KINDS])(page *, const results *) = {
         [FIGURE_CONVERGENCE] = figure_convergence,
         [FIGURE_INFORMATION] = figure_information,
         [FIGURE_SENSITIVITY] = figure_sensitivity,
@@ -91,16 +96,18 @@ static status draw_figures(page *sheet, const results *fit, const char *label, f
         [FIGURE_UNIT_NOISES] = figure_unit_noises,
         [FIGURE_COLUMN_NOISES] = figure_column_noises,
         [FIGURE_WRONG_CELLS] = figure_wrong_cells,
+        [FIGURE_LEADING_COLUMNS] = figure_leading,
+        [FIGURE_COVARIATES] = figure_covariates,
         [FIGURE_EXPLAINED] = figure_explained};
     for (const model_figure *figure = fit->about->figures; *figure; figure++)
-        if (*figure == FIGURE_LATENTS) /* it alone reads rows, which can fail */
-            TRY(figure_latents(sheet, fit, label, error));
+        if (fallible[*figure])
+            TRY(fallible[*figure](sheet, fit, error));
         else
             drawers[*figure](sheet, fit);
     return STATUS_OK;
 }
 
-static status write_page(page *sheet, const subject *about, const char *label, failure *error) {
+static status write_page(page *sheet, const subject *about, failure *error) {
     const results *fit = &about->fit;
     begin(sheet, about);
     if (about->is_sweep) {
@@ -113,12 +120,11 @@ static status write_page(page *sheet, const subject *about, const char *label, f
               sheet->out);
     }
     page_findings(sheet, fit, !about->is_sweep);
-    TRY(draw_figures(sheet, fit, label, error));
+    TRY(draw_figures(sheet, fit, error));
     page_heading(sheet, "Details");
     page_summary_table(sheet, fit, "The fit in figures");
     page_record(sheet, fit);
-    page_end(sheet);
-    return pool_check(&sheet->memory, error);
+    return page_end(sheet, error);
 }
 
 static status check_target(const results *fit, const char *path, failure *error) {
@@ -129,34 +135,57 @@ static status check_target(const results *fit, const char *path, failure *error)
     return results_check_target(fit, path, error);
 }
 
-static status write_file(const subject *about, const char *path, const char *label,
-                         failure *error) {
+static status write_text(const char *path, const char *text, failure *error) {
     file_writer file;
-    TRY(check_target(&about->fit, path, error));
     TRY(writer_open(&file, path, error));
-    page sheet = {.out = file.stream};
-    const status result = write_page(&sheet, about, label, error);
-    pool_free(&sheet.memory);
-    if (result == STATUS_OK)
-        return writer_commit(&file, error);
-    writer_discard(&file);
-    return result;
+    fputs(text, file.stream);
+    return writer_commit(&file, error);
 }
 
-status report_write(const char *source, const char *out, const char *label, const logger *log,
-                    failure *error) {
+static file_path figure_path(const char *folder, const saved_figure *figure) {
+    phrase name;
+    snprintf(name.text, sizeof name.text, "%s.svg", figure->id);
+    return path_join(folder, name.text);
+}
+
+/* Nothing is written until the page is whole, and every target has been checked. */
+static status write_files(page *sheet, const subject *about, const char *path, const char *folder,
+                          const logger *log, failure *error) {
+    TRY(check_target(&about->fit, path, error));
+    TRY(write_page(sheet, about, error));
+    const saved_figure *first = *folder ? sheet->figures : NULL;
+    size_t count = 0;
+    for (const saved_figure *figure = first; figure; figure = figure->next, count++)
+        TRY(results_check_target(&about->fit, figure_path(folder, figure).text, error));
+    for (const saved_figure *figure = first; figure; figure = figure->next)
+        TRY(write_text(figure_path(folder, figure).text, figure->document, error));
+    if (*folder)
+        log_note(log, "Wrote %zu figure%s as SVG in %s", count, text_plural(count), folder);
+    TRY(write_text(path, sheet->text, error));
+    log_note(log, "Wrote %s", path);
+    return STATUS_OK;
+}
+
+static status open_and_write(const char *source, const settings *values, subject *about,
+                             page *sheet, const logger *log, failure *error) {
+    const char *out = values->out;
     const file_path path = !*out ? results_beside(source, REPORT_FILE)
                            : path_is_folder(out) || out[strlen(out) - 1] == '/'
                                ? path_join(out, REPORT_FILE)
                                : path_copy(out);
+    TRY(open_subject(source, about, error));
+    if (*values->label && !has_figure(&about->fit, FIGURE_LATENTS))
+        log_warning(log, "--label means nothing to the %s model", about->fit.kind->name);
+    TRY(derived_add(&about->fit, log, error));
+    TRY(page_open(sheet, values->label, error));
+    return write_files(sheet, about, path.text, values->figures, log, error);
+}
+
+status report_write(const char *source, const settings *values, const logger *log, failure *error) {
     subject about = {0};
-    status result = open_subject(source, &about, error);
-    if (result == STATUS_OK && *label && !has_figure(&about.fit, FIGURE_LATENTS))
-        log_warning(log, "--label means nothing to the %s model", about.fit.kind->name);
-    if (result == STATUS_OK)
-        result = write_file(&about, path.text, label, error);
-    if (result == STATUS_OK)
-        log_note(log, "Wrote %s", path.text);
+    page sheet = {0};
+    const status result = open_and_write(source, values, &about, &sheet, log, error);
+    page_close(&sheet);
     results_close(&about.ranking);
     results_close(&about.fit);
     return result;

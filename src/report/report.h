@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/log.h"
+#include "config/settings.h"
 
-/* `source` is a run folder, a sweep folder or a model file. `out` is the page or its folder; if it
- * is empty, the page goes beside the source. `label` may be empty too. Logs the file written. */
-status report_write(const char *source, const char *out, const char *label, const logger *log,
-                    failure *error);
+/* `source` is a run folder, a sweep folder or a model file. Of the settings, `out` is the page or
+ * its folder; if it is empty, the page goes beside the source. `label` and `figures` may be empty
+ * too. Logs the files written. */
+status report_write(const char *source, const settings *values, const logger *log, failure *error);

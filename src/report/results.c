@@ -185,6 +185,15 @@ status results_check_target(const results *found, const char *path, failure *err
     return file_check_target(path, error);
 }
 
+status results_check_places(const results *found, const char *name, char axis, failure *error) {
+    const double *places = results_numbers(found, name);
+    for (size_t i = 0; i < bundle_extent(&found->arrays, name, 0); i++)
+        if (places[i] >= (double)results_length(found, axis))
+            return REFUSE(error, "%s: /%s holds %g, but there are %zu %ss", found->path.text, name,
+                          places[i], results_length(found, axis), results_word(found, axis));
+    return STATUS_OK;
+}
+
 const char *results_word(const results *found, char axis) {
     return description_axis(found->about, axis)->word;
 }

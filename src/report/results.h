@@ -48,6 +48,9 @@ static inline const char *results_text(const results *found, const char *name) {
     return bundle_text(&found->arrays, name);
 }
 
+/* Refuses a whole array that holds anything but places on that axis, counted from 0. */
+status results_check_places(const results *found, const char *name, char axis, failure *error);
+
 /* The letters of a known array. */
 const char *results_axes(const results *found, const char *name);
 

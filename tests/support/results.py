@@ -1,9 +1,18 @@
-"""Result files written by hand, so that a test can give them any size and content."""
+"""Result files written by hand, so that a test can give them any size and content; and what a real one predicts."""
 
 from pathlib import Path
 
 import h5py
 import numpy as np
+
+from support.program import load, params_of
+
+
+def fitted_at(run, points):
+    """The posterior mean [..., D] at points [..., Q], in the data's units."""
+    p, fit = params_of(run), load(f"{run}/model.h5", "posterior")
+    features = np.exp(-0.5 * (p["ard"] * (points[..., None, :] - p["inducing"]) ** 2).sum(-1))
+    return p["offset"] + features @ fit["whitener"].T @ fit["weights"].T * p["scale"]
 
 
 def texts(values):

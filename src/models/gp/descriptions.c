@@ -1,8 +1,8 @@
 /* The GP models' tables and arrays (docs/files.md). Their own axes are
  *   Q latent dimensions or inputs    M inducing points    G patterns of gaps    A anchors
  *   K wrong cells    P a cell's row and column
- *   E dimensions in use    W shown rows
- *   J covariates' columns    V covariates    U features, M + J    H guided dimensions */
+ *   E dimensions in use    X shown columns    B curves of effects    C steps of one    R of its
+ * rows J covariates' columns    V covariates    U features, M + J    H guided dimensions */
 #include "models/gp/gp.h"
 
 enum { FOR_USING = FOR_EVAL | FOR_PREDICT };
@@ -23,6 +23,7 @@ static const model_array VIEW_ARRAYS[] = {
     {"posterior/observed", "D", HOLDS_FINITE, FOR_PREDICT},
     {"posterior/pattern", "D", HOLDS_NOT_NEGATIVE, FOR_PREDICT},
     {"active", "Q", HOLDS_NOT_NEGATIVE, FOR_PREDICT | FOR_SHOWING | OF_A_PART},
+    {"shown/rows", "W", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
     {"slopes/mean", "DQ", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {"slopes/rms", "DQ", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {"slopes/noise_sd", "D", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
@@ -81,7 +82,8 @@ static const model_array FREE_LATENT_ARRAYS[] = {
     {"embedding", "NE", HOLDS_FINITE, FOR_SHOWING},
     {"embedding_dims", "E", HOLDS_NOT_NEGATIVE, FOR_PREDICT | FOR_SHOWING | OF_A_PART},
     {"names/embedding", "E", HOLDS_TEXT, FOR_SHOWING},
-    {"shown/rows", "W", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"names/prior_mean", "H", HOLDS_TEXT, FOR_SHOWING},
+    {"slopes/trend", "DQ", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {"shown/data", "WD", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {"latent_mean", "NQ", HOLDS_FINITE, FOR_SHOWING},
     {"latent_var", "NQ", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
@@ -90,6 +92,15 @@ static const model_array FREE_LATENT_ARRAYS[] = {
 
 static const model_array INPUT_ARRAYS[] = {{"sensitivity", "Q", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
                                            {"X", "NQ", HOLDS_ANY_NUMBER, FOR_SHOWING},
+                                           {"shown/columns", "X", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+                                           {"shown/observed", "WX", HOLDS_ANY_NUMBER, FOR_SHOWING},
+                                           {"shown/fitted", "WX", HOLDS_ANY_NUMBER, FOR_SHOWING},
+                                           {"effects/input", "B", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+                                           {"effects/column", "B", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+                                           {"effects/at", "BC", HOLDS_ANY_NUMBER, FOR_SHOWING},
+                                           {"effects/mean", "BC", HOLDS_ANY_NUMBER, FOR_SHOWING},
+                                           {"effects/sd", "BC", HOLDS_ANY_NUMBER, FOR_SHOWING},
+                                           {"effects/in_rows", "BR", HOLDS_ANY_NUMBER, FOR_SHOWING},
                                            {"names/inputs", "Q", HOLDS_TEXT, FOR_SHOWING},
                                            {0}};
 
@@ -116,15 +127,16 @@ const model_description GPLVM_DESCRIPTION = {
                                     {"embedding.csv", {"embedding", "names/labels"}},
                                     {"relevance.csv", {"params/ard", "information", "active"}},
                                     SLOPE_SHEETS,
+                                    {"slopes_trend.csv", {"slopes/trend"}},
                                     {"explained.csv", {"explained"}},
                                     COVARIATE_SHEETS,
                                     NOISE_SHEETS,
                                     COMMON_SHEETS,
                                     {"true_latents.csv", {"truth/latents"}},
                                     {0}},
-    .figures =
-        (const model_figure[]){FIGURE_CONVERGENCE, FIGURE_INFORMATION, FIGURE_LATENTS,
-                               FIGURE_EXPLAINED, FIGURE_COLUMN_NOISES, FIGURE_WRONG_CELLS, 0},
+    .figures = (const model_figure[]){FIGURE_LATENTS, FIGURE_LEADING_COLUMNS, FIGURE_COVARIATES,
+                                      FIGURE_INFORMATION, FIGURE_CONVERGENCE, FIGURE_EXPLAINED,
+                                      FIGURE_COLUMN_NOISES, FIGURE_WRONG_CELLS, 0},
     .explaining = "the fit accounts",
 };
 
@@ -149,7 +161,9 @@ const model_description SPARSE_GP_DESCRIPTION = {
                                     COMMON_SHEETS,
                                     {"X.csv", {"X"}},
                                     {0}},
-    .figures = (const model_figure[]){FIGURE_CONVERGENCE, FIGURE_SENSITIVITY, FIGURE_EXPLAINED,
-                                      FIGURE_COLUMN_NOISES, FIGURE_WRONG_CELLS, 0},
+    .figures =
+        (const model_figure[]){FIGURE_EFFECTS, FIGURE_PREDICTIONS, FIGURE_LEADING_COLUMNS,
+                               FIGURE_COVARIATES, FIGURE_SENSITIVITY, FIGURE_CONVERGENCE,
+                               FIGURE_EXPLAINED, FIGURE_COLUMN_NOISES, FIGURE_WRONG_CELLS, 0},
     .explaining = "the fit accounts",
 };

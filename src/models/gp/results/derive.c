@@ -2,6 +2,7 @@
 
 #include "models/gp/results/scaled_latents.h"
 #include "models/gp/results/slopes.h"
+#include "models/gp/results/trends.h"
 
 status derive_from_latents(const problem *job, const recipe *parts, const bundle *stored,
                            bundle *out, failure *error) {
@@ -13,6 +14,8 @@ status derive_from_latents(const problem *job, const recipe *parts, const bundle
     status result = posterior_open(job, parts, stored, &memory, &fit, error);
     if (result == STATUS_OK)
         result = slopes_put(job, fit, rows_at(means, fit->dims), rows, out, error);
+    if (result == STATUS_OK)
+        result = trends_put(job, fit, means, rows, out, error);
     pool_free(&memory);
     return result;
 }

@@ -5,21 +5,16 @@
 
 #include "models/leading.h"
 
-enum { NAMED_COLUMNS = 6 };
-
-/* A column with less than this share of the strength of the first does not lead. */
-#define WEAKEST 0.2
-
 static void describe_one(const text_list *columns, const char *name, int width, size_t q,
                          bundle *out) {
-    const nearest found = leading_columns(out, q, NAMED_COLUMNS);
-    char line[NAMED_COLUMNS * (sizeof(phrase) + 16)] = "";
-    for (size_t i = 0; i < found.count && found.distance[i] <= WEAKEST * found.distance[0]; i++) {
+    const leaders found = leading_columns(out, q);
+    char line[MOST_LEADING * (sizeof(phrase) + 16)] = "";
+    for (size_t i = 0; i < found.count; i++) {
         const size_t used = strlen(line);
         snprintf(line + used, sizeof line - used, "  %c%s%s",
-                 "-~+"[1 + leading_direction(out, found.index[i], q)],
+                 "-~+"[1 + leading_direction(out, found.columns[i], q)],
                  columns -> width ? "" : "column ",
-                 text_name_or_number(columns, found.index[i]).text);
+                 text_name_or_number(columns, found.columns[i]).text);
     }
     bundle_add_line(out, "summary/table", "%*s%s", width, name, line);
 }

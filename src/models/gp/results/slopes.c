@@ -34,7 +34,7 @@ static size_t dims_a_pass(size_t points, size_t columns, size_t dims) {
 }
 
 double slopes_result_bytes(size_t columns, size_t dims) {
-    return 8 * (double)columns * (double)(2 * dims + 1);
+    return 8 * (double)columns * (double)(3 * dims + 1);
 }
 
 double slopes_work_bytes(size_t points, size_t columns, size_t dims) {

@@ -8,6 +8,6 @@
 status slopes_put(const problem *job, posterior *fit, row_moments points, shard rows, bundle *out,
                   failure *error);
 
-/* What that puts, and what it takes besides while it works. Local. */
+/* What that and trends_put put, and what it takes besides while it works. Local. */
 double slopes_result_bytes(size_t columns, size_t dims);
 double slopes_work_bytes(size_t points, size_t columns, size_t dims);

@@ -7,12 +7,15 @@
 #include "models/gp/checks/doubts.h"
 #include "models/gp/results/baseline.h"
 #include "models/gp/results/covariate_words.h"
+#include "models/gp/results/effects.h"
+#include "models/gp/results/fitted.h"
 #include "models/gp/results/guide_words.h"
 #include "models/gp/results/leading_words.h"
 #include "models/gp/results/noise_words.h"
 #include "models/gp/results/scaled_latents.h"
 #include "models/gp/results/sensitivity.h"
 #include "models/gp/results/slopes.h"
+#include "models/gp/results/trends.h"
 #include "models/shown.h"
 
 /* A latent dimension is in use when q(x) is this much narrower than the prior: -1/2 mean log S, in
@@ -119,29 +122,35 @@ void summary_add_bytes(const assembly *gp, model *out) {
     const shard shown = shown_shard(data->rows);
     out->passing_bytes += slopes + cells * (double)shown.count / (double)shown.total +
                           slopes_work_bytes(gp->views[0].features->points, data->columns, gp->dims);
+    out->passing_bytes += has_latents ? 0 : effects_bytes(data->columns, gp->dims);
     out->result_bytes += slopes + cells;
 }
 
 /* After `active` and the summary's table. */
-static status put_latent_results(const problem *job, bundle *out, failure *error) {
+static status put_latent_results(const problem *job, const snapshot *now, bundle *out,
+                                 failure *error) {
     const shard rows = problem_data(job)->rows;
+    const double *means = bundle_doubles(out, "params/latent_mean");
     TRY(scaled_latents_rank(job->ranks, rows, out, error));
-    TRY(scaled_latents_put(job->ranks, out, bundle_doubles(out, "params/latent_mean"), rows, out,
-                           error));
+    TRY(scaled_latents_put(job->ranks, out, means, rows, out, error));
     if (job->is_only_scored)
         return STATUS_OK;
+    TRY(trends_put(job, now->functions, means, rows, out, error));
     leading_describe(job, "dimension", &(text_list){0}, out);
-    return shown_put(job, out, error);
+    TRY(shown_put_rows(job, out, error));
+    return shown_put_cells(job, out, error);
 }
 
 /* Likewise. */
-static status put_input_results(const problem *job, const snapshot *now, bundle *out,
+static status put_input_results(const assembly *gp, const snapshot *now, bundle *out,
                                 failure *error) {
+    const problem *job = gp->job;
     if (job->is_only_scored)
         return STATUS_OK;
     TRY(slopes_put(job, now->functions, now->rows, problem_data(job)->rows, out, error));
     leading_describe(job, "input", &problem_inputs(job)->column_names, out);
-    return STATUS_OK;
+    TRY(fitted_put(job, now, out, error));
+    return effects_put(gp, now, out, error);
 }
 
 status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, failure *error) {
@@ -161,7 +170,7 @@ status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, fai
     for (size_t q = 0; q < Q; q++)
         bundle_add_line(out, "summary/table", "%9zu  %10.3g  %10.3f  %s", q + 1, ard[q],
                         fmax(0, information[q]), use_of(out, q));
-    TRY(put_latent_results(gp->job, out, error));
+    TRY(put_latent_results(gp->job, now, out, error));
     doubts found;
     TRY(doubts_raise(gp, now, "The size", out, &found, error));
     describe_use(gp, plain.gain, used, found.any, "latent dimension", out);
@@ -206,7 +215,7 @@ status summarise_sparse_gp(const assembly *gp, const snapshot *now, bundle *out,
                         text_name_or_number(&problem_inputs(gp->job)->column_names, q).text,
                         lengthscale, sensitivity[q], use_of(out, q));
     }
-    TRY(put_input_results(gp->job, now, out, error));
+    TRY(put_input_results(gp, now, out, error));
     doubts found;
     TRY(doubts_raise(gp, now, "The count of inputs in use", out, &found, error));
     describe_use(gp, plain.gain, used, found.any, "input", out);

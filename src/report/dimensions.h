@@ -1,0 +1,18 @@
+/* The latent dimensions, or the inputs, as figures order and name them. */
+#pragma once
+
+#include "report/page.h"
+
+typedef struct {
+    size_t *in_use; /* [count], and then the idle ones. Null without memory or `params/ard` */
+    size_t count;
+} dimension_list;
+
+/* Those with known values first, and the rest by falling strength. */
+dimension_list dimensions_in_use(page *sheet, const results *fit);
+
+/* Whether --prior-mean gave it the user's units. */
+bool dimension_is_guided(const results *fit, size_t dim);
+
+/* The user's name for it, or one made up in `spare`. */
+const char *dimension_title(const results *fit, size_t dim, phrase *spare);
