@@ -18,8 +18,8 @@ def test_with_a_point_for_each_row_the_sparse_gp_is_the_exact_one_for_new_levels
     y = np.sin(2 * x) + depth / 200 + (batch == "2") - (batch == "x") + 0.1 * rng.normal(size=30)
     for name, rows in (("old.csv", slice(24)), ("new.csv", slice(24, None))):
         save_columns(name, y=y[rows], x=x[rows], batch=batch[rows], depth=depth[rows])
-    ardent("fit", model="sparse-gp", data="old.csv:y", inputs="old.csv:x", covariates="old.csv:batch,depth", inducing=24,
-           out="run")
+    ardent("fit", model="sparse-gp", data="old.csv:y", inputs="old.csv:x", covariates="old.csv:batch,depth",
+           codes="batch", inducing=24, out="run")
     said = ardent("predict", "run", inputs="new.csv:x", covariates="new.csv:depth,batch", out="p.h5", ranks=2)
     assert "2 rows have a level of 'batch' that the fit has not seen ('7' first)" in said
     p = params_of("run")
@@ -29,6 +29,7 @@ def test_with_a_point_for_each_row_the_sparse_gp_is_the_exact_one_for_new_levels
     gain = np.linalg.solve(K[:24, :24], K[:24, 24:]).T
     assert load("p.h5", "mean")[:, 0] == pytest.approx(p["offset"] + gain @ (y[:24] - p["offset"]), abs=2e-3)
     assert load("p.h5", "var")[:, 0] == pytest.approx(np.diag(K[24:, 24:] - gain @ K[:24, 24:]), rel=0.02)
+    assert "has not seen" not in ardent("predict", "run", inputs="old.csv:x", covariates="old.csv:batch,depth", out="o.h5")
     assert "needs them" in refusal("predict", "run", inputs="new.csv:x", out="no.h5")
     assert "'batch=01'" in refusal("predict", "run", inputs="new.csv:x", covariates="new.csv:depth", out="no.h5")
 

@@ -36,7 +36,7 @@ soak: all
 	ARDENT_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(PYTHON) -B -m soak $(KILLS)
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 tidy/%:
 	@clang-tidy --quiet $* -- $(LANGUAGE) $(FLAGS_$(basename $(*F))) \

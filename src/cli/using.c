@@ -8,7 +8,6 @@
 #include "fit/accuracy.h"
 #include "fit/prepare/prepare.h"
 #include "fit/stored.h"
-#include "io/sparse.h"
 #include "io/store.h"
 
 typedef struct {
@@ -42,9 +41,14 @@ static status read_tables(task *work, dataset_use use, failure *error) {
                                   error);
 }
 
+static status settle_tables(task *work, bool needs_all_cells, failure *error) {
+    return dataset_settle(work->kind, work->job.ranks, needs_all_cells, &work->tables, error);
+}
+
 static status evaluate(task *work, failure *error) {
     TRY(read_tables(work, TO_FIT, error));
     TRY(stored_read_for_eval(&work->job, work->model_path.text, work->kind, &work->stored, error));
+    TRY(settle_tables(work, stored_is_robust(&work->stored), error));
     TRY(stored_match_tables(&work->job, work->kind, &work->stored, &work->tables, error));
     TRY(work->kind->differentiate(&work->job, &work->stored, &work->out, error));
     log_note(work->job.log, "objective %.17g", bundle_number(&work->out, "objective"));
@@ -62,7 +66,7 @@ static status decode(task *work, failure *error) {
     work->job.tables = &work->tables;
     TRY(table_read(work->job.ranks, values->latents, values->transpose, work->job.log,
                    dataset_add(&work->tables, TABLE_LATENTS), error));
-    TRY(sparse_make_dense(work->job.ranks, &work->tables.of[0].rows, error));
+    TRY(settle_tables(work, true, error));
     TRY(model_check_tables(work->kind, &work->job, error));
     TRY(prepare_as_fitted(&work->preparation, &work->job, &work->tables, error));
     return work->kind->decode(&work->job, &work->stored, &work->out, error);
@@ -91,6 +95,7 @@ static status predict(task *work, failure *error) {
         TRY(decode(work, error));
     } else {
         TRY(read_tables(work, TO_PREDICT, error));
+        TRY(settle_tables(work, true, error)); /* as the predictions are dense */
         TRY(stored_match_tables(job, work->kind, &work->stored, &work->tables, error));
         TRY(work->kind->predict(job, &work->stored, &work->out, error));
         TRY(accuracy_put(work->kind, job, &work->out, error));

@@ -30,6 +30,8 @@ const option OPTIONS[] = {
      "known effects that add to every column, such as batch or depth"},
     {"codes", "NAMES", OPTION_TEXT, FIELD(codes), "", 0, 0, ROLE_ADDS_PART, FITTING, GP,
      "covariates whose numbers stand for groups, such as batches 1, 2 and 3"},
+    {"depth-covariate", "", OPTION_FLAG, FIELD(depth_covariate), "off", 0, 0, ROLE_ADDS_PART, FITTING, "gplvm",
+     "with log-normalize: the logarithm of each row's total is a covariate too"},
     {"prior-mean", "SOURCE", OPTION_PATH, FIELD(prior_mean), "", 0, 0, ROLE_ADDS_TABLE, RUNNING | USING,
      "gplvm", "roughly known values of the first latent dimensions, such as a capture time"},
     {"prior-sd", "S", OPTION_TEXT, FIELD(prior_sd), "auto", 0, 0, ROLE_ADDS_PART, FITTING, "gplvm",

@@ -36,7 +36,7 @@ typedef struct {
     char preprocess[WORD_BYTES], drop[VALUE_BYTES], where[VALUE_BYTES];
     char codes[NAME_BYTES];
     size_choice latent_dims, inducing, hidden, factors, noise_model;
-    bool ard, standardize, robust, offsets, transpose, resume, quiet;
+    bool ard, standardize, robust, offsets, depth_covariate, transpose, resume, quiet;
     size_t top_columns, seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
     double tolerance, noise;
     double max_time, checkpoint_every, grace; /* seconds; SECONDS_UNSET is "none" or "auto" */

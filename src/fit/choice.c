@@ -25,7 +25,10 @@ static table_choice choice_of(const settings *values, const bundle *fitted, job_
                            .describes_rows = are_covariates || one->role == TABLE_PRIOR_MEAN,
                            .takes_text = are_covariates,
                            .gathers_labels = one->role == TABLE_DATA,
+                           .codes = are_covariates ? values->codes : NULL,
                            .rows = &one->rows};
+    if (fitted && are_covariates)
+        choice.levels_of_fit = bundle_names(fitted, role->column_names);
     if (fitted) {
         choice.left_out_by_fit = bundle_names(fitted, left_out_name(one->role).text);
         const text_list before_narrowing = bundle_names(fitted, "preparation/columns");

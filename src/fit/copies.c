@@ -47,6 +47,18 @@ static status read_record(void *context, const char *path, bool *not_ours, failu
     return result;
 }
 
+/* A record that cannot be read is refused later, by whatever compares it. */
+fingerprint copies_fingerprint(const copies *names, const problem *job) {
+    const char *folder = job->settings->out;
+    record found = {0};
+    failure ignored;
+    bool fell_back;
+    if (comm_is_root(job->ranks) && *folder && copies_exist(names, folder))
+        (void)copies_read(names, folder, read_record, &found, NULL, &fell_back, &ignored);
+    comm_broadcast(job->ranks, &found.print, sizeof found.print);
+    return fingerprint_of(job, &found.print);
+}
+
 static status compare_record(const copies *names, const problem *job, const fingerprint *print,
                              failure *error) {
     record found = {0};

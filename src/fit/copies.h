@@ -24,3 +24,7 @@ status copies_read(const copies *names, const char *folder, copy_reader read, vo
  */
 status copies_keep_record(const copies *names, const problem *job, const fingerprint *print,
                           failure *error);
+
+/* The job's fingerprint, of the kind that the record in its folder has, if there is one.
+ * Collective. */
+fingerprint copies_fingerprint(const copies *names, const problem *job);

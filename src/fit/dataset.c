@@ -4,7 +4,6 @@
 
 #include "fit/choice.h"
 #include "fit/prepare/prepare.h"
-
 #include "io/sparse.h"
 
 status dataset_check_roles(const model_kind *kind, dataset_use use, const bool given[TABLE_ROLES],
@@ -35,16 +34,24 @@ static status read_tables(const model_kind *kind, dataset_use use, const bundle 
         if (given[role])
             dataset_add(tables, role);
     TRY(choice_read(kind, fitted, job, tables, error));
-    TRY(fitted ? prepare_as_fitted(fitted, job, tables, error)
-               : prepare_for_fit(kind, job, tables, error));
-    for (job_table *one = tables->of; one < tables->of + tables->count; one++)
-        TRY(sparse_make_dense(job->ranks, &one->rows, error));
+    return fitted ? prepare_as_fitted(fitted, job, tables, error)
+                  : prepare_for_fit(kind, job, tables, error);
+}
+
+status dataset_settle(const model_kind *kind, const comm *ranks, bool needs_all_cells,
+                      dataset *tables, failure *error) {
+    for (job_table *one = tables->of; one < tables->of + tables->count; one++) {
+        const table_use *use = description_table(kind->about, one->role);
+        TRY(use && use->takes_sparse && !needs_all_cells
+                ? sparse_settle(ranks, &one->rows, error)
+                : sparse_make_dense(ranks, &one->rows, error));
+    }
     return STATUS_OK;
 }
 
-status dataset_read(const model_kind *kind, dataset_use use, problem *job, dataset *tables,
-                    failure *error) {
-    return read_tables(kind, use, NULL, job, tables, error);
+status dataset_read(const model_kind *kind, problem *job, dataset *tables, failure *error) {
+    TRY(read_tables(kind, TO_FIT, NULL, job, tables, error));
+    return dataset_settle(kind, job->ranks, job->settings->robust, tables, error);
 }
 
 status dataset_read_for_model(const model_kind *kind, dataset_use use, const bundle *fitted,

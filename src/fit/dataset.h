@@ -9,14 +9,18 @@ typedef enum { TO_FIT, TO_PREDICT } dataset_use;
 status dataset_check_roles(const model_kind *kind, dataset_use use, const bool given[TABLE_ROLES],
                            failure *error);
 
-/* Reads the sources and points the job at them. Collective. Free the tables whatever the status. */
-status dataset_read(const model_kind *kind, dataset_use use, problem *job, dataset *tables,
-                    failure *error);
+/* Reads a fit's sources, prepares and settles them, and points the job at them. Collective. Free
+ * the tables whatever the status. */
+status dataset_read(const model_kind *kind, problem *job, dataset *tables, failure *error);
 
 /* The same for eval and predict: the sources are treated as the fit treated its own. `fitted` has
- * the model's preparation/ and names/. */
+ * the model's preparation/ and names/. The caller settles them. */
 status dataset_read_for_model(const model_kind *kind, dataset_use use, const bundle *fitted,
                               problem *job, dataset *tables, failure *error);
+
+/* Gives each table the form, dense or sparse, that suits its cells and the model. Collective. */
+status dataset_settle(const model_kind *kind, const comm *ranks, bool needs_all_cells,
+                      dataset *tables, failure *error);
 
 /* Turns a fit's covariates into columns of numbers. Collective. */
 status dataset_expand(const problem *job, dataset *tables, failure *error);

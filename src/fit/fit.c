@@ -112,7 +112,7 @@ static status keep_best_start(const problem *job, const fingerprint *print, cons
 static status run_starts(const problem *job, const folder_hold *hold, const monitor *watcher,
                          fit_result *result, failure *error) {
     const char *folder = job->settings->out;
-    const fingerprint print = fingerprint_of(job);
+    const fingerprint print = copies_fingerprint(&CHECKPOINTS, job);
     if (job->settings->restarts == 1)
         return run_once(job, (run_context){&print, hold, false}, watcher, result, error);
     if (*folder)

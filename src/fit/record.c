@@ -12,22 +12,25 @@
 enum { LEAST_PRINTED_TABLES = 2 }; /* a file has room for the data and the inputs, used or not */
 
 /* Each row is hashed in order and keyed by its index; the rows' hashes are then added up. */
-static uint64_t hash_rows(const table *rows) {
+static uint64_t hash_rows(const table *rows, bool skips_zeros) {
     uint64_t sum = 0;
     for (size_t n = 0; n < rows->rows.count; n++)
-        sum += random_bits(0, STREAM_FINGERPRINT, rows->rows.first + n, table_hash_row(rows, n));
+        sum += random_bits(0, STREAM_FINGERPRINT, rows->rows.first + n,
+                           skips_zeros ? table_hash_nonzero(rows, n) : table_hash_row(rows, n));
     return sum;
 }
 
-fingerprint fingerprint_of(const problem *job) {
+fingerprint fingerprint_of(const problem *job, const fingerprint *earlier) {
     fingerprint print = {0};
     for (size_t i = 0; i < job->tables->count; i++) {
         const table *rows = &job->tables->of[i].rows;
-        uint64_t hash = hash_rows(rows);
+        const bool skips_zeros =
+            earlier->of[i][PRINT_ROWS] ? earlier->of[i][PRINT_HASH] < 0 : table_is_sparse(rows);
+        uint64_t hash = hash_rows(rows, skips_zeros);
         comm_sum_integers(job->ranks, &hash, 1);
         print.of[i][PRINT_ROWS] = (int64_t)rows->rows.total;
         print.of[i][PRINT_COLUMNS] = (int64_t)rows->columns;
-        print.of[i][PRINT_HASH] = (int64_t)(hash >> 1);
+        print.of[i][PRINT_HASH] = skips_zeros ? -1 - (int64_t)(hash >> 1) : (int64_t)(hash >> 1);
     }
     return print;
 }

@@ -28,3 +28,8 @@ status stored_read_for_predict(const comm *ranks, const char *path, const model_
  * those that do not match or do not suit the model. The job points at `tables`. */
 status stored_match_tables(const problem *job, const model_kind *kind, const bundle *arrays,
                            dataset *tables, failure *error);
+
+/* Of what stored_read_for_eval gave: whether the fit had --robust. Local. */
+static inline bool stored_is_robust(const bundle *arrays) {
+    return bundle_find(arrays, "robust/freedom") != NULL;
+}

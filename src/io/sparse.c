@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 /* Below this many cells the dense form costs next to nothing. */
-#define LEAST_CELLS 1e6
+#define LEAST_CELLS 1e5
 
 /* Up to this share of cells that are not 0, a fit is faster on the sparse form
  * (docs/performance.md). */
@@ -32,8 +32,8 @@ status sparse_make_dense(const comm *ranks, table *rows, failure *error) {
     if (check_room(ranks, rows, "dense", (double)count * (double)D * sizeof(double), error) !=
         STATUS_OK) {
         failure_hint(error,
-                     "keep fewer columns with --top-columns, or use more nodes. A table stays "
-                     "sparse only in a GP fit without --robust, and with no missing cells");
+                     "take fewer columns (--top-columns) or rows (--where), or more nodes. A table "
+                     "stays sparse only in a GP fit without --robust, and with no missing cells");
         return STATUS_BAD_INPUT;
     }
     double *values = pool_doubles(&rows->memory, count, D);

@@ -198,6 +198,19 @@ status table_inspect(const comm *ranks, table *rows, failure *error) {
     return STATUS_OK;
 }
 
+double table_search_cell(const table *rows, size_t row, size_t column) {
+    const held_cells held = table_held_cells(rows, row);
+    size_t low = 0;
+    for (size_t high = held.count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (held.columns[middle] < column)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < held.count && held.columns[low] == column ? held.values[low] : 0;
+}
+
 void table_load_row(const table *rows, size_t row, double *cells) {
     if (!table_is_sparse(rows)) {
         memcpy(cells, rows->values + row * rows->columns, rows->columns * sizeof *cells);
@@ -213,15 +226,32 @@ void table_free(table *rows) {
     *rows = (table){0};
 }
 
+static uint64_t hash_bits(uint64_t hash, uint64_t bits) {
+    hash = (hash ^ bits) * 0x9E3779B97F4A7C15;
+    return hash ^ hash >> 29;
+}
+
+static uint64_t hash_cell(uint64_t hash, double cell) {
+    uint64_t bits = UINT64_MAX;
+    cell += 0.0; /* -0 becomes 0 */
+    if (!isnan(cell))
+        memcpy(&bits, &cell, sizeof bits);
+    return hash_bits(hash, bits);
+}
+
 uint64_t table_hash_row(const table *rows, size_t row) {
+    const held_cells held = table_held_cells(rows, row);
     uint64_t hash = 0;
-    for (size_t d = 0; d < rows->columns; d++) {
-        const double cell = rows->values[row * rows->columns + d] + 0.0; /* -0 becomes 0 */
-        uint64_t bits = UINT64_MAX;
-        if (!isnan(cell))
-            memcpy(&bits, &cell, sizeof bits);
-        hash = (hash ^ bits) * 0x9E3779B97F4A7C15;
-        hash ^= hash >> 29;
-    }
+    for (size_t d = 0, i = 0; d < rows->columns; d++)
+        hash = hash_cell(hash, i < held.count && held_column(held, i) == d ? held.values[i++] : 0);
+    return hash;
+}
+
+uint64_t table_hash_nonzero(const table *rows, size_t row) {
+    const held_cells held = table_held_cells(rows, row);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < held.count; i++)
+        if (held.values[i] != 0)
+            hash = hash_cell(hash_bits(hash, 1 + held_column(held, i)), held.values[i]);
     return hash;
 }

@@ -62,6 +62,14 @@ static inline size_t held_column(held_cells row, size_t index) {
     return row.columns ? row.columns[index] : index;
 }
 
+/* One cell of a local row. A sparse table has to be searched. Local. */
+double table_search_cell(const table *rows, size_t row, size_t column);
+
+static inline double table_cell(const table *rows, size_t row, size_t column) {
+    return table_is_sparse(rows) ? table_search_cell(rows, row, column)
+                                 : rows->values[row * rows->columns + column];
+}
+
 /* All the cells of a local row, [columns], however the table holds them. Local. */
 void table_load_row(const table *rows, size_t row, double *cells);
 
@@ -71,7 +79,9 @@ static inline phrase table_row_name(const table *rows, size_t row) {
                                rows->row_names.width ? row : rows->rows.first + row);
 }
 
-/* Of a local row's cells, in order. Local. */
+/* Of a local row's cells, in order. The second takes only those that are not 0, each with its
+ * column. Neither depends on the table's form. Local. */
 uint64_t table_hash_row(const table *rows, size_t row);
+uint64_t table_hash_nonzero(const table *rows, size_t row);
 
 void table_free(table *rows);

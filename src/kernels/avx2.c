@@ -4,7 +4,7 @@
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-enum { WIDTH = 4, DEPTH = 3, PAIRS_AT_ONCE = 4, DIMS_AT_ONCE = 4 };
+enum { WIDTH = 4, DEPTH = 3, PAIRS_AT_ONCE = 4, DIMS_AT_ONCE = 4, LINES_AT_ONCE = 7 };
 
 #include "kernels/loops/vector.h"
 

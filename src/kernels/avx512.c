@@ -4,7 +4,7 @@
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-enum { WIDTH = 8, DEPTH = 4, PAIRS_AT_ONCE = 4, DIMS_AT_ONCE = 6 };
+enum { WIDTH = 8, DEPTH = 4, PAIRS_AT_ONCE = 4, DIMS_AT_ONCE = 6, LINES_AT_ONCE = 8 };
 
 #include "kernels/loops/vector.h"
 

@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -30,6 +31,18 @@ typedef struct {
     double *pair_sum; /* [lanes], overwritten with sum_pairs of_pairs * term; may be null */
 } psi_slopes;
 
+enum { SPARSE_LINE = 8 }; /* doubles in a cache line */
+
+/* Rows of a sparse matrix X. Its entry i is values[i] - shifts[columns[i]]. */
+typedef struct {
+    size_t rows, column_count;
+    size_t width;            /* of the dense arrays: a multiple of SPARSE_LINE */
+    const size_t *starts;    /* [rows + 1]: each row's first entry */
+    const uint32_t *columns; /* rising within a row */
+    const double *values, *shifts;
+    size_t *cursors; /* [rows] of scratch */
+} sparse_block;
+
 typedef struct {
     const char *name;
     size_t tile;
@@ -50,6 +63,11 @@ typedef struct {
     /* For the single-precision L-BFGS history: a . b, and sum += weight a. */
     double (*dot_floats)(const float *a, const double *b, size_t count);
     void (*add_floats)(double weight, const float *a, size_t count, double *sum);
+
+    /* by_row += X by_column, and by_column += X' by_row. They are [rows, width] and
+     * [column_count, width]. */
+    void (*add_sparse_product)(const sparse_block *block, const double *by_column, double *by_row);
+    void (*add_sparse_cross)(const sparse_block *block, const double *by_row, double *by_column);
 } kernel_set;
 
 static inline size_t pair_count(size_t points) {

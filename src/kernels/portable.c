@@ -2,9 +2,9 @@
 #include "kernels/sets.h"
 
 #if defined(__aarch64__) /* 32 registers */
-enum { WIDTH = 2, DEPTH = 4, PAIRS_AT_ONCE = 4, DIMS_AT_ONCE = 6 };
+enum { WIDTH = 2, DEPTH = 4, PAIRS_AT_ONCE = 4, DIMS_AT_ONCE = 6, LINES_AT_ONCE = 4 };
 #else
-enum { WIDTH = 2, DEPTH = 4, PAIRS_AT_ONCE = 2, DIMS_AT_ONCE = 2 };
+enum { WIDTH = 2, DEPTH = 4, PAIRS_AT_ONCE = 2, DIMS_AT_ONCE = 2, LINES_AT_ONCE = 3 };
 #endif
 
 #include "kernels/loops/vector.h"

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
+#include "io/sparse.h"
 
 moments moments_create(size_t columns, pool *memory) {
     const moments made = {.low = pool_doubles(memory, columns, 1),
@@ -12,7 +13,8 @@ moments moments_create(size_t columns, pool *memory) {
                           .mean = pool_doubles(memory, columns, 1),
                           .spread = pool_doubles(memory, columns, 1),
                           .least = pool_doubles(memory, columns, 1),
-                          .most = pool_doubles(memory, columns, 1)};
+                          .most = pool_doubles(memory, columns, 1),
+                          .absent = pool_doubles(memory, columns, 1)};
     for (size_t d = 0; made.low && made.high && d < columns; d++) {
         made.low[d] = -INFINITY;
         made.high[d] = INFINITY;
@@ -57,15 +59,59 @@ static void add_squares(size_t D, const double *restrict row, const double *rest
     }
 }
 
+static bool is_within(const moments *of, size_t d, double cell) {
+    return cell >= of->low[d] && cell <= of->high[d];
+}
+
+static void add_copies(const moments *out, size_t d, double cell, double copies) {
+    if (!is_within(out, d, cell))
+        return;
+    out->mean[d] += copies * cell;
+    out->count[d] += copies;
+    out->most[d] = cell > out->most[d] ? cell : out->most[d];
+    out->least[d] = -cell > out->least[d] ? -cell : out->least[d];
+}
+
+/* As add_cells and add_squares, for a whole sparse table: its stored cells, and then each column's
+ * zeros at once. */
+static void add_stored_cells(const table *rows, const moments *out) {
+    const sparse_cells stored = rows->stored;
+    for (size_t d = 0; d < rows->columns; d++)
+        out->absent[d] = (double)rows->rows.count;
+    for (size_t i = 0, end = sparse_entries(rows); i < end; i++) {
+        out->absent[stored.columns[i]]--;
+        add_copies(out, stored.columns[i], stored.values[i], 1);
+    }
+    for (size_t d = 0; d < rows->columns; d++)
+        if (out->absent[d] > 0)
+            add_copies(out, d, 0, out->absent[d]);
+}
+
+static void add_stored_squares(const table *rows, const moments *out) {
+    const sparse_cells stored = rows->stored;
+    for (size_t i = 0, end = sparse_entries(rows); i < end; i++) {
+        const size_t d = stored.columns[i];
+        if (is_within(out, d, stored.values[i]))
+            out->spread[d] += square(stored.values[i] - out->mean[d]);
+    }
+    for (size_t d = 0; d < rows->columns; d++)
+        if (is_within(out, d, 0))
+            out->spread[d] += out->absent[d] * square(out->mean[d]);
+}
+
 static void measure_means(const comm *ranks, const table *rows, const moments *out) {
-    const size_t D = rows->columns, cells = rows->rows.count * D;
+    const size_t D = rows->columns;
     double *negated_least = out->least;
     for (size_t d = 0; d < D; d++) {
         out->count[d] = out->mean[d] = 0;
         out->most[d] = negated_least[d] = -INFINITY;
     }
-    for (const double *row = rows->values; row < rows->values + cells; row += D)
-        add_cells(D, row, out->low, out->high, out->mean, out->count, out->most, negated_least);
+    if (table_is_sparse(rows))
+        add_stored_cells(rows, out);
+    else
+        for (size_t n = 0; n < rows->rows.count; n++)
+            add_cells(D, rows->values + n * D, out->low, out->high, out->mean, out->count,
+                      out->most, negated_least);
     comm_sum(ranks, out->mean, D);
     comm_sum(ranks, out->count, D);
     comm_max(ranks, out->most, D);
@@ -80,12 +126,15 @@ static void measure_means(const comm *ranks, const table *rows, const moments *o
 
 /* Two passes, so that a large mean costs the spread no digits. */
 void moments_measure(const comm *ranks, const table *rows, const moments *out) {
-    const size_t D = rows->columns, cells = rows->rows.count * D;
+    const size_t D = rows->columns;
     measure_means(ranks, rows, out);
     for (size_t d = 0; d < D; d++)
         out->spread[d] = 0;
-    for (const double *row = rows->values; row < rows->values + cells; row += D)
-        add_squares(D, row, out->low, out->high, out->mean, out->spread);
+    if (table_is_sparse(rows))
+        add_stored_squares(rows, out);
+    else
+        for (size_t n = 0; n < rows->rows.count; n++)
+            add_squares(D, rows->values + n * D, out->low, out->high, out->mean, out->spread);
     comm_sum(ranks, out->spread, D);
     for (size_t d = 0; d < D; d++) {
         const double spread = sqrt(out->spread[d] / fmax(1, out->count[d]));

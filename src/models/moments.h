@@ -7,6 +7,7 @@ typedef struct {
     double *low, *high;            /* [D]: the limits, infinite until the caller narrows them */
     double *count, *mean, *spread; /* [D]; the mean and spread are 0 where the count is */
     double *least, *most;          /* [D] */
+    double *absent; /* [D]: the zeros that a sparse table leaves out on this rank; else 0 */
 } moments;
 
 /* The caller checks the pool. Local. */

@@ -10,6 +10,8 @@ const role_description ROLES[TABLE_ROLES] = {
 
 table *dataset_add(dataset *tables, table_role role) {
     job_table *added = &tables->of[tables->count++];
+    for (; added > tables->of && added[-1].role > role; added--)
+        *added = added[-1];
     *added = (job_table){.role = role};
     return &added->rows;
 }

@@ -54,7 +54,7 @@ typedef struct {
 
 /* Local, unless it says otherwise. */
 
-/* An empty table at the end of the list. */
+/* An empty table, in its place by role. Those of later roles move up. */
 table *dataset_add(dataset *tables, table_role role);
 void dataset_free(dataset *tables);
 

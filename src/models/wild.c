@@ -51,16 +51,23 @@ static bool narrow_limits(const peeling *it, const moments *now) {
     return any;
 }
 
+static void add_nearness(const peeling *it, size_t d, double cell) {
+    if (cell < it->kept.low[d] || cell > it->kept.high[d])
+        it->nearness[d] = fmax(it->nearness[d], 1 / fabs(cell - it->kept.mean[d]));
+}
+
 static void measure_nearness(const peeling *it) {
     const size_t D = it->rows->columns;
-    for (size_t d = 0; d < D; d++)
+    for (size_t d = 0; d < D; d++) {
         it->nearness[d] = 0;
-    for (size_t n = 0; n < it->rows->rows.count; n++)
-        for (size_t d = 0; d < D; d++) {
-            const double cell = it->rows->values[n * D + d];
-            if (cell < it->kept.low[d] || cell > it->kept.high[d])
-                it->nearness[d] = fmax(it->nearness[d], 1 / fabs(cell - it->kept.mean[d]));
-        }
+        if (it->whole.absent[d] > 0)
+            add_nearness(it, d, 0);
+    }
+    for (size_t n = 0; n < it->rows->rows.count; n++) {
+        const held_cells row = table_held_cells(it->rows, n);
+        for (size_t i = 0; i < row.count; i++)
+            add_nearness(it, held_column(row, i), row.values[i]);
+    }
     comm_max(it->ranks, it->nearness, D);
 }
 
@@ -164,18 +171,29 @@ typedef struct {
     phrase name;
 } wild_row;
 
+static void judge_cell(const wild_cells *found, size_t d, double cell, wild_row *row) {
+    if (!wild_is(found, d, cell))
+        return;
+    const double distance = fabs(cell - found->columns[d].mean) / found->columns[d].spread;
+    row->cells++;
+    if (distance > row->distance)
+        *row = (wild_row){.distance = distance, .value = cell, .column = d, .cells = row->cells};
+}
+
+/* A sparse table holds no zeros, but one can be wild in a column that is otherwise full. */
 static wild_row judge_row(const table *rows, const wild_cells *found, size_t n) {
+    const held_cells held = table_held_cells(rows, n);
     wild_row row = {0};
-    for (size_t d = 0; d < rows->columns; d++) {
-        const double cell = rows->values[n * rows->columns + d];
-        if (!wild_is(found, d, cell))
-            continue;
-        const double distance = fabs(cell - found->columns[d].mean) / found->columns[d].spread;
-        row.cells++;
-        if (distance > row.distance)
-            row = (wild_row){.distance = distance, .value = cell, .column = d, .cells = row.cells};
-    }
+    for (size_t i = 0; i < held.count; i++)
+        judge_cell(found, held_column(held, i), held.values[i], &row);
+    for (size_t i = 0; table_is_sparse(rows) && i < found->wild_zero_count; i++)
+        if (table_cell(rows, n, found->wild_zeros[i]) == 0)
+            judge_cell(found, found->wild_zeros[i], 0, &row);
     return row;
+}
+
+bool wild_in_row(const wild_cells *found, const table *rows, size_t row) {
+    return wild_any(found) && judge_row(rows, found, row).cells > 0;
 }
 
 static void describe(const comm *ranks, const table *rows, wild_cells *found) {
@@ -224,11 +242,14 @@ status wild_find(const comm *ranks, const table *rows, wild_weighing weighing, p
                         .gap = pool_doubles(&scratch, D, 1),
                         .is_peeling = pool_take(&scratch, D, sizeof(bool)),
                         .columns = pool_take(memory, D, sizeof(tame_column))};
-    *out = (wild_cells){0};
+    *out = (wild_cells){.wild_zeros = pool_take(memory, D, sizeof(size_t))};
     const status result = comm_check_pool(ranks, memory->failed ? memory : &scratch, error);
     if (result == STATUS_OK) {
         peel(&it);
         out->columns = keep_harmful(&it, weighing) ? it.columns : NULL;
+        for (size_t d = 0; d < D; d++)
+            if (wild_is(out, d, 0))
+                out->wild_zeros[out->wild_zero_count++] = d;
     }
     if (wild_any(out))
         describe(ranks, rows, out);

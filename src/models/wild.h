@@ -14,7 +14,9 @@ typedef struct {
 
 typedef struct {
     tame_column *columns; /* [D]; null if no cell is wild */
-    char warning[1200];   /* names the worst; empty if no cell is wild */
+    size_t *wild_zeros;   /* the columns in which 0 is wild */
+    size_t wild_zero_count;
+    char warning[1200]; /* names the worst; empty if no cell is wild */
 } wild_cells;
 
 /* How much a column counts for in the fit. */
@@ -33,13 +35,8 @@ static inline bool wild_is(const wild_cells *found, size_t column, double cell) 
            (cell < found->columns[column].least || cell > found->columns[column].most);
 }
 
-/* Of local row `row`. */
-static inline bool wild_in_row(const wild_cells *found, const table *rows, size_t row) {
-    for (size_t d = 0; d < rows->columns; d++)
-        if (wild_is(found, d, rows->values[row * rows->columns + d]))
-            return true;
-    return false;
-}
+/* Of local row `row`. Local. */
+bool wild_in_row(const wild_cells *found, const table *rows, size_t row);
 
 /* A column's spread without its wild cells, given that with them. */
 static inline double wild_tame_spread(const wild_cells *found, size_t column, double spread) {

@@ -4,6 +4,14 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
+#include "io/sparse.h"
+
+/* Predictions are dense, so a sparse table is scored about so many cells at a time. */
+enum { BATCH_CELLS = 1 << 23, LEAST_BATCH_ROWS = 8 };
+
+/* Scoring holds its rows five times: as they are, hidden, as the model may use them, and their
+ * means and variances. */
+#define COPIES_FOR_SCORING 5
 
 /* Each run of `folds` rows gives one row to each fold, so sorted data are spread evenly. */
 static bool is_in_fold(const settings *values, global_row row, size_t fold) {
@@ -11,21 +19,38 @@ static bool is_in_fold(const settings *values, global_row row, size_t fold) {
     return (row + turn % values->folds) % values->folds == fold;
 }
 
+/* The rows before it must be in place. */
+static void put_row(held_cells cells, table *part, size_t row) {
+    if (!cells.columns) {
+        memcpy(part->values + row * cells.count, cells.values, cells.count * sizeof(double));
+        return;
+    }
+    const size_t first = part->stored.starts[row];
+    memcpy(part->stored.columns + first, cells.columns, cells.count * sizeof(uint32_t));
+    memcpy(part->stored.values + first, cells.values, cells.count * sizeof(double));
+    part->stored.starts[row + 1] = first + cells.count;
+}
+
 static status copy_rows(const problem *job, const table *whole, size_t fold, bool held_out,
                         table *part, failure *error) {
-    const size_t D = whole->columns;
-    size_t count = 0;
+    size_t count = 0, cells = 0;
     for (size_t n = 0; n < whole->rows.count; n++)
-        count += is_in_fold(job->settings, whole->rows.first + n, fold) == held_out;
+        if (is_in_fold(job->settings, whole->rows.first + n, fold) == held_out) {
+            count++;
+            cells += table_held_cells(whole, n).count;
+        }
     *part = (table){.source = whole->source,
                     .rows = comm_shard_of_counts(job->ranks, count),
-                    .columns = D,
+                    .columns = whole->columns,
                     .column_names = whole->column_names};
-    double *next = part->values = pool_doubles(&part->memory, count, D);
+    if (table_is_sparse(whole))
+        part->stored = sparse_cells_take(&part->memory, count, cells);
+    else
+        part->values = pool_doubles(&part->memory, cells, 1);
     TRY(comm_check_pool(job->ranks, &part->memory, error));
-    for (size_t n = 0; n < whole->rows.count; n++)
+    for (size_t n = 0, next = 0; n < whole->rows.count; n++)
         if (is_in_fold(job->settings, whole->rows.first + n, fold) == held_out)
-            next = mempcpy(next, whole->values + n * D, D * sizeof *next);
+            put_row(table_held_cells(whole, n), part, next++);
     return table_inspect(job->ranks, part, error);
 }
 
@@ -59,17 +84,68 @@ static status blank_unseen_columns(const problem *job, table *held, failure *err
     return STATUS_OK;
 }
 
+static size_t batch_rows(const table *data) {
+    return max_size(LEAST_BATCH_ROWS, BATCH_CELLS / data->columns);
+}
+
+/* A dense copy of local rows [first, first + count). They keep their numbers among all rows. */
+static status take_batch(const comm *ranks, const table *whole, size_t first, size_t count,
+                         table *batch, failure *error) {
+    *batch = (table){.source = whole->source,
+                     .rows = {whole->rows.total, whole->rows.first + first, count},
+                     .columns = whole->columns,
+                     .column_names = whole->column_names};
+    batch->values = pool_doubles(&batch->memory, count, whole->columns);
+    TRY(comm_check_pool(ranks, &batch->memory, error));
+    for (size_t n = 0; n < count; n++)
+        table_load_row(whole, first + n, batch->values + n * whole->columns);
+    return table_inspect(ranks, batch, error);
+}
+
+/* Every rank takes part in each batch, with no rows once it has run out. */
+static status score_in_batches(const model_kind *kind, const problem *held, size_t fold,
+                               const bundle *fitted, double *scores, failure *error) {
+    const size_t rows = problem_data(held)->rows.count, most = batch_rows(problem_data(held));
+    status result = STATUS_OK;
+    for (size_t done = 0; result == STATUS_OK && !comm_least(held->ranks, done == rows);) {
+        const size_t count = min_size(most, rows - done);
+        dataset tables = {0};
+        problem batch = *held;
+        batch.tables = &tables;
+        for (size_t i = 0; i < held->tables->count && result == STATUS_OK; i++)
+            result = take_batch(held->ranks, &held->tables->of[i].rows, done, count,
+                                dataset_add(&tables, held->tables->of[i].role), error);
+        if (result == STATUS_OK)
+            result = kind->score(kind, &batch, fold, fitted, scores + done, error);
+        if (result == STATUS_OK && problem_gives_up(held))
+            result = FAIL(error, "the scoring was stopped");
+        dataset_free(&tables);
+        done += count;
+    }
+    return result;
+}
+
+double fold_scoring_bytes(const problem *job) {
+    const table *data = problem_data(job);
+    const double held = dataset_bytes(job->tables) / 2; /* a fold has at most half of the rows */
+    const double batch =
+        8 * (double)data->columns * (double)min_size(batch_rows(data), data->rows.count);
+    return table_is_sparse(data) ? held + COPIES_FOR_SCORING * batch : COPIES_FOR_SCORING * held;
+}
+
 static status score_into(const model_kind *kind, const problem *job, size_t fold,
                          const bundle *fitted, dataset *tables, bundle *out, failure *error) {
     problem held;
     TRY(fold_take(job, fold, true, tables, &held, error));
     held.log = NULL;
     table *data = &tables->of[0].rows;
-    TRY(blank_unseen_columns(job, data, error));
+    const bool sparse = table_is_sparse(data);
+    if (!sparse)
+        TRY(blank_unseen_columns(job, data, error));
     const shard rows = data->rows;
     double *scores = pool_doubles(&out->memory, rows.count, 1);
     TRY(comm_check_pool(job->ranks, &out->memory, error));
-    TRY(kind->score(kind, &held, fold, fitted, scores, error));
+    TRY((sparse ? score_in_batches : kind->score)(kind, &held, fold, fitted, scores, error));
     if (!comm_least(job->ranks, all_finite(scores, rows.count)))
         return BREAK_DOWN(error, "a held-out row has no finite density");
     bundle_put_rows(out, "log_density", scores, rows, 0);

@@ -13,3 +13,6 @@ status fold_take(const problem *job, size_t fold, bool held_out, dataset *tables
  */
 status fold_score(const model_kind *kind, const problem *job, size_t fold, const bundle *fitted,
                   bundle *out, failure *error);
+
+/* What that takes on this rank for its copies of the rows. Local. */
+double fold_scoring_bytes(const problem *job);

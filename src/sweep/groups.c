@@ -4,11 +4,8 @@
 
 #include "base/numbers.h"
 #include "fit/dataset.h"
+#include "sweep/folds.h"
 #include "sweep/queue.h"
-
-/* Scoring holds the held-out rows, at most half of all, five times: as they are, hidden, as the
- * model may use them, and their means and variances. */
-#define TABLES_FOR_SCORING 2.5
 
 /* The plan's own model, at the largest of each size and the fullest noise model among the trials.
  */
@@ -33,9 +30,9 @@ static status estimate_trials(const sweep_plan *plan, const problem *job, const 
     largest.settings = &values;
     fit_memory needs;
     TRY(fit_estimate_memory(&largest, &needs, error));
-    *bytes = values.folds == 0 ? needs.fitting
-                               : fmax(needs.tables + needs.fitting,
-                                      TABLES_FOR_SCORING * needs.tables + needs.predicting);
+    *bytes = values.folds == 0
+                 ? needs.fitting
+                 : fmax(needs.tables + needs.fitting, fold_scoring_bytes(job) + needs.predicting);
     return STATUS_OK;
 }
 
@@ -56,11 +53,11 @@ static status prepare_group(sweep_plan *plan, const problem *job, problem *own, 
                    joins ? folder_lock(plan->values->out, LOCK_NONE, NULL, &plan->hold, error)
                          : STATUS_OK,
                    error));
-    TRY(dataset_read(plan->kind, TO_FIT, own, tables, error));
+    TRY(dataset_read(plan->kind, own, tables, error));
     TRY(dataset_expand(own, tables, error));
     for (size_t i = 0; i < tables->count; i++)
         tables->of[i].wild = job->tables->of[i].wild;
-    const fingerprint print = fingerprint_of(own);
+    const fingerprint print = fingerprint_of(own, &plan->print);
     if (memcmp(&print, &plan->print, sizeof print) != 0)
         return REFUSE(error, "the data have changed while the sweep was reading them");
     return STATUS_OK;

@@ -65,7 +65,7 @@ static status claim(sweep *work, failure *error) {
     const comm *ranks = work->job.ranks;
     TRY(comm_agree(ranks, comm_is_root(ranks) ? claim_folder(work, error) : STATUS_OK, error));
     comm_broadcast(ranks, &work->plan.in_best, sizeof work->plan.in_best);
-    work->plan.print = fingerprint_of(&work->job);
+    work->plan.print = copies_fingerprint(&SWEEP_RECORDS, &work->job);
     return copies_keep_record(&SWEEP_RECORDS, &work->job, &work->plan.print, error);
 }
 
@@ -158,7 +158,7 @@ static status run_through(sweep *work, sweep_result *result, failure *error) {
     TRY(plan_default_sizes(kind, &work->values, error));
     TRY(comm_agree(job->ranks, plan_create(kind, &work->values, &work->memory, &work->plan, error),
                    error));
-    TRY(dataset_read(kind, TO_FIT, job, &work->tables, error));
+    TRY(dataset_read(kind, job, &work->tables, error));
     TRY(model_check_tables(kind, job, error));
     TRY(dataset_screen(kind, job, &work->tables, error));
     TRY(plan_order(&work->plan, problem_data(job), error));

@@ -100,6 +100,7 @@ static status prepare(preparing *it, const bundle *fitted, failure *error) {
     if (made->method == METHOD_LOG_NORMALIZE)
         TRY(step_find_totals(it, shares, &totals, error));
     step_transform(it, totals);
+    TRY(step_add_depth(it, totals, error));
     return step_keep(it, places, error);
 }
 
@@ -108,6 +109,7 @@ status prepare_as_fitted(const bundle *fitted, const problem *job, dataset *tabl
     if (!recipe_is_in(fitted))
         return STATUS_OK;
     preparing it = {.job = job,
+                    .tables = tables,
                     .data = problem_data(job) ? &tables->of[0].rows : NULL,
                     .notes = &tables->preparation};
     const status result = prepare(&it, fitted, error);

@@ -83,6 +83,8 @@ static void describe(const preparing *it) {
 
 static status prepare(preparing *it, failure *error) {
     recipe *made = &it->made;
+    if (made->adds_depth && made->method != METHOD_LOG_NORMALIZE)
+        return REFUSE(error, "--depth-covariate goes with --preprocess log-normalize");
     const census cells = census_take(it->job->ranks, it->data);
     if (made->method == METHOD_NONE && census_suggests_counts(cells))
         bundle_add_line(
@@ -104,6 +106,7 @@ static status prepare(preparing *it, failure *error) {
     if (made->method == METHOD_LOG_NORMALIZE)
         TRY(find_median_total(it, &totals, error));
     step_transform(it, totals);
+    TRY(step_add_depth(it, totals, error));
     TRY(find_kept(it, error));
     recipe_put(made, it->notes);
     describe(it);
@@ -116,9 +119,11 @@ status prepare_for_fit(const model_kind *kind, const problem *job, dataset *tabl
         return STATUS_OK;
     table *data = &tables->of[0].rows;
     preparing it = {.job = job,
+                    .tables = tables,
                     .data = data,
                     .notes = &tables->preparation,
                     .made = {.method = method_named(job->settings->preprocess),
+                             .adds_depth = job->settings->depth_covariate,
                              .columns = data->columns,
                              .names = data->column_names}};
     const status result = prepare(&it, error);

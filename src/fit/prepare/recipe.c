@@ -36,6 +36,8 @@ void recipe_put(const recipe *made, bundle *out) {
         return;
     bundle_put_copy(out, "preparation/shares", made->shares, made->columns);
     bundle_put_number(out, "preparation/total", made->total);
+    if (made->adds_depth)
+        bundle_put_integer(out, "preparation/adds_depth", true);
 }
 
 static bool has_sound_totals(const bundle *fitted, const recipe *made) {
@@ -63,6 +65,7 @@ status recipe_get(const bundle *fitted, pool *memory, recipe *made, failure *err
                  .were_whole = bundle_number(fitted, "preparation/were_whole") > 0,
                  .shares = bundle_doubles(fitted, "preparation/shares"),
                  .total = bundle_number(fitted, "preparation/total"),
+                 .adds_depth = bundle_number(fitted, "preparation/adds_depth") > 0,
                  .kept_count = kept ? array_length(bundle_find(fitted, "preparation/kept")) : 0};
     made->kept = pool_take(memory, made->kept_count, sizeof *made->kept);
     TRY(pool_check(memory, error));

@@ -14,6 +14,7 @@ typedef struct {
     bool were_whole;
     const double *shares; /* [columns], for log-normalize: of the sum of the columns' means */
     double total;         /* likewise: the median row's */
+    bool adds_depth;      /* likewise: whether a row's total gives a covariate */
     size_t *kept;         /* [kept_count], rising */
     size_t kept_count;
 } recipe;

@@ -8,6 +8,7 @@
 
 typedef struct {
     const problem *job;
+    dataset *tables;
     table *data;
     bundle *notes; /* the dataset's preparation */
     recipe made;
@@ -29,3 +30,6 @@ void step_transform(const preparing *it, const double *totals);
 
 /* Keeps the table's columns at `places`, which are the recipe's kept ones. */
 status step_keep(const preparing *it, const size_t *places, failure *error);
+
+/* If the recipe says so, log(1 + total) becomes the last of the covariates. */
+status step_add_depth(const preparing *it, const double *totals, failure *error);

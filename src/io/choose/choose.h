@@ -15,6 +15,10 @@ typedef struct {
     /* For a model that is already fitted: the columns that its fit left out of this role, and those
      * that it took, which a condition therefore does not remove. */
     text_list left_out_by_fit, taken_by_fit;
+    /* Where text is taken, the columns that stand for groups whatever they hold: those that `codes`
+     * lists, and those that a fitted model has as NAME=LEVEL. */
+    const char *codes;
+    text_list levels_of_fit;
     table *rows; /* the result, which starts as {0} */
     /* Results too: the names of what was left out of a whole file, and of what a choice that takes
      * text took. */

@@ -135,14 +135,25 @@ typedef struct {
     const origin *from;
 } origin_in_hand;
 
-static bool is_unused(const void *context, const char *name) {
+static bool stands_for_groups(const table_choice *choice, const char *name) {
+    const size_t length = strlen(name);
+    for (size_t j = 0; j < choice->levels_of_fit.count; j++) {
+        const char *level = text_at(&choice->levels_of_fit, j);
+        if (strncmp(level, name, length) == 0 && level[length] == '=')
+            return true;
+    }
+    return choice->codes && mentions(choice->codes, name, ",");
+}
+
+/* Among numbers that an option takes, a word is more likely a slip than a level. */
+static bool may_mix(const void *context, const char *name) {
     const origin_in_hand *hand = context;
     const reading *it = hand->it;
     const bool is_left = mentions(it->how->drop, name, ",") || mentions(it->how->where, name, "=!");
     for (size_t i = 0; i < it->count; i++) {
         const source_use *use = &it->out->uses[i];
         const table_choice *choice = &it->choices[i];
-        if (use->from != hand->from)
+        if (use->from != hand->from || stands_for_groups(choice, name))
             continue;
         if (use->names ? mentions(use->names, name, ",")
                        : names_include(&choice->taken_by_fit, name) ||
@@ -158,7 +169,7 @@ static status read_origin(const reading *it, size_t index, failure *error) {
     if (from->kind == ORIGIN_FRAME)
         return frame_read(&request, from->frame, &from->whole, error);
     const origin_in_hand hand = {it, from};
-    request.is_unused = is_unused;
+    request.may_mix = may_mix;
     request.context = &hand;
     /* Beside a matrix with a sample a column, a sample sheet usually has one a row. */
     if (request.transpose && request.is_sheet)

@@ -11,9 +11,8 @@ typedef struct {
     bool transpose;
     bool is_sheet;       /* a few columns about the rows: text may then have no numbers at all */
     bool may_fit_labels; /* so they are not said to be left out */
-    /* May be null. Whether no option will take the text column of that name, which may then hold
-     * anything. */
-    bool (*is_unused)(const void *context, const char *name);
+    /* May be null. Whether the text column of that name may hold both words and numbers. */
+    bool (*may_mix)(const void *context, const char *name);
     const void *context;
     const logger *log;
     entry_store *entries; /* where a sparse matrix waits until its reader is done */

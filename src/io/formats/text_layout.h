@@ -11,8 +11,8 @@ typedef struct {
     stored_shape shape;
     uint64_t data_line; /* of the first row */
     size_t width;
-    column_role *roles; /* [width] */
-    bool *is_mixed;     /* [width]: an unused column that is read as text, numbers and all */
+    column_role *roles;          /* [width] */
+    bool *is_mixed;              /* [width]: a column that is read as text, numbers and all */
     bool has_header, has_corner; /* the second: it leaves the row names unnamed */
     size_t header_shift;         /* 1 for a header that is one cell short */
     decimal_marks mark;

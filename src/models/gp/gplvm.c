@@ -28,7 +28,7 @@ static const recipe RECIPE = {
     .latents = free_latents,
     .covariance = rbf_covariance,
     .noise = chosen_noise,
-    .statistics = dense_statistics,
+    .statistics = block_statistics,
     .unfolding_pace = {.stretch = 0, .signal = SIGNAL_PACE, .noise = HELD_NOISE_PACE},
     .usual_pace = {.stretch = STRETCH_PACE, .signal = SIGNAL_PACE, .noise = 1, .columns = 1},
     .steps_before_revising = STEPS_BEFORE_REVISING,

@@ -34,7 +34,7 @@ static status fence_columns(const problem *job, const table *rows, const wild_ce
     const moments whole = moments_create(D, scratch);
     TRY(comm_check_pool(job->ranks, scratch, error));
     moments_measure(job->ranks, rows, &whole);
-    sampling_take_rows(job, rows->values, D, D, count, sample);
+    sampling_take_cells(job, rows, count, sample);
     for (size_t d = 0; d < D; d++) {
         double *low = &out->limits[d], *high = &out->limits[D + d];
         *low = fmax(whole.least[d], wild_any(wild) ? wild->columns[d].least : -INFINITY);

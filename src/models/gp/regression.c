@@ -54,11 +54,8 @@ static status solve(const problem *job, const targets *Y, matrix known, const do
                  turned = mat(pool_doubles(scratch, J, D), J, D);
     TRY(comm_check_pool(job->ranks, scratch, error));
     sum_grams(Y, known, weighted, grams, mat(grams + G * J * J, J, J));
-    for (size_t n = 0; n < known.rows; n++) {
-        targets_load(Y, n, 1, Y->row);
-        matrix_multiply(1, mat(known.at + n * known.stride, J, 1), mat(Y->row, 1, D), 1,
-                        out->effects);
-    }
+    targets_add_cross(Y, known, mat(turned.at, D, J));
+    matrix_transpose(mat(turned.at, D, J), out->effects);
     comm_sum(job->ranks, grams, G * J * J);
     comm_sum(job->ranks, out->effects.at, J * D);
     bool sound = true;

@@ -21,3 +21,13 @@ void sampling_take_rows(const problem *job, const double *values, size_t stride,
     }
     comm_sum(job->ranks, sample, count * width);
 }
+
+void sampling_take_cells(const problem *job, const table *rows, size_t count, double *sample) {
+    memset(sample, 0, count * rows->columns * sizeof *sample);
+    for (size_t i = 0; i < count; i++) {
+        const global_row row = sampling_row(job, i, count);
+        if (shard_holds(rows->rows, row))
+            table_load_row(rows, row - rows->rows.first, sample + i * rows->columns);
+    }
+    comm_sum(job->ranks, sample, count * rows->columns);
+}

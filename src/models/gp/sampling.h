@@ -10,3 +10,6 @@ global_row sampling_row(const problem *job, size_t index, size_t count);
  * Collective. */
 void sampling_take_rows(const problem *job, const double *values, size_t stride, size_t width,
                         size_t count, double *sample);
+
+/* Likewise from a table of the job's rows, as [count, columns]. */
+void sampling_take_cells(const problem *job, const table *rows, size_t count, double *sample);

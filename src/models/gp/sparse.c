@@ -16,7 +16,7 @@ static const recipe RECIPE = {
     .latents = known_latents,
     .covariance = rbf_covariance,
     .noise = chosen_noise,
-    .statistics = dense_statistics,
+    .statistics = block_statistics,
     .usual_pace = {.stretch = 1, .signal = 1, .noise = 1, .columns = 1},
     .steps_before_revising = STEPS_BEFORE_REVISING,
 };

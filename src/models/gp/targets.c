@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
+#include "io/sparse.h"
 
 /* Two columns lack the same rows if they lack as many, and those rows' hashes add up alike. */
 typedef struct {
@@ -47,11 +48,25 @@ static void group_columns(const comm *ranks, signature *columns, targets *Y) {
     }
 }
 
-void targets_measure(const comm *ranks, targets *Y) {
-    const size_t D = Y->data->columns, G = Y->pattern_count, rows = Y->data->rows.count;
-    memset(Y->squares, 0, D * sizeof(double));
-    memset(Y->trusted, 0, D * sizeof(double));
-    for (size_t n = 0; n < rows; n++) {
+/* The stored cells, and then each column's zeros at once. */
+static void measure_stored(const targets *Y) {
+    const sparse_cells *stored = &Y->data->stored;
+    const double rows = (double)Y->data->rows.count;
+    for (size_t i = 0; i < sparse_entries(Y->data); i++) {
+        const size_t d = stored->columns[i];
+        Y->squares[d] += square((stored->values[i] - Y->offset[d]) / Y->scale[d]);
+        Y->trusted[d]++;
+    }
+    for (size_t d = 0; d < Y->data->columns; d++) {
+        if (Y->trusted[d] < rows)
+            Y->squares[d] += (rows - Y->trusted[d]) * square(Y->offset[d] / Y->scale[d]);
+        Y->trusted[d] = rows;
+    }
+}
+
+static void measure_rows(const targets *Y) {
+    const size_t D = Y->data->columns;
+    for (size_t n = 0; n < Y->data->rows.count; n++) {
         targets_load(Y, n, 1, Y->row);
         for (size_t place = 0; place < D; place++) {
             Y->squares[place] += square(Y->row[place]);
@@ -59,6 +74,16 @@ void targets_measure(const comm *ranks, targets *Y) {
                 targets_observed(Y, n, place) && !targets_wrong(Y, n, Y->order[place]);
         }
     }
+}
+
+void targets_measure(const comm *ranks, targets *Y) {
+    const size_t D = Y->data->columns, G = Y->pattern_count, rows = Y->data->rows.count;
+    memset(Y->squares, 0, D * sizeof(double));
+    memset(Y->trusted, 0, D * sizeof(double));
+    if (table_is_sparse(Y->data) && !Y->known.at)
+        measure_stored(Y);
+    else
+        measure_rows(Y);
     double *weights = memset(Y->row, 0, G * sizeof(double));
     for (size_t n = 0; n < rows; n++)
         for (size_t g = 0; g < G; g++)
@@ -70,12 +95,23 @@ void targets_measure(const comm *ranks, targets *Y) {
         Y->patterns[g].weight = weights[g];
 }
 
+static void find_shifts(const comm *ranks, const targets *Y) {
+    const table *data = Y->data;
+    double *stored = Y->shifts;
+    for (size_t i = 0; i < sparse_entries(data); i++)
+        stored[data->stored.columns[i]]++;
+    comm_sum(ranks, stored, data->columns);
+    for (size_t d = 0; d < data->columns; d++)
+        Y->shifts[d] = stored[d] == (double)data->rows.total ? Y->offset[d] : 0;
+}
+
 status targets_create(const comm *ranks, const table *data, const double *offset,
                       const double *scale, pool *memory, targets *out, failure *error) {
     const size_t D = data->columns;
     *out = (targets){.data = data,
                      .offset = offset,
                      .scale = scale,
+                     .shifts = pool_doubles(memory, table_is_sparse(data) ? D : 0, 1),
                      .order = pool_take(memory, D, sizeof(size_t)),
                      .squares = pool_doubles(memory, D, 1),
                      .trusted = pool_doubles(memory, D, 1),
@@ -85,6 +121,8 @@ status targets_create(const comm *ranks, const table *data, const double *offset
     signature *columns = pool_take(memory, D, sizeof *columns);
     TRY(comm_check_pool(ranks, memory, error));
     group_columns(ranks, columns, out);
+    if (table_is_sparse(data))
+        find_shifts(ranks, out);
     targets_measure(ranks, out);
     for (size_t place = 0; place < D; place++)
         out->variance += out->squares[place] / fmax(1, out->cells);
@@ -97,12 +135,58 @@ void targets_load(const targets *Y, size_t first, size_t count, double *block) {
         const double root = sqrt(targets_weight(Y, n));
         if (Y->known.at)
             matrix_multiply(1, matrix_rows(Y->known, n, 1), Y->known_effects, 0, mat(block, 1, D));
-        for (size_t place = 0; place < D; place++) {
+        const held_cells held = table_held_cells(Y->data, n);
+        for (size_t place = 0, next = 0; place < D; place++) {
             const size_t d = Y->order[place];
-            const double cell =
-                targets_wrong(Y, n, d) ? targets_mend(Y, n)->fill[d] : Y->data->values[n * D + d];
+            const double cell = targets_wrong(Y, n, d) ? targets_mend(Y, n)->fill[d]
+                                : !held.columns        ? held.values[d]
+                                : next < held.count && held.columns[next] == d ? held.values[next++]
+                                                                               : 0;
             const double y = (cell - Y->offset[d]) / Y->scale[d] - (Y->known.at ? block[place] : 0);
             block[place] = isnan(y) ? 0 : root * y;
         }
+    }
+}
+
+static double column_dot(matrix A, size_t a, matrix B, size_t b) {
+    double sum = 0;
+    for (size_t n = 0; n < A.rows; n++)
+        sum += A.at[n * A.stride + a] * B.at[n * B.stride + b];
+    return sum;
+}
+
+/* The stored cells, and then the terms of low rank: see sparse_product.h. */
+static void add_stored_cross(const targets *Y, matrix A, matrix cross) {
+    static const double one = 1;
+    for (size_t n = 0; n < A.rows; n++) {
+        const held_cells held = table_held_cells(Y->data, n);
+        for (size_t i = 0; i < held.count; i++) {
+            const size_t d = held.columns[i];
+            const double cell = (held.values[i] - Y->shifts[d]) / Y->scale[d];
+            for (size_t k = 0; k < A.columns; k++)
+                cross.at[d * cross.stride + k] += cell * A.at[n * A.stride + k];
+        }
+    }
+    for (size_t k = 0; k < A.columns; k++) {
+        const double sum = column_dot(A, k, mat_strided(&one, A.rows, 1, 0), 0);
+        for (size_t d = 0; d < cross.rows; d++)
+            cross.at[d * cross.stride + k] -= sum * targets_rest(Y, d);
+        for (size_t j = 0; Y->known.at && j < Y->known.columns; j++) {
+            const double along = column_dot(A, k, Y->known, j),
+                         *effects = matrix_rows(Y->known_effects, j, 1).at;
+            for (size_t d = 0; d < cross.rows; d++)
+                cross.at[d * cross.stride + k] -= along * effects[d];
+        }
+    }
+}
+
+void targets_add_cross(const targets *Y, matrix A, matrix cross) {
+    if (table_is_sparse(Y->data)) {
+        add_stored_cross(Y, A, cross);
+        return;
+    }
+    for (size_t n = 0; n < A.rows; n++) {
+        targets_load(Y, n, 1, Y->row);
+        matrix_multiply(1, mat(Y->row, cross.rows, 1), matrix_rows(A, n, 1), 1, cross);
     }
 }

@@ -1,5 +1,6 @@
 /* The data as the bound sees them: centred, scaled, and with the columns grouped by which rows they
- * lack. Columns of one pattern share all their M x M work. */
+ * lack. Columns of one pattern share all their M x M work. A sparse table has one pattern and no
+ * mends, so its places are its columns. */
 #pragma once
 
 #include <math.h>
@@ -17,8 +18,11 @@ typedef struct {
 typedef struct {
     const table *data;
     const double *offset, *scale; /* [D], by column of the table */
-    const double *mends;          /* or null: [rows, 1 + D], see `mend` */
-    size_t *order;                /* [D]: the table's column at each place */
+    /* [D], of a sparse table: the part of each offset that is taken from the stored cells. It is
+     * the whole for a column with no 0, whose mean may dwarf its spread, and else nothing. */
+    double *shifts;
+    const double *mends; /* or null: [rows, 1 + D], see `mend` */
+    size_t *order;       /* [D]: the table's column at each place */
     /* [D] by place, on all ranks: the weighted sum of y^2, and the cells that stand as they are. */
     double *squares, *trusted;
     double *row; /* [D] of scratch */
@@ -56,14 +60,19 @@ static inline void targets_set_fill(const targets *Y, size_t row, size_t column,
 
 /* Centred and scaled, but not mended. NaN if it is missing. */
 static inline double targets_cell(const targets *Y, size_t row, size_t column) {
-    return (Y->data->values[row * Y->data->columns + column] - Y->offset[column]) /
-           Y->scale[column];
+    return (table_cell(Y->data, row, column) - Y->offset[column]) / Y->scale[column];
+}
+
+/* Of a sparse table's column: the centring that its shift leaves to do, scaled. */
+static inline double targets_rest(const targets *Y, size_t column) {
+    return (Y->offset[column] - Y->shifts[column]) / Y->scale[column];
 }
 
 /* All of a row's, by column. */
 static inline void targets_load_cells(const targets *Y, size_t row, double *cells) {
+    table_load_row(Y->data, row, cells);
     for (size_t d = 0; d < Y->data->columns; d++)
-        cells[d] = targets_cell(Y, row, d);
+        cells[d] = (cells[d] - Y->offset[d]) / Y->scale[d];
 }
 
 /* Collective. Borrows the table, the offsets and the scales. */
@@ -77,6 +86,11 @@ void targets_measure(const comm *ranks, targets *Y);
  * weight, and with 0 for a missing cell. */
 void targets_load(const targets *Y, size_t first, size_t count, double *block);
 
+/* cross [D, k] += Y' A over this rank's rows, with Y as targets_load gives it and A [rows, k]. It
+ * costs k for each cell that the table holds, and uses `row`. Local. */
+void targets_add_cross(const targets *Y, matrix A, matrix cross);
+
 static inline bool targets_observed(const targets *Y, size_t row, size_t place) {
-    return !isnan(Y->data->values[row * Y->data->columns + Y->order[place]]);
+    return table_is_sparse(Y->data) ||
+           !isnan(Y->data->values[row * Y->data->columns + Y->order[place]]);
 }

@@ -5,10 +5,20 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "linalg/decompose.h"
+#include "models/gp/sparse_product.h"
 
 enum { BLOCK = 256, SPARE_DIRECTIONS = 10, ROUNDS = 8, ROUNDS_WITH_GAPS = 16 };
 
+typedef struct iteration iteration;
+
+/* The two passes over this rank's rows, for one form of table. */
 typedef struct {
+    void (*find_image)(const iteration *it);               /* image = basis Y'Y / N */
+    void (*find_scores)(const iteration *it, matrix next); /* scores = Y next' */
+} row_passes;
+
+struct iteration {
+    const row_passes *passes;
     const problem *job;
     const comm *ranks;
     const targets *Y;
@@ -16,8 +26,10 @@ typedef struct {
     matrix components;   /* [count, D] */
     matrix basis, image; /* [width, D]: orthonormal rows, and the covariance applied to them */
     matrix small;        /* [width, width] */
-    double *values, *block, *guess, *projected;
-} iteration;
+    double *values, *guess;
+    double *block, *projected;            /* for a dense table */
+    sparse_product onto_basis, from_rows; /* for a sparse one */
+};
 
 /* The rows from `first`, with missing cells taken from the last round's components. */
 static matrix load_filled(const iteration *it, size_t first) {
@@ -35,8 +47,7 @@ static matrix load_filled(const iteration *it, size_t first) {
     return mat(it->block, rows, D);
 }
 
-/* image = basis Y'Y / N */
-static void apply_covariance(const iteration *it) {
+static void find_dense_image(const iteration *it) {
     matrix_zero(it->image);
     for (size_t first = 0; first < it->scores.rows; first += BLOCK) {
         const matrix rows = load_filled(it, first),
@@ -45,8 +56,42 @@ static void apply_covariance(const iteration *it) {
         matrix_multiply(1 / (double)it->Y->data->rows.total, transposed(projected), rows, 1,
                         it->image);
     }
-    comm_sum(it->ranks, it->image.at, it->image.rows * it->image.columns);
 }
+
+static void find_dense_scores(const iteration *it, matrix next) {
+    for (size_t first = 0; first < it->scores.rows; first += BLOCK) {
+        const matrix rows = load_filled(it, first);
+        matrix_multiply(1, rows, transposed(next), 0, matrix_rows(it->scores, first, rows.rows));
+    }
+}
+
+static void find_sparse_image(const iteration *it) {
+    sparse_product_load(&it->onto_basis, transposed(it->basis));
+    sparse_cross_begin(&it->from_rows);
+    for (size_t first = 0; first < it->scores.rows; first += SPARSE_BATCH) {
+        const size_t rows = min_size(SPARSE_BATCH, it->scores.rows - first);
+        matrix_copy_scaled(1 / (double)it->Y->data->rows.total,
+                           sparse_product_rows(&it->onto_basis, first, rows),
+                           matrix_rows(it->from_rows.by_row, 0, rows));
+        sparse_cross_add(&it->from_rows, first, rows);
+    }
+    matrix_transpose(sparse_cross_finish(&it->from_rows), it->image);
+}
+
+/* The product has the basis's width, so `next` takes the place of the basis's first rows. */
+static void find_sparse_scores(const iteration *it, matrix next) {
+    matrix_copy(next, matrix_rows(it->basis, 0, next.rows));
+    sparse_product_load(&it->onto_basis, transposed(it->basis));
+    for (size_t first = 0; first < it->scores.rows; first += SPARSE_BATCH) {
+        const size_t rows = min_size(SPARSE_BATCH, it->scores.rows - first);
+        const matrix product = sparse_product_rows(&it->onto_basis, first, rows);
+        matrix_copy(mat_strided(product.at, rows, next.rows, product.stride),
+                    matrix_rows(it->scores, first, rows));
+    }
+}
+
+static const row_passes DENSE = {find_dense_image, find_dense_scores},
+                        SPARSE = {find_sparse_image, find_sparse_scores};
 
 /* Rayleigh and Ritz's estimates, into `next`. Each is turned to agree with a fixed random vector,
  * since LAPACK's signs depend on rounding. */
@@ -64,16 +109,6 @@ static bool find_components(const iteration *it, matrix next) {
     return found;
 }
 
-static void adopt_components(const iteration *it, matrix next) {
-    for (size_t first = 0; first < it->scores.rows; first += BLOCK) {
-        const matrix rows = load_filled(it, first);
-        matrix_multiply(1, rows, transposed(next), 0,
-                        mat_strided(it->scores.at + first * it->scores.stride, rows.rows, next.rows,
-                                    it->scores.stride));
-    }
-    matrix_copy(next, it->components);
-}
-
 static bool iterate(const iteration *it, matrix next) {
     const size_t D = it->basis.columns, width = it->basis.rows;
     const bool gaps = it->Y->data->missing > 0;
@@ -88,10 +123,12 @@ static bool iterate(const iteration *it, matrix next) {
         matrix_copy(it->image, it->basis);
         sound &= matrix_orthonormalize_rows(it->basis);
         comm_broadcast(it->ranks, it->basis.at, width * D * sizeof(double));
-        apply_covariance(it);
+        it->passes->find_image(it);
+        comm_sum(it->ranks, it->image.at, width * D);
         if (round == rounds || (gaps && round > 3)) {
             sound &= find_components(it, next);
-            adopt_components(it, next);
+            it->passes->find_scores(it, next);
+            matrix_copy(next, it->components);
         }
     }
     return sound;
@@ -99,28 +136,46 @@ static bool iterate(const iteration *it, matrix next) {
 
 double pca_bytes(const table *data, size_t count) {
     const size_t width = count + SPARE_DIRECTIONS, block_rows = min_size(BLOCK, data->rows.count);
-    return 8 * (double)(2 * (count + width + block_rows)) * (double)data->columns;
+    const double of_passes = table_is_sparse(data)
+                                 ? sparse_product_bytes(data->columns, width, SPARSE_BATCH)
+                                 : 8 * (double)block_rows * (double)data->columns;
+    return 2 * (8 * (double)(count + width) * (double)data->columns + of_passes);
+}
+
+static void choose_passes(iteration *it, const kernel_set *simd, pool *memory) {
+    const size_t D = it->basis.columns, width = it->basis.rows;
+    if (table_is_sparse(it->Y->data)) {
+        it->passes = &SPARSE;
+        it->guess = pool_doubles(memory, 1, D);
+        it->onto_basis = sparse_product_create(it->Y, simd, width, SPARSE_BATCH, memory);
+        it->from_rows = sparse_product_create(it->Y, simd, width, SPARSE_BATCH, memory);
+        return;
+    }
+    const size_t block_rows = max_size(1, min_size(BLOCK, it->scores.rows));
+    it->passes = &DENSE;
+    it->block = pool_doubles(memory, block_rows, D);
+    it->guess = pool_doubles(memory, block_rows, D);
+    it->projected = pool_doubles(memory, block_rows, width);
 }
 
 status pca_find(const problem *job, const targets *Y, size_t count, double *scores, size_t stride,
                 double *eigenvalues, double *components, failure *error) {
     const size_t D = Y->data->columns, rows = Y->data->rows.count,
                  width = min_size(D, count + SPARE_DIRECTIONS);
-    const size_t block_rows = max_size(1, min_size(BLOCK, rows));
     const comm *ranks = job->ranks;
+    const kernel_set *simd;
+    TRY(comm_agree(ranks, kernels_choose(job->settings->simd, &simd, error), error));
     pool memory = {0};
-    const iteration it = {.job = job,
-                          .ranks = ranks,
-                          .Y = Y,
-                          .scores = mat_strided(scores, rows, count, stride),
-                          .components = mat(pool_doubles(&memory, count, D), count, D),
-                          .basis = mat(pool_doubles(&memory, width, D), width, D),
-                          .image = mat(pool_doubles(&memory, width, D), width, D),
-                          .small = mat(pool_doubles(&memory, width, width), width, width),
-                          .values = pool_doubles(&memory, width, 1),
-                          .block = pool_doubles(&memory, block_rows, D),
-                          .guess = pool_doubles(&memory, block_rows, D),
-                          .projected = pool_doubles(&memory, block_rows, width)};
+    iteration it = {.job = job,
+                    .ranks = ranks,
+                    .Y = Y,
+                    .scores = mat_strided(scores, rows, count, stride),
+                    .components = mat(pool_doubles(&memory, count, D), count, D),
+                    .basis = mat(pool_doubles(&memory, width, D), width, D),
+                    .image = mat(pool_doubles(&memory, width, D), width, D),
+                    .small = mat(pool_doubles(&memory, width, width), width, width),
+                    .values = pool_doubles(&memory, width, 1)};
+    choose_passes(&it, simd, &memory);
     const matrix next = mat(pool_doubles(&memory, count, D), count, D);
     status result = comm_check_pool(ranks, &memory, error);
     if (result == STATUS_OK)

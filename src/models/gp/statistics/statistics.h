@@ -37,4 +37,4 @@ struct statistics {
 typedef statistics *statistics_builder(const workshop *shop, const targets *Y,
                                        bool rows_are_uncertain);
 
-statistics_builder dense_statistics;
+statistics_builder block_statistics;
