@@ -133,7 +133,7 @@ def test_a_resume_and_a_sweep_with_both(rng):
     ardent("sweep", data="y.h5", latent_dims="1,2", folds=3, out="sweep", ranks=2, **known)
     assert params_of("sweep/best")["latent_mean"].shape == (90, 1)
     ardent("export", "sweep")
-    assert open("sweep/best/covariates.csv").read().count("batch") == 1
+    assert open("sweep/covariates.csv").read().count("batch") == 1
 
 
 @pytest.mark.parametrize("column, options, cause", [

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from support.cases import sequenced
 from support.program import ardent, load, params_of, refusal, same_bits, save_table
 from support.sheets import fingerprint, names_in, quick_fit, save_h5ad, save_sheet
 
@@ -108,6 +109,24 @@ def test_a_resumed_fit_prepares_again_and_nameless_columns_keep_their_numbers(rn
     assert load("p.h5", "preparation/method") == "sqrt"
 
 
+@pytest.mark.parametrize("others", [{}, dict(batch=list("ab") * 20, dose=np.arange(40.0))], ids=["alone", "with others"])
+def test_depth_is_the_covariate_that_a_script_would_add(rng, others):
+    Y, hour = counts(rng, 40, 12), save_table("hour", rng.normal(size=(40, 1)))
+    Y[4, 2] = np.nan
+    given = dict(covariates=save_sheet("c.csv", others)) if others else {}
+    scripted = dict(covariates=save_sheet("all.csv", dict(others, log_total=np.log1p(totals_of(Y, Y)))))
+    options = dict(data=save_table("y", Y), preprocess="log-normalize", top_columns=8, prior_mean=hour)
+    quick_fit(depth_covariate=True, ranks=2, **given, **options)
+    ardent("resume", "run", max_evals=8)
+    quick_fit("script", max_evals=8, **scripted, **options)
+    assert names_in("run", "covariates") == names_in("script", "covariates")
+    for run, sources in (("run", given), ("script", scripted)):
+        ardent("predict", run, data=options["data"], out=f"{run}.h5", **sources)
+    assert load("run.h5", "mean") == pytest.approx(load("script.h5", "mean"), abs=1e-3)
+    assert "adds itself" in refusal("fit", depth_covariate=True, out="no", **scripted, **options)
+    assert "goes with --preprocess log-normalize" in refusal("fit", data="y.h5", depth_covariate=True, out="no")
+
+
 def test_what_the_numbers_look_like_draws_advice_or_a_warning(rng):
     Y = counts(rng, 30, 8)
     quick_fit("raw", data=save_table("y", Y))
@@ -116,6 +135,21 @@ def test_what_the_numbers_look_like_draws_advice_or_a_warning(rng):
     assert "raw counts" not in quick_fit("ratings", data=save_table("ratings", rng.integers(1, 6, size=(30, 8))))
     said = quick_fit("logged", data=save_table("logged", np.log1p(Y)), preprocess="log-normalize", top_columns=50)
     assert "keeps all 8" in said and "already logged" in load("logged/model.h5", "summary/warnings")
+
+
+def test_the_tails_of_small_counts_are_not_blamed_on_wrong_cells(rng):
+    Y = rng.poisson(np.exp(0.5 * rng.normal(size=(300, 1)) - np.linspace(1, 5, 30)))
+    said = quick_fit(data=save_table("y", Y), preprocess="log1p", noise_model="column", max_evals=40)
+    assert "--robust is no remedy" in said and "--robust" not in load("run/model.h5", "summary/advice")
+
+
+def test_dimensions_that_the_noise_of_counts_makes_are_doubted(rng):
+    options = dict(data=save_table("y", sequenced(rng, 300, 200, 2, level=-1.5)), preprocess="log-normalize",
+                   depth_covariate=True, top_columns=100, inducing=15, max_evals=200)
+    said = ardent("fit", latent_dims=4, out="run", **options)
+    assert load("run/model.h5", "active").sum() > 2 and "the noise of counts" in said
+    assert "ardent sweep" in said and "may have more" not in said
+    assert "the noise of counts" not in ardent("fit", latent_dims=1, out="strong", **options)
 
 
 def test_what_cannot_be_prepared_is_refused(rng):

@@ -291,6 +291,10 @@ bool settings_add_parts(const settings *values) {
     return false;
 }
 
+bool settings_has_counts(const settings *values) {
+    return strcmp(values->preprocess, "none") != 0;
+}
+
 status settings_check_parts(const settings *values, failure *error) {
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++)
         if ((adds_part(values, entry) || prepares(values, entry)) &&

@@ -44,6 +44,9 @@ typedef struct {
     uint64_t given; /* bit i: the user set option i */
 } settings;
 
+/* Whether the user has said, by --preprocess, that the data are counts or the like. */
+bool settings_has_counts(const settings *values);
+
 #define SECONDS_UNSET (-1.0)
 
 typedef enum {

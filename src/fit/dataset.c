@@ -38,20 +38,22 @@ static status read_tables(const model_kind *kind, dataset_use use, const bundle 
                   : prepare_for_fit(kind, job, tables, error);
 }
 
-status dataset_settle(const model_kind *kind, const comm *ranks, bool needs_all_cells,
+status dataset_settle(const model_kind *kind, const problem *job, bool needs_all_cells,
                       dataset *tables, failure *error) {
     for (job_table *one = tables->of; one < tables->of + tables->count; one++) {
         const table_use *use = description_table(kind->about, one->role);
         TRY(use && use->takes_sparse && !needs_all_cells
-                ? sparse_settle(ranks, &one->rows, error)
-                : sparse_make_dense(ranks, &one->rows, error));
+                ? sparse_settle(job->ranks, &one->rows, error)
+                : sparse_make_dense(job->ranks, &one->rows, error));
+        if (table_is_sparse(&one->rows))
+            log_note(job->log, "%s is mostly 0, and is held as a sparse table", one->rows.source);
     }
     return STATUS_OK;
 }
 
 status dataset_read(const model_kind *kind, problem *job, dataset *tables, failure *error) {
     TRY(read_tables(kind, TO_FIT, NULL, job, tables, error));
-    return dataset_settle(kind, job->ranks, job->settings->robust, tables, error);
+    return dataset_settle(kind, job, job->settings->robust, tables, error);
 }
 
 status dataset_read_for_model(const model_kind *kind, dataset_use use, const bundle *fitted,

@@ -19,7 +19,7 @@ status dataset_read_for_model(const model_kind *kind, dataset_use use, const bun
                               problem *job, dataset *tables, failure *error);
 
 /* Gives each table the form, dense or sparse, that suits its cells and the model. Collective. */
-status dataset_settle(const model_kind *kind, const comm *ranks, bool needs_all_cells,
+status dataset_settle(const model_kind *kind, const problem *job, bool needs_all_cells,
                       dataset *tables, failure *error);
 
 /* Turns a fit's covariates into columns of numbers. Collective. */

@@ -16,6 +16,12 @@ sparse_cells sparse_cells_take(pool *memory, size_t rows, size_t entries) {
                           .values = pool_doubles(memory, entries, 1)};
 }
 
+uint64_t sparse_all_entries(const comm *ranks, const table *rows) {
+    uint64_t entries = sparse_entries(rows);
+    comm_sum_integers(ranks, &entries, 1);
+    return entries;
+}
+
 /* Both forms exist for a moment. */
 static status check_room(const comm *ranks, const table *rows, const char *form, double bytes,
                          failure *error) {

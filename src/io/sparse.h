@@ -11,6 +11,9 @@ static inline size_t sparse_entries(const table *rows) {
     return rows->stored.starts[rows->rows.count];
 }
 
+/* The same on all ranks together. Collective. */
+uint64_t sparse_all_entries(const comm *ranks, const table *rows);
+
 /* Both give the old form's memory back, leave a table that has the new form as it is, and refuse
  * with the figure if a node lacks the memory. Collective. The second takes no missing cells. */
 status sparse_make_dense(const comm *ranks, table *rows, failure *error);

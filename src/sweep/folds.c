@@ -9,6 +9,11 @@
 /* Predictions are dense, so a sparse table is scored about so many cells at a time. */
 enum { BATCH_CELLS = 1 << 23, LEAST_BATCH_ROWS = 8 };
 
+/* For the same reason it has only so many rows scored, or more if all their cells number no more
+ * than so many for each stored one. */
+#define LEAST_SCORED_ROWS 5000.0
+#define SCORED_FOR_A_STORED_CELL 2.0
+
 /* Scoring holds its rows five times: as they are, hidden, as the model may use them, and their
  * means and variances. */
 #define COPIES_FOR_SCORING 5
@@ -17,6 +22,31 @@ enum { BATCH_CELLS = 1 << 23, LEAST_BATCH_ROWS = 8 };
 static bool is_in_fold(const settings *values, global_row row, size_t fold) {
     const uint64_t turn = random_bits(values->seed, STREAM_FOLDS, row / values->folds, 0);
     return (row + turn % values->folds) % values->folds == fold;
+}
+
+double fold_scored_share(const problem *job) {
+    const table *data = problem_data(job);
+    if (!table_is_sparse(data))
+        return 1;
+    const double rows = SCORED_FOR_A_STORED_CELL * (double)sparse_all_entries(job->ranks, data) /
+                        (double)data->columns;
+    return fmin(1, fmax(LEAST_SCORED_ROWS, rows) / (double)data->rows.total);
+}
+
+typedef struct {
+    const settings *values;
+    size_t fold;
+    bool held_out;
+    double share; /* of those rows */
+} selection;
+
+/* A run of rows is scored whole or not at all, so every fold has as many. */
+static bool is_selected(const selection *wanted, global_row row) {
+    const settings *values = wanted->values;
+    return is_in_fold(values, row, wanted->fold) == wanted->held_out &&
+           (wanted->share == 1 || row < values->folds ||
+            random_uniform(values->seed, STREAM_SCORED_ROWS, row / values->folds, 0) <
+                wanted->share);
 }
 
 /* The rows before it must be in place. */
@@ -31,11 +61,11 @@ static void put_row(held_cells cells, table *part, size_t row) {
     part->stored.starts[row + 1] = first + cells.count;
 }
 
-static status copy_rows(const problem *job, const table *whole, size_t fold, bool held_out,
+static status copy_rows(const problem *job, const table *whole, const selection *wanted,
                         table *part, failure *error) {
     size_t count = 0, cells = 0;
     for (size_t n = 0; n < whole->rows.count; n++)
-        if (is_in_fold(job->settings, whole->rows.first + n, fold) == held_out) {
+        if (is_selected(wanted, whole->rows.first + n)) {
             count++;
             cells += table_held_cells(whole, n).count;
         }
@@ -49,19 +79,20 @@ static status copy_rows(const problem *job, const table *whole, size_t fold, boo
         part->values = pool_doubles(&part->memory, cells, 1);
     TRY(comm_check_pool(job->ranks, &part->memory, error));
     for (size_t n = 0, next = 0; n < whole->rows.count; n++)
-        if (is_in_fold(job->settings, whole->rows.first + n, fold) == held_out)
+        if (is_selected(wanted, whole->rows.first + n))
             put_row(table_held_cells(whole, n), part, next++);
     return table_inspect(job->ranks, part, error);
 }
 
 status fold_take(const problem *job, size_t fold, bool held_out, dataset *tables, problem *part,
                  failure *error) {
+    const selection wanted = {job->settings, fold, held_out, held_out ? fold_scored_share(job) : 1};
     *part = *job;
     part->tables = tables;
     tables->preparation = (bundle){.first = job->tables->preparation.first}; /* borrowed */
     for (const job_table *one = job->tables->of; one < job->tables->of + job->tables->count;
          one++) {
-        TRY(copy_rows(job, &one->rows, fold, held_out, dataset_add(tables, one->role), error));
+        TRY(copy_rows(job, &one->rows, &wanted, dataset_add(tables, one->role), error));
         tables->of[tables->count - 1].wild = one->wild;
         tables->of[tables->count - 1].variables = one->variables;
     }

@@ -4,7 +4,10 @@
 
 #include "fit/dataset.h"
 
-/* Copies the job's rows that are in `fold`, or those that are not, and gives a job on the
+/* The share of held-out rows that is scored: 1, unless the table is sparse and long. Collective. */
+double fold_scored_share(const problem *job);
+
+/* Copies the job's scored rows in `fold`, or all those outside it, and gives a job on the
  * copies. Collective. Free the tables whatever the status. */
 status fold_take(const problem *job, size_t fold, bool held_out, dataset *tables, problem *part,
                  failure *error);

@@ -33,6 +33,7 @@ typedef struct {
     trial *trials; /* longest first, after plan_order */
     size_t trial_count;
     double rows, columns; /* of the data, after plan_order */
+    double scored_share;  /* of the held-out rows */
     phrase in_best;       /* the candidate whose fit to all rows lies in best/, if any */
     fingerprint print;    /* of all the rows */
     folder_hold hold;     /* on the sweep's folder, at the root of each group */

@@ -5,6 +5,7 @@
 
 #include "fit/copies.h"
 #include "fit/dataset.h"
+#include "sweep/folds.h"
 #include "sweep/groups.h"
 #include "sweep/queue.h"
 #include "sweep/results.h"
@@ -162,6 +163,7 @@ static status run_through(sweep *work, sweep_result *result, failure *error) {
     TRY(model_check_tables(kind, job, error));
     TRY(dataset_screen(kind, job, &work->tables, error));
     TRY(plan_order(&work->plan, problem_data(job), error));
+    work->plan.scored_share = fold_scored_share(job);
     TRY(claim(work, error));
     TRY(run_grid(work, &result->reason, error));
     return result->reason != STOP_NONE || is_share(work) ? STATUS_OK : collect(work, result, error);

@@ -113,6 +113,11 @@ static void warn(const sweep_plan *plan, const ranking *table, bundle *out) {
 void results_describe(const sweep_plan *plan, const ranking *table, bundle *out) {
     tabulate(plan, table, out);
     state_choice(plan, table, out);
+    if (plan->values->folds > 0 && plan->scored_share < 1)
+        bundle_add_line(
+            out, "summary/findings",
+            "The table is sparse and long, so the scores are of a random %.2g%% of its rows.",
+            100 * plan->scored_share);
     if (plan->kind->gives_verdict)
         relate_to_verdict(plan, table, out);
     warn(plan, table, out);

@@ -12,7 +12,7 @@ import tempfile
 from support.program import BUILD, ENV, MANY_SHORT_RUNS
 
 NAMES = ["evaluation", "kernels", "optimum", "gaps", "scaling", "algebra", "cost_model", "sweeps", "linear",
-         "checkpoint", "reading", "paper", "noise", "digits", "verdict"]
+         "checkpoint", "reading", "paper", "noise", "digits", "verdict", "sparse", "counts"]
 
 
 def main(names):

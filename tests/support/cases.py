@@ -80,3 +80,10 @@ def assert_agrees_with_oracle(rng, model, p, objective, gradients, variants, **s
         for name, move in moves.items():
             terms = load("eval.h5", f"grad/{name}") * move
             assert abs(terms.sum() - slopes[name]) <= 1e-6 * (1 + np.abs(terms).sum()), (name, options)
+
+
+def sequenced(rng, N, D, Q, level=0.5, depth_sd=0.3):
+    """Poisson counts whose log rates follow Q latents, in a third of the columns each, and a depth."""
+    W = rng.normal(size=(Q, D)) * (rng.random((Q, D)) < 0.3) * np.linspace(0.7, 0.4, Q)[:, None]
+    rates = level + rng.normal(size=D) + rng.normal(size=(N, Q)) @ W + depth_sd * rng.normal(size=(N, 1))
+    return rng.poisson(np.exp(rates)).astype(float)

@@ -2,10 +2,10 @@
  * covariate it takes no latent dimension. */
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/numbers.h"
 #include "fit/prepare/steps.h"
+#include "io/choose/fields.h"
 
 #define DEPTH_NAME "log_total"
 
@@ -18,13 +18,6 @@ static table *covariates_of(const preparing *it) {
     return added;
 }
 
-static bool has_name(const text_list *names, const char *name) {
-    for (size_t j = 0; names->width && j < names->count; j++)
-        if (strcmp(text_at(names, j), name) == 0)
-            return true;
-    return false;
-}
-
 status step_add_depth(const preparing *it, const double *totals, failure *error) {
     if (!totals || !it->made.adds_depth)
         return STATUS_OK;
@@ -32,7 +25,7 @@ status step_add_depth(const preparing *it, const double *totals, failure *error)
     const text_list *before = &known->column_names;
     if (known->rows.total != it->data->rows.total)
         return STATUS_OK; /* it will be refused */
-    if (has_name(before, DEPTH_NAME) || has_name(&known->label_names, DEPTH_NAME))
+    if (names_include(before, DEPTH_NAME) || names_include(&known->label_names, DEPTH_NAME))
         return REFUSE(error, "%s has a column " DEPTH_NAME ", which --depth-covariate adds itself",
                       known->source);
     const size_t J = known->columns, width = max_size(before->width, sizeof(phrase));

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
+#include "io/sparse.h"
 #include "models/gp/checks/survey.h"
 #include "models/gp/results/summary.h"
 #include "models/gp/robust/mends.h"
@@ -114,6 +115,13 @@ static double posterior_array_bytes(const assembly *gp) {
     return 8 * count;
 }
 
+/* The zeros of a sparse table say little, and must not loosen the tolerance. */
+static double cells_for_tolerance(const problem *job, const targets *Y) {
+    return table_is_sparse(Y->data)
+               ? (double)max_size(Y->data->rows.total, sparse_all_entries(job->ranks, Y->data))
+               : Y->cells;
+}
+
 status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, pool *memory,
                          model *out, failure *error) {
     const size_t asked = job->settings->inducing.value,
@@ -137,7 +145,7 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, p
                    .result_bytes = posterior_array_bytes(gp) + gp->space->stored_bytes_in_all,
                    .engine = gp->engine};
     for (size_t v = 0; v < gp->view_count; v++)
-        out->cells += gp->views[v].Y.cells;
+        out->cells += cells_for_tolerance(gp->job, &gp->views[v].Y);
     const targets *Y = &gp->views[0].Y;
     out->predict_bytes = posterior_bytes(points + gp->covariates, Y->data->columns,
                                          Y->pattern_count, gp->views[0].noise->levels);

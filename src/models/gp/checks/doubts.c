@@ -46,6 +46,10 @@ enum { HEAVY_ROWS = 3 };
 #define COMMON_RESIDUAL 1.15
 #define UNREACHED_SHARE 0.03 /* of the noise */
 
+/* Among counts, a dimension is weak below so many nats a row, or this share of the strongest's. */
+#define WEAK_NATS 0.75
+#define WEAK_SHARE (2.0 / 3)
+
 typedef struct {
     const assembly *gp;
     const view *table;
@@ -66,6 +70,10 @@ static phrase name_of(const inspection *it, size_t d) {
 
 static bool is_active(const inspection *it, size_t q) {
     return ((const int64_t *)bundle_find(it->out, "active")->data)[q];
+}
+
+static bool holds_counts(const inspection *it) {
+    return settings_has_counts(it->gp->job->settings) || table_is_sparse(it->table->Y.data);
 }
 
 static void raise_doubt(inspection *it, const char *reason, const char *remedy) {
@@ -188,22 +196,32 @@ static void check_widths(inspection *it, double *upper) {
     char reason[3 * sizeof(phrase)];
     snprintf(
         reason, sizeof reason,
-        "the columns share one noise level, but the residuals of column %s are over %.2g times "
+        "the columns share one noise level, but the residuals of column %s are over %.3g times "
         "as wide as the quieter columns'",
         name_of(it, widest).text, sqrt(lower / fmax(upper[(count - 1) / 4], 1e-8 * lower)));
     it->found.needs_column_noise = true;
     raise_doubt(it, reason, "--noise-model column gives each its own");
 }
 
+/* A robust fit would discount the few cells in which a rare count shows. */
 static void check_tails(inspection *it) {
     const residual_survey *seen = &it->seen;
+    const bool has_wild_cells = wild_any(problem_wild(it->gp->job, TABLE_DATA));
     char reason[2 * sizeof(phrase)] = "the table has wild cells";
     if (seen->tail_share > HEAVY_SHARE &&
         (seen->tail_rows >= HEAVY_ROWS || seen->furthest > GLARING_WIDTHS))
         snprintf(reason, sizeof reason,
-                 "the residuals have heavy tails, out to %.2g standard deviations", seen->furthest);
-    else if (!wild_any(problem_wild(it->gp->job, TABLE_DATA)))
+                 "the residuals have heavy tails, out to %.3g standard deviations",
+                 round(seen->furthest));
+    else if (!has_wild_cells)
         return;
+    if (holds_counts(it) && !has_wild_cells) {
+        it->found.needs_sweep = true;
+        raise_doubt(
+            it, reason,
+            "Small counts have such tails, so --robust is no remedy: compare sizes with a sweep");
+        return;
+    }
     it->found.needs_robust = true;
     raise_doubt(it, reason, "--robust leaves out wrong cells, and weighs noisy rows");
 }
@@ -235,6 +253,29 @@ static bool has_stand_in(const inspection *it) {
     return !information || least < most / 2;
 }
 
+/* No noise model here follows that of counts, which grows with the mean and falls with depth. */
+static void check_counts(inspection *it) {
+    const double *information = bundle_doubles(it->out, "information");
+    const size_t Q = it->gp->dims;
+    size_t weakest = Q;
+    double most = 0;
+    for (size_t q = 0; q < Q; q++) {
+        most = fmax(most, information[q]);
+        if (q >= it->gp->guided.count && is_active(it, q) &&
+            (weakest == Q || information[q] < information[weakest]))
+            weakest = q;
+    }
+    if (weakest == Q || information[weakest] > fmax(WEAK_NATS, WEAK_SHARE * most))
+        return;
+    char reason[2 * sizeof(phrase)];
+    snprintf(reason, sizeof reason,
+             "the noise of counts differs from cell to cell, and can pass for a weak dimension "
+             "such as dimension %zu",
+             weakest + 1);
+    it->found.needs_sweep = true;
+    raise_doubt(it, reason, "A sweep will show how many help to predict");
+}
+
 static void check_points(inspection *it) {
     const size_t M = it->gp->points;
     const bool is_unfitted = (it->now->rows.var && it->seen.common > COMMON_RESIDUAL) ||
@@ -257,6 +298,8 @@ status doubts_raise(const assembly *gp, const snapshot *now, const char *size, b
         check_dimensions(&it);
         check_column_count(&it);
         TRY(check_rows(&it, error));
+        if (holds_counts(&it))
+            check_counts(&it);
     }
     const bool has_noise = now->functions->noise_var[0] > NO_NOISE * it.table->Y.variance ||
                            it.table->noise->levels > 1;

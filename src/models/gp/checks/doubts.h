@@ -6,6 +6,7 @@
 typedef struct {
     bool any;
     bool needs_column_noise, needs_robust, needs_points;
+    bool needs_sweep; /* no option mends it, and more dimensions would not either */
 } doubts;
 
 static inline bool doubts_have_remedy(doubts found) {

@@ -111,7 +111,10 @@ void noise_advise_on_units(const problem *job, const view *table, bool is_suspec
     bundle_add_line(
         out, "summary/advice",
         "The columns' spreads run from %.3g (column %s) to %.3g (column %s), but they share "
-        "one noise level. If their units differ, add --standardize.",
+        "one noise level. %s.",
         tame_spread(job, table, narrowest), text_name_or_number(names, narrowest).text,
-        tame_spread(job, table, widest), text_name_or_number(names, widest).text);
+        tame_spread(job, table, widest), text_name_or_number(names, widest).text,
+        settings_has_counts(job->settings)
+            ? "Keeping fewer, by --top-columns, leaves out the rarest counts"
+            : "If their units differ, add --standardize");
 }

@@ -186,12 +186,12 @@ status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, fai
             "dimensions in use may stand for nothing but the wider columns.");
     noise_advise_on_units(gp->job, &gp->views[0], only_spreads, out);
     doubts_advise(gp, found, out);
-    if (used == Q && !found.needs_column_noise && !found.needs_robust)
+    if (used == Q && !found.needs_column_noise && !found.needs_robust && !found.needs_sweep)
         bundle_add_line(
             out, "summary/advice",
             "Every latent dimension is in use, so the data may have more. Try --latent-dims %zu.",
             2 * Q);
-    else if (used > 0 && !doubts_have_remedy(found))
+    else if (used > 0 && (found.needs_sweep || !doubts_have_remedy(found)))
         advise_a_sweep(gp, used, out);
     return STATUS_OK;
 }
