@@ -6,13 +6,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas
 import pytest
+from scipy import spatial
 
-from support.program import BUILD, ENV, PROJECT, ardent
+from support.program import BUILD, ENV, PROJECT, ardent, load
 
 pytestmark = pytest.mark.plain
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+TUTORIAL = PROJECT / "docs/tutorial.md"
 COMMANDS = ["fit", "sweep", "resume", "predict", "report", "export", "eval", "simulate"]
 
 
@@ -27,11 +31,26 @@ def shell(script, **env):
     return done.stdout
 
 
+def check_what_the_tutorial_says():
+    assert load("first/model.h5", "active").sum() == load("second/model.h5", "active").sum() + 2
+    assert load("second/model.h5", "covariates/explained")[1] == pytest.approx(0.11, abs=0.005)
+    assert "the noise of counts" in load("second/model.h5", "summary/warnings")
+    cells, slopes = (pandas.read_csv(f"cells/{name}.csv", index_col=0) for name in ("embedding", "slopes_trend"))
+    points = cells.select_dtypes("number")
+    neighbour = spatial.KDTree(points).query(points, 2)[1][:, 1]
+    types, batches = (np.mean(cells[label].values[neighbour] == cells[label]) for label in ("type", "batch"))
+    assert points.shape[1] == 2 and types > 0.98 and batches < 0.45
+    assert {gene[0] for dimension in slopes for gene in slopes[dimension].abs().nlargest(24).index} == set("ABC")
+    assert all(Path(name).exists() for name in re.findall(r"`([\w-]+/[\w-]+\.(?:svg|csv|html))`", TUTORIAL.read_text()))
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
 def test_the_commands_of_a_page(page):
     for folder in ("configs", "jobs"):
         Path(folder).symlink_to(PROJECT / folder)
     assert "Wrote" in shell("".join(blocks(page, "sh")))
+    if page == TUTORIAL:
+        check_what_the_tutorial_says()
 
 
 def test_the_demo_ends_by_naming_its_report():

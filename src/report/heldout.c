@@ -1,35 +1,12 @@
-/* A sweep's scores against size: one size along the axis, and a curve for each value of the other,
- * and for each noise model if they were compared. */
-#include <stdlib.h>
-#include <string.h>
-
+/* A sweep's scores against size, and a close view of those that decide the choice. */
 #include "base/numbers.h"
-#include "report/figures.h"
+#include "report/size_grid.h"
 
-enum { PANEL_HEIGHT = 320, MOST_CURVES = 6, RIVAL_KEYS = 4, LONE_WIDTH = 700 };
+enum { LONE_WIDTH = 700 };
 
 /* Sizes that differ by less than this share of a score's standard error tie: a close view would
  * show only their rounding. */
 #define TIE 0.01
-
-/* The different values that one size takes, rising. */
-typedef struct {
-    size_t column, count;
-    double *values;
-    phrase title;
-} size_axis;
-
-typedef struct {
-    FILE *out;
-    const results *ranking;
-    const double *sizes;
-    size_t count, options, chosen;
-    size_axis across, curves;
-    size_t first_curve, curve_count; /* those drawn: the nearest to the chosen one */
-    text_list noise_words;           /* of each size; there may be none */
-    size_t noise_models;             /* 1 or 2 */
-    size_t first_place, places;      /* of `across`: those in the present panel */
-} grid;
 
 /* value +- spread * error for each size. Either array may be absent, or hold NaN. */
 typedef struct {
@@ -38,75 +15,13 @@ typedef struct {
     double furthest; /* a greater value is not drawn */
 } scores;
 
-static int by_value(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static phrase size_title(const results *ranking, size_t column) {
-    phrase spare, title;
-    const char *name = results_name(ranking, 'A', column, ' ', &spare);
-    static const char *const longer[][2] = {{"latent_dims", "latent dimensions"},
-                                            {"inducing", "inducing points"},
-                                            {"hidden", "hidden units"}};
-    for (size_t i = 0; i < COUNT_OF(longer); i++)
-        if (strcmp(name, longer[i][0]) == 0)
-            name = longer[i][1];
-    snprintf(title.text, sizeof title.text, "%.30s", name);
-    return title;
-}
-
-/* A column past the last has the one value 0. */
-static double size_at(const grid *sweep, size_t index, size_t column) {
-    return column < sweep->options ? sweep->sizes[index * sweep->options + column] : 0;
-}
-
-static size_axis gather_axis(page *sheet, const grid *sweep, size_t column) {
-    size_axis axis = {.column = column,
-                      .values = pool_doubles(&sheet->memory, sweep->count, 1),
-                      .title = size_title(sweep->ranking, column)};
-    if (!axis.values)
-        return axis;
-    for (size_t i = 0; i < sweep->count; i++)
-        axis.values[i] = size_at(sweep, i, column);
-    qsort(axis.values, sweep->count, sizeof *axis.values, by_value);
-    for (size_t i = 0; i < sweep->count; i++)
-        if (i == 0 || axis.values[i] != axis.values[axis.count - 1])
-            axis.values[axis.count++] = axis.values[i];
-    return axis;
-}
-
-static size_t place_on(const grid *sweep, const size_axis *axis, size_t index) {
-    const double size = size_at(sweep, index, axis->column);
-    const double *found = bsearch(&size, axis->values, axis->count, sizeof size, by_value);
-    return (size_t)(found - axis->values);
-}
-
-/* 0 for the first row's, which is the simpler, and 1 for any other. */
-static size_t noise_model_of(const grid *sweep, size_t index) {
-    const text_list *words = &sweep->noise_words;
-    return index < words->count && strcmp(text_at(words, index), text_at(words, 0)) != 0;
-}
-
-/* The first row that has that noise model, or else the count of rows. */
-static size_t first_with_noise_model(const grid *sweep, size_t wanted) {
-    size_t index = 0;
-    while (index < sweep->count && noise_model_of(sweep, index) != wanted)
-        index++;
-    return index;
-}
-
-static size_t series_count(const grid *sweep) {
-    return sweep->curve_count * sweep->noise_models;
-}
-
 /* Negative for a size that is not drawn. */
 static int series_of(const grid *sweep, const scores *shown, size_t index) {
-    const size_t curve = place_on(sweep, &sweep->curves, index) - sweep->first_curve;
+    const size_t curve = grid_place(sweep, &sweep->curves, index) - sweep->first_curve;
     if (curve >= sweep->curve_count || !isfinite(shown->values[index]) ||
         shown->values[index] > shown->furthest)
         return -1;
-    return (int)(noise_model_of(sweep, index) * sweep->curve_count + curve);
+    return (int)(grid_noise_model(sweep, index) * sweep->curve_count + curve);
 }
 
 static double whisker_of(const scores *shown, size_t index) {
@@ -120,9 +35,9 @@ static double pitch_of(const grid *sweep, const plot *panel) {
 
 /* Sizes are evenly spaced, and curves a little apart so that their bars do not hide each other. */
 static double x_of(const grid *sweep, const plot *panel, size_t index, int series) {
-    const double pitch = pitch_of(sweep, panel), curves = (double)series_count(sweep);
+    const double pitch = pitch_of(sweep, panel), curves = (double)grid_series_count(sweep);
     return panel->area.left +
-           pitch * ((double)(place_on(sweep, &sweep->across, index) - sweep->first_place) + 0.5) +
+           pitch * ((double)(grid_place(sweep, &sweep->across, index) - sweep->first_place) + 0.5) +
            fmin(14, 0.55 * pitch / curves) * (series - (curves - 1) / 2);
 }
 
@@ -158,7 +73,7 @@ static void draw_score(const grid *sweep, const plot *panel, const scores *shown
 }
 
 static void draw_scores(const grid *sweep, const plot *panel, const scores *shown, bool joined) {
-    for (int series = 0; series < (int)series_count(sweep); series++) {
+    for (int series = 0; series < (int)grid_series_count(sweep); series++) {
         fprintf(sweep->out, "<g color=\"%s\"><polyline class=\"curve\" points=\"",
                 series_colour(series));
         for (size_t i = 0; joined && i < sweep->count; i++)
@@ -181,16 +96,6 @@ static scale score_scale(const grid *sweep, const scores *shown, const char *tit
             scale_include(&range, shown->sign * shown->values[i] + whisker_of(shown, i));
         }
     return range;
-}
-
-static const char *rival_colour(size_t rival) {
-    return series_colour(MOST_CURVES + (int)(rival % 2));
-}
-
-static size_t rival_count(const results *ranking) {
-    return results_have(ranking, "rivals/heldout")
-               ? min_size(results_length(ranking, 'V'), RIVAL_KEYS)
-               : 0;
 }
 
 static void draw_levels(const grid *sweep, const scores *shown, box frame, const char *title) {
@@ -253,8 +158,8 @@ static void draw_close_view(grid sweep, const scores *shown, box frame) {
     size_t first = sweep.across.count, last = 0;
     for (size_t i = 0; i < sweep.count; i++)
         if (series_of(&sweep, shown, i) >= 0) {
-            first = min_size(first, place_on(&sweep, &sweep.across, i));
-            last = max_size(last, place_on(&sweep, &sweep.across, i));
+            first = min_size(first, grid_place(&sweep, &sweep.across, i));
+            last = max_size(last, grid_place(&sweep, &sweep.across, i));
         }
     sweep.first_place = first;
     sweep.places = last - first + 1;
@@ -263,72 +168,6 @@ static void draw_close_view(grid sweep, const scores *shown, box frame) {
     const plot panel = begin_panel(&sweep, frame, range);
     plot_level(&panel, 0, "axis");
     draw_scores(&sweep, &panel, shown, false);
-}
-
-/* Keys follow each other along a line, and then on the next. */
-typedef struct {
-    FILE *out; /* null: only measure */
-    double right, x, y;
-} key_flow;
-
-/* Writes the words, and gives the middle of the place for their sign. */
-static double next_key(key_flow *flow, const char *words) {
-    enum { LEFT = 64, SIGN = 30, GAP = 22, PITCH = 22 };
-    const double room = fmin(markup_width(words), flow->right - LEFT - SIGN);
-    if (flow->x > LEFT && flow->x + SIGN + room > flow->right) {
-        flow->x = 0;
-        flow->y += PITCH;
-    }
-    const double left = fmax(LEFT, flow->x);
-    if (flow->out)
-        svg_text(flow->out, left + SIGN, flow->y, "key", words, room);
-    flow->x = left + SIGN + room + GAP;
-    return left + SIGN / 2.0 - 2;
-}
-
-static phrase curve_words(const grid *sweep, size_t series) {
-    phrase words = {""};
-    if (sweep->curves.column < sweep->options)
-        snprintf(
-            words.text, sizeof words.text, "%.16s %.30s",
-            markup_number(sweep->curves.values[sweep->first_curve + series % sweep->curve_count], 9)
-                .text,
-            sweep->curves.title.text);
-    const size_t used = strlen(words.text);
-    if (sweep->noise_models > 1)
-        snprintf(words.text + used, sizeof words.text - used, "%s%.30s noise", used ? ", " : "",
-                 text_at(&sweep->noise_words,
-                         first_with_noise_model(sweep, series / sweep->curve_count)));
-    return words;
-}
-
-/* The curves, with a line for each noise model; the ring; and the rivals. Gives its last line's y.
- */
-static double lay_out_legend(const grid *sweep, FILE *out, double right) {
-    key_flow flow = {out, right, 0, PANEL_HEIGHT + 16};
-    for (size_t series = 0; series < series_count(sweep) && *curve_words(sweep, series).text;
-         series++) {
-        if (sweep->curve_count > 1 && series == sweep->curve_count)
-            flow.x = right;
-        const double x = next_key(&flow, curve_words(sweep, series).text);
-        if (out)
-            svg_marker(out, x + 4, flow.y, 4.6, (int)series, NULL);
-    }
-    const double ring = next_key(&flow, "chosen");
-    if (out)
-        fprintf(out, "<circle class=\"ring\" cx=\"%.1f\" cy=\"%.1f\" r=\"7\"/>\n", ring + 4,
-                flow.y);
-    flow.x = right;
-    for (size_t v = 0; v < rival_count(sweep->ranking); v++) {
-        phrase spare;
-        const double x = next_key(&flow, results_name(sweep->ranking, 'V', v, ' ', &spare));
-        if (!out)
-            continue;
-        fprintf(out, "<g color=\"%s\">", rival_colour(v));
-        svg_line(out, x - 11, flow.y, x + 11, flow.y, v % 2 ? "dotted" : "dashed");
-        fputs("</g>", out);
-    }
-    return flow.y;
 }
 
 static void describe_close_view(FILE *out, const close_view *view, bool is_drawn) {
@@ -370,7 +209,7 @@ static void write_caption(page *sheet, const grid *sweep, const scores *shown, b
         fprintf(out, " %zu size%s no score.", failed, failed == 1 ? " has" : "s have");
     if (sweep->curve_count < sweep->curves.count)
         fprintf(out, " Of %zu curves, the %zu nearest the chosen one are drawn.",
-                sweep->curves.count * sweep->noise_models, series_count(sweep));
+                sweep->curves.count * sweep->noise_models, grid_series_count(sweep));
 }
 
 static bool any_finite(const double *values, size_t count) {
@@ -381,44 +220,30 @@ static bool any_finite(const double *values, size_t count) {
 }
 
 void figure_heldout(page *sheet, const results *ranking) {
-    grid sweep = {.out = sheet->out,
-                  .ranking = ranking,
-                  .sizes = results_numbers(ranking, "sizes"),
-                  .count = results_length(ranking, 'S'),
-                  .options = results_length(ranking, 'A'),
-                  .chosen = (size_t)bundle_number(&ranking->arrays, "chosen")};
-    const size_axis first = gather_axis(sheet, &sweep, 0), second = gather_axis(sheet, &sweep, 1);
+    grid sweep;
+    if (!grid_open(sheet, ranking, &sweep))
+        return;
     const bool scored = any_finite(results_numbers(ranking, "heldout"), sweep.count);
     const scores levels = {results_numbers(ranking, scored ? "heldout" : "objective"),
                            scored ? results_numbers(ranking, "heldout_se") : NULL, 1, 1, INFINITY};
     const scores shortfalls = {results_numbers(ranking, "shortfall"),
                                results_numbers(ranking, "shortfall_se"), -1, 2, INFINITY};
-    if (!first.values || !second.values || !levels.values)
+    if (!levels.values)
         return;
-    const bool swapped = first.count == 1 && second.count > 1;
-    sweep.across = swapped ? second : first;
-    sweep.curves = swapped ? first : second;
-    sweep.noise_words = bundle_names(&ranking->arrays, "noise_model");
-    sweep.noise_models = first_with_noise_model(&sweep, 1) < sweep.count ? 2 : 1;
-    sweep.curve_count = min_size(sweep.curves.count, MOST_CURVES / sweep.noise_models);
-    const size_t middle = place_on(&sweep, &sweep.curves, sweep.chosen);
-    sweep.first_curve = min_size(middle - min_size(middle, sweep.curve_count / 2),
-                                 sweep.curves.count - sweep.curve_count);
-
-    sweep.places = sweep.across.count;
     const double tie = TIE * whisker_of(&levels, sweep.chosen);
     const close_view view =
         scored && shortfalls.values ? plan_close_view(&sweep, shortfalls, tie) : (close_view){0};
     const bool paired = view.near > 1 && view.depth > tie;
     const double width = paired ? FULL_WIDTH : LONE_WIDTH;
     figure_begin(sheet, "heldout", FULL_WIDTH);
-    svg_begin(sheet->out, width, lay_out_legend(&sweep, NULL, width) + 12, "Score against size");
-    draw_levels(&sweep, &levels, (box){0, 0, paired ? HALF_WIDTH : width, PANEL_HEIGHT},
+    svg_begin(sheet->out, width, grid_lay_out_legend(&sweep, NULL, width) + 12,
+              "Score against size");
+    draw_levels(&sweep, &levels, (box){0, 0, paired ? HALF_WIDTH : width, GRID_PANEL_HEIGHT},
                 scored ? "held-out log density (nats a row)" : "objective");
     if (paired)
         draw_close_view(sweep, &view.shown,
-                        (box){FULL_WIDTH - HALF_WIDTH, 0, HALF_WIDTH, PANEL_HEIGHT});
-    lay_out_legend(&sweep, sheet->out, width);
+                        (box){FULL_WIDTH - HALF_WIDTH, 0, HALF_WIDTH, GRID_PANEL_HEIGHT});
+    grid_lay_out_legend(&sweep, sheet->out, width);
     svg_end(sheet->out);
     write_caption(sheet, &sweep, &levels, scored, &view, paired);
     figure_end(sheet);

@@ -1,12 +1,11 @@
 """Makes formats/vN/ for the format version that build/ardent writes: an unfinished fit of each
-model with every part, and its data. Run it once for each new version, and keep the older folders as they are:
+model with every part, and its data. It adds the cases that are lacking, and never remakes one:
 
     cd tests && python3 -B -m formats.make
 """
 
 import os
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ GP = dict(inducing=6, simd="portable", noise_model="column", robust=True, max_ev
 
 
 def cases(rng):
-    """Each model's tables and options."""
+    """Each case's folder, which begins with its model, and its tables and options."""
     curves = manifold(rng, 60, 6, 1)
     curves[3, 1] += 2
     yield "gplvm", dict(data=curves), dict(GP, latent_dims=2)
@@ -27,19 +26,24 @@ def cases(rng):
     outputs, inputs, _ = network(rng, 40, 5, 1, 2)
     yield "linear", dict(data=outputs, inputs=inputs), dict(hidden=2, factors=3, noise_model="column", offsets=True,
                                                             max_evals=25)
+    hour, batch = rng.uniform(0, 24, (60, 1)), rng.integers(3, size=(60, 1))
+    known = dict(data=np.sin(hour / 6 + np.arange(6)) + batch * rng.normal(size=6) / 4 + 0.05 * rng.normal(size=(60, 6)),
+                 covariates=batch, prior_mean=6 * np.round(hour / 6))
+    yield "gplvm.known", known, dict(inducing=6, simd="portable", latent_dims=2, codes=1, max_evals=30)
 
 
 def main():
     version = re.search(r"file format (\d+)", ardent("--version"))[1]
     home = Path(__file__).resolve().parent / f"v{version}"
-    for model, tables, options in cases(np.random.default_rng(1)):
-        shutil.rmtree(home / model, ignore_errors=True)
-        (home / model).mkdir(parents=True)
-        os.chdir(home / model)
+    for case, tables, options in cases(np.random.default_rng(1)):
+        if (home / case).exists():
+            continue
+        (home / case).mkdir(parents=True)
+        os.chdir(home / case)
         for name, table in tables.items():
             np.savetxt(f"{name}.csv", table, fmt="%.4f", delimiter=",")
         sources = {name: f"/proc/self/cwd/{name}.csv" for name in tables}  # absolute, yet true anywhere
-        ardent("fit", model=model, history=2, out=".", **sources, **options)
+        ardent("fit", model=case.split(".")[0], history=2, out=".", **sources, **options)
         assert load("model.h5", "run/stop_reason") == "max-evals"
         os.remove("checkpoint.prev.h5")
         os.remove(".lock")

@@ -1,0 +1,97 @@
+#include "report/size_grid.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+enum { MOST_CURVES = 6, RIVAL_KEYS = 4 };
+
+static phrase size_title(const results *ranking, size_t column) {
+    phrase spare, title;
+    const char *name = results_name(ranking, 'A', column, ' ', &spare);
+    static const char *const longer[][2] = {{"latent_dims", "latent dimensions"},
+                                            {"inducing", "inducing points"},
+                                            {"hidden", "hidden units"}};
+    for (size_t i = 0; i < COUNT_OF(longer); i++)
+        if (strcmp(name, longer[i][0]) == 0)
+            name = longer[i][1];
+    snprintf(title.text, sizeof title.text, "%.30s", name);
+    return title;
+}
+
+/* A column past the last has the one value 0. */
+static double size_at(const grid *sweep, size_t index, size_t column) {
+    return column < sweep->options ? sweep->sizes[index * sweep->options + column] : 0;
+}
+
+static size_axis gather_axis(page *sheet, const grid *sweep, size_t column) {
+    size_axis axis = {.column = column,
+                      .values = pool_doubles(&sheet->memory, sweep->count, 1),
+                      .title = size_title(sweep->ranking, column)};
+    if (!axis.values)
+        return axis;
+    for (size_t i = 0; i < sweep->count; i++)
+        axis.values[i] = size_at(sweep, i, column);
+    qsort(axis.values, sweep->count, sizeof *axis.values, compare_doubles);
+    for (size_t i = 0; i < sweep->count; i++)
+        if (i == 0 || axis.values[i] != axis.values[axis.count - 1])
+            axis.values[axis.count++] = axis.values[i];
+    return axis;
+}
+
+size_t grid_place(const grid *sweep, const size_axis *axis, size_t index) {
+    const double size = size_at(sweep, index, axis->column);
+    const double *found = bsearch(&size, axis->values, axis->count, sizeof size, compare_doubles);
+    return (size_t)(found - axis->values);
+}
+
+size_t grid_noise_model(const grid *sweep, size_t index) {
+    const text_list *words = &sweep->noise_words;
+    return index < words->count && strcmp(text_at(words, index), text_at(words, 0)) != 0;
+}
+
+size_t grid_first_with_noise_model(const grid *sweep, size_t wanted) {
+    size_t index = 0;
+    while (index < sweep->count && grid_noise_model(sweep, index) != wanted)
+        index++;
+    return index;
+}
+
+size_t grid_series_count(const grid *sweep) {
+    return sweep->curve_count * sweep->noise_models;
+}
+
+const char *rival_colour(size_t rival) {
+    return series_colour(MOST_CURVES + (int)(rival % 2));
+}
+
+size_t rival_count(const results *ranking) {
+    return results_have(ranking, "rivals/heldout")
+               ? min_size(results_length(ranking, 'V'), RIVAL_KEYS)
+               : 0;
+}
+
+bool grid_open(page *sheet, const results *ranking, grid *out) {
+    grid sweep = {.out = sheet->out,
+                  .ranking = ranking,
+                  .sizes = results_numbers(ranking, "sizes"),
+                  .count = results_length(ranking, 'S'),
+                  .options = results_length(ranking, 'A'),
+                  .chosen = (size_t)bundle_number(&ranking->arrays, "chosen")};
+    const size_axis first = gather_axis(sheet, &sweep, 0), second = gather_axis(sheet, &sweep, 1);
+    if (!first.values || !second.values)
+        return false;
+    const bool swapped = first.count == 1 && second.count > 1;
+    sweep.across = swapped ? second : first;
+    sweep.curves = swapped ? first : second;
+    sweep.noise_words = bundle_names(&ranking->arrays, "noise_model");
+    sweep.noise_models = grid_first_with_noise_model(&sweep, 1) < sweep.count ? 2 : 1;
+    sweep.curve_count = min_size(sweep.curves.count, MOST_CURVES / sweep.noise_models);
+    const size_t middle = grid_place(&sweep, &sweep.curves, sweep.chosen);
+    sweep.first_curve = min_size(middle - min_size(middle, sweep.curve_count / 2),
+                                 sweep.curves.count - sweep.curve_count);
+    sweep.places = sweep.across.count;
+    *out = sweep;
+    return true;
+}
