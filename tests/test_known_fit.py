@@ -8,6 +8,7 @@ import pytest
 from support import noise
 from support.cases import hide, manifold
 from support.program import ardent, load, params_of, refusal, same_bits, save_table
+from support.sheets import quick_fit, save_sheet
 
 SIZES = dict(latent_dims=4, inducing=20)
 
@@ -157,3 +158,27 @@ def test_bad_priors(rng, options, cause):
     save_columns("g.csv", a=range(20), b=rng.normal(size=20), flat=[1] * 20)
     options = {name: value for name, value in {"prior_mean": "g.csv:a,b", **options}.items() if value is not None}
     assert cause in refusal("fit", data=save_table("y", rng.normal(size=(20, 3))), out="run", **options)
+
+
+def test_a_sheet_in_another_order_is_refused_though_a_name_differs_and_other_names_are_recorded(rng):
+    names, batch = np.array([f"cell{n}" for n in range(30)]), list("ab") * 15
+    data = save_sheet("y.csv", {"": names, "a": rng.normal(size=30), "b": rng.normal(size=30)})
+    save_sheet("c.csv", {"": ["stray", *rng.permutation(names[1:])], "batch": batch})
+    assert "in different places" in refusal("fit", data=data, covariates="c.csv", out="run", ranks=3)
+    save_sheet("c.csv", {"": np.char.add(names, "-1"), "batch": batch})
+    quick_fit(data=data, covariates="c.csv")
+    assert "paired by position" in load("run/model.h5", "summary/warnings")
+
+
+def test_a_sweep_begins_at_the_columns_of_its_prior_mean(rng):
+    options = dict(data=save_table("y", rng.normal(size=(20, 4))), prior_mean=save_table("g", rng.normal(size=(20, 2))),
+                   folds=0, inducing=3, max_evals=2)
+    assert "--latent-dims lists 1" in refusal("sweep", latent_dims="1-3", out="no", **options)
+    ardent("sweep", out="run", **options)
+    ardent("resume", "run", max_evals=4)
+    assert list(np.genfromtxt("run/sweep.csv", delimiter=",", names=True)["latent_dims"]) == [2, 3, 4, 5, 6, 7]
+
+
+def test_the_advice_of_several_starts_goes_on_from_the_whole_job(rng):
+    said = ardent("fit", data=save_table("y", manifold(rng, 80, 8, 1)), latent_dims=3, inducing=10, restarts=2, out="run")
+    assert "--restarts 2" in said and "--out run-" in said and "start-" not in load("run/model.h5", "summary/advice")

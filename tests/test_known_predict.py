@@ -82,3 +82,29 @@ def test_a_row_with_no_cells_is_its_prior(rng):
     mean, var, weights = load("nodes.h5", "mean"), load("nodes.h5", "var"), weights / weights.sum()
     assert load("p.h5", "mean")[0] == pytest.approx(weights @ mean, abs=1e-6)
     assert load("p.h5", "var")[0] == pytest.approx(weights @ (var + mean**2) - (weights @ mean) ** 2, rel=1e-4)
+
+
+def test_an_exported_embedding_decodes_as_its_latents_and_headings_count(rng):
+    Y, _, coarse = course(rng, 24, N=60, D=8)
+    ardent("fit", data=save_table("y", Y), prior_mean=save_table("g", coarse[:, None]), latent_dims=2, inducing=10,
+           max_evals=30, out="run")
+    ardent("export", "run")
+    mu, active = params_of("run")["latent_mean"], load("run/model.h5", "active")
+    for source, points in (("run/embedding.csv", mu * active), ("run/latents.csv", mu),
+                           ("run/latent_mean.csv:latent_2,latent_1", mu)):
+        ardent("predict", "run", latents=source, out="named.h5", ranks=2)
+        ardent("predict", "run", latents=save_table("x", points), out="placed.h5")
+        assert load("named.h5", "mean") == pytest.approx(load("placed.h5", "mean"), abs=1e-9), source
+    assert "lacks dimension_1" in refusal("predict", "run", latents=save_columns("e.csv", dimension_2=[1], b=[2]), out="no.h5")
+    assert "goes without --covariates" in refusal("predict", "run", latents="x.h5", covariates="g.h5", out="no.h5")
+
+
+def test_codes_keep_their_spelling_and_few_levels_give_no_prior_to_trust(rng):
+    sources = dict(inputs=save_table("x", rng.normal(size=(24, 1))), covariates="c.csv")
+    save_columns("c.csv", group=["1.1", "1.10", "0.1", "2"] * 6)
+    ardent("fit", model="sparse-gp", data=save_table("y", rng.normal(size=(24, 1))), codes="group", inducing=3,
+           max_evals=2, out="run", **sources)
+    assert list(load("run/model.h5", "names/covariates")) == ["group=0.1", "group=1.1", "group=1.10", "group=2"]
+    save_columns("c.csv", group=["1.1", "1.10", "0.1", "2.0"] * 5 + ["ctl"] * 4)
+    said = ardent("predict", "run", out="p.h5", ranks=2, **sources)
+    assert "4 rows have a level" in said and "from 4 levels: the intervals may be far too narrow" in said

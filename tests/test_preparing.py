@@ -123,6 +123,8 @@ def test_depth_is_the_covariate_that_a_script_would_add(rng, others):
     for run, sources in (("run", given), ("script", scripted)):
         ardent("predict", run, data=options["data"], out=f"{run}.h5", **sources)
     assert load("run.h5", "mean") == pytest.approx(load("script.h5", "mean"), abs=1e-3)
+    if others:
+        assert "fitted with --covariates, and needs" in refusal("predict", "run", data="y.h5", out="no.h5")
     assert "adds itself" in refusal("fit", depth_covariate=True, out="no", **scripted, **options)
     assert "goes with --preprocess log-normalize" in refusal("fit", data="y.h5", depth_covariate=True, out="no")
 

@@ -106,7 +106,6 @@ static status fit(request *call, ardent_result *out, failure *error) {
     TRY(borrow_tables(call, out->fitted, TO_FIT, error));
     TRY(prepare_for_fit(out->fitted, &call->job, &call->tables, error));
     TRY(dataset_settle(out->fitted, &call->job, call->values.robust, &call->tables, error));
-    TRY(model_check_tables(out->fitted, &call->job, error));
     TRY(dataset_screen(out->fitted, &call->job, &call->tables, error));
     const status outcome = fit_run(&call->job, &watcher, &result, error);
     out->arrays = result.model;

@@ -1,7 +1,9 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -94,4 +96,14 @@ shell_word text_quote(const char *path) {
         end = stpcpy(end, path[i] == '\'' ? "'\\''" : (char[]){path[i], '\0'});
     stpcpy(end, quoted ? "'" : "");
     return word;
+}
+
+phrase text_exactly(double value) {
+    phrase spelt;
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(spelt.text, sizeof spelt.text, "%.*g", digits, value);
+        if (strtod(spelt.text, NULL) == value)
+            break;
+    }
+    return spelt;
 }

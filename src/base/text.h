@@ -21,6 +21,7 @@ typedef struct {
 
 phrase text_bytes(double bytes);     /* "1.5 GiB" */
 phrase text_seconds(double seconds); /* "3.2 s", "4 min 10 s" */
+phrase text_exactly(double value);   /* in as few digits as read back the same */
 
 /* The name at `index` in quotes, shortened if long; without names, the index counted from 1. */
 phrase text_name_or_number(const text_list *names, size_t index);

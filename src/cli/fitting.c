@@ -37,7 +37,6 @@ static status read_and_fit(invocation *call, dataset *tables, fit_result *result
     problem job = invocation_problem(call);
     TRY(begin(call, &kind, &watcher, error));
     TRY(dataset_read(kind, &job, tables, error));
-    TRY(model_check_tables(kind, &job, error));
     TRY(dataset_screen(kind, &job, tables, error));
     TRY(fit_run(&job, &watcher, result, error));
     conclude(call, result->reason, &result->model, MODEL_FILE);

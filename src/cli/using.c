@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "cli/console.h"
 #include "fit/accuracy.h"
+#include "fit/choice.h"
 #include "fit/prepare/prepare.h"
 #include "fit/stored.h"
 #include "io/store.h"
@@ -61,13 +62,15 @@ static status decode(task *work, failure *error) {
         return REFUSE(error, "the %s model has no latent points for --latents", work->kind->name);
     if (values->data[0] || values->inputs[0])
         return REFUSE(error, "--latents goes without --data and --inputs");
+    if (values->covariates[0] || values->prior_mean[0])
+        return REFUSE(error, "--latents goes without --covariates, which it holds at their means, "
+                             "and without --prior-mean");
     if (values->drop[0] || values->where[0])
         return REFUSE(error, "--latents goes without --drop and --where");
     work->job.tables = &work->tables;
-    TRY(table_read(work->job.ranks, values->latents, values->transpose, work->job.log,
-                   dataset_add(&work->tables, TABLE_LATENTS), error));
+    dataset_add(&work->tables, TABLE_LATENTS);
+    TRY(choice_read(work->kind, &work->preparation, &work->job, &work->tables, error));
     TRY(settle_tables(work, true, error));
-    TRY(model_check_tables(work->kind, &work->job, error));
     TRY(prepare_as_fitted(&work->preparation, &work->job, &work->tables, error));
     return work->kind->decode(&work->job, &work->stored, &work->out, error);
 }

@@ -209,9 +209,7 @@ void settings_defaults(settings *values) {
 }
 
 static void format_number(double value, char text[VALUE_BYTES]) {
-    snprintf(text, VALUE_BYTES, "%.15g", value);
-    if (strtod(text, NULL) != value)
-        snprintf(text, VALUE_BYTES, "%.17g", value);
+    snprintf(text, VALUE_BYTES, "%s", text_exactly(value).text);
 }
 
 void settings_format(const settings *values, const option *entry, char text[VALUE_BYTES]) {

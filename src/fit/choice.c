@@ -22,14 +22,14 @@ static table_choice choice_of(const settings *values, const bundle *fitted, job_
     const bool are_covariates = one->role == TABLE_COVARIATES;
     table_choice choice = {.option = role->option,
                            .source = settings_path(values, role->option),
-                           .describes_rows = are_covariates || one->role == TABLE_PRIOR_MEAN,
+                           .describes_rows = role_describes_rows(one->role),
                            .takes_text = are_covariates,
                            .gathers_labels = one->role == TABLE_DATA,
                            .codes = are_covariates ? values->codes : NULL,
                            .rows = &one->rows};
     if (fitted && are_covariates)
         choice.levels_of_fit = bundle_names(fitted, role->column_names);
-    if (fitted) {
+    if (fitted && role->column_names) {
         choice.left_out_by_fit = bundle_names(fitted, left_out_name(one->role).text);
         const text_list before_narrowing = bundle_names(fitted, "preparation/columns");
         choice.taken_by_fit =

@@ -69,10 +69,31 @@ status dataset_expand(const problem *job, dataset *tables, failure *error) {
     return STATUS_OK;
 }
 
+typedef struct {
+    const logger *log;
+    bundle *kept;
+} warning_keeper;
+
+static void keep_warning(void *context, log_level level, const char *line) {
+    const warning_keeper *keeper = context;
+    log_line(keeper->log, level, "%s", line);
+    if (level == LOG_WARNING)
+        bundle_add_line(keeper->kept, "summary/warnings", "%s", line);
+}
+
+/* What they warn of bears on the result, so the summary repeats it. */
+static status check_and_expand(const model_kind *kind, const problem *job, dataset *tables,
+                               failure *error) {
+    problem heard = *job;
+    heard.log = &(logger){keep_warning, &(warning_keeper){job->log, &tables->preparation}};
+    TRY(model_check_tables(kind, &heard, error));
+    return dataset_expand(&heard, tables, error);
+}
+
 status dataset_screen(const model_kind *kind, const problem *job, dataset *tables, failure *error) {
     const bool standardizes =
         job->settings->standardize && option_serves_model(option_find("standardize"), kind->name);
-    TRY(dataset_expand(job, tables, error));
+    TRY(check_and_expand(kind, job, tables, error));
     wild_cells *found = pool_take(&tables->memory, tables->count, sizeof *found);
     TRY(comm_check_pool(job->ranks, &tables->memory, error));
     for (job_table *one = tables->of; one < tables->of + tables->count; one++, found++) {

@@ -45,6 +45,7 @@ static status run_start(const problem *job, const fingerprint *print, size_t ind
     }
     problem part = *job;
     part.settings = &values;
+    part.asked = job->settings;
     log_note(job->log, "start %zu of %zu, seed %zu", index + 1, job->settings->restarts,
              values.seed);
     folder_hold hold = {0};

@@ -119,9 +119,10 @@ status record_compare(const problem *job, const fingerprint *print, const settin
         if (before[PRINT_ROWS] != now[PRINT_ROWS] || before[PRINT_COLUMNS] != now[PRINT_COLUMNS])
             return REFUSE(error,
                           "the data have changed: %s is %" PRId64 " x %" PRId64
-                          ", but %s was started on %" PRId64 " x %" PRId64,
-                          source, now[PRINT_ROWS], now[PRINT_COLUMNS], folder, before[PRINT_ROWS],
-                          before[PRINT_COLUMNS]);
+                          "%s, but %s was started on %" PRId64 " x %" PRId64,
+                          source, now[PRINT_ROWS], now[PRINT_COLUMNS],
+                          job->tables->of[i].variables ? " with a column for each level" : "",
+                          folder, before[PRINT_ROWS], before[PRINT_COLUMNS]);
         if (before[PRINT_HASH] != now[PRINT_HASH])
             return REFUSE(error,
                           "the data have changed: %s has other values than those %s was started on",

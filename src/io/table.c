@@ -203,12 +203,12 @@ double table_search_cell(const table *rows, size_t row, size_t column) {
     size_t low = 0;
     for (size_t high = held.count; low < high;) {
         const size_t middle = (low + high) / 2;
-        if (held.columns[middle] < column)
+        if (held_column(held, middle) < column)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < held.count && held.columns[low] == column ? held.values[low] : 0;
+    return low < held.count && held_column(held, low) == column ? held.values[low] : 0;
 }
 
 void table_load_row(const table *rows, size_t row, double *cells) {

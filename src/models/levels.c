@@ -1,5 +1,6 @@
 #include "models/levels.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +26,7 @@ const char *levels_text(const level_set *set, size_t row, phrase *spare) {
         return text_at(&set->rows->labels, row * set->rows->label_names.count + set->index);
     if (isnan(number_in(set, row)))
         return "";
-    snprintf(spare->text, sizeof spare->text, "%.17g", number_in(set, row) + 0.0);
+    *spare = text_exactly(number_in(set, row) + 0.0);
     return spare->text;
 }
 
@@ -38,7 +39,8 @@ static bool spells(const char *text, double number) {
     return strtod(text, &end) == number && end != text && *end == '\0';
 }
 
-/* A file whose levels happen to be all numbers is read as numbers, and "01" must still match. */
+/* A number matches any spelling of it, such as "01". So does the text "1.0" in a closed
+ * set, as a sheet with a gap is often saved so. */
 size_t levels_find(const level_set *set, size_t row) {
     const text_list *found = &set->found;
     phrase spare;
@@ -46,8 +48,12 @@ size_t levels_find(const level_set *set, size_t row) {
         bsearch(levels_text(set, row, &spare), found->cells, found->count, found->width, by_text);
     if (same)
         return (size_t)(same - found->cells) / found->width;
-    size_t place = set->is_label ? found->count : 0;
-    while (place < found->count && !spells(text_at(found, place), number_in(set, row)))
+    const char *text = levels_text(set, row, &spare);
+    const double number = strtod(text, NULL);
+    const bool is_number =
+        !set->is_label || (set->is_closed && spells(text, number) && number == floor(number));
+    size_t place = is_number && *text ? 0 : found->count;
+    while (place < found->count && !spells(text_at(found, place), number))
         place++;
     return place;
 }

@@ -8,6 +8,7 @@ typedef struct {
     bool is_label;
     size_t index;    /* among the labels, or among the columns */
     text_list found; /* sorted; empty until levels_gather or levels_add */
+    bool is_closed;  /* they are a fitted model's, and get no more */
 } level_set;
 
 /* With room for LIMIT_COVARIATES + 1 levels of `width` bytes, or the table's own. The caller checks

@@ -23,6 +23,11 @@ typedef struct {
 
 extern const role_description ROLES[TABLE_ROLES];
 
+/* A few columns about the data's rows, as a sample sheet has them. */
+static inline bool role_describes_rows(table_role role) {
+    return role == TABLE_COVARIATES || role == TABLE_PRIOR_MEAN;
+}
+
 typedef struct {
     table_role role;
     table rows;
@@ -43,6 +48,7 @@ typedef struct {
 typedef struct {
     const comm *ranks;
     const settings *settings;
+    const settings *asked; /* of one of several starts: those of the whole job; else null */
     const dataset *tables;
     const logger *log;
     /* Called often during slow work, and may be null. After true, on any rank, the model may give
@@ -72,6 +78,11 @@ static inline const table *problem_data(const problem *job) {
 
 static inline const table *problem_inputs(const problem *job) {
     return problem_table(job, TABLE_INPUTS);
+}
+
+/* For a command that goes on from this one. */
+static inline settings problem_asked(const problem *job) {
+    return *(job->asked ? job->asked : job->settings);
 }
 
 static inline bool problem_tick(const problem *job, double fraction_done) {

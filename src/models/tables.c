@@ -2,8 +2,10 @@
 #include "models/model.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/numbers.h"
 
 static status refuse_first_gap(const model_kind *kind, const table *rows, failure *error) {
@@ -30,11 +32,40 @@ static uint64_t unordered_hash(const text_list *names) {
     return sum;
 }
 
+static bool has_name(const text_list *names, const char *name) {
+    for (size_t i = 0; i < names->count; i++)
+        if (strcmp(text_at(names, i), name) == 0)
+            return true;
+    return false;
+}
+
+/* Whether one of the first few names that meet another also stands elsewhere in `in_other`. Numbers
+ * do not count, as one table may count from 0. */
+static bool are_shuffled(const comm *ranks, const text_list *in_data, const text_list *in_other) {
+    enum { MOST_TRIED = 8 };
+    for (size_t tried = 0, i = 0; tried < MOST_TRIED; tried++) {
+        while (i < in_data->count && strcmp(text_at(in_data, i), text_at(in_other, i)) == 0)
+            i++;
+        const uint64_t owner =
+            comm_least(ranks, i < in_data->count ? (uint64_t)ranks->rank : UINT64_MAX);
+        if (owner == UINT64_MAX)
+            return false;
+        char name[LIMIT_NAME_BYTES + 1] = "";
+        if (owner == (uint64_t)ranks->rank)
+            snprintf(name, sizeof name, "%s", text_at(in_data, i++));
+        comm_broadcast_from(ranks, (int)owner, name, sizeof name);
+        if (name[strspn(name, "0123456789")] && !comm_least(ranks, !has_name(in_other, name)))
+            return true;
+    }
+    return false;
+}
+
 /* The same names in another order are refused. Other names get a warning, since "in 3" and "out 3"
- * may well belong together. `first` is the position of this rank's first name. */
+ * may well belong together. Inputs may also lag, but `describes_rows` rules that out. `first` is
+ * the position of this rank's first name. */
 static status check_pairing(const problem *job, const table *other, const char *axis,
                             const text_list *in_data, const text_list *in_other, global_row first,
-                            failure *error) {
+                            bool describes_rows, failure *error) {
     const table *data = &job->tables->of[0].rows;
     if (in_data->width == 0 || in_other->width == 0)
         return STATUS_OK;
@@ -51,14 +82,17 @@ static status check_pairing(const problem *job, const table *other, const char *
     if (difference == 0)
         return REFUSE(error, "the tables have the same %s names in a different order: %s", axis,
                       error->message);
+    if (describes_rows && are_shuffled(job->ranks, in_data, in_other))
+        return REFUSE(error, "the tables share %s names, but in different places: %s", axis,
+                      error->message);
     log_warning(job->log, "%ss are paired by position although their names differ: %s", axis,
                 error->message);
     return STATUS_OK;
 }
 
-static status check_against_data(const model_kind *kind, const problem *job, const table *other,
+static status check_against_data(const model_kind *kind, const problem *job, const job_table *one,
                                  bool has_same_columns, failure *error) {
-    const table *data = &job->tables->of[0].rows;
+    const table *data = &job->tables->of[0].rows, *other = &one->rows;
     if (data->rows.total != other->rows.total ||
         (has_same_columns && data->columns != other->columns))
         return REFUSE(error,
@@ -68,15 +102,15 @@ static status check_against_data(const model_kind *kind, const problem *job, con
                       other->rows.total, other->columns, kind->name,
                       has_same_columns ? "shape" : "rows");
     TRY(check_pairing(job, other, "row", &data->row_names, &other->row_names, data->rows.first,
-                      error));
+                      role_describes_rows(one->role), error));
     return has_same_columns ? check_pairing(job, other, "column", &data->column_names,
-                                            &other->column_names, 0, error)
+                                            &other->column_names, 0, false, error)
                             : STATUS_OK;
 }
 
 status model_check_rows(const model_kind *kind, const problem *job, failure *error) {
     for (size_t i = 1; i < job->tables->count; i++)
-        TRY(check_against_data(kind, job, &job->tables->of[i].rows, false, error));
+        TRY(check_against_data(kind, job, &job->tables->of[i], false, error));
     return STATUS_OK;
 }
 
@@ -85,7 +119,7 @@ status model_check_tables(const model_kind *kind, const problem *job, failure *e
     for (const job_table *one = first + 1; one < end; one++) {
         const table_use *use = description_table(kind->about, one->role);
         const bool has_same_columns = first->role == TABLE_DATA && use && use->axis == 'D';
-        TRY(check_against_data(kind, job, &one->rows, has_same_columns, error));
+        TRY(check_against_data(kind, job, one, has_same_columns, error));
     }
     for (const job_table *one = first; one < end; one++) {
         const table_use *use = description_table(kind->about, one->role);

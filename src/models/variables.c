@@ -14,6 +14,9 @@ enum { MOST_CODES = 12 };
 /* Text is an identifier if it has over so many levels, and under two rows a level. */
 enum { FEW_LEVELS = 10 };
 
+/* Fewer say little of how far a new one may lie. */
+enum { LEVELS_FOR_A_PRIOR = 5 };
+
 typedef struct {
     phrase spare;
     const char *name;
@@ -136,7 +139,8 @@ static status refuse_first_gap(const expansion *it, const variable *one, failure
         if (!*levels_text(&one->levels, n, &spare)) {
             failure_describe(error, "%s: the covariate %s is missing in row %s", it->rows->source,
                              quoted(one->name).text, table_row_name(it->rows, n).text);
-            failure_hint(error, "fill it in, with a level such as 'unknown' if it is text");
+            failure_hint(error, "fill it in, with a level such as 'unknown' if it is text, or "
+                                "leave such rows out with --where 'NAME!='");
             return STATUS_BAD_INPUT;
         }
     return STATUS_OK;
@@ -233,6 +237,7 @@ static void take_models_levels(variable *one, const text_list *names) {
             levels_add(&one->levels, name + length + 1);
     }
     one->has_levels = one->levels.found.count > 0;
+    one->levels.is_closed = true;
 }
 
 static void tell_of_new_levels(const expansion *it, const variable *one) {
@@ -246,11 +251,14 @@ static void tell_of_new_levels(const expansion *it, const variable *one) {
         return;
     comm_broadcast_from(it->ranks, (int)owner, &first, sizeof first);
     comm_sum_integers(it->ranks, &count, 1);
+    const size_t seen = one->levels.found.count;
     log_warning(it->log,
                 "%s: %" PRIu64 " row%s a level of %s that the fit has not seen (%s first). Its "
-                "effect gets its prior: it is not taken out, and the intervals allow for it",
+                "effect is not taken out, and gets its prior, which the fit learnt from %zu "
+                "level%s: the intervals %s",
                 it->rows->source, count, count == 1 ? " has" : "s have", quoted(one->name).text,
-                first.text);
+                first.text, seen, text_plural(seen),
+                seen < LEVELS_FOR_A_PRIOR ? "may be far too narrow" : "allow for it");
 }
 
 static status expand_as(expansion *it, const text_list *names, failure *error) {

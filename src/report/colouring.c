@@ -8,6 +8,9 @@
 
 enum { PIECE_BYTES = 4 << 20, MOST_SUGGESTED = 3, MOST_HINTED = 12 };
 
+/* Nameless columns are called so, but --top-columns names them by the number alone. */
+#define NUMBERED "column "
+
 typedef struct {
     const results *fit;
     const char **labels, **columns; /* their names */
@@ -166,11 +169,15 @@ status colouring_choose(page *sheet, const results *fit, const char *name, sampl
                (strcmp(name, "rows") == 0 && results_have(fit, "names/rows"))) {
         take_labels(&from, chosen, rows, &groups);
     } else {
-        const size_t column = find_name(from.columns, from.column_count, 0, name);
+        size_t column = find_name(from.columns, from.column_count, 0, name);
+        if (column == from.column_count && strncmp(name, NUMBERED, strlen(NUMBERED)) == 0)
+            column = find_name(from.columns, from.column_count, 0, name + strlen(NUMBERED));
         return column < from.column_count ? colour_by_column(sheet, &from, column, rows, out, error)
                                           : refuse_name(&from, name, error);
     }
     out->title = chosen < from.label_count ? from.labels[chosen] : "row name";
+    out->hides_column =
+        find_name(from.columns, from.column_count, 0, out->title) < from.column_count;
     palette_by_label(sheet, &groups, rows, out);
     return pool_check(&sheet->memory, error);
 }

@@ -15,7 +15,8 @@ typedef struct {
     const char *title; /* null if nothing colours the points */
     phrase note;       /* below the title; may be empty */
     bool is_column, is_fitted;
-    size_t namesakes; /* later columns of the same name */
+    bool hides_column; /* the label has the name of a data column */
+    size_t namesakes;  /* later columns of the same name */
     /* A legend... */
     point_group groups[MOST_GROUPS];
     size_t group_count;

@@ -19,7 +19,8 @@ typedef struct {
 
 /* Free `self->stored` whatever the status. */
 static status open_model(const results *found, opened_model *self, failure *error) {
-    *self = (opened_model){.job = {&ALONE, &self->values, &self->tables, .log = NULL}};
+    *self = (opened_model){
+        .job = {.ranks = &ALONE, .settings = &self->values, .tables = &self->tables}};
     settings_defaults(&self->values);
     return stored_read_for_predict(&ALONE, found->path.text, found->kind, &self->stored, error);
 }

@@ -221,7 +221,7 @@ static bool any_finite(const double *values, size_t count) {
 
 void figure_heldout(page *sheet, const results *ranking) {
     grid sweep;
-    if (!grid_open(sheet, ranking, &sweep))
+    if (!grid_arrange(sheet, ranking, &sweep))
         return;
     const bool scored = any_finite(results_numbers(ranking, "heldout"), sweep.count);
     const scores levels = {results_numbers(ranking, scored ? "heldout" : "objective"),

@@ -219,6 +219,8 @@ static void describe_colours(FILE *out, const colouring *colours) {
         fputs(" Colours are the column&#39;s <i>fitted</i> values, which are smoother than the "
               "data: this file does not hold the observed ones.",
               out);
+    if (colours->hides_column)
+        fputs(" The colours are the label of that name, and not the data column.", out);
     if (colours->namesakes > 0)
         fprintf(out, " This is the first of %zu columns of that name.", colours->namesakes + 1);
     if (colours->clipped > 0)

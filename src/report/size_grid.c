@@ -72,7 +72,7 @@ size_t rival_count(const results *ranking) {
                : 0;
 }
 
-bool grid_open(page *sheet, const results *ranking, grid *out) {
+bool grid_arrange(page *sheet, const results *ranking, grid *out) {
     grid sweep = {.out = sheet->out,
                   .ranking = ranking,
                   .sizes = results_numbers(ranking, "sizes"),

@@ -26,7 +26,7 @@ typedef struct {
 } grid;
 
 /* False if the page's pool has failed. */
-bool grid_open(page *sheet, const results *ranking, grid *out);
+bool grid_arrange(page *sheet, const results *ranking, grid *out);
 
 /* `index` is a row of the ranking. */
 size_t grid_place(const grid *sweep, const size_axis *axis, size_t index);

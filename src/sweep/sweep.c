@@ -1,6 +1,7 @@
 /* Claim the folder, run what it lacks, rank, and refit the choice to all rows. */
 #include "sweep/sweep.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "fit/copies.h"
@@ -152,16 +153,39 @@ static status collect(sweep *work, sweep_result *result, failure *error) {
     return STATUS_OK;
 }
 
+static status make_plan(const model_kind *kind, sweep *work, failure *error) {
+    return comm_agree(work->job.ranks,
+                      plan_create(kind, &work->values, &work->memory, &work->plan, error), error);
+}
+
+/* Each column of a prior mean takes one of the first size. The usual ladder makes way for them. */
+static status allow_for_prior_mean(sweep *work, bool has_usual_sizes, failure *error) {
+    const table *given = problem_table(&work->job, TABLE_PRIOR_MEAN);
+    const sweep_plan *plan = &work->plan;
+    const size_t least = plan->candidates[0].size[0],
+                 most = plan->candidates[plan->listed - 1].size[0];
+    if (!given || least >= given->columns)
+        return STATUS_OK;
+    if (!has_usual_sizes)
+        return REFUSE(error, "--%s lists %zu, but the %zu columns of --prior-mean need as many",
+                      plan->kind->sizes[0], least, given->columns);
+    phrase sizes;
+    snprintf(sizes.text, sizeof sizes.text, "%zu-%zu", given->columns,
+             given->columns + most - least);
+    TRY(settings_set(&work->values, option_find(plan->kind->sizes[0]), sizes.text, error));
+    return make_plan(plan->kind, work, error);
+}
+
 static status run_through(sweep *work, sweep_result *result, failure *error) {
     problem *job = &work->job;
     const model_kind *kind;
     TRY(model_find(work->values.model, &kind, error));
+    const bool has_usual_sizes = !settings_given(&work->values, option_find(kind->sizes[0]));
     TRY(plan_default_sizes(kind, &work->values, error));
-    TRY(comm_agree(job->ranks, plan_create(kind, &work->values, &work->memory, &work->plan, error),
-                   error));
+    TRY(make_plan(kind, work, error));
     TRY(dataset_read(kind, job, &work->tables, error));
-    TRY(model_check_tables(kind, job, error));
     TRY(dataset_screen(kind, job, &work->tables, error));
+    TRY(allow_for_prior_mean(work, has_usual_sizes, error));
     TRY(plan_order(&work->plan, problem_data(job), error));
     work->plan.scored_share = fold_scored_share(job);
     TRY(claim(work, error));

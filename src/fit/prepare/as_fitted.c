@@ -33,7 +33,9 @@ static status find_origins(const preparing *it, size_t *origin, failure *error) 
         return STATUS_OK;
     failure_describe(error, "%s lacks %zu of the model's %zu columns: %s", data->source,
                      lacking.count, made->kept_count, name_list_close(&lacking));
-    failure_hint(error, "a name that the fit had several times is needed as many times");
+    failure_hint(error, lacking.count == made->kept_count
+                            ? "if they are its rows, add --transpose"
+                            : "a name that the fit had several times is needed as many times");
     return STATUS_BAD_INPUT;
 }
 
@@ -100,7 +102,10 @@ static status prepare(preparing *it, const bundle *fitted, failure *error) {
     if (made->method == METHOD_LOG_NORMALIZE)
         TRY(step_find_totals(it, shares, &totals, error));
     step_transform(it, totals);
-    TRY(step_add_depth(it, totals, error));
+    /* If the model's other covariates are lacking, it will say so. */
+    if (problem_table(it->job, TABLE_COVARIATES) ||
+        bundle_names(fitted, "names/covariates").count < 2)
+        TRY(step_add_depth(it, totals, error));
     return step_keep(it, places, error);
 }
 

@@ -69,7 +69,7 @@ status recipe_get(const bundle *fitted, pool *memory, recipe *made, failure *err
                  .kept_count = kept ? array_length(bundle_find(fitted, "preparation/kept")) : 0};
     made->kept = pool_take(memory, made->kept_count, sizeof *made->kept);
     TRY(pool_check(memory, error));
-    if (made->method == METHODS || !take_kept(kept, made) ||
+    if (made->method == METHODS || !kept || !take_kept(kept, made) ||
         (made->names.width && made->names.count != made->columns) ||
         (made->method == METHOD_LOG_NORMALIZE && !has_sound_totals(fitted, made)))
         return REFUSE(error, "the model's /preparation is damaged, so new rows cannot be prepared");

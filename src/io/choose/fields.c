@@ -1,6 +1,5 @@
 #include "io/choose/fields.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,12 +28,7 @@ double field_number(field one, size_t row) {
 }
 
 static const char *spell(double value, phrase *room) {
-    room->text[0] = '\0';
-    for (int digits = DBL_DIG; !isnan(value) && digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(room->text, sizeof room->text, "%.*g", digits, value + 0.0);
-        if (strtod(room->text, NULL) == value)
-            break;
-    }
+    *room = isnan(value) ? (phrase){""} : text_exactly(value + 0.0);
     return room->text;
 }
 

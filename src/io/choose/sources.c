@@ -145,22 +145,29 @@ static bool stands_for_groups(const table_choice *choice, const char *name) {
     return choice->codes && mentions(choice->codes, name, ",");
 }
 
-/* Among numbers that an option takes, a word is more likely a slip than a level. */
-static bool may_mix(const void *context, const char *name) {
+static column_want want_of(const void *context, const char *name) {
     const origin_in_hand *hand = context;
     const reading *it = hand->it;
     const bool is_left = mentions(it->how->drop, name, ",") || mentions(it->how->where, name, "=!");
+    column_want want = NOT_WANTED;
+    for (size_t i = 0; i < it->count; i++) {
+        const source_use *use = &it->out->uses[i];
+        const table_choice *choice = &it->choices[i];
+        if (use->from == hand->from && stands_for_groups(choice, name))
+            want = WANTED_AS_TEXT;
+    }
     for (size_t i = 0; i < it->count; i++) {
         const source_use *use = &it->out->uses[i];
         const table_choice *choice = &it->choices[i];
         if (use->from != hand->from || stands_for_groups(choice, name))
             continue;
         if (use->names ? mentions(use->names, name, ",")
-                       : names_include(&choice->taken_by_fit, name) ||
-                             !(is_left || names_include(&choice->left_out_by_fit, name)))
-            return false;
+                       : want == NOT_WANTED &&
+                             (names_include(&choice->taken_by_fit, name) ||
+                              !(is_left || names_include(&choice->left_out_by_fit, name))))
+            return WANTED_PURE;
     }
-    return true;
+    return want;
 }
 
 static status read_origin(const reading *it, size_t index, failure *error) {
@@ -169,13 +176,20 @@ static status read_origin(const reading *it, size_t index, failure *error) {
     if (from->kind == ORIGIN_FRAME)
         return frame_read(&request, from->frame, &from->whole, error);
     const origin_in_hand hand = {it, from};
-    request.may_mix = may_mix;
+    request.want_of = want_of;
     request.context = &hand;
     /* Beside a matrix with a sample a column, a sample sheet usually has one a row. */
     if (request.transpose && request.is_sheet)
         request.transpose =
             !suits_when(it, index, request, false) && suits_when(it, index, request, true);
-    return table_read_with(it->readers[index], &request, &from->whole, error);
+    const status result = table_read_with(it->readers[index], &request, &from->whole, error);
+    if (result == STATUS_BAD_INPUT && it->choices[index].describes_rows && request.name &&
+        it->readers[index] == read_hdf5 &&
+        strncmp(error->hint, "name one", strlen("name one")) == 0)
+        failure_hint(error,
+                     "name an array, or in AnnData columns of obs, as in %s:obs/batch,obs/depth",
+                     request.path);
+    return result;
 }
 
 /* They only serve conditions and plots, so a table does without those that cannot be read. */

@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "models/gp/gp.h"
 #include "models/gp/objective.h"
+#include "models/gp/predict/headings.h"
 #include "models/gp/predict/placement.h"
 #include "models/gp/predict/predict.h"
 #include "models/gp/results/derive.h"
@@ -81,12 +82,12 @@ static status predict(const problem *job, const bundle *stored, bundle *out, fai
 }
 
 static status decode(const problem *job, const bundle *stored, bundle *out, failure *error) {
-    const table *points = problem_table(job, TABLE_LATENTS);
-    const size_t Q = bundle_extent(stored, "params/ard", 0);
-    if (points->columns != Q)
-        return REFUSE(error, "%s has %zu columns, but the model has %zu latent dimensions",
-                      points->source, points->columns, Q);
-    return predict_at_points(job, &RECIPE, points, stored, out, error);
+    table points = *problem_table(job, TABLE_LATENTS); /* borrowed */
+    TRY(headings_resolve(job, stored, &out->memory, &points, error));
+    if (points.missing > 0)
+        return REFUSE(error, "%s has missing cells, and a point to decode can have none",
+                      points.source);
+    return predict_at_points(job, &RECIPE, &points, stored, out, error);
 }
 
 static status derive(const problem *job, const bundle *stored, bundle *out, failure *error) {

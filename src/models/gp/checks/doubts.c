@@ -32,7 +32,7 @@ status doubts_raise(const assembly *gp, const snapshot *now, const char *size, b
 }
 
 void doubts_advise(const assembly *gp, doubts found, bundle *out) {
-    settings values = *gp->job->settings;
+    settings values = problem_asked(gp->job);
     if (found.needs_column_noise)
         values.noise_model = size_alone(NOISE_COLUMN);
     if (found.needs_points)

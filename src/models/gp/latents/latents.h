@@ -31,11 +31,16 @@ static inline row_moments rows_at(const double *points, size_t dims) {
     return (row_moments){.mean = points, .mean_stride = dims};
 }
 
+/* An absent array has the stride 0, and C allows no arithmetic on its null. */
+static inline const double *rows_past(const double *values, size_t count, size_t stride) {
+    return stride > 0 ? values + count * stride : values;
+}
+
 static inline row_moments row_moments_from(row_moments rows, size_t first) {
-    rows.mean = rows.mean ? rows.mean + first * rows.mean_stride : NULL;
+    rows.mean = rows_past(rows.mean, first, rows.mean_stride);
     rows.var = rows.var ? rows.var + first * rows.var_stride : NULL;
-    rows.covariates = rows.covariates ? rows.covariates + first * rows.covariate_stride : NULL;
-    rows.given = rows.given ? rows.given + first * rows.given_stride : NULL;
+    rows.covariates = rows_past(rows.covariates, first, rows.covariate_stride);
+    rows.given = rows_past(rows.given, first, rows.given_stride);
     return rows;
 }
 

@@ -91,7 +91,7 @@ static void describe_use(const assembly *gp, double gain, size_t used, bool is_d
 
 /* From 1, or it could only confirm a size that is too high. */
 static void advise_a_sweep(const assembly *gp, size_t used, bundle *out) {
-    settings values = *gp->job->settings;
+    settings values = problem_asked(gp->job);
     failure ignored;
     phrase sizes;
     snprintf(sizes.text, sizeof sizes.text, "%zu-%zu", max_size(1, gp->guided.count),
