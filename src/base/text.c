@@ -107,3 +107,15 @@ phrase text_exactly(double value) {
     }
     return spelt;
 }
+
+static size_t length_without_ending(const char *text) {
+    size_t length = strlen(text);
+    while (length > 0 && strchr(". ", text[length - 1]))
+        length--;
+    return length;
+}
+
+bool text_is_alike(const char *a, const char *b) {
+    const size_t length = length_without_ending(a);
+    return length == length_without_ending(b) && strncasecmp(a, b, length) == 0;
+}

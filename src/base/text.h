@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* `count` strings in cells of `width` bytes, each ended by a NUL. Width 0: there are none. */
@@ -29,6 +30,9 @@ phrase text_name_or_number(const text_list *names, size_t index);
 static inline const char *text_plural(size_t count) {
     return count == 1 ? "" : "s";
 }
+
+/* Whether two labels are equal but for ASCII case, or spaces and full stops at the end. */
+bool text_is_alike(const char *a, const char *b);
 
 /* Control characters become spaces: users' text cannot break a line or steer a terminal. */
 void text_blank_controls(char *text);

@@ -165,6 +165,19 @@ static bool looks_like_codes(const text_list *values) {
     return values->count > 2 && values->count <= MOST_CODES;
 }
 
+static void warn_of_alike_levels(const expansion *it, const variable *one) {
+    const text_list *found = &one->levels.found;
+    for (size_t a = 0; a < found->count; a++)
+        for (size_t b = 0; b < a; b++)
+            if (text_is_alike(text_at(found, a), text_at(found, b))) {
+                log_warning(it->log,
+                            "%s: the covariate %s has both %s and %s, which count as two levels",
+                            it->rows->source, quoted(one->name).text,
+                            quoted(text_at(found, b)).text, quoted(text_at(found, a)).text);
+                return;
+            }
+}
+
 static status examine(expansion *it, variable *one, failure *error) {
     const text_list *found = &one->levels.found;
     one->has_levels |= one->levels.is_label;
@@ -175,6 +188,7 @@ static status examine(expansion *it, variable *one, failure *error) {
         TRY(find_levels(it, one, error));
     else
         levels_gather(it->ranks, &one->levels, MOST_CODES);
+    warn_of_alike_levels(it, one);
     if (found->count == 1)
         log_warning(it->log, "%s: the covariate %s is the same in every row, and has no effect",
                     it->rows->source, quoted(one->name).text);

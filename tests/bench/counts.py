@@ -8,21 +8,27 @@ import numpy as np
 from support.cases import sequenced
 from support.program import ardent, load, params_of, save_table
 
-OPTIONS = dict(preprocess="log-normalize", depth_covariate=True, top_columns=200, inducing=30, max_evals=400, ranks=2)
+OPTIONS = dict(preprocess="log-normalize", depth_covariate=True, top_columns=200, ranks=2)
 
 
-def measure():
-    found = []
-    for seed, (Q, level, depth_sd, _) in enumerate(itertools.product((2, 4), (-1.5, 0.5), (0.3, 0.7), range(5))):
+def sizes(depth_sd):
+    """For each table: the fit's size less the true one, whether it warned, and the sweep's size less the true one."""
+    for seed, (Q, level, _) in enumerate(itertools.product((2, 4), (-1.5, 0.5), range(5))):
         data = save_table("y", sequenced(np.random.default_rng(seed), 600, 400, Q, level, depth_sd))
         doubted = "not to be trusted" in ardent("fit", data=data, latent_dims=7, out="fit", **OPTIONS)
         ardent("sweep", data=data, latent_dims="1-7", folds=3, out="sweep", **OPTIONS)
-        found.append((load("fit/model.h5", "active").sum() - Q, doubted, len(params_of("sweep/best")["ard"]) - Q))
+        yield load("fit/model.h5", "active").sum() - Q, doubted, len(params_of("sweep/best")["ard"]) - Q
         shutil.rmtree("fit")
         shutil.rmtree("sweep")
-    fit, doubted, sweep = np.array(found).T
-    yield (f"{len(found)} tables of 600 x 400 counts: a fit's size is too low, right, too high",
-           f"{(fit < 0).sum()}, {(fit == 0).sum()}, {(fit > 0).sum()}", "")
-    yield "Wrong sizes with no warning", str(((fit != 0) & (doubted == 0)).sum()), "0"
-    yield ("A sweep's size is too low, right, one too high, higher",
-           f"{(sweep < 0).sum()}, {(sweep == 0).sum()}, {(sweep == 1).sum()}, {(sweep > 1).sum()}", "")
+
+
+def tally(excess):
+    return ", ".join(str(count) for count in np.bincount(np.clip(excess, -1, 2) + 1, minlength=4))
+
+
+def measure():
+    for depth_sd in (0.3, 0.7):
+        fit, doubted, sweep = np.array(list(sizes(depth_sd))).T
+        yield (f"{len(fit)} tables of 600 x 400 counts, with a spread of {depth_sd} in log depth: sizes that are too low, "
+               "right, one too high, higher", f"fit {tally(fit)}; sweep {tally(sweep)}", "")
+        yield "Fits with a wrong size and no warning", str(((fit != 0) & (doubted == 0)).sum()), "0"

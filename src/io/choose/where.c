@@ -15,8 +15,9 @@ typedef struct {
     const comm *ranks;
     const table *const *tables;
     size_t count;
-    field tested; /* by the condition in hand */
-    bool *has;    /* of each local row: one of that condition's values */
+    field tested;    /* by the condition in hand */
+    bool *has;       /* of each local row: one of that condition's values */
+    bool *has_alike; /* likewise, or nearly so */
 } chooser;
 
 typedef struct {
@@ -50,9 +51,12 @@ static bool mark_value(const chooser *it, const char *text, const char *end) {
     snprintf(value.text, sizeof value.text, "%.*s", (int)(end - text), text);
     const double number = number_of(value.text);
     bool found = false;
+    phrase room;
     for (size_t n = 0; n < it->tested.of->rows.count; n++)
         if (row_has(it->tested, n, value.text, number))
             found = it->has[n] = true;
+        else if (!field_is_numeric(it->tested))
+            it->has_alike[n] |= text_is_alike(field_text(it->tested, n, &room), value.text);
     return !comm_least(it->ranks, !found);
 }
 
@@ -137,11 +141,27 @@ static status mark_values(const chooser *it, const char **text, failure *error) 
     }
 }
 
+/* Uses up `has_alike`. */
+static void warn_of_slips(const chooser *it, const logger *log) {
+    uint64_t slips = 0;
+    for (size_t n = 0; n < it->tested.of->rows.count; n++) {
+        slips += it->has_alike[n] && !it->has[n];
+        it->has_alike[n] = false;
+    }
+    comm_sum_integers(it->ranks, &slips, 1);
+    if (slips > 0)
+        log_warning(log,
+                    "--where: in %" PRIu64 " row%s, %s differs from the value only in case or a "
+                    "final full stop, and counts as another",
+                    slips, text_plural(slips), quote_text(field_name(it->tested)).text);
+}
+
 status where_choose(const comm *ranks, const table *const *tables, size_t count,
                     const char *conditions, const logger *log, pool *memory, row_choice *out,
                     failure *error) {
     const shard rows = tables[0]->rows;
-    chooser it = {ranks, tables, count, .has = pool_take(memory, rows.count, sizeof(bool))};
+    chooser it = {ranks, tables, count, .has = pool_take(memory, rows.count, sizeof(bool)),
+                  .has_alike = pool_take(memory, rows.count, sizeof(bool))};
     *out = (row_choice){.wanted = pool_take(memory, rows.count, sizeof(bool))};
     TRY(comm_check_pool(ranks, memory, error));
     memset(out->wanted, true, rows.count * sizeof(bool));
@@ -154,6 +174,7 @@ status where_choose(const comm *ranks, const table *const *tables, size_t count,
         TRY(field_check_unique(it.tested, error));
         out->names[out->count++] = field_name(it.tested);
         TRY(mark_values(&it, &text, error));
+        warn_of_slips(&it, log);
         for (size_t n = 0; n < rows.count; n++)
             out->wanted[n] &= it.has[n] != is_negated;
     }

@@ -139,7 +139,7 @@ static void check_counts(inspection *it) {
              "such as dimension %zu",
              weakest + 1);
     it->found.needs_sweep = true;
-    raise_doubt(it, reason, "A sweep will show how many help to predict");
+    raise_doubt(it, reason, "A sweep comes closer, though its choice too may be too high");
 }
 
 status inspect_dimensions(inspection *it, failure *error) {
