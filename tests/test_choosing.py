@@ -174,7 +174,8 @@ def test_a_bad_choice_is_refused_by_name(sheet, options, cause):
 
 
 def test_labels_that_differ_only_in_case_or_a_full_stop_draw_a_warning(sheet):
-    save_sheet("t.csv", dict(a=sheet["a"], y=sheet["y"], part=["Train", "train."] + ["train"] * 10, site=list("abA") * 4))
+    save_sheet("t.csv", dict(a=sheet["a"], y=sheet["y"], part=["Train", "train."] + ["train"] * 10,
+                             site=list("abA") * 4))
     said = quick_fit(data="t.csv", where="part=train", covariates="t.csv:site", ranks=3)
     assert "in 2 rows, 'part' differs" in said and "both 'A' and 'a'" in load("run/model.h5", "summary/warnings")
     assert "differs" not in quick_fit("all", data="t.csv", where="part=train,Train,train.")

@@ -128,7 +128,8 @@ def test_an_output_never_replaces_an_input_or_a_fit(data):
         assert Path(target).read_bytes() == kept
 
 
-@pytest.mark.parametrize("words", [["fit", "--temperature", "x"], ["fit", "--xyz"], ["fit", "--n"], ["plot"], ["train"]])
+@pytest.mark.parametrize("words", [["fit", "--temperature", "x"], ["fit", "--xyz"], ["fit", "--n"],
+                                   ["plot"], ["train"]])
 def test_nothing_is_suggested_unless_it_is_near(words):
     line = refusal(*words)
     assert "unknown" in line and "did you mean" not in line

@@ -15,7 +15,8 @@ SIZES = dict(latent_dims=4, inducing=20)
 
 def save_columns(path, **columns):
     with open(path, "w", newline="") as file:
-        csv.writer(file).writerows([["row", *columns], *([f"r{n}", *row] for n, row in enumerate(zip(*columns.values())))])
+        csv.writer(file).writerows([["row", *columns],
+                                    *([f"r{n}", *row] for n, row in enumerate(zip(*columns.values())))])
     return path
 
 
@@ -67,7 +68,8 @@ def test_units_and_ranks_do_not_change_the_path(rng):
 
 def test_collinear_and_constant_covariates_are_fitted_and_named(rng):
     Y, known, parts = batches(rng)
-    table = save_columns("c.csv", **known, again=1000 * known["depth"] + 5, site=known["batch"] == "one", same=[7] * 240)
+    table = save_columns("c.csv", **known, again=1000 * known["depth"] + 5, site=known["batch"] == "one",
+                         same=[7] * 240)
     said = fit(Y, covariates=table)
     assert noise.size() == 2 and "mostly repeats the others" in said and "'same' is the same in every row" in said
     share = 100 * sum(parts.values()).var(0).sum() / Y.var(0).sum()
@@ -129,8 +131,8 @@ def test_a_resume_and_a_sweep_with_both(rng):
     fit(Y, max_evals=20, ranks=2, **known)
     ardent("resume", "run", max_evals=50, ranks=2)
     assert same_bits("run", "whole") and load("run/model.h5", "settings/prior-sd") == "auto"
-    assert "started with --prior-mean" in refusal("fit", data="y.h5:/Y", out="run", resume=True, latent_dims=4, inducing=10,
-                                     covariates=known["covariates"])
+    assert "started with --prior-mean" in refusal("fit", data="y.h5:/Y", out="run", resume=True, latent_dims=4,
+                                                  inducing=10, covariates=known["covariates"])
     ardent("sweep", data="y.h5", latent_dims="1,2", folds=3, out="sweep", ranks=2, **known)
     assert params_of("sweep/best")["latent_mean"].shape == (90, 1)
     ardent("export", "sweep")
@@ -146,7 +148,8 @@ def test_a_resume_and_a_sweep_with_both(rng):
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_bad_covariates(rng, column, options, cause):
     save_table("y", rng.normal(size=(40, 3)))
-    assert cause in refusal("fit", data="y.h5", covariates=save_columns("c.csv", c=column), out="run", ranks=3, **options)
+    assert cause in refusal("fit", data="y.h5", covariates=save_columns("c.csv", c=column), out="run", ranks=3,
+                            **options)
 
 
 @pytest.mark.parametrize("options, cause", [
@@ -180,5 +183,6 @@ def test_a_sweep_begins_at_the_columns_of_its_prior_mean(rng):
 
 
 def test_the_advice_of_several_starts_goes_on_from_the_whole_job(rng):
-    said = ardent("fit", data=save_table("y", manifold(rng, 80, 8, 1)), latent_dims=3, inducing=10, restarts=2, out="run")
+    said = ardent("fit", data=save_table("y", manifold(rng, 80, 8, 1)), latent_dims=3, inducing=10, restarts=2,
+                  out="run")
     assert "--restarts 2" in said and "--out run-" in said and "start-" not in load("run/model.h5", "summary/advice")

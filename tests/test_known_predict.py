@@ -29,7 +29,8 @@ def test_with_a_point_for_each_row_the_sparse_gp_is_the_exact_one_for_new_levels
     gain = np.linalg.solve(K[:24, :24], K[:24, 24:]).T
     assert load("p.h5", "mean")[:, 0] == pytest.approx(p["offset"] + gain @ (y[:24] - p["offset"]), abs=2e-3)
     assert load("p.h5", "var")[:, 0] == pytest.approx(np.diag(K[24:, 24:] - gain @ K[:24, 24:]), rel=0.02)
-    assert "has not seen" not in ardent("predict", "run", inputs="old.csv:x", covariates="old.csv:batch,depth", out="o.h5")
+    assert "has not seen" not in ardent("predict", "run", inputs="old.csv:x", covariates="old.csv:batch,depth",
+                                        out="o.h5")
     assert "needs them" in refusal("predict", "run", inputs="new.csv:x", out="no.h5")
     assert "'batch=01'" in refusal("predict", "run", inputs="new.csv:x", covariates="new.csv:depth", out="no.h5")
 
@@ -95,7 +96,8 @@ def test_an_exported_embedding_decodes_as_its_latents_and_headings_count(rng):
         ardent("predict", "run", latents=source, out="named.h5", ranks=2)
         ardent("predict", "run", latents=save_table("x", points), out="placed.h5")
         assert load("named.h5", "mean") == pytest.approx(load("placed.h5", "mean"), abs=1e-9), source
-    assert "lacks dimension_1" in refusal("predict", "run", latents=save_columns("e.csv", dimension_2=[1], b=[2]), out="no.h5")
+    assert "lacks dimension_1" in refusal("predict", "run", latents=save_columns("e.csv", dimension_2=[1], b=[2]),
+                                          out="no.h5")
     assert "goes without --covariates" in refusal("predict", "run", latents="x.h5", covariates="g.h5", out="no.h5")
 
 

@@ -109,7 +109,7 @@ def test_a_resumed_fit_prepares_again_and_nameless_columns_keep_their_numbers(rn
     assert load("p.h5", "preparation/method") == "sqrt"
 
 
-@pytest.mark.parametrize("others", [{}, dict(batch=list("ab") * 20, dose=np.arange(40.0))], ids=["alone", "with others"])
+@pytest.mark.parametrize("others", [{}, dict(batch=list("ab") * 20, dose=np.arange(40.0))], ids=["alone", "among"])
 def test_depth_is_the_covariate_that_a_script_would_add(rng, others):
     Y, hour = counts(rng, 40, 12), save_table("hour", rng.normal(size=(40, 1)))
     Y[4, 2] = np.nan

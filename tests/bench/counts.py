@@ -29,6 +29,6 @@ def tally(excess):
 def measure():
     for depth_sd in (0.3, 0.7):
         fit, doubted, sweep = np.array(list(sizes(depth_sd))).T
-        yield (f"{len(fit)} tables of 600 x 400 counts, with a spread of {depth_sd} in log depth: sizes that are too low, "
-               "right, one too high, higher", f"fit {tally(fit)}; sweep {tally(sweep)}", "")
+        yield (f"{len(fit)} tables of 600 x 400 counts, with a spread of {depth_sd} in log depth: sizes that are "
+               "too low, right, one too high, higher", f"fit {tally(fit)}; sweep {tally(sweep)}", "")
         yield "Fits with a wrong size and no warning", str(((fit != 0) & (doubted == 0)).sum()), "0"

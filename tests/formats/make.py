@@ -27,8 +27,8 @@ def cases(rng):
     yield "linear", dict(data=outputs, inputs=inputs), dict(hidden=2, factors=3, noise_model="column", offsets=True,
                                                             max_evals=25)
     hour, batch = rng.uniform(0, 24, (60, 1)), rng.integers(3, size=(60, 1))
-    known = dict(data=np.sin(hour / 6 + np.arange(6)) + batch * rng.normal(size=6) / 4 + 0.05 * rng.normal(size=(60, 6)),
-                 covariates=batch, prior_mean=6 * np.round(hour / 6))
+    course = np.sin(hour / 6 + np.arange(6)) + batch * rng.normal(size=6) / 4 + 0.05 * rng.normal(size=(60, 6))
+    known = dict(data=course, covariates=batch, prior_mean=6 * np.round(hour / 6))
     yield "gplvm.known", known, dict(inducing=6, simd="portable", latent_dims=2, codes=1, max_evals=30)
 
 
