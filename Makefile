@@ -62,8 +62,8 @@ $(BUILD)/%.o: %.c $(BUILD)/toolchain
 
 # Only a kernel's own file is built for its instruction set; the choice is made at run time.
 ifneq ($(filter x86_64%,$(shell $(MPICC) -dumpmachine)),)
-FLAGS_avx2 := -mavx2 -mfma
-FLAGS_avx512 := -mavx512f -mavx512dq -mfma
+FLAGS_avx2 := -mavx2 -mfma $(WIDE_KERNEL_FLAGS)
+FLAGS_avx512 := -mavx512f -mavx512dq -mfma $(WIDE_KERNEL_FLAGS)
 endif
 $(BUILD)/src/kernels/%.o: KERNEL_FLAGS = -ffp-contract=fast -fno-math-errno $(FLAGS_$(basename $(@F)))
 

@@ -9,7 +9,7 @@ SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-
 # The static analyser's budget for a function; this is clang's own.
 ANALYZER_NODES := 225000
 
-.PHONY: quick test sanitize lint format bench soak
+.PHONY: quick programs test sanitized-programs sanitize lint format bench soak
 
 $(UNIT_TESTS) $(PROBES) $(BENCHES): %: %.o $(BUILD)/core.a
 	$(LINK) $^ $(LIBS) -lcmocka -o $@
@@ -20,11 +20,19 @@ PYTEST = ARDENT_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -c tests/pytest
 quick: all $(UNIT_TESTS)
 	$(PYTEST) tests/test_units.py tests/test_*_exact.py tests/test_layout.py $(PYTEST_FLAGS)
 
-test: all $(UNIT_TESTS) $(PROBES)
+programs: all $(UNIT_TESTS) $(PROBES)
+
+test: programs
 	$(PYTEST) tests --dist loadfile $(PYTEST_FLAGS)
 
+# The wide kernels get ASan alone, for speed. UBSan sees the same loops in the portable one.
+SANITIZED = BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' WIDE_KERNEL_FLAGS='-O2 -fno-sanitize=undefined'
+
+sanitized-programs:
+	$(MAKE) programs $(SANITIZED)
+
 sanitize:
-	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' PYTEST_FLAGS="-m 'not plain' $(PYTEST_FLAGS)"
+	$(MAKE) test $(SANITIZED) PYTEST_FLAGS="-m 'not plain' $(PYTEST_FLAGS)"
 
 # BENCH names a few of the benchmarks; all are run by default.
 bench: all $(BENCHES) $(PROBES)

@@ -55,7 +55,7 @@ static status pick_items(const void *from, size_t rows, size_t columns, size_t s
                          failure *error) {
     char *row = pool_take(scratch, count, size);
     TRY(pool_check(scratch, error));
-    for (size_t n = 0; size > 0 && n < rows; n++) {
+    for (size_t n = 0; count * size > 0 && n < rows; n++) {
         for (size_t j = 0; j < count; j++)
             memcpy(row + j * size, (const char *)from + (n * columns + origin[j]) * size, size);
         memcpy((char *)to + n * count * size, row, count * size);
