@@ -119,3 +119,10 @@ bool text_is_alike(const char *a, const char *b) {
     const size_t length = length_without_ending(a);
     return length == length_without_ending(b) && strncasecmp(a, b, length) == 0;
 }
+
+size_t text_find(const text_list *list, const char *name) {
+    size_t place = list->width ? 0 : list->count;
+    while (place < list->count && strcmp(text_at(list, place), name) != 0)
+        place++;
+    return place;
+}

@@ -15,6 +15,13 @@ static inline char *text_at(const text_list *list, size_t index) {
     return list->cells + index * list->width;
 }
 
+/* The first place of `name`, or the count if it is not there. */
+size_t text_find(const text_list *list, const char *name);
+
+static inline bool names_include(const text_list *names, const char *name) {
+    return text_find(names, name) < names->count;
+}
+
 /* Returned by value, so that `text_bytes(n).text` can be an argument of printf. */
 typedef struct {
     char text[96];

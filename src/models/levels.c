@@ -44,11 +44,10 @@ static bool spells(const char *text, double number) {
 size_t levels_find(const level_set *set, size_t row) {
     const text_list *found = &set->found;
     phrase spare;
-    const char *same =
-        bsearch(levels_text(set, row, &spare), found->cells, found->count, found->width, by_text);
+    const char *text = levels_text(set, row, &spare);
+    const char *same = bsearch(text, found->cells, found->count, found->width, by_text);
     if (same)
         return (size_t)(same - found->cells) / found->width;
-    const char *text = levels_text(set, row, &spare);
     const double number = strtod(text, NULL);
     const bool is_number =
         !set->is_label || (set->is_closed && spells(text, number) && number == floor(number));

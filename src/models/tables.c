@@ -32,13 +32,6 @@ static uint64_t unordered_hash(const text_list *names) {
     return sum;
 }
 
-static bool has_name(const text_list *names, const char *name) {
-    for (size_t i = 0; i < names->count; i++)
-        if (strcmp(text_at(names, i), name) == 0)
-            return true;
-    return false;
-}
-
 /* Whether one of the first few names that meet another also stands elsewhere in `in_other`. Numbers
  * do not count, as one table may count from 0. */
 static bool are_shuffled(const comm *ranks, const text_list *in_data, const text_list *in_other) {
@@ -54,7 +47,7 @@ static bool are_shuffled(const comm *ranks, const text_list *in_data, const text
         if (owner == (uint64_t)ranks->rank)
             snprintf(name, sizeof name, "%s", text_at(in_data, i++));
         comm_broadcast_from(ranks, (int)owner, name, sizeof name);
-        if (name[strspn(name, "0123456789")] && !comm_least(ranks, !has_name(in_other, name)))
+        if (name[strspn(name, "0123456789")] && !comm_least(ranks, !names_include(in_other, name)))
             return true;
     }
     return false;

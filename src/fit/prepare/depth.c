@@ -5,7 +5,6 @@
 
 #include "base/numbers.h"
 #include "fit/prepare/steps.h"
-#include "io/choose/fields.h"
 
 #define DEPTH_NAME "log_total"
 

@@ -82,13 +82,6 @@ field field_leading(const table *const *tables, size_t count, const char *text, 
     return best;
 }
 
-bool names_include(const text_list *names, const char *name) {
-    for (size_t i = 0; names->width && i < names->count; i++)
-        if (strcmp(name, text_at(names, i)) == 0)
-            return true;
-    return false;
-}
-
 void name_list_add(name_list *list, const char *name) {
     const size_t used = strlen(list->text);
     if (list->count++ < NAMES_LISTED)

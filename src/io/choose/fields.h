@@ -46,8 +46,6 @@ field field_leading(const table *const *tables, size_t count, const char *text, 
 status field_refuse_unknown(const table *const *tables, size_t count, const char *option,
                             const char *text, const char *marks, failure *error);
 
-bool names_include(const text_list *names, const char *name);
-
 /* "'a', 'b' and 3 more", one name at a time. */
 typedef struct {
     size_t count;

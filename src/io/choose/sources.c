@@ -145,29 +145,31 @@ static bool stands_for_groups(const table_choice *choice, const char *name) {
     return choice->codes && mentions(choice->codes, name, ",");
 }
 
-static column_want want_of(const void *context, const char *name) {
+/* Of a choice that names no columns. */
+static bool takes_from_whole(const choosing *how, const table_choice *choice, const char *name) {
+    const bool is_left = mentions(how->drop, name, ",") || mentions(how->where, name, "=!") ||
+                         names_include(&choice->left_out_by_fit, name);
+    return !is_left || names_include(&choice->taken_by_fit, name);
+}
+
+/* Groups keep their spelling, so that 1.1 and 1.10 differ, and a column that no option takes may
+ * hold anything. Elsewhere a word among numbers is likely a slip. */
+static bool keeps_text(const void *context, const char *name, bool mixes) {
     const origin_in_hand *hand = context;
     const reading *it = hand->it;
-    const bool is_left = mentions(it->how->drop, name, ",") || mentions(it->how->where, name, "=!");
-    column_want want = NOT_WANTED;
+    bool is_group = false, is_taken = false;
     for (size_t i = 0; i < it->count; i++) {
         const source_use *use = &it->out->uses[i];
-        const table_choice *choice = &it->choices[i];
-        if (use->from == hand->from && stands_for_groups(choice, name))
-            want = WANTED_AS_TEXT;
-    }
-    for (size_t i = 0; i < it->count; i++) {
-        const source_use *use = &it->out->uses[i];
-        const table_choice *choice = &it->choices[i];
-        if (use->from != hand->from || stands_for_groups(choice, name))
+        if (use->from != hand->from)
             continue;
-        if (use->names ? mentions(use->names, name, ",")
-                       : want == NOT_WANTED &&
-                             (names_include(&choice->taken_by_fit, name) ||
-                              !(is_left || names_include(&choice->left_out_by_fit, name))))
-            return WANTED_PURE;
+        if (stands_for_groups(&it->choices[i], name))
+            is_group = true;
+        else if (use->names && mentions(use->names, name, ","))
+            return false;
+        else if (!use->names && mixes)
+            is_taken |= takes_from_whole(it->how, &it->choices[i], name);
     }
-    return want;
+    return is_group || (mixes && !is_taken);
 }
 
 static status read_origin(const reading *it, size_t index, failure *error) {
@@ -176,7 +178,7 @@ static status read_origin(const reading *it, size_t index, failure *error) {
     if (from->kind == ORIGIN_FRAME)
         return frame_read(&request, from->frame, &from->whole, error);
     const origin_in_hand hand = {it, from};
-    request.want_of = want_of;
+    request.keeps_text = keeps_text;
     request.context = &hand;
     /* Beside a matrix with a sample a column, a sample sheet usually has one a row. */
     if (request.transpose && request.is_sheet)

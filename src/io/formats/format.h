@@ -3,12 +3,6 @@
 
 #include "io/formats/entries.h"
 
-typedef enum {
-    WANTED_PURE,    /* all numbers or all words: among numbers, a word is likely a slip */
-    WANTED_AS_TEXT, /* even its numbers, so that 1.1 and 1.10 differ */
-    NOT_WANTED      /* it may hold anything */
-} column_want;
-
 typedef struct {
     const comm *ranks;
     const char *source; /* FILE or FILE:NAME */
@@ -17,8 +11,9 @@ typedef struct {
     bool transpose;
     bool is_sheet;       /* a few columns about the rows: text may then have no numbers at all */
     bool may_fit_labels; /* so they are not said to be left out */
-    /* May be null. What the text table's column of that name is wanted for. */
-    column_want (*want_of)(const void *context, const char *name);
+    /* May be null. Whether the text table's column of that name is read as text, numbers and all.
+     * `mixes`: it has both words and numbers, and would otherwise be refused. */
+    bool (*keeps_text)(const void *context, const char *name, bool mixes);
     const void *context;
     const logger *log;
     entry_store *entries; /* where a sparse matrix waits until its reader is done */

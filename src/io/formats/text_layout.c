@@ -34,14 +34,15 @@ static void assign_roles(text_layout *layout, header_kind header, const logger *
         layout->roles[0] = COLUMN_ROW_NAMES;
 }
 
-static void follow_wants(const table_request *request, text_layout *layout) {
-    for (size_t i = 0;
-         request->want_of && layout->has_header && !request->transpose && i < layout->width; i++) {
+static void keep_as_text(const table_request *request, text_layout *layout) {
+    if (!request->keeps_text || !layout->has_header || request->transpose)
+        return;
+    for (size_t i = 0; i < layout->width; i++) {
         const column_tally *column = &layout->survey.columns[i];
-        const column_want want = request->want_of(request->context, layout_column_name(layout, i));
         const bool mixes = column->infinities || (column->words && column->numbers);
-        layout->is_mixed[i] = layout->roles[i] != COLUMN_ROW_NAMES &&
-                              (want == WANTED_AS_TEXT || (want == NOT_WANTED && mixes));
+        layout->is_mixed[i] =
+            layout->roles[i] != COLUMN_ROW_NAMES &&
+            request->keeps_text(request->context, layout_column_name(layout, i), mixes);
         if (layout->is_mixed[i])
             layout->roles[i] = COLUMN_TEXT;
     }
@@ -256,7 +257,7 @@ status layout_find(const table_request *request, record_reader *reader, text_lay
     layout->is_mixed = pool_take(memory, layout->width, sizeof *layout->is_mixed);
     TRY(pool_check(memory, error));
     assign_roles(layout, header, request->log);
-    follow_wants(request, layout);
+    keep_as_text(request, layout);
     TRY(measure(request, layout, error));
     TRY(check_published(request, reader, layout, error));
     TRY(choose_mark(request, layout, error));

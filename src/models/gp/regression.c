@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "linalg/decompose.h"
+#include "models/gp/sparse_product.h"
 
 #define FLAT_RIDGE 1e-8 /* a row */
 
@@ -46,6 +47,33 @@ static void solve_pattern(const targets *Y, const pattern *group, matrix U, cons
     matrix_multiply(1, transposed(U), turned, 0, effects);
 }
 
+/* cross [J, D] += K'Y over this rank's rows. */
+static void add_dense_cross(const targets *Y, matrix known, matrix cross) {
+    for (size_t n = 0; n < known.rows; n++) {
+        targets_load(Y, n, 1, Y->row);
+        matrix_multiply(1, mat(known.at + n * known.stride, known.columns, 1),
+                        mat(Y->row, 1, cross.columns), 1, cross);
+    }
+}
+
+/* The same product, from the stored cells. Collective. */
+static status find_sparse_cross(const problem *job, const targets *Y, matrix known, pool *scratch,
+                                matrix cross, failure *error) {
+    const kernel_set *simd;
+    TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &simd, error), error));
+    const sparse_product product =
+        sparse_product_create(Y, simd, known.columns, SPARSE_BATCH, scratch);
+    TRY(comm_check_pool(job->ranks, scratch, error));
+    sparse_cross_begin(&product);
+    for (size_t first = 0; first < known.rows; first += SPARSE_BATCH) {
+        const size_t rows = min_size(SPARSE_BATCH, known.rows - first);
+        matrix_copy(matrix_rows(known, first, rows), matrix_rows(product.by_row, 0, rows));
+        sparse_cross_add(&product, first, rows);
+    }
+    matrix_transpose(sparse_cross_finish(&product), cross);
+    return STATUS_OK;
+}
+
 static status solve(const problem *job, const targets *Y, matrix known, const double *gamma,
                     pool *scratch, regression *out, failure *error) {
     const size_t J = known.columns, D = Y->data->columns, G = Y->pattern_count;
@@ -54,8 +82,10 @@ static status solve(const problem *job, const targets *Y, matrix known, const do
                  turned = mat(pool_doubles(scratch, J, D), J, D);
     TRY(comm_check_pool(job->ranks, scratch, error));
     sum_grams(Y, known, weighted, grams, mat(grams + G * J * J, J, J));
-    targets_add_cross(Y, known, mat(turned.at, D, J));
-    matrix_transpose(mat(turned.at, D, J), out->effects);
+    if (table_is_sparse(Y->data))
+        TRY(find_sparse_cross(job, Y, known, scratch, out->effects, error));
+    else
+        add_dense_cross(Y, known, out->effects);
     comm_sum(job->ranks, grams, G * J * J);
     comm_sum(job->ranks, out->effects.at, J * D);
     bool sound = true;

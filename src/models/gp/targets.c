@@ -135,58 +135,12 @@ void targets_load(const targets *Y, size_t first, size_t count, double *block) {
         const double root = sqrt(targets_weight(Y, n));
         if (Y->known.at)
             matrix_multiply(1, matrix_rows(Y->known, n, 1), Y->known_effects, 0, mat(block, 1, D));
-        const held_cells held = table_held_cells(Y->data, n);
-        for (size_t place = 0, next = 0; place < D; place++) {
+        for (size_t place = 0; place < D; place++) {
             const size_t d = Y->order[place];
-            const double cell = targets_wrong(Y, n, d) ? targets_mend(Y, n)->fill[d]
-                                : !held.columns        ? held.values[d]
-                                : next < held.count && held.columns[next] == d ? held.values[next++]
-                                                                               : 0;
+            const double cell =
+                targets_wrong(Y, n, d) ? targets_mend(Y, n)->fill[d] : table_cell(Y->data, n, d);
             const double y = (cell - Y->offset[d]) / Y->scale[d] - (Y->known.at ? block[place] : 0);
             block[place] = isnan(y) ? 0 : root * y;
         }
-    }
-}
-
-static double column_dot(matrix A, size_t a, matrix B, size_t b) {
-    double sum = 0;
-    for (size_t n = 0; n < A.rows; n++)
-        sum += A.at[n * A.stride + a] * B.at[n * B.stride + b];
-    return sum;
-}
-
-/* The stored cells, and then the terms of low rank: see sparse_product.h. */
-static void add_stored_cross(const targets *Y, matrix A, matrix cross) {
-    static const double one = 1;
-    for (size_t n = 0; n < A.rows; n++) {
-        const held_cells held = table_held_cells(Y->data, n);
-        for (size_t i = 0; i < held.count; i++) {
-            const size_t d = held.columns[i];
-            const double cell = (held.values[i] - Y->shifts[d]) / Y->scale[d];
-            for (size_t k = 0; k < A.columns; k++)
-                cross.at[d * cross.stride + k] += cell * A.at[n * A.stride + k];
-        }
-    }
-    for (size_t k = 0; k < A.columns; k++) {
-        const double sum = column_dot(A, k, mat_strided(&one, A.rows, 1, 0), 0);
-        for (size_t d = 0; d < cross.rows; d++)
-            cross.at[d * cross.stride + k] -= sum * targets_rest(Y, d);
-        for (size_t j = 0; Y->known.at && j < Y->known.columns; j++) {
-            const double along = column_dot(A, k, Y->known, j),
-                         *effects = matrix_rows(Y->known_effects, j, 1).at;
-            for (size_t d = 0; d < cross.rows; d++)
-                cross.at[d * cross.stride + k] -= along * effects[d];
-        }
-    }
-}
-
-void targets_add_cross(const targets *Y, matrix A, matrix cross) {
-    if (table_is_sparse(Y->data)) {
-        add_stored_cross(Y, A, cross);
-        return;
-    }
-    for (size_t n = 0; n < A.rows; n++) {
-        targets_load(Y, n, 1, Y->row);
-        matrix_multiply(1, mat(Y->row, cross.rows, 1), matrix_rows(A, n, 1), 1, cross);
     }
 }

@@ -86,10 +86,6 @@ void targets_measure(const comm *ranks, targets *Y);
  * weight, and with 0 for a missing cell. */
 void targets_load(const targets *Y, size_t first, size_t count, double *block);
 
-/* cross [D, k] += Y' A over this rank's rows, with Y as targets_load gives it and A [rows, k]. It
- * costs k for each cell that the table holds, and uses `row`. Local. */
-void targets_add_cross(const targets *Y, matrix A, matrix cross);
-
 static inline bool targets_observed(const targets *Y, size_t row, size_t place) {
     return table_is_sparse(Y->data) ||
            !isnan(Y->data->values[row * Y->data->columns + Y->order[place]]);

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/numbers.h"
 
@@ -13,12 +12,10 @@ static size_t find_headed(const table *points, const char *stem, size_t dims, si
     for (size_t q = 0; q < dims; q++) {
         phrase heading;
         snprintf(heading.text, sizeof heading.text, "%s_%zu", stem, q + 1);
-        size_t column = points->column_names.width ? 0 : points->columns;
-        while (column < points->columns &&
-               strcmp(text_at(&points->column_names, column), heading.text) != 0)
-            column++;
-        places[q] = column;
-        found += column < points->columns;
+        const size_t column = text_find(&points->column_names, heading.text);
+        const bool is_there = column < points->column_names.count;
+        places[q] = is_there ? column : points->columns;
+        found += is_there;
     }
     return found;
 }
@@ -36,8 +33,7 @@ static status check_embedding(const bundle *stored, const table *points, const s
 status headings_resolve(const problem *job, const bundle *stored, pool *memory, table *points,
                         failure *error) {
     const size_t Q = bundle_extent(stored, "params/ard", 0),
-                 G = bundle_find(stored, "prior/centre") ? bundle_extent(stored, "prior/centre", 0)
-                                                         : 0;
+                 G = bundle_extent(stored, "prior/centre", 0);
     size_t *places = pool_take(memory, Q, sizeof *places);
     double *values = pool_doubles(memory, points->rows.count, Q);
     TRY(comm_check_pool(job->ranks, memory, error));
