@@ -133,3 +133,11 @@ def test_unlike_spreads_draw_advice_in_both_models_and_like_ones_do_not(rng):
 def test_noise_of_unequal_spreads_is_not_passed_off_as_structure(rng, widest):
     said = fit(rng.normal(size=(300, 8)) * np.linspace(1, widest, 8))
     assert result("active").any() and "nothing but the wider columns" in said and "add --standardize" in said
+
+
+@pytest.mark.parametrize("signal", [0, 0.5])
+def test_structure_among_unequal_spreads_is_told_from_their_noise(rng, signal):
+    shared = rng.normal(size=(400, 2)) @ rng.normal(size=(2, 200))
+    said = fit((rng.normal(size=(400, 200)) + signal * shared) * np.exp(0.6 * rng.normal(size=200)), max_evals=300)
+    assert result("active").any() and ("nothing but the wider columns" in said) == (signal == 0)
+    assert "--noise-model column" in said

@@ -21,17 +21,41 @@ static status fit_covariates(const assembly *gp, const snapshot *now, regression
                           found, error);
 }
 
-/* Less the log likelihood of noise with those squares [D, by place]. */
+/* Less the log likelihood of one column's noise, which has that sum of squares. */
+static double cost_at_level(const targets *Y, size_t place, double squares, double level) {
+    return (Y->trusted[place] * (LOG_TWO_PI + log(level)) + squares / level) / 2;
+}
+
+/* The same at the column's best level, but none below the fit's. */
+static double cost_at_own_level(const targets *Y, const posterior *fit, size_t place,
+                                double squares) {
+    const double own = squares / fmax(1, Y->trusted[place]);
+    return cost_at_level(Y, place, squares, fmax(own, fit->noise_var[Y->order[place]]));
+}
+
+/* Of all columns, whose squares are [D] by place. */
 static double cost_of_noise(const targets *Y, const posterior *fit, const double *squares,
                             bool by_column) {
     const double pooled = vector_sum(squares, fit->columns) / vector_sum(Y->trusted, fit->columns);
     double cost = 0;
-    for (size_t place = 0; place < fit->columns; place++) {
-        const double own = squares[place] / fmax(1, Y->trusted[place]),
-                     level = by_column ? fmax(own, fit->noise_var[Y->order[place]]) : pooled;
-        cost += (Y->trusted[place] * (LOG_TWO_PI + log(level)) + squares[place] / level) / 2;
-    }
+    for (size_t place = 0; place < fit->columns; place++)
+        cost += by_column ? cost_at_own_level(Y, fit, place, squares[place])
+                          : cost_at_level(Y, place, squares[place], pooled);
     return cost;
+}
+
+/* What the bound would gain, at least, if each column's residuals had their own level. With q(x)
+ * and q(u) held it is still a bound, so independent columns cannot gain from it. */
+static double gain_of_own_levels(const targets *Y, const posterior *fit) {
+    const double *explained = bundle_doubles(fit->stored, "explained");
+    double gain = 0;
+    for (size_t place = 0; place < fit->columns; place++) {
+        const size_t d = Y->order[place];
+        const double squares = (1 - explained[d]) * Y->squares[place];
+        gain += cost_at_level(Y, place, squares, fit->noise_var[d]) -
+                cost_at_own_level(Y, fit, place, squares);
+    }
+    return gain;
 }
 
 status baseline_find(const assembly *gp, const snapshot *now, baseline *out, failure *error) {
@@ -49,6 +73,7 @@ status baseline_find(const assembly *gp, const snapshot *now, baseline *out, fai
     }
     const double bound = bundle_number(fit->stored, "objective") - Y->constant + found.log_det;
     *out = (baseline){bound + cost_of_noise(Y, fit, squares, by_column),
-                      bound + cost_of_noise(Y, fit, squares, true), left / whole};
+                      bound + gain_of_own_levels(Y, fit) + cost_of_noise(Y, fit, squares, true),
+                      left / whole};
     return STATUS_OK;
 }

@@ -6,7 +6,7 @@
 /* Wrong cells and the rows' weights count alike in the bound and in that model's likelihood. */
 typedef struct {
     double gain;              /* nats, over noise of the fit's own kind */
-    double gain_over_spreads; /* over noise with a level for each column, none below the fit's */
+    double gain_over_spreads; /* if both had a level for each column, none below the fit's */
     double left;              /* the share of the variance that the covariates alone leave */
 } baseline;
 
