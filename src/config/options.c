@@ -42,6 +42,8 @@ const option OPTIONS[] = {
      SIZING | USING | COMMAND_REPORT | COMMAND_EXPORT, NULL, "where the results go"},
     {"transpose", "", OPTION_FLAG, FIELD(transpose), "off", 0, 0, ROLE_STEERS, RUNNING | USING, NULL,
      "the sources hold one observation a column"},
+    {"axes", "ORDER", OPTION_TEXT, FIELD(axes), "trial,time,unit", 0, 0, ROLE_STEERS, RUNNING | USING, "gplvm",
+     "the order of the axes of a three-dimensional array"},
     {"drop", "NAMES", OPTION_LIST, FIELD(drop), "", 0, 0, ROLE_PREPARES, FITTING | USING, NULL,
      "leave these columns out of the fit; they can still colour a plot"},
     {"where", "NAME=VALUE", OPTION_LIST, FIELD(where), "", 0, 0, ROLE_PREPARES, FITTING | USING, NULL,

@@ -34,7 +34,7 @@ typedef struct {
     char data[PATH_MAX], inputs[PATH_MAX], latents[PATH_MAX], out[PATH_MAX];
     char covariates[PATH_MAX], prior_mean[PATH_MAX], prior_sd[NAME_BYTES], figures[PATH_MAX];
     char preprocess[WORD_BYTES], drop[VALUE_BYTES], where[VALUE_BYTES];
-    char codes[NAME_BYTES];
+    char codes[NAME_BYTES], axes[NAME_BYTES];
     size_choice latent_dims, inducing, hidden, factors, noise_model;
     bool ard, standardize, robust, offsets, depth_covariate, transpose, resume, quiet;
     size_t top_columns, seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;

@@ -60,10 +60,13 @@ static status keep_rows(const model_kind *kind, const problem *job, const bool *
 status choice_read(const model_kind *kind, const bundle *fitted, const problem *job,
                    dataset *tables, failure *error) {
     const settings *values = job->settings;
-    const choosing how = {job->ranks, job->log, values->transpose, values->drop, values->where};
+    const choosing how = {job->ranks,   job->log,      values->transpose,
+                          values->drop, values->where, values->axes};
     table_choice choices[MOST_TABLES];
     for (size_t i = 0; i < tables->count; i++)
         choices[i] = choice_of(values, fitted, &tables->of[i]);
+    choices[0].takes_trials =
+        tables->of[0].role == TABLE_DATA && option_serves_model(option_find("axes"), kind->name);
     const bool *wanted;
     TRY(tables_choose(&how, choices, tables->count, &tables->memory, &wanted, error));
     for (size_t i = 0; !fitted && i < tables->count; i++) {

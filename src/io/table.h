@@ -16,6 +16,7 @@ typedef struct {
     const char *source; /* as the user named it, for messages */
     shard rows;
     size_t columns;
+    size_t bins;             /* rows in each trial, if the source has three axes; else 0 */
     double *values;          /* [rows.count, columns]; NaN is a missing cell, all else is finite */
     sparse_cells stored;     /* in place of `values`, which is then null, on all ranks or on none */
     uint64_t missing;        /* missing cells on all ranks together */

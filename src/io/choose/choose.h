@@ -11,6 +11,7 @@ typedef struct {
     const char *option, *source;
     bool describes_rows; /* a few columns about them, as in a sample sheet; it may lie either way */
     bool takes_text;     /* as its labels, where a missing one is "" */
+    bool takes_trials;   /* as an array with three axes */
     bool gathers_labels; /* its file's, and then the columns that no other table would show */
     /* For a model that is already fitted: the columns that its fit left out of this role, and those
      * that it took, which a condition therefore does not remove. */
@@ -30,6 +31,7 @@ typedef struct {
     const logger *log;
     bool transpose;
     const char *drop, *where; /* empty for none */
+    const char *axes;
 } choosing;
 
 /* Fills each choice's table with its columns, and all the rows. `*wanted` is for table_keep_rows,

@@ -62,6 +62,7 @@ static status locate(reading *it, size_t index, failure *error) {
     table_request *request = &it->requests[index];
     TRY(table_request_make(how->ranks, it->choices[index].source, how->transpose, how->log,
                            &it->out->memory, request, error));
+    request->axes = it->choices[index].takes_trials ? how->axes : NULL;
     TRY(format_choose(request, &it->readers[index], error));
     const char *frame = it->readers[index] == read_hdf5
                             ? frame_named(request, it->choices[index].describes_rows)

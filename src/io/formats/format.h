@@ -9,6 +9,7 @@ typedef struct {
     const char *path;
     const char *name; /* null when none was given */
     bool transpose;
+    const char *axes;    /* as --axes; null where an array with three is refused */
     bool is_sheet;       /* a few columns about the rows: text may then have no numbers at all */
     bool may_fit_labels; /* so they are not said to be left out */
     /* May be null. Whether the text table's column of that name is read as text, numbers and all.
