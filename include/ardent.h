@@ -52,11 +52,16 @@ const char *ardent_message(const ardent_context *context);
  * rank 0 count. With "out" a fit also writes checkpoints and model.h5 in that folder. */
 ardent_status ardent_set(ardent_context *context, const char *option, const char *value);
 
-/* "covariates" or "prior-mean", row for row with the data of every later fit and prediction, until
- * it is set again; null takes it away. The values are not copied, and must last that long. A
- * covariate is a number, unless the option "codes" lists its column, counted from 1. Local. */
+/* "covariates", "prior-mean", "time" or "sequence", row for row with the data of every later fit
+ * and prediction, until it is set again; null takes it away. The values are not copied, and must
+ * last that long. A covariate is a number, unless the option "codes" lists its column, counted
+ * from 1. Local. */
 ardent_status ardent_set_table(ardent_context *context, const char *option,
                                const ardent_table *table);
+
+/* Likewise for the further view of that name. A prediction takes any of the model's views, with or
+ * without the data, and gives them all. */
+ardent_status ardent_set_view(ardent_context *context, const char *name, const ardent_table *table);
 
 /* Local. `callback` may be null. */
 void ardent_on_progress(ardent_context *context, ardent_progress callback, void *user);

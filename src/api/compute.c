@@ -7,8 +7,8 @@
 #include "base/machine.h"
 #include "fit/accuracy.h"
 #include "fit/fit.h"
-#include "fit/prepare/prepare.h"
-#include "fit/stored.h"
+#include "fit/new_tables.h"
+#include "fit/timeline.h"
 
 typedef struct {
     ardent_context *context;
@@ -54,16 +54,18 @@ static status check_table(const ardent_table *given, size_t roots_columns, const
     return STATUS_OK;
 }
 
-static status borrow(const comm *ranks, const ardent_table *given, table_role role, dataset *tables,
-                     failure *error) {
+static status borrow(const comm *ranks, const ardent_table *given, table_role role,
+                     const char *view, dataset *tables, failure *error) {
     static double no_values[1];
-    const char *name = ROLES[role].option;
+    const char *name = *view ? view : ROLES[role].option;
     size_t roots_columns = given ? given->columns : 0;
     comm_broadcast(ranks, &roots_columns, sizeof roots_columns);
     TRY(comm_agree(ranks, check_table(given, roots_columns, name, error), error));
     if (!given)
         return STATUS_OK;
-    table *out = dataset_add(tables, role);
+    name = pool_copy_text(&tables->memory, name);
+    TRY(comm_check_pool(ranks, &tables->memory, error));
+    table *out = *view ? dataset_add_named(tables, view) : dataset_add(tables, role);
     *out = (table){.source = name,
                    .rows = comm_shard_of_counts(ranks, given->rows),
                    .columns = given->columns,
@@ -80,12 +82,22 @@ static status borrow_tables(request *call, const model_kind *kind, dataset_use u
         [TABLE_DATA] = call->data, [TABLE_INPUTS] = call->inputs};
     bool given[TABLE_ROLES];
     call->job.tables = &call->tables;
-    for (table_role role = 0; role < TABLE_ROLES; role++) {
+    for (table_role role = 0; role < TABLE_VIEW; role++) {
         if (call->context->tables[role].is_set)
             tables[role] = &call->context->tables[role].rows;
         given[role] = tables[role];
-        TRY(borrow(ranks, tables[role], role, &call->tables, error));
+        TRY(borrow(ranks, tables[role], role, "", &call->tables, error));
     }
+    given[TABLE_VIEW] = *call->values.view;
+    view_source one;
+    const ardent_table *view = call->context->views;
+    const bool views_agree = view_lists_agree(call->values.view, call->context->values.view);
+    TRY(comm_agree(ranks,
+                   views_agree ? STATUS_OK
+                               : REFUSE(error, "rank %d has other views than rank 0", ranks->rank),
+                   error));
+    for (const char *list = call->values.view; view_list_next(&list, &one);)
+        TRY(borrow(ranks, view++, TABLE_VIEW, one.name, &call->tables, error));
     TRY(dataset_check_roles(kind, use, given, error));
     const table *first = &call->tables.of[0].rows;
     status result = STATUS_OK;
@@ -95,7 +107,8 @@ static status borrow_tables(request *call, const model_kind *kind, dataset_use u
             result = REFUSE(error, "rank %d has %zu rows of %s but %zu of %s", ranks->rank,
                             first->rows.count, first->source, other->rows.count, other->source);
     }
-    return comm_agree(ranks, result, error);
+    TRY(comm_agree(ranks, result, error));
+    return timeline_complete(&call->job, &call->tables, error);
 }
 
 static status fit(request *call, ardent_result *out, failure *error) {
@@ -104,7 +117,7 @@ static status fit(request *call, ardent_result *out, failure *error) {
     TRY(model_find(call->values.model, &out->fitted, error));
     TRY(settings_check_parts(&call->values, error));
     TRY(borrow_tables(call, out->fitted, TO_FIT, error));
-    TRY(prepare_for_fit(out->fitted, &call->job, &call->tables, error));
+    TRY(dataset_prepare(out->fitted, NULL, &call->job, &call->tables, error));
     TRY(dataset_settle(out->fitted, &call->job, call->values.robust, &call->tables, error));
     TRY(dataset_screen(out->fitted, &call->job, &call->tables, error));
     const status outcome = fit_run(&call->job, &watcher, &result, error);
@@ -120,8 +133,9 @@ static status predict(request *call, ardent_result *out, failure *error) {
                    usable ? STATUS_OK : REFUSE(error, "ardent_predict needs the result of a fit"),
                    error));
     TRY(borrow_tables(call, from->fitted, TO_PREDICT, error));
-    TRY(prepare_as_fitted(&from->arrays, &call->job, &call->tables, error));
-    TRY(stored_match_tables(&call->job, from->fitted, &from->arrays, &call->tables, error));
+    TRY(dataset_prepare(from->fitted, &from->arrays, &call->job, &call->tables, error));
+    TRY(new_tables_match(&call->job, from->fitted, TO_PREDICT, &from->arrays, &call->tables,
+                         error));
     TRY(from->fitted->predict(&call->job, &from->arrays, &out->arrays, error));
     return accuracy_put(from->fitted, &call->job, &out->arrays, error);
 }

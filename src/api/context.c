@@ -6,6 +6,8 @@
 #include "base/numbers.h"
 #include "base/version.h"
 
+#define IN_MEMORY "(in memory)"
+
 const char *ardent_version(void) {
     return ARDENT_RELEASE;
 }
@@ -48,12 +50,14 @@ const char *ardent_message(const ardent_context *context) {
 
 static status set_option(settings *values, const char *name, const char *value, failure *error) {
     static const char *const of_sources[] = {"data",      "inputs", "covariates", "prior-mean",
-                                             "transpose", "drop",   "where"};
+                                             "transpose", "drop",   "where",      "sequence",
+                                             "view",      "axes"};
     const option *entry;
     if (!name || !value)
         return REFUSE(error, "ardent_set needs both an option and a value");
     for (size_t i = 0; i < COUNT_OF(of_sources); i++)
-        if (strcmp(name, of_sources[i]) == 0)
+        if (strcmp(name, of_sources[i]) == 0 ||
+            (strcmp(name, "time") == 0 && *value && strcmp(value, TIME_BY_ROWS) != 0))
             return REFUSE(
                 error,
                 "--%s is about files; ardent_fit and ardent_set_table take the rows themselves",
@@ -71,22 +75,52 @@ static status set_option(settings *values, const char *name, const char *value, 
 ardent_status ardent_set(ardent_context *context, const char *option, const char *value) {
     const locale_t callers = uselocale(context->plain);
     const status result = set_option(&context->values, option, value, &context->error);
+    if (result == STATUS_OK && strcmp(option, ROLES[TABLE_TIME].option) == 0)
+        context->tables[TABLE_TIME].is_set = false;
     uselocale(callers);
     return (ardent_status)result;
 }
 
 ardent_status ardent_set_table(ardent_context *context, const char *option,
                                const ardent_table *table) {
-    for (table_role role = 0; option && role < TABLE_ROLES; role++)
+    for (table_role role = 0; option && role < TABLE_VIEW; role++)
         if (strcmp(option, ROLES[role].option) == 0 &&
             option_find(option)->role == ROLE_ADDS_TABLE) {
             context->tables[role].is_set = table;
             context->tables[role].rows = table ? *table : (ardent_table){0};
             return (ardent_status)settings_set(&context->values, option_find(option),
-                                               table ? "(in memory)" : "", &context->error);
+                                               table ? IN_MEMORY : "", &context->error);
         }
     return (ardent_status)REFUSE(&context->error,
-                                 "ardent_set_table takes covariates or prior-mean");
+                                 "ardent_set_table takes covariates, prior-mean, time or sequence");
+}
+
+/* A view that is set again keeps its place. */
+static status set_view(ardent_context *context, const char *name, const ardent_table *table,
+                       failure *error) {
+    TRY(view_name_check(name ? name : "", name ? strlen(name) : 0, error));
+    char list[VALUE_BYTES] = "";
+    ardent_table tables[MOST_VIEWS];
+    size_t count = 0;
+    bool is_new = true;
+    view_source one;
+    const ardent_table *before = context->views;
+    for (const char *rest = context->values.view; view_list_next(&rest, &one); before++) {
+        const ardent_table *kept = strcmp(one.name, name) == 0 ? table : before;
+        is_new &= kept == before;
+        if (kept && view_list_add(list, one.name, IN_MEMORY))
+            tables[count++] = *kept;
+    }
+    if (is_new && table && view_list_add(list, name, IN_MEMORY))
+        tables[count++] = *table;
+    TRY(settings_set(&context->values, option_find("view"), list, error));
+    memcpy(context->views, tables, count * sizeof *tables);
+    return STATUS_OK;
+}
+
+ardent_status ardent_set_view(ardent_context *context, const char *name,
+                              const ardent_table *table) {
+    return (ardent_status)set_view(context, name, table, &context->error);
 }
 
 void ardent_on_progress(ardent_context *context, ardent_progress callback, void *user) {

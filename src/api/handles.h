@@ -12,7 +12,8 @@ struct ardent_context {
     struct {
         bool is_set;
         ardent_table rows;
-    } tables[TABLE_ROLES]; /* from ardent_set_table */
+    } tables[TABLE_ROLES];              /* from ardent_set_table */
+    ardent_table views[MOST_VIEWS - 1]; /* in the order of values.view */
     ardent_progress callback;
     void *user;
     locale_t plain; /* numbers are read and written with a point, whatever the caller's locale */

@@ -24,14 +24,9 @@ static status find_command(const char *word, const command **chosen, failure *er
 static status set_or_add(settings *values, const option *entry, const char *text, uint64_t *seen,
                          failure *error) {
     const uint64_t bit = 1ULL << (entry - OPTIONS);
-    const bool adds = entry->type == OPTION_LIST && *seen & bit;
+    const bool repeats = *seen & bit;
     *seen |= bit;
-    if (!adds)
-        return settings_set(values, entry, text, error);
-    char before[VALUE_BYTES], joined[2 * VALUE_BYTES];
-    settings_format(values, entry, before);
-    snprintf(joined, sizeof joined, "%s,%s", before, text);
-    return settings_set(values, entry, joined, error);
+    return (repeats ? settings_add : settings_set)(values, entry, text, error);
 }
 
 /* Applies the option at words[*at], as "--name value" or "--name=value", and moves past it. */

@@ -66,12 +66,11 @@ status command_sweep(invocation *call, failure *error) {
 }
 
 static bool lacks_a_source(const settings *values) {
-    for (table_role role = 0; role < TABLE_ROLES; role++) {
-        const char *source = settings_path(values, ROLES[role].option);
-        if ((*source || role == TABLE_DATA) && !source_exists(source))
+    view_source one;
+    for (size_t i = 0; dataset_source_at(values, i, &one); i++)
+        if (!source_exists(one.source))
             return true;
-    }
-    return false;
+    return !*values->data;
 }
 
 status command_resume(invocation *call, failure *error) {
@@ -80,6 +79,7 @@ status command_resume(invocation *call, failure *error) {
     comm_broadcast(call->ranks, &is_sweep, sizeof is_sweep);
     const status outcome = (is_sweep ? command_sweep : command_fit)(call, error);
     if (outcome == STATUS_BAD_INPUT && !error->hint[0] && lacks_a_source(&call->values))
-        failure_hint(error, "if the data have moved, point to them with --data and --inputs");
+        failure_hint(error,
+                     "if the data have moved, point to them with --data, --inputs and the like");
     return outcome;
 }

@@ -1,15 +1,18 @@
 /* The commands that make one HDF5 file: eval, predict and simulate. */
 #include "cli/commands.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/numbers.h"
 #include "cli/console.h"
 #include "fit/accuracy.h"
 #include "fit/choice.h"
+#include "fit/new_tables.h"
 #include "fit/prepare/prepare.h"
 #include "fit/stored.h"
 #include "io/store.h"
+#include "models/views.h"
 
 typedef struct {
     invocation *call;
@@ -22,13 +25,12 @@ typedef struct {
 
 static status check_target(const task *work, failure *error) {
     const settings *values = &work->call->values;
-    for (table_role role = 0; role <= TABLE_ROLES; role++) {
-        const char *source =
-            role < TABLE_ROLES ? settings_path(values, ROLES[role].option) : work->model_path.text;
-        if (source_is_file(source, values->out))
+    view_source one;
+    snprintf(one.source, sizeof one.source, "%s", work->model_path.text);
+    for (size_t i = 0; i == 0 || dataset_source_at(values, i - 1, &one); i++)
+        if (source_is_file(one.source, values->out))
             return REFUSE(error, "--out %s would replace %s, which this command reads", values->out,
-                          source);
-    }
+                          one.source);
     const char *name = basename(values->out);
     if (path_exists(values->out) && (!strcmp(name, MODEL_FILE) || !strcmp(name, CHECKPOINT_FILE) ||
                                      !strcmp(name, PREVIOUS_CHECKPOINT_FILE) ||
@@ -50,7 +52,7 @@ static status evaluate(task *work, failure *error) {
     TRY(read_tables(work, TO_FIT, error));
     TRY(stored_read_for_eval(&work->job, work->model_path.text, work->kind, &work->stored, error));
     TRY(settle_tables(work, stored_is_robust(&work->stored), error));
-    TRY(stored_match_tables(&work->job, work->kind, &work->stored, &work->tables, error));
+    TRY(new_tables_match(&work->job, work->kind, TO_FIT, &work->stored, &work->tables, error));
     TRY(work->kind->differentiate(&work->job, &work->stored, &work->out, error));
     log_note(work->job.log, "objective %.17g", bundle_number(&work->out, "objective"));
     return STATUS_OK;
@@ -65,6 +67,8 @@ static status decode(task *work, failure *error) {
     if (values->covariates[0] || values->prior_mean[0])
         return REFUSE(error, "--latents goes without --covariates, which it holds at their means, "
                              "and without --prior-mean");
+    if (values->time[0] || values->sequence[0] || values->view[0])
+        return REFUSE(error, "--latents goes without --time, --sequence and --view");
     if (values->drop[0] || values->where[0])
         return REFUSE(error, "--latents goes without --drop and --where");
     work->job.tables = &work->tables;
@@ -87,6 +91,11 @@ static void put_names(task *work) {
                      columns.width || !data ? columns : data->column_names);
     if (data)
         dataset_put_labels(data, &work->out);
+    bundle_put_names(&work->out, VIEW_NAMES, bundle_names(&work->stored, VIEW_NAMES));
+    for (size_t v = 1; v < bundle_view_count(&work->stored); v++) {
+        const phrase path = view_path(bundle_view_name(&work->stored, v), "names/columns");
+        bundle_put_names(&work->out, path.text, bundle_names(&work->stored, path.text));
+    }
 }
 
 static status predict(task *work, failure *error) {
@@ -99,7 +108,7 @@ static status predict(task *work, failure *error) {
     } else {
         TRY(read_tables(work, TO_PREDICT, error));
         TRY(settle_tables(work, true, error)); /* as the predictions are dense */
-        TRY(stored_match_tables(job, work->kind, &work->stored, &work->tables, error));
+        TRY(new_tables_match(job, work->kind, TO_PREDICT, &work->stored, &work->tables, error));
         TRY(work->kind->predict(job, &work->stored, &work->out, error));
         TRY(accuracy_put(work->kind, job, &work->out, error));
     }

@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-enum { PIECE_BYTES = 1 << 26, ROW_TAG = 1 };
+enum { PIECE_BYTES = 1 << 26, ROW_TAG = 1, NEIGHBOUR_TAG = 2, END_TAG = 3 };
 
 static _Thread_local double seconds_in_collectives;
 
@@ -113,6 +113,40 @@ int comm_sender(const comm *ranks, bool wait) {
         for (int tries = 0; tries == 0 || (tries == 1 && !found); tries++)
             MPI_Iprobe(MPI_ANY_SOURCE, ROW_TAG, native(ranks), &found, &about);
     return found ? about.MPI_SOURCE : -1;
+}
+
+static int rank_or_none(int rank) {
+    return rank < 0 ? MPI_PROC_NULL : rank;
+}
+
+/* A scan gives the one before, and each rank then tells that one of itself. */
+neighbours comm_neighbours(const comm *ranks, bool has_rows) {
+    neighbours beside = {-1, -1};
+    if (ranks->size == 1)
+        return beside;
+    int mine = has_rows ? ranks->rank : -1, before = -1, last;
+    MPI_Exscan(&mine, &before, 1, MPI_INT, MPI_MAX, native(ranks));
+    MPI_Allreduce(&mine, &last, 1, MPI_INT, MPI_MAX, native(ranks));
+    if (!has_rows)
+        return beside;
+    beside.before = comm_is_root(ranks) ? -1 : before;
+    MPI_Sendrecv(&mine, 1, MPI_INT, rank_or_none(beside.before), NEIGHBOUR_TAG, &beside.after, 1,
+                 MPI_INT, mine == last ? MPI_PROC_NULL : MPI_ANY_SOURCE, NEIGHBOUR_TAG,
+                 native(ranks), MPI_STATUS_IGNORE);
+    return beside;
+}
+
+void comm_trade_ends(const comm *ranks, neighbours beside, size_t bytes, const void *first,
+                     const void *last, void *before, void *after) {
+    if (beside.before < 0 && beside.after < 0)
+        return;
+    const double began = machine_seconds();
+    const int lower = rank_or_none(beside.before), upper = rank_or_none(beside.after);
+    MPI_Sendrecv(last, (int)bytes, MPI_BYTE, upper, END_TAG, before, (int)bytes, MPI_BYTE, lower,
+                 END_TAG, native(ranks), MPI_STATUS_IGNORE);
+    MPI_Sendrecv(first, (int)bytes, MPI_BYTE, lower, END_TAG, after, (int)bytes, MPI_BYTE, upper,
+                 END_TAG, native(ranks), MPI_STATUS_IGNORE);
+    seconds_in_collectives += machine_seconds() - began;
 }
 
 shard comm_shard_of_counts(const comm *ranks, size_t count) {

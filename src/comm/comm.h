@@ -48,6 +48,18 @@ void comm_receive(const comm *ranks, int source, void *data, size_t bytes);
 /* Local: a rank whose comm_send awaits our comm_receive. With none, waits or else gives -1. */
 int comm_sender(const comm *ranks, bool wait);
 
+/* The nearest ranks on either side that have rows, or -1. A rank with no rows has neither. */
+typedef struct {
+    int before, after;
+} neighbours;
+
+neighbours comm_neighbours(const comm *ranks, bool has_rows);
+
+/* Sends this rank's `first` and `last` row to those, and receives the rows that lie `before` and
+ * `after` its own. Where there is no neighbour, that row stays as it is. */
+void comm_trade_ends(const comm *ranks, neighbours beside, size_t bytes, const void *first,
+                     const void *last, void *before, void *after);
+
 /* The shard of a rank that holds `count` rows, the rows lying in rank order. */
 shard comm_shard_of_counts(const comm *ranks, size_t count);
 

@@ -1,10 +1,12 @@
 #include "config/command_line.h"
+#include "config/views.h"
 
 #include <stdio.h>
 #include <string.h>
 
 static bool belongs(const settings *values, const option *entry) {
-    const bool is_of_sources = entry->type == OPTION_PATH || entry == option_find("transpose");
+    const bool is_of_sources = entry->type == OPTION_PATH || entry == option_find("transpose") ||
+                               entry == option_find("axes");
     return entry->commands & COMMAND_FIT && option_serves_model(entry, values->model) &&
            (entry->role == ROLE_DEFINES || entry->role == ROLE_ADDS_PART ||
             entry->role == ROLE_ADDS_TABLE || entry->role == ROLE_PREPARES ||
@@ -32,6 +34,15 @@ static bool append(command_line *line, const option *entry, const char *value) {
                             value ? text_quote(value).text : "") < left;
 }
 
+static bool append_views(command_line *line, const option *entry, const char *list) {
+    bool fits = true;
+    for (view_source one; fits && view_list_next(&list, &one);) {
+        char text[VALUE_BYTES] = "";
+        fits = view_list_add(text, one.name, one.source) && append(line, entry, text);
+    }
+    return fits;
+}
+
 command_line command_line_of(const char *name, const settings *values, const char *suffix) {
     command_line line;
     char text[VALUE_BYTES];
@@ -43,7 +54,9 @@ command_line command_line_of(const char *name, const settings *values, const cha
             shorten_run((const void *)((const char *)values + entry->offset), text);
         if (belongs(values, entry) &&
             (strcmp(text, entry->fallback) != 0 || entry->type == OPTION_SIZES))
-            fits = append(&line, entry, entry->type == OPTION_FLAG ? NULL : text);
+            fits = entry->type == OPTION_VIEWS
+                       ? append_views(&line, entry, text)
+                       : append(&line, entry, entry->type == OPTION_FLAG ? NULL : text);
     }
     size_t length = strlen(values->out);
     while (length > 0 && values->out[length - 1] == '/')

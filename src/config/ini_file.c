@@ -80,17 +80,22 @@ static status apply(config_reader *reader, const char *name) {
     const option *entry;
     TRY(option_lookup(name + strspn(name, "-"), reader->command, &entry, reader->error));
     const uint64_t bit = 1ULL << (entry - OPTIONS);
-    if (reader->seen & bit)
+    const bool repeats = reader->seen & bit;
+    if (repeats && entry->type != OPTION_VIEWS && strncmp(entry->name, "view-", 5) != 0)
         return REFUSE(reader->error, "%s is set twice", name);
     reader->seen |= bit;
     int length;
-    const char *value = find_value(reader->text, &length);
-    const char *slash = strrchr(reader->path, '/');
-    const bool relative = entry->type == OPTION_PATH && length > 0 && *value != '/' && slash;
-    char text[2 * VALUE_BYTES];
-    snprintf(text, sizeof text, "%.*s%.*s", relative ? (int)(slash + 1 - reader->path) : 0,
-             reader->path, length, value);
-    return settings_set(reader->values, entry, text, reader->error);
+    const char *value = find_value(reader->text, &length), *slash = strrchr(reader->path, '/');
+    char text[2 * VALUE_BYTES], folder[VALUE_BYTES];
+    snprintf(text, sizeof text, "%.*s", length, value);
+    snprintf(folder, sizeof folder, "%.*s", slash ? (int)(slash + 1 - reader->path) : 0,
+             reader->path);
+    settings checked = *reader->values;
+    TRY(settings_set(&checked, entry, text, reader->error));
+    if (!option_rebase(entry, folder, text))
+        return REFUSE(reader->error, "%s is too long, once the file's folder is put before it",
+                      name);
+    return (repeats ? settings_add : settings_set)(reader->values, entry, text, reader->error);
 }
 
 static int on_key(void *context, const char *section, const char *name, const char *cut_value) {

@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "base/numbers.h"
+#include "config/views.h"
 
 /* A finite number of at least 0 at *text, which moves past it and any blanks. */
 static bool scan_number(const char **text, double *value) {
@@ -138,6 +139,7 @@ static bool parse(const char *text, const option *entry, void *field) {
     case OPTION_TEXT:
         return copy_whole(field, NAME_BYTES, text);
     case OPTION_LIST:
+    case OPTION_VIEWS:
         return copy_whole(field, VALUE_BYTES, text);
     case OPTION_PATH: /* leaves room for the names of the files inside a folder */
         return copy_whole(field, PATH_MAX - 256, text);
@@ -166,6 +168,7 @@ static status refuse_value(const option *entry, const char *text, failure *error
         [OPTION_TEXT] = "a name of at most 1023 bytes",
         [OPTION_LIST] = "a list of at most 4095 bytes",
         [OPTION_PATH] = "a path of at most 3839 bytes",
+        [OPTION_VIEWS] = "names and sources of at most 4095 bytes in all",
         [OPTION_FLAG] = "on or off",
         [OPTION_SWITCH] = "on or off",
         [OPTION_NUMBER] = "a number of at least 0",
@@ -192,9 +195,41 @@ status settings_set(settings *values, const option *entry, const char *text, fai
     settings changed = *values;
     if (!parse(text, entry, (char *)&changed + entry->offset))
         return refuse_value(entry, text, error);
+    if (entry->type == OPTION_VIEWS)
+        TRY(view_list_check(text, error));
     changed.given |= bit_of(entry);
     *values = changed;
     return STATUS_OK;
+}
+
+status settings_add(settings *values, const option *entry, const char *text, failure *error) {
+    if (entry->type != OPTION_LIST && entry->type != OPTION_VIEWS)
+        return settings_set(values, entry, text, error);
+    char before[VALUE_BYTES], joined[2 * VALUE_BYTES];
+    settings_format(values, entry, before);
+    snprintf(joined, sizeof joined, "%s%c%s", before, entry->type == OPTION_LIST ? ',' : '\n',
+             text);
+    return settings_set(values, entry, joined, error);
+}
+
+static bool rebase(const char *folder, char path[VALUE_BYTES]) {
+    char whole[2 * VALUE_BYTES];
+    snprintf(whole, sizeof whole, "%s%s", *path && *path != '/' ? folder : "", path);
+    return copy_whole(path, VALUE_BYTES, whole);
+}
+
+bool option_rebase(const option *entry, const char *folder, char text[VALUE_BYTES]) {
+    if (entry->type == OPTION_PATH)
+        return (entry == option_find("time") && strcmp(text, TIME_BY_ROWS) == 0) ||
+               rebase(folder, text);
+    if (entry->type != OPTION_VIEWS)
+        return true;
+    char rebased[VALUE_BYTES] = "";
+    view_source one;
+    for (const char *list = text; view_list_next(&list, &one);)
+        if (!rebase(folder, one.source) || !view_list_add(rebased, one.name, one.source))
+            return false;
+    return copy_whole(text, VALUE_BYTES, rebased);
 }
 
 bool settings_given(const settings *values, const option *entry) {
@@ -220,6 +255,7 @@ void settings_format(const settings *values, const option *entry, char text[VALU
     case OPTION_TEXT:
     case OPTION_LIST:
     case OPTION_PATH:
+    case OPTION_VIEWS:
         snprintf(text, VALUE_BYTES, "%s", (const char *)field);
         break;
     case OPTION_FLAG:
@@ -299,7 +335,7 @@ status settings_check_parts(const settings *values, failure *error) {
             !option_serves_model(entry, values->model))
             return REFUSE(error, "the %s model cannot take --%s, which is for %s", values->model,
                           entry->name, entry->models);
-    return STATUS_OK;
+    return settings_check_views(values, error);
 }
 
 status settings_require_single_sizes(const settings *values, failure *error) {

@@ -34,7 +34,8 @@ typedef struct {
     char data[PATH_MAX], inputs[PATH_MAX], latents[PATH_MAX], out[PATH_MAX];
     char covariates[PATH_MAX], prior_mean[PATH_MAX], prior_sd[NAME_BYTES], figures[PATH_MAX];
     char preprocess[WORD_BYTES], drop[VALUE_BYTES], where[VALUE_BYTES];
-    char codes[NAME_BYTES], axes[NAME_BYTES];
+    char codes[NAME_BYTES], axes[NAME_BYTES], time[PATH_MAX], sequence[PATH_MAX];
+    char view[VALUE_BYTES], view_preprocess[VALUE_BYTES], view_top_columns[VALUE_BYTES];
     size_choice latent_dims, inducing, hidden, factors, noise_model;
     bool ard, standardize, robust, offsets, depth_covariate, transpose, resume, quiet;
     size_t top_columns, seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
@@ -65,6 +66,7 @@ typedef enum {
     OPTION_TEXT,
     OPTION_LIST, /* text between commas; a second use of the flag adds to it */
     OPTION_PATH,
+    OPTION_VIEWS,  /* NAME=SOURCE, one a line; a second use adds to it (views.h) */
     OPTION_FLAG,   /* takes no value on the command line */
     OPTION_SWITCH, /* on or off */
     OPTION_COUNT,
@@ -120,7 +122,17 @@ bool settings_given(const settings *values, const option *entry);
 /* As settings_set reads it back. */
 void settings_format(const settings *values, const option *entry, char text[VALUE_BYTES]);
 
-/* The value of an OPTION_PATH option. */
+/* For a second use of a list's option: adds to it. Sets any other. */
+status settings_add(settings *values, const option *entry, const char *text, failure *error);
+
+/* What --time takes in place of a source. */
+#define TIME_BY_ROWS "rows"
+
+/* Puts `folder`, which is empty or ends in a slash, before each relative path in an option's value.
+ * False if that is too long. */
+bool option_rebase(const option *entry, const char *folder, char text[VALUE_BYTES]);
+
+/* The value of an OPTION_PATH or OPTION_VIEWS option. */
 const char *settings_path(const settings *values, const char *name);
 
 /* The list under the name of an option that takes one. */

@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "fit/prepare/exact.h"
+#include "models/views.h"
 
 #define NORMAL_975 1.959963984540054
 
@@ -36,14 +37,14 @@ static status sum_cells(const problem *job, const bundle *predicted, double sums
     return STATUS_OK;
 }
 
-static void put_figures(const double sums[SUMS], bool is_reconstruction, bundle *out) {
+static void put_figures(const double sums[SUMS], bundle *out) {
     const double rmse = sqrt(sums[ERROR] / sums[CELLS]), coverage = sums[COVERED] / sums[CELLS];
     const double r2 = sums[SPREAD] > 0 ? 1 - sums[ERROR] / sums[SPREAD] : NAN;
     bundle_put_number(out, "accuracy/rmse", rmse);
     bundle_put_number(out, "accuracy/r2", r2);
     bundle_put_number(out, "accuracy/coverage", coverage);
     bundle_put_integer(out, "accuracy/cells", (int64_t)sums[CELLS]);
-    bundle_put_integer(out, "accuracy/is_reconstruction", is_reconstruction);
+
     phrase explained = {"undefined (the data do not vary)"};
     if (!isnan(r2))
         snprintf(explained.text, sizeof explained.text, "%.4g", r2);
@@ -52,23 +53,40 @@ static void put_figures(const double sums[SUMS], bool is_reconstruction, bundle 
                     "%.1f%%.",
                     sums[CELLS], text_plural((size_t)sums[CELLS]), rmse, explained.text,
                     100 * coverage);
+}
+
+static status put_for_view(const model_kind *kind, const problem *job, const job_table *one,
+                           bool *any, bundle *predicted, failure *error) {
+    view_job room;
+    bundle own = {0};
+    double sums[SUMS] = {0};
+    pool scratch = {0};
+    view_borrow(kind->about, predicted, one->view, &own);
+    status result = comm_check_pool(job->ranks, &own.memory, error);
+    if (result == STATUS_OK)
+        result = sum_cells(view_job_open(job, one, &room), &own, sums, &scratch, error);
+    pool_free(&scratch);
+    if (result == STATUS_OK && sums[CELLS] > 0)
+        put_figures(sums, &own);
+    *any |= sums[CELLS] > 0;
+    view_file(kind->about, &own, one->view,
+              problem_view_count(job) > 1 ? view_title(one->view) : NULL, predicted);
+    return result;
+}
+
+status accuracy_put(const model_kind *kind, const problem *job, bundle *predicted, failure *error) {
+    bool any = false;
+    for (size_t v = 0; v < problem_view_count(job); v++)
+        TRY(put_for_view(kind, job, problem_view(job, v), &any, predicted, error));
+    if (!any)
+        return STATUS_OK;
+    const bool is_reconstruction = description_table(kind->about, TABLE_DATA)->is_needed_to_predict;
+    bundle_put_integer(predicted, "accuracy/is_reconstruction", is_reconstruction);
     bundle_add_line(
-        out, "summary/findings", "%s",
+        predicted, "summary/findings", "%s",
         is_reconstruction
             ? "This is reconstruction, not held-out prediction: these same cells placed "
               "each row, so the figures flatter the model."
             : "These are held-out figures only if the fit did not see these rows.");
-}
-
-status accuracy_put(const model_kind *kind, const problem *job, bundle *predicted, failure *error) {
-    if (!problem_data(job))
-        return STATUS_OK;
-    double sums[SUMS] = {0};
-    pool scratch = {0};
-    const status result = sum_cells(job, predicted, sums, &scratch, error);
-    pool_free(&scratch);
-    if (result == STATUS_OK && sums[CELLS] > 0)
-        put_figures(sums, description_table(kind->about, TABLE_DATA)->is_needed_to_predict,
-                    predicted);
-    return result;
+    return STATUS_OK;
 }

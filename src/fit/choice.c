@@ -3,58 +3,71 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "fit/pairing.h"
+#include "fit/timeline.h"
 #include "io/choose/choose.h"
 #include "io/choose/rows.h"
+#include "models/views.h"
 
 _Static_assert((int)MOST_TABLES <= (int)MOST_CHOICES, "each table of a job is one choice");
 
 #define TAKEN_COVARIATES "preparation/covariates"
 
-static phrase left_out_name(table_role role) {
+static phrase left_out_name(const job_table *one) {
+    const role_description *role = &ROLES[one->role];
     phrase name;
     snprintf(name.text, sizeof name.text, "preparation/left_out_of_%s",
-             basename(ROLES[role].column_names));
-    return name;
+             role->column_names ? basename(role->column_names) : role->option);
+    return view_path(one->view, name.text);
 }
 
-static table_choice choice_of(const settings *values, const bundle *fitted, job_table *one) {
+static table_choice choice_of(const model_kind *kind, const settings *values, const bundle *fitted,
+                              job_table *one) {
     const role_description *role = &ROLES[one->role];
     const bool are_covariates = one->role == TABLE_COVARIATES;
-    table_choice choice = {.option = role->option,
-                           .source = settings_path(values, role->option),
-                           .describes_rows = role_describes_rows(one->role),
-                           .takes_text = are_covariates,
-                           .gathers_labels = one->role == TABLE_DATA,
-                           .codes = are_covariates ? values->codes : NULL,
-                           .rows = &one->rows};
+    table_choice choice = {
+        .option = *one->view ? ROLES[TABLE_VIEW].option : role->option,
+        .source = *one->view ? one->rows.source : settings_path(values, role->option),
+        .describes_rows = role_describes_rows(one->role),
+        .takes_text = are_covariates || one->role == TABLE_SEQUENCE,
+        .has_own_rows = one->role == TABLE_VIEW,
+        .takes_trials = role_is_view(one->role) && description_table(kind->about, TABLE_TIME),
+        .gathers_labels = one->role == TABLE_DATA,
+        .codes = are_covariates ? values->codes : NULL,
+        .rows = &one->rows};
     if (fitted && are_covariates)
         choice.levels_of_fit = bundle_names(fitted, role->column_names);
     if (fitted && role->column_names) {
-        choice.left_out_by_fit = bundle_names(fitted, left_out_name(one->role).text);
-        const text_list before_narrowing = bundle_names(fitted, "preparation/columns");
+        choice.left_out_by_fit = bundle_names(fitted, left_out_name(one).text);
+        const text_list before_narrowing =
+            bundle_names(fitted, view_path(one->view, "preparation/columns").text);
         choice.taken_by_fit =
-            one->role == TABLE_DATA && before_narrowing.width
+            role_is_view(one->role) && before_narrowing.width
                 ? before_narrowing
-                : bundle_names(fitted, are_covariates ? TAKEN_COVARIATES : role->column_names);
+                : bundle_names(fitted, are_covariates
+                                           ? TAKEN_COVARIATES
+                                           : view_path(one->view, role->column_names).text);
     }
     return choice;
+}
+
+status choice_check_rows(const model_kind *kind, const problem *job, failure *error) {
+    problem quiet = *job;
+    quiet.log = NULL;
+    return model_check_rows(kind, &quiet, error);
 }
 
 /* Rows in another order can only be told while all are there. Nameless ones get their numbers, so
  * that results can be traced to the source. */
 static status keep_rows(const model_kind *kind, const problem *job, const bool *wanted,
                         dataset *tables, failure *error) {
-    problem quiet = *job;
-    quiet.log = NULL;
-    TRY(model_check_rows(kind, &quiet, error));
+    TRY(choice_check_rows(kind, job, error));
     bool has_names = false;
     for (size_t i = 0; i < tables->count; i++)
         has_names |= tables->of[i].rows.row_names.width > 0;
     if (!has_names)
         TRY(table_number_rows(job->ranks, &tables->of[0].rows, error));
-    for (size_t i = 0; i < tables->count; i++)
-        TRY(table_keep_rows(job->ranks, &tables->of[i].rows, wanted, error));
-    return STATUS_OK;
+    return pairing_keep_rows(job, wanted, tables, error);
 }
 
 status choice_read(const model_kind *kind, const bundle *fitted, const problem *job,
@@ -64,16 +77,16 @@ status choice_read(const model_kind *kind, const bundle *fitted, const problem *
                           values->drop, values->where, values->axes};
     table_choice choices[MOST_TABLES];
     for (size_t i = 0; i < tables->count; i++)
-        choices[i] = choice_of(values, fitted, &tables->of[i]);
-    choices[0].takes_trials =
-        tables->of[0].role == TABLE_DATA && option_serves_model(option_find("axes"), kind->name);
+        choices[i] = choice_of(kind, values, fitted, &tables->of[i]);
     const bool *wanted;
     TRY(tables_choose(&how, choices, tables->count, &tables->memory, &wanted, error));
     for (size_t i = 0; !fitted && i < tables->count; i++) {
-        bundle_put_names(&tables->preparation, TAKEN_COVARIATES, choices[i].taken);
-        bundle_put_names(&tables->preparation, left_out_name(tables->of[i].role).text,
+        if (tables->of[i].role == TABLE_COVARIATES)
+            bundle_put_names(&tables->preparation, TAKEN_COVARIATES, choices[i].taken);
+        bundle_put_names(&tables->preparation, left_out_name(&tables->of[i]).text,
                          choices[i].left_out);
     }
     TRY(comm_check_pool(job->ranks, &tables->preparation.memory, error));
+    TRY(timeline_complete(job, tables, error));
     return wanted ? keep_rows(kind, job, wanted, tables, error) : STATUS_OK;
 }

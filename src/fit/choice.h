@@ -8,3 +8,6 @@
  * left out again. Collective. */
 status choice_read(const model_kind *kind, const bundle *fitted, const problem *job,
                    dataset *tables, failure *error);
+
+/* As model_check_rows, but it warns of nothing. */
+status choice_check_rows(const model_kind *kind, const problem *job, failure *error);

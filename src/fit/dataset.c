@@ -1,10 +1,14 @@
 #include "fit/dataset.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "fit/choice.h"
+#include "fit/pairing.h"
 #include "fit/prepare/prepare.h"
+#include "fit/timeline.h"
 #include "io/sparse.h"
+#include "models/views.h"
 
 status dataset_check_roles(const model_kind *kind, dataset_use use, const bool given[TABLE_ROLES],
                            failure *error) {
@@ -12,7 +16,8 @@ status dataset_check_roles(const model_kind *kind, dataset_use use, const bool g
         const table_use *taken = description_table(kind->about, role);
         if (given[role] && !taken)
             return REFUSE(error, "the %s model takes no --%s", kind->name, ROLES[role].option);
-        if (!given[role] && taken && !taken->is_optional &&
+        const bool has_stand_in = role == TABLE_DATA && use == TO_PREDICT && given[TABLE_VIEW];
+        if (!given[role] && !has_stand_in && taken && !taken->is_optional &&
             (use == TO_FIT || taken->is_needed_to_predict))
             return role == TABLE_DATA
                        ? REFUSE(error,
@@ -23,19 +28,51 @@ status dataset_check_roles(const model_kind *kind, dataset_use use, const bool g
     return STATUS_OK;
 }
 
+table *dataset_add_named(dataset *tables, const char *view) {
+    return dataset_add_view(tables, dataset_find(tables, TABLE_DATA) ? TABLE_VIEW : TABLE_DATA,
+                            view);
+}
+
+status dataset_prepare(const model_kind *kind, const bundle *fitted, const problem *job,
+                       dataset *tables, failure *error) {
+    TRY(prepare_views(kind, fitted, job, tables, error));
+    TRY(pairing_match_views(job, tables, error));
+    if (problem_table(job, TABLE_TIME))
+        TRY(choice_check_rows(kind, job, error));
+    return timeline_settle(job, tables, error);
+}
+
 static status read_tables(const model_kind *kind, dataset_use use, const bundle *fitted,
                           problem *job, dataset *tables, failure *error) {
+    const settings *values = job->settings;
     bool given[TABLE_ROLES];
     for (table_role role = 0; role < TABLE_ROLES; role++)
-        given[role] = *settings_path(job->settings, ROLES[role].option);
+        given[role] = *settings_path(values, ROLES[role].option);
     job->tables = tables;
     TRY(dataset_check_roles(kind, use, given, error));
-    for (table_role role = 0; role < TABLE_ROLES; role++)
+    given[TABLE_TIME] &= strcmp(values->time, TIME_BY_ROWS) != 0;
+    for (table_role role = 0; role < TABLE_VIEW; role++)
         if (given[role])
             dataset_add(tables, role);
+    view_source one;
+    for (const char *list = values->view; view_list_next(&list, &one);)
+        dataset_add_named(tables, one.name)->source = pool_copy_text(&tables->memory, one.source);
+    TRY(comm_check_pool(job->ranks, &tables->memory, error));
     TRY(choice_read(kind, fitted, job, tables, error));
-    return fitted ? prepare_as_fitted(fitted, job, tables, error)
-                  : prepare_for_fit(kind, job, tables, error);
+    return dataset_prepare(kind, fitted, job, tables, error);
+}
+
+bool dataset_source_at(const settings *values, size_t index, view_source *out) {
+    for (table_role role = 0; role < TABLE_VIEW; role++) {
+        const char *source = settings_path(values, ROLES[role].option);
+        snprintf(out->source, sizeof out->source, "%s", source);
+        if (*source && (role != TABLE_TIME || strcmp(source, TIME_BY_ROWS) != 0) && index-- == 0)
+            return true;
+    }
+    for (const char *list = values->view; view_list_next(&list, out);)
+        if (index-- == 0)
+            return true;
+    return false;
 }
 
 status dataset_settle(const model_kind *kind, const problem *job, bool needs_all_cells,
@@ -97,13 +134,14 @@ status dataset_screen(const model_kind *kind, const problem *job, dataset *table
     wild_cells *found = pool_take(&tables->memory, tables->count, sizeof *found);
     TRY(comm_check_pool(job->ranks, &tables->memory, error));
     for (job_table *one = tables->of; one < tables->of + tables->count; one++, found++) {
-        const wild_weighing weighing = standardizes && one->role == TABLE_DATA
+        const wild_weighing weighing = standardizes && role_is_view(one->role)
                                            ? WEIGH_STANDARDIZED
                                            : description_table(kind->about, one->role)->weighing;
         TRY(wild_find(job->ranks, &one->rows, weighing, &tables->memory, found, error));
         one->wild = found;
-        if (job->settings->robust && one->role == TABLE_DATA)
-            found->warning[0] = '\0'; /* the fit will list them, and they cannot rule it */
+        if (one->role == TABLE_TIME || one->role == TABLE_SEQUENCE ||
+            (job->settings->robust && role_is_view(one->role)))
+            found->warning[0] = '\0'; /* they cannot rule the fit */
         if (*found->warning)
             log_warning(job->log, "%s", found->warning);
     }

@@ -18,6 +18,18 @@ status dataset_read(const model_kind *kind, problem *job, dataset *tables, failu
 status dataset_read_for_model(const model_kind *kind, dataset_use use, const bundle *fitted,
                               problem *job, dataset *tables, failure *error);
 
+/* Adds a further view's table. Where --data is not given, the first one stands in for it until
+ * new_tables_match. Local. */
+table *dataset_add_named(dataset *tables, const char *view);
+
+/* For tables that are filled in: prepares each view, as `fitted` did unless that is null, gives
+ * them the same rows, and checks the times. Collective. */
+status dataset_prepare(const model_kind *kind, const bundle *fitted, const problem *job,
+                       dataset *tables, failure *error);
+
+/* Goes through the sources that the settings name. False past the last. Local. */
+bool dataset_source_at(const settings *values, size_t index, view_source *out);
+
 /* Gives each table the form, dense or sparse, that suits its cells and the model. Collective. */
 status dataset_settle(const model_kind *kind, const problem *job, bool needs_all_cells,
                       dataset *tables, failure *error);

@@ -4,6 +4,7 @@
 
 #include "base/machine.h"
 #include "fit/dataset.h"
+#include "models/views.h"
 
 const char *stop_reason_name(stop_reason reason) {
     static const char *const names[] = {"running",  "converged",   "stalled",   "max-evals",
@@ -13,9 +14,12 @@ const char *stop_reason_name(stop_reason reason) {
 
 static void put_names(const problem *job, bundle *out) {
     const table *data = problem_data(job);
-    for (const job_table *one = job->tables->of; one < job->tables->of + job->tables->count; one++)
-        if (!bundle_find(out, ROLES[one->role].column_names))
-            bundle_put_names(out, ROLES[one->role].column_names, one->rows.column_names);
+    for (const job_table *one = job->tables->of; one < job->tables->of + job->tables->count;
+         one++) {
+        const char *name = ROLES[one->role].column_names;
+        if (name && !bundle_find(out, view_path(one->view, name).text))
+            bundle_put_names(out, view_path(one->view, name).text, one->rows.column_names);
+    }
     bundle_put_row_names(out, "names/rows", data->row_names, data->rows, 0);
     dataset_put_labels(data, out);
 }

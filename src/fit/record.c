@@ -42,8 +42,11 @@ static phrase recorded_name(const option *entry) {
 }
 
 void record_put(const problem *job, command_id command, const fingerprint *print, bundle *out) {
+    file_path here = path_absolute(".");
+    here.text[strlen(here.text) - 1] = '\0';
     bundle_put_text(out, "@model", job->settings->model);
-    if (settings_add_parts(job->settings) || settings_prepare_data(job->settings))
+    if (settings_add_parts(job->settings) || settings_prepare_data(job->settings) ||
+        problem_table(job, TABLE_TIME))
         bundle_put_integer(out, "@format_version", FORMAT_WITH_PARTS);
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++) {
         if (entry->role == ROLE_TRANSIENT || !(entry->commands & command) ||
@@ -51,8 +54,10 @@ void record_put(const problem *job, command_id command, const fingerprint *print
             continue;
         char text[VALUE_BYTES];
         settings_format(job->settings, entry, text);
+        char absolute[VALUE_BYTES];
+        memcpy(absolute, text, sizeof absolute);
         bundle_put_text(out, recorded_name(entry).text,
-                        entry->type == OPTION_PATH ? path_absolute(text).text : text);
+                        option_rebase(entry, here.text, absolute) ? absolute : text);
     }
     bundle_put_text(out, "run/version", ARDENT_RELEASE);
     bundle_put_integer(out, "run/ranks", job->ranks->size);
@@ -98,6 +103,11 @@ status record_compare(const problem *job, const fingerprint *print, const settin
             !*settings_path(recorded, entry->name) != !*settings_path(job->settings, entry->name))
             return REFUSE(error, "%s was started with%s --%s, and must go on so", folder,
                           *settings_path(recorded, entry->name) ? "" : "out", entry->name);
+        if (entry->type == OPTION_VIEWS && !view_lists_agree(recorded->view, job->settings->view))
+            return REFUSE(error,
+                          "%s was started with other views, or in another order: give every --view "
+                          "as it was named",
+                          folder);
         const bool binds = entry->role == ROLE_PREPARES ||
                            entry->role == ROLE_ADDS_PART || /* unrecorded, it was off */
                            (entry->role == ROLE_DEFINES && settings_given(recorded, entry));

@@ -5,8 +5,8 @@
 
 #include "base/numbers.h"
 #include "fit/fit.h"
-#include "io/columns.h"
 #include "io/store.h"
+#include "models/views.h"
 
 status stored_locate(const char *source, file_path *path, failure *error) {
     *path = path_copy(source);
@@ -105,27 +105,63 @@ static status read_names(const store_file *file, const char *name, size_t count,
     return STATUS_OK;
 }
 
-/* For eval `data` gives the rows; for predict it is null. */
+status stored_read_views(const store_file *file, bundle *arrays, failure *error) {
+    TRY(store_lists(file, VIEW_NAMES) ? store_read(file, VIEW_NAMES, NULL, arrays, error)
+                                      : store_read_members(file, "params/views", FIRST_VIEW_TITLE,
+                                                           VIEW_NAMES, arrays, error));
+    if (bundle_view_count(arrays) > MOST_VIEWS)
+        return REFUSE(error, "%s has %zu views; the limit is %d", file->path,
+                      bundle_view_count(arrays), MOST_VIEWS);
+    const text_list names = bundle_names(arrays, VIEW_NAMES);
+    for (size_t v = 1; v < names.count; v++) {
+        const char *name = text_at(&names, v);
+        if (text_find(&names, name) < v)
+            return REFUSE(error, "%s lists the view '%.100s' twice", file->path, name);
+        if (view_name_check(name, strlen(name), error) != STATUS_OK)
+            return REFUSE(error, "%s: %s", file->path, error->message);
+    }
+    return STATUS_OK;
+}
+
+/* A further view's own arrays, or else all the others. For eval `data` gives the rows; for predict
+ * it is null. */
+static status read_view(const store_file *file, const model_kind *kind, const table *data,
+                        const char *view, axis_lengths *axes, bundle *arrays, failure *error) {
+    const model_array *listed;
+    for (size_t i = 0; (listed = description_array_at(kind->about, i)); i++) {
+        const phrase path = view_path(view, listed->name);
+        if (!(listed->readers & (data ? FOR_EVAL : FOR_PREDICT)) ||
+            (*view && listed->readers & OF_ALL_VIEWS) ||
+            (listed->readers & OF_A_PART && !store_lists(file, path.text)))
+            continue;
+        model_array wanted = *listed;
+        wanted.name = pool_copy_text(&arrays->memory, path.text);
+        TRY(pool_check(&arrays->memory, error));
+        TRY(check_shape(file, &wanted, axes, error));
+        const row_range mine =
+            data ? (row_range){data->rows.first, 1, data->rows.count} : (row_range){0};
+        TRY(store_read(file, wanted.name, wanted.axes[0] == 'N' ? &mine : NULL, arrays, error));
+        TRY(check_values(file->path, &wanted, bundle_find(arrays, wanted.name), error));
+    }
+    for (const table_use *use = kind->about->tables; use->axis; use++)
+        if (!use->part && (!*view || use->role == TABLE_DATA))
+            TRY(read_names(file, view_path(view, ROLES[use->role].column_names).text,
+                           axes->length[use->axis - 'A'], arrays, error));
+    return STATUS_OK;
+}
+
 static status read_arrays(const store_file *file, const model_kind *kind, const table *data,
                           bundle *arrays, failure *error) {
     axis_lengths axes = {0};
     if (data)
         bind(&axes, 'N', data->rows.total, data->source);
-    const model_array *wanted;
-    for (size_t i = 0; (wanted = description_array_at(kind->about, i)); i++) {
-        const bool per_row = wanted->axes[0] == 'N';
-        if (!(wanted->readers & (data ? FOR_EVAL : FOR_PREDICT)) ||
-            (wanted->readers & OF_A_PART && !store_lists(file, wanted->name)))
-            continue;
-        TRY(check_shape(file, wanted, &axes, error));
-        const row_range mine =
-            data ? (row_range){data->rows.first, 1, data->rows.count} : (row_range){0};
-        TRY(store_read(file, wanted->name, per_row ? &mine : NULL, arrays, error));
-        TRY(check_values(file->path, wanted, bundle_find(arrays, wanted->name), error));
+    if (description_table(kind->about, TABLE_VIEW))
+        TRY(stored_read_views(file, arrays, error));
+    for (size_t v = 0; v < bundle_view_count(arrays); v++) {
+        for (const char *letter = kind->about->view_axes; letter && *letter; letter++)
+            bind(&axes, *letter, 0, NULL);
+        TRY(read_view(file, kind, data, bundle_view_name(arrays, v), &axes, arrays, error));
     }
-    for (const table_use *use = kind->about->tables; use->axis; use++)
-        TRY(read_names(file, ROLES[use->role].column_names, axes.length[use->axis - 'A'], arrays,
-                       error));
     return STATUS_OK;
 }
 
@@ -139,15 +175,26 @@ static status read_file(const comm *ranks, const char *path, const model_kind *k
     return comm_agree(ranks, result, error);
 }
 
+static status read_preparation(const store_file *file, bundle *arrays, failure *error) {
+    TRY(stored_read_views(file, arrays, error));
+    for (size_t v = 0; v < bundle_view_count(arrays); v++) {
+        const char *view = bundle_view_name(arrays, v);
+        TRY(store_read_group(file, view_path(view, "preparation").text, arrays, error));
+        for (table_role role = 0; role < TABLE_VIEW; role++) {
+            const char *names = ROLES[role].column_names;
+            if (names && store_lists(file, view_path(view, names).text))
+                TRY(store_read(file, view_path(view, names).text, NULL, arrays, error));
+        }
+    }
+    return STATUS_OK;
+}
+
 status stored_read_preparation(const comm *ranks, const char *path, bundle *arrays,
                                failure *error) {
     store_file file;
     status result = store_open(path, &file, NULL, error);
     if (result == STATUS_OK)
-        result = store_read_group(&file, "preparation", arrays, error);
-    for (table_role role = 0; role < TABLE_ROLES && result == STATUS_OK; role++)
-        if (ROLES[role].column_names && store_lists(&file, ROLES[role].column_names))
-            result = store_read(&file, ROLES[role].column_names, NULL, arrays, error);
+        result = read_preparation(&file, arrays, error);
     store_close(&file);
     return comm_agree(ranks, result, error);
 }
@@ -157,61 +204,7 @@ status stored_read_for_predict(const comm *ranks, const char *path, const model_
     return read_file(ranks, path, kind, NULL, arrays, error);
 }
 
-static size_t axis_length(const model_kind *kind, const bundle *arrays, char letter) {
-    const model_array *wanted;
-    for (size_t i = 0; (wanted = description_array_at(kind->about, i)); i++) {
-        const char *axis = strchr(wanted->axes, letter);
-        if (axis && wanted->readers & FOR_EVAL && bundle_find(arrays, wanted->name))
-            return bundle_extent(arrays, wanted->name, (size_t)(axis - wanted->axes));
-    }
-    return 0;
-}
-
-/* An optional table is given if, and only if, the model was fitted with one. */
-static status check_optional_tables(const problem *job, const model_kind *kind,
-                                    const bundle *arrays, dataset_use use, failure *error) {
-    for (const table_use *one = kind->about->tables; one->axis; one++) {
-        const char *option = ROLES[one->role].option;
-        const bool is_in_model = axis_length(kind, arrays, one->axis) > 0,
-                   is_given = problem_table(job, one->role);
-        if (one->is_optional && is_given && !is_in_model)
-            return REFUSE(error, "the model was fitted without --%s, so it takes none", option);
-        if (one->is_optional && is_in_model && !is_given &&
-            (use == TO_FIT || one->is_needed_to_predict))
-            return REFUSE(
-                error, "the model was fitted with --%s, and needs them for these rows too", option);
-    }
-    return STATUS_OK;
-}
-
 status stored_read_for_eval(const problem *job, const char *path, const model_kind *kind,
                             bundle *arrays, failure *error) {
-    TRY(read_file(job->ranks, path, kind, problem_data(job), arrays, error));
-    return check_optional_tables(job, kind, arrays, TO_FIT, error);
-}
-
-/* A file that was written by hand names no levels, and takes them as a fit would. */
-static status expand_covariates(const problem *job, const bundle *arrays, dataset *tables,
-                                failure *error) {
-    const text_list names = bundle_names(arrays, ROLES[TABLE_COVARIATES].column_names);
-    for (job_table *one = tables->of; one < tables->of + tables->count; one++)
-        if (one->role == TABLE_COVARIATES && (names.width || one->rows.label_names.count))
-            TRY(names.width ? variables_expand_as(job->ranks, &one->rows, names, job->log, error)
-                            : variables_expand(job->ranks, &one->rows, "", job->log,
-                                               &one->variables, error));
-    return STATUS_OK;
-}
-
-status stored_match_tables(const problem *job, const model_kind *kind, const bundle *arrays,
-                           dataset *tables, failure *error) {
-    TRY(check_optional_tables(job, kind, arrays, TO_PREDICT, error));
-    TRY(expand_covariates(job, arrays, tables, error));
-    status result = STATUS_OK;
-    for (job_table *one = tables->of; one < tables->of + tables->count && result == STATUS_OK;
-         one++)
-        result = columns_match(
-            &one->rows, axis_length(kind, arrays, description_table(kind->about, one->role)->axis),
-            bundle_names(arrays, ROLES[one->role].column_names), job->log, error);
-    TRY(comm_agree(job->ranks, result, error));
-    return model_check_tables(kind, job, error);
+    return read_file(job->ranks, path, kind, problem_data(job), arrays, error);
 }

@@ -24,10 +24,8 @@ status stored_read_for_eval(const problem *job, const char *path, const model_ki
 status stored_read_for_predict(const comm *ranks, const char *path, const model_kind *kind,
                                bundle *arrays, failure *error);
 
-/* Puts the tables' columns in the stored order, by name where both sides have names, and refuses
- * those that do not match or do not suit the model. The job points at `tables`. */
-status stored_match_tables(const problem *job, const model_kind *kind, const bundle *arrays,
-                           dataset *tables, failure *error);
+/* Puts VIEW_NAMES, if the file has further views, and checks them. Local. */
+status stored_read_views(const store_file *file, bundle *arrays, failure *error);
 
 /* Of what stored_read_for_eval gave: whether the fit had --robust. Local. */
 static inline bool stored_is_robust(const bundle *arrays) {

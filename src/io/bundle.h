@@ -12,7 +12,7 @@
 
 typedef enum { ELEMENT_DOUBLE, ELEMENT_FLOAT, ELEMENT_INTEGER, ELEMENT_TEXT } element_type;
 
-enum { ARRAY_MAX_DIMS = 3, ARRAY_NAME_BYTES = 64 };
+enum { ARRAY_MAX_DIMS = 3, ARRAY_NAME_BYTES = 96 };
 
 typedef struct array {
     char name[ARRAY_NAME_BYTES];

@@ -56,6 +56,10 @@ status store_read(const store_file *file, const char *name, const row_range *row
  */
 status store_read_group(const store_file *file, const char *group, bundle *arrays, failure *error);
 
+/* Puts the names of a group's members under `name`, after `lead`, if there is such a group. */
+status store_read_members(const store_file *file, const char *group, const char *lead,
+                          const char *name, bundle *arrays, failure *error);
+
 /* Overwrites the data of each numeric array of the bundle, or this rank's rows of a sharded one,
  * with the file's. The shapes must match. */
 status store_fill(const store_file *file, const bundle *arrays, failure *error);

@@ -152,7 +152,7 @@ status store_read_group(const store_file *file, const char *group, bundle *array
     const char *place = *group ? group : "/";
     H5G_info_t about = {0};
     status result = STATUS_OK;
-    if (H5Lexists(file->id, place, H5P_DEFAULT) > 0 &&
+    if ((!*group || store_lists(file, group)) &&
         H5Gget_info_by_name(file->id, place, &about, H5P_DEFAULT) < 0)
         result = refuse_unreadable(file, group, error);
     for (hsize_t i = 0; i < about.nlinks && result == STATUS_OK; i++) {
@@ -167,6 +167,27 @@ status store_read_group(const store_file *file, const char *group, bundle *array
     }
     hdf5_unhush(kept);
     return hdf5_true_cause(result, file->path, error);
+}
+
+status store_read_members(const store_file *file, const char *group, const char *lead,
+                          const char *name, bundle *arrays, failure *error) {
+    if (!store_lists(file, group))
+        return STATUS_OK;
+    const hdf5_silence kept = hdf5_hush();
+    H5G_info_t about = {0};
+    bool is_read = H5Gget_info_by_name(file->id, group, &about, H5P_DEFAULT) >= 0;
+    const text_list names = {pool_take(&arrays->memory, 1 + about.nlinks, ARRAY_NAME_BYTES),
+                             1 + about.nlinks, ARRAY_NAME_BYTES};
+    for (hsize_t i = 0; names.cells && is_read && i < about.nlinks; i++)
+        is_read = H5Lget_name_by_idx(file->id, group, H5_INDEX_NAME, H5_ITER_INC, i,
+                                     text_at(&names, 1 + i), ARRAY_NAME_BYTES, H5P_DEFAULT) >= 0;
+    const status result =
+        is_read ? pool_check(&arrays->memory, error) : refuse_unreadable(file, group, error);
+    hdf5_unhush(kept);
+    TRY(result);
+    snprintf(names.cells, names.width, "%s", lead);
+    bundle_put_names(arrays, name, names);
+    return STATUS_OK;
 }
 
 static bool same_shape(const array *a, const array *b) {

@@ -2,20 +2,22 @@
 
 #include <string.h>
 
-const model_array COMMON_ARRAYS[] = {{"objective", "", HOLDS_FINITE, FOR_SHOWING},
-                                     {"explained", "D", HOLDS_FINITE, FOR_SHOWING},
-                                     {"trace/evaluations", "T", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
-                                     {"trace/objective", "T", HOLDS_FINITE, FOR_SHOWING},
-                                     {"run/fingerprint", "F", HOLDS_FINITE, FOR_SHOWING},
-                                     {"mean", "ND", HOLDS_ANY_NUMBER, FOR_SHOWING},
-                                     {"var", "ND", HOLDS_ANY_NUMBER, FOR_SHOWING},
-                                     {"log_density", "N", HOLDS_ANY_NUMBER, FOR_SHOWING},
-                                     {"Y", "ND", HOLDS_ANY_NUMBER, FOR_SHOWING},
-                                     {"names/rows", "N", HOLDS_TEXT, FOR_SHOWING},
-                                     {"names/columns", "D", HOLDS_TEXT, FOR_SHOWING},
-                                     {"names/label_columns", "L", HOLDS_TEXT, FOR_SHOWING},
-                                     {"names/labels", "NL", HOLDS_TEXT, FOR_SHOWING},
-                                     {0}};
+const model_array COMMON_ARRAYS[] = {
+    {"objective", "", HOLDS_FINITE, FOR_SHOWING | OF_ALL_VIEWS},
+    {"explained", "D", HOLDS_FINITE, FOR_SHOWING},
+    {"trace/evaluations", "T", HOLDS_NOT_NEGATIVE, FOR_SHOWING | OF_ALL_VIEWS},
+    {"trace/objective", "T", HOLDS_FINITE, FOR_SHOWING | OF_ALL_VIEWS},
+    {"run/fingerprint", "F", HOLDS_FINITE, FOR_SHOWING | OF_ALL_VIEWS},
+    {"mean", "ND", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"var", "ND", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"log_density", "N", HOLDS_ANY_NUMBER, FOR_SHOWING | OF_ALL_VIEWS},
+    {"Y", "ND", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"names/rows", "N", HOLDS_TEXT, FOR_SHOWING | OF_ALL_VIEWS},
+    {"names/columns", "D", HOLDS_TEXT, FOR_SHOWING},
+    {"names/label_columns", "L", HOLDS_TEXT, FOR_SHOWING | OF_ALL_VIEWS},
+    {"names/labels", "NL", HOLDS_TEXT, FOR_SHOWING | OF_ALL_VIEWS},
+    {VIEW_NAMES, "I", HOLDS_TEXT, FOR_SHOWING | OF_ALL_VIEWS},
+    {0}};
 
 const model_array *description_array_at(const model_description *about, size_t index) {
     for (const model_array *const *list = about->arrays; *list; list++)

@@ -6,7 +6,7 @@
 
 /* Each axis has a letter, and equal letters have equal lengths. These mean the same for all models:
  *   N rows    D the data's columns    L label columns    T steps    F figures of the fingerprint
- *   W the rows that a report shows */
+ *   W the rows that a report shows    I views */
 typedef struct {
     char letter;
     const char *word;  /* for one place on it, as in "factor 3" */
@@ -22,6 +22,7 @@ typedef struct {
     bool is_optional;       /* for a fit; a model that was fitted without it never needs it */
     bool takes_sparse;      /* in a fit without --robust; else the table is made dense */
     wild_weighing weighing; /* without --standardize */
+    const char *part; /* or null: an optional table goes with this array, whatever its columns */
 } table_use;
 
 typedef enum {
@@ -36,6 +37,9 @@ typedef enum {
  * shape, but do without one that is OF_A_PART. One with the axis N is sharded. */
 enum { FOR_EVAL = 1 << 0, FOR_PREDICT = 1 << 1, FOR_SHOWING = 1 << 2, OF_A_PART = 1 << 3 };
 
+/* Among the readers too. Of any other array, each view has its own (views.h). */
+enum { OF_ALL_VIEWS = 1 << 4 };
+
 /* In model.h5, or in what predict or simulate writes. */
 typedef struct {
     const char *name, *axes;
@@ -43,7 +47,7 @@ typedef struct {
     unsigned readers;
 } model_array;
 
-enum { MOST_ARRAY_LISTS = 6, MOST_SHEET_PARTS = 6 };
+enum { MOST_ARRAY_LISTS = 7, MOST_SHEET_PARTS = 6 };
 
 /* A CSV file of arrays side by side. It is written if the first is there, and has that one's rows.
  */
@@ -70,6 +74,9 @@ typedef enum {
     FIGURE_PREDICTIONS,
     FIGURE_EFFECTS,
     FIGURE_COVARIATES,
+    FIGURE_TIME_COURSES,
+    FIGURE_TRAJECTORIES,
+    FIGURE_VIEWS,
     FIGURE_KINDS
 } model_figure;
 
@@ -79,8 +86,13 @@ typedef struct {
     const model_array *arrays[MOST_ARRAY_LISTS + 1];
     const model_sheet *sheets;
     const model_figure *figures;
+
     const char *explaining; /* what /explained measures: "the fit accounts" for the variance */
+    const char *view_axes;  /* or null: those whose length differs from view to view */
 } model_description;
+
+/* Of a model with several views. The first is FIRST_VIEW_TITLE. */
+#define VIEW_NAMES "names/views"
 
 /* What fit/ and the commands write for every model, with their axes and sheets. */
 extern const model_array COMMON_ARRAYS[];

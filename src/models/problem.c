@@ -1,4 +1,5 @@
 #include "models/problem.h"
+#include <stdio.h>
 
 const role_description ROLES[TABLE_ROLES] = {
     [TABLE_DATA] = {"data", "names/columns"},
@@ -6,14 +7,26 @@ const role_description ROLES[TABLE_ROLES] = {
     [TABLE_COVARIATES] = {"covariates", "names/covariates"},
     [TABLE_PRIOR_MEAN] = {"prior-mean", "names/prior_mean"},
     [TABLE_LATENTS] = {"latents", NULL},
+    [TABLE_TIME] = {"time", "names/time"},
+    [TABLE_SEQUENCE] = {"sequence", NULL},
+    [TABLE_VIEW] = {"view", "names/columns"},
 };
 
-table *dataset_add(dataset *tables, table_role role) {
+table *dataset_add_view(dataset *tables, table_role role, const char *view) {
     job_table *added = &tables->of[tables->count++];
     for (; added > tables->of && added[-1].role > role; added--)
         *added = added[-1];
     *added = (job_table){.role = role};
+    snprintf(added->view, sizeof added->view, "%s", view);
     return &added->rows;
+}
+
+table *dataset_add(dataset *tables, table_role role) {
+    return dataset_add_view(tables, role, "");
+}
+
+table *dataset_find(dataset *tables, table_role role) {
+    return (table *)problem_table(&(problem){.tables = tables}, role);
 }
 
 void dataset_free(dataset *tables) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "config/views.h"
 #include "io/bundle.h"
 #include "io/table.h"
 #include "models/variables.h"
@@ -13,6 +14,9 @@ typedef enum {
     TABLE_COVARIATES, /* known effects on the same rows; its labels are covariates too */
     TABLE_PRIOR_MEAN, /* roughly where the same rows lie */
     TABLE_LATENTS,    /* points for predict to decode */
+    TABLE_TIME,       /* of each row: one column */
+    TABLE_SEQUENCE,   /* goes with it: one column, which counts the sequences from 0 */
+    TABLE_VIEW,       /* more for the model to explain; the one role that several may have */
     TABLE_ROLES
 } table_role;
 
@@ -25,17 +29,23 @@ extern const role_description ROLES[TABLE_ROLES];
 
 /* A few columns about the data's rows, as a sample sheet has them. */
 static inline bool role_describes_rows(table_role role) {
-    return role == TABLE_COVARIATES || role == TABLE_PRIOR_MEAN;
+    return role == TABLE_COVARIATES || role == TABLE_PRIOR_MEAN || role == TABLE_TIME ||
+           role == TABLE_SEQUENCE;
+}
+
+static inline bool role_is_view(table_role role) {
+    return role == TABLE_DATA || role == TABLE_VIEW;
 }
 
 typedef struct {
     table_role role;
+    char view[VIEW_NAME_BYTES]; /* the name of a further view; else empty */
     table rows;
     const wild_cells *wild;         /* for a fit, once dataset_screen has run; else null */
     const variable_list *variables; /* of a fit's covariates; else null */
 } job_table;
 
-enum { MOST_TABLES = TABLE_ROLES };
+enum { MOST_TABLES = TABLE_ROLES + MOST_VIEWS };
 
 /* In the order of their roles. */
 typedef struct {
@@ -62,6 +72,8 @@ typedef struct {
 
 /* An empty table, in its place by role. Those of later roles move up. */
 table *dataset_add(dataset *tables, table_role role);
+table *dataset_add_view(dataset *tables, table_role role, const char *view);
+table *dataset_find(dataset *tables, table_role role); /* or null */
 void dataset_free(dataset *tables);
 
 /* The memory of its tables on this rank. */

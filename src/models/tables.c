@@ -102,7 +102,7 @@ static status check_against_data(const model_kind *kind, const problem *job, con
 }
 
 status model_check_rows(const model_kind *kind, const problem *job, failure *error) {
-    for (size_t i = 1; i < job->tables->count; i++)
+    for (size_t i = 1; i < job->tables->count && job->tables->of[i].role != TABLE_VIEW; i++)
         TRY(check_against_data(kind, job, &job->tables->of[i], false, error));
     return STATUS_OK;
 }
@@ -111,7 +111,8 @@ status model_check_tables(const model_kind *kind, const problem *job, failure *e
     const job_table *const first = job->tables->of, *const end = first + job->tables->count;
     for (const job_table *one = first + 1; one < end; one++) {
         const table_use *use = description_table(kind->about, one->role);
-        const bool has_same_columns = first->role == TABLE_DATA && use && use->axis == 'D';
+        const bool has_same_columns =
+            first->role == TABLE_DATA && one->role != TABLE_VIEW && use && use->axis == 'D';
         TRY(check_against_data(kind, job, one, has_same_columns, error));
     }
     for (const job_table *one = first; one < end; one++) {

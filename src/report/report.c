@@ -102,7 +102,7 @@ static status draw_figures(page *sheet, const results *fit, failure *error) {
     for (const model_figure *figure = fit->about->figures; *figure; figure++)
         if (fallible[*figure])
             TRY(fallible[*figure](sheet, fit, error));
-        else
+        else if (drawers[*figure])
             drawers[*figure](sheet, fit);
     return STATUS_OK;
 }

@@ -9,9 +9,8 @@
 #define DEPTH_NAME "log_total"
 
 static table *covariates_of(const preparing *it) {
-    for (job_table *one = it->tables->of; one < it->tables->of + it->tables->count; one++)
-        if (one->role == TABLE_COVARIATES)
-            return &one->rows;
+    if (dataset_find(it->tables, TABLE_COVARIATES))
+        return dataset_find(it->tables, TABLE_COVARIATES);
     table *added = dataset_add(it->tables, TABLE_COVARIATES);
     *added = (table){.source = "--depth-covariate", .rows = it->data->rows};
     return added;

@@ -9,3 +9,7 @@ status prepare_for_fit(const model_kind *kind, const problem *job, dataset *tabl
 
 /* For new rows, by the recipe in `fitted`, if it has one. */
 status prepare_as_fitted(const bundle *fitted, const problem *job, dataset *tables, failure *error);
+
+/* One of those for each view: the first if `fitted` is null. */
+status prepare_views(const model_kind *kind, const bundle *fitted, const problem *job,
+                     dataset *tables, failure *error);

@@ -45,8 +45,9 @@ static void list_gathered_labels(const picking *it, size_t index, label_list *la
     for (size_t c = 0; c < it->count; c++) {
         const table *other = &it->read.uses[c].from->whole;
         const picks *picked = &it->picked[c];
-        if (other->rows.total != whole->rows.total)
-            continue; /* it will be refused */
+        if (other->rows.total != whole->rows.total ||
+            (it->choices[c].has_own_rows && other != whole))
+            continue; /* it will be refused, or its rows may be in another order */
         for (size_t i = 0; it->choices[c].describes_rows && i < picked->count; i++)
             add_label(labels, (field){other, picked->taken[i]});
         for (size_t i = 0; i < picked->left_count; i++)
@@ -144,7 +145,7 @@ static status choose_rows(picking *it, pool *memory, failure *error) {
     const table *first = &it->read.uses[0].from->whole;
     for (size_t i = 1; i < it->count; i++) {
         const global_row total = it->read.uses[i].from->whole.rows.total;
-        if (total != first->rows.total)
+        if (total != first->rows.total && !it->choices[i].has_own_rows)
             return REFUSE(error,
                           "%s has %" PRIu64 " rows but %s has %" PRIu64
                           ": --where needs the same rows in every source",
@@ -162,15 +163,21 @@ static void search_in(picking *it, const origin *from) {
         it->searched[it->searched_count++] = &from->whole;
 }
 
+static void search_choices(picking *it, bool have_own_rows) {
+    for (size_t i = 0; i < it->count; i++)
+        if (it->choices[i].has_own_rows == have_own_rows) {
+            search_in(it, it->read.uses[i].annotations);
+            search_in(it, it->read.uses[i].from);
+        }
+}
+
 static status choose(picking *it, pool *memory, failure *error) {
     const comm *ranks = it->how->ranks;
     TRY(sources_read(it->how, it->choices, it->count, &it->read, error));
-    for (size_t i = 0; i < it->count; i++) {
-        search_in(it, it->read.uses[i].annotations);
-        search_in(it, it->read.uses[i].from);
-    }
+    search_choices(it, false);
     if (*it->how->where)
         TRY(choose_rows(it, memory, error));
+    search_choices(it, true);
     TRY(picks_make(it, error));
     for (size_t i = 0; i < it->count; i++) {
         table *rows = it->choices[i].rows;

@@ -94,9 +94,16 @@ static table_request joint_request(const reading *it, size_t index) {
 }
 
 static bool suits_its_uses(const reading *it, const origin *from, pool *scratch) {
-    for (const origin *other = it->out->origins; other < it->out->origins + it->out->count; other++)
-        if (other->whole.rows.total && other->whole.rows.total != from->whole.rows.total)
-            return false;
+    bool follows_others = false, differs = false;
+    for (size_t i = 0; i < it->count; i++) {
+        const origin *other = it->out->uses[i].from;
+        if (it->choices[i].has_own_rows)
+            continue;
+        follows_others |= other == from;
+        differs |= other->whole.rows.total && other->whole.rows.total != from->whole.rows.total;
+    }
+    if (follows_others && differs)
+        return false;
     size_t *fields = pool_take(scratch, field_count(&from->whole), sizeof *fields), count;
     failure ignored;
     for (size_t i = 0; fields && i < it->count; i++)

@@ -38,29 +38,71 @@ static status check_memory(const assembly *gp, const pool *memory, failure *erro
     return comm_check_pool(gp->job->ranks, memory, error);
 }
 
-static void build_revisers(assembly *gp, const workshop *shop) {
-    static reviser_builder *const builders[MOST_REVISERS] = {robust_reviser, guard_reviser};
-    size_t count = 0;
-    for (size_t i = 0; i < MOST_REVISERS && !shop->memory->failed; i++)
-        count += (gp->revisers[count] = builders[i](shop, &gp->views[0], gp->space)) != NULL;
-    if (count > 0)
-        state_reserve(&gp->state, sizeof(revision_rounds) / sizeof(double), &gp->rounds,
-                      shop->memory);
+/* The workshop as one view sees it. */
+static status workshop_of_view(const assembly *gp, const workshop *shop, view *one, workshop *own,
+                               failure *error) {
+    *own = *shop;
+    own->job = one->job;
+    if (!shop->stored)
+        return STATUS_OK;
+    TRY(view_lend(gp->job, gp->parts->about, shop->stored, one->name, shop->memory, &own->stored,
+                  error));
+    TRY(assembly_stored_sizes(own->stored, &own->dims, &own->points, error));
+    if (bundle_extent(own->stored, "params/covariate_var", 0) != shop->covariates)
+        return REFUSE(error, "/%s is missing: every view has the covariates",
+                      view_path(one->name, "params/covariate_var").text);
+    return STATUS_OK;
 }
 
-static void build_views(assembly *gp, const workshop *shop) {
+static void give_mends(assembly *gp, pool *memory) {
+    size_t length = 0;
+    for (size_t v = 0; v < gp->view_count; v++)
+        length += mend_length(&gp->views[v].Y);
+    const size_t rows = gp->vector.rows.count;
+    gp->mends = mat(pool_doubles(memory, rows, length), rows, length);
+    for (size_t v = 0, used = 0; gp->mends.at && v < gp->view_count; v++) {
+        targets *Y = &gp->views[v].Y;
+        Y->mends = gp->mends.at + (rows > 0 ? used : 0);
+        Y->mend_stride = length;
+        used += mend_length(Y);
+    }
+}
+
+/* `shops` has one for each view. */
+static void build_revisers(assembly *gp, const workshop *shops) {
+    static reviser_builder *const builders[MOST_REVISERS] = {robust_reviser, guard_reviser};
+    size_t count = 0;
+    if (gp->job->settings->robust)
+        give_mends(gp, shops->memory);
+    for (size_t v = 0; v < gp->view_count; v++)
+        for (size_t i = 0; i < MOST_REVISERS && !shops->memory->failed; i++) {
+            gp->revisers[count] = builders[i](&shops[v], &gp->views[v], gp->space);
+            if (gp->revisers[count])
+                gp->revisers[count++]->view = v;
+        }
+    if (count > 0)
+        state_reserve(&gp->state, sizeof(revision_rounds) / sizeof(double), &gp->rounds,
+                      shops->memory);
+}
+
+static void build_views(assembly *gp, const workshop *shops) {
     const comm *ranks = gp->job->ranks;
+    const workshop *shop = shops;
     if (wants_grid(gp))
         gp->ranks = grid_open(ranks, shop->memory);
     gp->is_dealt = !gp->ranks && pattern_count(gp) > 1;
-    const dealing deal =
-        gp->is_dealt ? (dealing){(size_t)ranks->rank, (size_t)ranks->size} : (dealing){0, 1};
-    state_reserve(&gp->state, 1, &gp->jitter, shop->memory);
-    state_reserve(&gp->state, 1, &gp->unfolding, shop->memory);
     for (size_t v = 0; v < gp->view_count; v++)
-        view_build(shop, gp->parts, gp->space, gp->ranks, deal, &gp->views[v]);
+        state_reserve(&gp->state, 1, &gp->views[v].jitter, shop->memory);
+    state_reserve(&gp->state, 1, &gp->unfolding, shop->memory);
+    const size_t hands = gp->is_dealt ? (size_t)ranks->size : 1;
+    for (size_t v = 0, hand = (size_t)ranks->rank % hands; v < gp->view_count; v++) {
+        gp->vector.view = gp->views[v].name;
+        view_build(&shops[v], gp->parts, gp->space, gp->ranks, (dealing){hand, hands},
+                   &gp->views[v]);
+        hand = (hand + hands - gp->views[v].Y.pattern_count % hands) % hands;
+    }
     if (!shop->stored)
-        build_revisers(gp, shop);
+        build_revisers(gp, shops);
     state_settle(&gp->state, shop->memory);
     exchange_reserve(&gp->buffer, ZONE_SUMS, 1, &gp->sum.failed_forward, shop->memory);
     exchange_reserve(&gp->buffer, ZONE_SOLVED, 1, &gp->sum.failed_solving, shop->memory);
@@ -73,14 +115,15 @@ static void build_views(assembly *gp, const workshop *shop) {
 static status assemble(workshop shop, const recipe *parts, assembly **built, failure *error) {
     const problem *job = shop.job;
     assembly *gp = pool_take(shop.memory, 1, sizeof *gp);
-    view *views = pool_take(shop.memory, 1, sizeof *views);
+    const size_t view_count = problem_view_count(job);
+    view *views = pool_take(shop.memory, view_count, sizeof *views);
     TRY(comm_check_pool(job->ranks, shop.memory, error));
     *gp = (assembly){.job = job,
                      .parts = parts,
                      .dims = shop.dims,
                      .points = shop.points,
                      .views = views,
-                     .view_count = 1,
+                     .view_count = view_count,
                      .vector = {.rows = problem_data(job)->rows}};
     *built = gp;
     const table *covariates = problem_table(job, TABLE_COVARIATES);
@@ -92,14 +135,21 @@ static status assemble(workshop shop, const recipe *parts, assembly **built, fai
     shop.vector = &gp->vector;
     shop.buffer = &gp->buffer;
     shop.state = &gp->state;
-    TRY(view_open(&shop, problem_data(job), &views[0], error));
+    workshop shops[MOST_VIEWS] = {shop};
+    for (size_t v = 0; v < view_count; v++) {
+        views[v].name = problem_view(job, v)->view;
+        views[v].job = view_job_open(job, problem_view(job, v), &views[v].room);
+        TRY(workshop_of_view(gp, &shop, &views[v], &shops[v], error));
+        TRY(view_open(&shops[v], &views[v], error));
+    }
     TRY(parts->latents(&shop, &gp->space, error));
-    build_views(gp, &shop);
+    build_views(gp, shops);
     TRY(check_memory(gp, shop.memory, error));
-    if (views->Y.mends && !shop.stored)
-        mends_clear(&views->Y);
-    for (size_t v = 0; v < gp->view_count; v++)
-        views[v].passes->kind->fill(views[v].passes);
+    for (view *one = views; one < views + view_count; one++) {
+        if (gp->mends.at)
+            mends_clear(&one->Y);
+        one->passes->kind->fill(one->passes);
+    }
     snprintf(gp->engine, sizeof gp->engine, "%s kernel, %s", gp->simd->name,
              gp->ranks ? "scalapack" : "lapack");
     return STATUS_OK;
@@ -141,23 +191,23 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, p
                    .per_row = gp->vector.per_row,
                    .state = state_array(&gp->state),
                    .state_length = state_length(&gp->state),
+                   .row_state = gp->mends.at,
+                   .row_state_length = gp->mends.columns,
                    .passing_bytes = posterior_array_bytes(gp) + gp->space->stored_bytes,
                    .result_bytes = posterior_array_bytes(gp) + gp->space->stored_bytes_in_all,
                    .engine = gp->engine};
-    for (size_t v = 0; v < gp->view_count; v++)
-        out->cells += cells_for_tolerance(gp->job, &gp->views[v].Y);
-    const targets *Y = &gp->views[0].Y;
-    out->predict_bytes = posterior_bytes(points + gp->covariates, Y->data->columns,
-                                         Y->pattern_count, gp->views[0].noise->levels);
-    out->passing_bytes += out->predict_bytes + survey_bytes(Y->data, dims); /* it checks itself */
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
+        const targets *Y = &one->Y;
+        out->cells += cells_for_tolerance(gp->job, Y);
+        out->predict_bytes += posterior_bytes(points + gp->covariates, Y->data->columns,
+                                              Y->pattern_count, one->noise->levels);
+        out->passing_bytes += survey_bytes(Y->data, dims); /* it checks itself */
+    }
+    out->passing_bytes += out->predict_bytes;
     summary_add_bytes(gp, out);
     for (reviser **one = gp->revisers; *one; one++) {
         out->passing_bytes += (*one)->passing_bytes;
         out->result_bytes += (*one)->result_bytes;
-        if ((*one)->row_state) {
-            out->row_state = (*one)->row_state;
-            out->row_state_length = (*one)->row_state_length;
-        }
     }
     return STATUS_OK;
 }
@@ -195,10 +245,18 @@ void assembly_adopt(assembly *gp, const bundle *stored, double *x) {
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
         one->features->kind->adopt(one->features, stored);
         one->noise->kind->adopt(one->noise);
+        *one->jitter = bundle_number(stored, view_path(one->name, "params/jitter").text);
     }
-    *gp->jitter = bundle_number(stored, "params/jitter");
+
     *gp->unfolding = 0;
     layout_read(&gp->vector, stored, x);
+}
+
+bool assembly_lacks_row(const assembly *gp, size_t row) {
+    for (size_t v = 0; v < gp->view_count; v++)
+        if (!targets_lack_row(&gp->views[v].Y, row))
+            return false;
+    return true;
 }
 
 /* For each row: the products with W both ways, the pair loop, and the products with Y. */

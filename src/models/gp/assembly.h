@@ -25,10 +25,11 @@ typedef struct {
         double *failed_forward, *failed_solving, *failed_backward; /* counts of ranks */
         double *value;
     } sum;
-    reviser *revisers[MOST_REVISERS + 1]; /* of a fit; ended by null */
+    reviser *revisers[MOST_VIEWS * MOST_REVISERS + 1]; /* of a fit; ended by null */
+    matrix mends; /* of a robust fit: [rows, those of each view side by side] */
     kept_state state;
     /* Slices of the state. */
-    double *jitter;
+
     double *unfolding; /* 1 while the recipe's unfolding_pace holds, else 0 */
     double *rounds;    /* a revision_rounds; null without revisers */
     char engine[64];
@@ -45,6 +46,9 @@ void assembly_close(void *self);
 
 /* Sets x to the stored parameters, which the parts then take as they are. Local. */
 void assembly_adopt(assembly *gp, const bundle *stored, double *x);
+
+/* Whether no view has a cell of that local row. */
+bool assembly_lacks_row(const assembly *gp, size_t row);
 
 /* Refuses a file with no dimensions or no inducing points, or too many. Local. */
 status assembly_stored_sizes(const bundle *stored, size_t *dims, size_t *points, failure *error);

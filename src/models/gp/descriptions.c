@@ -2,7 +2,8 @@
  *   Q latent dimensions or inputs    M inducing points    G patterns of gaps    A anchors
  *   K wrong cells    P a cell's row and column
  *   E dimensions in use    X shown columns    B curves of effects    C steps of one    R of its
- * rows J covariates' columns    V covariates    U features, M + J    H guided dimensions */
+ * rows J covariates' columns    V covariates    U features, M + J    H guided dimensions    O the
+ * one column of times */
 #include "models/gp/gp.h"
 
 enum { FOR_USING = FOR_EVAL | FOR_PREDICT };
@@ -22,8 +23,8 @@ static const model_array VIEW_ARRAYS[] = {
     {"posterior/covariance", "GUU", HOLDS_FINITE, FOR_PREDICT},
     {"posterior/observed", "D", HOLDS_FINITE, FOR_PREDICT},
     {"posterior/pattern", "D", HOLDS_NOT_NEGATIVE, FOR_PREDICT},
-    {"active", "Q", HOLDS_NOT_NEGATIVE, FOR_PREDICT | FOR_SHOWING | OF_A_PART},
-    {"shown/rows", "W", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"active", "Q", HOLDS_NOT_NEGATIVE, FOR_PREDICT | FOR_SHOWING | OF_A_PART | OF_ALL_VIEWS},
+    {"shown/rows", "W", HOLDS_NOT_NEGATIVE, FOR_SHOWING | OF_ALL_VIEWS},
     {"slopes/mean", "DQ", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {"slopes/rms", "DQ", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {"slopes/noise_sd", "D", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
@@ -49,12 +50,12 @@ static const model_array ROBUST_ARRAYS[] = {
 static const model_array COVARIATE_ARRAYS[] = {
     {"params/covariate_offset", "J", HOLDS_FINITE, FOR_USING | OF_A_PART},
     {"params/covariate_var", "J", HOLDS_POSITIVE, FOR_USING | OF_A_PART},
-    {"covariates/group", "J", HOLDS_NOT_NEGATIVE, FOR_PREDICT | OF_A_PART},
-    {"covariates/is_level", "J", HOLDS_NOT_NEGATIVE, FOR_PREDICT | OF_A_PART},
+    {"covariates/group", "J", HOLDS_NOT_NEGATIVE, FOR_PREDICT | OF_A_PART | OF_ALL_VIEWS},
+    {"covariates/is_level", "J", HOLDS_NOT_NEGATIVE, FOR_PREDICT | OF_A_PART | OF_ALL_VIEWS},
     {"covariates/explained", "V", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
     {"covariates/effects", "DJ", HOLDS_FINITE, FOR_SHOWING},
-    {"names/covariates", "J", HOLDS_TEXT, FOR_SHOWING},
-    {"names/covariate_groups", "V", HOLDS_TEXT, FOR_SHOWING},
+    {"names/covariates", "J", HOLDS_TEXT, FOR_SHOWING | OF_ALL_VIEWS},
+    {"names/covariate_groups", "V", HOLDS_TEXT, FOR_SHOWING | OF_ALL_VIEWS},
     {0}};
 
 /* clang-format off */
@@ -72,22 +73,34 @@ static const model_array COVARIATE_ARRAYS[] = {
 /* clang-format on */
 
 static const model_array FREE_LATENT_ARRAYS[] = {
-    {"params/latent_mean", "NQ", HOLDS_FINITE, FOR_EVAL | FOR_SHOWING},
-    {"params/latent_var", "NQ", HOLDS_POSITIVE, FOR_EVAL | FOR_SHOWING},
-    {"params/prior_sd", "H", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING | OF_A_PART},
-    {"prior/centre", "H", HOLDS_FINITE, FOR_PREDICT | OF_A_PART},
-    {"prior/spread", "H", HOLDS_POSITIVE, FOR_PREDICT | OF_A_PART},
-    {"posterior/anchors", "AQ", HOLDS_FINITE, FOR_PREDICT},
-    {"information", "Q", HOLDS_FINITE, FOR_SHOWING},
-    {"embedding", "NE", HOLDS_FINITE, FOR_SHOWING},
-    {"embedding_dims", "E", HOLDS_NOT_NEGATIVE, FOR_PREDICT | FOR_SHOWING | OF_A_PART},
-    {"names/embedding", "E", HOLDS_TEXT, FOR_SHOWING},
-    {"names/prior_mean", "H", HOLDS_TEXT, FOR_SHOWING},
+    {"params/latent_mean", "NQ", HOLDS_FINITE, FOR_EVAL | FOR_SHOWING | OF_ALL_VIEWS},
+    {"params/latent_var", "NQ", HOLDS_POSITIVE, FOR_EVAL | FOR_SHOWING | OF_ALL_VIEWS},
+    {"params/prior_sd", "H", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING | OF_A_PART | OF_ALL_VIEWS},
+    {"prior/centre", "H", HOLDS_FINITE, FOR_PREDICT | OF_A_PART | OF_ALL_VIEWS},
+    {"prior/spread", "H", HOLDS_POSITIVE, FOR_PREDICT | OF_A_PART | OF_ALL_VIEWS},
+    {"posterior/anchors", "AQ", HOLDS_FINITE, FOR_PREDICT | OF_ALL_VIEWS},
+    {"information", "Q", HOLDS_FINITE, FOR_SHOWING | OF_ALL_VIEWS},
+    {"embedding", "NE", HOLDS_FINITE, FOR_SHOWING | OF_ALL_VIEWS},
+    {"embedding_dims", "E", HOLDS_NOT_NEGATIVE,
+     FOR_PREDICT | FOR_SHOWING | OF_A_PART | OF_ALL_VIEWS},
+    {"names/embedding", "E", HOLDS_TEXT, FOR_SHOWING | OF_ALL_VIEWS},
+    {"names/prior_mean", "H", HOLDS_TEXT, FOR_SHOWING | OF_ALL_VIEWS},
     {"slopes/trend", "DQ", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {"shown/data", "WD", HOLDS_ANY_NUMBER, FOR_SHOWING},
-    {"latent_mean", "NQ", HOLDS_FINITE, FOR_SHOWING},
-    {"latent_var", "NQ", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"latent_mean", "NQ", HOLDS_FINITE, FOR_SHOWING | OF_ALL_VIEWS},
+    {"latent_var", "NQ", HOLDS_NOT_NEGATIVE, FOR_SHOWING | OF_ALL_VIEWS},
     {"truth/latents", "NQ", HOLDS_FINITE, FOR_SHOWING},
+    {0}};
+
+static const model_array TIME_AND_VIEW_ARRAYS[] = {
+    {"params/timescale", "Q", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING | OF_A_PART | OF_ALL_VIEWS},
+    {"time/step", "", HOLDS_POSITIVE, FOR_PREDICT | OF_A_PART | OF_ALL_VIEWS},
+    {"time/time", "N", HOLDS_FINITE, FOR_SHOWING | OF_ALL_VIEWS},
+    {"time/sequence", "N", HOLDS_NOT_NEGATIVE, FOR_SHOWING | OF_ALL_VIEWS},
+    {"names/time", "O", HOLDS_TEXT, FOR_SHOWING | OF_ALL_VIEWS},
+    {"active_by_view", "IQ", HOLDS_NOT_NEGATIVE, FOR_SHOWING | OF_ALL_VIEWS},
+    {"share_by_view", "IQ", HOLDS_NOT_NEGATIVE, FOR_SHOWING | OF_ALL_VIEWS},
+    {"explained_by_view", "I", HOLDS_FINITE, FOR_SHOWING | OF_ALL_VIEWS},
     {0}};
 
 static const model_array INPUT_ARRAYS[] = {{"sensitivity", "Q", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
@@ -105,36 +118,49 @@ static const model_array INPUT_ARRAYS[] = {{"sensitivity", "Q", HOLDS_NOT_NEGATI
                                            {0}};
 
 const model_description GPLVM_DESCRIPTION = {
-    .tables = (const table_use[]){{'D', TABLE_DATA, .takes_missing = true,
-                                   .is_needed_to_predict = true, .takes_sparse = true},
-                                  {'J', TABLE_COVARIATES, .is_needed_to_predict = true,
-                                   .is_optional = true, .weighing = WEIGH_EACH_ALONE},
-                                  {'H', TABLE_PRIOR_MEAN, .takes_missing = true,
-                                   .is_optional = true, .weighing = WEIGH_EACH_ALONE},
-                                  {0}},
+    .tables =
+        (const table_use[]){{'D', TABLE_DATA, .takes_missing = true, .is_needed_to_predict = true,
+                             .takes_sparse = true},
+                            {'J', TABLE_COVARIATES, .is_needed_to_predict = true,
+                             .is_optional = true, .weighing = WEIGH_EACH_ALONE},
+                            {'H', TABLE_PRIOR_MEAN, .takes_missing = true, .is_optional = true,
+                             .weighing = WEIGH_EACH_ALONE},
+                            {'O', TABLE_TIME, .is_needed_to_predict = true, .is_optional = true,
+                             .part = "params/timescale"},
+                            {'O', TABLE_SEQUENCE, .is_optional = true, .part = "params/timescale"},
+                            {'D', TABLE_VIEW, .takes_missing = true, .is_optional = true,
+                             .takes_sparse = true, .part = VIEW_NAMES},
+                            {0}},
+    .view_axes = "DGKMU",
     .axes = (const model_axis[]){COMMON_AXES("column"),
                                  COVARIATE_AXES,
                                  {'K', "cell", NULL, NULL},
                                  {'Q', "latent", NULL, NULL},
+                                 {'I', "view", VIEW_NAMES, NULL},
                                  {'E', "embedding", "names/embedding", NULL},
                                  {0}},
-    .arrays = {VIEW_ARRAYS, ROBUST_ARRAYS, COVARIATE_ARRAYS, FREE_LATENT_ARRAYS, COMMON_ARRAYS},
-    .sheets = (const model_sheet[]){{"latents.csv",
-                                     {"params/latent_mean", "params/latent_var", "names/labels"}},
-                                    {"latents.csv", {"latent_mean", "latent_var", "names/labels"}},
-                                    {"latent_mean.csv", {"params/latent_mean"}},
-                                    {"latent_mean.csv", {"latent_mean"}},
-                                    {"embedding.csv", {"embedding", "names/labels"}},
-                                    {"relevance.csv", {"params/ard", "information", "active"}},
-                                    SLOPE_SHEETS,
-                                    {"slopes_trend.csv", {"slopes/trend"}},
-                                    {"explained.csv", {"explained"}},
-                                    COVARIATE_SHEETS,
-                                    NOISE_SHEETS,
-                                    COMMON_SHEETS,
-                                    {"true_latents.csv", {"truth/latents"}},
-                                    {0}},
-    .figures = (const model_figure[]){FIGURE_LATENTS, FIGURE_LEADING_COLUMNS, FIGURE_COVARIATES,
+    .arrays = {VIEW_ARRAYS, ROBUST_ARRAYS, COVARIATE_ARRAYS, FREE_LATENT_ARRAYS,
+               TIME_AND_VIEW_ARRAYS, COMMON_ARRAYS},
+    .sheets =
+        (const model_sheet[]){
+            {"latents.csv", {"params/latent_mean", "params/latent_var", "names/labels"}},
+            {"latents.csv", {"latent_mean", "latent_var", "names/labels"}},
+            {"latent_mean.csv", {"params/latent_mean"}},
+            {"latent_mean.csv", {"latent_mean"}},
+            {"embedding.csv", {"embedding", "names/labels"}},
+            {"relevance.csv", {"params/ard", "information", "active", "params/timescale"}},
+            {"time.csv", {"time/time", "time/sequence"}},
+            {"views.csv", {"share_by_view", "active_by_view", "explained_by_view"}},
+            SLOPE_SHEETS,
+            {"slopes_trend.csv", {"slopes/trend"}},
+            {"explained.csv", {"explained"}},
+            COVARIATE_SHEETS,
+            NOISE_SHEETS,
+            COMMON_SHEETS,
+            {"true_latents.csv", {"truth/latents"}},
+            {0}},
+    .figures = (const model_figure[]){FIGURE_VIEWS, FIGURE_TIME_COURSES, FIGURE_TRAJECTORIES,
+                                      FIGURE_LATENTS, FIGURE_LEADING_COLUMNS, FIGURE_COVARIATES,
                                       FIGURE_INFORMATION, FIGURE_CONVERGENCE, FIGURE_EXPLAINED,
                                       FIGURE_COLUMN_NOISES, FIGURE_WRONG_CELLS, 0},
     .explaining = "the fit accounts",

@@ -26,12 +26,14 @@ enum { UNFOLDING_STEPS = 30 };
 enum { STEPS_BEFORE_REVISING = 10 };
 
 static const recipe RECIPE = {
+    .about = &GPLVM_DESCRIPTION,
     .latents = free_latents,
     .covariance = rbf_covariance,
     .noise = chosen_noise,
     .statistics = block_statistics,
     .unfolding_pace = {.stretch = 0, .signal = SIGNAL_PACE, .noise = HELD_NOISE_PACE},
-    .usual_pace = {.stretch = STRETCH_PACE, .signal = SIGNAL_PACE, .noise = 1, .columns = 1},
+    .usual_pace =
+        {.stretch = STRETCH_PACE, .signal = SIGNAL_PACE, .noise = 1, .columns = 1, .timescale = 1},
     .steps_before_revising = STEPS_BEFORE_REVISING,
 };
 
@@ -43,11 +45,12 @@ static double cost(const settings *values, double rows, double columns) {
 static status open_model(const problem *job, pool *memory, model *out, failure *error) {
     TRY(assembly_open_fit(job, &RECIPE, job->settings->latent_dims.value, memory, out, error));
     const assembly *gp = out->self;
-    const targets *Y = &gp->views[0].Y;
-    const size_t D = Y->data->columns, anchors = min_size(MOST_ANCHORS, Y->data->rows.total);
+    const size_t anchors = min_size(MOST_ANCHORS, gp->vector.rows.total);
     out->passing_bytes = fmax(out->passing_bytes, start_gplvm_bytes(gp));
-    out->predict_bytes +=
-        placement_bytes(gp->simd->tile, anchors, gp->dims, gp->points + gp->covariates, D);
+    for (size_t v = 0; v < gp->view_count; v++)
+        out->predict_bytes +=
+            placement_bytes(gp->simd->tile, anchors, gp->dims, gp->points + gp->covariates,
+                            gp->views[v].Y.data->columns);
     return STATUS_OK;
 }
 
@@ -87,7 +90,7 @@ static status decode(const problem *job, const bundle *stored, bundle *out, fail
     if (points.missing > 0)
         return REFUSE(error, "%s has missing cells, and a point to decode can have none",
                       points.source);
-    return predict_at_points(job, &RECIPE, &points, stored, out, error);
+    return predict_views_at_points(job, &RECIPE, &points, stored, out, error);
 }
 
 static status derive(const problem *job, const bundle *stored, bundle *out, failure *error) {

@@ -1,4 +1,5 @@
 #include "models/gp/layout.h"
+#include "models/views.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@ void layout_add(layout *vector, block *added) {
     while (*end)
         end = &(*end)->next;
     *end = added;
+    added->view = vector->view ? vector->view : "";
 }
 
 void layout_settle(layout *vector) {
@@ -30,17 +32,17 @@ void layout_settle(layout *vector) {
     vector->per_row = ends[SECTION_PER_ROW] - vector->shared;
 }
 
-size_t layout_offset(const layout *vector, const char *name) {
+size_t layout_offset_in(const layout *vector, const char *view, const char *name) {
     const block *one = vector->first;
-    while (strcmp(one->name, name) != 0)
+    while (strcmp(one->name, name) != 0 || strcmp(one->view, view) != 0)
         one = one->next;
     return one->offset;
 }
 
-static phrase path_of(const char *group, const block *one) {
+phrase block_path(const char *group, const block *one) {
     phrase path;
     snprintf(path.text, sizeof path.text, "%s/%s", group, one->name);
-    return path;
+    return view_path(one->view, path.text);
 }
 
 /* Where element i of the block's array lies in the vector. */
@@ -58,7 +60,7 @@ static double derivative_of(transform form, double p) {
 
 void layout_read(const layout *vector, const bundle *stored, double *x) {
     for (const block *one = vector->first; one; one = one->next) {
-        const array *item = bundle_find(stored, path_of("params", one).text);
+        const array *item = bundle_find(stored, block_path("params", one).text);
         const double *values = item ? item->data : NULL;
         for (size_t i = 0, count = item ? array_length(item) : length_of(one); i < count; i++)
             x[position(vector, one, i)] = values ? coordinate_of(one->form, values[i]) : 0;
@@ -68,14 +70,14 @@ void layout_read(const layout *vector, const bundle *stored, double *x) {
 void layout_put_gradients(const layout *vector, const bundle *stored, const double *gradient,
                           bundle *out) {
     for (const block *one = vector->first; one; one = one->next) {
-        const array *item = bundle_find(stored, path_of("params", one).text);
+        const array *item = bundle_find(stored, block_path("params", one).text);
         if (!item)
             continue;
         const double *values = item->data;
         double *slopes = pool_doubles(&out->memory, array_length(item), 1);
         for (size_t i = 0, count = slopes ? array_length(item) : 0; i < count; i++)
             slopes[i] = gradient[position(vector, one, i)] * derivative_of(one->form, values[i]);
-        const phrase path = path_of("grad", one);
+        const phrase path = block_path("grad", one);
         if (one->place == SECTION_PER_ROW)
             bundle_put_rows(out, path.text, slopes, vector->rows, length_of(one));
         else

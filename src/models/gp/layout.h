@@ -15,6 +15,7 @@ typedef struct block {
     transform form;
     size_t axes, shape[2]; /* 0, 1 or 2 axes; in SECTION_PER_ROW, of one row */
     size_t offset;         /* in the vector; in SECTION_PER_ROW, of the first row's */
+    const char *view;      /* whose it is */
     struct block *next;
 } block;
 
@@ -22,7 +23,8 @@ typedef struct {
     block *first;
     size_t calibrated, shared, per_row; /* as in `model` */
     shard rows;
-} layout; /* starts as {.rows = rows} */
+    const char *view; /* or null: of the blocks that are being added */
+} layout;             /* starts as {.rows = rows} */
 
 /* Keeps the pointer. Offsets and lengths are known after layout_settle. */
 void layout_add(layout *vector, block *added);
@@ -33,7 +35,14 @@ static inline size_t layout_length(const layout *vector) {
 }
 
 /* The offset of a block that is known to be there. */
-size_t layout_offset(const layout *vector, const char *name);
+size_t layout_offset_in(const layout *vector, const char *view, const char *name);
+
+static inline size_t layout_offset(const layout *vector, const char *name) {
+    return layout_offset_in(vector, "", name);
+}
+
+/* The block's array under a group, such as "params". */
+phrase block_path(const char *group, const block *one);
 
 /* Sets x from params/. A block of factors that the file lacks is all 1s, and gets no gradient. */
 void layout_read(const layout *vector, const bundle *stored, double *x);

@@ -11,7 +11,7 @@ static bool sum_rows(assembly *gp, const double *x, double *divergence) {
     if (learnt)
         learnt->load(space, x);
     for (view *one = gp->views; one < gp->views + gp->view_count; one++)
-        *gp->sum.failed_forward += !(view_load(one, x, *gp->jitter) && view_add_sums(one, space));
+        *gp->sum.failed_forward += !(view_load(one, x) && view_add_sums(one, space));
     exchange_sum(gp->job->ranks, &gp->buffer, ZONE_SUMS, ZONE_PATTERNS);
     *divergence = learnt ? learnt->divergence(space) : 0;
     return *gp->sum.failed_forward == 0;
@@ -60,6 +60,8 @@ evaluation objective_evaluate(void *self, const double *x, double *gradient, dou
     const pace speed = *gp->unfolding != 0 ? gp->parts->unfolding_pace : gp->parts->usual_pace;
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
         view_pull_back(one, x, speed, gradient, reach);
+    if (gp->space->kind->learnt)
+        gp->space->kind->learnt->pull_back_shared(gp->space, speed, gradient, reach);
     return (evaluation){*gp->sum.value, *gp->sum.value};
 }
 

@@ -34,4 +34,5 @@ typedef struct {
 typedef struct {
     double stretch, signal, noise;
     double columns; /* their own signals and noises */
+    double timescale;
 } pace;

@@ -5,6 +5,7 @@
 #include "models/gp/statistics/statistics.h"
 
 typedef struct {
+    const model_description *about;
     latents_builder *latents;
     covariance_builder *covariance;
     noise_builder *noise;

@@ -13,6 +13,7 @@
 enum { STEPS_BEFORE_REVISING = 40 };
 
 static const recipe RECIPE = {
+    .about = &SPARSE_GP_DESCRIPTION,
     .latents = known_latents,
     .covariance = rbf_covariance,
     .noise = chosen_noise,

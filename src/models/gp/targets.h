@@ -21,8 +21,9 @@ typedef struct {
     /* [D], of a sparse table: the part of each offset that is taken from the stored cells. It is
      * the whole for a column with no 0, whose mean may dwarf its spread, and else nothing. */
     double *shifts;
-    const double *mends; /* or null: [rows, 1 + D], see `mend` */
-    size_t *order;       /* [D]: the table's column at each place */
+    const double *mends; /* or null: a `mend` for each row, `mend_stride` apart */
+    size_t mend_stride;
+    size_t *order; /* [D]: the table's column at each place */
     /* [D] by place, on all ranks: the weighted sum of y^2, and the cells that stand as they are. */
     double *squares, *trusted;
     double *row; /* [D] of scratch */
@@ -42,7 +43,7 @@ typedef struct {
 } mend;
 
 static inline mend *targets_mend(const targets *Y, size_t row) {
-    return (mend *)(Y->mends + row * (1 + Y->data->columns));
+    return (mend *)(Y->mends + row * Y->mend_stride);
 }
 
 static inline double targets_weight(const targets *Y, size_t row) {
@@ -89,4 +90,11 @@ void targets_load(const targets *Y, size_t first, size_t count, double *block);
 static inline bool targets_observed(const targets *Y, size_t row, size_t place) {
     return table_is_sparse(Y->data) ||
            !isnan(Y->data->values[row * Y->data->columns + Y->order[place]]);
+}
+
+static inline bool targets_lack_row(const targets *Y, size_t row) {
+    for (size_t g = 0; g < Y->pattern_count; g++)
+        if (targets_observed(Y, row, Y->patterns[g].first))
+            return false;
+    return true;
 }

@@ -6,9 +6,9 @@
 #include "base/numbers.h"
 #include "models/gp/robust/mends.h"
 
-status view_open(const workshop *shop, const table *data, view *self, failure *error) {
+status view_open(const workshop *shop, view *self, failure *error) {
     const problem *job = shop->job;
-    *self = (view){0};
+    const table *data = problem_data(job);
     if (!shop->stored &&
         (job->settings->robust || job->settings->noise_model.value == NOISE_COLUMN))
         TRY(ranges_find(job, data, problem_wild(job, TABLE_DATA), shop->memory, &self->usual,
@@ -71,8 +71,8 @@ static matrix of_K(const view *self) {
 }
 
 static row_pass pass_over(const view *self, const latents *space) {
-    return (row_pass){self->features, rows_of_job(self->algebra.job, space->rows),
-                      self->algebra.whitener, self->algebra.square};
+    return (row_pass){self->features, rows_of_job(self->job, space->rows), self->algebra.whitener,
+                      self->algebra.square};
 }
 
 targets view_for_start(const view *self) {
@@ -88,13 +88,13 @@ targets view_for_start(const view *self) {
     return scaled;
 }
 
-bool view_load(view *self, const double *x, double jitter) {
+bool view_load(view *self, const double *x) {
     const double began = machine_seconds();
     const matrix K = self->algebra.square;
     self->levels = self->noise->kind->load(self->noise, x);
     self->features->kind->load(self->features, x);
     self->features->kind->fill_K(self->features, K);
-    const bool factored = bound_whiten(&self->algebra, K, jitter);
+    const bool factored = bound_whiten(&self->algebra, K, *self->jitter);
     self->algebra_seconds += machine_seconds() - began;
     return factored;
 }

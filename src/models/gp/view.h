@@ -6,8 +6,13 @@
 #include "models/gp/centring.h"
 #include "models/gp/covariance/covariates.h"
 #include "models/gp/recipe.h"
+#include "models/views.h"
 
 typedef struct {
+    const char *name;   /* empty for the first */
+    const problem *job; /* whose data it is */
+    view_job room;
+    double *jitter;     /* a slice of the state */
     usual_ranges usual; /* of a fit with a part that needs them; else empty */
     centring columns;   /* of a stored model, only the offsets and scales */
     targets Y;
@@ -24,8 +29,8 @@ typedef struct {
     double row_seconds, algebra_seconds;
 } view;
 
-/* Centres the table and finds its patterns. Collective. */
-status view_open(const workshop *shop, const table *data, view *self, failure *error);
+/* Centres the table of the workshop's job, and finds its patterns. Collective. */
+status view_open(const workshop *shop, view *self, failure *error);
 
 /* The caller checks the pool. `self` must not move afterwards. */
 void view_build(const workshop *shop, const recipe *parts, const latents *space, const grid *ranks,
@@ -36,7 +41,7 @@ void view_build(const workshop *shop, const recipe *parts, const latents *space,
 targets view_for_start(const view *self);
 
 /* Takes up x, and whitens. False if K will not factor. */
-bool view_load(view *self, const double *x, double jitter);
+bool view_load(view *self, const double *x);
 
 /* The steps of an evaluation, with a sum over ranks between each. False as the bound's and the
  * passes' own functions are. */

@@ -29,7 +29,7 @@ enum { ALONE_AMONG = 3, FEW_AMONG = 5 }; /* the least columns among which one, a
 static status check_rows(inspection *it, failure *error) {
     const problem *job = it->gp->job;
     rare_use rare;
-    TRY(rare_measure(job, it->now, bundle_find(it->out, "active")->data, &rare, error));
+    TRY(rare_measure(job, it->now, it->active, &rare, error));
     const bool is_by_cell = columns_of(it) >= FEW_AMONG && rare.in_one_cell > ONE_CELL_SHARE;
     if (!is_by_cell &&
         rare.rows >= fmin(FEW_ROWS, FEW_ROWS_SHARE * (double)problem_data(job)->rows.total))

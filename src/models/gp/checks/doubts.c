@@ -6,11 +6,11 @@
 #include "models/gp/checks/inspection.h"
 
 bool holds_counts(const inspection *it) {
-    return settings_has_counts(it->gp->job->settings) || table_is_sparse(it->table->Y.data);
+    return settings_has_counts(it->table->job->settings) || table_is_sparse(it->table->Y.data);
 }
 
 bool robust_may_help(const inspection *it) {
-    const problem *job = it->gp->job;
+    const problem *job = it->table->job;
     return !job->settings->robust && (!holds_counts(it) || wild_any(problem_wild(job, TABLE_DATA)));
 }
 
@@ -20,10 +20,16 @@ void raise_doubt(inspection *it, const char *reason, const char *remedy) {
                     reason, remedy);
 }
 
-status doubts_raise(const assembly *gp, const snapshot *now, const char *size, bundle *out,
-                    doubts *found, failure *error) {
-    inspection it = {.gp = gp, .table = &gp->views[0], .now = now, .size = size, .out = out};
-    TRY(survey_take(gp->job, &it.table->Y, now, &it.seen, error));
+status doubts_raise(const assembly *gp, const snapshot *now, const int64_t *active,
+                    const char *size, bundle *out, doubts *found, failure *error) {
+    inspection it = {.gp = gp,
+                     .table = now->table,
+                     .now = now,
+                     .active = active,
+                     .found = *found,
+                     .size = size,
+                     .out = out};
+    TRY(survey_take(it.table->job, &it.table->Y, now, &it.seen, error));
     if (now->rows.var)
         TRY(inspect_dimensions(&it, error));
     TRY(inspect_residuals(&it, error));

@@ -8,6 +8,7 @@ typedef struct {
     const assembly *gp;
     const view *table;
     const snapshot *now;
+    const int64_t *active; /* [Q] */
     residual_survey seen;
     const char *size;
     doubts found;
@@ -23,7 +24,7 @@ static inline phrase name_of(const inspection *it, size_t d) {
 }
 
 static inline bool is_active(const inspection *it, size_t q) {
-    return ((const int64_t *)bundle_find(it->out, "active")->data)[q];
+    return it->active[q];
 }
 
 bool holds_counts(const inspection *it);

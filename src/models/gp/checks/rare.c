@@ -42,7 +42,7 @@ static double share_of_leading_cell(posterior *fit, const double *place, const b
     }
     if (!is_far)
         return NAN;
-    posterior_at_points(fit, rows_at(points, Q), 2, means, NULL);
+    posterior_means(fit, rows_at(points, Q), mat(means, 2, D));
     double leading = 0, all = 0;
     for (size_t d = 0; d < D; d++) {
         const double added = square(means[d] - means[D + d]) / fit->noise_var[d];

@@ -61,7 +61,7 @@ static void check_tails(inspection *it) {
         snprintf(reason, sizeof reason,
                  "the residuals have heavy tails, out to %.3g standard deviations",
                  round(seen->furthest));
-    else if (!wild_any(problem_wild(it->gp->job, TABLE_DATA)))
+    else if (!wild_any(problem_wild(it->table->job, TABLE_DATA)))
         return;
     if (!robust_may_help(it)) {
         it->found.needs_sweep = true;
@@ -115,7 +115,7 @@ static void check_points(inspection *it) {
 }
 
 status inspect_residuals(inspection *it, failure *error) {
-    const problem *job = it->gp->job;
+    const problem *job = it->table->job;
     double *scratch = pool_doubles(it->now->memory, columns_of(it), 1);
     TRY(comm_check_pool(job->ranks, it->now->memory, error));
     const bool has_noise = it->now->functions->noise_var[0] > NO_NOISE * it->table->Y.variance ||

@@ -38,6 +38,7 @@ static void survey_row(survey *it, size_t n) {
     posterior_at_points(fit, row_moments_from(it->now->rows, n), 1, it->mean, it->var);
     it->out->unreached += posterior_unreached(fit, point);
     judge_face(&it->bench, fit, row_moments_from(it->now->rows, n), it->mean, it->var);
+    line->held = snapshot_belief(it->now, n);
     for (size_t d = 0; d < D; d++)
         line->precision[d] = isnan(it->y[d]) || targets_wrong(it->Y, n, d)
                                  ? 0

@@ -7,6 +7,7 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
+#include "models/views.h"
 
 /* Over the signal's variance: a covariate that does nothing heads for 0. */
 #define LEAST_VAR 1e-12
@@ -140,7 +141,8 @@ static void adopt(covariance *base, const bundle *stored) {
     self->inner->kind->adopt(self->inner, stored);
     self->variables = NULL;
     self->least_var = 0;
-    memcpy(self->offset, bundle_doubles(stored, "params/covariate_offset"),
+    memcpy(self->offset,
+           bundle_doubles(stored, view_path(self->log_var.view, "params/covariate_offset").text),
            base->known * sizeof(double));
     for (size_t j = 0; j < base->known; j++)
         self->unit[j] = 1;

@@ -181,7 +181,7 @@ static void store(const covariance *base, const double *x, bundle *out) {
 /* Distances are taken from the first inducing point, so that a large offset costs no digits. */
 static void adopt(covariance *base, const bundle *stored) {
     rbf *self = (rbf *)base;
-    const double *first_point = bundle_doubles(stored, "params/inducing");
+    const double *first_point = bundle_doubles(stored, block_path("params", &self->inducing).text);
     for (size_t q = 0; q < self->dims; q++) {
         self->row_origin[q] = self->point_origin[q] = first_point[q];
         self->row_unit[q] = 1;

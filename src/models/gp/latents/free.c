@@ -6,7 +6,7 @@
 #include "models/gp/latents/prior.h"
 #include "models/gp/sampling.h"
 
-static prior_builder *const PRIORS[] = {guided_prior, standard_prior};
+enum { PRIORS = 2 };
 
 typedef struct {
     latents base;
@@ -15,9 +15,9 @@ typedef struct {
     size_t dims, points;
     const layout *vector;
     block mean, log_var;
-    prior *priors[COUNT_OF(PRIORS) + 1]; /* ended by null */
+    prior *priors[PRIORS + 1];           /* ended by null */
     double *var;                         /* [rows, Q] */
-    double *prior_centre, *prior_var;    /* [Q], of the row in hand */
+    conditional *own;                    /* [Q], of the row in hand */
     double *sum_log_var, *sum_precision; /* [Q], over the rows */
 } free_rows;
 
@@ -33,7 +33,7 @@ static void load(latents *base, const double *x) {
     base->rows = (row_moments){
         .mean = x + self->mean.offset, .var = self->var, .mean_stride = stride, .var_stride = Q};
     for (prior **one = self->priors; *one; one++)
-        (*one)->kind->add_sums(*one, base->rows);
+        (*one)->kind->add_sums(*one, x, base->rows);
 }
 
 static double divergence(latents *base) {
@@ -61,23 +61,34 @@ static void pull_back(latents *base, const double *x, double *gradient, double *
     const size_t Q = self->dims, stride = self->vector->per_row;
     for (size_t n = 0; n < self->rows.count; n++) {
         for (prior **one = self->priors; *one; one++)
-            (*one)->kind->of_row(*one, base, n, self->prior_centre, self->prior_var);
+            (*one)->kind->of_row(*one, base, n, self->own);
         for (size_t q = 0; q < Q; q++) {
             const size_t mean = self->mean.offset + n * stride + q,
                          var = self->log_var.offset + n * stride + q;
-            const double prior_var = self->prior_var[q], S = self->var[n * Q + q] / prior_var;
+            const double prior_var = self->own[q].var, tied = 1 + self->own[q].coupling,
+                         S = self->var[n * Q + q] / prior_var;
             const gaussian_slopes slopes =
                 gaussian_less_kl(gradient[mean], gradient[var] * (prior_var / base->unit_var[q]),
-                                 x[mean] - self->prior_centre[q], S, prior_var);
-            const double precision = slopes.best_precision * S > 1 ? slopes.best_precision : 1 / S;
+                                 x[mean] - self->own[q].centre, S, prior_var);
+            const double precision =
+                slopes.best_precision * S > tied ? slopes.best_precision : tied / S;
             gradient[mean] = slopes.of_mean;
-            gradient[var] = slopes.of_log_var;
+            gradient[var] = slopes.of_log_var + self->own[q].coupling / 2;
             reach[mean] = prior_var / precision;
             reach[var] = 2 / (precision * S);
             self->sum_precision[q] += precision + (base->spread_var[q] / prior_var - 1) *
                                                       fmax(0, slopes.best_precision - 1);
         }
     }
+    for (prior **one = self->priors; *one; one++)
+        if ((*one)->kind->add_slopes)
+            (*one)->kind->add_slopes(*one, base);
+}
+
+static void pull_back_shared(const latents *base, pace speed, double *gradient, double *reach) {
+    for (prior *const *one = ((const free_rows *)base)->priors; *one; one++)
+        if ((*one)->kind->pull_back)
+            (*one)->kind->pull_back(*one, speed, gradient, reach);
 }
 
 /* An inducing point is about as stiff as the N / M rows that it stands for. */
@@ -136,7 +147,8 @@ static void adopt(latents *base) {
         (*one)->kind->adopt(*one);
 }
 
-static const latents_duties DUTIES = {load, divergence, begin_slopes, pull_back, store, adopt};
+static const latents_duties DUTIES = {load,  divergence, begin_slopes, pull_back, pull_back_shared,
+                                      store, adopt};
 static const latents_kind FREE = {&DUTIES, inducing_reach};
 
 status free_latents(const workshop *shop, latents **built, failure *error) {
@@ -156,14 +168,15 @@ status free_latents(const workshop *shop, latents **built, failure *error) {
                     .mean = {"latent_mean", SECTION_PER_ROW, AS_IT_IS, .axes = 1, .shape = {Q}},
                     .log_var = {"latent_var", SECTION_PER_ROW, LOGARITHM, .axes = 1, .shape = {Q}},
                     .var = pool_doubles(memory, rows.count, Q),
-                    .prior_centre = pool_doubles(memory, Q, 1),
-                    .prior_var = pool_doubles(memory, Q, 1)};
+                    .own = pool_take(memory, Q, sizeof(conditional))};
     self->base.stored_bytes = 8 * (double)Q * (double)(2 * rows.count + anchor_count(self));
     self->base.stored_bytes_in_all = 16 * (double)Q * (double)rows.total;
     layout_add(shop->vector, &self->mean);
     layout_add(shop->vector, &self->log_var);
-    for (size_t i = 0; i < COUNT_OF(PRIORS); i++) {
-        TRY(PRIORS[i](shop, i > 0 ? self->priors[i - 1]->end : 0, &self->priors[i], error));
+    prior_builder *const builders[PRIORS] = {
+        guided_prior, problem_table(shop->job, TABLE_TIME) ? chain_prior : standard_prior};
+    for (size_t i = 0; i < PRIORS; i++) {
+        TRY(builders[i](shop, i > 0 ? self->priors[i - 1]->end : 0, &self->priors[i], error));
         exchange_reserve(shop->buffer, ZONE_SUMS, self->priors[i]->sum_count, self->priors[i]->sums,
                          memory);
     }

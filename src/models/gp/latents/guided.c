@@ -24,7 +24,8 @@ static row_prior prior_of(const guided *self, size_t row, size_t q) {
     return (row_prior){(own.centre - unit.centre) / unit.sd, own.sd / unit.sd};
 }
 
-static void add_sums(prior *base, row_moments rows) {
+static void add_sums(prior *base, const double *x, row_moments rows) {
+    (void)x;
     const guided *self = (const guided *)base;
     for (size_t q = 0; q < base->end; q++)
         for (size_t n = 0; n < self->given->rows.count; n++) {
@@ -50,13 +51,11 @@ static double divergence(prior *base, const double *sum_log_var, latents *space)
     return kl;
 }
 
-static void of_row(const prior *base, const latents *space, size_t row, double *centre,
-                   double *var) {
+static void of_row(const prior *base, const latents *space, size_t row, conditional *own) {
     (void)space;
     for (size_t q = 0; q < base->end; q++) {
-        const row_prior own = prior_of((const guided *)base, row, q);
-        centre[q] = own.centre;
-        var[q] = square(own.sd);
+        const row_prior given = prior_of((const guided *)base, row, q);
+        own[q] = (conditional){given.centre, square(given.sd), 0};
     }
 }
 
@@ -68,7 +67,7 @@ static void adopt(prior *base) {
     ((guided *)base)->is_in_file_units = true;
 }
 
-static const prior_kind GUIDED = {add_sums, divergence, of_row, store, adopt};
+static const prior_kind GUIDED = {add_sums, divergence, of_row, .store = store, .adopt = adopt};
 
 status guided_prior(const workshop *shop, size_t first, prior **built, failure *error) {
     const size_t G = shop->guided->count;

@@ -68,7 +68,7 @@ typedef struct latents latents;
 
 /* Of latents that have parameters. */
 typedef struct {
-    /* Sets `rows`, and adds this rank's sums to its slice of ZONE_SUMS. */
+    /* Sets `rows`, and adds this rank's sums to its slice of ZONE_SUMS. All ranks call it. */
     void (*load)(latents *self, const double *x);
 
     /* Once those are summed: sets the prior, and gives the KL term. */
@@ -77,6 +77,9 @@ typedef struct {
     /* The place for the views' slopes, cleared. Then pull_back turns them into the gradient. */
     row_slopes (*begin_slopes)(latents *self, double *gradient);
     void (*pull_back)(latents *self, const double *x, double *gradient, double *reach);
+
+    /* Once ZONE_SLOPES is summed: the same for the priors' own parameters. */
+    void (*pull_back_shared)(const latents *self, pace speed, double *gradient, double *reach);
 
     /* Collective. Call it before the views store theirs. */
     status (*store)(latents *self, const double *x, bundle *out, failure *error);

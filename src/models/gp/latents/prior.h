@@ -6,18 +6,28 @@
 
 typedef struct prior prior;
 
+/* One row's prior in one dimension, given the other rows' means. Where rows are tied, the KL term's
+ * slope in log var is lower by `coupling` / 2. */
+typedef struct {
+    double centre, var, coupling;
+} conditional;
+
 /* Arrays are [Q], and each prior touches only its own dimensions. */
 typedef struct {
-    /* Adds this rank's sums to its slice of ZONE_SUMS. */
-    void (*add_sums)(prior *self, row_moments rows);
+    /* Adds this rank's sums to its slice of ZONE_SUMS. It may trade rows with its neighbours. */
+    void (*add_sums)(prior *self, const double *x, row_moments rows);
 
     /* Once those are summed, and with the sums of the rows' log variances: sets the space's centre,
      * unit_var and spread_var, and gives the KL term. */
     double (*divergence)(prior *self, const double *sum_log_var, latents *space);
 
     /* After that: one row's prior. */
-    void (*of_row)(const prior *self, const latents *space, size_t row, double *centre,
-                   double *var);
+    void (*of_row)(const prior *self, const latents *space, size_t row, conditional *own);
+
+    /* Null without parameters of its own. The first adds to its slice of ZONE_SLOPES, and the
+     * second takes that, once summed, to its blocks. */
+    void (*add_slopes)(prior *self, const latents *space);
+    void (*pull_back)(const prior *self, pace speed, double *gradient, double *reach);
 
     void (*store)(const prior *self, bundle *out); /* may be null */
     void (*adopt)(prior *self);
@@ -33,5 +43,6 @@ struct prior {
 /* Takes dimensions from `first` on, perhaps none. Checks the pool. Collective. */
 typedef status prior_builder(const workshop *shop, size_t first, prior **built, failure *error);
 
-/* One dimension for each column of --prior-mean; and N(0, I) for all that are left. */
-prior_builder guided_prior, standard_prior;
+/* One dimension for each column of --prior-mean. For all that are left, a process in time where the
+ * job has times, and else N(0, I). */
+prior_builder guided_prior, chain_prior, standard_prior;

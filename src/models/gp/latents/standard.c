@@ -11,7 +11,8 @@ typedef struct {
     double *sums; /* [Q, 2]: of m and of m^2 + t over the rows */
 } standard;
 
-static void add_sums(prior *base, row_moments rows) {
+static void add_sums(prior *base, const double *x, row_moments rows) {
+    (void)x;
     const standard *self = (const standard *)base;
     for (size_t n = 0; n < self->rows.count; n++)
         for (size_t q = base->first; q < base->end; q++) {
@@ -36,20 +37,17 @@ static double divergence(prior *base, const double *sum_log_var, latents *space)
     return kl;
 }
 
-static void of_row(const prior *base, const latents *space, size_t row, double *centre,
-                   double *var) {
+static void of_row(const prior *base, const latents *space, size_t row, conditional *own) {
     (void)row;
-    for (size_t q = base->first; q < base->end; q++) {
-        centre[q] = space->centre[q];
-        var[q] = space->unit_var[q];
-    }
+    for (size_t q = base->first; q < base->end; q++)
+        own[q] = (conditional){space->centre[q], space->unit_var[q], 0};
 }
 
 static void adopt(prior *base) {
     ((standard *)base)->is_fixed = true;
 }
 
-static const prior_kind STANDARD = {add_sums, divergence, of_row, NULL, adopt};
+static const prior_kind STANDARD = {add_sums, divergence, of_row, .adopt = adopt};
 
 status standard_prior(const workshop *shop, size_t first, prior **built, failure *error) {
     standard *self = pool_take(shop->memory, 1, sizeof *self);

@@ -1,96 +1,60 @@
 /* New rows: their latents, and then every cell (docs/gplvm.md, eq. 11 and 12). */
-#include <inttypes.h>
-#include <string.h>
-
-#include "base/numbers.h"
-#include "models/gp/predict/placement.h"
+#include "models/gp/predict/cells.h"
 #include "models/gp/predict/predict.h"
-#include "models/gp/predict/sifting.h"
 #include "models/gp/results/scaled_latents.h"
 
 /* An anchor is some way from the row's own place, so there the whole row may look noisy. */
 #define FREEDOM_AT_ANCHOR 4.0
 enum { MOST_REJUDGINGS = 2 };
 
-/* var += diag(J P^-1 J'). The variances of q(x) ignore correlations, and would be far too narrow.
- */
-static void add_latent_doubt(placement *work, size_t row, const double *y, double *var) {
-    const size_t Q = work->fit->dims, D = work->fit->columns;
-    const matrix L = placement_curvature(work, row, work->mean + row * Q, y, var);
-    const matrix J = mat_strided(work->plane + 1, D, Q, 1 + Q);
-    matrix_triangular_solve(FROM_RIGHT, transposed(L), J);
-    for (size_t d = 0; d < D; d++)
-        var[d] += vector_dot(J.at + d * J.stride, J.at + d * J.stride, Q);
-}
-
-/* The law says how noisy such a row is. One that the model fits worse than it expects to will be
- * predicted worse too, whatever the law: its variances grow at least by its mean squared standard
- * residual, with a few cells' worth of pull towards 1. */
-static void scale_by_misfit(const posterior *fit, const double *y, const double *mean,
-                            double *var) {
-    enum { PRIOR_CELLS = 4 };
-    double squares = 0, cells = 0;
-    for (size_t d = 0; d < fit->columns; d++)
-        if (!isnan(y[d])) {
-            squares += square(y[d] - mean[d]) / var[d];
-            cells++;
-        }
-    const double least = squares > cells ? (PRIOR_CELLS + squares) / (PRIOR_CELLS + cells) : 0;
-    matrix_scale(fmax(least, law_widening(&fit->law, cells, squares)), mat(var, 1, fit->columns));
-}
-
-/* mean, var: [rows, D] */
-static status fill_cells(placement *work, const sifting *cells, double *mean, double *var,
-                         failure *error) {
-    posterior *fit = work->fit;
-    const table *data = &cells->right;
-    const size_t D = fit->columns, rows = data->rows.count;
-    const bool priors_are_alike = !work->rows.covariates && !work->rows.given;
-    size_t first_empty = rows;
-    posterior_at_points(fit, work->rows, rows, mean, var);
-    for (size_t n = 0; n < rows; n++) {
-        if (!isfinite(work->value[n]))
-            return REFUSE(error, "%s: row %" PRIu64 " is too far from the training data to place",
-                          data->source, data->rows.first + n + 1);
-        if (posterior_scale_row(fit, data, n, cells->y) > 0) {
-            scale_by_misfit(fit, cells->y, mean + n * D, var + n * D);
-            add_latent_doubt(work, n, cells->y, var + n * D);
-        } else if (first_empty < n && priors_are_alike) {
-            memcpy(mean + n * D, mean + first_empty * D, D * sizeof *mean);
-            memcpy(var + n * D, var + first_empty * D, D * sizeof *var);
-        } else if (posterior_under_prior(fit, row_moments_from(work->rows, n), mean + n * D,
-                                         var + n * D)) {
-            first_empty = n;
-        } else {
-            return FAIL(error, "out of memory for the prediction under the prior");
-        }
+/* In every view that is robust. True if that changes any cell. */
+static bool judge_views(const joint *all, size_t row, const double *point, bool is_at_anchor) {
+    bool changed = false;
+    for (joint_view *one = all->views; one < all->views + all->view_count; one++) {
+        noise_law law = one->fit->law;
+        law.freedom = is_at_anchor ? FREEDOM_AT_ANCHOR : law.freedom;
+        changed |= sifting_is_needed(&one->cells) && sifting_judge(&one->cells, &law, row, point);
     }
-    posterior_restore_units(fit, rows, mean, var);
-    return STATUS_OK;
+    return changed;
 }
 
 /* A wrong cell would drag its row far away, so the gross ones are found at the nearest anchor. Rows
  * are judged again where they land, and placed again if that changes anything. */
-static bool place_sifted(placement *work, sifting *cells, bool *changed, const problem *job) {
-    const posterior *fit = work->fit;
-    const size_t Q = fit->dims, rows = cells->usable.rows.count;
-    noise_law at_anchor = fit->law;
-    at_anchor.freedom = FREEDOM_AT_ANCHOR;
-    for (size_t n = 0; n < rows; n++) {
-        posterior_scale_row(fit, &cells->usable, n, cells->y);
-        const size_t anchor = placement_nearest(work, n, cells->y, 1).index[0];
-        sifting_judge(cells, &at_anchor, n, work->anchors.points.at + anchor * Q);
+static bool place_sifted(placement *work, bool *changed, const problem *job) {
+    const joint *all = work->all;
+    const placement_lane *room = work->lanes;
+    for (size_t n = 0; n < all->row_count; n++) {
+        joint_load_row(all, n, room->y, room->noise_var);
+        const size_t anchor = placement_nearest(work, n, room->y, room->noise_var, 1).index[0];
+        judge_views(all, n, work->anchors.points.at + anchor * all->dims, true);
         changed[n] = true;
         if (problem_tick(job, 0))
             return false;
     }
-    for (int round = 0; placement_run(work, &cells->right, changed, job); round++) {
+    for (int round = 0; placement_run(work, changed, job); round++) {
         if (round == MOST_REJUDGINGS)
             return true;
-        for (size_t n = 0; n < rows; n++)
-            changed[n] = changed[n] && sifting_judge(cells, &fit->law, n, work->mean + n * Q);
+        for (size_t n = 0; n < all->row_count; n++)
+            changed[n] = changed[n] && judge_views(all, n, work->mean + n * all->dims, false);
     }
     return false;
+}
+
+static status put_views(const recipe *parts, const placement *work, const predicted_cells *cells,
+                        bundle *out, failure *error) {
+    const joint *all = work->all;
+    for (size_t v = 0; v < all->view_count; v++) {
+        const joint_view *one = &all->views[v];
+        const shard rows = problem_data(one->job)->rows;
+        bundle own = {0};
+        bundle_put_rows(&own, "mean", cells->mean[v], rows, one->fit->columns);
+        bundle_put_rows(&own, "var", cells->var[v], rows, one->fit->columns);
+        const status result = sifting_conclude(one->job, &one->cells, cells->mean[v], cells->var[v],
+                                               work->value, &own, error);
+        view_file(parts->about, &own, one->name, NULL, out);
+        TRY(result);
+    }
+    return STATUS_OK;
 }
 
 status predict_by_placing(const problem *job, const recipe *parts, const bundle *stored,
@@ -99,28 +63,26 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
     const size_t anchor_count = bundle_extent(stored, "posterior/anchors", 0);
     if (anchor_count == 0)
         return REFUSE(error, "/posterior/anchors is empty: new rows have nowhere to start from");
-    posterior *fit;
-    TRY(posterior_open(job, parts, stored, &out->memory, &fit, error));
-    const matrix anchors =
-        mat(bundle_doubles(stored, "posterior/anchors"), anchor_count, fit->dims);
-    placement work = placement_create(job, fit, anchors, &out->memory);
-    double *mean = pool_doubles(&out->memory, rows.count, fit->columns),
-           *var = pool_doubles(&out->memory, rows.count, fit->columns);
+    joint all;
+    TRY(joint_open(job, parts, stored, &out->memory, &all, error));
+    const matrix anchors = mat(bundle_doubles(stored, "posterior/anchors"), anchor_count, all.dims);
+    placement work = placement_create(&all, anchors, &out->memory);
+    const predicted_cells cells = cells_create(&all, &out->memory);
     bool *changed = pool_take(&out->memory, rows.count, sizeof *changed);
-    TRY(comm_check_memory(job->ranks, out->memory.bytes + problem_data(job)->memory.bytes,
+    smoothing in_time, *path = problem_table(job, TABLE_TIME) ? &in_time : NULL;
+    if (path)
+        TRY(smoothing_open(job, stored, &work, &out->memory, path, error));
+    TRY(comm_check_memory(job->ranks, out->memory.bytes + dataset_bytes(job->tables),
                           "this prediction", error));
-    sifting cells;
-    TRY(sifting_open(job, stored, fit, fit->dims, &out->memory, &cells, error));
+    TRY(comm_check_pool(job->ranks, &out->memory, error));
     placement_prepare(&work);
-    status result = FAIL(error, "the prediction was stopped");
-    if (sifting_is_needed(&cells) ? place_sifted(&work, &cells, changed, job)
-                                  : placement_run(&work, &cells.right, NULL, job))
-        result = fill_cells(&work, &cells, mean, var, error);
-    TRY(comm_agree(job->ranks, result, error));
-    bundle_put_rows(out, "mean", mean, rows, fit->columns);
-    bundle_put_rows(out, "var", var, rows, fit->columns);
-    bundle_put_rows(out, "latent_mean", work.mean, rows, fit->dims);
-    bundle_put_rows(out, "latent_var", work.var, rows, fit->dims);
+    const bool is_placed = sifting_is_needed(&all.views->cells) ? place_sifted(&work, changed, job)
+                                                                : placement_run(&work, NULL, job);
+    if (!comm_least(job->ranks, is_placed) || (path && !smoothing_run(path)))
+        return FAIL(error, "the prediction was stopped");
+    TRY(comm_agree(job->ranks, cells_fill(&work, path, &cells, error), error));
+    bundle_put_rows(out, "latent_mean", work.mean, rows, all.dims);
+    bundle_put_rows(out, "latent_var", work.var, rows, all.dims);
     TRY(scaled_latents_put(job->ranks, stored, work.mean, rows, out, error));
-    return sifting_conclude(job, &cells, mean, var, work.value, out, error);
+    return put_views(parts, &work, &cells, out, error);
 }

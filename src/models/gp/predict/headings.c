@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
+#include "models/gp/results/scaled_latents.h"
 
 /* places[q]: the column that is headed STEM_(q + 1), or else the count of columns. Gives how many
  * were found. */
@@ -49,7 +50,7 @@ status headings_resolve(const problem *job, const bundle *stored, pool *memory, 
                  points->source);
     }
     for (size_t q = 0; q < Q; q++) {
-        const double unit = are_latents ? 1 : sqrt(bundle_doubles(stored, "params/ard")[q]),
+        const double unit = are_latents ? 1 : sqrt(embedding_weight(stored, q)),
                      usual = q < G ? bundle_doubles(stored, "prior/centre")[q] : 0;
         for (size_t n = 0; n < points->rows.count; n++)
             values[n * Q + q] =

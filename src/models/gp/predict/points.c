@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "models/gp/predict/predict.h"
 #include "models/gp/predict/sifting.h"
+#include "models/views.h"
 
 /* Of a row's right cells, scaled. mean, var: [D]. */
 static double density_of_row(sifting *cells, size_t n, const double *point, const double *mean,
@@ -60,5 +61,19 @@ status predict_at_points(const problem *job, const recipe *parts, const table *p
     if (problem_data(job))
         return finish_with_data(job, fit, points, stored, mean, var, out, error);
     finish_moments(fit, rows.count, mean, var);
+    return STATUS_OK;
+}
+
+status predict_views_at_points(const problem *job, const recipe *parts, const table *points,
+                               const bundle *stored, bundle *out, failure *error) {
+    for (size_t v = 0; v < bundle_view_count(stored); v++) {
+        const char *name = bundle_view_name(stored, v);
+        const bundle *fitted;
+        bundle own = {0};
+        TRY(view_lend(job, parts->about, stored, name, &out->memory, &fitted, error));
+        const status result = predict_at_points(job, parts, points, fitted, &own, error);
+        view_file(parts->about, &own, name, NULL, out);
+        TRY(result);
+    }
     return STATUS_OK;
 }

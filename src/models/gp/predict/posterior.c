@@ -100,7 +100,7 @@ status posterior_open(const problem *job, const recipe *parts, const bundle *sto
     return comm_agree(job->ranks, open_shrinkage(stored, memory, fit, error), error);
 }
 
-/* With the D M + 2 M^2 of posterior_under_prior. At most D - G patterns have several columns. */
+/* With the D M + 2 M^2 of posterior_averaged. At most D - G patterns have several columns. */
 double posterior_bytes(size_t points, size_t columns, size_t patterns, size_t levels) {
     const double M = (double)points, D = (double)columns,
                  spectra = levels > 1 ? (double)min_size(patterns, columns - patterns) : 0;
@@ -141,19 +141,22 @@ double posterior_known_effect(posterior *fit, row_moments row, double *effect) {
     return known_squares(fit, psi, 0);
 }
 
+/* Of one block of rows. Gives their whitened features. */
+static matrix find_means(posterior *fit, row_moments points, matrix means) {
+    points.var = NULL;
+    const matrix W = fit->features->kind->expect(fit->features, points, means.rows);
+    matrix_triangular_multiply(FROM_LEFT, fit->whitener, W);
+    matrix_multiply(1, transposed(W), transposed(fit->weights), 0, means);
+    return W;
+}
+
 void posterior_at_points(posterior *fit, row_moments points, size_t count, double *mean,
                          double *var) {
     const size_t D = fit->columns;
-    points.var = NULL;
     for (size_t first = 0; first < count; first += POSTERIOR_LANES) {
         const size_t rows = min_size(POSTERIOR_LANES, count - first);
         const matrix W =
-            fit->features->kind->expect(fit->features, row_moments_from(points, first), rows);
-        matrix_triangular_multiply(FROM_LEFT, fit->whitener, W);
-        matrix_multiply(1, transposed(W), transposed(fit->weights), 0,
-                        mat(mean + first * D, rows, D));
-        if (!var)
-            continue;
+            find_means(fit, row_moments_from(points, first), mat(mean + first * D, rows, D));
         shrinkage_at_points(&fit->shrunk, W, var + first * D);
         for (size_t n = 0; n < rows; n++)
             finish_variances(fit, row_moments_from(points, first + n), known_squares(fit, W, n),
@@ -161,22 +164,22 @@ void posterior_at_points(posterior *fit, row_moments points, size_t count, doubl
     }
 }
 
+void posterior_means(posterior *fit, row_moments points, matrix means) {
+    for (size_t first = 0; first < means.rows; first += POSTERIOR_LANES)
+        find_means(fit, row_moments_from(points, first),
+                   matrix_rows(means, first, min_size(POSTERIOR_LANES, means.rows - first)));
+}
+
 /* With V = L^-1 C L^-T the covariance of w, the variance gains a' V a, and w w' becomes w w' + V.
  */
-bool posterior_under_prior(posterior *fit, row_moments row, double *mean, double *var) {
-    const size_t M = fit->points, Q = fit->dims, D = fit->columns;
+bool posterior_averaged(posterior *fit, row_moments row, double *mean, double *var) {
+    const size_t M = fit->points, D = fit->columns;
     pool memory = {0};
-    double *prior = pool_doubles(&memory, 2, Q), *pairs = pool_doubles(&memory, pair_count(M), 1);
+    double *pairs = pool_doubles(&memory, pair_count(M), 1);
     const matrix V = mat(pool_doubles(&memory, M, M), M, M),
                  spread = mat(pool_doubles(&memory, D, M), D, M);
     const bool possible = !memory.failed;
     if (possible) {
-        for (size_t q = 0; q < Q; q++) {
-            prior[q] = guide_prior(&fit->guided, row.given, q).centre;
-            prior[Q + q] = square(guide_prior(&fit->guided, row.given, q).sd);
-        }
-        row.mean = prior;
-        row.var = prior + Q;
         const matrix w = fit->features->kind->expect(fit->features, row, 1);
         fit->features->kind->add_pair_sums(fit->features, pairs);
         pairs_unpack(pairs, V);

@@ -34,12 +34,15 @@ double posterior_bytes(size_t points, size_t columns, size_t patterns, size_t le
 /* The following are local. Points are in the file's coordinates, and results in the scaled data's
  * units. */
 
-/* mean, var: [count, D], noise included, at the means of any number of rows. `var` may be null. */
+/* mean, var: [count, D], noise included, at the means of any number of rows. */
 void posterior_at_points(posterior *fit, row_moments points, size_t count, double *mean,
                          double *var);
 
-/* mean, var: [D], exactly, for x drawn from the row's prior. False if memory ran out. */
-bool posterior_under_prior(posterior *fit, row_moments row, double *mean, double *var);
+/* means: [rows, D], at known points. */
+void posterior_means(posterior *fit, row_moments points, matrix means);
+
+/* mean, var: [D], exactly, for x drawn from the row's Gaussian. False if memory ran out. */
+bool posterior_averaged(posterior *fit, row_moments row, double *mean, double *var);
 
 /* effect [D]: what the row's covariates add to its means. Gives their features' sum of squares. */
 double posterior_known_effect(posterior *fit, row_moments row, double *effect);

@@ -10,3 +10,7 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
 /* Puts mean and var at the given points; and if the job has data, their log_density. */
 status predict_at_points(const problem *job, const recipe *parts, const table *points,
                          const bundle *stored, bundle *out, failure *error);
+
+/* The same for each of the model's views. The job has no data. */
+status predict_views_at_points(const problem *job, const recipe *parts, const table *points,
+                               const bundle *stored, bundle *out, failure *error);

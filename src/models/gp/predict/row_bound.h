@@ -1,8 +1,15 @@
-/* The bound on one new row's observed cells, with q(u) held fixed (docs/gplvm.md, eq. 11). Each
- * vector lane has a row of its own. Everything here is local. */
+/* What one view's observed cells add to the bound on a new row, with q(u) held fixed
+ * (docs/gplvm.md, eq. 11). Each vector lane has a row of its own. Everything here is local. */
 #pragma once
 
 #include "models/gp/predict/posterior.h"
+
+/* The rows' Gaussians, in a file's coordinates, and what the views make of them. */
+typedef struct {
+    size_t count;
+    double *mean, *var;       /* [lanes, Q], set by the caller */
+    double *value, *gradient; /* [lanes], [lanes, 2Q]: in the mean, then in the variance */
+} row_lanes;
 
 typedef struct {
     posterior *fit;
@@ -10,17 +17,15 @@ typedef struct {
     double *constant, *pull, *H; /* [lanes], [lanes, M], [lanes, M, M] */
     double *cells, *height; /* [lanes]: how many are observed; their log density with no residual */
     double *of_pairs;       /* [pairs, lanes]: L^-T H L^-1 */
-    double
-        *x; /* [lanes, 2Q], set by the caller: mu, then log S, both in units of the row's prior */
-    row_prior *priors;        /* [lanes, Q] */
-    double *covariates;       /* [lanes, J] */
-    double *value, *gradient; /* [lanes], [lanes, 2Q] */
+    double *half_gamma;     /* [lanes, D]: 0 where it is not observed. H follows from these alone */
+    double *covariates;     /* [lanes, J] */
+    double *weight;         /* [lanes]: the law's, at the last evaluation */
     /* Scratch. */
-    double *mean, *var, *ones; /* [lanes, Q] twice, in a file's coordinates; [Q] */
-    double *W, *w, *of_w;      /* [M, lanes]; [lanes, M] each */
-    double *picked;     /* [D, M]: the observed columns' weights, over their noise's spread */
-    double *half_gamma; /* [D]: 0 where it is not observed */
-    double *square;     /* [M, M] */
+    double *trace, *gradient; /* [lanes], [lanes, 2Q] */
+    double *ones;             /* [Q] */
+    double *W, *w, *of_w;     /* [M, lanes]; [lanes, M] each */
+    double *picked;           /* [D, M]: the observed columns' weights, over their noise's spread */
+    double *square;           /* [M, M] */
 } row_bounds;
 
 /* The caller checks the pool. */
@@ -31,5 +36,5 @@ row_bounds row_bounds_create(posterior *fit, pool *memory);
 void row_bounds_set(row_bounds *bounds, size_t lane, row_moments row, const double *y,
                     double known_squares, const double *noise_var);
 
-/* Of every lane, at x. */
-void row_bounds_evaluate(row_bounds *bounds);
+/* Adds to every lane's value and gradient. */
+void row_bounds_add(row_bounds *bounds, const row_lanes *rows);

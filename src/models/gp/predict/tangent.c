@@ -29,7 +29,21 @@ static matrix factor_of(const tangent *line) {
     return mat(line->factor, line->dims, line->dims);
 }
 
+static double held_squares(const tangent *line, const double *point, const double *step) {
+    const size_t Q = line->dims;
+    const belief *held = line->held;
+    double squares = 0;
+    for (size_t q = 0; q < Q; q++)
+        for (size_t r = 0; r < Q; r++)
+            squares += (point[q] + (step ? step[q] : 0) - held->centre[q]) *
+                       held->precision[q * Q + r] *
+                       (point[r] + (step ? step[r] : 0) - held->centre[r]);
+    return squares;
+}
+
 double tangent_prior_squares(const tangent *line, const double *point, const double *step) {
+    if (line->held)
+        return held_squares(line, point, step);
     double squares = 0;
     for (size_t q = 0; q < line->dims; q++) {
         const row_prior own = guide_prior(line->law, line->given, q);
@@ -48,6 +62,15 @@ static void begin_with_prior(tangent *line, const double *point, double power) {
     }
 }
 
+static void begin_with_belief(tangent *line, const double *point) {
+    const size_t Q = line->dims;
+    const belief *held = line->held;
+    matrix_copy(mat(held->precision, Q, Q), factor_of(line));
+    for (size_t q = 0; q < Q; q++)
+        line->step[q] = vector_dot(held->precision + q * Q, held->centre, Q) -
+                        vector_dot(held->precision + q * Q, point, Q);
+}
+
 /* P = P0 + J' diag(precision) J        step = P^-1 (J' diag(precision) (y - mean) + pull) */
 void tangent_solve(tangent *line, const double *y, const double *point) {
     const size_t D = line->columns, Q = line->dims;
@@ -59,7 +82,10 @@ void tangent_solve(tangent *line, const double *y, const double *point) {
         seen[d] = line->precision[d] > 0 ? line->residual[d] : 0;
     }
     matrix_copy_scaled_rows(line->precision, J, weighted);
-    begin_with_prior(line, point, 2);
+    if (line->held)
+        begin_with_belief(line, point);
+    else
+        begin_with_prior(line, point, 2);
     matrix_multiply(1, transposed(weighted), J, 1, L);
     if (!matrix_cholesky(L)) {
         begin_with_prior(line, point, 1);
@@ -73,6 +99,13 @@ void tangent_solve(tangent *line, const double *y, const double *point) {
     for (size_t d = 0; d < D; d++)
         line->squares +=
             line->precision[d] > 0 ? line->precision[d] * square(line->residual[d]) : 0;
+}
+
+void tangent_conclude(const tangent *line, const double *point, const belief *out) {
+    const size_t Q = line->dims;
+    for (size_t q = 0; q < Q; q++)
+        out->centre[q] = point[q] + line->step[q];
+    matrix_multiply(1, factor_of(line), transposed(factor_of(line)), 0, mat(out->precision, Q, Q));
 }
 
 void tangent_find_doubts(tangent *line) {

@@ -6,6 +6,11 @@
 #include "linalg/matrix.h"
 #include "models/gp/latents/guide.h"
 
+/* A Gaussian over a row's place. */
+typedef struct {
+    double *centre, *precision; /* [Q], [Q, Q] */
+} belief;
+
 typedef struct {
     size_t columns, dims;
     /* Set by the caller. */
@@ -13,6 +18,7 @@ typedef struct {
     double *precision; /* [D]: of each cell; 0 for one that is not to be seen */
     const guide *law;  /* with the row's `given` values, its prior: N(0, I) until they are set */
     const double *given;
+    const belief *held; /* or null: it takes the place of that prior */
     /* By tangent_solve. */
     double *step;     /* [Q]: from the point to the posterior's mean */
     double *residual; /* [D]: from there; NaN for a missing cell */
@@ -46,6 +52,9 @@ double tangent_prior_squares(const tangent *line, const double *point, const dou
 /* y: [D], with NaN only where the precision is 0. */
 void tangent_solve(tangent *line, const double *y, const double *point);
 void tangent_find_doubts(tangent *line);
+
+/* Between the two: the posterior. `out` may be the belief that was held. */
+void tangent_conclude(const tangent *line, const double *point, const belief *out);
 
 /* After both. The share of a seen cell's own error that stays in its residual: 1 - leverage. */
 double tangent_kept(const tangent *line, size_t column);

@@ -9,7 +9,7 @@ static status fit_covariates(const assembly *gp, const snapshot *now, regression
     const posterior *fit = now->functions;
     const size_t J = gp->covariates, rows = problem_data(gp->job)->rows.count;
     const double *var = bundle_doubles(fit->stored, "params/covariate_var"),
-                 *offset = gp->views[0].covariates.offset;
+                 *offset = now->table->covariates.offset;
     double *features = pool_doubles(now->memory, rows, J),
            *gamma = pool_doubles(now->memory, fit->columns, 1);
     TRY(comm_check_pool(gp->job->ranks, now->memory, error));
@@ -17,7 +17,7 @@ static status fit_covariates(const assembly *gp, const snapshot *now, regression
         features[i] = (now->rows.covariates[i] - offset[i % J]) * sqrt(var[i % J]);
     for (size_t d = 0; d < fit->columns; d++)
         gamma[d] = fit->signal_var[d] / fit->noise_var[d];
-    return regression_fit(gp->job, &gp->views[0].Y, mat(features, rows, J), gamma, now->memory,
+    return regression_fit(gp->job, &now->table->Y, mat(features, rows, J), gamma, now->memory,
                           found, error);
 }
 
@@ -60,8 +60,8 @@ static double gain_of_own_levels(const targets *Y, const posterior *fit) {
 
 status baseline_find(const assembly *gp, const snapshot *now, baseline *out, failure *error) {
     const posterior *fit = now->functions;
-    const targets *Y = &gp->views[0].Y;
-    const bool by_column = gp->views[0].noise->levels > 1;
+    const targets *Y = &now->table->Y;
+    const bool by_column = now->table->noise->levels > 1;
     regression found;
     TRY(fit_covariates(gp, now, &found, error));
     double *squares = found.explained, left = 0, whole = 0;
@@ -71,7 +71,7 @@ status baseline_find(const assembly *gp, const snapshot *now, baseline *out, fai
         left += weight * squares[place];
         whole += weight * all;
     }
-    const double bound = bundle_number(fit->stored, "objective") - Y->constant + found.log_det;
+    const double bound = found.log_det - Y->constant;
     *out = (baseline){bound + cost_of_noise(Y, fit, squares, by_column),
                       bound + gain_of_own_levels(Y, fit) + cost_of_noise(Y, fit, squares, true),
                       left / whole};

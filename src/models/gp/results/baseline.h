@@ -3,7 +3,8 @@
 
 #include "models/gp/assembly.h"
 
-/* Wrong cells and the rows' weights count alike in the bound and in that model's likelihood. */
+/* Of one view. The objective and all the views' gains together are what the fit has gained. Wrong
+ * cells and the rows' weights count alike in the bound and in that model's likelihood. */
 typedef struct {
     double gain;              /* nats, over noise of the fit's own kind */
     double gain_over_spreads; /* if both had a level for each column, none below the fit's */

@@ -28,13 +28,13 @@ typedef struct {
 /* Of the data's variance, by the columns [first, end) together. */
 static double share_of(const account *it, size_t first, size_t end) {
     const size_t J = it->gram.rows, D = it->effects.rows, K = end - first;
-    const targets *Y = &it->gp->views[0].Y;
+    const targets *Y = &it->now->table->Y;
     const matrix effects = mat_strided(it->effects.at + first, D, K, J);
     matrix_multiply(1, effects, mat_strided(it->gram.at + first * (J + 1), K, K, J), 0,
                     mat(it->scratch, D, K));
     double squares = 0;
     for (size_t d = 0; d < D; d++)
-        squares += it->gp->views[0].columns.count[d] *
+        squares += it->now->table->columns.count[d] *
                    vector_dot(effects.at + d * J, it->scratch + d * K, K);
     return fmax(0, fmin(1, squares / (Y->variance * Y->cells)));
 }
@@ -112,7 +112,7 @@ static void find_effects(const account *it, double *in_users_units) {
     for (size_t d = 0, i = 0; d < fit->columns; d++)
         for (size_t j = 0; j < J; j++, i++) {
             const double effect = fit->weights.at[(d + 1) * fit->points - J + j] * sqrt(var[j]);
-            it->effects.at[i] = effect * it->gp->views[0].covariates.unit[j];
+            it->effects.at[i] = effect * it->now->table->covariates.unit[j];
             in_users_units[i] = effect * fit->scale[d];
         }
 }
@@ -135,7 +135,7 @@ status covariates_describe(const assembly *gp, const snapshot *now, bundle *out,
            *effects = pool_doubles(&out->memory, D, J);
     TRY(comm_check_pool(ranks, now->memory, error));
     TRY(comm_check_pool(ranks, &out->memory, error));
-    covariates_standardize(gp->job, &gp->views[0].covariates, it.known);
+    covariates_standardize(gp->job, &now->table->covariates, it.known);
     matrix_gram(1 / (double)problem_data(gp->job)->rows.total, transposed(it.known), 1, it.gram);
     comm_sum(ranks, it.gram.at, J * J);
     matrix_mirror(it.gram);

@@ -43,7 +43,7 @@ status fitted_put(const problem *job, const snapshot *now, bundle *out, failure 
     for (size_t i = 0; i < shown.count && !problem_tick(job, 0); i++) {
         const size_t n = shown_local_row(data->rows, shown, i);
         table_load_row(data, n, cells);
-        posterior_at_points(fit, row_moments_from(now->rows, n), 1, mean, NULL);
+        posterior_means(fit, row_moments_from(now->rows, n), mat(mean, 1, fit->columns));
         for (size_t j = 0; j < count; j++) {
             const int64_t d = columns[j];
             observed[i * count + j] = cells[d];

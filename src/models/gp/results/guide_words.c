@@ -6,14 +6,12 @@
 /* Rows have left their prior if their mean squared distance from it is so many of its variances. */
 #define STRAYED 3.0
 
-void guides_inform(const guide *law, const posterior *fit, bundle *out) {
+void guides_inform(const guide *law, matrix use, bundle *out) {
     double *information = bundle_find(out, "information")->data;
-    const double *rms = bundle_doubles(out, "slopes/rms");
     for (size_t q = 0; q < law->count; q++) {
         double precision = 0;
-        for (size_t d = 0; d < fit->columns; d++)
-            precision +=
-                square(rms[d * fit->dims + q] * law->spread[q] / fit->scale[d]) / fit->noise_var[d];
+        for (size_t v = 0; v < use.rows; v++)
+            precision += use.at[v * use.stride + q];
         information[q] = log1p(precision) / 2;
     }
 }

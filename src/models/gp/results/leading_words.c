@@ -20,14 +20,14 @@ static void describe_one(const text_list *columns, const char *name, int width, 
 }
 
 void leading_describe(const problem *job, const char *heading, const text_list *names,
-                      bundle *out) {
+                      const int64_t *active, bundle *out) {
     const table *data = problem_data(job);
-    const array *active = bundle_find(out, "active");
+
     const int width = names->width ? -20 : (int)strlen(heading);
     if (data->columns < 2 || !bundle_find(out, "slopes/rms"))
         return;
-    for (size_t q = 0, described = 0; q < array_length(active); q++) {
-        if (!((const int64_t *)active->data)[q])
+    for (size_t q = 0, described = 0; q < bundle_extent(out, "slopes/rms", 1); q++) {
+        if (!active[q])
             continue;
         if (described++ == 0) {
             bundle_add_line(out, "summary/table", "%s", "");

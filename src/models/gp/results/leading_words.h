@@ -3,5 +3,7 @@
 
 #include "models/model.h"
 
-/* After `active` and slopes/. `heading` is "dimension" or "input", and `names` may be empty. */
-void leading_describe(const problem *job, const char *heading, const text_list *names, bundle *out);
+/* After slopes/, of those that are `active` [Q]. `heading` is "dimension" or "input", and `names`
+ * may be empty. */
+void leading_describe(const problem *job, const char *heading, const text_list *names,
+                      const int64_t *active, bundle *out);

@@ -3,7 +3,15 @@
 
 #include "models/gp/assembly.h"
 
-/* Adds what a model says of its published arrays. */
+/* Work on one view. `own` has that view's arrays under their plain names, and the common ones. */
+typedef status view_work(const assembly *gp, const snapshot *now, void *context, bundle *own,
+                         failure *error);
+
+/* Does it for each view in turn, and files what it puts under the view's name. */
+status publish_by_view(const assembly *gp, const snapshot *views, view_work *work, void *context,
+                       bundle *out, failure *error);
+
+/* Adds what a model says of its published arrays. `now` has a snapshot for each view. */
 typedef status summariser(const assembly *gp, const snapshot *now, bundle *out, failure *error);
 
 /* Puts params/; at exactly those objective, explained and posterior/; and what the summariser and

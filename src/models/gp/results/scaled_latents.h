@@ -4,6 +4,10 @@
 
 #include "models/model.h"
 
+/* alpha; with several views the sum of theirs, which is that of their covariances' product. Local.
+ */
+double embedding_weight(const bundle *model, size_t q);
+
 /* Puts embedding_dims, from params/ and `active`. A dimension's strength is alpha times the
  * variance of its rows, which is 1 under the standard prior. Collective. */
 status scaled_latents_rank(const comm *ranks, shard rows, bundle *fitted, failure *error);

@@ -15,7 +15,7 @@ static double swapped_change(posterior *fit, matrix sample, size_t q, double *pa
     for (size_t n = 0; n < sample.rows; n++) {
         matrix_copy(mat_strided(sample.at + n * Q, 2, Q, 0), mat(pair, 2, Q));
         pair[Q + q] = sample.at[(n + sample.rows / 2) % sample.rows * Q + q];
-        posterior_at_points(fit, rows_at(pair, Q), 2, means, NULL);
+        posterior_means(fit, rows_at(pair, Q), mat(means, 2, fit->columns));
         for (size_t d = 0; d < D; d++)
             change += square(means[d] - means[D + d]) / (double)(2 * sample.rows);
     }

@@ -156,3 +156,13 @@ status slopes_put(const problem *job, posterior *fit, row_moments points, shard 
     bundle_put_vector(out, "slopes/noise_sd", noise_sd, D);
     return STATUS_OK;
 }
+
+void slopes_find_use(const posterior *fit, const bundle *out, double *use) {
+    const double *rms = bundle_doubles(out, "slopes/rms");
+    for (size_t q = 0; q < fit->dims; q++) {
+        const double spread = guide_prior(&fit->guided, NULL, q).sd;
+        use[q] = 0;
+        for (size_t d = 0; d < fit->columns; d++)
+            use[q] += square(rms[d * fit->dims + q] * spread / fit->scale[d]) / fit->noise_var[d];
+    }
+}

@@ -8,6 +8,10 @@
 status slopes_put(const problem *job, posterior *fit, row_moments points, shard rows, bundle *out,
                   failure *error);
 
-/* What that and trends_put put, and what it takes besides while it works. Local. */
+/* After that, use [Q]: the mean square slopes over the noise, summed over the columns, along a
+ * standard deviation of the prior. It is the precision that a row's cells add. Local. */
+void slopes_find_use(const posterior *fit, const bundle *out, double *use);
+
+/* What slopes_put and trends_put put, and what it takes besides while it works. Local. */
 double slopes_result_bytes(size_t columns, size_t dims);
 double slopes_work_bytes(size_t points, size_t columns, size_t dims);

@@ -15,7 +15,9 @@
 #include "models/gp/results/scaled_latents.h"
 #include "models/gp/results/sensitivity.h"
 #include "models/gp/results/slopes.h"
+#include "models/gp/results/time_words.h"
 #include "models/gp/results/trends.h"
+#include "models/gp/results/view_words.h"
 #include "models/shown.h"
 
 /* A latent dimension is in use when q(x) is this much narrower than the prior: -1/2 mean log S, in
@@ -31,22 +33,36 @@
 /* What chance could gain: BIC's price of the signal variance and of each weight in use, and half
  * a nat for each further column with a signal of its own. */
 static double chance_gain(const assembly *gp, size_t used) {
-    return (double)(1 + used) * log((double)problem_data(gp->job)->rows.total) / 2 +
-           (double)(gp->views[0].noise->levels - 1) / 2;
+    double gain = 0;
+    for (size_t v = 0; v < gp->view_count; v++)
+        gain += (double)(1 + used) * log((double)gp->vector.rows.total) / 2 +
+                (double)(gp->views[v].noise->levels - 1) / 2;
+    return gain;
+}
+
+/* The whole fit's, from those of the views. */
+static baseline gains_of_fit(const assembly *gp, const baseline *by_view, const bundle *out) {
+    baseline sum = {bundle_number(out, "objective"), bundle_number(out, "objective"), 0};
+    for (size_t v = 0; v < gp->view_count; v++) {
+        sum.gain += by_view[v].gain;
+        sum.gain_over_spreads += by_view[v].gain_over_spreads;
+    }
+    return sum;
 }
 
 /* Puts `active`, and gives their count. None is in use if together they gain no more than chance
  * and leave nearly all the variance to the noise. */
-static size_t put_active(const assembly *gp, const posterior *fit, baseline plain,
+static size_t put_active(const assembly *gp, const snapshot *now, const baseline *by_view,
                          const double *measure, double least, bundle *out) {
     const size_t Q = gp->dims;
     int64_t *active = pool_take(&out->memory, Q, sizeof *active);
     size_t used = 0;
     for (size_t q = 0; q < Q; q++)
         used += measure[q] > least;
-    if (plain.gain <= chance_gain(gp, used) &&
-        noise_share(&gp->views[0], fit) > MOSTLY_NOISE * plain.left)
-        used = 0;
+    bool is_noise = gains_of_fit(gp, by_view, out).gain <= chance_gain(gp, used);
+    for (size_t v = 0; v < gp->view_count; v++)
+        is_noise &= noise_share(now[v].table, now[v].functions) > MOSTLY_NOISE * by_view[v].left;
+    used = is_noise ? 0 : used;
     for (size_t q = 0; active && q < Q; q++)
         active[q] = used > 0 && measure[q] > least;
     bundle_put_integers(out, "active", active, Q);
@@ -61,8 +77,9 @@ static const char *use_of(const bundle *out, size_t q) {
 static void describe_use(const assembly *gp, double gain, size_t used, bool is_doubted,
                          const char *thing, bundle *out) {
     const size_t Q = gp->dims;
-    const bool has_wild = (wild_any(problem_wild(gp->job, TABLE_DATA)) && !gp->views[0].Y.mends) ||
-                          wild_any(problem_wild(gp->job, TABLE_INPUTS));
+    bool has_wild = wild_any(problem_wild(gp->job, TABLE_INPUTS));
+    for (size_t v = 0; v < gp->view_count; v++)
+        has_wild |= wild_any(problem_wild(gp->views[v].job, TABLE_DATA)) && !gp->views[v].Y.mends;
     if (used > 0)
         bundle_add_line(out, "summary/findings", "%zu of %zu %s%s %s in use.%s", used, Q, thing,
                         text_plural(Q), used == 1 ? "is" : "are",
@@ -117,8 +134,10 @@ void summary_add_bytes(const assembly *gp, model *out) {
     out->result_bytes += a_row * (double)data->rows.total;
     if (gp->job->is_only_scored)
         return;
-    const double slopes = slopes_result_bytes(data->columns, gp->dims),
-                 cells = has_latents ? shown_bytes(data) : 0;
+    double slopes = 0;
+    for (size_t v = 0; v < gp->view_count; v++)
+        slopes += slopes_result_bytes(gp->views[v].Y.data->columns, gp->dims);
+    const double cells = has_latents ? shown_bytes(data) : 0;
     const shard shown = shown_shard(data->rows);
     out->passing_bytes += slopes + cells * (double)shown.count / (double)shown.total +
                           slopes_work_bytes(gp->views[0].features->points, data->columns, gp->dims);
@@ -127,64 +146,107 @@ void summary_add_bytes(const assembly *gp, model *out) {
 }
 
 /* After `active` and the summary's table. */
-static status put_latent_results(const problem *job, const snapshot *now, bundle *out,
-                                 failure *error) {
-    const shard rows = problem_data(job)->rows;
-    const double *means = bundle_doubles(out, "params/latent_mean");
-    TRY(scaled_latents_rank(job->ranks, rows, out, error));
-    TRY(scaled_latents_put(job->ranks, out, means, rows, out, error));
-    if (job->is_only_scored)
-        return STATUS_OK;
-    TRY(trends_put(job, now->functions, means, rows, out, error));
-    leading_describe(job, "dimension", &(text_list){0}, out);
-    TRY(shown_put_rows(job, out, error));
-    return shown_put_cells(job, out, error);
-}
-
-/* Likewise. */
 static status put_input_results(const assembly *gp, const snapshot *now, bundle *out,
                                 failure *error) {
     const problem *job = gp->job;
     if (job->is_only_scored)
         return STATUS_OK;
     TRY(slopes_put(job, now->functions, now->rows, problem_data(job)->rows, out, error));
-    leading_describe(job, "input", &problem_inputs(job)->column_names, out);
+    leading_describe(job, "input", &problem_inputs(job)->column_names,
+                     bundle_find(out, "active")->data, out);
     TRY(fitted_put(job, now, out, error));
     return effects_put(gp, now, out, error);
 }
 
-status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, failure *error) {
-    const posterior *fit = now->functions;
-    baseline plain;
-    TRY(baseline_find(gp, now, &plain, error));
-    const size_t Q = gp->dims;
-    const double *ard = bundle_doubles(out, "params/ard"),
-                 *information = bundle_doubles(out, "information");
-    if (!gp->job->is_only_scored || gp->guided.count > 0)
-        TRY(slopes_put(gp->job, now->functions, now->rows, problem_data(gp->job)->rows, out,
-                       error));
-    guides_inform(&gp->guided, fit, out);
-    const size_t used = put_active(gp, fit, plain, information, LEAST_INFORMATION, out);
-    TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
-    bundle_add_line(out, "summary/table", "dimension  ARD weight  nats a row  in use");
-    for (size_t q = 0; q < Q; q++)
-        bundle_add_line(out, "summary/table", "%9zu  %10.3g  %10.3f  %s", q + 1, ard[q],
-                        fmax(0, information[q]), use_of(out, q));
-    TRY(put_latent_results(gp->job, now, out, error));
+/* What the passes over the views of a GP-LVM share. */
+typedef struct {
+    view_findings of_views;
     doubts found;
-    TRY(doubts_raise(gp, now, "The size", out, &found, error));
+    bool only_spreads;
+} inquest;
+
+static status measure_view(const assembly *gp, const snapshot *now, void *context, bundle *own,
+                           failure *error) {
+    view_findings *found = &((inquest *)context)->of_views;
+    const size_t v = (size_t)(now - now->views);
+    TRY(baseline_find(gp, now, &found->plain[v], error));
+    found->explained[v] = view_explained(now->table, own) - (1 - found->plain[v].left);
+    if (gp->job->is_only_scored && gp->guided.count == 0 && gp->view_count == 1)
+        return STATUS_OK;
+    TRY(slopes_put(gp->job, now->functions, now->rows, gp->vector.rows, own, error));
+    slopes_find_use(now->functions, own, found->use + v * gp->dims);
+    return STATUS_OK;
+}
+
+static status inspect_view(const assembly *gp, const snapshot *now, void *context, bundle *own,
+                           failure *error) {
+    inquest *it = context;
+    const size_t first = (size_t)(now - now->views) * gp->dims;
+    if (!gp->job->is_only_scored) {
+        TRY(trends_put(gp->job, now->functions, now->rows.mean, gp->vector.rows, own, error));
+        leading_describe(now->table->job, "dimension", &(text_list){0}, it->of_views.active + first,
+                         own);
+    }
+    return doubts_raise(gp, now, it->of_views.alone + first, "The size", own, &it->found, error);
+}
+
+static status describe_view(const assembly *gp, const snapshot *now, void *context, bundle *own,
+                            failure *error) {
+    TRY(covariates_describe(gp, now, own, error));
+    noise_describe(now->table->job, now->table, now->functions, own);
+    noise_advise_on_units(now->table->job, now->table, ((const inquest *)context)->only_spreads,
+                          own);
+    return STATUS_OK;
+}
+
+static void put_dimension_table(const assembly *gp, bundle *out) {
+    const double *information = bundle_doubles(out, "information");
+    bundle_add_line(out, "summary/table", "dimension  ARD weight  nats a row  in use");
+    for (size_t q = 0; q < gp->dims; q++)
+        bundle_add_line(out, "summary/table", "%9zu  %10.3g  %10.3f  %s", q + 1,
+                        embedding_weight(out, q), fmax(0, information[q]), use_of(out, q));
+}
+
+static status put_latent_results(const problem *job, bundle *out, failure *error) {
+    const shard rows = problem_data(job)->rows;
+    TRY(scaled_latents_rank(job->ranks, rows, out, error));
+    TRY(scaled_latents_put(job->ranks, out, bundle_doubles(out, "params/latent_mean"), rows, out,
+                           error));
+    if (job->is_only_scored)
+        return STATUS_OK;
+    TRY(shown_put_rows(job, out, error));
+    return shown_put_cells(job, out, error);
+}
+
+status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, failure *error) {
+    const size_t Q = gp->dims, V = gp->view_count;
+    inquest it = {.of_views = {.use = pool_doubles(&out->memory, V, Q),
+                               .active = pool_take(&out->memory, V * Q, sizeof(int64_t)),
+                               .alone = pool_take(&out->memory, V * Q, sizeof(int64_t))}};
+    TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
+    TRY(publish_by_view(gp, now, measure_view, &it, out, error));
+    guides_inform(&gp->guided, mat(it.of_views.use, V, Q), out);
+    const baseline plain = gains_of_fit(gp, it.of_views.plain, out);
+    const size_t used = put_active(gp, now, it.of_views.plain, bundle_doubles(out, "information"),
+                                   LEAST_INFORMATION, out);
+    TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
+    views_put_use(gp, &it.of_views, out);
+    put_dimension_table(gp, out);
+    TRY(put_latent_results(gp->job, out, error));
+    TRY(publish_by_view(gp, now, inspect_view, &it, out, error));
+    const doubts found = it.found;
     describe_use(gp, plain.gain, used, found.any, "latent dimension", out);
+    views_describe(gp, &it.of_views, out);
+    TRY(time_describe(gp, now->memory, out, error));
     guides_describe(gp, now, out);
-    TRY(covariates_describe(gp, now, out, error));
-    noise_describe(gp->job, &gp->views[0], fit, out);
-    const bool only_spreads = used > 0 && plain.gain > chance_gain(gp, used) &&
-                              plain.gain_over_spreads <= chance_gain(gp, used);
-    if (only_spreads)
+    it.only_spreads = used > 0 && plain.gain > chance_gain(gp, used) &&
+                      plain.gain_over_spreads <= chance_gain(gp, used);
+    TRY(publish_by_view(gp, now, describe_view, &it, out, error));
+    if (it.only_spreads)
         bundle_add_line(
             out, "summary/warnings",
             "The fit is no better than independent noise with each column's own spread, so the "
             "dimensions in use may stand for nothing but the wider columns.");
-    noise_advise_on_units(gp->job, &gp->views[0], only_spreads, out);
     doubts_advise(gp, found, out);
     if (used == Q && !found.needs_column_noise && !found.needs_robust && !found.needs_sweep)
         bundle_add_line(
@@ -203,7 +265,7 @@ status summarise_sparse_gp(const assembly *gp, const snapshot *now, bundle *out,
     TRY(sensitivity_put(gp, now, out, error));
     const double *ard = bundle_doubles(out, "params/ard"),
                  *sensitivity = bundle_doubles(out, "sensitivity");
-    const size_t used = put_active(gp, fit, plain, sensitivity,
+    const size_t used = put_active(gp, now, &plain, sensitivity,
                                    LEAST_SENSITIVITY * noise_share(&gp->views[0], fit), out);
     TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     bundle_add_line(out, "summary/table", "%-20s  lengthscale  sensitivity  in use", "input");
@@ -216,9 +278,10 @@ status summarise_sparse_gp(const assembly *gp, const snapshot *now, bundle *out,
                         lengthscale, sensitivity[q], use_of(out, q));
     }
     TRY(put_input_results(gp, now, out, error));
-    doubts found;
-    TRY(doubts_raise(gp, now, "The count of inputs in use", out, &found, error));
-    describe_use(gp, plain.gain, used, found.any, "input", out);
+    doubts found = {0};
+    TRY(doubts_raise(gp, now, bundle_find(out, "active")->data, "The count of inputs in use", out,
+                     &found, error));
+    describe_use(gp, gains_of_fit(gp, &plain, out).gain, used, found.any, "input", out);
     TRY(covariates_describe(gp, now, out, error));
     noise_describe(gp->job, &gp->views[0], fit, out);
     noise_advise_on_units(gp->job, &gp->views[0], false, out);

@@ -88,7 +88,7 @@ status hiding_open(const problem *job, const targets *Y, const snapshot *now, hi
     *out = (hiding){.job = job,
                     .Y = Y,
                     .fit = now->functions,
-                    .rows = now->rows,
+                    .now = now,
                     .effect = pool_doubles(memory, D, 1),
                     .witnesses = pool_take(memory, C, sizeof(size_t)),
                     .sample = mat(pool_doubles(memory, rows, C), rows, C),
@@ -142,15 +142,28 @@ static bool take_step(hiding *self, const double *y, double *squares) {
     return false;
 }
 
+static const double *nearest_other(const hiding *self, size_t i) {
+    const nearest found =
+        anchors_nearest(&self->anchors, 2, self->sample.at + i * self->sample.columns,
+                        self->line.precision, self->no_cap, self->line.law, self->line.given);
+    return self->anchors.points.at +
+           found.index[found.index[0] == i && found.count > 1] * self->line.dims;
+}
+
+/* Of that and the place that the other views give, whichever suits all that is seen. */
+static const double *start_among_views(hiding *self, size_t i) {
+    const double *y = self->sample.at + i * self->sample.columns, *other = nearest_other(self, i),
+                 *centre = self->line.held->centre;
+    return move_to(self, y, other) < move_to(self, y, centre) ? other : centre;
+}
+
 /* By Gauss and Newton, from the nearest other row: the row's own place would give its hidden cells
  * away. Leaves the tangent at the point found. */
 static void place_row(hiding *self, size_t i) {
     const size_t Q = self->line.dims;
     const double *y = self->sample.at + i * self->sample.columns;
-    const nearest found = anchors_nearest(&self->anchors, 2, y, self->line.precision, self->no_cap,
-                                          self->line.law, self->line.given);
-    const size_t start = found.index[found.index[0] == i && found.count > 1];
-    memcpy(self->point, self->anchors.points.at + start * Q, Q * sizeof(double));
+    memcpy(self->point, self->line.held ? start_among_views(self, i) : nearest_other(self, i),
+           Q * sizeof(double));
     double squares = move_to(self, y, self->point);
     for (int step = 0; step < MOST_STEPS; step++) {
         tangent_solve(&self->line, y, self->point);
@@ -180,7 +193,7 @@ static void add_others(hiding *self, size_t n, hidden_errors *found) {
     const size_t D = self->fit->columns, C = self->sample.columns;
     if (C == D)
         return;
-    posterior_at_points(self->fit, rows_at(self->point, 0), 1, self->mean, NULL);
+    posterior_means(self->fit, rows_at(self->point, 0), mat(self->mean, 1, D));
     for (size_t d = 0, c = 0; d < D; d++)
         if (c < C && self->witnesses[c] == d)
             c++;
@@ -225,8 +238,9 @@ void hiding_measure(hiding *self, const size_t *group, const size_t *partner,
     for (size_t i = 0, n; i < self->sample.rows; i++) {
         if (!find_row(self, i, &n))
             continue;
-        self->line.given = row_moments_from(self->rows, n).given;
-        posterior_known_effect(self->fit, row_moments_from(self->rows, n), self->effect);
+        self->line.given = row_moments_from(self->now->rows, n).given;
+        self->line.held = snapshot_belief(self->now, n);
+        posterior_known_effect(self->fit, row_moments_from(self->now->rows, n), self->effect);
         measure_row(self, i, n, group, found);
         add_others(self, n, found);
         for (size_t c = 0; c < self->sample.columns; c++) {

@@ -11,7 +11,7 @@ typedef struct {
     const problem *job;
     const targets *Y;
     posterior *fit;
-    row_moments rows;  /* this rank's */
+    const snapshot *now;
     size_t *witnesses; /* [C], rising */
     matrix sample;     /* [rows, C], on every rank: their cells less the covariates' effect; NaN if
                           missing or wrong */

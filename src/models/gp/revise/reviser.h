@@ -2,15 +2,7 @@
  * the columns' noise, or which cells are wrong. Everything here is collective. */
 #pragma once
 
-#include "models/gp/predict/posterior.h"
-#include "models/gp/view.h"
-
-/* The fit as it stands, in a file's coordinates. */
-typedef struct {
-    posterior *functions;
-    row_moments rows; /* this rank's */
-    pool *memory;     /* freed after the revision */
-} snapshot;
+#include "models/gp/revise/snapshot.h"
 
 typedef struct reviser reviser;
 
@@ -31,8 +23,7 @@ typedef struct {
 struct reviser {
     const reviser_kind *kind;
     double passing_bytes, result_bytes; /* as in `model` */
-    double *row_state;                  /* or null: likewise */
-    size_t row_state_length;
+    size_t view;                        /* the place of its own among the views */
 };
 
 /* For a fit. Null where the settings do not call for it, or if the pool has failed. Local. */

@@ -140,6 +140,7 @@ static void hear_row(hearing *it, size_t n, const double *mean, const double *va
     const row_moments row = row_moments_from(it->now->rows, n);
     targets_load_cells(Y, n, it->y);
     judge_face(&it->bench, it->now->functions, row, mean, var);
+    it->bench.line.held = snapshot_belief(it->now, n);
     it->sums.wrong +=
         (double)judge_row(&it->bench, &it->law, it->y, row.mean, targets_weight(Y, n));
     const double changed_before = it->sums.changed;
@@ -248,13 +249,12 @@ reviser *robust_reviser(const workshop *shop, view *table, const latents *space)
     double *spread = pool_doubles(shop->memory, D, 1), *leeway = pool_doubles(shop->memory, D, 1);
     if (!self || !spread || !leeway)
         return NULL;
-    mends_create(&table->Y, shop->memory);
+
     const double hearing_bytes =
         8 * (3 * rows + (double)D * (double)(2 * POSTERIOR_LANES + 3 * shop->dims));
     *self = (robust){.base = {&ROBUST,
                               .passing_bytes = fmax(hearing_bytes, screen_bytes(table->Y.data)),
-                              .result_bytes = 8 * (double)table->Y.data->rows.total,
-                              .row_state = (double *)table->Y.mends, .row_state_length = 1 + D},
+                              .result_bytes = 8 * (double)table->Y.data->rows.total},
                      .job = shop->job,
                      .table = table,
                      .space = space,

@@ -1,6 +1,6 @@
 #include "models/gp/revise/rounds.h"
 
-#include "models/gp/results/snapshot.h"
+#include "models/gp/results/stored_fit.h"
 
 enum { LEAST_STEPS = 3, MOST_ROUNDS = 20 };
 #define LENGTHENING 1.5 /* of the climb between two rounds, over the one before */
@@ -19,12 +19,12 @@ void rounds_take_up(void *self) {
 }
 
 static status revise_all(assembly *gp, double *x, bundle *fitted, bool *matters, failure *error) {
-    snapshot now;
+    snapshot *now;
     TRY(snapshot_put_fit(gp, x, fitted, error));
     TRY(snapshot_put_posterior(gp, x, fitted, error));
     TRY(snapshot_open(gp, fitted, &fitted->memory, &now, error));
     for (reviser **one = gp->revisers; *one; one++)
-        TRY((*one)->kind->revise(*one, &now, x, matters, error));
+        TRY((*one)->kind->revise(*one, &now[(*one)->view], x, matters, error));
     return STATUS_OK;
 }
 

@@ -2,10 +2,6 @@
 
 #include "base/numbers.h"
 
-void mends_create(targets *Y, pool *memory) {
-    Y->mends = pool_doubles(memory, Y->data->rows.count, 1 + Y->data->columns);
-}
-
 void mends_clear(const targets *Y) {
     for (size_t n = 0; n < Y->data->rows.count; n++) {
         mend *row = targets_mend(Y, n);
@@ -63,7 +59,8 @@ status mends_read(const problem *job, const bundle *stored, pool *memory, target
     TRY(law_read(stored, &law, error));
     if (!law.spread)
         return STATUS_OK;
-    mends_create(Y, memory);
+    Y->mend_stride = mend_length(Y);
+    Y->mends = pool_doubles(memory, Y->data->rows.count, Y->mend_stride);
     TRY(comm_check_pool(job->ranks, memory, error));
     TRY(comm_agree(job->ranks, read_cells(stored, Y, error), error));
     mends_take_up(job->ranks, &law, Y);

@@ -5,8 +5,10 @@
 #include "models/gp/targets.h"
 #include "models/problem.h"
 
-/* Gives Y mends, not yet set. The caller checks the pool. Local. */
-void mends_create(targets *Y, pool *memory);
+/* The numbers in one row's. */
+static inline size_t mend_length(const targets *Y) {
+    return 1 + Y->data->columns;
+}
 
 /* Every row has the weight 1, and no wrong cell. Local. */
 void mends_clear(const targets *Y);

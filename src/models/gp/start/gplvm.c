@@ -1,37 +1,17 @@
 /* A start near the linear limit, where the GP-LVM is probabilistic PCA. */
 #include <string.h>
 
-#include "base/limits.h"
 #include "base/numbers.h"
 #include "base/random.h"
 #include "models/gp/revise/rounds.h"
 #include "models/gp/sampling.h"
 #include "models/gp/start/embedding.h"
+#include "models/gp/start/in_time.h"
 #include "models/gp/start/known.h"
 #include "models/gp/start/start.h"
+#include "models/gp/start/views.h"
 
-#define TOTAL_ARD 0.3    /* long lengthscales: shorter ones lead to poorer optima */
-#define GUIDED_ARD 0.2   /* likewise, of a guided dimension whose curve is straight */
-#define LEAST_SHARE 1e-4 /* of the total, for a dimension that the data do not fill */
-#define LEAST_NOISE 0.02 /* of the variance */
-
-/* Probabilistic PCA of the data. */
-typedef struct {
-    double eigenvalues[LIMIT_LATENT_DIMS]; /* 0 for a dimension that the data do not fill */
-    double kept, noise_var;                /* their sum; the mean of the others */
-    double roughness[LIMIT_LATENT_DIMS];   /* of the guided dimensions */
-} linear_limit;
-
-static double ard_of(const linear_limit *pca, size_t q) {
-    return TOTAL_ARD * fmax(pca->eigenvalues[q] / pca->kept, LEAST_SHARE);
-}
-
-static bool row_is_empty(const targets *Y, size_t row) {
-    for (size_t g = 0; g < Y->pattern_count; g++)
-        if (targets_observed(Y, row, Y->patterns[g].first))
-            return false;
-    return true;
-}
+#define GUIDED_ARD 0.2 /* as TOTAL_ARD, of a guided dimension whose curve is straight */
 
 /* The means hold unit-variance scores. Dimensions that the data do not fill get random ones. */
 static void place_rows(const assembly *gp, const linear_limit *pca, double *x) {
@@ -39,7 +19,7 @@ static void place_rows(const assembly *gp, const linear_limit *pca, double *x) {
     double *mean = x + layout_offset(vector, "latent_mean"),
            *log_var = x + layout_offset(vector, "latent_var");
     for (size_t n = 0; n < vector->rows.count; n++) {
-        const bool empty = row_is_empty(&gp->views[0].Y, n);
+        const bool empty = assembly_lacks_row(gp, n);
         for (size_t q = gp->guided.count, i = n * vector->per_row + q; q < gp->dims; q++, i++) {
             const double eigenvalue = pca->eigenvalues[q], noise = pca->noise_var;
             const double score = eigenvalue > 0
@@ -62,25 +42,27 @@ static void finish_guided(const assembly *gp, const linear_limit *pca, double *x
     for (size_t q = 0; q < gp->guided.count; q++) {
         const double spread = gp->guided.spread[q],
                      from_data = pca->eigenvalues[q] / pca->noise_var;
-        x[layout_offset(vector, "ard") + q] = log(GUIDED_ARD * pca->roughness[q]) / 2;
+        for (size_t v = 0; v < gp->view_count; v++)
+            x[layout_offset_in(vector, gp->views[v].name, "ard") + q] =
+                log(GUIDED_ARD * pca->roughness[q]) / 2;
         for (size_t n = 0; n < vector->rows.count; n++) {
             const double sd = guide_prior(&gp->guided, row_moments_from(rows, n).given, q).sd;
             log_var[n * vector->per_row + q] =
-                -log(square(spread / sd) + (row_is_empty(&gp->views[0].Y, n) ? 0 : from_data));
+                -log(square(spread / sd) + (assembly_lacks_row(gp, n) ? 0 : from_data));
         }
     }
 }
 
 /* A wild row lies far out among the latents. With no inducing point there the model could only call
  * it noise, and that noise would drown everything else. Mended, it lies with the rest. */
-static void cover_wild_rows(const assembly *gp, const double *mean, double *points) {
+static void cover_wild_rows(const assembly *gp, const view *one, const double *mean,
+                            double *points) {
     enum { POINTS_FOR_ONE_TAKEN = 3 };
-    const problem *job = gp->job;
+    const problem *job = one->job;
     const table *data = problem_data(job);
-    const size_t Q = gp->dims,
-                 most = wild_any(problem_wild(job, TABLE_DATA)) && !gp->views[0].Y.mends
-                            ? gp->points / POINTS_FOR_ONE_TAKEN
-                            : 0;
+    const size_t Q = gp->dims, most = wild_any(problem_wild(job, TABLE_DATA)) && !one->Y.mends
+                                          ? gp->points / POINTS_FOR_ONE_TAKEN
+                                          : 0;
     for (size_t taken = 0, n = 0; taken < most; taken++) {
         while (n < data->rows.count && !wild_in_row(problem_wild(job, TABLE_DATA), data, n))
             n++;
@@ -97,15 +79,15 @@ static void cover_wild_rows(const assembly *gp, const double *mean, double *poin
 
 /* Sets the rows' means to unit-variance scores. The guided dimensions come first, and share the
  * variance that they explain. */
-static status find_scores(const assembly *gp, matrix means, pool *memory, targets *rest,
-                          linear_limit *pca, failure *error) {
-    const size_t Q = gp->dims, G = gp->guided.count, D = problem_data(gp->job)->columns;
-    TRY(known_take_out(gp, (matrix){0}, memory, rest, error));
+static status find_scores(const assembly *gp, targets whole, matrix means, pool *memory,
+                          targets *rest, linear_limit *pca, failure *error) {
+    const size_t Q = gp->dims, G = gp->guided.count, D = whole.data->columns;
+    TRY(known_take_out(gp, whole, (matrix){0}, memory, rest, error));
     const double variance = rest->variance;
     if (G > 0) {
         const matrix guided = mat_strided(means.at, means.rows, G, means.stride);
         TRY(known_place_guided(gp, rest, guided, pca->roughness, memory, error));
-        TRY(known_take_out(gp, guided, memory, rest, error));
+        TRY(known_take_out(gp, whole, guided, memory, rest, error));
     }
     for (size_t q = 0; q < G; q++)
         pca->eigenvalues[q] =
@@ -113,31 +95,52 @@ static status find_scores(const assembly *gp, matrix means, pool *memory, target
     if (Q > G)
         TRY(embedding_find(gp->job, rest, min_size(Q - G, D), means.at + G, means.stride,
                            pca->eigenvalues + G, error));
-    pca->kept = fmax(vector_sum(pca->eigenvalues, Q), LEAST_SHARE * variance);
-    const double discarded = D > Q ? (variance * (double)D - pca->kept) / (double)(D - Q) : 0;
-    pca->noise_var = fmax(discarded, LEAST_NOISE * variance);
+    linear_limit_settle(pca, Q, D, variance);
     return STATUS_OK;
 }
 
+/* Leaves the rows' means as unit-variance scores. */
+static status start_views(const assembly *gp, matrix means, pool *memory, linear_limit *pca,
+                          double *x, failure *error) {
+    const view *first = gp->views;
+    targets whole = view_for_start(first), rest;
+    if (gp->view_count > 1)
+        TRY(views_join(gp, memory, &whole, error));
+    TRY(find_scores(gp, whole, means, memory, &rest, pca, error));
+    if (gp->view_count > 1) {
+        TRY(views_turn(gp, &rest, means, pca, memory, error));
+        return views_start(gp, means, pca, memory, x, error);
+    }
+    if (problem_table(gp->job, TABLE_TIME))
+        TRY(time_turn(gp, means, pca, memory, error));
+    const double signal_var = signal_of(pca, rest.data->columns);
+    first->noise->kind->start_at(first->noise, signal_var, pca->noise_var, x);
+    known_start_variances(gp, first, &rest, signal_var, x);
+    return STATUS_OK;
+}
+
+/* All views begin with the same inducing points, but for those that cover their wild rows. */
+static void place_points(const assembly *gp, const view *one, const linear_limit *pca, double *x) {
+    const double *mean = x + layout_offset(&gp->vector, "latent_mean");
+    double *points = x + layout_offset_in(&gp->vector, one->name, "inducing");
+    sampling_take_rows(gp->job, mean, gp->vector.per_row, gp->dims, gp->points, points);
+    cover_wild_rows(gp, one, mean, points);
+    for (size_t q = 0; q < gp->dims; q++)
+        start_part_points(gp, q, q < gp->guided.count ? 1 : sqrt(ard_of(pca, q)), points);
+}
+
 static status start(assembly *gp, double *x, pool *memory, failure *error) {
-    const view *only = &gp->views[0];
     TRY(rounds_start(gp, error));
-    const size_t Q = gp->dims, stride = gp->vector.per_row;
-    double *mean = x + layout_offset(&gp->vector, "latent_mean"),
-           *points = x + layout_offset(&gp->vector, "inducing");
+    const matrix means = mat_strided(x + layout_offset(&gp->vector, "latent_mean"),
+                                     gp->vector.rows.count, gp->dims, gp->vector.per_row);
     linear_limit pca = {0};
-    targets rest;
-    TRY(find_scores(gp, mat_strided(mean, gp->vector.rows.count, Q, stride), memory, &rest, &pca,
-                    error));
-    const double signal_var = pca.kept / (TOTAL_ARD * (double)rest.data->columns);
+    TRY(start_views(gp, means, memory, &pca, x, error));
     place_rows(gp, &pca, x);
     finish_guided(gp, &pca, x);
-    only->noise->kind->start_at(only->noise, signal_var, pca.noise_var, x);
-    known_start_variances(gp, &rest, signal_var, x);
-    sampling_take_rows(gp->job, mean, stride, Q, gp->points, points);
-    cover_wild_rows(gp, mean, points);
-    for (size_t q = 0; q < Q; q++)
-        start_part_points(gp, q, q < gp->guided.count ? 1 : sqrt(ard_of(&pca, q)), x);
+    if (problem_table(gp->job, TABLE_TIME))
+        TRY(time_start(gp, &pca, memory, x, error));
+    for (size_t v = 0; v < gp->view_count; v++)
+        place_points(gp, &gp->views[v], &pca, x);
     *gp->unfolding = 1;
     return start_settle_jitter(gp, x, error);
 }
@@ -150,5 +153,6 @@ status start_gplvm(void *self, double *x, failure *error) {
 }
 
 double start_gplvm_bytes(const assembly *gp) {
-    return embedding_bytes(gp->views[0].Y.data, gp->dims) + known_bytes(gp);
+    return embedding_bytes(gp->views[0].Y.data, gp->dims) + known_bytes(gp) +
+           views_start_bytes(gp) + time_start_bytes(gp);
 }

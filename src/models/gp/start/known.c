@@ -10,9 +10,9 @@ enum { MOST_COMPONENTS = 16, ROWS_A_COMPONENT = 5 };
 #define LEAST_REST 1e-6 /* of the variance: it keeps the first noise above its floor */
 #define LEAST_VAR 1e-3  /* of the signal's, so that a covariate can still grow */
 
-status known_take_out(const assembly *gp, matrix guided, pool *memory, targets *rest,
+status known_take_out(const assembly *gp, targets whole, matrix guided, pool *memory, targets *rest,
                       failure *error) {
-    *rest = view_for_start(&gp->views[0]);
+    *rest = whole;
     const size_t rows = rest->data->rows.count, J = gp->covariates,
                  K = J + (guided.columns > 0
                               ? 1 + guided.columns * bumps_over(gp->job, &gp->guided, 0).count
@@ -40,14 +40,15 @@ status known_take_out(const assembly *gp, matrix guided, pool *memory, targets *
     return STATUS_OK;
 }
 
-void known_start_variances(const assembly *gp, const targets *rest, double signal_var, double *x) {
+void known_start_variances(const assembly *gp, const view *one, const targets *rest,
+                           double signal_var, double *x) {
     const size_t J = gp->covariates, D = rest->data->columns;
     for (size_t first = 0, end = 0; first < J; first = end) {
         end = variable_end(problem_variables(gp->job)->variable, J, first);
         const double *effects = rest->known_effects.at + first * D;
         const double var =
             vector_dot(effects, effects, (end - first) * D) / (double)((end - first) * D);
-        x[layout_offset(&gp->vector, "covariate_var") + first] =
+        x[layout_offset_in(&gp->vector, one->name, "covariate_var") + first] =
             log(fmax(LEAST_VAR, var / signal_var));
     }
 }

@@ -3,13 +3,14 @@
 
 #include "models/gp/assembly.h"
 
-/* `rest` is the start's targets less their regression on the covariates and, unless `guided.at` is
+/* `rest` is `whole` less its regression on the covariates and, unless `guided.at` is
  * null, on smooth functions of those places [rows, G]. It borrows from the pool. Collective. */
-status known_take_out(const assembly *gp, matrix guided, pool *memory, targets *rest,
+status known_take_out(const assembly *gp, targets whole, matrix guided, pool *memory, targets *rest,
                       failure *error);
 
-/* Sets the covariates' variances to those of their effects in `rest`. Local. */
-void known_start_variances(const assembly *gp, const targets *rest, double signal_var, double *x);
+/* Sets a view's variances of the covariates to those of their effects in `rest`. Local. */
+void known_start_variances(const assembly *gp, const view *one, const targets *rest,
+                           double signal_var, double *x);
 
 /* Sets places [rows, G] to where the guided dimensions start, in the fit's coordinates, and
  * `roughness` [G] as in curve.h. `rest` is without the covariates. Collective. */

@@ -12,10 +12,11 @@ static status start_variances(const assembly *gp, double *x, failure *error) {
     noise *levels = gp->views[0].noise;
     pool memory = {0};
     targets rest;
-    const status result = known_take_out(gp, (matrix){0}, &memory, &rest, error);
+    const status result =
+        known_take_out(gp, view_for_start(gp->views), (matrix){0}, &memory, &rest, error);
     if (result == STATUS_OK) {
         levels->kind->start_at(levels, rest.variance, FIRST_NOISE * rest.variance, x);
-        known_start_variances(gp, &rest, rest.variance, x);
+        known_start_variances(gp, gp->views, &rest, rest.variance, x);
     }
     pool_free(&memory);
     return result;
@@ -39,7 +40,7 @@ status start_sparse_gp(void *self, double *x, failure *error) {
         if (unit > 0) { /* a wild cell widens the unit, but not the distance between the points */
             const double spread =
                 wild_tame_spread(problem_wild(gp->job, TABLE_INPUTS), q, unit) / unit;
-            start_part_points(gp, q, spread, x);
+            start_part_points(gp, q, spread, points);
             log_stretch[q] = log(stretch / spread);
         }
     }

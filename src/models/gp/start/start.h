@@ -12,7 +12,7 @@ double start_gplvm_bytes(const assembly *gp);
 
 /* Equal rows would give inducing points that never part, so each is moved by a little of `spread`,
  * in dimension q. Local. */
-void start_part_points(const assembly *gp, size_t q, double spread, double *x);
+void start_part_points(const assembly *gp, size_t q, double spread, double *points);
 
 /* Raises the jitter until K factors at x. */
 status start_settle_jitter(assembly *gp, const double *x, failure *error);

@@ -1,5 +1,6 @@
-#include "models/gp/results/snapshot.h"
+#include "models/gp/results/stored_fit.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "models/gp/objective.h"
@@ -15,8 +16,15 @@ static void put_view(const view *one, const double *x, bundle *out) {
     one->noise->kind->store(one->noise, x, out);
     bundle_put_copy(out, "params/offset", one->columns.offset, D);
     bundle_put_copy(out, "params/scale", one->columns.scale, D);
-    bundle_put_number(out, "run/seconds/rows", one->row_seconds);
-    bundle_put_number(out, "run/seconds/algebra", one->algebra_seconds);
+    bundle_put_number(out, "params/jitter", *one->jitter);
+}
+
+static void put_view_names(const assembly *gp, bundle *out) {
+    const text_list names = {pool_take(&out->memory, gp->view_count, VIEW_NAME_BYTES),
+                             gp->view_count, VIEW_NAME_BYTES};
+    for (size_t v = 0; names.cells && v < names.count; v++)
+        snprintf(text_at(&names, v), names.width, "%s", view_title(gp->views[v].name));
+    bundle_put_names(out, VIEW_NAMES, names);
 }
 
 /* Back from places to the table's own column order. */
@@ -38,6 +46,7 @@ static void put_posterior(const view *one, const bound_posterior *found, bundle 
                 Y->squares[place] > 0 ? 1 - found->residual[place] / Y->squares[place] : 0;
         }
     }
+    bundle_put_number(out, "params/jitter", *one->jitter);
     bundle_put_vector(out, "explained", explained, D);
     bundle_put_matrix(out, "posterior/weights", weights, D, M);
     bundle_put_vector(out, "posterior/observed", observed, D);
@@ -57,10 +66,10 @@ static status put_objective(assembly *gp, const double *x, const bound_posterior
     for (int raises = 0; !isfinite(value); raises++) {
         if (raises == MOST_RAISES || problem_gives_up(gp->job))
             return BREAK_DOWN(error, "the bound is not finite at the fitted parameters");
-        *gp->jitter *= RAISE;
+        for (size_t v = 0; v < gp->view_count; v++)
+            *gp->views[v].jitter *= RAISE;
         value = objective_with_posteriors(gp, x, found);
     }
-    bundle_put_number(out, "params/jitter", *gp->jitter);
     bundle_put_number(out, "objective", value);
     return STATUS_OK;
 }
@@ -68,32 +77,60 @@ static status put_objective(assembly *gp, const double *x, const bound_posterior
 status snapshot_put_fit(assembly *gp, const double *x, bundle *out, failure *error) {
     if (gp->space->kind->learnt)
         TRY(gp->space->kind->learnt->store(gp->space, x, out, error));
-    put_view(&gp->views[0], x, out);
-    bundle_put_number(out, "params/jitter", *gp->jitter);
+    double row_seconds = 0, algebra_seconds = 0;
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
+        bundle own = {0};
+        put_view(one, x, &own);
+        view_file(gp->parts->about, &own, one->name, NULL, out);
+        row_seconds += one->row_seconds;
+        algebra_seconds += one->algebra_seconds;
+    }
+    if (gp->view_count > 1)
+        put_view_names(gp, out);
+    bundle_put_number(out, "run/seconds/rows", row_seconds);
+    bundle_put_number(out, "run/seconds/algebra", algebra_seconds);
     return comm_check_pool(gp->job->ranks, &out->memory, error);
 }
 
 status snapshot_put_posterior(assembly *gp, const double *x, bundle *out, failure *error) {
-    const view *only = &gp->views[0];
-    const size_t M = only->features->points, D = only->Y.data->columns;
-    const bound_posterior found = {.inverse =
-                                       pool_doubles(&out->memory, only->Y.pattern_count, M * M),
-                                   .weights = pool_doubles(&out->memory, D, M),
-                                   .residual = pool_doubles(&out->memory, D, 1)};
+    bound_posterior found[MOST_VIEWS];
+    for (size_t v = 0; v < gp->view_count; v++) {
+        const view *one = &gp->views[v];
+        const size_t M = one->features->points, D = one->Y.data->columns;
+        found[v] =
+            (bound_posterior){.inverse = pool_doubles(&out->memory, one->Y.pattern_count, M * M),
+                              .weights = pool_doubles(&out->memory, D, M),
+                              .residual = pool_doubles(&out->memory, D, 1)};
+    }
     TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
-    TRY(put_objective(gp, x, &found, out, error));
-    put_posterior(only, &found, out);
+    TRY(put_objective(gp, x, found, out, error));
+    for (size_t v = 0; v < gp->view_count; v++) {
+        bundle own = {0};
+        put_posterior(&gp->views[v], &found[v], &own);
+        view_file(gp->parts->about, &own, gp->views[v].name, NULL, out);
+    }
     return comm_check_pool(gp->job->ranks, &out->memory, error);
 }
 
-status snapshot_open(const assembly *gp, const bundle *fitted, pool *memory, snapshot *out,
+status snapshot_open(const assembly *gp, const bundle *fitted, pool *memory, snapshot **out,
                      failure *error) {
     const row_moments learnt = {.mean = bundle_doubles(fitted, "params/latent_mean"),
                                 .var = bundle_doubles(fitted, "params/latent_var"),
                                 .mean_stride = gp->dims,
                                 .var_stride = gp->dims};
-    *out =
-        (snapshot){.rows = rows_of_job(gp->job, gp->space->kind->learnt ? learnt : gp->space->rows),
-                   .memory = memory};
-    return posterior_open(gp->job, gp->parts, fitted, memory, &out->functions, error);
+    snapshot *all = *out = pool_take(memory, gp->view_count, sizeof *all);
+    TRY(comm_check_pool(gp->job->ranks, memory, error));
+    for (size_t v = 0; v < gp->view_count; v++) {
+        const bundle *own;
+        all[v] = (snapshot){
+            .table = &gp->views[v],
+            .rows = rows_of_job(gp->job, gp->space->kind->learnt ? learnt : gp->space->rows),
+            .memory = memory,
+            .views = all,
+            .view_count = gp->view_count};
+        TRY(view_lend(gp->job, gp->parts->about, fitted, gp->views[v].name, memory, &own, error));
+        TRY(posterior_open(gp->job, gp->parts, own, memory, &all[v].functions, error));
+        snapshot_prepare(&all[v]);
+    }
+    return comm_check_pool(gp->job->ranks, memory, error);
 }

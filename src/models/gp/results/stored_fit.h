@@ -9,6 +9,6 @@ status snapshot_put_fit(assembly *gp, const double *x, bundle *out, failure *err
 /* Puts objective, explained and posterior/. */
 status snapshot_put_posterior(assembly *gp, const double *x, bundle *out, failure *error);
 
-/* From a bundle that has had both, and which it borrows. */
-status snapshot_open(const assembly *gp, const bundle *fitted, pool *memory, snapshot *out,
+/* One for each view, in `memory`, from a bundle that has had both and which they borrow. */
+status snapshot_open(const assembly *gp, const bundle *fitted, pool *memory, snapshot **out,
                      failure *error);

@@ -1,0 +1,17 @@
+/* Finding names that lie on other ranks, and moving rows to where their names are. Collective. The
+ * ranks take turns to show what they hold, so none holds more than two shares. */
+#pragma once
+
+#include "io/table.h"
+
+#define NO_ROW UINT64_MAX
+
+/* Both lists lie over the ranks, in order. found[i]: the first place in all of `known` that has
+ * this rank's `sought` name i, or NO_ROW. */
+status names_locate(const comm *ranks, text_list known, text_list sought, global_row *found,
+                    failure *error);
+
+/* Gives the table `total` rows in even shards, and makes it dense. Local row n becomes row
+ * target[n], with its name and labels, or is dropped for NO_ROW. The other rows are missing. */
+status table_move_rows(const comm *ranks, table *rows, const global_row *target, global_row total,
+                       failure *error);

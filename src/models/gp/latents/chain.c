@@ -1,0 +1,223 @@
+/* Each dimension is an Ornstein-Uhlenbeck process in time, which starts afresh with each sequence
+ * (docs/time.md). In a fit its centre is at its best value, and its coordinates are
+ *
+ *     log(timescale / step)        log(variance (1 - exp(-2 step / timescale)))
+ *
+ * for the rows' usual step. The second is the variance of one step's innovation, which the rows
+ * settle far more firmly than either of its factors. Files hold the model at unit variance. */
+#include "base/numbers.h"
+#include "models/gp/latents/prior.h"
+#include "models/gp/time/links.h"
+
+/* Of a row with the one before it. `precision` is that of the innovation. */
+typedef struct {
+    double a, precision;
+    bond tie;
+} link_terms;
+
+/* A dimension's parameters, and what they make of the gap last seen. */
+typedef struct {
+    double timescale, variance;
+    double gap, a, precision, log_fresh;
+} process;
+
+/* With r = m - a m' and p the precision. Twice the KL term is REST + SQUARES - 2 c CROSS + c^2
+ * WEIGHT, less the log variances. */
+enum { REST, SQUARES, CROSS, WEIGHT, SUMS };
+
+/* The slope and the curvature in each coordinate. */
+enum { OF_TIMESCALE, BEND_OF_TIMESCALE, OF_INNOVATION, BEND_OF_INNOVATION, SLOPES };
+
+typedef struct {
+    prior base;
+    size_t dims;
+    links chain;
+    block timescale, innovation;
+    bool is_fixed;
+    process *processes; /* [Q] */
+    double
+        *rows; /* [1 + rows + 1, 2 Q]: the means and the variances' roots, with the neighbours' */
+    link_terms *terms;     /* [rows + 1, Q] */
+    double *sums, *slopes; /* [Q, SUMS], [Q, SLOPES] */
+} chain;
+
+static void load_processes(const chain *self, const double *x) {
+    for (size_t q = 0; q < self->dims; q++) {
+        const double timescale =
+            exp(x[self->timescale.offset + q]) * (self->is_fixed ? 1 : self->chain.step);
+        self->processes[q] = (process){
+            .timescale = timescale,
+            .variance = self->is_fixed ? 1
+                                       : exp(x[self->innovation.offset + q]) /
+                                             decay_over(self->chain.step, timescale).fresh};
+    }
+}
+
+static void load_rows(const chain *self, row_moments rows) {
+    const size_t Q = self->dims;
+    for (size_t n = 0; n < self->chain.rows; n++)
+        for (size_t q = self->base.first, i = (n + 1) * 2 * Q + q; q < Q; q++, i++) {
+            self->rows[i] = rows.mean[n * rows.mean_stride + q];
+            self->rows[i + Q] = sqrt(rows.var[n * rows.var_stride + q]);
+        }
+    links_trade_ends(&self->chain, self->rows, 2 * Q);
+}
+
+/* Even times need one exponential a dimension. */
+static void pass_gap(process *one, double gap) {
+    if (gap == one->gap)
+        return;
+    const decay over = decay_over(gap, one->timescale);
+    one->gap = gap;
+    one->a = over.a;
+    one->precision = 1 / (one->variance * over.fresh);
+    one->log_fresh = -log(one->precision);
+}
+
+/* The last link is the next rank's to count. */
+static void add_sums(prior *base, const double *x, row_moments rows) {
+    const chain *self = (const chain *)base;
+    const size_t Q = self->dims;
+    load_processes(self, x);
+    load_rows(self, rows);
+    for (size_t n = 0; n <= self->chain.rows; n++)
+        for (size_t q = base->first; q < Q; q++) {
+            process *one = &self->processes[q];
+            pass_gap(one, self->chain.gap[n]);
+            const double *before = self->rows + n * 2 * Q + q, *here = before + 2 * Q, a = one->a,
+                         p = one->precision, moved = here[0] - a * before[0];
+            const bond tie = bond_of(a * p * here[Q] * before[Q]);
+            self->terms[n * Q + q] = (link_terms){a, p, tie};
+            if (n == self->chain.rows)
+                continue;
+            double *sums = self->sums + q * SUMS;
+            sums[REST] += p * square(here[Q] - a * before[Q]) - tie.loose + one->log_fresh +
+                          log(1 + tie.rho_k);
+            sums[SQUARES] += p * square(moved);
+            sums[CROSS] += p * moved * (1 - a);
+            sums[WEIGHT] += p * square(1 - a);
+        }
+}
+
+static double divergence(prior *base, const double *sum_log_var, latents *space) {
+    const chain *self = (const chain *)base;
+    double kl = 0;
+    for (size_t q = base->first; q < base->end; q++) {
+        const double *sums = self->sums + q * SUMS;
+        space->centre[q] = self->is_fixed ? 0 : sums[CROSS] / sums[WEIGHT];
+        space->unit_var[q] = space->spread_var[q] = self->processes[q].variance;
+        kl += (sums[REST] + sums[SQUARES] - space->centre[q] * sums[CROSS] - sum_log_var[q]) / 2;
+    }
+    return kl;
+}
+
+static void of_row(const prior *base, const latents *space, size_t row, conditional *own) {
+    const chain *self = (const chain *)base;
+    const size_t Q = self->dims;
+    for (size_t q = base->first; q < Q; q++) {
+        const link_terms *into = &self->terms[row * Q + q], *out_of = into + Q;
+        const double c = space->centre[q], *before = self->rows + row * 2 * Q + q,
+                     *after = before + 4 * Q,
+                     var = 1 / (into->precision + square(out_of->a) * out_of->precision),
+                     pull = into->a * into->precision * (*before - c) +
+                            out_of->a * out_of->precision * (*after - c);
+        own[q] = (conditional){c + var * pull, var, into->tie.rho_k + out_of->tie.rho_k};
+    }
+}
+
+/* The slope of the logarithm of 1 - a^2 in that of the timescale. `lapse` is gap / timescale. */
+static double slope_of_fresh(double lapse, double a, double over_fresh) {
+    return -2 * a * a * lapse * over_fresh;
+}
+
+/* Twice the KL term has the slope loose - misfit in the log variance of an innovation, and
+ * 1 - loose - 2 a p (moved m' + widened root') in log a, where rho stays at its optimum. */
+static void add_slopes(prior *base, const latents *space) {
+    const chain *self = (const chain *)base;
+    const size_t Q = self->dims;
+    for (size_t q = base->first; q < Q; q++) {
+        const process *one = &self->processes[q];
+        const decay usual = decay_over(self->chain.step, one->timescale);
+        const double c = space->centre[q], rate = 1 / one->timescale,
+                     of_unit = self->is_fixed ? 0
+                                              : slope_of_fresh(self->chain.step * rate, usual.a,
+                                                               1 / usual.fresh);
+        double sums[SLOPES] = {0};
+        for (size_t n = 0; n < self->chain.rows; n++) {
+            const link_terms *link = &self->terms[n * Q + q];
+            const double *before = self->rows + n * 2 * Q + q, *here = before + 2 * Q, a = link->a,
+                         p = link->precision, loose = link->tie.loose,
+                         lapse = a > 0 ? self->chain.gap[n] * rate : 0;
+            const double from = before[0] - c, moved = here[0] - c - a * from,
+                         widened = here[Q] - a * before[Q],
+                         misfit = p * (square(moved) + square(widened)),
+                         bend = misfit + loose * (1 - loose),
+                         of_fresh = slope_of_fresh(lapse, a, p * one->variance) - of_unit;
+            sums[OF_INNOVATION] += misfit - loose;
+            sums[BEND_OF_INNOVATION] += bend;
+            sums[OF_TIMESCALE] +=
+                (misfit - loose) * of_fresh -
+                lapse * (1 - loose - 2 * a * p * (moved * from + widened * before[Q]));
+            sums[BEND_OF_TIMESCALE] +=
+                bend * square(of_fresh) +
+                2 * square(a * lapse) * p * (square(from) + square(before[Q]));
+        }
+        for (size_t i = 0; i < SLOPES; i++)
+            self->slopes[q * SLOPES + i] += sums[i] / 2;
+    }
+}
+
+/* The slope's own size keeps the first steps short. A guided dimension has no slopes. */
+static void pull_back(const prior *base, pace speed, double *gradient, double *reach) {
+    const chain *self = (const chain *)base;
+    for (size_t q = 0; q < self->dims; q++) {
+        const double *slopes = self->slopes + q * SLOPES;
+        const size_t timescale = self->timescale.offset + q,
+                     innovation = self->innovation.offset + q;
+        gradient[timescale] = speed.timescale > 0 ? slopes[OF_TIMESCALE] : 0;
+        gradient[innovation] = speed.timescale > 0 ? slopes[OF_INNOVATION] : 0;
+        reach[timescale] =
+            speed.timescale / (1 + slopes[BEND_OF_TIMESCALE] + fabs(slopes[OF_TIMESCALE]));
+        reach[innovation] =
+            speed.timescale / (1 + slopes[BEND_OF_INNOVATION] + fabs(slopes[OF_INNOVATION]));
+    }
+}
+
+static void store(const prior *base, bundle *out) {
+    const chain *self = (const chain *)base;
+    double *timescale = pool_doubles(&out->memory, self->dims, 1);
+    for (size_t q = 0; timescale && q < self->dims; q++)
+        timescale[q] = self->processes[q].timescale;
+    bundle_put_vector(out, "params/timescale", timescale, self->dims);
+    bundle_put_number(out, "time/step", self->chain.step);
+}
+
+static void adopt(prior *base) {
+    ((chain *)base)->is_fixed = true;
+}
+
+static const prior_kind CHAIN = {add_sums, divergence, of_row, add_slopes, pull_back, store, adopt};
+
+status chain_prior(const workshop *shop, size_t first, prior **built, failure *error) {
+    const size_t Q = shop->dims, rows = shop->vector->rows.count;
+    pool *memory = shop->memory;
+    chain *self = pool_take(memory, 1, sizeof *self);
+    TRY(comm_check_pool(shop->job->ranks, memory, error));
+    *self =
+        (chain){.base = {&CHAIN, first, Q, &self->sums, SUMS * Q},
+                .dims = Q,
+                .timescale = {"timescale", SECTION_SHARED, LOGARITHM, .axes = 1, .shape = {Q}},
+                .innovation = {"innovation", SECTION_SHARED, LOGARITHM, .axes = 1, .shape = {Q}},
+                .processes = pool_take(memory, Q, sizeof(process)),
+                .rows = pool_doubles(memory, rows + 2, 2 * Q),
+                .terms = pool_take(memory, rows + 1, Q * sizeof(link_terms))};
+    *built = &self->base;
+    layout_add(shop->vector, &self->timescale);
+    layout_add(shop->vector, &self->innovation);
+    exchange_reserve(shop->buffer, ZONE_SLOPES, SLOPES * Q, &self->slopes, memory);
+    TRY(links_open(shop->job, memory, &self->chain, error));
+    if (self->chain.count == 0 && !shop->stored)
+        return REFUSE(error, "every sequence has only one row, so there is no timescale to learn: "
+                             "--sequence names each row's trial");
+    return STATUS_OK;
+}

@@ -1,0 +1,16 @@
+/* Every cell of every view, for rows that are placed (docs/gplvm.md, eq. 12). */
+#pragma once
+
+#include "models/gp/predict/smoothing.h"
+
+typedef struct {
+    double *mean[MOST_VIEWS], *var[MOST_VIEWS]; /* [rows, D], in the data's units */
+    double *y, *joint_var, *point_var, *spread; /* scratch: a joint row, three times; [Q] */
+} predicted_cells;
+
+/* The caller checks the pool. Local. */
+predicted_cells cells_create(const joint *all, pool *memory);
+
+/* `path` is null for rows that do not lie in time. Refuses a row that could not be placed. Local.
+ */
+status cells_fill(placement *placed, smoothing *path, const predicted_cells *out, failure *error);

@@ -1,0 +1,247 @@
+/* An iterated Kalman smoother. Each row's cells are replaced by Gaussian evidence, with the slope
+ * of their bound and its Gauss-Newton curvature where the row now lies. The smoother then gives
+ * every row its new place. A gap of any length is crossed in one pass. */
+#include "models/gp/predict/smoothing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+enum { MOST_PASSES = 80 };
+
+/* A row is heard again once it has moved by so many of its variances, or one of those has changed
+ * by this share. */
+#define MOVED 1e-3
+#define WIDENED 0.02
+
+#define LONGEST_STEP 0.5 /* in lengthscales: the tangent is no guide beyond */
+#define DAMPING_KEPT 0.7 /* from one pass to the next */
+#define MOST_DAMPING 100.0
+#define UNLIKE_STEPS 3.0 /* a factor between the usual steps of these rows and of the fit's */
+
+status smoothing_open(const problem *job, const bundle *stored, placement *placed, pool *memory,
+                      smoothing *out, failure *error) {
+    const joint *all = placed->all;
+    const size_t Q = all->dims, rows = all->row_count, lanes = all->lanes.count;
+    *out = (smoothing){.job = job,
+                       .placed = placed,
+                       .path = pool_doubles(memory, rows + 2, 2 * Q),
+                       .heard = pool_doubles(memory, rows, 3 * Q),
+                       .damping = pool_doubles(memory, rows, 1),
+                       .is_due = pool_take(memory, rows, sizeof(bool)),
+                       .has_cells = pool_take(memory, rows, sizeof(bool)),
+                       .lane_rows = pool_take(memory, lanes, sizeof(size_t)),
+                       .y = pool_doubles(memory, lanes, all->columns),
+                       .noise_var = pool_doubles(memory, lanes, all->columns),
+                       .precision = pool_doubles(memory, Q, Q),
+                       .moments = pool_doubles(memory, gaussian_length(Q), 1),
+                       .step = pool_doubles(memory, Q, 1)};
+    double *timescale = pool_doubles(memory, Q, 1);
+    TRY(links_open(job, memory, &out->chain, error));
+    for (size_t q = all->guided->count; q < Q; q++)
+        timescale[q] = bundle_doubles(stored, "params/timescale")[q];
+    out->filter = smoother_create(&out->chain, Q, timescale, memory);
+    const double step = bundle_number(stored, "time/step");
+    if (out->chain.count > 0 && fabs(log(out->chain.step / step)) > log(UNLIKE_STEPS))
+        log_warning(job->log,
+                    "these rows are about %.3g apart in time, but the fit's were %.3g: the times "
+                    "must be in the same units",
+                    out->chain.step, step);
+    return STATUS_OK;
+}
+
+static double *path_of(const smoothing *self, size_t row) {
+    return self->path + (row + 1) * 2 * self->filter.dims;
+}
+
+static void to_file_units(const smoothing *self, size_t row, double *mean, double *var) {
+    const size_t Q = self->filter.dims;
+    for (size_t q = 0; q < Q; q++) {
+        const row_prior own = joint_prior(self->placed->all, row, q);
+        mean[q] = own.centre + own.sd * path_of(self, row)[q];
+        var[q] = square(own.sd) * path_of(self, row)[Q + q];
+    }
+}
+
+/* Where the slope has fallen faster along the last step than the curvature says, the row would
+ * swing to and fro. Its evidence is then made stiffer by that factor. */
+static void update_damping(smoothing *self, size_t row, const double *curvature,
+                           const double *slope) {
+    const size_t Q = self->filter.dims;
+    const double *heard = self->heard + row * 3 * Q,
+                 *context = self->filter.context + row * gaussian_length(Q);
+    double fall = 0, foreseen = 0, held = 0;
+    for (size_t q = 0; q < Q; q++)
+        self->step[q] = path_of(self, row)[q] - heard[q];
+    for (size_t q = 0; q < Q; q++) {
+        fall += self->step[q] * (heard[2 * Q + q] - slope[q]);
+        foreseen += self->step[q] * vector_dot(curvature + q * Q, self->step, Q);
+        held += self->step[q] * vector_dot(context + q * Q, self->step, Q);
+    }
+    const double needed =
+        held > 0 ? (fall - foreseen) / (foreseen + vector_dot(self->step, self->step, Q)) : 0;
+    self->damping[row] = fmin(MOST_DAMPING, fmax(needed, DAMPING_KEPT * self->damping[row]));
+}
+
+/* precision = (1 + damping) curvature + damping I, about the row's place. */
+static void set_evidence(smoothing *self, size_t row, double *evidence) {
+    const size_t Q = self->filter.dims;
+    const double *heard = self->heard + row * 3 * Q;
+    matrix_scale(1 + self->damping[row], mat(evidence, Q, Q));
+    matrix_add_to_diagonal(self->damping[row], mat(evidence, Q, Q));
+    for (size_t q = 0; q < Q; q++)
+        evidence[Q * Q + q] = heard[2 * Q + q] + vector_dot(evidence + q * Q, heard, Q);
+}
+
+/* The bound's own curvature in a mean is -2 dF/dS. It is the larger where the row nears the edge of
+ * the training data. */
+static void hear_lane(smoothing *self, size_t lane, bool is_damped) {
+    joint *all = self->placed->all;
+    const size_t Q = all->dims, row = self->lane_rows[lane];
+    double *var = self->noise_var + lane * all->columns,
+           *slope = all->lanes.gradient + lane * 2 * Q, *heard = self->heard + row * 3 * Q;
+    const matrix P = mat(self->filter.evidence + row * gaussian_length(Q), Q, Q);
+    for (const joint_view *one = all->views; one < all->views + all->view_count; one++)
+        if (one->bounds.cells[lane] > 0)
+            matrix_scale(1 / one->bounds.weight[lane], mat(var + one->first, 1, one->fit->columns));
+    matrix_zero(P);
+    joint_add_curvature(all, row, all->lanes.mean + lane * Q, self->y + lane * all->columns, var,
+                        P);
+    matrix_mirror(P);
+    for (size_t q = 0; q < Q; q++) {
+        const double sd = joint_prior(all, row, q).sd;
+        slope[q] *= sd;
+        P.at[q * (Q + 1)] = fmax(P.at[q * (Q + 1)], -2 * square(sd) * slope[Q + q]);
+    }
+    if (is_damped)
+        update_damping(self, row, P.at, slope);
+    else
+        self->damping[row] = 0;
+    memcpy(heard, path_of(self, row), 2 * Q * sizeof *heard);
+    memcpy(heard + 2 * Q, slope, Q * sizeof *heard);
+    set_evidence(self, row, P.at);
+    self->placed->value[row] = all->lanes.value[lane];
+}
+
+/* Takes new evidence of the rows that are due. */
+static void hear_rows(smoothing *self, bool is_damped) {
+    joint *all = self->placed->all;
+    const size_t Q = all->dims, D = all->columns;
+    for (size_t row = 0; row < all->row_count && !problem_tick(self->job, 1);) {
+        size_t count = 0;
+        for (; row < all->row_count && count < all->lanes.count; row++) {
+            if (!self->is_due[row])
+                continue;
+            joint_load_row(all, row, self->y + count * D, self->noise_var + count * D);
+            joint_set_lane(all, count, row, self->y + count * D, self->noise_var + count * D);
+            to_file_units(self, row, all->lanes.mean + count * Q, all->lanes.var + count * Q);
+            self->lane_rows[count++] = row;
+        }
+        joint_evaluate(all);
+        for (size_t lane = 0; lane < count; lane++)
+            hear_lane(self, lane, is_damped);
+    }
+}
+
+/* The longest of any view that the row has, in lengthscales. */
+static double length_of_step(const smoothing *self, size_t row) {
+    const joint *all = self->placed->all;
+    double longest = 0;
+    for (const joint_view *one = all->views; one < all->views + all->view_count; one++) {
+        const double *ard = bundle_doubles(one->fit->stored, "params/ard");
+        double squares = 0;
+        for (size_t q = 0; q < all->dims; q++)
+            squares += ard[q] * square(self->step[q] * joint_prior(all, row, q).sd);
+        longest = fmax(longest, squares);
+    }
+    return sqrt(longest);
+}
+
+/* As in a fit, a variance is that given the row's other dimensions. True if the row is due. */
+static bool move_row(smoothing *self, size_t row) {
+    const size_t Q = self->filter.dims;
+    const double *heard = self->heard + row * 3 * Q;
+    double *path = path_of(self, row), moved = 0, widened = 0;
+    smoother_posterior(&self->filter, row, self->precision, self->moments);
+    for (size_t q = 0; q < Q; q++)
+        self->step[q] = self->moments[Q * Q + q] - heard[q];
+    const double share =
+                     self->has_cells[row] ? fmin(1, LONGEST_STEP / length_of_step(self, row)) : 1,
+                 damping = self->damping[row],
+                 *evidence = self->filter.evidence + row * gaussian_length(Q);
+    for (size_t q = 0; q < Q; q++) {
+        const double own = evidence[q * (Q + 1)];
+        path[q] = heard[q] + share * self->step[q];
+        path[Q + q] = 1 / (self->precision[q * (Q + 1)] - own + (own - damping) / (1 + damping));
+        moved += self->step[q] * vector_dot(self->precision + q * Q, self->step, Q);
+        widened = fmax(widened, fabs(heard[Q + q] / path[Q + q] - 1));
+    }
+    return self->has_cells[row] && (moved * (1 + damping) > MOVED || widened > WIDENED);
+}
+
+static void begin(smoothing *self) {
+    const placement *placed = self->placed;
+    const size_t Q = self->filter.dims;
+    for (size_t row = 0; row < self->chain.rows; row++) {
+        self->is_due[row] = self->has_cells[row] =
+            joint_load_row(placed->all, row, self->y, self->noise_var) > 0;
+        memset(self->filter.evidence + row * gaussian_length(Q), 0,
+               gaussian_length(Q) * sizeof(double));
+        placed->value[row] = 0;
+        for (size_t q = 0; q < Q; q++) {
+            const row_prior own = joint_prior(placed->all, row, q);
+            path_of(self, row)[q] = (placed->mean[row * Q + q] - own.centre) / own.sd;
+            path_of(self, row)[Q + q] = placed->var[row * Q + q] / square(own.sd);
+        }
+    }
+}
+
+/* The values gain the KL terms. The rows' variances become those with the other dimensions free. */
+static void conclude(smoothing *self) {
+    const placement *placed = self->placed;
+    const size_t Q = self->filter.dims;
+    links_trade_ends(&self->chain, self->path, 2 * Q);
+    for (size_t row = 0; row < self->chain.rows; row++) {
+        const double *here = path_of(self, row), *before = here - 2 * Q;
+        to_file_units(self, row, placed->mean + row * Q, placed->var + row * Q);
+        smoother_posterior(&self->filter, row, self->precision, self->moments);
+        for (size_t q = 0; q < Q; q++) {
+            placed->value[row] -=
+                link_twice_kl(decay_over(self->chain.gap[row], self->filter.timescale[q]), here[q],
+                              sqrt(here[Q + q]), before[q], sqrt(before[Q + q])) /
+                2;
+            placed->var[row * Q + q] *= self->moments[q * (Q + 1)] / here[Q + q];
+        }
+    }
+}
+
+#include <stdio.h>
+bool smoothing_run(smoothing *self) {
+    begin(self);
+    for (int pass = 0, any_due = true; any_due && pass < MOST_PASSES; pass++) {
+        hear_rows(self, pass > 0);
+        if (problem_gives_up(self->job))
+            return false;
+        smoother_run(&self->filter);
+        size_t due = 0;
+        for (size_t row = 0; row < self->chain.rows; row++)
+            due += self->is_due[row] = move_row(self, row);
+        if (getenv("TRACE"))
+            fprintf(stderr, "%zu ", due);
+        any_due = !comm_least(self->job->ranks, due == 0);
+    }
+    memcpy(self->is_due, self->has_cells, self->chain.rows * sizeof(bool));
+    hear_rows(self, false);
+    smoother_run(&self->filter);
+    conclude(self);
+    return !problem_gives_up(self->job);
+}
+
+matrix smoothing_curvature(smoothing *self, size_t row) {
+    const matrix P = mat(self->precision, self->filter.dims, self->filter.dims);
+    smoother_posterior(&self->filter, row, P.at, self->moments);
+    if (!matrix_cholesky(P))
+        matrix_identity(P);
+    return P;
+}

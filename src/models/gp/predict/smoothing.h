@@ -1,0 +1,34 @@
+/* New rows that lie in time: from their places one by one to a path (docs/time.md). */
+#pragma once
+
+#include "models/gp/predict/placement.h"
+#include "models/gp/time/smoother.h"
+
+/* Rows are in units of their own priors here, so that a guided dimension is N(0, 1) too. */
+typedef struct {
+    const problem *job;
+    placement *placed;
+    links chain;
+    smoother filter;
+    double *path; /* [1 + rows + 1, 2 Q]: the means, then the variances */
+    double
+        *heard; /* [rows, 3 Q]: the same where its evidence was taken, and the slope in the mean */
+    double *damping; /* [rows]: a factor, less 1, on the precision of its evidence */
+    bool *is_due;    /* [rows]: it has cells, and has moved since then */
+    bool *has_cells; /* [rows] */
+    /* Scratch. */
+    size_t *lane_rows;
+    double *y, *noise_var;              /* [lanes, D] */
+    double *precision, *moments, *step; /* [Q, Q], [Q Q + Q], [Q] */
+} smoothing;
+
+/* Warns of times that are unlike the fit's. The caller checks the pool. Collective. */
+status smoothing_open(const problem *job, const bundle *stored, placement *placed, pool *memory,
+                      smoothing *out, failure *error);
+
+/* Moves the placed rows, and makes each value the row's term of the bound on its sequence. False,
+ * on all ranks, if job->tick said stop. Collective. */
+bool smoothing_run(smoothing *self);
+
+/* After that: as placement_curvature, with what the other rows say of this one. Local. */
+matrix smoothing_curvature(smoothing *self, size_t row);

@@ -1,0 +1,58 @@
+/* How each row follows the one before it in time, on this rank and across its ends. */
+#pragma once
+
+#include <math.h>
+
+#include "models/problem.h"
+
+typedef struct {
+    const comm *ranks;
+    neighbours beside;
+    size_t rows;
+    /* [rows + 1]: the time since the row before, or infinity where a sequence starts. The last is
+     * that of the next rank's first row. */
+    double *gap;
+    double count, step,
+        span; /* on all ranks: the finite gaps, their geometric mean (or 1), their sum */
+} links;
+
+/* From the job's times and sequences. Checks the pool. Collective. */
+status links_open(const problem *job, pool *memory, links *out, failure *error);
+
+/* `padded` is [1 + rows + 1, width]: fills its first and last row from the neighbours. Collective.
+ */
+void links_trade_ends(const links *self, double *padded, size_t width);
+
+/* What an Ornstein-Uhlenbeck process keeps over a gap: x' = a x + noise of variance `fresh` = 1 -
+ * a^2 (docs/time.md, eq. 1). */
+typedef struct {
+    double a, fresh;
+} decay;
+
+/* Below this the rounding of x' - a x would be many of its standard deviations. */
+#define LEAST_FRESH 1e-20
+
+static inline decay decay_over(double gap, double timescale) {
+    const double lost = -expm1(-gap / timescale);
+    return (decay){1 - lost, fmax(LEAST_FRESH, lost * (2 - lost))};
+}
+
+/* Two rows' best correlation rho, given their marginals (eq. 2). k = a sqrt(S S') / fresh. */
+typedef struct {
+    double rho_k; /* rho k */
+    double loose; /* 1 - 2 k (1 - rho): 1 for independent rows, and 0 for rigidly tied ones */
+} bond;
+
+static inline bond bond_of(double k) {
+    const double root = sqrt(1 + 4 * k * k);
+    return (bond){(root - 1) / 2, 1 / (root + 2 * k)};
+}
+
+/* Twice one row's KL term (eq. 3), under a prior of unit variance. `root` is sqrt(S). */
+static inline double link_twice_kl(decay over, double mean, double root, double mean_before,
+                                   double root_before) {
+    const bond tie = bond_of(over.a * root * root_before / over.fresh);
+    const double moved = mean - over.a * mean_before, widened = root - over.a * root_before;
+    return (moved * moved + widened * widened) / over.fresh - tie.loose +
+           log(over.fresh * (1 + tie.rho_k) / (root * root));
+}
