@@ -8,7 +8,7 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
-#include "io/formats/format.h"
+#include "io/formats/trials.h"
 #include "io/sparse.h"
 
 enum { NAMES_SHOWN = 3 };
@@ -113,7 +113,14 @@ static void log_missing(const table_request *request, const table *rows) {
 
 static status read_cells(table_reader *reader, const table_request *request, table *out,
                          failure *error) {
+    int places[AXES] = {AXIS_TRIAL, AXIS_TIME, AXIS_UNIT};
+    if (request->axes)
+        TRY(trials_parse_axes(request->axes, places, error));
     TRY(reader(request, out, error));
+    /* MATLAB drops a last axis of length 1, so the user may well take it for three. */
+    if (!out->bins && (places[AXIS_TRIAL] != AXIS_TRIAL || places[AXIS_TIME] != AXIS_TIME))
+        log_warning(request->log, "%s does not have three axes, so --axes does not apply to it",
+                    request->source);
     if (request->entries->is_open)
         TRY(comm_agree(request->ranks, entries_finish(request->entries, out, error), error));
     TRY(table_inspect(request->ranks, out, error));

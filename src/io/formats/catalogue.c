@@ -1,9 +1,11 @@
 #include "io/formats/catalogue.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "io/formats/shape.h"
+#include "io/formats/trials.h"
 
 enum { MOST_LISTED = 20, ENTRY_BYTES = 400 };
 
@@ -18,13 +20,27 @@ static void list_entry(listing *list, const char *name, const char *remark, doub
     list->most_cells = fmax(list->most_cells, cells);
 }
 
-void catalogue_add(catalogue *found, const char *name, uint64_t rows, uint64_t columns) {
-    const double cells = (double)rows * (double)columns;
-    if (found->tables.count == 0 || cells > found->tables.most_cells)
+static const listing *candidates(const catalogue *found) {
+    return found->tables.count ? &found->tables : &found->trials;
+}
+
+static void add_array(catalogue *found, listing *list, const char *name, phrase shape,
+                      double cells) {
+    const bool is_largest = list->count == 0 || cells > list->most_cells;
+    list_entry(list, name, shape.text, cells);
+    if (is_largest && list == candidates(found))
         snprintf(found->largest, sizeof found->largest, "%s", name);
-    phrase shape;
-    snprintf(shape.text, sizeof shape.text, "%" PRIu64 " x %" PRIu64, rows, columns);
-    list_entry(&found->tables, name, shape.text, cells);
+}
+
+void catalogue_add(catalogue *found, const char *name, uint64_t rows, uint64_t columns) {
+    add_array(found, &found->tables, name, shape_phrase((uint64_t[]){rows, columns}, 2, false),
+              (double)rows * (double)columns);
+}
+
+void catalogue_add_trials(catalogue *found, const char *name, const uint64_t extents[3],
+                          bool is_reversed) {
+    add_array(found, &found->trials, name, shape_phrase(extents, AXES, is_reversed),
+              (double)extents[0] * (double)extents[1] * (double)extents[2]);
 }
 
 void catalogue_pass_over(catalogue *found, const char *name, const char *why, double cells) {
@@ -33,37 +49,58 @@ void catalogue_pass_over(catalogue *found, const char *name, const char *why, do
     list_entry(&found->others, name, remark.text, cells);
 }
 
-static const char *before_others(const catalogue *found) {
-    return found->others.count ? "; passed over: " : "";
+typedef struct {
+    char text[2 * sizeof(listing)];
+} joined_lists;
+
+/* Empty if both lists are. */
+static joined_lists join(const char *lead, const listing *first, const listing *second) {
+    joined_lists both;
+    snprintf(both.text, sizeof both.text, "%s%s%s%s", first->count + second->count ? lead : "",
+             first->text, first->count && second->count ? ", " : "", second->text);
+    return both;
 }
 
 static status hint_at_largest(const catalogue *found, const char *path, failure *error) {
-    if (found->tables.count > 0)
+    const size_t count = candidates(found)->count;
+    if (count > 0)
         failure_hint(error, "name one, as in %s:%s%s", path, found->largest,
-                     found->tables.count > 1 ? " (the largest)" : "");
+                     count > 1 ? " (the largest)" : "");
     return STATUS_BAD_INPUT;
 }
 
 status catalogue_choose_only(const catalogue *found, const table_request *request, failure *error) {
-    const listing *tables = &found->tables, *others = &found->others;
-    if (tables->count == 0)
-        return REFUSE(error, "%s holds no array of real numbers with one or two dimensions%s%s",
-                      request->path, before_others(found), others->text);
-    if (tables->count > 1) {
-        failure_describe(error, "%s holds %zu tables: %s%s%s", request->path, tables->count,
-                         tables->text, before_others(found), others->text);
+    static const listing none = {0};
+    const listing *among = candidates(found), *others = &found->others;
+    const bool has_tables = found->tables.count > 0;
+    const listing *trials = has_tables ? &found->trials : &none;
+    const joined_lists passed = join("; passed over: ", trials, others);
+    if (among->count == 0)
+        return REFUSE(error, "%s holds no array of real numbers with %s dimensions%s",
+                      request->path, request->axes ? "one, two or three" : "one or two",
+                      passed.text);
+    if (!has_tables && !request->axes) {
+        failure_describe(error, "%s holds %s%s", request->path, among->text, passed.text);
+        return trials_refuse_role(error->message, error);
+    }
+    if (among->count > 1) {
+        failure_describe(error, "%s holds %zu %s: %s%s", request->path, among->count,
+                         has_tables ? "tables" : "arrays with three axes", among->text,
+                         passed.text);
         return hint_at_largest(found, request->path, error);
     }
-    const bool doubtful = others->count > 0 && others->most_cells >= tables->most_cells;
-    log_line(request->log, doubtful ? LOG_WARNING : LOG_NOTE, "%s: chose %s%s%s%s", request->path,
-             tables->text, before_others(found), others->text,
+    const bool doubtful =
+        *passed.text && fmax(trials->most_cells, others->most_cells) >= among->most_cells;
+    log_line(request->log, doubtful ? LOG_WARNING : LOG_NOTE, "%s: chose %s%s%s", request->path,
+             among->text, passed.text,
              doubtful ? ". Name the table that you mean, as FILE:NAME" : "");
     return STATUS_OK;
 }
 
 status catalogue_refuse_name(const catalogue *found, const char *path, const char *name,
                              const char *why, failure *error) {
-    const char *held = found->tables.count ? found->tables.text : "none";
+    const joined_lists arrays = join("", &found->tables, &found->trials);
+    const char *held = *arrays.text ? arrays.text : "none";
     if (why)
         failure_describe(error,
                          "%s:%s %s, not a matrix of real numbers; of those, the file holds %s",

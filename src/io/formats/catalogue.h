@@ -12,17 +12,22 @@ typedef struct {
 
 typedef struct {
     listing tables;
-    listing others; /* what holds numbers, or may, but is not among the tables */
-    char largest[LIMIT_NAME_BYTES + 1];
-} catalogue; /* starts as {0} */
+    listing trials; /* arrays with three axes, which are chosen only where there is no table */
+    listing others; /* what else holds numbers, or may */
+    char largest[LIMIT_NAME_BYTES + 1]; /* of those that may be chosen */
+} catalogue;                            /* starts as {0} */
 
 void catalogue_add(catalogue *found, const char *name, uint64_t rows, uint64_t columns);
+
+/* As in trial_array. */
+void catalogue_add_trials(catalogue *found, const char *name, const uint64_t extents[3],
+                          bool is_reversed);
 
 /* `why` goes on from the name: "is a cell array". `cells` is INFINITY where it is not known. */
 void catalogue_pass_over(catalogue *found, const char *name, const char *why, double cells);
 
-/* Refuses, with the lists, unless there is exactly one table. That one is `largest`; it is logged
- * with what was passed over, as a warning if any of that is as large. */
+/* Refuses, with the lists, unless there is exactly one to choose. That one is `largest`; it is
+ * logged with what was passed over, as a warning if any of that is as large. */
 status catalogue_choose_only(const catalogue *found, const table_request *request, failure *error);
 
 /* The refusal of a name that is not in the file, or, given `why`, that is not a table. */

@@ -6,6 +6,7 @@
 #include "io/formats/catalogue.h"
 #include "io/formats/hdf5_convention.h"
 #include "io/formats/hdf5_lzf.h"
+#include "io/formats/hdf5_storage.h"
 
 static const char *describe_plain(const hdf5_place *place, hdf5_matrix *matrix) {
     return hdf5_describe_matrix(place->object, matrix);
@@ -49,6 +50,10 @@ static void list_object(hdf5_reading *reading, const hdf5_place *place) {
         const double numbers = numbers_in(place->object, why);
         if (numbers > 1)
             catalogue_pass_over(&reading->found, place->name, why, numbers);
+        return;
+    }
+    if (matrix.has_trials) {
+        catalogue_add_trials(&reading->found, place->name, matrix.extents, matrix.by_column);
         return;
     }
     const stored_shape shape = hdf5_matrix_shape(&matrix);
@@ -175,11 +180,10 @@ static void log_other_tables(hdf5_reading *reading) {
                  reading->place.name, reading->found.tables.text);
 }
 
-static status read_matrix(hdf5_reading *reading, table *out, failure *error) {
+static status read_matrix(const hdf5_reading *reading, table *out, failure *error) {
     const hdf5_place *place = &reading->place;
     const table_request *request = place->request;
     const hdf5_matrix *matrix = &reading->matrix;
-    TRY(agree(request, open_matrix(reading, error), error));
     hdf5_names names = {0};
     if (reading->convention->locate_names)
         reading->convention->locate_names(place, matrix, &names);
@@ -196,6 +200,28 @@ static status read_matrix(hdf5_reading *reading, table *out, failure *error) {
     hdf5_marks_log(&marks, request);
     if (reading->convention->finish)
         reading->convention->finish(place, matrix, out);
+    return STATUS_OK;
+}
+
+static status read_trials(const hdf5_reading *reading, table *out, failure *error) {
+    const table_request *request = reading->place.request;
+    const hid_t dataset = reading->matrix.object;
+    trial_reading trials;
+    TRY(trials_allocate(request, hdf5_trial_array(&reading->matrix), out, &trials, error));
+    hdf5_marks marks = find_marks(reading);
+    status result = hdf5_check_storage(dataset, &marks, request, error);
+    if (result == STATUS_OK && !trials_fill(&trials, out))
+        result = hdf5_refuse_unreadable(dataset, request->path, error);
+    TRY(agree(request, result, error));
+    /* Not tile by tile, where the marks in other ranks' rows would be counted too. */
+    hdf5_marks_apply(&marks, out->values, out->rows.count * out->columns);
+    hdf5_marks_log(&marks, request);
+    return STATUS_OK;
+}
+
+static status read_chosen(hdf5_reading *reading, table *out, failure *error) {
+    TRY(agree(reading->place.request, open_matrix(reading, error), error));
+    TRY((reading->matrix.has_trials ? read_trials : read_matrix)(reading, out, error));
     log_other_tables(reading);
     return STATUS_OK;
 }
@@ -207,7 +233,7 @@ static status read_container(const table_request *request, const hdf5_convention
     hdf5_register_lzf();
     hdf5_reading reading = {.convention = convention,
                             .place = {.request = request, .object = H5I_INVALID_HID}};
-    const status result = read_matrix(&reading, out, error);
+    const status result = read_chosen(&reading, out, error);
     H5Oclose(reading.place.object);
     H5Fclose(reading.place.file);
     hdf5_unhush(kept);

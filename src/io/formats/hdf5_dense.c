@@ -1,30 +1,30 @@
 /* A window of a dataset, read in tiles of whole chunks so that none is inflated twice. */
-#include "base/numbers.h"
 #include "io/formats/hdf5_matrix.h"
 #include "io/formats/hdf5_storage.h"
+#include "io/formats/shape.h"
 
 enum { TILE_CELLS = 1 << 17, TILE_CHUNKS = 1024 /* HDF5 takes memory for each */ };
 
-static void choose_tile(const hdf5_matrix *matrix, hsize_t tile[2]) {
-    hsize_t chunk[2] = {1, 1};
-    const hid_t creation = H5Dget_create_plist(matrix->object);
+/* Gives how many chunks make a tile. Where there are none, each cell counts as one. */
+static size_t find_chunk(hid_t dataset, uint64_t chunk[AXES]) {
+    hsize_t stored[AXES] = {1, 1, 1};
+    const hid_t creation = H5Dget_create_plist(dataset);
     const bool chunked =
-        H5Pget_layout(creation) == H5D_CHUNKED && H5Pget_chunk(creation, 2, chunk) > 0;
+        H5Pget_layout(creation) == H5D_CHUNKED && H5Pget_chunk(creation, AXES, stored) > 0;
     H5Pclose(creation);
-    const size_t height = max_size(chunk[0], 1), width = max_size(chunk[1], 1);
-    const size_t fitting = max_size(TILE_CELLS / height / width, 1);
-    const size_t chunks = chunked ? min_size(fitting, TILE_CHUNKS) : fitting;
-    const size_t across = min_size(chunks, (matrix->line_cells + width - 1) / width);
-    tile[0] = height * (chunks / across);
-    tile[1] = width * across;
+    size_t fitting = TILE_CELLS;
+    for (int axis = 0; axis < AXES; axis++) {
+        chunk[axis] = max_size(stored[axis], 1);
+        fitting /= chunk[axis];
+    }
+    return chunked ? min_size(fitting, TILE_CHUNKS) : fitting;
 }
 
-/* From `first` to the edge of its tile or of the window. */
-static hsize_t reach(const window *mine, int axis, const hsize_t tile[2], hsize_t first) {
-    return min_size(tile[axis] - first % tile[axis], mine->first[axis] + mine->count[axis] - first);
+static hsize_t reach(const window *mine, int axis, const uint64_t tile[2], hsize_t first) {
+    return tile_reach(tile[axis], first, mine->first[axis] + mine->count[axis]);
 }
 
-static bool read_tiles(hid_t dataset, hdf5_marks *marks, const window *mine, const hsize_t tile[2],
+static bool read_tiles(hid_t dataset, hdf5_marks *marks, const window *mine, const uint64_t tile[2],
                        double *cells) {
     hsize_t first[2], count[2];
     for (first[0] = mine->first[0]; window_holds(mine, 0, first[0]); first[0] += count[0]) {
@@ -45,8 +45,9 @@ static bool read_tiles(hid_t dataset, hdf5_marks *marks, const window *mine, con
 status hdf5_read_dense(const hdf5_matrix *matrix, hdf5_marks *marks, const window *mine,
                        const table_request *request, failure *error) {
     TRY(hdf5_check_storage(matrix->object, marks, request, error));
-    hsize_t tile[2];
-    choose_tile(matrix, tile);
+    uint64_t chunk[AXES], tile[2];
+    const size_t chunks = find_chunk(matrix->object, chunk);
+    tile_choose(2, matrix->extents, chunk, chunks, tile);
     pool scratch = {0};
     double *cells = pool_doubles(&scratch, min_size(tile[0], mine->count[0]),
                                  min_size(tile[1], mine->count[1]));
@@ -55,4 +56,18 @@ status hdf5_read_dense(const hdf5_matrix *matrix, hdf5_marks *marks, const windo
         result = hdf5_refuse_unreadable(matrix->object, request->path, error);
     pool_free(&scratch);
     return result;
+}
+
+static bool read_box(const void *context, const array_box *box, double *cells) {
+    const hdf5_matrix *matrix = context;
+    const hsize_t first[] = {box->first[0], box->first[1], box->first[2]};
+    const hsize_t count[] = {box->count[0], box->count[1], box->count[2]};
+    return hdf5_read_block(matrix->object, H5T_NATIVE_DOUBLE, first, count, cells);
+}
+
+trial_array hdf5_trial_array(const hdf5_matrix *matrix) {
+    trial_array array = {.is_reversed = matrix->by_column, .read_box = read_box, .context = matrix};
+    memcpy(array.extents, matrix->extents, sizeof array.extents);
+    array.most_chunks = find_chunk(matrix->object, array.chunk);
+    return array;
 }

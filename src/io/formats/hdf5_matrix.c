@@ -42,10 +42,15 @@ const char *hdf5_describe_dense(hid_t object, hdf5_matrix *matrix) {
                                        : "holds no numbers";
     hsize_t shape[H5S_MAX_RANK];
     const int dims = hdf5_shape(object, shape);
-    if (dims < 1 || dims > 2)
-        return dims < 1 ? "is a scalar" : "has more than two dimensions";
-    matrix->lines = shape[0];
-    matrix->line_cells = dims == 2 ? shape[1] : 1;
+    if (dims < 1 || dims > AXES)
+        return dims < 1 ? "is a scalar" : "has more than three dimensions";
+    for (int axis = 0; axis < AXES; axis++)
+        matrix->extents[axis] = axis < dims ? shape[axis] : 1;
+    matrix->has_trials = dims == AXES;
+    if (!matrix->has_trials) {
+        matrix->lines = matrix->extents[0];
+        matrix->line_cells = matrix->extents[1];
+    }
     return NULL;
 }
 

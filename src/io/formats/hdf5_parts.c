@@ -88,7 +88,7 @@ bool hdf5_read_block(hid_t dataset, hid_t type, const hsize_t *first, const hsiz
                      void *target) {
     const hid_t stored = H5Dget_space(dataset);
     const int dims = H5Sget_simple_extent_ndims(stored);
-    const hid_t wanted = dims == 1 || dims == 2 ? H5Screate_simple(dims, count, NULL) : -1;
+    const hid_t wanted = dims >= 1 && dims <= 3 ? H5Screate_simple(dims, count, NULL) : -1;
     const bool read = wanted >= 0 &&
                       H5Sselect_hyperslab(stored, H5S_SELECT_SET, first, NULL, count, NULL) >= 0 &&
                       H5Dread(dataset, type, wanted, stored, H5P_DEFAULT, target) >= 0;

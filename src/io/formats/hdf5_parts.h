@@ -49,13 +49,14 @@ double hdf5_elements(hid_t dataset);
 /* Of a dataset with one dimension; else negative. */
 int64_t hdf5_length(hid_t dataset);
 
-/* A block of a dataset with one or two dimensions, converted to `type`. */
+/* A block of a dataset with up to three dimensions, converted to `type`. */
 bool hdf5_read_block(hid_t dataset, hid_t type, const hsize_t *first, const hsize_t *count,
                      void *target);
 
 static inline bool hdf5_read_run(hid_t dataset, hid_t type, hsize_t first, hsize_t count,
                                  void *target) {
-    return hdf5_read_block(dataset, type, (hsize_t[]){first, 0}, (hsize_t[]){count, 1}, target);
+    return hdf5_read_block(dataset, type, (hsize_t[]){first, 0, 0}, (hsize_t[]){count, 1, 1},
+                           target);
 }
 
 /* Why a read failed: a compression filter that this HDF5 lacks, or else damage. */

@@ -20,7 +20,7 @@ static bool holds_genes_by_cells(const char *name) {
 static const char *describe(const hdf5_place *place, hdf5_matrix *matrix) {
     const char *fault = hdf5_describe_dense(place->object, matrix);
     const bool turned_by_user = place->request->name && place->request->transpose;
-    matrix->by_column = holds_genes_by_cells(place->name) && !turned_by_user;
+    matrix->by_column = holds_genes_by_cells(place->name) && !turned_by_user && !matrix->has_trials;
     return fault;
 }
 

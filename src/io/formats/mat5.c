@@ -9,6 +9,7 @@
 #include "io/formats/mat5_check.h"
 #include "io/formats/mat5_choose.h"
 #include "io/formats/raw_number.h"
+#include "io/formats/trials.h"
 
 typedef struct {
     const table_request *request;
@@ -40,7 +41,7 @@ static status open_variable(mat_reading *reading, failure *error) {
         return REFUSE(error,
                       "%s is a damaged MATLAB file: a struct does not hold what its header says",
                       request->path);
-    const double cells = (double)variable->dims[0] * (double)variable->dims[1];
+    const double cells = mat5_cells(variable);
     if (variable->class_type != MAT_C_SPARSE &&
         cells * (double)Mat_SizeOfClass((int)variable->class_type) > LIMIT_MAT5_BYTES)
         return REFUSE(error, "%s is past the limit of %s for a v5 variable: save it with -v7.3",
@@ -56,33 +57,43 @@ static raw_type native_type(bool real, bool is_signed, size_t bytes) {
                       .big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__};
 }
 
+static raw_type dense_type(const matvar_t *matrix) {
+    const enum matio_classes class = matrix->class_type;
+    return native_type(class == MAT_C_DOUBLE || class == MAT_C_SINGLE,
+                       class == MAT_C_INT8 || class == MAT_C_INT16 || class == MAT_C_INT32 ||
+                           class == MAT_C_INT64,
+                       Mat_SizeOfClass((int)class));
+}
+
+static bool read_run(const void *context, uint64_t first, size_t count, double *cells) {
+    const mat_reading *reading = context;
+    matvar_t *matrix = reading->choice.matrix;
+    return Mat_VarReadDataLinear(reading->file, matrix, cells, (int)first, 1, (int)count) == 0 &&
+           raw_to_doubles(dense_type(matrix), cells, count);
+}
+
 /* Asked for whole columns of an uncompressed variable, Mat_VarReadData ignores where they start. */
 static bool read_columns(const mat_reading *reading, const window *mine, size_t first, size_t count,
-                         void *cells) {
+                         double *cells) {
+    matvar_t *matrix = reading->choice.matrix;
     const size_t rows = mine->count[0];
-    if (rows == reading->choice.matrix->dims[0])
-        return Mat_VarReadDataLinear(reading->file, reading->choice.matrix, cells,
-                                     (int)(first * rows), 1, (int)(count * rows)) == 0;
+    if (rows == matrix->dims[0])
+        return read_run(reading, first * rows, count * rows, cells);
     int start[] = {(int)mine->first[0], (int)first}, stride[] = {1, 1},
         edge[] = {(int)rows, (int)count};
-    return Mat_VarReadData(reading->file, reading->choice.matrix, cells, start, stride, edge) == 0;
+    return Mat_VarReadData(reading->file, matrix, cells, start, stride, edge) == 0 &&
+           raw_to_doubles(dense_type(matrix), cells, count * rows);
 }
 
 /* Every call inflates the variable from its start, so the window is read in a few large parts. */
 enum { DENSE_PARTS = 8 };
 
 static bool read_dense(const mat_reading *reading, const window *mine, pool *scratch) {
-    const enum matio_classes class = reading->choice.matrix->class_type;
-    const raw_type type = native_type(class == MAT_C_DOUBLE || class == MAT_C_SINGLE,
-                                      class == MAT_C_INT8 || class == MAT_C_INT16 ||
-                                          class == MAT_C_INT32 || class == MAT_C_INT64,
-                                      Mat_SizeOfClass((int)class));
     const size_t rows = mine->count[0], part = (mine->count[1] + DENSE_PARTS - 1) / DENSE_PARTS;
     double *cells = pool_doubles(scratch, part, rows); /* column by column */
     for (size_t done = 0; cells && rows > 0 && done < mine->count[1]; done += part) {
         const size_t columns = min_size(part, mine->count[1] - done);
-        if (!read_columns(reading, mine, mine->first[1] + done, columns, cells) ||
-            !raw_to_doubles(type, cells, rows * columns))
+        if (!read_columns(reading, mine, mine->first[1] + done, columns, cells))
             return false;
         for (size_t i = 0; i < rows; i++)
             for (size_t j = 0; j < columns; j++)
@@ -127,6 +138,34 @@ static bool read_sparse(const mat_reading *reading, const window *mine) {
     return true;
 }
 
+static status agree_on_read(const mat_reading *reading, bool read, const pool *scratch,
+                            failure *error) {
+    const table_request *request = reading->request;
+    const char *name = reading->choice.matrix->name;
+    status result = pool_check(scratch, error);
+    if (!read)
+        result = REFUSE(error, "%s is a damaged MATLAB file: '%s' cannot be read", request->path,
+                        name ? name : "");
+    return comm_agree(request->ranks, unless_machine_failed(result, request->path, error), error);
+}
+
+/* A rank's cells may lie all through the variable. If that is compressed, more parts take less
+ * memory and more time: a part is at most a rank's share, until there are MOST_PARTS. */
+enum { MOST_PARTS = 32, PLAIN_RUN_CELLS = 1 << 14 };
+
+static trial_array trials_in(const mat_reading *reading) {
+    const matvar_t *matrix = reading->choice.matrix;
+    const size_t ranks = (size_t)reading->request->ranks->size;
+    const size_t parts = min_size(max_size(ranks, DENSE_PARTS), MOST_PARTS);
+    const bool is_plain = reading->choice.variable->compression == MAT_COMPRESSION_NONE;
+    return (trial_array){.extents = {matrix->dims[2], matrix->dims[1], matrix->dims[0]},
+                         .is_reversed = true,
+                         .most_chunks =
+                             is_plain ? PLAIN_RUN_CELLS : (size_t)mat5_cells(matrix) / parts,
+                         .read_run = read_run,
+                         .context = reading};
+}
+
 static status read_variable(mat_reading *reading, pool *scratch, table *out, failure *error) {
     const table_request *request = reading->request;
     const comm *ranks = request->ranks;
@@ -140,6 +179,12 @@ static status read_variable(mat_reading *reading, pool *scratch, table *out, fai
         ranks, unless_machine_failed(open_variable(reading, error), request->path, error), error));
 
     const matvar_t *matrix = reading->choice.matrix;
+    if (matrix->rank == AXES) {
+        trial_reading trials;
+        TRY(trials_allocate(request, trials_in(reading), out, &trials, error));
+        errno = 0;
+        return agree_on_read(reading, trials_fill(&trials, out), scratch, error);
+    }
     const bool sparse = matrix->class_type == MAT_C_SPARSE;
     /* The header does not count the entries. Each takes an index and, as a rule, a double. */
     stored_shape shape = {.rows = matrix->dims[0],
@@ -154,11 +199,7 @@ static status read_variable(mat_reading *reading, pool *scratch, table *out, fai
     TRY(table_allocate(request, shape, out, &mine, error));
     errno = 0;
     const bool read = sparse ? read_sparse(reading, &mine) : read_dense(reading, &mine, scratch);
-    status result = pool_check(scratch, error);
-    if (!read)
-        result = REFUSE(error, "%s is a damaged MATLAB file: '%s' cannot be read", request->path,
-                        matrix->name ? matrix->name : "");
-    return comm_agree(ranks, unless_machine_failed(result, request->path, error), error);
+    return agree_on_read(reading, read, scratch, error);
 }
 
 status read_mat5(const table_request *request, table *out, failure *error) {

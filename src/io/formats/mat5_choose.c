@@ -6,13 +6,14 @@
 
 #include "io/formats/catalogue.h"
 #include "io/formats/mat5_check.h"
+#include "io/formats/trials.h"
 
 typedef struct {
     catalogue all;       /* fields among the tables */
     catalogue variables; /* fields among what is passed over */
 } contents;
 
-static double cells_of(const matvar_t *item) {
+double mat5_cells(const matvar_t *item) {
     double cells = item->rank > 0 && item->dims;
     for (int axis = 0; item->dims && axis < item->rank; axis++)
         cells *= (double)item->dims[axis];
@@ -20,7 +21,7 @@ static double cells_of(const matvar_t *item) {
 }
 
 static bool is_one_struct(const matvar_t *item) {
-    return item->class_type == MAT_C_STRUCT && cells_of(item) == 1 && item->data;
+    return item->class_type == MAT_C_STRUCT && mat5_cells(item) == 1 && item->data;
 }
 
 static const char *why_no_table(const matvar_t *item) {
@@ -31,12 +32,16 @@ static const char *why_no_table(const matvar_t *item) {
     if (item->class_type == MAT_C_CELL)
         return "is a cell array";
     if (item->class_type == MAT_C_STRUCT)
-        return cells_of(item) > 1 ? "is a struct array" : "is a struct";
+        return mat5_cells(item) > 1 ? "is a struct array" : "is a struct";
     if (item->class_type < MAT_C_SPARSE || item->class_type > MAT_C_UINT64)
         return "is an object";
     if (item->isComplex)
         return "is complex";
-    return item->rank == 2 && item->dims ? NULL : "has more than two dimensions";
+    if (item->rank > AXES)
+        return "has more than three dimensions";
+    const bool has_shape =
+        item->rank == 2 || (item->rank == AXES && item->class_type != MAT_C_SPARSE);
+    return has_shape && item->dims ? NULL : "has no valid shape";
 }
 
 /* NOLINTBEGIN(misc-no-recursion): structs and cell arrays nest, down to MAT5_DEEPEST_FIELD. */
@@ -44,7 +49,7 @@ static double numbers_in(const matvar_t *item, int depth) {
     if (!item || item->class_type == MAT_C_EMPTY || item->class_type == MAT_C_CHAR)
         return 0;
     if (item->class_type >= MAT_C_SPARSE && item->class_type <= MAT_C_UINT64)
-        return cells_of(item);
+        return mat5_cells(item);
     if ((item->class_type != MAT_C_CELL && item->class_type != MAT_C_STRUCT) ||
         depth == MAT5_DEEPEST_FIELD)
         return INFINITY;
@@ -70,6 +75,10 @@ static void list_item(contents *found, matvar_t *item, const char *name, int dep
     } else if (why) {
         catalogue_pass_over(&found->all, name, why, numbers);
         catalogue_pass_over(&found->variables, name, why, numbers);
+    } else if (item->rank == AXES) {
+        const uint64_t extents[] = {item->dims[0], item->dims[1], item->dims[2]};
+        catalogue_add_trials(&found->all, name, extents, false);
+        catalogue_add_trials(&found->variables, name, extents, false);
     } else {
         catalogue_add(&found->all, name, item->dims[0], item->dims[1]);
         if (depth == 0)
@@ -119,7 +128,9 @@ static size_t find_named(mat_t *file, const char *name, mat5_choice *choice) {
 }
 
 static status advise(status result, const contents *found, failure *error) {
-    if (found->all.tables.count == 0 || found->all.others.most_cells > found->all.tables.most_cells)
+    const catalogue *all = &found->all;
+    if (all->tables.count + all->trials.count == 0 ||
+        all->others.most_cells > fmax(all->tables.most_cells, all->trials.most_cells))
         failure_hint(error, "save a plain matrix, such as Y = table2array(T), Y = cell2mat(C) or "
                             "Y = vertcat(s.field); then save('y.mat', 'Y')");
     return result;

@@ -4,30 +4,45 @@
 
 #include "base/numbers.h"
 #include "base/read_failure.h"
-#include "io/formats/format.h"
 #include "io/formats/npy_header.h"
+#include "io/formats/trials.h"
 
 enum { RUN_CELLS = 1 << 14 };
 
-static status open_array(const table_request *request, FILE **file, npy_header *header,
-                         failure *error) {
+typedef struct {
+    FILE *file;
+    npy_header header;
+} npy_file;
+
+static status open_array(const table_request *request, npy_file *array, failure *error) {
     if (request->name)
         return refuse_name_of_only_table(request, error);
     struct stat about;
-    *file = fopen(request->path, "rb");
-    if (!*file || fstat(fileno(*file), &about) != 0)
+    array->file = fopen(request->path, "rb");
+    if (!array->file || fstat(fileno(array->file), &about) != 0)
         return read_failure(request->path, errno, error);
     unsigned char start[NPY_HEADER_BYTES];
     errno = 0;
-    const size_t length = fread(start, 1, min_size(sizeof start, (size_t)about.st_size), *file);
+    const size_t length =
+        fread(start, 1, min_size(sizeof start, (size_t)about.st_size), array->file);
     TRY(unless_machine_failed(STATUS_OK, request->path, error));
-    return npy_parse_header(request->path, start, length, (uint64_t)about.st_size, header, error);
+    return npy_parse_header(request->path, start, length, (uint64_t)about.st_size, &array->header,
+                            error);
+}
+
+static bool read_run(const void *context, uint64_t first, size_t count, double *cells) {
+    const npy_file *array = context;
+    const raw_type type = array->header.type;
+    return fseeko(array->file, (off_t)(array->header.data_offset + first * type.bytes), SEEK_SET) ==
+               0 &&
+           fread(cells, type.bytes, count, array->file) == count &&
+           raw_to_doubles(type, cells, count);
 }
 
 /* The file is a sequence of lines of `line_cells`, which are axis 0 of the window. A run is several
  * whole lines, or else part of one. */
-static bool read_window(FILE *file, const npy_header *header, uint64_t line_cells, window mine) {
-    const size_t bytes = header->type.bytes, width = min_size(mine.count[1], RUN_CELLS);
+static bool read_window(const npy_file *array, uint64_t line_cells, window mine) {
+    const size_t width = min_size(mine.count[1], RUN_CELLS);
     const size_t height = width == line_cells ? RUN_CELLS / width : 1;
     double run[RUN_CELLS];
     for (size_t i = 0; i < mine.count[0]; i += height) {
@@ -35,10 +50,7 @@ static bool read_window(FILE *file, const npy_header *header, uint64_t line_cell
             const uint64_t line = mine.first[0] + i, column = mine.first[1] + j;
             const size_t lines = min_size(height, mine.count[0] - i);
             const size_t cells = min_size(width, mine.count[1] - j);
-            if (fseeko(file, (off_t)(header->data_offset + (line * line_cells + column) * bytes),
-                       SEEK_SET) != 0 ||
-                fread(run, bytes, lines * cells, file) != lines * cells ||
-                !raw_to_doubles(header->type, run, lines * cells))
+            if (!read_run(array, line * line_cells + column, lines * cells, run))
                 return false;
             for (size_t a = 0; a < lines; a++)
                 for (size_t b = 0; b < cells; b++)
@@ -48,25 +60,47 @@ static bool read_window(FILE *file, const npy_header *header, uint64_t line_cell
     return true;
 }
 
-static status read_array(const table_request *request, FILE **file, table *out, failure *error) {
-    npy_header header;
-    TRY(comm_agree(request->ranks, open_array(request, file, &header, error), error));
-    window mine;
-    TRY(table_allocate(request, (stored_shape){.rows = header.rows, .columns = header.columns}, out,
-                       &mine, error));
-    errno = 0;
-    const bool read = header.fortran_order
-                          ? read_window(*file, &header, header.rows, window_flipped(mine))
-                          : read_window(*file, &header, header.columns, mine);
+static status agree_on_read(const table_request *request, bool read, failure *error) {
     const status result =
         read ? STATUS_OK : REFUSE(error, "cannot read %s to its end", request->path);
     return comm_agree(request->ranks, unless_machine_failed(result, request->path, error), error);
 }
 
+static status read_matrix(const table_request *request, const npy_file *array, table *out,
+                          failure *error) {
+    const stored_shape shape = {.rows = array->header.shape[0], .columns = array->header.shape[1]};
+    window mine;
+    TRY(table_allocate(request, shape, out, &mine, error));
+    errno = 0;
+    const bool read = array->header.fortran_order
+                          ? read_window(array, shape.rows, window_flipped(mine))
+                          : read_window(array, shape.columns, mine);
+    return agree_on_read(request, read, error);
+}
+
+static status read_trials(const table_request *request, const npy_file *array, table *out,
+                          failure *error) {
+    const uint64_t *shape = array->header.shape;
+    const bool reversed = array->header.fortran_order;
+    const trial_array stored = {
+        .extents = {shape[reversed ? 2 : 0], shape[1], shape[reversed ? 0 : 2]},
+        .is_reversed = reversed,
+        .most_chunks = RUN_CELLS,
+        .read_run = read_run,
+        .context = array};
+    trial_reading reading;
+    TRY(trials_allocate(request, stored, out, &reading, error));
+    errno = 0;
+    return agree_on_read(request, trials_fill(&reading, out), error);
+}
+
 status read_npy(const table_request *request, table *out, failure *error) {
-    FILE *file = NULL;
-    const status result = read_array(request, &file, out, error);
-    if (file)
-        fclose(file);
+    npy_file array = {0};
+    status result = comm_agree(request->ranks, open_array(request, &array, error), error);
+    if (result == STATUS_OK)
+        result =
+            (array.header.axes == AXES ? read_trials : read_matrix)(request, &array, out, error);
+    if (array.file)
+        fclose(array.file);
     return result;
 }

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "io/formats/shape.h"
+
 enum { VERSION_OFFSET = 6, LENGTH_OFFSET = 8, WORD_BYTES = 32 };
 
 typedef struct {
@@ -14,7 +16,7 @@ typedef struct {
     char descr[WORD_BYTES];
     bool has_fields, has_order, has_shape, fortran_order;
     size_t dims;
-    uint64_t shape[2];
+    uint64_t shape[3];
 } literal;
 
 static bool accept(scanner *text, const char *token) {
@@ -57,7 +59,7 @@ static bool scan_shape(scanner *text, literal *found) {
         uint64_t extent;
         if (!scan_extent(text, &extent))
             return false;
-        if (found->dims < 2)
+        if (found->dims < COUNT_OF(found->shape))
             found->shape[found->dims] = extent;
         accept(text, ",");
     }
@@ -105,18 +107,16 @@ static bool parse_type(const char *descr, raw_type *type) {
 
 static status check_size(const char *path, const npy_header *header, uint64_t held,
                          failure *error) {
-    uint64_t needed;
-    const bool enormous = __builtin_mul_overflow(header->rows, header->columns, &needed) ||
-                          __builtin_mul_overflow(needed, header->type.bytes, &needed);
+    uint64_t needed = header->type.bytes;
+    bool enormous = false;
+    for (int axis = 0; axis < header->axes; axis++)
+        enormous |= __builtin_mul_overflow(needed, header->shape[axis], &needed);
     if (!enormous && needed == held)
         return STATUS_OK;
-    return REFUSE(error,
-                  "%s %s: its header says %" PRIu64 " x %" PRIu64 " numbers of %zu bytes, "
-                  "and %" PRIu64 " bytes follow",
-                  path,
-                  enormous || needed > held ? "is truncated"
-                                            : "holds more than one array, or is damaged",
-                  header->rows, header->columns, header->type.bytes, held);
+    return REFUSE(
+        error, "%s %s: its header says %s numbers of %zu bytes, and %" PRIu64 " bytes follow", path,
+        enormous || needed > held ? "is truncated" : "holds more than one array, or is damaged",
+        shape_phrase(header->shape, header->axes, false).text, header->type.bytes, held);
 }
 
 status npy_parse_header(const char *path, const unsigned char *start, size_t length,
@@ -142,11 +142,13 @@ status npy_parse_header(const char *path, const unsigned char *start, size_t len
         failure_hint(error, "save a plain array: numpy.save(file, numpy.asarray(table, float))");
         return STATUS_BAD_INPUT;
     }
-    if (found.dims < 1 || found.dims > 2)
-        return REFUSE(error, "%s has %zu dimensions; a table has one or two", path, found.dims);
+    if (found.dims < 1 || found.dims > COUNT_OF(found.shape))
+        return REFUSE(error, "%s has %zu dimensions; a table has one or two, and trials have three",
+                      path, found.dims);
     header->fortran_order = found.fortran_order;
-    header->rows = found.shape[0];
-    header->columns = found.dims == 2 ? found.shape[1] : 1;
+    header->axes = (int)max_size(found.dims, 2);
+    for (size_t axis = 0; axis < COUNT_OF(found.shape); axis++)
+        header->shape[axis] = axis < found.dims ? found.shape[axis] : 1;
     header->data_offset = data_offset;
     return check_size(path, header, file_bytes - data_offset, error);
 }

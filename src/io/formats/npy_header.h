@@ -9,7 +9,8 @@ enum { NPY_HEADER_BYTES = 1 << 16 /* far more than that of any plain array */ };
 typedef struct {
     raw_type type;
     bool fortran_order;
-    uint64_t rows, columns;
+    int axes;          /* 2 or 3; a vector is one column */
+    uint64_t shape[3]; /* as NumPy shows it, and then 1 */
     size_t data_offset;
 } npy_header;
 
