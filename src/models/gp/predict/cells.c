@@ -1,7 +1,7 @@
 #include "models/gp/predict/cells.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+
 #include <string.h>
 
 #include "base/numbers.h"
@@ -32,8 +32,9 @@ static cell_run run_of(const joint *all, const predicted_cells *out, size_t v, s
 
 /* The law says how noisy such a row is. One that the model fits worse than it expects to will be
  * predicted worse too, whatever the law: its variances grow at least by its mean squared standard
- * residual, with a few cells' worth of pull towards 1. False if it has no cell. */
-static bool scale_by_misfit(cell_run run, const double *y) {
+ * residual, with a few cells' worth of pull towards 1. Gives that factor, or 0 if it has no cell.
+ */
+static double misfit_of(cell_run run, const double *y) {
     enum { PRIOR_CELLS = 4 };
     const posterior *fit = run.view->fit;
     double squares = 0, cells = 0;
@@ -43,10 +44,7 @@ static bool scale_by_misfit(cell_run run, const double *y) {
             cells++;
         }
     const double least = squares > cells ? (PRIOR_CELLS + squares) / (PRIOR_CELLS + cells) : 0;
-    if (cells > 0)
-        matrix_scale(fmax(least, law_widening(&fit->law, cells, squares)),
-                     mat(run.var, 1, fit->columns));
-    return cells > 0;
+    return cells > 0 ? fmax(least, law_widening(&fit->law, cells, squares)) : 0;
 }
 
 static matrix slopes_of(const joint *all, const joint_view *one) {
@@ -66,10 +64,11 @@ static void add_latent_doubt(const joint *all, cell_run run, matrix L) {
 /* Nothing pins the row down in the dimensions that are this view's own, and over such a spread the
  * tangent is no guide. So the moments are exact for S = 1 / diag P, and the tangent adds only what
  * the correlations do. */
-static bool average_over_place(const joint *all, cell_run run, const double *point, matrix L,
+static bool average_over_place(joint *all, cell_run run, const double *point, matrix L,
                                const predicted_cells *scratch) {
     const size_t Q = all->dims, D = run.view->fit->columns;
     const matrix J = slopes_of(all, run.view);
+    joint_find_plane(all, run.view, run.row, point);
     row_moments row = row_moments_from(all->rows, run.row);
     row.mean = point;
     row.var = scratch->spread;
@@ -92,28 +91,32 @@ static bool average_over_place(const joint *all, cell_run run, const double *poi
     return true;
 }
 
-/* The runs hold the moments at the row's mean. False if memory ran out. */
+/* The runs hold the moments at the row's mean. A row on a path is seldom pinned down by its own
+ * cells either, and the path's curvature knows nothing of its misfit. False if memory ran out. */
 static bool finish_row(placement *placed, smoothing *path, size_t row, const predicted_cells *out) {
     joint *all = placed->all;
     const double *point = placed->mean + row * all->dims;
-    bool has_cells[MOST_VIEWS], is_done = true;
+    double misfit[MOST_VIEWS];
     for (size_t v = 0; v < all->view_count; v++) {
         const cell_run run = run_of(all, out, v, row);
-        has_cells[v] = scale_by_misfit(run, out->y + run.view->first);
-        memcpy(out->joint_var + run.view->first, run.var, run.view->fit->columns * sizeof(double));
+        const size_t D = run.view->fit->columns;
+        misfit[v] = misfit_of(run, out->y + run.view->first);
+        matrix_copy_scaled(misfit[v], mat(run.var, 1, D),
+                           mat(out->joint_var + run.view->first, 1, D));
     }
     const matrix L = path ? smoothing_curvature(path, row)
                           : placement_curvature(placed, row, point, out->y, out->joint_var);
     for (size_t v = 0; v < all->view_count; v++) {
         const cell_run run = run_of(all, out, v, row);
-        if (path || !has_cells[v])
-            joint_find_plane(all, run.view, row, point);
-        if (has_cells[v] && !getenv("AVG"))
+        const bool is_averaged = path || misfit[v] == 0;
+        if (is_averaged && !average_over_place(all, run, point, L, out))
+            return false;
+        if (misfit[v] > 0)
+            matrix_scale(misfit[v], mat(run.var, 1, run.view->fit->columns));
+        if (!is_averaged)
             add_latent_doubt(all, run, L);
-        else
-            is_done &= average_over_place(all, run, point, L, out);
     }
-    return is_done;
+    return true;
 }
 
 static void copy_row(const joint *all, size_t from, size_t to, const predicted_cells *out) {

@@ -3,7 +3,6 @@
  * every row its new place. A gap of any length is crossed in one pass. */
 #include "models/gp/predict/smoothing.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -15,10 +14,9 @@ enum { MOST_PASSES = 80 };
 #define MOVED 1e-3
 #define WIDENED 0.02
 
-#define LONGEST_STEP 0.5 /* in lengthscales: the tangent is no guide beyond */
-#define DAMPING_KEPT 0.7 /* from one pass to the next */
-#define MOST_DAMPING 100.0
-#define UNLIKE_STEPS 3.0 /* a factor between the usual steps of these rows and of the fit's */
+#define LONGEST_STEP 0.5   /* in lengthscales: the tangent is no guide beyond */
+#define TRUST_REGAINED 1.3 /* in a pass; it halves when a row swings back */
+#define UNLIKE_STEPS 3.0   /* a factor between the usual steps of these rows and of the fit's */
 
 status smoothing_open(const problem *job, const bundle *stored, placement *placed, pool *memory,
                       smoothing *out, failure *error) {
@@ -27,8 +25,9 @@ status smoothing_open(const problem *job, const bundle *stored, placement *place
     *out = (smoothing){.job = job,
                        .placed = placed,
                        .path = pool_doubles(memory, rows + 2, 2 * Q),
-                       .heard = pool_doubles(memory, rows, 3 * Q),
-                       .damping = pool_doubles(memory, rows, 1),
+                       .heard = pool_doubles(memory, rows, 2 * Q),
+                       .last_step = pool_doubles(memory, rows, Q),
+                       .trust = pool_doubles(memory, rows, 1),
                        .is_due = pool_take(memory, rows, sizeof(bool)),
                        .has_cells = pool_take(memory, rows, sizeof(bool)),
                        .lane_rows = pool_take(memory, lanes, sizeof(size_t)),
@@ -64,43 +63,13 @@ static void to_file_units(const smoothing *self, size_t row, double *mean, doubl
     }
 }
 
-/* Where the slope has fallen faster along the last step than the curvature says, the row would
- * swing to and fro. Its evidence is then made stiffer by that factor. */
-static void update_damping(smoothing *self, size_t row, const double *curvature,
-                           const double *slope) {
-    const size_t Q = self->filter.dims;
-    const double *heard = self->heard + row * 3 * Q,
-                 *context = self->filter.context + row * gaussian_length(Q);
-    double fall = 0, foreseen = 0, held = 0;
-    for (size_t q = 0; q < Q; q++)
-        self->step[q] = path_of(self, row)[q] - heard[q];
-    for (size_t q = 0; q < Q; q++) {
-        fall += self->step[q] * (heard[2 * Q + q] - slope[q]);
-        foreseen += self->step[q] * vector_dot(curvature + q * Q, self->step, Q);
-        held += self->step[q] * vector_dot(context + q * Q, self->step, Q);
-    }
-    const double needed =
-        held > 0 ? (fall - foreseen) / (foreseen + vector_dot(self->step, self->step, Q)) : 0;
-    self->damping[row] = fmin(MOST_DAMPING, fmax(needed, DAMPING_KEPT * self->damping[row]));
-}
-
-/* precision = (1 + damping) curvature + damping I, about the row's place. */
-static void set_evidence(smoothing *self, size_t row, double *evidence) {
-    const size_t Q = self->filter.dims;
-    const double *heard = self->heard + row * 3 * Q;
-    matrix_scale(1 + self->damping[row], mat(evidence, Q, Q));
-    matrix_add_to_diagonal(self->damping[row], mat(evidence, Q, Q));
-    for (size_t q = 0; q < Q; q++)
-        evidence[Q * Q + q] = heard[2 * Q + q] + vector_dot(evidence + q * Q, heard, Q);
-}
-
 /* The bound's own curvature in a mean is -2 dF/dS. It is the larger where the row nears the edge of
  * the training data. */
-static void hear_lane(smoothing *self, size_t lane, bool is_damped) {
+static void hear_lane(smoothing *self, size_t lane) {
     joint *all = self->placed->all;
     const size_t Q = all->dims, row = self->lane_rows[lane];
     double *var = self->noise_var + lane * all->columns,
-           *slope = all->lanes.gradient + lane * 2 * Q, *heard = self->heard + row * 3 * Q;
+           *slope = all->lanes.gradient + lane * 2 * Q;
     const matrix P = mat(self->filter.evidence + row * gaussian_length(Q), Q, Q);
     for (const joint_view *one = all->views; one < all->views + all->view_count; one++)
         if (one->bounds.cells[lane] > 0)
@@ -114,18 +83,14 @@ static void hear_lane(smoothing *self, size_t lane, bool is_damped) {
         slope[q] *= sd;
         P.at[q * (Q + 1)] = fmax(P.at[q * (Q + 1)], -2 * square(sd) * slope[Q + q]);
     }
-    if (is_damped)
-        update_damping(self, row, P.at, slope);
-    else
-        self->damping[row] = 0;
-    memcpy(heard, path_of(self, row), 2 * Q * sizeof *heard);
-    memcpy(heard + 2 * Q, slope, Q * sizeof *heard);
-    set_evidence(self, row, P.at);
+    memcpy(self->heard + row * 2 * Q, path_of(self, row), 2 * Q * sizeof(double));
+    for (size_t q = 0; q < Q; q++)
+        P.at[Q * Q + q] = slope[q] + vector_dot(P.at + q * Q, path_of(self, row), Q);
     self->placed->value[row] = all->lanes.value[lane];
 }
 
 /* Takes new evidence of the rows that are due. */
-static void hear_rows(smoothing *self, bool is_damped) {
+static void hear_rows(smoothing *self) {
     joint *all = self->placed->all;
     const size_t Q = all->dims, D = all->columns;
     for (size_t row = 0; row < all->row_count && !problem_tick(self->job, 1);) {
@@ -140,7 +105,7 @@ static void hear_rows(smoothing *self, bool is_damped) {
         }
         joint_evaluate(all);
         for (size_t lane = 0; lane < count; lane++)
-            hear_lane(self, lane, is_damped);
+            hear_lane(self, lane);
     }
 }
 
@@ -158,26 +123,43 @@ static double length_of_step(const smoothing *self, size_t row) {
     return sqrt(longest);
 }
 
+/* A row goes only part of the way if its last step overshot. */
+static double share_of_step(smoothing *self, size_t row) {
+    const size_t Q = self->filter.dims;
+    double *last = self->last_step + row * Q, along = 0;
+    for (size_t q = 0; q < Q; q++)
+        along += last[q] * vector_dot(self->precision + q * Q, self->step, Q);
+    if (self->is_due[row]) {
+        self->trust[row] =
+            along < 0 ? self->trust[row] / 2 : fmin(1, self->trust[row] * TRUST_REGAINED);
+        memcpy(last, self->step, Q * sizeof *last);
+    }
+    return fmin(self->trust[row], LONGEST_STEP / length_of_step(self, row));
+}
+
 /* As in a fit, a variance is that given the row's other dimensions. True if the row is due. */
 static bool move_row(smoothing *self, size_t row) {
     const size_t Q = self->filter.dims;
-    const double *heard = self->heard + row * 3 * Q;
+    const double *heard = self->heard + row * 2 * Q;
     double *path = path_of(self, row), moved = 0, widened = 0;
     smoother_posterior(&self->filter, row, self->precision, self->moments);
-    for (size_t q = 0; q < Q; q++)
-        self->step[q] = self->moments[Q * Q + q] - heard[q];
-    const double share =
-                     self->has_cells[row] ? fmin(1, LONGEST_STEP / length_of_step(self, row)) : 1,
-                 damping = self->damping[row],
-                 *evidence = self->filter.evidence + row * gaussian_length(Q);
     for (size_t q = 0; q < Q; q++) {
-        const double own = evidence[q * (Q + 1)];
-        path[q] = heard[q] + share * self->step[q];
-        path[Q + q] = 1 / (self->precision[q * (Q + 1)] - own + (own - damping) / (1 + damping));
+        path[q] = self->moments[Q * Q + q];
+        path[Q + q] = 1 / self->precision[q * (Q + 1)];
+        self->step[q] = path[q] - heard[q];
+    }
+    if (!self->has_cells[row])
+        return false;
+    for (size_t q = 0; q < Q; q++) {
         moved += self->step[q] * vector_dot(self->precision + q * Q, self->step, Q);
         widened = fmax(widened, fabs(heard[Q + q] / path[Q + q] - 1));
     }
-    return self->has_cells[row] && (moved * (1 + damping) > MOVED || widened > WIDENED);
+    if (moved < MOVED && widened < WIDENED)
+        return false;
+    const double share = share_of_step(self, row);
+    for (size_t i = 0; i < 2 * Q; i++)
+        path[i] = heard[i] + share * (path[i] - heard[i]);
+    return true;
 }
 
 static void begin(smoothing *self) {
@@ -189,6 +171,7 @@ static void begin(smoothing *self) {
         memset(self->filter.evidence + row * gaussian_length(Q), 0,
                gaussian_length(Q) * sizeof(double));
         placed->value[row] = 0;
+        self->trust[row] = 1;
         for (size_t q = 0; q < Q; q++) {
             const row_prior own = joint_prior(placed->all, row, q);
             path_of(self, row)[q] = (placed->mean[row * Q + q] - own.centre) / own.sd;
@@ -216,23 +199,21 @@ static void conclude(smoothing *self) {
     }
 }
 
-#include <stdio.h>
 bool smoothing_run(smoothing *self) {
     begin(self);
     for (int pass = 0, any_due = true; any_due && pass < MOST_PASSES; pass++) {
-        hear_rows(self, pass > 0);
+        hear_rows(self);
         if (problem_gives_up(self->job))
             return false;
         smoother_run(&self->filter);
         size_t due = 0;
         for (size_t row = 0; row < self->chain.rows; row++)
             due += self->is_due[row] = move_row(self, row);
-        if (getenv("TRACE"))
-            fprintf(stderr, "%zu ", due);
+
         any_due = !comm_least(self->job->ranks, due == 0);
     }
     memcpy(self->is_due, self->has_cells, self->chain.rows * sizeof(bool));
-    hear_rows(self, false);
+    hear_rows(self);
     smoother_run(&self->filter);
     conclude(self);
     return !problem_gives_up(self->job);

@@ -10,12 +10,11 @@ typedef struct {
     placement *placed;
     links chain;
     smoother filter;
-    double *path; /* [1 + rows + 1, 2 Q]: the means, then the variances */
-    double
-        *heard; /* [rows, 3 Q]: the same where its evidence was taken, and the slope in the mean */
-    double *damping; /* [rows]: a factor, less 1, on the precision of its evidence */
-    bool *is_due;    /* [rows]: it has cells, and has moved since then */
-    bool *has_cells; /* [rows] */
+    double *path;              /* [1 + rows + 1, 2 Q]: the means, then the variances */
+    double *heard;             /* [rows, 2 Q]: the same where its evidence was taken */
+    double *last_step, *trust; /* [rows, Q]; [rows]: the share of a step that it takes */
+    bool *is_due;              /* [rows]: it has cells, and has moved since then */
+    bool *has_cells;           /* [rows] */
     /* Scratch. */
     size_t *lane_rows;
     double *y, *noise_var;              /* [lanes, D] */

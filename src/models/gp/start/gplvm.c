@@ -107,12 +107,8 @@ static status start_views(const assembly *gp, matrix means, pool *memory, linear
     if (gp->view_count > 1)
         TRY(views_join(gp, memory, &whole, error));
     TRY(find_scores(gp, whole, means, memory, &rest, pca, error));
-    if (gp->view_count > 1) {
-        TRY(views_turn(gp, &rest, means, pca, memory, error));
+    if (gp->view_count > 1)
         return views_start(gp, means, pca, memory, x, error);
-    }
-    if (problem_table(gp->job, TABLE_TIME))
-        TRY(time_turn(gp, means, pca, memory, error));
     const double signal_var = signal_of(pca, rest.data->columns);
     first->noise->kind->start_at(first->noise, signal_var, pca->noise_var, x);
     known_start_variances(gp, first, &rest, signal_var, x);

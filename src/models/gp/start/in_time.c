@@ -1,9 +1,6 @@
 #include "models/gp/start/in_time.h"
 
-#include <stdlib.h>
-
 #include "base/numbers.h"
-#include "linalg/decompose.h"
 #include "models/gp/time/smoother.h"
 
 /* In usual steps. A timescale that starts far out is slow to come back. */
@@ -11,16 +8,6 @@
 #define LONGEST 50.0
 
 #define NEAR_STEPS 2.0 /* rows further apart say little of the timescale */
-
-status time_turn(const assembly *gp, matrix scores, linear_limit *pca, pool *memory,
-                 failure *error) {
-    (void)gp;
-    (void)scores;
-    (void)pca;
-    (void)memory;
-    (void)error;
-    return STATUS_OK;
-}
 
 /* padded: [1 + rows + 1], NaN for a row with nothing observed. `doubt` is the variance of a score's
  * own noise, which is no part of the process. */
@@ -38,8 +25,7 @@ static double find_timescale(const links *chain, double *padded, double doubt) {
     comm_sum(chain->ranks, sums, SUMS);
     const double a = sums[PRODUCTS] / (sums[SQUARES] * (1 - doubt)),
                  steps = a >= 1 ? LONGEST : -sums[GAPS] / sums[PAIRS] / log(a);
-    if (getenv("T0"))
-        return chain->step * atof(getenv("T0"));
+
     return chain->step * fmin(LONGEST, fmax(SHORTEST, steps)); /* the shortest for a NaN */
 }
 

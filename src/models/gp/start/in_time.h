@@ -4,15 +4,10 @@
 #include "models/gp/assembly.h"
 #include "models/gp/start/linear_limit.h"
 
-/* Turns the rows' unit-variance scores [rows, Q] so that each has its own pace, and sets the
- * eigenvalues to suit. The guided dimensions stay. */
-status time_turn(const assembly *gp, matrix scores, linear_limit *pca, pool *memory,
-                 failure *error);
-
 /* Takes the rows of x as placed one by one. Gives each dimension a timescale from how its rows
  * follow each other, and smooths them under it. */
 status time_start(const assembly *gp, const linear_limit *pca, pool *memory, double *x,
                   failure *error);
 
-/* What they take on this rank. Local. */
+/* What that takes on this rank. Local. */
 double time_start_bytes(const assembly *gp);

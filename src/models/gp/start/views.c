@@ -1,7 +1,6 @@
 #include "models/gp/start/views.h"
 
 #include "base/numbers.h"
-#include "linalg/decompose.h"
 #include "models/gp/regression.h"
 #include "models/gp/start/known.h"
 #include "models/gp/start/pca.h"
@@ -11,9 +10,6 @@ enum { SPARE_COMPONENTS = 5 };
 /* A view starts with at least this share of a dimension's common weight, so that it can still take
  * the dimension up. */
 #define LEAST_OWN_ARD 0.1
-
-/* A view holds a direction of the scores if its components account for more than this of it. */
-#define HELD 0.5
 
 static size_t component_count(const assembly *gp, const view *one) {
     return min_size(one->Y.data->columns, gp->dims + SPARE_COMPONENTS);
@@ -60,17 +56,6 @@ status views_join(const assembly *gp, pool *memory, targets *joined, failure *er
     *all = (table){.source = "the views", .rows = gp->vector.rows, .columns = C, .values = cells};
     TRY(table_inspect(gp->job->ranks, all, error));
     return targets_create(gp->job->ranks, all, offset, scale, memory, joined, error);
-}
-
-status views_turn(const assembly *gp, const targets *joined, matrix scores, linear_limit *pca,
-                  pool *memory, failure *error) {
-    (void)gp;
-    (void)joined;
-    (void)scores;
-    (void)pca;
-    (void)memory;
-    (void)error;
-    return STATUS_OK;
 }
 
 static status start_view(const assembly *gp, const view *one, matrix scores,

@@ -9,14 +9,9 @@
  * in `memory`. */
 status views_join(const assembly *gp, pool *memory, targets *joined, failure *error);
 
-/* Turns the rows' unit-variance scores [rows, Q] so that what one view lacks lies along axes, and
- * sets the eigenvalues to suit. The guided dimensions stay. */
-status views_turn(const assembly *gp, const targets *joined, matrix scores, linear_limit *pca,
-                  pool *memory, failure *error);
-
 /* Sets each view's weights, variances and noise by its regression on the scores. */
 status views_start(const assembly *gp, matrix scores, const linear_limit *pca, pool *memory,
                    double *x, failure *error);
 
-/* What the three take on this rank. Local. */
+/* What the two take on this rank. Local. */
 double views_start_bytes(const assembly *gp);
