@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
+#include "models/views.h"
 
 #define HIDDEN_SHARE 0.3
 
@@ -32,9 +33,10 @@ static double score_cell(double cell, double mean, double var) {
 }
 
 /* Of the cells of `whole` that are missing in `shown`, or with a null `shown` of them all. */
-static void add_scores(const table *whole, const double *shown, const bundle *predicted,
-                       double *scores) {
-    const double *mean = bundle_doubles(predicted, "mean"), *var = bundle_doubles(predicted, "var");
+static void add_scores(const table *whole, const double *shown, const char *view,
+                       const bundle *predicted, double *scores) {
+    const double *mean = bundle_doubles(predicted, view_path(view, "mean").text),
+                 *var = bundle_doubles(predicted, view_path(view, "var").text);
     for (size_t i = 0; i < whole->rows.count * whole->columns; i++)
         if ((!shown || isnan(shown[i])) && !isnan(whole->values[i]))
             scores[i / whole->columns] += score_cell(whole->values[i], mean[i], var[i]);
@@ -46,42 +48,62 @@ status score_by_cells(const model_kind *kind, const problem *held, size_t fold,
     bundle predicted = {0};
     const status result = kind->predict(held, fitted, &predicted, error);
     if (result == STATUS_OK)
-        add_scores(problem_data(held), NULL, &predicted, scores);
+        add_scores(problem_data(held), NULL, "", &predicted, scores);
     bundle_free(&predicted);
     return result;
 }
 
-/* Copies a row, less that share of its observed cells and at least one. */
-static void hide_cells(uint64_t seed, uint64_t key, size_t D, const double *row, double *shown) {
+/* Copies a row, less that share of its observed cells and at least one. `first` counts the earlier
+ * views' columns. */
+static void hide_cells(uint64_t seed, uint64_t key, size_t first, size_t D, const double *row,
+                       double *shown) {
     double left = 0;
     for (size_t d = 0; d < D; d++)
         left += !isnan(row[d]);
     double wanted = fmax(1, round(HIDDEN_SHARE * left));
     for (size_t d = 0; d < D; d++) {
         const bool hides =
-            !isnan(row[d]) && random_uniform(seed, STREAM_HIDDEN_CELLS, key, d) * left-- < wanted;
+            !isnan(row[d]) &&
+            random_uniform(seed, STREAM_HIDDEN_CELLS, key, first + d) * left-- < wanted;
         shown[d] = hides ? NAN : row[d];
         wanted -= hides;
     }
 }
 
+/* A sequence hides the same columns throughout, or a cell's neighbours in time would show its
+ * noise. */
+static status hide_in_view(const problem *held, size_t fold, size_t first, pool *memory,
+                           table *shown, failure *error) {
+    const table *sequence = problem_table(held, TABLE_SEQUENCE);
+    const double *whole = shown->values;
+    const size_t D = shown->columns;
+    shown->values = pool_doubles(memory, shown->rows.count, D);
+    TRY(comm_check_pool(held->ranks, memory, error));
+    for (size_t n = 0; n < shown->rows.count; n++) {
+        const uint64_t key = sequence ? (uint64_t)sequence->values[n] : shown->rows.first + n;
+        hide_cells(held->settings->seed, key * held->settings->folds + fold, first, D,
+                   whole + n * D, shown->values + n * D);
+    }
+    return table_inspect(held->ranks, shown, error);
+}
+
 static status predict_hidden(const model_kind *kind, const problem *held, size_t fold,
                              const bundle *fitted, bundle *predicted, double *scores,
                              failure *error) {
-    const table *whole = problem_data(held);
-    const size_t D = whole->columns, rows = whole->rows.count;
     dataset tables = *held->tables; /* borrowed, so not freed */
-    table *shown = &tables.of[0].rows;
     problem job = *held;
     job.tables = &tables;
-    shown->values = pool_doubles(&predicted->memory, rows, D);
-    TRY(comm_check_pool(job.ranks, &predicted->memory, error));
-    for (size_t n = 0; n < rows; n++)
-        hide_cells(job.settings->seed, (whole->rows.first + n) * job.settings->folds + fold, D,
-                   whole->values + n * D, shown->values + n * D);
-    TRY(table_inspect(job.ranks, shown, error));
+    for (size_t i = 0, first = 0; i < tables.count; i++)
+        if (role_is_view(tables.of[i].role)) {
+            TRY(hide_in_view(held, fold, first, &predicted->memory, &tables.of[i].rows, error));
+            first += tables.of[i].rows.columns;
+        }
     TRY(kind->predict(&job, fitted, predicted, error));
-    add_scores(whole, shown->values, predicted, scores);
+    for (size_t v = 0; v < problem_view_count(held); v++) {
+        const job_table *whole = problem_view(held, v);
+        add_scores(&whole->rows, problem_view(&job, v)->rows.values, whole->view, predicted,
+                   scores);
+    }
     return STATUS_OK;
 }
 

@@ -6,6 +6,10 @@
 
 enum { MOST_SHOWN_ROWS = 4000, MOST_SHOWN_BYTES = 64 << 20 };
 
+/* In usual steps. With a shorter timescale, neighbouring rows correlate by less than 0.14, and its
+ * value means little. */
+#define FLEETING_STEPS 0.5
+
 /* Of `count` rows, one at random from each equal stretch. A fixed step would show one class alone
  * of rows that take turns. Local. */
 static inline global_row shown_row(size_t index, size_t count, global_row total) {

@@ -15,6 +15,7 @@ typedef struct {
     const char *title; /* null if nothing colours the points */
     phrase note;       /* below the title; may be empty */
     bool is_column, is_fitted;
+    bool counts_lines; /* and not points */
     bool hides_column; /* the label has the name of a data column */
     size_t namesakes;  /* later columns of the same name */
     /* A legend... */

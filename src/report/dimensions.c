@@ -3,26 +3,39 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "models/shown.h"
 
 bool dimension_is_guided(const results *fit, size_t dim) {
     return dim < max_size(bundle_extent(&fit->arrays, "names/prior_mean", 0),
                           bundle_extent(&fit->arrays, "params/prior_sd", 0));
 }
 
+bool dimension_is_fleeting(const results *fit, size_t dim) {
+    const double *timescale = results_numbers(fit, "params/timescale");
+    return timescale && !dimension_is_guided(fit, dim) &&
+           timescale[dim] < FLEETING_STEPS * bundle_number(&fit->arrays, "time/step");
+}
+
+const double *dimension_weights(const results *fit) {
+    return results_numbers(fit, results_have(fit, "embedding_weights") ? "embedding_weights"
+                                                                       : "params/ard");
+}
+
 dimension_list dimensions_in_use(page *sheet, const results *fit) {
     const size_t Q = results_length(fit, 'Q');
     const double *active = results_numbers(fit, "active"),
                  *sensitivity = results_numbers(fit, "sensitivity"),
-                 *strength = sensitivity ? sensitivity : results_numbers(fit, "params/ard");
+                 *strength = sensitivity ? sensitivity : dimension_weights(fit);
     const size_t *order = strength ? page_ranking(sheet, strength, Q) : NULL;
     dimension_list list = {.in_use = order ? pool_take(&sheet->memory, Q, sizeof(size_t)) : NULL};
-    enum { GUIDED, FREE, IDLE, KINDS };
+    enum { GUIDED, FREE, FLEETING, IDLE, KINDS };
     for (size_t kind = 0, listed = 0; list.in_use && kind < KINDS; kind++)
         for (size_t i = 0; i < Q; i++) {
             const size_t q = kind == GUIDED ? i : order[i];
-            if (kind != (active && active[q] == 0      ? IDLE
-                         : dimension_is_guided(fit, q) ? GUIDED
-                                                       : FREE))
+            if (kind != (active && active[q] == 0        ? IDLE
+                         : dimension_is_guided(fit, q)   ? GUIDED
+                         : dimension_is_fleeting(fit, q) ? FLEETING
+                                                         : FREE))
                 continue;
             list.in_use[listed++] = q;
             list.count += kind != IDLE;

@@ -1,9 +1,11 @@
 #include "report/export.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/numbers.h"
 #include "io/csv_write.h"
+#include "models/views.h"
 #include "report/derived.h"
 
 enum { PIECE_BYTES = 4 << 20 };
@@ -17,7 +19,8 @@ static size_t part_columns(const results *found, const char *part) {
 }
 
 static bool is_wanted(const results *found, const model_sheet *table) {
-    return part_columns(found, table->parts[0]) > 0 &&
+    return !(*found->view && view_shares(found->about, table->parts[0])) &&
+           part_columns(found, table->parts[0]) > 0 &&
            results_length(found, row_axis(found, table)) > 0;
 }
 
@@ -115,27 +118,54 @@ static status write_sheet(const results *found, const model_sheet *table, const 
     return STATUS_OK;
 }
 
-static file_path target_of(const model_sheet *table, const char *source, const char *folder) {
-    return *folder ? path_join(folder, table->file) : results_beside(source, table->file);
+typedef struct {
+    const char *source, *folder;
+    const logger *log;
+    bool writes; /* or else only checks the targets, and counts them */
+    size_t wanted;
+} export_pass;
+
+static file_path target_of(const results *found, const model_sheet *table,
+                           const export_pass *pass) {
+    phrase name;
+    snprintf(name.text, sizeof name.text, "%s%s%s", found->view, *found->view ? "." : "",
+             table->file);
+    return *pass->folder ? path_join(pass->folder, name.text)
+                         : results_beside(pass->source, name.text);
 }
 
-static status write_sheets(const results *found, const char *source, const char *folder,
-                           const logger *log, failure *error) {
-    size_t wanted = 0;
+static status pass_sheets(const results *found, export_pass *pass, failure *error) {
     for (const model_sheet *table = found->about->sheets; table->file; table++)
         if (is_wanted(found, table)) {
-            TRY(results_check_target(found, target_of(table, source, folder).text, error));
-            wanted++;
+            const file_path target = target_of(found, table, pass);
+            TRY(pass->writes ? write_sheet(found, table, target.text, pass->log, error)
+                             : results_check_target(found, target.text, error));
+            pass->wanted++;
         }
-    if (wanted == 0) {
+    return STATUS_OK;
+}
+
+static status pass_views(const results *found, export_pass *pass, failure *error) {
+    status result = pass_sheets(found, pass, error);
+    for (size_t v = 1; v < bundle_view_count(&found->arrays) && result == STATUS_OK; v++) {
+        results own;
+        result = results_open_view(found, v, &own, error);
+        if (result == STATUS_OK)
+            result = pass_sheets(&own, pass, error);
+        results_close(&own);
+    }
+    return result;
+}
+
+static status write_sheets(const results *found, export_pass pass, failure *error) {
+    TRY(pass_views(found, &pass, error));
+    if (pass.wanted == 0) {
         failure_describe(error, "%s holds no tables to export", found->path.text);
         failure_hint(error, "give a run folder, or a file that fit, predict or simulate wrote");
         return STATUS_BAD_INPUT;
     }
-    for (const model_sheet *table = found->about->sheets; table->file; table++)
-        if (is_wanted(found, table))
-            TRY(write_sheet(found, table, target_of(table, source, folder).text, log, error));
-    return STATUS_OK;
+    pass.writes = true;
+    return pass_views(found, &pass, error);
 }
 
 status export_write(const char *source, const char *folder, const logger *log, failure *error) {
@@ -144,7 +174,7 @@ status export_write(const char *source, const char *folder, const logger *log, f
     if (result == STATUS_OK)
         result = derived_add(&found, log, error);
     if (result == STATUS_OK)
-        result = write_sheets(&found, source, folder, log, error);
+        result = write_sheets(&found, (export_pass){source, folder, log, false, 0}, error);
     results_close(&found);
     return result;
 }

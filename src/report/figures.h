@@ -15,6 +15,12 @@ status figure_latents(page *sheet, const results *fit, failure *error);
 status figure_predictions(page *sheet, const results *fit, failure *error);
 status figure_effects(page *sheet, const results *fit, failure *error);
 
+/* Each dimension against time, and the sequences' paths through the latent space. */
+status figures_in_time(page *sheet, const results *fit, failure *error);
+
+/* How much of each view each dimension explains. */
+void figure_views(page *sheet, const results *fit);
+
 /* The columns that change most along each dimension or input. */
 void figure_leading(page *sheet, const results *fit);
 

@@ -31,6 +31,7 @@ typedef struct {
     colouring colours;
     latent_axis axes[MOST_DIMS], by_row;
     size_t axis_count, in_use;
+    bool has_views;
     /* Of the main panel, once it is drawn. */
     size_t outside;
     bool is_to_scale;
@@ -63,8 +64,7 @@ static void set_axes(const results *fit, const dimension_list *dims, double *val
         latent_axis *axis = &view->axes[j];
         axis->dim = dims->in_use[j];
         axis->in_lengthscales = dims->count > 0 && !dimension_is_guided(fit, axis->dim);
-        axis->factor =
-            axis->in_lengthscales ? sqrt(results_numbers(fit, "params/ard")[axis->dim]) : 1;
+        axis->factor = axis->in_lengthscales ? sqrt(dimension_weights(fit)[axis->dim]) : 1;
         axis->range = scale_empty(dimension_title(fit, axis->dim, &axis->spare));
         find_range(&view->rows, values, axis);
     }
@@ -208,7 +208,8 @@ static void describe_axes(FILE *out, const scatter *view) {
         fprintf(out, " A dimension with a prior mean is in that mean&#39;s units%s.",
                 scaled ? ", and any other in lengthscales" : "");
     else if (view->in_use > 0)
-        fprintf(out, " The unit is the lengthscale, as in <code>/embedding</code>%s.",
+        fprintf(out, " The unit is %s <code>/embedding</code>%s.",
+                view->has_views ? "that of" : "the lengthscale, as in",
                 view->is_to_scale   ? ", and distances are true to scale"
                 : view->in_use == 1 ? ""
                                     : "; the axes differ in scale");
@@ -261,7 +262,9 @@ status figure_latents(page *sheet, const results *fit, failure *error) {
     const dimension_list dims = dimensions_in_use(sheet, fit);
     if (!dims.in_use)
         return STATUS_OK;
-    scatter view = {.out = sheet->out, .in_use = dims.count};
+    scatter view = {.out = sheet->out,
+                    .in_use = dims.count,
+                    .has_views = results_have(fit, "embedding_weights")};
     TRY(sample_read(sheet, fit, &view.rows, error));
     TRY(colouring_choose(sheet, fit, sheet->label, &view.rows, &view.colours, error));
     sample_shuffle(&view.rows);

@@ -45,7 +45,8 @@ void legend_draw(FILE *out, const colouring *colours, double right) {
                       width - INDENT - BAR_WIDTH - 10);
         y = BAR_TOP + BAR_HEIGHT + LINE_PITCH + 4;
     } else {
-        svg_text(out, right - 2, 18, "end faint", "points", INFINITY);
+        svg_text(out, right - 2, 18, "end faint", colours->counts_lines ? "lines" : "points",
+                 INFINITY);
     }
     for (size_t i = 0; i < colours->group_count; i++, y += LINE_PITCH)
         draw_key(out, right, width, y, colours->groups[i]);

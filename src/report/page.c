@@ -168,11 +168,15 @@ void page_record(page *sheet, const results *found) {
     write_group(sheet, found, "run/", "The run, and where its time went", "");
 }
 
-void figure_begin(page *sheet, const char *id, double width) {
-    fprintf(sheet->out, "<figure id=\"%s\" class=\"%s\">\n", id,
+void figure_begin(page *sheet, const char *name, double width) {
+    phrase scoped;
+    snprintf(scoped.text, sizeof scoped.text, "%s%s%s", sheet->view ? sheet->view : "",
+             sheet->view ? "." : "", name);
+    const char *id = pool_copy_text(&sheet->memory, scoped.text);
+    fprintf(sheet->out, "<figure id=\"%s\" class=\"%s\">\n", scoped.text,
             width > HALF_WIDTH ? "full" : "half");
     saved_figure *latest = pool_take(&sheet->memory, 1, sizeof *latest);
-    if (!flush(sheet) || !latest)
+    if (!flush(sheet) || !latest || !id)
         return;
     *latest = (saved_figure){.id = id, .next = sheet->figures};
     sheet->figures = latest;

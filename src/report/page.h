@@ -17,6 +17,7 @@ typedef struct {
     size_t bytes;
     pool memory; /* a figure that gets no memory is left out; the pool is checked at the end */
     const char *label;     /* --label; may be empty */
+    const char *view;      /* or null: it goes before the ids of the figures being drawn */
     saved_figure *figures; /* the latest first */
     size_t figure_start;   /* of the latest one, in `text` */
 } page;
@@ -38,8 +39,9 @@ void page_summary_table(page *sheet, const results *found, const char *heading);
 /* The settings, and how and where the fit ran. */
 void page_record(page *sheet, const results *found);
 
-/* Begin, draw, start the caption, write its text to `out`, and end. `id` also names its file. */
-void figure_begin(page *sheet, const char *id, double width);
+/* Begin, draw, start the caption, write its text to `out`, and end. `name` is its id, and names its
+ * file. */
+void figure_begin(page *sheet, const char *name, double width);
 void figure_caption(page *sheet, const char *lead);
 void figure_end(page *sheet);
 

@@ -6,6 +6,7 @@
 #include "fit/fit.h"
 #include "io/writer.h"
 #include "models/model.h"
+#include "models/views.h"
 #include "report/derived.h"
 #include "report/figures.h"
 
@@ -77,16 +78,34 @@ static void begin(page *sheet, const subject *about) {
                  rows == 1 ? "" : "s");
     snprintf(subtitle, sizeof subtitle, "%s%s%s%s column%s", data, *data ? ", " : "", height,
              markup_count(columns).text, text_plural(columns));
+    const size_t further = bundle_view_count(&fit->arrays) - 1, used = strlen(subtitle);
+    if (further > 0)
+        snprintf(subtitle + used, sizeof subtitle - used, ", and %zu further view%s", further,
+                 text_plural(further));
     page_begin(sheet, title, subtitle);
 }
 
-static status draw_figures(page *sheet, const results *fit, failure *error) {
+/* Which figures to draw: those that are about the rows or the whole fit, and those about a table's
+ * columns. */
+enum { OF_THE_FIT = 1, OF_A_VIEW = 2 };
+
+static unsigned subject_of(model_figure figure) {
+    return figure == FIGURE_INFORMATION || figure == FIGURE_LEADING_COLUMNS ||
+                   figure == FIGURE_COVARIATES || figure == FIGURE_EXPLAINED ||
+                   figure == FIGURE_COLUMN_NOISES || figure == FIGURE_WRONG_CELLS
+               ? OF_A_VIEW
+               : OF_THE_FIT;
+}
+
+static status draw_figures(page *sheet, const results *fit, unsigned subjects, failure *error) {
     static status (*const fallible[FIGURE_KINDS])(page *, const results *, failure *) = {
         [FIGURE_LATENTS] = figure_latents,
+        [FIGURE_IN_TIME] = figures_in_time,
         [FIGURE_PREDICTIONS] = figure_predictions,
         [FIGURE_EFFECTS] = figure_effects};
     static void (*const drawers[FIGURE_KINDS])(page *, const results *) = {
         [FIGURE_CONVERGENCE] = figure_convergence,
+        [FIGURE_VIEWS] = figure_views,
         [FIGURE_INFORMATION] = figure_information,
         [FIGURE_SENSITIVITY] = figure_sensitivity,
         [FIGURE_FACTOR_PRECISIONS] = figure_factor_precisions,
@@ -99,12 +118,34 @@ static status draw_figures(page *sheet, const results *fit, failure *error) {
         [FIGURE_LEADING_COLUMNS] = figure_leading,
         [FIGURE_COVARIATES] = figure_covariates,
         [FIGURE_EXPLAINED] = figure_explained};
-    for (const model_figure *figure = fit->about->figures; *figure; figure++)
+    for (const model_figure *figure = fit->about->figures; *figure; figure++) {
+        if (!(subject_of(*figure) & subjects))
+            continue;
         if (fallible[*figure])
             TRY(fallible[*figure](sheet, fit, error));
-        else if (drawers[*figure])
+        else
             drawers[*figure](sheet, fit);
+    }
     return STATUS_OK;
+}
+
+static status draw_views(page *sheet, const results *fit, failure *error) {
+    const size_t count = bundle_view_count(&fit->arrays);
+    status result =
+        draw_figures(sheet, fit, count > 1 ? OF_THE_FIT : OF_THE_FIT | OF_A_VIEW, error);
+    for (size_t v = 0; count > 1 && v < count && result == STATUS_OK; v++) {
+        results own;
+        phrase heading;
+        sheet->view = view_title(bundle_view_name(&fit->arrays, v));
+        snprintf(heading.text, sizeof heading.text, "View %s", sheet->view);
+        page_heading(sheet, heading.text);
+        result = results_open_view(fit, v, &own, error);
+        if (result == STATUS_OK)
+            result = draw_figures(sheet, &own, OF_A_VIEW, error);
+        results_close(&own);
+    }
+    sheet->view = NULL;
+    return result;
 }
 
 static status write_page(page *sheet, const subject *about, failure *error) {
@@ -120,7 +161,7 @@ static status write_page(page *sheet, const subject *about, failure *error) {
               sheet->out);
     }
     page_findings(sheet, fit, !about->is_sweep);
-    TRY(draw_figures(sheet, fit, error));
+    TRY(draw_views(sheet, fit, error));
     page_heading(sheet, "Details");
     page_summary_table(sheet, fit, "The fit in figures");
     page_record(sheet, fit);

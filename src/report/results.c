@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "fit/fit.h"
 #include "fit/stored.h"
+#include "models/views.h"
 
 /* A sweep's ranking.h5. Its axes are S sizes, A size options and V rivals. */
 static const model_array RANKING_ARRAYS[] = {
@@ -63,10 +64,17 @@ static status check_shape(results *found, const model_array *known, const array 
     return STATUS_OK;
 }
 
+static phrase path_in_file(const results *found, const char *name) {
+    return view_path(view_shares(found->about, name) ? "" : found->view, name);
+}
+
 static status read_checked(const results *found, const model_array *known, const row_range *rows,
                            bundle *arrays, failure *error) {
-    TRY(store_read(&found->file, known->name, rows, arrays, error));
-    const array *item = bundle_find(arrays, known->name);
+    const phrase path = path_in_file(found, known->name);
+    TRY(store_read(&found->file, path.text, rows, arrays, error));
+    const array *item = bundle_find(arrays, path.text);
+    bundle_put(arrays, known->name, *item);
+    TRY(pool_check(&arrays->memory, error));
     const double *values = item->data;
     for (size_t i = 0, count = known->holds >= HOLDS_FINITE ? array_length(item) : 0; i < count;
          i++)
@@ -101,10 +109,11 @@ static status read_all(results *found, failure *error) {
     const model_array *known;
     for (size_t i = 0; (known = description_array_at(found->about, i)); i++) {
         array shape;
-        if (!(known->readers & FOR_SHOWING) || !store_lists(&found->file, known->name))
+        const phrase path = path_in_file(found, known->name);
+        if (!(known->readers & FOR_SHOWING) || !store_lists(&found->file, path.text))
             continue;
-        if (!store_describe(&found->file, known->name, &shape))
-            return REFUSE(error, "%s: /%s is missing or damaged", found->path.text, known->name);
+        if (!store_describe(&found->file, path.text, &shape))
+            return REFUSE(error, "%s: /%s is missing or damaged", found->path.text, path.text);
         TRY(check_shape(found, known, &shape, origins, error));
         if (known->axes[0] == 'N' || known->axes[0] == 'W')
             bundle_put(&found->arrays, known->name, shape);
@@ -115,12 +124,28 @@ static status read_all(results *found, failure *error) {
     return check_joined_axes(found, origins, error);
 }
 
-status results_open(const char *path, results *found, failure *error) {
+static status open_as(const char *path, const char *view, results *found, failure *error) {
     *found = (results){.path = path_copy(path)};
+    snprintf(found->view, sizeof found->view, "%s", view);
     TRY(store_open(found->path.text, &found->file, NULL, error));
     TRY(stored_read_kind(&found->file, &found->kind, error));
     found->about = store_lists(&found->file, "sizes") ? &RANKING : found->kind->about;
-    return read_all(found, error);
+    TRY(read_all(found, error));
+    return results_have(found, VIEW_NAMES) ? stored_read_views(&found->file, &found->arrays, error)
+                                           : STATUS_OK;
+}
+
+status results_open(const char *path, results *found, failure *error) {
+    return open_as(path, "", found, error);
+}
+
+status results_open_view(const results *whole, size_t index, results *found, failure *error) {
+    TRY(open_as(whole->path.text, bundle_view_name(&whole->arrays, index), found, error));
+    const size_t Q = results_length(found, 'Q');
+    const double *by_view = results_numbers(found, "active_by_view");
+    if (by_view && index < results_length(found, 'I'))
+        bundle_put_vector(&found->arrays, "active", by_view + index * Q, Q);
+    return pool_check(&found->arrays.memory, error);
 }
 
 void results_close(results *found) {
@@ -175,13 +200,18 @@ file_path results_beside(const char *source, const char *name) {
 status results_check_target(const results *found, const char *path, failure *error) {
     if (source_is_file(found->path.text, path))
         return REFUSE(error, "writing %s would replace the results; choose another --out", path);
-    for (table_role role = 0; role < TABLE_ROLES; role++) {
+    bool is_source = false;
+    for (table_role role = 0; role < TABLE_VIEW; role++) {
         char setting[ARRAY_NAME_BYTES];
         snprintf(setting, sizeof setting, "settings/%s", ROLES[role].option);
-        if (source_is_file(results_text(found, setting), path))
-            return REFUSE(
-                error, "writing %s would replace the data of the fit; choose another --out", path);
+        is_source |= source_is_file(results_text(found, setting), path);
     }
+    view_source one;
+    for (const char *list = results_text(found, "settings/view"); view_list_next(&list, &one);)
+        is_source |= source_is_file(one.source, path);
+    if (is_source)
+        return REFUSE(error, "writing %s would replace the data of the fit; choose another --out",
+                      path);
     return file_check_target(path, error);
 }
 

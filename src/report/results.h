@@ -11,6 +11,8 @@ typedef struct {
     store_file file;
     const model_kind *kind;
     const model_description *about; /* the model's, or that of a ranking */
+    char view[VIEW_NAME_BYTES]; /* whose arrays these are, with the common ones; empty for the first
+                                 */
     size_t lengths[26];
     bundle arrays;  /* whole, but those with an axis N or W have their shape alone and no data */
     bundle derived; /* what the file lacks and its model has worked out; listed in `arrays` too */
@@ -19,6 +21,9 @@ typedef struct {
 /* Call results_close whatever the status. `found` must not move in between. */
 status results_open(const char *path, results *found, failure *error);
 void results_close(results *found);
+
+/* The same file as one of its views sees it: `active` is then that view's too. */
+status results_open_view(const results *whole, size_t index, results *found, failure *error);
 
 /* The same for a run folder's model, a collected sweep's best one, or a file. */
 status results_open_source(const char *source, results *found, failure *error);

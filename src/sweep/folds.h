@@ -1,4 +1,4 @@
-/* Holding rows out, and scoring them. Folds depend on the seed and the row alone,
+/* Holding rows out, and scoring them. Folds depend on the seed and the rows alone,
  * so they are the same for every size and rank count. */
 #pragma once
 
@@ -12,8 +12,8 @@ double fold_scored_share(const problem *job);
 status fold_take(const problem *job, size_t fold, bool held_out, dataset *tables, problem *part,
                  failure *error);
 
-/* Puts the sharded vector log_density: the model's score of the job's rows in `fold`. Collective.
- */
+/* Puts the vector log_density: the model's score of the job's units in `fold` (units.h).
+ * Collective. */
 status fold_score(const model_kind *kind, const problem *job, size_t fold, const bundle *fitted,
                   bundle *out, failure *error);
 

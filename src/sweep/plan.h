@@ -4,6 +4,7 @@
 #include "fit/fit.h"
 #include "fit/record.h"
 #include "io/files.h"
+#include "sweep/units.h"
 
 /* One point of the grid, or a simpler rival of the model. */
 typedef struct {
@@ -34,9 +35,10 @@ typedef struct {
     size_t trial_count;
     double rows, columns; /* of the data, after plan_order */
     double scored_share;  /* of the held-out rows */
-    phrase in_best;       /* the candidate whose fit to all rows lies in best/, if any */
-    fingerprint print;    /* of all the rows */
-    folder_hold hold;     /* on the sweep's folder, at the root of each group */
+    held_units units;
+    phrase in_best;    /* the candidate whose fit to all rows lies in best/, if any */
+    fingerprint print; /* of all the rows */
+    folder_hold hold;  /* on the sweep's folder, at the root of each group */
 } sweep_plan;
 
 /* Gives the first size a ladder of values, unless the user chose some. */

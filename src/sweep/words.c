@@ -1,6 +1,7 @@
 /* What a sweep found, for people. */
 #include "sweep/results.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -118,6 +119,12 @@ void results_describe(const sweep_plan *plan, const ranking *table, bundle *out)
             out, "summary/findings",
             "The table is sparse and long, so the scores are of a random %.2g%% of its rows.",
             100 * plan->scored_share);
+    if (plan->values->folds > 0 && plan->units.kind != UNIT_ROW)
+        bundle_add_line(out, "summary/findings",
+                        "The rows lie in time, so %" PRIu64
+                        " %s were held out whole, and the standard errors are over those.",
+                        plan->units.count,
+                        plan->units.kind == UNIT_SEQUENCE ? "sequences" : "blocks of rows");
     if (plan->kind->gives_verdict)
         relate_to_verdict(plan, table, out);
     warn(plan, table, out);

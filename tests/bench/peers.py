@@ -52,6 +52,42 @@ def gpflow_evaluation(Q, M, Y):
     return fastest(lambda: [part.numpy() for part in gradients()])
 
 
+def gpfa_spikes(Q, groups, Y, trial, held):
+    """R^2 of each group of units in the held trials, given the other units; and the seconds."""
+    from elephant.gpfa import gpfa_core
+
+    def trials(chosen, units):
+        parts = [Y[trial == one][:, units].T for one in np.unique(trial[chosen])]
+        return np.array([(part.shape[1], part) for part in parts], dtype=[("T", int), ("y", object)])
+
+    began, units = time.perf_counter(), np.arange(Y.shape[1])
+    params, _ = gpfa_core.fit(trials(~held, units), x_dim=Q, bin_width=20.0)
+    guess = np.empty_like(Y[held])
+    for k in range(groups):
+        seen = units % groups != k
+        part = dict(params, C=params["C"][seen], d=params["d"][seen], R=params["R"][np.ix_(seen, seen)])
+        paths, _ = gpfa_core.exact_inference_with_ll(trials(held, units[seen]), part, get_ll=False)
+        guess[:, ~seen] = (np.hstack(paths["latent_variable"]).T @ params["C"].T + params["d"])[:, ~seen]
+    r2 = 1 - ((guess - Y[held]) ** 2).sum() / ((Y[held] - Y[~held].mean(0)) ** 2).sum()
+    return r2, time.perf_counter() - began
+
+
+def mofa_views(Q, given, new, **views):
+    """The RMSE of each other view in the new rows, which have only the view at place `given`; and the seconds."""
+    from mofapy2.run.entry_point import entry_point
+    began, tables, model = time.perf_counter(), list(views.values()), entry_point()
+    model.set_data_options(scale_views=False)
+    model.set_data_matrix([[np.where(new[:, None] & (v != given), np.nan, Y)] for v, Y in enumerate(tables)],
+                          likelihoods=["gaussian"] * len(tables))
+    model.set_model_options(factors=Q)
+    model.set_train_options(convergence_mode="medium", dropR2=None, seed=0, quiet=True)
+    model.build()
+    model.run()
+    Z, W = model.model.nodes["Z"].getExpectation(), model.model.nodes["W"].getExpectation()
+    errors = [np.sqrt(np.mean((Z[new] @ W[v].T - Y[new]) ** 2)) for v, Y in enumerate(tables) if v != given]
+    return *errors, time.perf_counter() - began
+
+
 if __name__ == "__main__":
     np.random.seed(0)
     print(*globals()[sys.argv[1]](int(sys.argv[2]), int(sys.argv[3]), **np.load("peer.npz")))

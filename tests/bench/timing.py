@@ -16,7 +16,8 @@ START = Path.cwd()
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS",
                             "TF_NUM_INTEROP_THREADS"], "1")
 REQUIREMENTS = {"gpy": ["GPy", "matplotlib"],
-                "gpflow": ["gpflow", "tensorflow==2.18.*", "tf-keras==2.18.*", "setuptools<80"]}  # 2.22 crashes
+                "gpflow": ["gpflow", "tensorflow==2.18.*", "tf-keras==2.18.*", "setuptools<80"],  # 2.22 crashes
+                "gpfa": ["elephant", "scikit-learn"], "mofa": ["mofapy2"]}
 
 
 def timed(*words, **options):
@@ -44,7 +45,7 @@ def step_seconds(budget, repeats=3, **options):
 
 @functools.cache
 def peer_python(peer):
-    """$GPY_PYTHON or $GPFLOW_PYTHON, or a virtual environment under build/. None if it will not install."""
+    """$GPY_PYTHON and the like, or a virtual environment under build/. None if it will not install."""
     if f"{peer.upper()}_PYTHON" in os.environ:
         return os.environ[f"{peer.upper()}_PYTHON"]
     python = BUILD / f"peers/{peer}/bin/python"

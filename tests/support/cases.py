@@ -10,11 +10,39 @@ GP_GRADIENTS = ["inducing", "ard", "signal_var", "noise_var"]
 GPLVM_GRADIENTS = ["latent_mean", "latent_var", *GP_GRADIENTS]
 
 
+def smooth(rng, X, D):
+    """D smooth functions of the columns of X."""
+    Q = X.shape[1]
+    waves = np.cos(X @ rng.normal(size=(Q, 60)) * 0.6 / np.sqrt(Q) + rng.uniform(0, 2 * np.pi, 60))
+    return waves @ rng.normal(size=(60, D)) / np.sqrt(30)
+
+
 def manifold(rng, N, D, Q, noise=0.05):
     """D smooth functions of Q hidden coordinates, plus noise."""
-    X = rng.normal(size=(N, Q))
-    waves = np.cos(X @ rng.normal(size=(Q, 60)) * 0.6 / np.sqrt(Q) + rng.uniform(0, 2 * np.pi, 60))
-    return waves @ rng.normal(size=(60, D)) / np.sqrt(30) + noise * rng.normal(size=(N, D))
+    return smooth(rng, rng.normal(size=(N, Q)), D) + noise * rng.normal(size=(N, D))
+
+
+def processes(rng, gaps, timescales):
+    """Ornstein-Uhlenbeck paths of unit variance, one a column. An infinite gap starts a sequence."""
+    a = np.exp(-np.asarray(gaps)[:, None] / timescales)
+    X = rng.normal(size=a.shape)
+    for n in range(1, len(X)):
+        X[n] = a[n] * X[n - 1] + np.sqrt(1 - a[n] ** 2) * X[n]
+    return X
+
+
+def wandering(rng, N, timescales, noise, columns=12, gaps=1.0):
+    """Columns of unit variance that follow such paths: with noise, and without."""
+    F = smooth(rng, processes(rng, np.broadcast_to(gaps, N), timescales), columns)
+    F /= F.std(0)
+    return F + noise * rng.normal(size=F.shape), F
+
+
+def two_views(rng, N, noise=0.05, X=None):
+    """One shared dimension, one private to each view, and very different units."""
+    X = rng.normal(size=(N, 3)) if X is None else X
+    return (smooth(rng, X[:, [0, 1]], 12) + noise * rng.normal(size=(N, 12)),
+            100 * (smooth(rng, X[:, [0, 2]], 8) + noise * rng.normal(size=(N, 8))))
 
 
 def network(rng, n, m, hidden, factors):

@@ -40,12 +40,13 @@ ENV = {
 
 
 def arguments(*words, **options):
-    """`latent_dims=3` becomes `--latent-dims 3`, and `transpose=True` a bare flag."""
+    """`latent_dims=3` becomes `--latent-dims 3`, `transpose=True` a bare flag, and a list repeats."""
     line = [str(word) for word in words]
-    for name, value in options.items():
-        line.append("--" + name.replace("_", "-"))
-        if value is not True:
-            line.append(str(value))
+    for name, values in options.items():
+        for value in values if isinstance(values, list) else [values]:
+            line.append("--" + name.replace("_", "-"))
+            if value is not True:
+                line.append(str(value))
     return line
 
 
@@ -142,7 +143,10 @@ def load(path, name):
         node = file[name]
         if isinstance(node, h5py.Dataset):
             return value(node)
-        return {key: value(item) for key, item in node.items() if isinstance(item, h5py.Dataset)}
+        found = {key: value(item) for key, item in node.items() if isinstance(item, h5py.Dataset)}
+        for view, own in node.get("views", {}).items() if name in ("params", "grad") else []:
+            found.update({f"views/{view}/{key}": value(item) for key, item in own.items()})
+        return found
 
 
 def params_of(run):

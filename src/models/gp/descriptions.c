@@ -94,10 +94,12 @@ static const model_array FREE_LATENT_ARRAYS[] = {
 
 static const model_array TIME_AND_VIEW_ARRAYS[] = {
     {"params/timescale", "Q", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING | OF_A_PART | OF_ALL_VIEWS},
-    {"time/step", "", HOLDS_POSITIVE, FOR_PREDICT | OF_A_PART | OF_ALL_VIEWS},
+    {"time/step", "", HOLDS_POSITIVE, FOR_PREDICT | FOR_SHOWING | OF_A_PART | OF_ALL_VIEWS},
     {"time/time", "N", HOLDS_FINITE, FOR_SHOWING | OF_ALL_VIEWS},
     {"time/sequence", "N", HOLDS_NOT_NEGATIVE, FOR_SHOWING | OF_ALL_VIEWS},
     {"names/time", "O", HOLDS_TEXT, FOR_SHOWING | OF_ALL_VIEWS},
+    {"embedding_weights", "Q", HOLDS_POSITIVE,
+     FOR_PREDICT | FOR_SHOWING | OF_A_PART | OF_ALL_VIEWS},
     {"active_by_view", "IQ", HOLDS_NOT_NEGATIVE, FOR_SHOWING | OF_ALL_VIEWS},
     {"share_by_view", "IQ", HOLDS_NOT_NEGATIVE, FOR_SHOWING | OF_ALL_VIEWS},
     {"explained_by_view", "I", HOLDS_FINITE, FOR_SHOWING | OF_ALL_VIEWS},
@@ -159,10 +161,10 @@ const model_description GPLVM_DESCRIPTION = {
             COMMON_SHEETS,
             {"true_latents.csv", {"truth/latents"}},
             {0}},
-    .figures = (const model_figure[]){FIGURE_VIEWS, FIGURE_TIME_COURSES, FIGURE_TRAJECTORIES,
-                                      FIGURE_LATENTS, FIGURE_LEADING_COLUMNS, FIGURE_COVARIATES,
-                                      FIGURE_INFORMATION, FIGURE_CONVERGENCE, FIGURE_EXPLAINED,
-                                      FIGURE_COLUMN_NOISES, FIGURE_WRONG_CELLS, 0},
+    .figures =
+        (const model_figure[]){FIGURE_VIEWS, FIGURE_IN_TIME, FIGURE_LATENTS, FIGURE_LEADING_COLUMNS,
+                               FIGURE_COVARIATES, FIGURE_INFORMATION, FIGURE_CONVERGENCE,
+                               FIGURE_EXPLAINED, FIGURE_COLUMN_NOISES, FIGURE_WRONG_CELLS, 0},
     .explaining = "the fit accounts",
 };
 

@@ -17,7 +17,7 @@ typedef struct {
 
 /* A dimension's parameters, and what they make of the gap last seen. */
 typedef struct {
-    double timescale, variance;
+    double timescale, variance, divergence;
     double gap, a, precision, log_fresh;
 } process;
 
@@ -106,7 +106,9 @@ static double divergence(prior *base, const double *sum_log_var, latents *space)
         const double *sums = self->sums + q * SUMS;
         space->centre[q] = self->is_fixed ? 0 : sums[CROSS] / sums[WEIGHT];
         space->unit_var[q] = space->spread_var[q] = self->processes[q].variance;
-        kl += (sums[REST] + sums[SQUARES] - space->centre[q] * sums[CROSS] - sum_log_var[q]) / 2;
+        self->processes[q].divergence =
+            (sums[REST] + sums[SQUARES] - space->centre[q] * sums[CROSS] - sum_log_var[q]) / 2;
+        kl += self->processes[q].divergence;
     }
     return kl;
 }
@@ -185,9 +187,13 @@ static void pull_back(const prior *base, pace speed, double *gradient, double *r
 
 static void store(const prior *base, bundle *out) {
     const chain *self = (const chain *)base;
-    double *timescale = pool_doubles(&out->memory, self->dims, 1);
-    for (size_t q = 0; timescale && q < self->dims; q++)
+    double *timescale = pool_doubles(&out->memory, self->dims, 1),
+           *divergence = pool_doubles(&out->memory, self->dims, 1);
+    for (size_t q = 0; timescale && divergence && q < self->dims; q++) {
         timescale[q] = self->processes[q].timescale;
+        divergence[q] = self->processes[q].divergence;
+    }
+    bundle_put_vector(out, "time/divergence", divergence, self->dims);
     bundle_put_vector(out, "params/timescale", timescale, self->dims);
     bundle_put_number(out, "time/step", self->chain.step);
 }

@@ -50,7 +50,7 @@ status headings_resolve(const problem *job, const bundle *stored, pool *memory, 
                  points->source);
     }
     for (size_t q = 0; q < Q; q++) {
-        const double unit = are_latents ? 1 : sqrt(embedding_weight(stored, q)),
+        const double unit = are_latents ? 1 : sqrt(embedding_weights(stored)[q]),
                      usual = q < G ? bundle_doubles(stored, "prior/centre")[q] : 0;
         for (size_t n = 0; n < points->rows.count; n++)
             values[n * Q + q] =

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
-#include "models/views.h"
 
 enum { HEADING_BYTES = 32 };
 
@@ -28,17 +27,16 @@ static size_t rank_active(const bundle *model, const double *strength, int64_t *
     return count;
 }
 
-double embedding_weight(const bundle *model, size_t q) {
-    double sum = 0;
-    for (size_t v = 0; v < bundle_view_count(model); v++)
-        sum += bundle_doubles(model, view_path(bundle_view_name(model, v), "params/ard").text)[q];
-    return sum;
+const double *embedding_weights(const bundle *model) {
+    return bundle_doubles(model, bundle_find(model, "embedding_weights") ? "embedding_weights"
+                                                                         : "params/ard");
 }
 
 status scaled_latents_rank(const comm *ranks, shard rows, bundle *fitted, failure *error) {
     const size_t Q = bundle_extent(fitted, "params/ard", 0);
     const double *mean = bundle_doubles(fitted, "params/latent_mean"),
-                 *var = bundle_doubles(fitted, "params/latent_var");
+                 *var = bundle_doubles(fitted, "params/latent_var"),
+                 *ard = embedding_weights(fitted);
     double *centre = pool_doubles(&fitted->memory, Q, 1),
            *strength = pool_doubles(&fitted->memory, Q, 1);
     int64_t *dims = pool_take(&fitted->memory, Q, sizeof *dims);
@@ -49,9 +47,7 @@ status scaled_latents_rank(const comm *ranks, shard rows, bundle *fitted, failur
     comm_sum(ranks, centre, Q);
     for (size_t n = 0; n < rows.count; n++)
         for (size_t q = 0; q < Q; q++)
-            strength[q] += square(mean[n * Q + q] - centre[q]) + var[n * Q + q];
-    for (size_t q = 0; q < Q; q++)
-        strength[q] *= embedding_weight(fitted, q);
+            strength[q] += ard[q] * (square(mean[n * Q + q] - centre[q]) + var[n * Q + q]);
     comm_sum(ranks, strength, Q);
     comm_broadcast(ranks, strength, Q * sizeof *strength);
     bundle_put_integers(fitted, "embedding_dims", dims, rank_active(fitted, strength, dims));
@@ -85,7 +81,7 @@ status scaled_latents_put(const comm *ranks, const bundle *model, const double *
     TRY(comm_check_pool(ranks, &out->memory, error));
     for (size_t j = 0; j < count; j++) {
         const size_t q = (size_t)dims[j];
-        const double unit = sqrt(embedding_weight(model, q));
+        const double unit = sqrt(embedding_weights(model)[q]);
         snprintf(text_at(&names, j), HEADING_BYTES, "dimension_%zu", q + 1);
         for (size_t n = 0; n < rows.count; n++)
             scaled[n * count + j] = means[n * Q + q] * unit;

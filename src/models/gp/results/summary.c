@@ -201,10 +201,11 @@ static status describe_view(const assembly *gp, const snapshot *now, void *conte
 
 static void put_dimension_table(const assembly *gp, bundle *out) {
     const double *information = bundle_doubles(out, "information");
-    bundle_add_line(out, "summary/table", "dimension  ARD weight  nats a row  in use");
+    bundle_add_line(out, "summary/table", "dimension  %10s  nats a row  in use",
+                    gp->view_count > 1 ? "weight" : "ARD weight");
     for (size_t q = 0; q < gp->dims; q++)
         bundle_add_line(out, "summary/table", "%9zu  %10.3g  %10.3f  %s", q + 1,
-                        embedding_weight(out, q), fmax(0, information[q]), use_of(out, q));
+                        embedding_weights(out)[q], fmax(0, information[q]), use_of(out, q));
 }
 
 static status put_latent_results(const problem *job, bundle *out, failure *error) {
@@ -226,11 +227,13 @@ status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, fai
     TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     TRY(publish_by_view(gp, now, measure_view, &it, out, error));
     guides_inform(&gp->guided, mat(it.of_views.use, V, Q), out);
+    time_discount(gp, out, bundle_find(out, "information")->data);
     const baseline plain = gains_of_fit(gp, it.of_views.plain, out);
     const size_t used = put_active(gp, now, it.of_views.plain, bundle_doubles(out, "information"),
                                    LEAST_INFORMATION, out);
     TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     views_put_use(gp, &it.of_views, out);
+    TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     put_dimension_table(gp, out);
     TRY(put_latent_results(gp->job, out, error));
     TRY(publish_by_view(gp, now, inspect_view, &it, out, error));

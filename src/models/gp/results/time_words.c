@@ -4,13 +4,22 @@
 #include <string.h>
 
 #include "models/gp/time/links.h"
-
-/* In usual steps: below this, neighbouring rows correlate by less than 0.14. */
-#define UNRESOLVED 0.5
+#include "models/shown.h"
 
 /* Of a timescale's standard error, over the timescale. All the time that was recorded holds only so
  * many independent stretches, and from n of them it is known to about sqrt(2 / n). */
 #define ROUGH 0.5
+
+/* In nats a row. A dimension this narrow is in use, even if it only tells two sequences apart. */
+#define SURE_INFORMATION 0.5
+
+/* The price is BIC's, of its weight and its timescale. */
+void time_discount(const assembly *gp, const bundle *out, double *information) {
+    const double *divergence = bundle_doubles(out, "time/divergence");
+    for (size_t q = gp->guided.count; divergence && q < gp->dims; q++)
+        if (information[q] < SURE_INFORMATION && divergence[q] < log((double)gp->vector.rows.total))
+            information[q] = 0;
+}
 
 static status put_column(const problem *job, table_role role, const char *name, bundle *out,
                          failure *error) {
@@ -23,8 +32,7 @@ static status put_column(const problem *job, table_role role, const char *name, 
 }
 
 static const char *remark_on(const links *chain, double sequences, double timescale) {
-    if (timescale < UNRESOLVED * chain->step)
-        return "  faster than the rows follow each other";
+
     if (sequences > 1 && timescale > chain->span / sequences)
         return "  longer than a sequence: it mostly tells them apart";
     if (sqrt(2 / (sequences + chain->span / timescale)) > ROUGH)
@@ -43,27 +51,39 @@ status time_describe(const assembly *gp, pool *memory, bundle *out, failure *err
                  sequences = (double)gp->vector.rows.total - chain.count;
     const int64_t *active = bundle_find(out, "active")->data;
     double shortest = INFINITY, longest = 0;
+    size_t count = 0, fleeting = 0;
     for (size_t q = gp->guided.count; q < gp->dims; q++) {
         if (!active[q])
             continue;
-        if (longest == 0) {
+        if (count++ == 0) {
             bundle_add_line(out, "summary/table", "%s", "");
             bundle_add_line(out, "summary/table", "dimension   timescale  in steps");
+        }
+        if (timescale[q] < FLEETING_STEPS * chain.step) {
+            bundle_add_line(out, "summary/table",
+                            "%9zu  %10s  %8s  faster than the rows follow each other", q + 1, "-",
+                            "-");
+            fleeting++;
+            continue;
         }
         bundle_add_line(out, "summary/table", "%9zu  %10.4g  %8.3g%s", q + 1, timescale[q],
                         timescale[q] / chain.step, remark_on(&chain, sequences, timescale[q]));
         shortest = fmin(shortest, timescale[q]);
         longest = fmax(longest, timescale[q]);
     }
-    if (longest == 0)
-        return STATUS_OK;
     phrase range;
     snprintf(range.text, sizeof range.text,
              shortest < longest ? "s run from %.4g to %.4g" : " is %.4g", shortest, longest);
-    bundle_add_line(out, "summary/findings",
-                    "The timescale%s, in %.0f sequence%s whose rows are about %.4g apart.",
-                    range.text, sequences, text_plural((size_t)sequences), chain.step);
-    if (longest < UNRESOLVED * chain.step)
+    if (fleeting < count)
+        bundle_add_line(out, "summary/findings",
+                        "The timescale%s, in %.0f sequence%s whose rows are about %.4g apart.",
+                        range.text, sequences, text_plural((size_t)sequences), chain.step);
+    if (fleeting > 0 && fleeting < count)
+        bundle_add_line(out, "summary/findings",
+                        "%zu dimension%s not carry over from one row to the next, and may be noise "
+                        "that columns share.",
+                        fleeting, fleeting == 1 ? " does" : "s do");
+    if (fleeting > 0 && fleeting == count)
         bundle_add_line(out, "summary/warnings",
                         "No dimension carries over from one row to the next, so the times add "
                         "nothing. Check that the rows are in their true order.");

@@ -45,6 +45,19 @@ static void find_users(const assembly *gp, size_t q, const view_findings *found)
     found->alone[keenest * Q + q] = users == 1;
 }
 
+/* A view's ARD weights say how curved it is, and one view could rule their sum. So distances in the
+ * embedding follow those between the fitted rows, with each view at a total variance of 1. */
+static void put_weights(const assembly *gp, const double *share, bundle *out) {
+    const size_t Q = gp->dims;
+    double *weights = pool_doubles(&out->memory, Q, 1);
+    for (size_t q = 0; share && weights && q < Q; q++) {
+        for (size_t v = 0; v < gp->view_count; v++)
+            weights[q] += share[v * Q + q];
+        weights[q] = fmax(LEAST_ARD, weights[q] / square(guide_prior(&gp->guided, NULL, q).sd));
+    }
+    bundle_put_vector(out, "embedding_weights", weights, Q);
+}
+
 void views_put_use(const assembly *gp, const view_findings *found, bundle *out) {
     const size_t Q = gp->dims, V = gp->view_count;
     const int64_t *active = bundle_find(out, "active")->data;
@@ -63,6 +76,7 @@ void views_put_use(const assembly *gp, const view_findings *found, bundle *out) 
                (array){.type = ELEMENT_INTEGER, .dims = 2, .shape = {V, Q}, .data = found->active});
     bundle_put_matrix(out, "share_by_view", share, V, Q);
     bundle_put_copy(out, "explained_by_view", found->explained, V);
+    put_weights(gp, share, out);
 }
 
 typedef struct {
