@@ -16,7 +16,8 @@ from support.program import ardent, finish, kill, load, refusal, save_table, sta
 MODELS = [fits.gplvm, fits.sparse_gp, fits.linear]
 
 
-@pytest.mark.parametrize("case", [*MODELS, fits.gplvm_with_gaps, fits.gplvm_with_every_part, fits.three_starts])
+@pytest.mark.parametrize("case", [*MODELS, fits.gplvm_with_gaps, fits.gplvm_with_every_part, fits.views_in_time,
+                                  fits.three_starts])
 def test_stops_anywhere_change_no_bit(rng, case):
     """The stops fall in several phases: a fit with rounds runs to its end, a GP-LVM well past its first."""
     fit, most = case(rng), 5000 if case in (fits.linear, fits.gplvm_with_every_part) else 60

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from formats.make import as_source
 from support.program import PROJECT, ardent, load, params_of
 
 FORMATS = PROJECT / "tests/formats"
@@ -21,7 +22,7 @@ def test_each_version_has_each_model():
 @pytest.mark.parametrize("kept", KEPT)
 def test_kept_files(kept):
     shutil.copytree(FORMATS / kept, ".", dirs_exist_ok=True)
-    sources = {path.stem: path for path in Path().glob("*.csv")}
+    sources = {path.stem: as_source(path.stem, path) for path in Path().glob("*.csv")}
     objective, trace, params = load("model.h5", "objective"), load("model.h5", "trace/objective"), params_of(".")
 
     ardent("eval", "model.h5", out="eval.h5", **sources)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support.cases import manifold, network
+from support.cases import manifold, network, processes, two_views
 from support.program import ardent, load
 
 GP = dict(inducing=6, simd="portable", noise_model="column", robust=True, max_evals=50)
@@ -30,6 +30,13 @@ def cases(rng):
     course = np.sin(hour / 6 + np.arange(6)) + batch * rng.normal(size=6) / 4 + 0.05 * rng.normal(size=(60, 6))
     known = dict(data=course, covariates=batch, prior_mean=6 * np.round(hour / 6))
     yield "gplvm.known", known, dict(inducing=6, simd="portable", latent_dims=2, codes=1, max_evals=30)
+    first, second = two_views(rng, 40, X=processes(rng, np.ones(40), [4, 8, 8]))
+    series = dict(data=first[:, :6], view=second[:, :4], time=np.arange(40) % 25, sequence=np.arange(40) // 25)
+    yield "gplvm.series", series, dict(GP, latent_dims=3)
+
+
+def as_source(option, path):
+    return f"second={path}" if option == "view" else path
 
 
 def main():
@@ -42,7 +49,7 @@ def main():
         os.chdir(home / case)
         for name, table in tables.items():
             np.savetxt(f"{name}.csv", table, fmt="%.4f", delimiter=",")
-        sources = {name: f"/proc/self/cwd/{name}.csv" for name in tables}  # absolute, yet true anywhere
+        sources = {name: as_source(name, f"/proc/self/cwd/{name}.csv") for name in tables}  # absolute, yet portable
         ardent("fit", model=case.split(".")[0], history=2, out=".", **sources, **options)
         assert load("model.h5", "run/stop_reason") == "max-evals"
         os.remove("checkpoint.prev.h5")

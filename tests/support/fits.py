@@ -3,7 +3,9 @@
 import os
 from pathlib import Path
 
-from support.cases import hide, manifold, network
+import numpy as np
+
+from support.cases import hide, manifold, network, processes, two_views
 from support.program import load, same_bits, save_table, wait_until
 
 ENDLESS = dict(max_evals=10**9, tolerance=0)
@@ -26,6 +28,13 @@ def sparse_gp(rng):
 def gplvm_with_every_part(rng):
     cells = manifold(rng, 61, 7, 2) + 9 * (rng.random((61, 7)) < 0.02)
     return dict(gplvm(rng), data=save_table("y", hide(rng, cells, 0.02)[0]), noise_model="column", robust=True)
+
+
+def views_in_time(rng):
+    A, B = two_views(rng, 61, X=processes(rng, np.ones(61), [3, 9, 9]))
+    A[7, 2], B[20:25] = 9, np.nan
+    return dict(gplvm(rng), data=save_table("y", A), view=f"b={save_table('b', B)}", noise_model="column", robust=True,
+                sequence=save_table("s", np.arange(61) // 45))
 
 
 def linear(rng):

@@ -137,6 +137,46 @@ static void covariates_and_a_prior_mean_come_from_memory(void **state) {
     ardent_destroy(context);
 }
 
+/* A slow curve, seen by the data and by a view of one column. */
+static void times_and_views_come_from_memory(void **state) {
+    (void)state;
+    static double hour[N], level[N];
+    ardent_context *context = begin(MPI_COMM_WORLD, "gplvm", "100");
+    for (size_t n = 0; n < N; n++) {
+        hour[n] = 0.5 * (double)n;
+        level[n] = 10 * sin(hour[n] / 3) + 0.1 * random_normal(1, STREAM_START, n, D);
+        for (size_t d = 0; d < D; d++)
+            Y[n][d] =
+                sin(sin(hour[n] / 3) + (double)d) + 0.02 * random_normal(1, STREAM_START, n, d);
+    }
+    const ardent_table data = share_of(Y);
+    const size_t first = comm_shard_of_counts(&world, data.rows).first;
+    const ardent_table view = {level + first, data.rows, 1};
+    assert_int_equal(ardent_set(context, "time", "t.csv"), ARDENT_BAD_INPUT);
+    assert_int_equal(ardent_set_view(context, "a/b", &view), ARDENT_BAD_INPUT);
+    assert_int_equal(ardent_set_view(context, "gone", &data), ARDENT_OK);
+    assert_int_equal(ardent_set_view(context, "level", &view), ARDENT_OK);
+    assert_int_equal(ardent_set_view(context, "gone", NULL), ARDENT_OK);
+    assert_int_equal(ardent_set_table(context, "time", &(ardent_table){hour + first, data.rows, 1}),
+                     ARDENT_OK);
+    ardent_result *fitted, *predicted;
+    assert_int_equal(ardent_fit(context, &data, NULL, &fitted), ARDENT_OK);
+    assert_int_equal(ardent_numbers(fitted, "active_by_view").rows, 2);
+    assert_true(ardent_numbers(fitted, "params/timescale").values[0] > 3);
+    assert_int_equal(ardent_predict(context, fitted, NULL, NULL, &predicted), ARDENT_OK);
+    for (size_t n = 0; n < data.rows; n++)
+        assert_true(fabs(ardent_numbers(predicted, "mean").values[n * D] - Y[first + n][0]) < 0.1);
+    ardent_release(predicted);
+    assert_int_equal(ardent_set_view(context, "level", NULL), ARDENT_OK);
+    assert_int_equal(ardent_predict(context, fitted, &data, NULL, &predicted), ARDENT_OK);
+    for (size_t n = 0; n < data.rows; n++)
+        assert_true(
+            fabs(ardent_numbers(predicted, "views/level/mean").values[n] - level[first + n]) < 1);
+    ardent_release(predicted);
+    ardent_release(fitted);
+    ardent_destroy(context);
+}
+
 static double objective_of(MPI_Comm communicator, ardent_table data) {
     ardent_context *context = begin(communicator, "gplvm", "5");
     ardent_result *fitted;
@@ -202,6 +242,7 @@ int main(void) {
         cmocka_unit_test(preparing_leaves_the_callers_rows_alone),
         cmocka_unit_test(parts_are_taken_or_refused_by_name),
         cmocka_unit_test(covariates_and_a_prior_mean_come_from_memory),
+        cmocka_unit_test(times_and_views_come_from_memory),
         cmocka_unit_test(the_callers_communicator_and_shards_do_not_matter),
         cmocka_unit_test(one_ranks_callback_stops_all),
         cmocka_unit_test(one_ranks_mistake_is_every_ranks_error)};

@@ -16,7 +16,7 @@ typedef struct {
     size_t inputs;  /* columns */
     double missing; /* the share of the data's cells */
     const char *options[MOST_OPTIONS][2];
-    bool has_covariates, has_prior_mean;
+    bool has_covariates, has_prior_mean, has_time, has_view;
 } gradient_case;
 
 /* clang-format off */
@@ -33,8 +33,12 @@ static const gradient_case CASES[] = {
     {"sparse-gp", 3, 0, .options = {{"model", "sparse-gp"}, {"inducing", "7"}}},
     {"sparse-gp with gaps", 2, 0.3, .options = {{"model", "sparse-gp"}, {"inducing", "6"}, {"standardize", "on"}}},
     {"gplvm with all that is known", 0, 0.1, {{"latent-dims", "2"}, {"inducing", "6"}, {"robust", "on"},
-                                              {"noise-model", "column"}, {"codes", "2"}}, true, true},
-    {"covariates on a grid", 2, 0, {{"model", "sparse-gp"}, {"inducing", "4"}, {"linalg", "scalapack"}}, true, false},
+                                              {"noise-model", "column"}, {"codes", "2"}}, true, true, false, false},
+    {"gplvm in time", 0, 0.1, {{"latent-dims", "2"}, {"inducing", "5"}}, .has_time = true},
+    {"views in time with all parts", 0, 0.1, {{"latent-dims", "2"}, {"inducing", "4"}, {"robust", "on"},
+                                              {"noise-model", "column"}}, true, true, true, true},
+    {"covariates on a grid", 2, 0, {{"model", "sparse-gp"}, {"inducing", "4"}, {"linalg", "scalapack"}},
+     .has_covariates = true},
     {"linear", COLUMNS, 0, .options = {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"}}},
     {"linear without ARD", COLUMNS, 0, .options = {{"model", "linear"}, {"hidden", "2"}, {"factors", "3"},
                                                    {"ard", "off"}}},
@@ -111,6 +115,26 @@ static void add_known_tables(const gradient_case *one, const settings *values, d
             assert_int_equal(variables_expand(&world, known, values->codes, NULL,
                                               &tables->of[tables->count - 1].variables, &error),
                              STATUS_OK);
+    }
+}
+
+/* Uneven times in three sequences, one of a single row; and a view that lacks some rows. */
+static void add_times_and_view(const gradient_case *one, dataset *tables, pool *memory) {
+    for (table_role role = TABLE_TIME; role <= TABLE_VIEW; role++) {
+        if (!(role == TABLE_VIEW ? one->has_view : one->has_time))
+            continue;
+        table *added = dataset_add_view(tables, role, role == TABLE_VIEW ? "b" : "");
+        *added = empty_table(role == TABLE_VIEW ? 3 : 1, memory);
+        for (size_t i = 0; i < added->rows.count * added->columns; i++) {
+            const global_row row = added->rows.first + i / added->columns;
+            const size_t d = i % added->columns;
+            added->values[i] = role == TABLE_TIME ? 10 * ((double)row + 0.3 * sin((double)row))
+                               : role == TABLE_SEQUENCE ? (row > 13) + (row > 14)
+                               : row % 6 == 1           ? NAN
+                                                        : 50 * (cause(row, 0) + cause(row, 7 + d));
+        }
+        failure error;
+        assert_int_equal(table_inspect(&world, added, &error), STATUS_OK);
     }
 }
 
@@ -226,6 +250,7 @@ static void the_gradient_is_the_objectives_slope(void **which) {
     dataset tables = {0};
     make_tables(one, &tables, &memory);
     add_known_tables(one, &values, &tables, &memory);
+    add_times_and_view(one, &tables, &memory);
     const problem job = {.ranks = &world, .settings = &values, .tables = &tables};
     run state = {.job = &job};
     assert_int_equal(memory_open_run(&state, &error), STATUS_OK);
