@@ -69,8 +69,11 @@ static void trace(const tracer *work, size_t q, size_t example) {
         memcpy(work->points + i * Q, held, Q * sizeof *held);
         work->points[i * Q + q] = work->steps[i];
     }
-    posterior_at_points(work->fit, rows_at(work->points, Q), STEPS, work->mean,
-                        at_medians ? work->var : NULL);
+    if (at_medians)
+        posterior_at_points(work->fit, rows_at(work->points, Q), STEPS, work->mean, work->var);
+    else
+        posterior_means(work->fit, rows_at(work->points, Q),
+                        mat(work->mean, STEPS, work->fit->columns));
 }
 
 /* By how far their curves swing, over their noise. */
