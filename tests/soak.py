@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support.cases import hide, manifold, network
+from support.cases import hide, manifold, network, processes, two_views
 from support.fits import assert_same_fit, said_so_far
 from support.program import ardent, finish, kill, save_table, start, wait_until
 
@@ -33,6 +33,11 @@ def gplvm_with_every_part(rng):
     return dict(gplvm(rng), data=save_table("y", cells), noise_model="column", robust=True)
 
 
+def views_in_time(rng):
+    A, B = two_views(rng, 300, X=processes(rng, np.ones(300), [5, 10, 20]))
+    return dict(gplvm(rng), data=save_table("y", A), view=f"b={save_table('b', B)}", time="rows")
+
+
 def sparse_gp(rng):
     cells = manifold(rng, 1500, 5, 2)
     return dict(model="sparse-gp", data=save_table("y", cells[:, :2]), inputs=save_table("x", cells[:, 2:]),
@@ -45,8 +50,8 @@ def linear(rng):
 
 
 SWEEPS = {gplvm: dict(latent_dims="1-3"), sparse_gp: dict(inducing="4,8,16"), linear: dict(hidden="0-2")}
-KINDS = [*(("fit", case) for case in (gplvm, gplvm_with_gaps_and_restarts, gplvm_with_every_part, sparse_gp, linear)),
-         *(("sweep", case) for case in SWEEPS)]
+FITS = (gplvm, gplvm_with_gaps_and_restarts, gplvm_with_every_part, views_in_time, sparse_gp, linear)
+KINDS = [*(("fit", case) for case in FITS), *(("sweep", case) for case in SWEEPS)]
 
 
 def has_begun(job):

@@ -44,13 +44,33 @@ def check_what_the_tutorial_says():
     assert all(Path(name).exists() for name in re.findall(r"`([\w-]+/[\w-]+\.(?:svg|csv|html))`", TUTORIAL.read_text()))
 
 
+def check_what_the_time_page_says():
+    fast, slow = np.sort(load("paths/model.h5", "params/timescale")[load("paths/model.h5", "active") == 1])
+    assert fast == pytest.approx(80, rel=0.2) and slow > 1000
+    truth, mean, var = (pandas.read_csv(name).filter(like="unit")[:50]
+                        for name in ("trials.csv", "filled.mean.csv", "filled.var.csv"))
+    assert 0.9 < np.mean(((mean - truth) ** 2 < 1.96**2 * var).values[[20, 21, 22, *range(40, 50)]])
+
+
+def check_what_the_views_page_says():
+    by_view = load("both/model.h5", "active_by_view")
+    assert sorted(map(tuple, by_view.T[by_view.any(0)])) == [(0, 1), (1, 0), (1, 1)]
+    truth, guess = (pandas.read_csv(name, index_col=0).filter(like="protein")
+                    for name in ("protein.csv", "guess.protein.mean.csv"))
+    assert len(guess) == 300 and (guess - truth).var().sum() < 0.5 * truth.var().sum()
+
+
+CLAIMS = {"tutorial.md": check_what_the_tutorial_says, "time.md": check_what_the_time_page_says,
+          "views.md": check_what_the_views_page_says}
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
 def test_the_commands_of_a_page(page):
     for folder in ("configs", "jobs"):
         Path(folder).symlink_to(PROJECT / folder)
     assert "Wrote" in shell("".join(blocks(page, "sh")))
-    if page == TUTORIAL:
-        check_what_the_tutorial_says()
+    if page.name in CLAIMS:
+        CLAIMS[page.name]()
 
 
 def test_the_demo_ends_by_naming_its_report():

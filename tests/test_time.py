@@ -7,7 +7,7 @@ import pandas
 import pytest
 
 from support import pages
-from support.cases import wandering
+from support.cases import processes, wandering
 from support.program import ardent, load, params_of, refusal, same_bits, save_table
 from support.sheets import QUICK, save_sheet
 
@@ -83,6 +83,17 @@ def test_shuffled_rows_draw_a_warning_and_noise_has_no_dimension(rng):
     Y = rng.permutation(wandering(rng, 300, [10], 0.1)[0])
     assert "the times add nothing" in ardent("fit", data=save_table("y", Y), time="rows", out="a", **SIZES)
     assert "No structure" in ardent("fit", data=save_table("y", rng.normal(size=(300, 8))), time="rows", out="b", **SIZES)
+
+
+def test_noise_that_carries_over_is_doubted_and_allowed_for(rng, recording):
+    assert load(recording[0] / "model.h5", "time/persistence") == 0
+    Y = wandering(rng, 1600, [10, 30], 0)[0] + 0.4 * processes(rng, np.ones(1600), [-1 / np.log(0.7)] * 12)
+    said = ardent("fit", data=save_table("y", Y[:800]), time="rows", latent_dims=2, inducing=20, out="run", ranks=3)
+    assert "from one row to the next, so slow noise may pass" in said
+    assert load("run/model.h5", "time/persistence") == pytest.approx(0.67, abs=0.06)
+    ardent("predict", "run", data=save_table("new", np.where(np.arange(12) < 7, np.nan, Y[800:])), time="rows",
+           out="p.h5", ranks=2)
+    assert 0.92 < np.mean(((load("p.h5", "mean") - Y[800:]) ** 2 < 1.96**2 * load("p.h5", "var"))[:, :7]) < 0.98
 
 
 def trials(rng, count=6, bins=15):

@@ -20,7 +20,8 @@ def spikes(path):
         return dict(data=save_table("y", cells), time=save_table("t", ms[chosen]),
                     sequence=save_table("s", trial[chosen]))
 
-    for name, options in [("shared noise", {}), ("column noise", dict(noise_model="column"))]:
+    for name, options in [("shared noise", {}), ("column noise", dict(noise_model="column")),
+                          ("column noise, --max-evals 300", dict(noise_model="column", max_evals=300))]:
         began, guess = time.perf_counter(), np.empty_like(Y[held])
         timed("fit", latent_dims=8, inducing=30, **options, **rows(~held, Y[~held]))
         for k in range(GROUPS):

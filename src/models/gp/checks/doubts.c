@@ -33,6 +33,8 @@ status doubts_raise(const assembly *gp, const snapshot *now, const int64_t *acti
     if (now->rows.var)
         TRY(inspect_dimensions(&it, error));
     TRY(inspect_residuals(&it, error));
+    if (problem_table(gp->job, TABLE_TIME))
+        TRY(inspect_persistence(&it, error));
     *found = it.found;
     return STATUS_OK;
 }

@@ -35,6 +35,8 @@ bool robust_may_help(const inspection *it);
 
 void raise_doubt(inspection *it, const char *reason, const char *remedy);
 
-/* Both are collective. The first is for learnt latents alone. */
+/* All are collective. The first is for learnt latents alone. The last is for rows in time, and puts
+ * time/persistence. */
 status inspect_dimensions(inspection *it, failure *error);
 status inspect_residuals(inspection *it, failure *error);
+status inspect_persistence(inspection *it, failure *error);

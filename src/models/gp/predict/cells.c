@@ -1,7 +1,5 @@
 #include "models/gp/predict/cells.h"
 
-#include <inttypes.h>
-
 #include <string.h>
 
 #include "base/numbers.h"
@@ -130,16 +128,13 @@ static void copy_row(const joint *all, size_t from, size_t to, const predicted_c
 status cells_fill(placement *placed, smoothing *path, const predicted_cells *out, failure *error) {
     const joint *all = placed->all;
     const problem *job = all->views->job;
-    const table *data = problem_data(job);
+
     const size_t rows = all->row_count;
     const bool priors_are_alike = !all->rows.covariates && !all->rows.given && !path;
     for (size_t v = 0; v < all->view_count; v++)
         posterior_at_points(all->views[v].fit, rows_of_job(job, rows_at(placed->mean, all->dims)),
                             rows, out->mean[v], out->var[v]);
     for (size_t n = 0, last_empty = rows; n < rows; n++) {
-        if (!isfinite(placed->value[n]))
-            return REFUSE(error, "%s: row %" PRIu64 " is too far from the training data to place",
-                          data->source, data->rows.first + n + 1);
         const bool is_empty = joint_load_row(all, n, out->y, out->joint_var) == 0;
         if (is_empty && last_empty < n && priors_are_alike)
             copy_row(all, last_empty, n, out);

@@ -11,6 +11,6 @@ typedef struct {
 /* The caller checks the pool. Local. */
 predicted_cells cells_create(const joint *all, pool *memory);
 
-/* `path` is null for rows that do not lie in time. Refuses a row that could not be placed. Local.
+/* `path` is null for rows that do not lie in time.  Local.
  */
 status cells_fill(placement *placed, smoothing *path, const predicted_cells *out, failure *error);

@@ -1,4 +1,6 @@
 /* New rows: their latents, and then every cell (docs/gplvm.md, eq. 11 and 12). */
+#include <inttypes.h>
+
 #include "models/gp/predict/cells.h"
 #include "models/gp/predict/predict.h"
 #include "models/gp/results/scaled_latents.h"
@@ -40,6 +42,16 @@ static bool place_sifted(placement *work, bool *changed, const problem *job) {
     return false;
 }
 
+static status refuse_far_rows(const problem *job, const double *value, failure *error) {
+    const table *data = problem_data(job);
+    for (size_t n = 0; n < data->rows.count; n++)
+        if (!isfinite(value[n]))
+            return REFUSE(error, "%s: row %" PRIu64 " is too far from the training data to place",
+                          problem_view_count(job) > 1 ? "the views" : data->source,
+                          data->rows.first + n + 1);
+    return STATUS_OK;
+}
+
 static status put_views(const recipe *parts, const placement *work, const predicted_cells *cells,
                         bundle *out, failure *error) {
     const joint *all = work->all;
@@ -78,7 +90,10 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
     placement_prepare(&work);
     const bool is_placed = sifting_is_needed(&all.views->cells) ? place_sifted(&work, changed, job)
                                                                 : placement_run(&work, NULL, job);
-    if (!comm_least(job->ranks, is_placed) || (path && !smoothing_run(path)))
+    if (!comm_least(job->ranks, is_placed))
+        return FAIL(error, "the prediction was stopped");
+    TRY(comm_agree(job->ranks, refuse_far_rows(job, work.value, error), error));
+    if (path && !smoothing_run(path))
         return FAIL(error, "the prediction was stopped");
     TRY(comm_agree(job->ranks, cells_fill(&work, path, &cells, error), error));
     bundle_put_rows(out, "latent_mean", work.mean, rows, all.dims);

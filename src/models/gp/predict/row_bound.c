@@ -19,6 +19,7 @@ row_bounds row_bounds_create(posterior *fit, pool *memory) {
                                .of_pairs = pool_doubles(memory, pair_count(M), lanes),
                                .half_gamma = pool_doubles(memory, lanes, fit->columns),
                                .covariates = pool_doubles(memory, lanes, fit->features->known),
+                               .worth = pool_doubles(memory, lanes, 1),
                                .weight = pool_doubles(memory, lanes, 1),
                                .trace = pool_doubles(memory, lanes, 1),
                                .gradient = pool_doubles(memory, lanes, 2 * Q),
@@ -76,6 +77,7 @@ void row_bounds_set(row_bounds *bounds, size_t lane, row_moments row, const doub
     }
     bounds->constant[lane] = constant;
     bounds->cells[lane] = observed;
+    bounds->worth[lane] = 1;
     bounds->height[lane] = height + law_height(&fit->law, observed);
     if (is_new)
         find_H(bounds, lane, noise_var);
@@ -121,9 +123,10 @@ void row_bounds_add(row_bounds *bounds, const row_lanes *rows) {
         const double fitted = vector_dot(bounds->pull + lane * M, w, M) / 2 +
                               vector_dot(bounds->of_w + lane * M, w, M) / 2;
         const double squares = -2 * (bounds->constant[lane] + fitted + bounds->trace[lane]);
-        bounds->weight[lane] = law_weight(law, bounds->cells[lane], squares);
+        bounds->weight[lane] = bounds->worth[lane] * law_weight(law, bounds->cells[lane], squares);
         vector_add(bounds->weight[lane], bounds->gradient + lane * length, length,
                    rows->gradient + lane * length);
-        rows->value[lane] += bounds->height[lane] - law_fall(law, bounds->cells[lane], squares);
+        rows->value[lane] += bounds->worth[lane] *
+                             (bounds->height[lane] - law_fall(law, bounds->cells[lane], squares));
     }
 }

@@ -19,7 +19,8 @@ typedef struct {
     double *of_pairs;       /* [pairs, lanes]: L^-T H L^-1 */
     double *half_gamma;     /* [lanes, D]: 0 where it is not observed. H follows from these alone */
     double *covariates;     /* [lanes, J] */
-    double *weight;         /* [lanes]: the law's, at the last evaluation */
+    double *worth;  /* [lanes]: a factor on the row's terms; 1 unless the caller lowers it */
+    double *weight; /* [lanes]: that times the law's weight, at the last evaluation */
     /* Scratch. */
     double *trace, *gradient; /* [lanes], [lanes, 2Q] */
     double *ones;             /* [Q] */

@@ -28,6 +28,8 @@ status smoothing_open(const problem *job, const bundle *stored, placement *place
                        .heard = pool_doubles(memory, rows, 2 * Q),
                        .last_step = pool_doubles(memory, rows, Q),
                        .trust = pool_doubles(memory, rows, 1),
+                       .value = pool_doubles(memory, rows, 1),
+                       .is_seen = pool_doubles(memory, rows + 2, all->view_count),
                        .is_due = pool_take(memory, rows, sizeof(bool)),
                        .has_cells = pool_take(memory, rows, sizeof(bool)),
                        .lane_rows = pool_take(memory, lanes, sizeof(size_t)),
@@ -86,7 +88,26 @@ static void hear_lane(smoothing *self, size_t lane) {
     memcpy(self->heard + row * 2 * Q, path_of(self, row), 2 * Q * sizeof(double));
     for (size_t q = 0; q < Q; q++)
         P.at[Q * Q + q] = slope[q] + vector_dot(P.at + q * Q, path_of(self, row), Q);
-    self->placed->value[row] = all->lanes.value[lane];
+    self->value[row] = all->lanes.value[lane];
+}
+
+static double persistence_of(const joint_view *one) {
+    const double correlation = bundle_number(one->fit->stored, "time/persistence");
+    return correlation < 1 ? correlation : 0;
+}
+
+/* A long run of rows whose noise correlates by r says as much as (1 - r) / (1 + r) times as many
+ * independent ones. A row takes half of that from each of its two links. */
+static double worth_of(const smoothing *self, size_t row, size_t v) {
+    const joint *all = self->placed->all;
+    const double step = bundle_number(all->views->fit->stored, "time/step");
+    double worth = 0;
+    for (size_t side = 0; side < 2; side++) {
+        const double r = self->is_seen[(row + 2 * side) * all->view_count + v] *
+                         pow(persistence_of(&all->views[v]), self->chain.gap[row + side] / step);
+        worth += (1 - r) / (1 + r) / 2;
+    }
+    return worth;
 }
 
 /* Takes new evidence of the rows that are due. */
@@ -101,6 +122,8 @@ static void hear_rows(smoothing *self) {
             joint_load_row(all, row, self->y + count * D, self->noise_var + count * D);
             joint_set_lane(all, count, row, self->y + count * D, self->noise_var + count * D);
             to_file_units(self, row, all->lanes.mean + count * Q, all->lanes.var + count * Q);
+            for (size_t v = 0; self->discounts && v < all->view_count; v++)
+                all->views[v].bounds.worth[count] = worth_of(self, row, v);
             self->lane_rows[count++] = row;
         }
         joint_evaluate(all);
@@ -164,59 +187,84 @@ static bool move_row(smoothing *self, size_t row) {
 
 static void begin(smoothing *self) {
     const placement *placed = self->placed;
-    const size_t Q = self->filter.dims;
+    const joint *all = placed->all;
+    const size_t Q = all->dims, V = all->view_count;
     for (size_t row = 0; row < self->chain.rows; row++) {
-        self->is_due[row] = self->has_cells[row] =
-            joint_load_row(placed->all, row, self->y, self->noise_var) > 0;
-        memset(self->filter.evidence + row * gaussian_length(Q), 0,
-               gaussian_length(Q) * sizeof(double));
-        placed->value[row] = 0;
-        self->trust[row] = 1;
+        self->has_cells[row] = joint_load_row(all, row, self->y, self->noise_var) > 0;
+        for (size_t v = 0; v < V; v++)
+            self->is_seen[(row + 1) * V + v] =
+                posterior_scale_row(all->views[v].fit, &all->views[v].cells.right, row, self->y) >
+                0;
         for (size_t q = 0; q < Q; q++) {
-            const row_prior own = joint_prior(placed->all, row, q);
+            const row_prior own = joint_prior(all, row, q);
             path_of(self, row)[q] = (placed->mean[row * Q + q] - own.centre) / own.sd;
             path_of(self, row)[Q + q] = placed->var[row * Q + q] / square(own.sd);
         }
     }
+    links_trade_ends(&self->chain, self->is_seen, V);
 }
 
-/* The values gain the KL terms. The rows' variances become those with the other dimensions free. */
-static void conclude(smoothing *self) {
-    const placement *placed = self->placed;
-    const size_t Q = self->filter.dims;
-    links_trade_ends(&self->chain, self->path, 2 * Q);
-    for (size_t row = 0; row < self->chain.rows; row++) {
-        const double *here = path_of(self, row), *before = here - 2 * Q;
-        to_file_units(self, row, placed->mean + row * Q, placed->var + row * Q);
-        smoother_posterior(&self->filter, row, self->precision, self->moments);
-        for (size_t q = 0; q < Q; q++) {
-            placed->value[row] -=
-                link_twice_kl(decay_over(self->chain.gap[row], self->filter.timescale[q]), here[q],
-                              sqrt(here[Q + q]), before[q], sqrt(before[Q + q])) /
-                2;
-            placed->var[row * Q + q] *= self->moments[q * (Q + 1)] / here[Q + q];
-        }
+/* Ends with every row heard where it lies. False if the job gave up. */
+static bool settle(smoothing *self) {
+    const size_t rows = self->chain.rows;
+    for (size_t row = 0; row < rows; row++) {
+        self->is_due[row] = self->has_cells[row];
+        self->trust[row] = 1;
     }
-}
-
-bool smoothing_run(smoothing *self) {
-    begin(self);
     for (int pass = 0, any_due = true; any_due && pass < MOST_PASSES; pass++) {
         hear_rows(self);
         if (problem_gives_up(self->job))
             return false;
         smoother_run(&self->filter);
         size_t due = 0;
-        for (size_t row = 0; row < self->chain.rows; row++)
+        for (size_t row = 0; row < rows; row++)
             due += self->is_due[row] = move_row(self, row);
-
         any_due = !comm_least(self->job->ranks, due == 0);
     }
-    memcpy(self->is_due, self->has_cells, self->chain.rows * sizeof(bool));
+    memcpy(self->is_due, self->has_cells, rows * sizeof(bool));
     hear_rows(self);
     smoother_run(&self->filter);
-    conclude(self);
     return !problem_gives_up(self->job);
+}
+
+static void find_values(smoothing *self) {
+    const size_t Q = self->filter.dims;
+    links_trade_ends(&self->chain, self->path, 2 * Q);
+    for (size_t row = 0; row < self->chain.rows; row++) {
+        const double *here = path_of(self, row), *before = here - 2 * Q;
+        double twice_kl = 0;
+        for (size_t q = 0; q < Q; q++)
+            twice_kl += link_twice_kl(decay_over(self->chain.gap[row], self->filter.timescale[q]),
+                                      here[q], sqrt(here[Q + q]), before[q], sqrt(before[Q + q]));
+        self->placed->value[row] = self->value[row] - twice_kl / 2;
+    }
+}
+
+/* The rows' variances become those with the other dimensions free. */
+static void conclude(smoothing *self) {
+    const placement *placed = self->placed;
+    const size_t Q = self->filter.dims;
+    for (size_t row = 0; row < self->chain.rows; row++) {
+        to_file_units(self, row, placed->mean + row * Q, placed->var + row * Q);
+        smoother_posterior(&self->filter, row, self->precision, self->moments);
+        for (size_t q = 0; q < Q; q++)
+            placed->var[row * Q + q] *= self->moments[q * (Q + 1)] / path_of(self, row)[Q + q];
+    }
+}
+
+/* The bound is the model's own, so it is taken before any row is discounted. */
+bool smoothing_run(smoothing *self) {
+    const joint *all = self->placed->all;
+    begin(self);
+    if (!settle(self))
+        return false;
+    find_values(self);
+    for (size_t v = 0; v < all->view_count; v++)
+        self->discounts |= persistence_of(&all->views[v]) > 0;
+    if (self->discounts && !settle(self))
+        return false;
+    conclude(self);
+    return true;
 }
 
 matrix smoothing_curvature(smoothing *self, size_t row) {

@@ -15,6 +15,9 @@ typedef struct {
     double *last_step, *trust; /* [rows, Q]; [rows]: the share of a step that it takes */
     bool *is_due;              /* [rows]: it has cells, and has moved since then */
     bool *has_cells;           /* [rows] */
+    double *value;             /* [rows]: the bound on its cells, when it was last heard */
+    double *is_seen;           /* [1 + rows + 1, views]: 1 where the view has cells of the row */
+    bool discounts;            /* rows whose noise carries over count for less */
     /* Scratch. */
     size_t *lane_rows;
     double *y, *noise_var;              /* [lanes, D] */

@@ -7,8 +7,6 @@
 #define SHORTEST 1.0
 #define LONGEST 50.0
 
-#define NEAR_STEPS 2.0 /* rows further apart say little of the timescale */
-
 /* padded: [1 + rows + 1], NaN for a row with nothing observed. `doubt` is the variance of a score's
  * own noise, which is no part of the process. */
 static double find_timescale(const links *chain, double *padded, double doubt) {
@@ -16,7 +14,7 @@ static double find_timescale(const links *chain, double *padded, double doubt) {
     double sums[SUMS] = {0};
     links_trade_ends(chain, padded, 1);
     for (size_t n = 0; n < chain->rows; n++)
-        if (chain->gap[n] < NEAR_STEPS * chain->step && !isnan(padded[n] * padded[n + 1])) {
+        if (links_are_near(chain, n) && !isnan(padded[n] * padded[n + 1])) {
             sums[PRODUCTS] += padded[n] * padded[n + 1];
             sums[SQUARES] += (square(padded[n]) + square(padded[n + 1])) / 2;
             sums[GAPS] += chain->gap[n] / chain->step;

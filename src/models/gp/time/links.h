@@ -19,6 +19,11 @@ typedef struct {
 /* From the job's times and sequences. Checks the pool. Collective. */
 status links_open(const problem *job, pool *memory, links *out, failure *error);
 
+/* Whether a local row follows the one before it within two usual steps. Local. */
+static inline bool links_are_near(const links *self, size_t row) {
+    return self->gap[row] < 2 * self->step;
+}
+
 /* `padded` is [1 + rows + 1, width]: fills its first and last row from the neighbours. Collective.
  */
 void links_trade_ends(const links *self, double *padded, size_t width);
