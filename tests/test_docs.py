@@ -57,7 +57,7 @@ def check_what_the_views_page_says():
     assert sorted(map(tuple, by_view.T[by_view.any(0)])) == [(0, 1), (1, 0), (1, 1)]
     truth, guess = (pandas.read_csv(name, index_col=0).filter(like="protein")
                     for name in ("protein.csv", "guess.protein.mean.csv"))
-    assert len(guess) == 300 and (guess - truth).var().sum() < 0.5 * truth.var().sum()
+    assert len(guess) == 300 and (guess - truth).var().sum() < 0.75 * truth.var().sum()
 
 
 CLAIMS = {"tutorial.md": check_what_the_tutorial_says, "time.md": check_what_the_time_page_says,

@@ -98,7 +98,9 @@ ardent_status ardent_set_table(ardent_context *context, const char *option,
 /* A view that is set again keeps its place. */
 static status set_view(ardent_context *context, const char *name, const ardent_table *table,
                        failure *error) {
-    TRY(view_name_check(name ? name : "", name ? strlen(name) : 0, error));
+    if (!name)
+        return REFUSE(error, "ardent_set_view needs a name");
+    TRY(view_name_check(name, strlen(name), error));
     char list[VALUE_BYTES] = "";
     ardent_table tables[MOST_VIEWS];
     size_t count = 0;
@@ -106,10 +108,10 @@ static status set_view(ardent_context *context, const char *name, const ardent_t
     view_source one;
     const ardent_table *before = context->views;
     for (const char *rest = context->values.view; view_list_next(&rest, &one); before++) {
-        const ardent_table *kept = strcmp(one.name, name) == 0 ? table : before;
-        is_new &= kept == before;
-        if (kept && view_list_add(list, one.name, IN_MEMORY))
-            tables[count++] = *kept;
+        const bool is_named = strcmp(one.name, name) == 0;
+        is_new &= !is_named;
+        if ((table || !is_named) && view_list_add(list, one.name, IN_MEMORY))
+            tables[count++] = is_named ? *table : *before;
     }
     if (is_new && table && view_list_add(list, name, IN_MEMORY))
         tables[count++] = *table;

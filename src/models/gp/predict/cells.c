@@ -94,7 +94,7 @@ static bool average_over_place(joint *all, cell_run run, const double *point, ma
 static bool finish_row(placement *placed, smoothing *path, size_t row, const predicted_cells *out) {
     joint *all = placed->all;
     const double *point = placed->mean + row * all->dims;
-    double misfit[MOST_VIEWS];
+    double misfit[MOST_VIEWS] = {0};
     for (size_t v = 0; v < all->view_count; v++) {
         const cell_run run = run_of(all, out, v, row);
         const size_t D = run.view->fit->columns;

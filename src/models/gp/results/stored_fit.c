@@ -93,8 +93,9 @@ status snapshot_put_fit(assembly *gp, const double *x, bundle *out, failure *err
 }
 
 status snapshot_put_posterior(assembly *gp, const double *x, bundle *out, failure *error) {
+    const size_t count = gp->view_count;
     bound_posterior found[MOST_VIEWS];
-    for (size_t v = 0; v < gp->view_count; v++) {
+    for (size_t v = 0; v < count; v++) {
         const view *one = &gp->views[v];
         const size_t M = one->features->points, D = one->Y.data->columns;
         found[v] =
@@ -104,7 +105,7 @@ status snapshot_put_posterior(assembly *gp, const double *x, bundle *out, failur
     }
     TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     TRY(put_objective(gp, x, found, out, error));
-    for (size_t v = 0; v < gp->view_count; v++) {
+    for (size_t v = 0; v < count; v++) {
         bundle own = {0};
         put_posterior(&gp->views[v], &found[v], &own);
         view_file(gp->parts->about, &own, gp->views[v].name, NULL, out);
