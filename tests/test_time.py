@@ -127,6 +127,21 @@ def test_every_way_to_give_trials_fits_the_same(rng):
     assert list(load("bare/model.h5", "time/sequence")) == list(columns["number"])
 
 
+def test_an_array_of_trials_is_predicted_as_it_was_fitted(rng):
+    cube = units(trials(rng, count=5)).reshape(5, 15, 5)  # as many trials as units, so the shape hides the order
+    np.save("turned.npy", cube.transpose(2, 1, 0))
+    sides = save_sheet("sides.csv", dict(name=list("abcde"), side=["l", "r", "l", "r", "r"]))
+    known = dict(data="turned.npy", covariates=f"{sides}:side")
+    ardent("fit", axes="unit,time,trial", time=save_table("t", 2.5 * np.arange(15)), latent_dims=2, inducing=8,
+           max_evals=60, out="run", ranks=2, **known)
+    assert list(load("run/model.h5", "names/labels")[::15, 0]) == ["l", "r", "l", "r", "r"]
+    assert "fitted with --time" in refusal("predict", "run", out="p.h5", **known)
+    ardent("predict", "run", time="t.h5", out="p.h5", **known)
+    assert np.mean((load("p.h5", "mean") - cube.reshape(-1, 5)) ** 2) < 0.05
+    assert "in 5 sequences" in ardent("fit", data=save_table("flat", cube.reshape(-1, 5)), out="view",
+                                      view=f"b={save_table('cube', cube)}", **QUICK)
+
+
 def test_rows_that_are_left_out_leave_a_gap_in_time(rng):
     columns = dict(trials(rng), keep=np.where(np.arange(90) // 10 == 4, "no", "yes"))
     save_sheet("t.csv", columns)

@@ -128,7 +128,8 @@ def test_each_view_is_prepared_in_its_own_way_and_again_by_predict(rng):
                    view=[f"b={save_table('y', levels[:, 4:])}", f"c={save_table('z', np.sqrt(counts))}"])
     ardent("fit", out="hand", **by_hand, **SHORT)
     for run, given in [("own", sources), ("hand", by_hand)]:
-        ardent("predict", run, view=given["view"], out=f"{run}.h5")
+        said = ardent("predict", run, view=given["view"][0], out=f"{run}.h5")
+        assert ("View c was fitted with --preprocess sqrt" in said) == (run == "own")
     np.testing.assert_allclose(load("own.h5", "mean"), load("hand.h5", "mean"), rtol=1e-4, atol=1e-4)
     assert list(load("own.h5", "views/b/names/columns")) == ["5", "6"]
 
@@ -152,6 +153,35 @@ def test_views_that_cannot_be_matched_or_named_are_refused(rng):
         assert message in refusal("fit", data="a.csv", out="run", **options)
     ardent("fit", data="a.csv", view=f"b={save_table('b', B)}", out="run", **QUICK)
     assert "would replace" in refusal("predict", "run", view="b=b.h5:/Y", out="b.h5")
+
+
+def test_a_frames_own_count_is_no_name_and_labels_must_bear_the_pairing_out(rng):
+    A, B = two_views(rng, 12)
+    a, b = (pandas.DataFrame(Y).add_prefix(stem).assign(sample=[f"s{n}" for n in range(12)])
+            for Y, stem in [(A, "a"), (B, "b")])
+    a.to_csv("a.csv")
+    fit = dict(data="a.csv", view="b=b.csv", out="run", ranks=2, **QUICK)
+    b[::-1].reset_index(drop=True).to_csv("b.csv")
+    assert "another order: in row 1, 'sample' is 's0' in a.csv but 's11' in b.csv" in refusal("fit", **fit)
+    b[3:].reset_index(drop=True).to_csv("b.csv")
+    assert "or only a count" in refusal("fit", **fit)
+    b[3:].to_csv("b.csv")  # the index still tells the rows
+    said = ardent("fit", **fit)
+    assert "9 of its 9 rows were matched by name" in said and "wrongly" not in said
+    b.replace("s4", "x").to_csv("b.csv")
+    assert "may be matched wrongly: in row 5" in ardent("fit", **dict(fit, out="other"))
+
+
+def test_a_views_own_trial_and_time_are_no_data(rng):
+    keys = dict(trial=np.arange(20) // 10, ms=np.arange(20) % 10)
+    a, b = (pandas.DataFrame(Y).add_prefix(stem).assign(**keys) for Y, stem in zip(two_views(rng, 20), "ab"))
+    a.to_csv("a.csv", index=False)
+    b.to_csv("b.csv", index=False)
+    fit = dict(data="a.csv", view="b=b.csv", time="a.csv:ms", sequence="a.csv:trial", **QUICK)
+    ardent("fit", out="run", **fit)
+    assert list(load("run/model.h5", "views/b/names/columns")) == [f"b{d}" for d in range(8)]
+    b.sort_values("ms").to_csv("b.csv", index=False)
+    assert "view b has its rows in another order" in refusal("fit", out="other", drop="ms", **fit)
 
 
 def test_other_views_vouch_for_a_narrow_one(rng):

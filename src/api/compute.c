@@ -108,7 +108,8 @@ static status borrow_tables(request *call, const model_kind *kind, dataset_use u
                             first->rows.count, first->source, other->rows.count, other->source);
     }
     TRY(comm_agree(ranks, result, error));
-    return timeline_complete(&call->job, &call->tables, error);
+    return timeline_complete(call->fitted ? &call->fitted->arrays : NULL, &call->job, &call->tables,
+                             error);
 }
 
 static status fit(request *call, ardent_result *out, failure *error) {

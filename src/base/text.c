@@ -126,3 +126,10 @@ size_t text_find(const text_list *list, const char *name) {
         place++;
     return place;
 }
+
+uint64_t text_hash(const char *text) {
+    uint64_t hash = 0xCBF29CE484222325;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001B3;
+    return hash * (hash ^ hash >> 32);
+}

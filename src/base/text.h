@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* `count` strings in cells of `width` bytes, each ended by a NUL. Width 0: there are none. */
 typedef struct {
@@ -37,6 +38,9 @@ phrase text_name_or_number(const text_list *names, size_t index);
 static inline const char *text_plural(size_t count) {
     return count == 1 ? "" : "s";
 }
+
+/* Of FNV-1a, folded so that sums of them tell lists of names apart, in any order. */
+uint64_t text_hash(const char *text);
 
 /* Whether two labels are equal but for ASCII case, or spaces and full stops at the end. */
 bool text_is_alike(const char *a, const char *b);

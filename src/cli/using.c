@@ -75,7 +75,7 @@ static status decode(task *work, failure *error) {
     dataset_add(&work->tables, TABLE_LATENTS);
     TRY(choice_read(work->kind, &work->preparation, &work->job, &work->tables, error));
     TRY(settle_tables(work, true, error));
-    TRY(prepare_as_fitted(&work->preparation, &work->job, &work->tables, error));
+    TRY(prepare_views(work->kind, &work->preparation, &work->job, &work->tables, error));
     return work->kind->decode(&work->job, &work->stored, &work->out, error);
 }
 
@@ -112,9 +112,11 @@ static status predict(task *work, failure *error) {
         TRY(work->kind->predict(job, &work->stored, &work->out, error));
         TRY(accuracy_put(work->kind, job, &work->out, error));
     }
-    const char *method = bundle_text(&work->preparation, "preparation/method");
-    if (*method)
-        bundle_put_text(&work->out, "preparation/method", method);
+    for (size_t v = 0; v < bundle_view_count(&work->stored); v++) {
+        const phrase path = view_path(bundle_view_name(&work->stored, v), "preparation/method");
+        if (*bundle_text(&work->preparation, path.text))
+            bundle_put_text(&work->out, path.text, bundle_text(&work->preparation, path.text));
+    }
     put_names(work);
     return STATUS_OK;
 }

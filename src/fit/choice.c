@@ -12,6 +12,7 @@
 _Static_assert((int)MOST_TABLES <= (int)MOST_CHOICES, "each table of a job is one choice");
 
 #define TAKEN_COVARIATES "preparation/covariates"
+#define AXES "preparation/axes"
 
 static phrase left_out_name(const job_table *one) {
     const role_description *role = &ROLES[one->role];
@@ -32,7 +33,8 @@ static table_choice choice_of(const model_kind *kind, const settings *values, co
         .takes_text = are_covariates || one->role == TABLE_SEQUENCE,
         .has_own_rows = one->role == TABLE_VIEW,
         .takes_trials = role_is_view(one->role) && description_table(kind->about, TABLE_TIME),
-        .gathers_labels = one->role == TABLE_DATA,
+        .is_key = one->role == TABLE_TIME || one->role == TABLE_SEQUENCE,
+        .gathers_labels = role_is_view(one->role),
         .codes = are_covariates ? values->codes : NULL,
         .rows = &one->rows};
     if (fitted && are_covariates)
@@ -73,8 +75,11 @@ static status keep_rows(const model_kind *kind, const problem *job, const bool *
 status choice_read(const model_kind *kind, const bundle *fitted, const problem *job,
                    dataset *tables, failure *error) {
     const settings *values = job->settings;
-    const choosing how = {job->ranks,   job->log,      values->transpose,
-                          values->drop, values->where, values->axes};
+    const bool recalls_axes =
+        fitted && *bundle_text(fitted, AXES) && !settings_given(values, option_find("axes"));
+    const choosing how = {
+        job->ranks,   job->log,      values->transpose,
+        values->drop, values->where, recalls_axes ? bundle_text(fitted, AXES) : values->axes};
     table_choice choices[MOST_TABLES];
     for (size_t i = 0; i < tables->count; i++)
         choices[i] = choice_of(kind, values, fitted, &tables->of[i]);
@@ -86,7 +91,9 @@ status choice_read(const model_kind *kind, const bundle *fitted, const problem *
         bundle_put_names(&tables->preparation, left_out_name(&tables->of[i]).text,
                          choices[i].left_out);
     }
+    if (!fitted && timeline_bins(tables) > 0)
+        bundle_put_text(&tables->preparation, AXES, values->axes);
+    TRY(timeline_complete(fitted, job, tables, error));
     TRY(comm_check_pool(job->ranks, &tables->preparation.memory, error));
-    TRY(timeline_complete(job, tables, error));
     return wanted ? keep_rows(kind, job, wanted, tables, error) : STATUS_OK;
 }

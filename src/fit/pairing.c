@@ -2,12 +2,18 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
+#include "fit/agreement.h"
 #include "io/choose/matching.h"
 #include "io/choose/rows.h"
 #include "models/views.h"
+
+#define NAMES_HINT                                                                               \
+    "give both tables the rows' names as their first column, with an empty heading if they are " \
+    "numbers"
 
 typedef struct {
     const problem *job;
@@ -15,8 +21,25 @@ typedef struct {
     pool scratch;
 } pairing;
 
+/* As pandas and R number the rows of a frame that has no names. */
+static bool has_counted_names(const comm *ranks, const table *rows) {
+    bool counts_from[2] = {true, true};
+    for (size_t n = 0; n < rows->rows.count; n++) {
+        char *end;
+        const global_row number = strtoull(text_at(&rows->row_names, n), &end, 10);
+        for (size_t start = 0; start < 2; start++)
+            counts_from[start] &= !*end && number == start + rows->rows.first + n;
+    }
+    return comm_least(ranks, counts_from[0]) || comm_least(ranks, counts_from[1]);
+}
+
+static bool lack_names(const comm *ranks, const table *first, const table *view) {
+    return !first->row_names.width || !view->row_names.width ||
+           (has_counted_names(ranks, first) && has_counted_names(ranks, view));
+}
+
 static bool is_by_name(const comm *ranks, const table *first, const table *view) {
-    if (!first->row_names.width || !view->row_names.width)
+    if (lack_names(ranks, first, view))
         return false;
     bool are_alike = first->rows.total == view->rows.total;
     for (size_t n = 0; are_alike && n < view->rows.count; n++)
@@ -37,12 +60,10 @@ static status pair_by_position(const comm *ranks, table *first, table *view, fai
     if (first->rows.total != view->rows.total) {
         failure_describe(error,
                          "the views cannot be matched: %s has %" PRIu64 " rows and %s has %" PRIu64
-                         ", and %s has no row names",
+                         ", and %s has no row names, or only a count",
                          first->source, first->rows.total, view->source, view->rows.total,
                          (first->row_names.width ? view : first)->source);
-        failure_hint(error,
-                     "give both a first column of names, or the same rows in the same order; "
-                     "numbers are taken as names only under an empty heading");
+        failure_hint(error, NAMES_HINT);
         return STATUS_BAD_INPUT;
     }
     if (first->bins && view->bins && first->bins != view->bins)
@@ -69,7 +90,12 @@ static status keep_by_name(pairing *it, table *view, failure *error) {
     TRY(locate_rows(it, &it->tables->of[0].rows, view, &found, error));
     for (size_t n = 0; n < view->rows.count; n++)
         wanted[n] = found[n] != NO_ROW;
-    return table_keep_rows(it->job->ranks, view, wanted, error);
+    const global_row before = view->rows.total;
+    TRY(table_keep_rows(it->job->ranks, view, wanted, error));
+    log_note(it->job->log,
+             "%s: %" PRIu64 " of %" PRIu64 " rows have the name of one that --where keeps",
+             view->source, view->rows.total, before);
+    return STATUS_OK;
 }
 
 static status keep_rows(pairing *it, const bool *wanted, failure *error) {
@@ -207,20 +233,43 @@ static void count_absent(const pairing *it, const job_table *one) {
         tell(it, LOG_NOTE, line);
 }
 
+/* Names that are words vouch for themselves, and their labels may differ from assay to assay. */
+static status check_labels(const pairing *it, const job_table *one, bool is_by_position,
+                           failure *error) {
+    const table *first = &it->tables->of[0].rows;
+    const char *name = first->row_names.count ? text_at(&first->row_names, 0) : "";
+    if (!is_by_position && !comm_least(it->job->ranks, !name[strspn(name, "0123456789")]))
+        return STATUS_OK;
+    const agreement verdict = labels_compare(it->job->ranks, first, &one->rows, error);
+    if (verdict == LABELS_SHUFFLED && is_by_position) {
+        failure_describe(error, "view %s has its rows in another order: %s", one->view,
+                         error->message);
+        failure_hint(error, "sort them alike, or " NAMES_HINT);
+        return STATUS_BAD_INPUT;
+    }
+    if (verdict != LABELS_AGREE) {
+        failure_describe(error, "View %s may be matched wrongly: %s.", one->view, error->message);
+        tell(it, LOG_WARNING, error->message);
+    }
+    return STATUS_OK;
+}
+
 static status match_views(pairing *it, failure *error) {
     job_table *const first = it->tables->of, *const end = first + it->tables->count;
     for (job_table *one = first; one < end; one++) {
         if (one->role != TABLE_VIEW || is_by_name(it->job->ranks, &first->rows, &one->rows))
             continue;
-        const bool lacks_names = !first->rows.row_names.width || !one->rows.row_names.width;
+        const bool lacks_names = lack_names(it->job->ranks, &first->rows, &one->rows);
         TRY(pair_by_position(it->job->ranks, &first->rows, &one->rows, error));
-        if (lacks_names)
-            log_note(it->job->log, "View %s is matched by position, for want of row names",
-                     one->view);
+        log_note(it->job->log, "View %s is matched by position, %s", one->view,
+                 lacks_names ? "for want of row names" : "where the row names agree");
+        TRY(check_labels(it, one, lacks_names, error));
     }
     for (job_table *one = first; one < end; one++)
-        if (one->role == TABLE_VIEW && is_by_name(it->job->ranks, &first->rows, &one->rows))
+        if (one->role == TABLE_VIEW && is_by_name(it->job->ranks, &first->rows, &one->rows)) {
             TRY(match_by_name(it, one, error));
+            TRY(check_labels(it, one, false, error));
+        }
     for (job_table *one = first; one < end; one++)
         if (role_is_view(one->role)) {
             one->rows.row_names = first->rows.row_names; /* borrowed */

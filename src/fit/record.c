@@ -118,7 +118,7 @@ status record_compare(const problem *job, const fingerprint *print, const settin
         settings_format(job->settings, entry, now);
         if (strcmp(before, now) != 0) {
             failure_describe(error, "%s was started with --%s %s, not %s", folder, entry->name,
-                             before, now);
+                             *before ? before : "unset", *now ? now : "unset");
             failure_hint(error, "go on with the same settings, or choose another --out");
             return STATUS_BAD_INPUT;
         }
@@ -131,7 +131,9 @@ status record_compare(const problem *job, const fingerprint *print, const settin
                           "the data have changed: %s is %" PRId64 " x %" PRId64
                           "%s, but %s was started on %" PRId64 " x %" PRId64,
                           source, now[PRINT_ROWS], now[PRINT_COLUMNS],
-                          job->tables->of[i].variables ? " with a column for each level" : "",
+                          job->tables->of[i].variables     ? " with a column for each level"
+                          : problem_table(job, TABLE_VIEW) ? " once the views' rows are matched"
+                                                           : "",
                           folder, before[PRINT_ROWS], before[PRINT_COLUMNS]);
         if (before[PRINT_HASH] != now[PRINT_HASH])
             return REFUSE(error,

@@ -10,6 +10,9 @@
 #include "io/choose/matching.h"
 #include "io/sparse.h"
 
+#define TIMES_WERE_GIVEN "preparation/times_were_given"
+#include "io/choose/edit.h"
+
 /* Makes the table one column for those rows. What it held stays in its memory. */
 static status renew(const comm *ranks, shard rows, table *column, failure *error) {
     *column = (table){.source = column->source,
@@ -36,10 +39,41 @@ static status repeat_for_trials(const comm *ranks, shard rows, size_t bins, tabl
     return STATUS_OK;
 }
 
+size_t timeline_bins(const dataset *tables) {
+    for (const job_table *one = tables->of; one < tables->of + tables->count; one++)
+        if (one->rows.bins > 0 && one->rows.rows.total == tables->of[0].rows.rows.total)
+            return one->rows.bins;
+    return 0;
+}
+
+/* Their columns also label the rows, as those of any table that describes the rows do. */
+static status repeat_for_bins(const comm *ranks, size_t bins, dataset *tables, failure *error) {
+    table *first = &tables->of[0].rows;
+    for (job_table *one = tables->of; one < tables->of + tables->count; one++) {
+        if (!role_describes_rows(one->role) || one->role == TABLE_TIME ||
+            one->rows.rows.total * bins != first->rows.total)
+            continue;
+        TRY(table_repeat_rows(ranks, &one->rows, bins, error));
+        field *fields = pool_take(&tables->memory, field_count(first) + field_count(&one->rows),
+                                  sizeof *fields);
+        TRY(comm_check_pool(ranks, &tables->memory, error));
+        const table before = *first;
+        size_t count = 0;
+        for (field label = {&before, before.columns + 1}; label.index < field_count(&before);
+             label.index++)
+            fields[count++] = label;
+        for (field column = {&one->rows, 0}; column.index < field_count(column.of); column.index++)
+            if (!field_is_row_names(column))
+                fields[count++] = column;
+        TRY(table_set_labels(ranks, fields, count, first, error));
+    }
+    return STATUS_OK;
+}
+
 /* An array with three axes has `bins` rows a trial; any other is like one long trial. */
 static status add_counted(const comm *ranks, table_role role, dataset *tables, failure *error) {
     const shard rows = tables->of[0].rows.rows;
-    const global_row bins = tables->of[0].rows.bins ? tables->of[0].rows.bins : rows.total;
+    const global_row bins = timeline_bins(tables) ? timeline_bins(tables) : rows.total;
     table *added = dataset_add(tables, role);
     added->source = role == TABLE_TIME ? "--time rows" : "the trials";
     TRY(renew(ranks, rows, added, error));
@@ -50,15 +84,28 @@ static status add_counted(const comm *ranks, table_role role, dataset *tables, f
     return STATUS_OK;
 }
 
-status timeline_complete(const problem *job, dataset *tables, failure *error) {
-    const table *first = &tables->of[0].rows;
+status timeline_complete(const bundle *fitted, const problem *job, dataset *tables,
+                         failure *error) {
+    const size_t bins = timeline_bins(tables);
     table *time = dataset_find(tables, TABLE_TIME);
-    const bool has_sequences = dataset_find(tables, TABLE_SEQUENCE);
-    if (!time && !has_sequences && !first->bins && strcmp(job->settings->time, TIME_BY_ROWS) != 0)
+    const bool has_sequences = dataset_find(tables, TABLE_SEQUENCE),
+               is_by_rows = strcmp(job->settings->time, TIME_BY_ROWS) == 0;
+    if (!time && !has_sequences && !bins && !is_by_rows)
         return STATUS_OK;
-    if (time && time->rows.total * time->columns == first->bins &&
+    if (!time && !is_by_rows && fitted && bundle_find(fitted, TIMES_WERE_GIVEN))
+        return REFUSE(error, "the model was fitted with --time, and needs it for these rows too");
+    if (time && !fitted)
+        bundle_put_integer(&tables->preparation, TIMES_WERE_GIVEN, true);
+    if (time && time->rows.total * time->columns == bins &&
         min_size(time->rows.total, time->columns) == 1)
-        TRY(repeat_for_trials(job->ranks, first->rows, first->bins, time, error));
+        TRY(repeat_for_trials(job->ranks, tables->of[0].rows.rows, bins, time, error));
+    else if (time && bins && time->rows.total != tables->of[0].rows.rows.total)
+        return REFUSE(error,
+                      "%s is %" PRIu64 " x %zu, but --time takes one column: for the %zu bins of a "
+                      "trial, or for those of all trials in turn",
+                      time->source, time->rows.total, time->columns, bins);
+    if (bins > 1)
+        TRY(repeat_for_bins(job->ranks, bins, tables, error));
     if (!time)
         TRY(add_counted(job->ranks, TABLE_TIME, tables, error));
     return has_sequences ? STATUS_OK : add_counted(job->ranks, TABLE_SEQUENCE, tables, error);
@@ -102,9 +149,7 @@ static status stamp_row(const timeline *it, size_t n, stamp *out, failure *error
                           row_phrase(it, n).text);
         uint64_t bits;
         memcpy(&bits, &number, sizeof bits);
-        for (; *text; text++)
-            bits = (bits ^ (unsigned char)*text) * 0x100000001B3;
-        out->key = random_bits(0, STREAM_FINGERPRINT, out->key, bits);
+        out->key = random_bits(0, STREAM_FINGERPRINT, out->key, bits ^ text_hash(text));
     }
     return STATUS_OK;
 }

@@ -4,9 +4,13 @@
 
 #include "models/problem.h"
 
+/* The rows in each trial, if a view with the first table's rows has three axes; else 0. Local. */
+size_t timeline_bins(const dataset *tables);
+
 /* If the rows lie in time, adds whichever of the two tables has no source: times from the rows'
- * numbers, and one sequence, or one for each trial of an array with three axes. */
-status timeline_complete(const problem *job, dataset *tables, failure *error);
+ * numbers, and one sequence, or one for each trial. A table with a row for each trial, or times for
+ * the bins of one, get all the rows. `fitted` has a model's preparation/, or is null for a fit. */
+status timeline_complete(const bundle *fitted, const problem *job, dataset *tables, failure *error);
 
 /* Once all tables have the same rows: numbers the sequences. Refuses one in two pieces, and times
  * that are missing or do not rise. */

@@ -20,15 +20,11 @@ static status refuse_first_gap(const model_kind *kind, const table *rows, failur
     return STATUS_OK;
 }
 
-/* A sum of FNV-1a hashes, each finished by a fold: equal for the same names in any order. */
+/* Equal for the same names in any order. */
 static uint64_t unordered_hash(const text_list *names) {
     uint64_t sum = 0;
-    for (size_t i = 0; i < names->count; i++) {
-        uint64_t hash = 0xCBF29CE484222325;
-        for (const char *letter = text_at(names, i); *letter; letter++)
-            hash = (hash ^ (unsigned char)*letter) * 0x100000001B3;
-        sum += hash * (hash ^ hash >> 32);
-    }
+    for (size_t i = 0; i < names->count; i++)
+        sum += text_hash(text_at(names, i));
     return sum;
 }
 
@@ -88,12 +84,13 @@ static status check_against_data(const model_kind *kind, const problem *job, con
     const table *data = &job->tables->of[0].rows, *other = &one->rows;
     if (data->rows.total != other->rows.total ||
         (has_same_columns && data->columns != other->columns))
-        return REFUSE(error,
-                      "%s is %" PRIu64 " x %zu but %s is %" PRIu64 " x %zu: the %s model "
-                      "needs the same %s in both",
-                      data->source, data->rows.total, data->columns, other->source,
-                      other->rows.total, other->columns, kind->name,
-                      has_same_columns ? "shape" : "rows");
+        return REFUSE(
+            error,
+            "%s is %" PRIu64 " x %zu but %s is %" PRIu64 " x %zu: the %s model "
+            "needs the same %s in both",
+            data->source, data->rows.total, data->columns, other->source, other->rows.total,
+            other->columns + (role_describes_rows(one->role) ? other->label_names.count : 0),
+            kind->name, has_same_columns ? "shape" : "rows");
     TRY(check_pairing(job, other, "row", &data->row_names, &other->row_names, data->rows.first,
                       role_describes_rows(one->role), error));
     return has_same_columns ? check_pairing(job, other, "column", &data->column_names,

@@ -200,7 +200,7 @@ double fold_scoring_bytes(const problem *job) {
 }
 
 /* A unit's rows are not independent, so it gives one score: their sum, over the mean rows a unit.
- */
+ * One with nothing to score gives none. */
 static status put_by_unit(const comm *ranks, const selection *wanted, const double *scores,
                           bundle *out, failure *error) {
     const held_units *units = &wanted->units;
@@ -212,7 +212,7 @@ static status put_by_unit(const comm *ranks, const selection *wanted, const doub
     comm_sum(ranks, sums, units->count);
     size_t count = 0;
     for (uint64_t unit = 0; unit < units->count; unit++)
-        if (takes_unit(wanted, unit))
+        if (takes_unit(wanted, unit) && sums[unit] != 0)
             sums[count++] = sums[unit] * (double)units->count / (double)units->rows.total;
     bundle_put_vector(out, "log_density", sums, count);
     return STATUS_OK;

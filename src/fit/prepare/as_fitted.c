@@ -80,12 +80,6 @@ static status prepare(preparing *it, const bundle *fitted, failure *error) {
     const comm *ranks = it->job->ranks;
     const recipe *made = &it->made;
     TRY(comm_agree(ranks, recipe_get(fitted, &it->scratch, &it->made, error), error));
-    if (made->method != METHOD_NONE)
-        log_note(it->job->log,
-                 "The model was fitted with --preprocess %s, and answers on that scale",
-                 method_word(made->method).text);
-    if (!it->data)
-        return STATUS_OK;
     size_t *places = pool_take(&it->scratch, made->kept_count, sizeof *places);
     column_shares shares;
     TRY(comm_agree(ranks, line_up(it, places, &shares, error), error));
@@ -111,12 +105,10 @@ static status prepare(preparing *it, const bundle *fitted, failure *error) {
 
 status prepare_as_fitted(const bundle *fitted, const problem *job, dataset *tables,
                          failure *error) {
-    if (!recipe_is_in(fitted))
+    if (!recipe_is_in(fitted) || !problem_data(job))
         return STATUS_OK;
-    preparing it = {.job = job,
-                    .tables = tables,
-                    .data = problem_data(job) ? &tables->of[0].rows : NULL,
-                    .notes = &tables->preparation};
+    preparing it = {
+        .job = job, .tables = tables, .data = &tables->of[0].rows, .notes = &tables->preparation};
     const status result = prepare(&it, fitted, error);
     pool_free(&it.scratch);
     return result;

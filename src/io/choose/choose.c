@@ -46,7 +46,7 @@ static void list_gathered_labels(const picking *it, size_t index, label_list *la
         const table *other = &it->read.uses[c].from->whole;
         const picks *picked = &it->picked[c];
         if (other->rows.total != whole->rows.total ||
-            (it->choices[c].has_own_rows && other != whole))
+            ((it->choices[c].has_own_rows || it->choices[index].has_own_rows) && other != whole))
             continue; /* it will be refused, or its rows may be in another order */
         for (size_t i = 0; it->choices[c].describes_rows && i < picked->count; i++)
             add_label(labels, (field){other, picked->taken[i]});

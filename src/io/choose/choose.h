@@ -12,6 +12,7 @@ typedef struct {
     bool describes_rows; /* a few columns about them, as in a sample sheet; it may lie either way */
     bool takes_text;     /* as its labels, where a missing one is "" */
     bool has_own_rows;   /* a further view: it is matched to the first choice later, by name */
+    bool is_key; /* a time or a trial: no whole table takes a column of its name, in any file */
     bool takes_trials;   /* as an array with three axes */
     bool gathers_labels; /* its file's, and then the columns that no other table would show */
     /* For a model that is already fitted: the columns that its fit left out of this role, and those

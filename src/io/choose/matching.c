@@ -99,14 +99,17 @@ status names_locate(const comm *ranks, text_list known, text_list sought, global
 
 typedef struct {
     shard rows;
-    size_t size;
+    size_t size, copies;
     char *items;
 } landing;
 
 static void see_item(void *context, global_row place, const char *item) {
     const landing *it = context;
-    if (shard_holds(it->rows, place))
-        memcpy(it->items + (place - it->rows.first) * it->size, item, it->size);
+    for (size_t copy = 0; place != NO_ROW && copy < it->copies; copy++) {
+        const global_row row = place * it->copies + copy;
+        if (shard_holds(it->rows, row))
+            memcpy(it->items + (row - it->rows.first) * it->size, item, it->size);
+    }
 }
 
 static status move_items(const comm *ranks, table *rows, const global_row *target, const void *from,
@@ -117,22 +120,23 @@ static status move_items(const comm *ranks, table *rows, const global_row *targe
     return STATUS_OK;
 }
 
-status table_move_rows(const comm *ranks, table *rows, const global_row *target, global_row total,
-                       failure *error) {
+/* A null `target` keeps the order. */
+static status rearrange(const comm *ranks, table *rows, const global_row *target, size_t copies,
+                        global_row total, failure *error) {
     const shard even = comm_shard(ranks, total);
     const size_t L = rows->label_names.count, D = rows->columns;
     TRY(sparse_make_dense(ranks, rows, error));
     double *values = pool_doubles(&rows->memory, even.count, D);
-    const landing names = {even, rows->row_names.width,
+    const landing names = {even, rows->row_names.width, copies,
                            pool_take(&rows->memory, even.count, rows->row_names.width)},
-                  labels = {even, L * rows->labels.width,
+                  labels = {even, L * rows->labels.width, copies,
                             pool_take(&rows->memory, even.count, L * rows->labels.width)};
-    TRY(comm_check_memory(ranks, rows->memory.bytes, "matching the views' rows", error));
+    TRY(comm_check_memory(ranks, rows->memory.bytes, "matching the rows", error));
     TRY(comm_check_pool(ranks, &rows->memory, error));
     for (size_t i = 0; i < even.count * D; i++)
         values[i] = NAN;
     TRY(move_items(ranks, rows, target, rows->values,
-                   (landing){even, D * sizeof(double), (char *)values}, error));
+                   (landing){even, D * sizeof(double), copies, (char *)values}, error));
     TRY(move_items(ranks, rows, target, rows->row_names.cells, names, error));
     TRY(move_items(ranks, rows, target, rows->labels.cells, labels, error));
     rows->rows = even;
@@ -140,4 +144,14 @@ status table_move_rows(const comm *ranks, table *rows, const global_row *target,
     rows->row_names = (text_list){names.items, names.size ? even.count : 0, names.size};
     rows->labels = (text_list){labels.items, even.count * L, rows->labels.width};
     return table_inspect(ranks, rows, error);
+}
+
+status table_move_rows(const comm *ranks, table *rows, const global_row *target, global_row total,
+                       failure *error) {
+    return rearrange(ranks, rows, target, 1, total, error);
+}
+
+status table_repeat_rows(const comm *ranks, table *rows, size_t copies, failure *error) {
+    rows->row_names = (text_list){0};
+    return rearrange(ranks, rows, NULL, copies, rows->rows.total * copies, error);
 }

@@ -15,3 +15,6 @@ status names_locate(const comm *ranks, text_list known, text_list sought, global
  * target[n], with its name and labels, or is dropped for NO_ROW. The other rows are missing. */
 status table_move_rows(const comm *ranks, table *rows, const global_row *target, global_row total,
                        failure *error);
+
+/* Likewise, each row becomes so many in a run. They lose their names. */
+status table_repeat_rows(const comm *ranks, table *rows, size_t copies, failure *error);

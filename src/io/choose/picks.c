@@ -42,19 +42,23 @@ static status pick_named(picking *it, size_t index, const drop_list *dropped, fa
             return REFUSE(error, "--%s takes numbers, but the column %s of %s holds %s",
                           choice->option, name.text, one.of->source,
                           field_is_row_names(one) ? "the row names" : "text");
-        if (is_among(field_name(one), dropped->names, dropped->count))
+        if (!choice->is_key && is_among(field_name(one), dropped->names, dropped->count))
             return REFUSE(error, "--%s names the column %s, and so does --drop", choice->option,
                           name.text);
     }
     return STATUS_OK;
 }
 
-static bool is_named_by_another(const picking *it, const origin *from, size_t index) {
+static bool is_named_by_another(const picking *it, const origin *from, field one) {
     for (size_t c = 0; c < it->count; c++) {
         const source_use *use = &it->read.uses[c];
-        for (size_t i = 0; use->from == from && use->names && i < it->picked[c].count; i++)
-            if (it->picked[c].taken[i] == index)
+        for (size_t i = 0; use->names && i < it->picked[c].count; i++) {
+            const field named = {&use->from->whole, it->picked[c].taken[i]};
+            if (use->from == from
+                    ? named.index == one.index
+                    : it->choices[c].is_key && strcmp(field_name(named), field_name(one)) == 0)
                 return true;
+        }
     }
     return false;
 }
@@ -63,7 +67,7 @@ static left_reason reason_to_leave(const picking *it, size_t index, field one,
                                    const drop_list *dropped) {
     const table_choice *choice = &it->choices[index];
     const char *name = field_name(one);
-    if (is_named_by_another(it, it->read.uses[index].from, one.index))
+    if (is_named_by_another(it, it->read.uses[index].from, one))
         return LEFT_TO_ANOTHER;
     if (is_among(name, dropped->names, dropped->count))
         return LEFT_BY_DROP;
@@ -101,9 +105,7 @@ static bool has_label_first(const comm *ranks, const table *whole) {
     uint64_t hashes[ROWS_COMPARED] = {0};
     const size_t count = min_size(whole->rows.total, ROWS_COMPARED);
     for (size_t n = 0; n < whole->rows.count && whole->rows.first + n < count; n++)
-        for (const char *letter = text_at(&whole->row_names, n); *letter; letter++)
-            hashes[whole->rows.first + n] =
-                (hashes[whole->rows.first + n] ^ (unsigned char)*letter) * 0x100000001B3;
+        hashes[whole->rows.first + n] = text_hash(text_at(&whole->row_names, n));
     comm_sum_integers(ranks, hashes, count);
     size_t repeats = 0;
     for (size_t n = 0; n < count; n++) {

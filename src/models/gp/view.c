@@ -6,6 +6,16 @@
 #include "base/numbers.h"
 #include "models/gp/robust/mends.h"
 
+static status centre(const workshop *shop, view *self, failure *error) {
+    const problem *job = shop->job;
+    const status result = centring_find(
+        job->ranks, problem_data(job), job->settings->robust ? self->usual.limits : NULL,
+        job->settings->standardize, job->log, shop->memory, &self->columns, error);
+    if (result == STATUS_BAD_INPUT && job->is_only_scored)
+        failure_describe(error, "once a fold's rows are held out, %s", error->message);
+    return result;
+}
+
 status view_open(const workshop *shop, view *self, failure *error) {
     const problem *job = shop->job;
     const table *data = problem_data(job);
@@ -18,9 +28,7 @@ status view_open(const workshop *shop, view *self, failure *error) {
             (centring){.offset = (double *)bundle_doubles(shop->stored, "params/offset"),
                        .scale = (double *)bundle_doubles(shop->stored, "params/scale")};
     else
-        TRY(centring_find(job->ranks, data, job->settings->robust ? self->usual.limits : NULL,
-                          job->settings->standardize, job->log, shop->memory, &self->columns,
-                          error));
+        TRY(centre(shop, self, error));
     TRY(targets_create(job->ranks, data, self->columns.offset, self->columns.scale, shop->memory,
                        &self->Y, error));
     if (!shop->stored && job->settings->robust)
