@@ -212,26 +212,6 @@ status settings_add(settings *values, const option *entry, const char *text, fai
     return settings_set(values, entry, joined, error);
 }
 
-static bool rebase(const char *folder, char path[VALUE_BYTES]) {
-    char whole[2 * VALUE_BYTES];
-    snprintf(whole, sizeof whole, "%s%s", *path && *path != '/' ? folder : "", path);
-    return copy_whole(path, VALUE_BYTES, whole);
-}
-
-bool option_rebase(const option *entry, const char *folder, char text[VALUE_BYTES]) {
-    if (entry->type == OPTION_PATH)
-        return (entry == option_find("time") && strcmp(text, TIME_BY_ROWS) == 0) ||
-               rebase(folder, text);
-    if (entry->type != OPTION_VIEWS)
-        return true;
-    char rebased[VALUE_BYTES] = "";
-    view_source one;
-    for (const char *list = text; view_list_next(&list, &one);)
-        if (!rebase(folder, one.source) || !view_list_add(rebased, one.name, one.source))
-            return false;
-    return copy_whole(text, VALUE_BYTES, rebased);
-}
-
 bool settings_given(const settings *values, const option *entry) {
     return values->given & bit_of(entry);
 }

@@ -96,7 +96,7 @@ status timeline_complete(const bundle *fitted, const problem *job, dataset *tabl
         return REFUSE(error, "the model was fitted with --time, and needs it for these rows too");
     if (time && !fitted)
         bundle_put_integer(&tables->preparation, TIMES_WERE_GIVEN, true);
-    if (time && time->rows.total * time->columns == bins &&
+    if (time && bins > 0 && time->rows.total * time->columns == bins &&
         min_size(time->rows.total, time->columns) == 1)
         TRY(repeat_for_trials(job->ranks, tables->of[0].rows.rows, bins, time, error));
     else if (time && bins && time->rows.total != tables->of[0].rows.rows.total)

@@ -4,8 +4,8 @@
 
 #include "base/numbers.h"
 #include "fit/dataset.h"
-#include "sweep/folds.h"
 #include "sweep/queue.h"
+#include "sweep/scoring.h"
 
 /* The plan's own model, at the largest of each size and the fullest noise model among the trials.
  */

@@ -8,6 +8,7 @@
 #include "fit/stored.h"
 #include "io/store.h"
 #include "sweep/folds.h"
+#include "sweep/scoring.h"
 
 #define SCORE_FILE "score.h5"
 

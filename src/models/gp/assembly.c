@@ -20,11 +20,18 @@ static size_t pattern_count(const assembly *gp) {
     return count;
 }
 
+/* As if it were one view. Dealing patterns out takes one more collective, which views alone do not.
+ */
+static size_t patterns_to_deal(const assembly *gp) {
+    return pattern_count(gp) - (gp->view_count - 1);
+}
+
 static bool wants_grid(const assembly *gp) {
     const char *choice = gp->job->settings->linalg;
     if (strcmp(choice, "auto") != 0)
         return strcmp(choice, "scalapack") == 0;
-    return gp->points >= SCALAPACK_FROM_POINTS && pattern_count(gp) < (size_t)gp->job->ranks->size;
+    return gp->points >= SCALAPACK_FROM_POINTS &&
+           patterns_to_deal(gp) < (size_t)gp->job->ranks->size;
 }
 
 static status check_memory(const assembly *gp, const pool *memory, failure *error) {
@@ -90,7 +97,7 @@ static void build_views(assembly *gp, const workshop *shops) {
     const workshop *shop = shops;
     if (wants_grid(gp))
         gp->ranks = grid_open(ranks, shop->memory);
-    gp->is_dealt = !gp->ranks && pattern_count(gp) > 1;
+    gp->is_dealt = !gp->ranks && patterns_to_deal(gp) > 1;
     for (size_t v = 0; v < gp->view_count; v++)
         state_reserve(&gp->state, 1, &gp->views[v].jitter, shop->memory);
     state_reserve(&gp->state, 1, &gp->unfolding, shop->memory);

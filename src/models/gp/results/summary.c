@@ -10,6 +10,7 @@
 #include "models/gp/results/effects.h"
 #include "models/gp/results/fitted.h"
 #include "models/gp/results/guide_words.h"
+#include "models/gp/results/in_use.h"
 #include "models/gp/results/leading_words.h"
 #include "models/gp/results/noise_words.h"
 #include "models/gp/results/scaled_latents.h"
@@ -26,85 +27,6 @@
 
 /* An input is in use when it moves the fit by this share of the noise's variance. */
 #define LEAST_SENSITIVITY 0.01
-
-/* Above this share of the variance, the fit itself takes the data for noise. */
-#define MOSTLY_NOISE 0.9
-
-/* What chance could gain: BIC's price of the signal variance and of each weight in use, and half
- * a nat for each further column with a signal of its own. */
-static double chance_gain(const assembly *gp, size_t used) {
-    double gain = 0;
-    for (size_t v = 0; v < gp->view_count; v++)
-        gain += (double)(1 + used) * log((double)gp->vector.rows.total) / 2 +
-                (double)(gp->views[v].noise->levels - 1) / 2;
-    return gain;
-}
-
-/* The whole fit's, from those of the views. */
-static baseline gains_of_fit(const assembly *gp, const baseline *by_view, const bundle *out) {
-    baseline sum = {bundle_number(out, "objective"), bundle_number(out, "objective"), 0};
-    for (size_t v = 0; v < gp->view_count; v++) {
-        sum.gain += by_view[v].gain;
-        sum.gain_over_spreads += by_view[v].gain_over_spreads;
-    }
-    return sum;
-}
-
-/* Puts `active`, and gives their count. None is in use if together they gain no more than chance
- * and leave nearly all the variance to the noise. */
-static size_t put_active(const assembly *gp, const snapshot *now, const baseline *by_view,
-                         const double *measure, double least, bundle *out) {
-    const size_t Q = gp->dims;
-    int64_t *active = pool_take(&out->memory, Q, sizeof *active);
-    size_t used = 0;
-    for (size_t q = 0; q < Q; q++)
-        used += measure[q] > least;
-    bool is_noise = gains_of_fit(gp, by_view, out).gain <= chance_gain(gp, used);
-    for (size_t v = 0; v < gp->view_count; v++)
-        is_noise &= noise_share(now[v].table, now[v].functions) > MOSTLY_NOISE * by_view[v].left;
-    used = is_noise ? 0 : used;
-    for (size_t q = 0; active && q < Q; q++)
-        active[q] = used > 0 && measure[q] > least;
-    bundle_put_integers(out, "active", active, Q);
-    return used;
-}
-
-static const char *use_of(const bundle *out, size_t q) {
-    return ((const int64_t *)bundle_find(out, "active")->data)[q] ? "yes" : "no";
-}
-
-/* `thing` is "latent dimension" or "input". */
-static void describe_use(const assembly *gp, double gain, size_t used, bool is_doubted,
-                         const char *thing, bundle *out) {
-    const size_t Q = gp->dims;
-    bool has_wild = wild_any(problem_wild(gp->job, TABLE_INPUTS));
-    for (size_t v = 0; v < gp->view_count; v++)
-        has_wild |= wild_any(problem_wild(gp->views[v].job, TABLE_DATA)) && !gp->views[v].Y.mends;
-    if (used > 0)
-        bundle_add_line(out, "summary/findings", "%zu of %zu %s%s %s in use.%s", used, Q, thing,
-                        text_plural(Q), used == 1 ? "is" : "are",
-                        is_doubted ? " That is not to be trusted: see the warnings." : "");
-    else if (gain > chance_gain(gp, Q))
-        bundle_add_line(
-            out, "summary/findings",
-            "No %s counts as in use, yet the bound is %.0f nats above that of pure noise: "
-            "there is structure, but it is weak or lies in few rows.",
-            thing, gain);
-    else if (has_wild)
-        bundle_add_line(
-            out, "summary/findings",
-            "No %s is in use, but the wild cells may be hiding what structure there is.", thing);
-    else if (is_doubted)
-        bundle_add_line(out, "summary/findings",
-                        "No %s is in use. That is not to be trusted: see the warnings.", thing);
-    else
-        bundle_add_line(out, "summary/findings",
-                        "No structure was found: no %s is in use, and %sthe data look like noise.",
-                        thing,
-                        problem_inputs(gp->job) ? "given these inputs "
-                        : gp->covariates > 0    ? "given the covariates "
-                                                : "");
-}
 
 /* From 1, or it could only confirm a size that is too high. */
 static void advise_a_sweep(const assembly *gp, size_t used, bundle *out) {
