@@ -82,7 +82,8 @@ def test_predict_needs_times_in_the_same_units(recording):
 def test_shuffled_rows_draw_a_warning_and_noise_has_no_dimension(rng):
     Y = rng.permutation(wandering(rng, 300, [10], 0.1)[0])
     assert "the times add nothing" in ardent("fit", data=save_table("y", Y), time="rows", out="a", **SIZES)
-    assert "No structure" in ardent("fit", data=save_table("y", rng.normal(size=(300, 8))), time="rows", out="b", **SIZES)
+    noise = save_table("y", rng.normal(size=(300, 8)))
+    assert "No structure" in ardent("fit", data=noise, time="rows", out="b", **SIZES)
 
 
 def test_noise_that_carries_over_is_doubted_and_allowed_for(rng, recording):
@@ -99,7 +100,8 @@ def test_noise_that_carries_over_is_doubted_and_allowed_for(rng, recording):
 def trials(rng, count=6, bins=15):
     """The columns of a sheet. Conditions come in runs, and so do the trials."""
     trial = np.repeat(np.arange(count), bins)
-    Y = wandering(rng, count * bins, [8, 4], 0.1, columns=5, gaps=np.where(np.arange(count * bins) % bins, 1, np.inf))[0]
+    gaps = np.where(np.arange(count * bins) % bins, 1, np.inf)
+    Y = wandering(rng, count * bins, [8, 4], 0.1, columns=5, gaps=gaps)[0]
     return dict(name=[f"r{n}" for n in range(len(Y))], trial=[f"trial {one}" for one in trial], number=trial,
                 ms=np.tile(20.0 * np.arange(bins), count), side=np.where(trial < count / 2, "left", "right"),
                 **{f"u{d}": Y[:, d] for d in range(5)})

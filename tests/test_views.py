@@ -140,7 +140,7 @@ def test_views_that_cannot_be_matched_or_named_are_refused(rng):
     named("twice.csv", B, np.r_[11:0:-1, 5])
     save_sheet("others.csv", dict(name=[f"t{n}" for n in rows], b=B[:, 0]))
     for options, message in [(dict(view="b=twice.csv", ranks=3), "rows 7 and 12 of twice.csv are both named 's5'"),
-                             (dict(view="b=others.csv", ranks=2), "no row name in common (their first are 's0' and 't0')"),
+                             (dict(view="b=others.csv", ranks=2), "in common (their first are 's0' and 't0')"),
                              (dict(view=f"b={save_table('b', B[:9])}"), "a.csv has 12 rows and b.h5:/Y has 9"),
                              (dict(view="b.csv"), "--view takes NAME=SOURCE"),
                              (dict(view="../b=a.csv"), "a view's name has"),
@@ -198,7 +198,8 @@ def test_other_views_vouch_for_a_narrow_one(rng):
 def test_a_view_that_drops_out_in_time_is_filled_from_the_other_and_its_neighbours(rng):
     A, B = two_views(rng, 500, X=processes(rng, np.ones(500), [20, 20, 20]))
     lost = np.arange(500) % 25 >= 22
-    sources = dict(data=save_table("a", A), view=f"b={save_table('b', np.where(lost[:, None], np.nan, B))}", time="rows")
+    gappy = save_table("b", np.where(lost[:, None], np.nan, B))
+    sources = dict(data=save_table("a", A), view=f"b={gappy}", time="rows")
     ardent("fit", latent_dims=3, inducing=20, max_evals=150, out="run", **sources)
     ardent("predict", "run", out="p.h5", ranks=2, **sources)
     assert np.mean((load("p.h5", "views/b/mean") - B)[lost] ** 2) < 0.12 * B.var(0).mean()

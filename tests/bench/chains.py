@@ -17,8 +17,8 @@ def measure():
         plain = step_seconds(20, data=data, ranks=ranks, **SIZES)
         for name, time in [("even", "rows"), ("uneven", uneven)]:
             ratio = step_seconds(20, data=data, time=time, ranks=ranks, **SIZES) / plain
-            yield f"An evaluation with {name} times over one without, N=100,000, {ranks} rank(s)", f"{ratio:.2f}", "1.15"
+            yield f"An evaluation with {name} times over none, N=100,000, {ranks} rank(s)", f"{ratio:.2f}", "1.15"
     for rows in (10_000, 100_000, 1_000_000):
         data = save_table("y", wandering(rng, rows, [5, 10, 30], 0.3, columns=20)[0])
         seconds = step_seconds(20, repeats=1, data=data, time="rows", ranks=2, **SIZES)
-        yield f"One recording of {rows:,} bins on 2 ranks: an evaluation", f"{1e6 * seconds / rows:.2f} us a bin", "level"
+        yield f"An evaluation of {rows:,} bins on 2 ranks", f"{1e6 * seconds / rows:.2f} us a bin", "level"
