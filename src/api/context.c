@@ -55,13 +55,13 @@ static status set_option(settings *values, const char *name, const char *value, 
     const option *entry;
     if (!name || !value)
         return REFUSE(error, "ardent_set needs both an option and a value");
+    bool names_a_file = strcmp(name, "time") == 0 && *value && strcmp(value, TIME_BY_ROWS) != 0;
     for (size_t i = 0; i < COUNT_OF(of_sources); i++)
-        if (strcmp(name, of_sources[i]) == 0 ||
-            (strcmp(name, "time") == 0 && *value && strcmp(value, TIME_BY_ROWS) != 0))
-            return REFUSE(
-                error,
-                "--%s is about files; ardent_fit and ardent_set_table take the rows themselves",
-                name);
+        names_a_file |= strcmp(name, of_sources[i]) == 0;
+    if (names_a_file)
+        return REFUSE(
+            error, "--%s is about files; ardent_fit and ardent_set_table take the rows themselves",
+            name);
     TRY(option_lookup(name, COMMAND_FIT, &entry, error));
     settings changed = *values;
     const model_kind *kind;

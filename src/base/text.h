@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* `count` strings in cells of `width` bytes, each ended by a NUL. Width 0: there are none. */
 typedef struct {
@@ -21,6 +22,10 @@ size_t text_find(const text_list *list, const char *name);
 
 static inline bool names_include(const text_list *names, const char *name) {
     return text_find(names, name) < names->count;
+}
+
+static inline bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* Returned by value, so that `text_bytes(n).text` can be an argument of printf. */

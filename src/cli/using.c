@@ -23,14 +23,18 @@ typedef struct {
     bundle preparation, stored, out;
 } task;
 
+static status check_source(const char *source, const char *out, failure *error) {
+    if (source_is_file(source, out))
+        return REFUSE(error, "--out %s would replace %s, which this command reads", out, source);
+    return STATUS_OK;
+}
+
 static status check_target(const task *work, failure *error) {
     const settings *values = &work->call->values;
+    TRY(check_source(work->model_path.text, values->out, error));
     view_source one;
-    snprintf(one.source, sizeof one.source, "%s", work->model_path.text);
-    for (size_t i = 0; i == 0 || dataset_source_at(values, i - 1, &one); i++)
-        if (source_is_file(one.source, values->out))
-            return REFUSE(error, "--out %s would replace %s, which this command reads", values->out,
-                          one.source);
+    for (size_t i = 0; dataset_source_at(values, i, &one); i++)
+        TRY(check_source(one.source, values->out, error));
     const char *name = basename(values->out);
     if (path_exists(values->out) && (!strcmp(name, MODEL_FILE) || !strcmp(name, CHECKPOINT_FILE) ||
                                      !strcmp(name, PREVIOUS_CHECKPOINT_FILE) ||

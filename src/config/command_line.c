@@ -1,8 +1,9 @@
 #include "config/command_line.h"
-#include "config/views.h"
 
 #include <stdio.h>
 #include <string.h>
+
+#include "config/views.h"
 
 static bool belongs(const settings *values, const option *entry) {
     const bool is_of_sources = entry->type == OPTION_PATH || entry == option_find("transpose") ||

@@ -81,7 +81,7 @@ static status apply(config_reader *reader, const char *name) {
     TRY(option_lookup(name + strspn(name, "-"), reader->command, &entry, reader->error));
     const uint64_t bit = 1ULL << (entry - OPTIONS);
     const bool repeats = reader->seen & bit;
-    if (repeats && entry->type != OPTION_VIEWS && strncmp(entry->name, "view-", 5) != 0)
+    if (repeats && entry->type != OPTION_VIEWS && !starts_with(entry->name, "view-"))
         return REFUSE(reader->error, "%s is set twice", name);
     reader->seen |= bit;
     int length;

@@ -159,16 +159,12 @@ static status extend_earlier(pairing *it, const job_table *view, failure *error)
     const comm *ranks = it->job->ranks;
     table *first = &it->tables->of[0].rows;
     const shard before = first->rows;
-    global_row *same = pool_take(&it->scratch, before.count, sizeof *same);
     const size_t width = max_size(first->row_names.width, view->rows.row_names.width);
     const text_list names = {pool_take(&first->memory, view->rows.rows.count, width),
                              view->rows.rows.count, width};
-    TRY(comm_check_pool(ranks, &it->scratch, error));
     TRY(comm_check_pool(ranks, &first->memory, error));
-    for (size_t n = 0; n < before.count; n++)
-        same[n] = before.first + n;
     for (job_table *one = it->tables->of; one < view; one++)
-        TRY(table_move_rows(ranks, &one->rows, same, view->rows.rows.total, error));
+        TRY(table_move_rows(ranks, &one->rows, NULL, view->rows.rows.total, error));
     for (size_t n = 0; n < names.count; n++)
         snprintf(
             text_at(&names, n), width, "%s",
@@ -218,12 +214,8 @@ static status match_by_name(pairing *it, job_table *one, failure *error) {
 static void count_absent(const pairing *it, const job_table *one) {
     const table *view = &one->rows;
     uint64_t absent = 0;
-    for (size_t n = 0; view->missing > 0 && n < view->rows.count; n++) {
-        size_t d = 0;
-        while (d < view->columns && isnan(table_cell(view, n, d)))
-            d++;
-        absent += d == view->columns;
-    }
+    for (size_t n = 0; view->missing > 0 && n < view->rows.count; n++)
+        absent += table_lacks_row(view, n);
     comm_sum_integers(it->job->ranks, &absent, 1);
     char line[MESSAGE_BYTES];
     snprintf(line, sizeof line,

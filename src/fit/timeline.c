@@ -6,12 +6,12 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
+#include "io/choose/edit.h"
 #include "io/choose/fields.h"
 #include "io/choose/matching.h"
 #include "io/sparse.h"
 
 #define TIMES_WERE_GIVEN "preparation/times_were_given"
-#include "io/choose/edit.h"
 
 /* Makes the table one column for those rows. What it held stays in its memory. */
 static status renew(const comm *ranks, shard rows, table *column, failure *error) {

@@ -82,9 +82,9 @@ static void log_shape(const table_request *request, const table *rows) {
                  first_names(": ", &rows->label_names).text);
 }
 
-static bool all_missing(const double *values, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (!isnan(values[i]))
+bool table_lacks_row(const table *rows, size_t row) {
+    for (size_t d = 0; d < rows->columns; d++)
+        if (!isnan(table_cell(rows, row, d)))
             return false;
     return true;
 }
@@ -101,7 +101,7 @@ static void log_missing(const table_request *request, const table *rows) {
              100 * (double)rows->missing / ((double)rows->rows.total * (double)rows->columns));
     uint64_t empty_rows = 0, first = UINT64_MAX;
     for (size_t i = 0; i < rows->rows.count; i++)
-        if (all_missing(rows->values + i * rows->columns, rows->columns) && empty_rows++ == 0)
+        if (table_lacks_row(rows, i) && empty_rows++ == 0)
             first = rows->rows.first + i;
     comm_sum_integers(request->ranks, &empty_rows, 1);
     first = comm_least(request->ranks, first);

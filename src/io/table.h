@@ -74,6 +74,9 @@ static inline double table_cell(const table *rows, size_t row, size_t column) {
 /* All the cells of a local row, [columns], however the table holds them. Local. */
 void table_load_row(const table *rows, size_t row, double *cells);
 
+/* Whether every cell of a local row is missing. Local. */
+bool table_lacks_row(const table *rows, size_t row);
+
 /* Of a local row, for messages: its name, or its number among all rows. Local. */
 static inline phrase table_row_name(const table *rows, size_t row) {
     return text_name_or_number(&rows->row_names,

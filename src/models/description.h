@@ -85,7 +85,6 @@ typedef struct {
     const model_array *arrays[MOST_ARRAY_LISTS + 1];
     const model_sheet *sheets;
     const model_figure *figures;
-
     const char *explaining; /* what /explained measures: "the fit accounts" for the variance */
     const char *view_axes;  /* or null: those whose length differs from view to view */
 } model_description;

@@ -1,4 +1,5 @@
 #include "models/problem.h"
+
 #include <stdio.h>
 
 const role_description ROLES[TABLE_ROLES] = {

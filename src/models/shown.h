@@ -10,6 +10,12 @@ enum { MOST_SHOWN_ROWS = 4000, MOST_SHOWN_BYTES = 64 << 20 };
  * value means little. */
 #define FLEETING_STEPS 0.5
 
+/* alpha [Q], or null. Several views have no common one: `embedding_weights` stands for it. */
+static inline const double *embedding_weights(const bundle *model) {
+    return bundle_doubles(model, bundle_find(model, "embedding_weights") ? "embedding_weights"
+                                                                         : "params/ard");
+}
+
 /* Of `count` rows, one at random from each equal stretch. A fixed step would show one class alone
  * of rows that take turns. Local. */
 static inline global_row shown_row(size_t index, size_t count, global_row total) {

@@ -39,10 +39,6 @@ const problem *view_job_open(const problem *whole, const job_table *view, view_j
     return &room->job;
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* The length of what stays before views/NAME/. */
 static int head_of(const char *name) {
     return starts_with(name, "params/") || starts_with(name, "grad/") ? (int)strcspn(name, "/") + 1

@@ -16,16 +16,11 @@ bool dimension_is_fleeting(const results *fit, size_t dim) {
            timescale[dim] < FLEETING_STEPS * bundle_number(&fit->arrays, "time/step");
 }
 
-const double *dimension_weights(const results *fit) {
-    return results_numbers(fit, results_have(fit, "embedding_weights") ? "embedding_weights"
-                                                                       : "params/ard");
-}
-
 dimension_list dimensions_in_use(page *sheet, const results *fit) {
     const size_t Q = results_length(fit, 'Q');
     const double *active = results_numbers(fit, "active"),
                  *sensitivity = results_numbers(fit, "sensitivity"),
-                 *strength = sensitivity ? sensitivity : dimension_weights(fit);
+                 *strength = sensitivity ? sensitivity : embedding_weights(&fit->arrays);
     const size_t *order = strength ? page_ranking(sheet, strength, Q) : NULL;
     dimension_list list = {.in_use = order ? pool_take(&sheet->memory, Q, sizeof(size_t)) : NULL};
     enum { GUIDED, FREE, FLEETING, IDLE, KINDS };

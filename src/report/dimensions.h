@@ -14,9 +14,6 @@ dimension_list dimensions_in_use(page *sheet, const results *fit);
 /* Whether it lies in time, but does not carry over from one row to the next. */
 bool dimension_is_fleeting(const results *fit, size_t dim);
 
-/* [Q], or null: the ARD weights, or with several views those of the embedding. */
-const double *dimension_weights(const results *fit);
-
 /* Whether --prior-mean gave it the user's units. */
 bool dimension_is_guided(const results *fit, size_t dim);
 

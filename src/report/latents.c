@@ -1,6 +1,7 @@
 /* The rows in the latent space, with their uncertainty. */
 #include "base/limits.h"
 #include "base/numbers.h"
+#include "models/shown.h"
 #include "report/cloud.h"
 #include "report/dimensions.h"
 #include "report/figures.h"
@@ -64,7 +65,7 @@ static void set_axes(const results *fit, const dimension_list *dims, double *val
         latent_axis *axis = &view->axes[j];
         axis->dim = dims->in_use[j];
         axis->in_lengthscales = dims->count > 0 && !dimension_is_guided(fit, axis->dim);
-        axis->factor = axis->in_lengthscales ? sqrt(dimension_weights(fit)[axis->dim]) : 1;
+        axis->factor = axis->in_lengthscales ? sqrt(embedding_weights(&fit->arrays)[axis->dim]) : 1;
         axis->range = scale_empty(dimension_title(fit, axis->dim, &axis->spare));
         find_range(&view->rows, values, axis);
     }

@@ -1,5 +1,6 @@
 /* Each view is prepared as if it were the only one. */
 #include "fit/prepare/prepare.h"
+
 #include <string.h>
 
 #include "models/views.h"

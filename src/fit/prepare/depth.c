@@ -9,8 +9,9 @@
 #define DEPTH_NAME "log_total"
 
 static table *covariates_of(const preparing *it) {
-    if (dataset_find(it->tables, TABLE_COVARIATES))
-        return dataset_find(it->tables, TABLE_COVARIATES);
+    table *given = dataset_find(it->tables, TABLE_COVARIATES);
+    if (given)
+        return given;
     table *added = dataset_add(it->tables, TABLE_COVARIATES);
     *added = (table){.source = "--depth-covariate", .rows = it->data->rows};
     return added;

@@ -12,7 +12,8 @@ status names_locate(const comm *ranks, text_list known, text_list sought, global
                     failure *error);
 
 /* Gives the table `total` rows in even shards, and makes it dense. Local row n becomes row
- * target[n], with its name and labels, or is dropped for NO_ROW. The other rows are missing. */
+ * target[n], with its name and labels, or is dropped for NO_ROW. The other rows are missing. A
+ * null `target` leaves each row its number. */
 status table_move_rows(const comm *ranks, table *rows, const global_row *target, global_row total,
                        failure *error);
 

@@ -28,7 +28,3 @@ typedef struct {
 } hdf5_convention;
 
 extern const hdf5_convention H5AD_CONVENTION, LOOM_CONVENTION, TENX_CONVENTION, MAT73_CONVENTION;
-
-static inline bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}

@@ -29,7 +29,6 @@ typedef struct {
     matrix mends; /* of a robust fit: [rows, those of each view side by side] */
     kept_state state;
     /* Slices of the state. */
-
     double *unfolding; /* 1 while the recipe's unfolding_pace holds, else 0 */
     double *rounds;    /* a revision_rounds; null without revisers */
     char engine[64];

@@ -1,9 +1,10 @@
 #include "models/gp/layout.h"
-#include "models/views.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "models/views.h"
 
 static size_t length_of(const block *one) {
     return (one->axes > 0 ? one->shape[0] : 1) * (one->axes > 1 ? one->shape[1] : 1);

@@ -35,8 +35,8 @@ typedef struct {
     block timescale, innovation;
     bool is_fixed;
     process *processes; /* [Q] */
-    double
-        *rows; /* [1 + rows + 1, 2 Q]: the means and the variances' roots, with the neighbours' */
+    /* [1 + rows + 1, 2 Q]: the means and the variances' roots, with the neighbours'. */
+    double *rows;
     link_terms *terms;     /* [rows + 1, Q] */
     double *sums, *slopes; /* [Q, SUMS], [Q, SLOPES] */
 } chain;

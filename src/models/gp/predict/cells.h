@@ -11,6 +11,5 @@ typedef struct {
 /* The caller checks the pool. Local. */
 predicted_cells cells_create(const joint *all, pool *memory);
 
-/* `path` is null for rows that do not lie in time.  Local.
- */
+/* `path` is null for rows that do not lie in time. Local. */
 status cells_fill(placement *placed, smoothing *path, const predicted_cells *out, failure *error);

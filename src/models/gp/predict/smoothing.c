@@ -132,7 +132,7 @@ static void hear_rows(smoothing *self) {
     }
 }
 
-/* The longest of any view that the row has, in lengthscales. */
+/* The longest of any view, in lengthscales. */
 static double length_of_step(const smoothing *self, size_t row) {
     const joint *all = self->placed->all;
     double longest = 0;
@@ -190,11 +190,13 @@ static void begin(smoothing *self) {
     const joint *all = placed->all;
     const size_t Q = all->dims, V = all->view_count;
     for (size_t row = 0; row < self->chain.rows; row++) {
-        self->has_cells[row] = joint_load_row(all, row, self->y, self->noise_var) > 0;
-        for (size_t v = 0; v < V; v++)
-            self->is_seen[(row + 1) * V + v] =
-                posterior_scale_row(all->views[v].fit, &all->views[v].cells.right, row, self->y) >
-                0;
+        self->has_cells[row] = false;
+        for (size_t v = 0; v < V; v++) {
+            const joint_view *one = &all->views[v];
+            const bool is_seen = posterior_scale_row(one->fit, &one->cells.right, row, self->y) > 0;
+            self->is_seen[(row + 1) * V + v] = is_seen;
+            self->has_cells[row] |= is_seen;
+        }
         for (size_t q = 0; q < Q; q++) {
             const row_prior own = joint_prior(all, row, q);
             path_of(self, row)[q] = (placed->mean[row * Q + q] - own.centre) / own.sd;

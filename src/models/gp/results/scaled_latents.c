@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
+#include "models/shown.h"
 
 enum { HEADING_BYTES = 32 };
 
@@ -25,11 +26,6 @@ static size_t rank_active(const bundle *model, const double *strength, int64_t *
         dims[place] = (int64_t)q;
     }
     return count;
-}
-
-const double *embedding_weights(const bundle *model) {
-    return bundle_doubles(model, bundle_find(model, "embedding_weights") ? "embedding_weights"
-                                                                         : "params/ard");
 }
 
 status scaled_latents_rank(const comm *ranks, shard rows, bundle *fitted, failure *error) {

@@ -4,13 +4,8 @@
 
 #include "models/model.h"
 
-/* alpha [Q]. Several views have no common one, and there `embedding_weights` stands for it. Local.
- */
-const double *embedding_weights(const bundle *model);
-
-/* Puts embedding_dims, from params/ and `active`. A
- * dimension's strength is alpha times the variance of its rows, which is 1 under the standard
- * prior. Collective. */
+/* Puts embedding_dims, from params/ and `active`. A dimension's strength is alpha times the
+ * variance of its rows, which is 1 under the standard prior. Collective. */
 status scaled_latents_rank(const comm *ranks, shard rows, bundle *fitted, failure *error);
 
 /* Puts embedding, embedding_dims and names/embedding for the latent means [rows.count, Q], in the

@@ -32,7 +32,6 @@ static status put_column(const problem *job, table_role role, const char *name, 
 }
 
 static const char *remark_on(const links *chain, double sequences, double timescale) {
-
     if (sequences > 1 && timescale > chain->span / sequences)
         return "  longer than a sequence: it mostly tells them apart";
     if (sqrt(2 / (sequences + chain->span / timescale)) > ROUGH)

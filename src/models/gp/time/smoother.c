@@ -13,7 +13,6 @@ smoother smoother_create(const links *chain, size_t dims, const double *timescal
                       .evidence = pool_doubles(memory, chain->rows, length),
                       .context = pool_doubles(memory, chain->rows, length),
                       .carried = pool_doubles(memory, length, 1),
-
                       .natural = pool_doubles(memory, length, 1),
                       .over = pool_take(memory, dims, sizeof(decay))};
 }
