@@ -79,8 +79,8 @@ stop_reason console_poll(void *unused, const progress *now) {
         char text[512], gain[48] = "";
         if (isfinite(now->gain))
             snprintf(gain, sizeof gain, "  gain a step %.2g", now->gain);
-        snprintf(text, sizeof text, "evaluation %" PRId64 "  objective %.2f%s", now->evaluations,
-                 now->objective, gain);
+        snprintf(text, sizeof text, "evaluation %" PRId64 "  objective %.2f%s  (%s)",
+                 now->evaluations, now->objective, gain, now->stage.text);
         show_progress(now->evaluations > 0 ? text : "starting");
     }
     return signals_received();

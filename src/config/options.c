@@ -80,6 +80,8 @@ const option OPTIONS[] = {
      "find wrong cells and noisy rows, and fit the rest"},
     {"offsets", "", OPTION_FLAG, FIELD(offsets), "off", 0, 0, ROLE_ADDS_PART, FITTING, "linear",
      "a baseline for each recorded unit"},
+    {"shortcuts", "on|off", OPTION_SWITCH, FIELD(shortcuts), "on", 0, 0, ROLE_DEFINES, FITTING | COMMAND_PREDICT, GP,
+     "a large fit begins with cheap drafts; off takes exact steps on all rows throughout"},
     {"seed", "S", OPTION_COUNT, FIELD(seed), "0", 0, 1ULL << 53, ROLE_DEFINES, SIZING, NULL,
      "the same seed, build, CPU and rank count give the same bits"},
     {"restarts", "R", OPTION_COUNT, FIELD(restarts), "1", 1, LIMIT_RESTARTS, ROLE_DEFINES, FITTING, NULL,

@@ -37,7 +37,7 @@ typedef struct {
     char codes[NAME_BYTES], axes[NAME_BYTES], time[PATH_MAX], sequence[PATH_MAX];
     char view[VALUE_BYTES], view_preprocess[VALUE_BYTES], view_top_columns[VALUE_BYTES];
     size_choice latent_dims, inducing, hidden, factors, noise_model;
-    bool ard, standardize, robust, offsets, depth_covariate, transpose, resume, quiet;
+    bool ard, shortcuts, standardize, robust, offsets, depth_covariate, transpose, resume, quiet;
     size_t top_columns, seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
     double tolerance, noise;
     double max_time, checkpoint_every, grace; /* seconds; SECONDS_UNSET is "none" or "auto" */

@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/version.h"
 #include "fit/climb.h"
 #include "fit/copies.h"
+#include "fit/drafts.h"
 #include "io/files.h"
 
 static void put_counter(bundle *arrays, const char *name, int64_t *counter) {
@@ -32,7 +34,7 @@ static void put_split(bundle *arrays, const char *name, const run *state, elemen
                            .dims = 2,
                            .shape = {0, per_row},
                            .sharded = true,
-                           .rows = problem_data(state->job)->rows,
+                           .rows = state->model.rows,
                            .data = (char *)vector + shared * width});
 }
 
@@ -49,13 +51,25 @@ static void view_counters(run *state, int64_t *whole, bundle *arrays) {
     put_real(arrays, "history/calibration", &state->solver.history.calibration);
 }
 
+/* Only a run with drafts has these. */
+static void view_drafts(drafting *all, bundle *arrays) {
+    put_counter(arrays, "drafts/count", &all->count);
+    put_counter(arrays, "drafts/done", &all->done);
+    bundle_put_integers(arrays, "drafts/ends", all->ends, MOST_DRAFTS);
+    bundle_put(arrays, "drafts/plan",
+               (array){.type = ELEMENT_INTEGER,
+                       .dims = 2,
+                       .shape = {MOST_DRAFTS, sizeof(draft) / sizeof(int64_t)},
+                       .data = all->plan});
+}
+
 static void view_arrays(run *state, bool whole, bundle *arrays) {
     const lbfgs_history *history = &state->solver.history;
     bundle_put_vector(arrays, "state/recent", state->recent, COUNT_OF(state->recent));
     bundle_put_vector(arrays, "state/model", state->model.state, state->model.state_length);
     if (state->model.row_state)
-        bundle_put_rows(arrays, "state/rows", state->model.row_state,
-                        problem_data(state->job)->rows, state->model.row_state_length);
+        bundle_put_rows(arrays, "state/rows", state->model.row_state, state->model.rows,
+                        state->model.row_state_length);
     bundle_put_vector(arrays, "trace/evaluations", state->trace.evaluations, state->trace.count);
     bundle_put_vector(arrays, "trace/objective", state->trace.objective, state->trace.count);
     put_split(arrays, "x", state, ELEMENT_DOUBLE, state->solver.x);
@@ -99,7 +113,7 @@ static int64_t digest_of(const comm *ranks, const bundle *views) {
 
 double checkpoint_bytes(const run *state) {
     const model *opened = &state->model;
-    const double rows = (double)problem_data(state->job)->rows.total,
+    const double rows = (double)state->model.rows.total,
                  length = (double)opened->shared + (double)opened->per_row * rows;
     return 8 * (length * (double)(1 + state->solver.history.count) + (double)opened->state_length +
                 (double)opened->row_state_length * rows);
@@ -135,8 +149,12 @@ status checkpoint_write(run *state, bool whole, failure *error) {
     bundle arrays = {0};
     view_counters(state, &kept, &arrays);
     view_arrays(state, whole, &arrays);
+    if (state->drafts.count > 0)
+        view_drafts(&state->drafts, &arrays);
     bundle_put_integer(&arrays, "state/digest", digest_of(state->job->ranks, &arrays));
     bundle_put_integer(&arrays, "run/gradient_digest", digest_of_gradient(state));
+    if (state->drafts.count > 0)
+        bundle_put_integer(&arrays, "@format_version", FORMAT_WITH_PARTS);
     bundle_put_text(&arrays, "run/stage", climb_stage(state)->name);
     bundle_put_text(&arrays, "run/engine", state->model.engine);
     bundle_put_text(&arrays, "run/optimiser", state->solver.kernels->name);
@@ -190,15 +208,29 @@ static status read_origin(const store_file *file, restoring *found, failure *err
     return result;
 }
 
-static status read_state(const store_file *file, restoring *found, bundle *views, bool *not_ours,
-                         failure *error) {
-    run *state = found->state;
+/* What it is a checkpoint of: this job, and which of its drafts. */
+static status read_plan(const store_file *file, run *state, bundle *views, bool *not_ours,
+                        failure *error) {
+    drafting *all = &state->drafts;
     settings recorded;
     fingerprint recorded_print;
     TRY(record_read(file, &recorded, &recorded_print, error));
     *not_ours = true;
     TRY(record_compare(state->job, state->data_print, &recorded, &recorded_print, false, error));
     *not_ours = false;
+    all->count = all->done = 0;
+    if (!store_lists(file, "drafts/count"))
+        return STATUS_OK;
+    view_drafts(all, views);
+    TRY(store_fill(file, views, error));
+    return (uint64_t)all->count <= MOST_DRAFTS && (uint64_t)all->done <= (uint64_t)all->count &&
+                   state->kind->open_draft
+               ? STATUS_OK
+               : REFUSE(error, "%s is damaged: its drafts make no sense", file->path);
+}
+
+static status read_state(const store_file *file, restoring *found, bundle *views, failure *error) {
+    run *state = found->state;
     state->trace.count = 0;
     found->digest = 0; /* of no arrays */
     if (store_lists(file, "unstarted"))
@@ -225,10 +257,14 @@ static status read_run(void *context, const char *path, bool *not_ours, failure 
     bundle views = {0};
     status result = store_open(path, &file, not_ours, error);
     if (result == STATUS_OK)
-        result = read_state(&file, found, &views, not_ours, error);
-    store_close(&file);
+        result = read_plan(&file, found->state, &views, not_ours, error);
     *not_ours = !comm_least(ranks, !*not_ours);
     result = comm_agree(ranks, result, error);
+    if (result == STATUS_OK)
+        result = drafts_open_current(found->state, error);
+    if (result == STATUS_OK)
+        result = comm_agree(ranks, read_state(&file, found, &views, error), error);
+    store_close(&file);
     if (result == STATUS_OK) {
         if (digest_of(ranks, &views) != found->digest)
             result = REFUSE(error, "%s is damaged: its numbers do not match their sum", path);

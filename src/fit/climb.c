@@ -3,6 +3,12 @@
 #include "base/numbers.h"
 
 #define BEYOND_ROUNDING 1e-3 /* nats a cell */
+#define DRAFT_TOLERANCE 1e-6
+
+/* Drafts have converged by the usual test. What steps on all rows then go on gaining is mostly the
+ * last sample's own chance error, a few thousandths of a nat a row in all (docs/shortcuts.md). */
+#define LOOSENING_AFTER_DRAFTS 30
+enum { WINDOW_AFTER_DRAFTS = 3 };
 
 static status extend_trace(run *state, failure *error) {
     trace *steps = &state->trace;
@@ -17,11 +23,24 @@ static size_t recent_slot(const run *state, int64_t steps_back) {
     return (size_t)((state->climb_steps - steps_back) % (GAIN_WINDOW + 1));
 }
 
+static bool follows_drafts(const run *state) {
+    return state->drafts.count > 0 && !state->drafts.is_open;
+}
+
 double climb_gain(const run *state) {
-    if (state->climb_steps < GAIN_WINDOW)
+    const int64_t window = follows_drafts(state) ? WINDOW_AFTER_DRAFTS : GAIN_WINDOW;
+    if (state->climb_steps < window)
         return INFINITY;
-    return (state->recent[recent_slot(state, 0)] - state->recent[recent_slot(state, GAIN_WINDOW)]) /
-           GAIN_WINDOW;
+    return (state->recent[recent_slot(state, 0)] - state->recent[recent_slot(state, window)]) /
+           (double)window;
+}
+
+/* Nats a step. A draft must end, whatever the user's tolerance. */
+static double least_gain(const run *state) {
+    const double tolerance = state->job->settings->tolerance;
+    return state->model.cells * (state->drafts.is_open   ? fmax(tolerance, DRAFT_TOLERANCE)
+                                 : follows_drafts(state) ? LOOSENING_AFTER_DRAFTS * tolerance
+                                                         : tolerance);
 }
 
 static status begin_climb(run *state, failure *error) {
@@ -57,7 +76,8 @@ void climb_take_up(run *state) {
         state->climb_steps = 0;
         state->recent[0] = state->solver.at_x.value;
     }
-    if (is_changed || state->job->settings->tolerance < state->ended_tolerance)
+    if (is_changed ||
+        (!state->drafts.is_open && state->job->settings->tolerance < state->ended_tolerance))
         state->ended = STOP_NONE;
 }
 
@@ -79,8 +99,7 @@ static review review_stage(run *state, const climb *so_far) {
 }
 
 status climb_review(run *state, bool moved, failure *error) {
-    const double tolerance = state->job->settings->tolerance,
-                 enough = tolerance * state->model.cells;
+    const double enough = least_gain(state);
     state->has_stepped = state->has_advanced = true;
     state->is_saved = false;
     state->climb_steps += moved;
@@ -94,7 +113,7 @@ status climb_review(run *state, bool moved, failure *error) {
                           .gain = gain,
                           .stalled = !moved,
                           .settled =
-                              tolerance > 0 &&
+                              enough > 0 &&
                               (gain < enough || (!moved && fabs(state->solver.promised) < enough))};
     const review verdict = review_stage(state, &so_far);
     TRY(outcome);
@@ -104,7 +123,7 @@ status climb_review(run *state, bool moved, failure *error) {
         TRY(adjust_climb(state, error));
     } else if (verdict == REVIEW_DONE || !moved) {
         state->ended = moved || so_far.settled ? STOP_CONVERGED : STOP_STALLED;
-        state->ended_tolerance = tolerance;
+        state->ended_tolerance = state->job->settings->tolerance;
     }
     return extend_trace(state, error);
 }

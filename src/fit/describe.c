@@ -4,6 +4,7 @@
 
 #include "base/machine.h"
 #include "fit/dataset.h"
+#include "fit/drafts.h"
 #include "models/views.h"
 
 const char *stop_reason_name(stop_reason reason) {
@@ -29,6 +30,7 @@ static void put_times(const stopwatch *time, bundle *out) {
     bundle_put_number(out, "run/seconds/start", time->start);
     bundle_put_number(out, "run/seconds/evaluations", time->evaluations);
     bundle_put_number(out, "run/seconds/optimiser", time->steps - time->evaluations);
+    bundle_put_number(out, "run/seconds/handovers", time->handovers);
     bundle_put_number(out, "run/seconds/checkpoints", time->checkpoints);
     bundle_put_number(out, "run/seconds/collectives", comm_seconds() - time->collectives_before);
 }
@@ -42,6 +44,16 @@ static void explain_stop(const run *state, stop_reason reason, bundle *out) {
     bundle_add_line(out, "summary/stop",
                     "%s after %" PRId64 " evaluations, with the objective at %.2f.",
                     openings[reason], state->solver.evaluations, bundle_number(out, "objective"));
+    if (state->drafts.done < state->drafts.count)
+        bundle_add_line(
+            out, "summary/stop",
+            "That was in %s. All rows are placed under it, and the objective is theirs.",
+            drafts_title(state).text);
+    else if (state->drafts.count > 0)
+        bundle_add_line(
+            out, "summary/stop",
+            "The first %.0f evaluations were of cheaper drafts, and the rest exact on all rows.",
+            state->trace.evaluations[state->drafts.ends[state->drafts.count - 1] - 1]);
     if (reason == STOP_STALLED) {
         bundle_add_line(out, "summary/warnings",
                         "Not converged: no step improves the objective any more. The result is the "
@@ -58,6 +70,7 @@ static void explain_stop(const run *state, stop_reason reason, bundle *out) {
 void run_describe(const run *state, stop_reason reason, bundle *out) {
     bundle_put_copy(out, "trace/evaluations", state->trace.evaluations, state->trace.count);
     bundle_put_copy(out, "trace/objective", state->trace.objective, state->trace.count);
+    drafts_put(state, out);
     put_names(state->job, out);
     dataset_put_preparation(state->job->tables, out);
     record_put(state->job, COMMAND_FIT, state->data_print, out);

@@ -31,7 +31,8 @@ static inline bool stopped_early(stop_reason reason) {
 typedef struct {
     int64_t evaluations;
     double objective;
-    double gain; /* a step, lately; infinite until it is known */
+    double gain;  /* a step, lately; infinite until it is known */
+    phrase stage; /* for the user; may be empty */
 } progress;
 
 /* Called on every rank before the first step, after each step and each checkpoint, and now and then

@@ -1,6 +1,7 @@
 #include "fit/memory.h"
 
 #include "base/numbers.h"
+#include "fit/drafts.h"
 
 status memory_open_run(run *state, failure *error) {
     const problem *job = state->job;
@@ -8,15 +9,14 @@ status memory_open_run(run *state, failure *error) {
     TRY(model_find(job->settings->model, &state->kind, error));
     TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &kernels, error), error));
     TRY(state->kind->open(job, &state->memory, &state->model, error));
-    const model *opened = &state->model;
-    const lbfgs_shape shape = {opened->shared, opened->per_row * problem_data(job)->rows.count,
-                               opened->calibrated};
-    state->solver = lbfgs_create(job->ranks, kernels, shape, job->settings->history, NULL, NULL,
-                                 &state->memory);
+
+    state->solver = lbfgs_create(job->ranks, kernels, model_shape(&state->model),
+                                 job->settings->history, NULL, NULL, &state->memory);
     return STATUS_OK;
 }
 
 void memory_close_run(run *state) {
+    drafts_close(state);
     if (state->model.self && state->kind->close)
         state->kind->close(state->model.self);
     pool_free(&state->trace.memory);

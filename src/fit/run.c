@@ -8,6 +8,7 @@
 #include "fit/checkpoint.h"
 #include "fit/climb.h"
 #include "fit/describe.h"
+#include "fit/drafts.h"
 #include "fit/memory.h"
 #include "fit/watch.h"
 
@@ -78,6 +79,7 @@ static status end_work(runner *it, status outcome) {
 }
 
 static status make_start(run *state, failure *error) {
+    TRY(drafts_begin(state, error));
     TRY(state->kind->start(state->model.self, state->solver.x, error));
     TRY(climb_begin(state, error));
     state->has_advanced = true;
@@ -116,10 +118,16 @@ static status begin(runner *it, failure *error) {
     return checkpoint_write_unstarted(state, error);
 }
 
-/* Sets `*given_up` unless the step was made. */
+/* Both set `*given_up` unless the work was done. */
+static status hand_over(runner *it, stop_reason *given_up, failure *error) {
+    watch_begin_work(&it->clock, &it->state, WORK_STEP);
+    const status outcome = drafts_hand_over(&it->state, error);
+    watch_end_work(&it->clock);
+    *given_up = outcome == STATUS_OK ? STOP_NONE : watch_given_up(&it->clock, it->job.ranks);
+    return *given_up == STOP_NONE ? outcome : STATUS_OK;
+}
 static status take_step(runner *it, stop_reason *given_up, failure *error) {
     run *state = &it->state;
-    const double began = machine_seconds();
     watch_begin_work(&it->clock, state, WORK_STEP);
     const step_outcome outcome = lbfgs_step(&state->solver);
     watch_end_work(&it->clock);
@@ -127,9 +135,19 @@ static status take_step(runner *it, stop_reason *given_up, failure *error) {
         *given_up = watch_given_up(&it->clock, it->job.ranks);
     else
         TRY(climb_review(state, outcome == STEP_TAKEN, error));
-    const double seconds = machine_seconds() - began;
-    state->time.steps += seconds;
-    schedule_note_step(&it->clock.plan, seconds);
+    return STATUS_OK;
+}
+
+/* Only a draft can have ended here. */
+static status go_on(runner *it, stop_reason *given_up, failure *error) {
+    run *state = &it->state;
+    const double began = machine_seconds(), before = state->time.evaluations;
+    const bool hands_over = state->ended != STOP_NONE;
+    TRY(hands_over ? hand_over(it, given_up, error) : take_step(it, given_up, error));
+    const double seconds = machine_seconds() - began, evaluating = state->time.evaluations - before;
+    state->time.steps += hands_over ? evaluating : seconds;
+    state->time.handovers += hands_over ? seconds - evaluating : 0;
+    schedule_note_step(&it->clock.plan, hands_over ? evaluating : seconds);
     return STATUS_OK;
 }
 
@@ -137,20 +155,22 @@ static status climb_until_stopped(runner *it, failure *error) {
     run *state = &it->state;
     stop_reason given_up = STOP_NONE;
     while (it->result->reason == STOP_NONE) {
+        it->clock.plan.saving = state->model.saving;
         const decision next = watch_decide(&it->clock, state, climb_gain(state), given_up);
         it->result->reason = next.stop;
         if (next.checkpoint && !state->is_saved && has_folder(state))
             TRY(save(it, next.whole, error)); /* a signal may come meanwhile: ask again */
         else if (next.stop == STOP_NONE)
-            TRY(take_step(it, &given_up, error));
+            TRY(go_on(it, &given_up, error));
     }
     return STATUS_OK;
 }
 
 static status make_results(runner *it, failure *error) {
-    const run *state = &it->state;
+    run *state = &it->state;
     const problem *job = &it->job;
     bundle *out = &it->result->model;
+    TRY(drafts_leave(state, error));
     TRY(state->kind->publish(state->model.self, state->solver.x, out, error));
     run_describe(state, it->result->reason, out);
     if (!has_folder(state))

@@ -8,6 +8,7 @@
 #define LONGEST_STRETCH 4.0     /* measure again when the checkpoint has grown so many times */
 #define LAUNCHER_SECONDS 3.0    /* that mpirun takes before our clock starts and after we exit */
 #define SAFETY 1.5
+#define STEPS_TO_PLACE 2.5
 #define ASSUMED_RATE 2e8 /* bytes a second, until a large checkpoint has told the disk's */
 
 static double stretch(const schedule *plan, double bytes) {
@@ -40,12 +41,13 @@ bool schedule_checkpoint_due(const schedule *plan, const settings *values, doubl
                fmax(SHORTEST_INTERVAL, INTERVAL_IN_WRITES * schedule_write_seconds(plan, bytes));
 }
 
-/* Making the results costs about a step. */
+/* Making the results costs about a step. From a draft, it costs a few steps of the whole fit. */
 double schedule_results_seconds(const schedule *plan) {
     const double seconds_a_byte = plan->write_bytes > SMALL_BYTES
                                       ? plan->write_seconds / plan->write_bytes
                                       : 1 / ASSUMED_RATE;
-    return plan->step_seconds + plan->result_bytes * seconds_a_byte;
+    return plan->step_seconds * fmax(1, STEPS_TO_PLACE * plan->saving) +
+           plan->result_bytes * seconds_a_byte;
 }
 
 bool schedule_has_time(const settings *values, double seconds, double elapsed) {

@@ -10,6 +10,7 @@ typedef struct {
     double write_seconds, write_bytes; /* of the last checkpoint; 0 before the first */
     double written_at;
     double result_bytes; /* about what model.h5 will hold */
+    double saving;       /* as in `model`; 0 outside a draft */
 } schedule;
 
 void schedule_note_step(schedule *plan, double seconds);

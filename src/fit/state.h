@@ -10,8 +10,23 @@ enum { GAIN_WINDOW = 10 };
 
 /* Seconds of this invocation, on this rank. */
 typedef struct {
-    double began, collectives_before, start, evaluations, steps, checkpoints;
+    double began, collectives_before, start, evaluations, steps, handovers, checkpoints;
 } stopwatch;
+
+/* A model with its solver: a draft, or the whole fit. */
+typedef struct {
+    model model;
+    lbfgs solver;
+} leg;
+
+typedef struct {
+    draft plan[MOST_DRAFTS];
+    int64_t ends[MOST_DRAFTS]; /* of those that are done: the trace's length then */
+    int64_t count, done;
+    leg whole;   /* it waits here while a draft is open */
+    pool memory; /* the open draft's */
+    bool is_open;
+} drafting;
 
 typedef struct {
     const problem *job;
@@ -19,8 +34,9 @@ typedef struct {
     const fingerprint *data_print;
     const folder_hold *hold;
     bool has_rival_starts; /* then the best result so far is held beside this one */
-    model model;
+    model model;           /* with the solver: of the draft in hand, or else of the whole fit */
     lbfgs solver;
+    drafting drafts;
     trace trace; /* empty until the start is made */
     int64_t climb_steps;
     double

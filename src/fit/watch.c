@@ -1,8 +1,12 @@
 #include "fit/watch.h"
 
+#include <stdio.h>
+
 #include "base/machine.h"
 #include "base/numbers.h"
 #include "fit/checkpoint.h"
+#include "fit/climb.h"
+#include "fit/drafts.h"
 
 /* Work that takes less than this is always finished: giving it up would save next to nothing. */
 #define BRIEF_SECONDS 1.0
@@ -62,15 +66,24 @@ stop_reason watch_given_up(const watch *clock, const comm *ranks) {
 }
 
 static stop_reason reason_to_end(const run *state) {
-    if (state->ended != STOP_NONE)
+    if (state->ended != STOP_NONE && !state->drafts.is_open)
         return (stop_reason)state->ended;
     return (size_t)state->solver.evaluations >= state->job->settings->max_evals ? STOP_MAX_EVALS
                                                                                 : STOP_NONE;
 }
 
+static phrase name_stage(const run *state) {
+    const phrase draft_title = drafts_title(state);
+    phrase name;
+    snprintf(name.text, sizeof name.text, "%s%s%.80s", climb_stage(state)->name,
+             *draft_title.text ? ", " : "", draft_title.text);
+    return name;
+}
+
 decision watch_decide(watch *clock, const run *state, double gain, stop_reason given_up) {
     const schedule *plan = &clock->plan;
-    clock->last = (progress){state->solver.evaluations, state->solver.at_x.reported, gain};
+    clock->last =
+        (progress){state->solver.evaluations, state->solver.at_x.reported, gain, name_stage(state)};
     enum { STOP, CHECKPOINT, SHORT_OF_GRACE, OWES_A_STEP, VOTES };
     double votes[VOTES] = {fmax(poll(clock), given_up)};
     if (comm_is_root(state->job->ranks)) {

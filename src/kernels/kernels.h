@@ -26,7 +26,8 @@ typedef struct {
     const double *of_psi;   /* [M, lanes] */
     const double *of_pairs; /* [pairs], or with `per_row` [pairs, lanes]; null for none */
     bool per_row;
-    double *mean, *t; /* [Q, lanes], overwritten */
+    double *mean,
+        *t; /* [Q, lanes], overwritten. A null `t` is a promise that the rows have no variance */
     double *inducing; /* [M, Q], added to */
     double *pair_sum; /* [lanes], overwritten with sum_pairs of_pairs * term; may be null */
 } psi_slopes;
@@ -59,6 +60,17 @@ typedef struct {
     /* After `expect`: carries the slopes back to mean, t and the inducing points.         (eq. 8)
      */
     void (*carry_back)(const psi_block *block, const psi_slopes *slopes);
+
+    /* For each lane, the least of terms[i] . weights[:, lane] over i < count, and that i. `terms`
+     * has rows of `width`, `stride` apart, and `weights` is [width, lanes]. Both counts are at
+     * least 1. */
+    void (*find_least)(const double *terms, size_t count, size_t stride, size_t width,
+                       const double *weights, size_t lanes, double *least, double *where);
+
+    /* grams[pair (i, j), lane] = sum_c weights[c, lane] plane[c, i, lane] plane[c, j, lane], for c
+     * < columns and j <= i < width. */
+    void (*find_grams)(const double *plane, const double *weights, size_t columns, size_t width,
+                       size_t lanes, double *grams);
 
     /* For the single-precision L-BFGS history: a . b, and sum += weight a. */
     double (*dot_floats)(const float *a, const double *b, size_t count);

@@ -6,9 +6,19 @@
 #include "models/description.h"
 #include "optim/lbfgs.h"
 
+/* A cheaper fit that comes before the whole one, and hands over to the next (docs/shortcuts.md).
+ * Checkpoints hold these. */
+typedef struct {
+    int64_t rows;     /* of all, or of a sample */
+    int64_t is_loose; /* 1 if it climbs a looser bound */
+} draft;
+
+enum { MOST_DRAFTS = 8 };
+
 /* A model bound to its data. The optimiser's vector is [shared | rows.count x per_row]. */
 typedef struct {
     void *self;
+    shard rows;                /* those that have coordinates or a state */
     size_t shared, calibrated; /* as in lbfgs_shape */
     size_t per_row;
     /* All else that changes during a fit: the same on every rank, and checkpointed. */
@@ -16,12 +26,19 @@ typedef struct {
     size_t state_length;
     double *row_state; /* or null: [rows.count, row_state_length], checkpointed too */
     size_t row_state_length;
-    double cells;         /* a step that gains under tolerance * cells is no progress */
-    double passing_bytes; /* the most that it ever takes beyond the pool, on this rank */
-    double predict_bytes; /* predict's work space on one rank, less its arrays for each row */
-    double result_bytes;  /* about what model.h5 will hold, where that is large */
-    const char *engine;   /* for the user: "avx2 kernel, lapack" */
+    double cells;              /* a step that gains under tolerance * cells is no progress */
+    double passing_bytes;      /* the most that it ever takes beyond the pool, on this rank */
+    double predict_bytes;      /* predict's work space on one rank, less its arrays for each row */
+    double result_bytes;       /* about what model.h5 will hold, where that is large */
+    const char *engine;        /* for the user: "avx2 kernel, lapack" */
+    draft drafts[MOST_DRAFTS]; /* those that it asks for, in order */
+    size_t draft_count;
+    double saving; /* of a draft: how many of its evaluations cost as much as one of the whole */
 } model;
+
+static inline lbfgs_shape model_shape(const model *opened) {
+    return (lbfgs_shape){opened->shared, opened->per_row * opened->rows.count, opened->calibrated};
+}
 
 /* How the present climb has gone: the steps since the optimiser's history was last dropped. */
 typedef struct {
@@ -91,8 +108,15 @@ struct model_kind {
     /* Sets x and the state from the data and the seed, whatever the rank count. */
     status (*start)(void *self, double *x, failure *error);
 
-    /* After the state has come from a checkpoint. May be null. */
+    /* After the state has come from a checkpoint or a draft. May be null. */
     void (*take_up)(void *self);
+
+    /* Null without drafts. The first is as `open`, and the other functions serve a draft too, but
+     * for `publish`. The second is as `start`, from where an earlier draft stands, which it leaves
+     * as it is. */
+    status (*open_draft)(const void *whole, draft wanted, pool *memory, model *out, failure *error);
+    status (*take_over)(void *self, double *x, void *earlier, const double *earlier_x,
+                        failure *error);
 
     /* A pure function of x and the state. */
     objective evaluate;

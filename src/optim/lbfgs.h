@@ -9,7 +9,7 @@
 
 typedef struct {
     double value;    /* what is climbed; not finite where the function cannot be evaluated */
-    double reported; /* what users are shown: the value less any prior term */
+    double reported; /* what users are shown: the value less any prior term, and for all rows */
 } evaluation;
 
 /* Collective, and a pure function of x. Every rank returns the same evaluation, and the same shared

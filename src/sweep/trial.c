@@ -30,7 +30,8 @@ static bool is_stopped(void *context, double fraction_done) {
 static status score_or_stop(const model_kind *kind, const problem *job, size_t fold,
                             const monitor *watcher, const bundle *fitted, trial_outcome *outcome,
                             bundle *score, failure *error) {
-    scoring state = {watcher, {outcome->evaluations, outcome->objective, INFINITY}, STOP_NONE};
+    scoring state = {
+        watcher, {outcome->evaluations, outcome->objective, INFINITY, {"scoring"}}, STOP_NONE};
     problem watched = *job;
     watched.tick = is_stopped;
     watched.tick_context = &state;

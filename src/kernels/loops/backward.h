@@ -180,6 +180,22 @@ INLINE void finish_dimension(const workspace *work, size_t q, const bool pairs, 
     }
 }
 
+/* With t = 0, dF/dd_m = -L d. */
+static void finish_known_dimension(const workspace *work, size_t q, tile *of_mean, double *of_z) {
+    const tile mean = work->dim[q].mean;
+    tile sum = {0};
+    for (size_t m = 0, at = q; m < work->points; m++, at += work->dims) {
+        vector z_sum = {0};
+        UNROLLED for (int r = 0; r < DEPTH; r++) {
+            const vector of_d = (work->z[at] - mean.part[r]) * work->of_log_psi[m].part[r];
+            z_sum += of_d;
+            sum.part[r] += of_d;
+        }
+        of_z[at] -= lane_sum(z_sum);
+    }
+    *of_mean = sum;
+}
+
 static void finish_tile(const workspace *work, const psi_block *block, const psi_slopes *slopes,
                         size_t first) {
     const size_t lanes = block->lanes;
@@ -193,12 +209,15 @@ static void finish_tile(const workspace *work, const psi_block *block, const psi
     if (slopes->pair_sum)
         *tile_at(slopes->pair_sum, 0, lanes, first) = pair_sum;
     for (size_t q = 0; q < work->dims; q++) {
-        tile *of_mean = tile_at(slopes->mean, q, lanes, first),
-             *of_t = tile_at(slopes->t, q, lanes, first);
-        if (slopes->of_pairs)
-            finish_dimension(work, q, true, of_mean, of_t, slopes->inducing);
+        tile *of_mean = tile_at(slopes->mean, q, lanes, first);
+        if (!slopes->t)
+            finish_known_dimension(work, q, of_mean, slopes->inducing);
+        else if (slopes->of_pairs)
+            finish_dimension(work, q, true, of_mean, tile_at(slopes->t, q, lanes, first),
+                             slopes->inducing);
         else
-            finish_dimension(work, q, false, of_mean, of_t, slopes->inducing);
+            finish_dimension(work, q, false, of_mean, tile_at(slopes->t, q, lanes, first),
+                             slopes->inducing);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "io/sparse.h"
 #include "models/gp/checks/survey.h"
+#include "models/gp/results/collection.h"
 #include "models/gp/results/summary.h"
 #include "models/gp/robust/mends.h"
 
@@ -61,17 +62,23 @@ static status workshop_of_view(const assembly *gp, const workshop *shop, view *o
     return STATUS_OK;
 }
 
-static void give_mends(assembly *gp, pool *memory) {
-    size_t length = 0;
-    for (size_t v = 0; v < gp->view_count; v++)
-        length += mend_length(&gp->views[v].Y);
+static void give_row_state(assembly *gp, pool *memory) {
     const size_t rows = gp->vector.rows.count;
-    gp->mends = mat(pool_doubles(memory, rows, length), rows, length);
-    for (size_t v = 0, used = 0; gp->mends.at && v < gp->view_count; v++) {
+    size_t starts[2 * MOST_VIEWS], length = 0;
+    for (size_t v = 0; v < gp->view_count; v++) {
+        const view *one = &gp->views[v];
+        starts[2 * v] = length;
+        length += gp->job->settings->robust ? mend_length(&one->Y) : 0;
+        starts[2 * v + 1] = length;
+        length += one->fills_gaps ? one->Y.data->columns : 0;
+    }
+    double *all = length > 0 ? pool_doubles(memory, max_size(1, rows), length) : NULL;
+    gp->row_state = mat(all, rows, length);
+    for (size_t v = 0; all && v < gp->view_count; v++) {
         targets *Y = &gp->views[v].Y;
-        Y->mends = gp->mends.at + (rows > 0 ? used : 0);
+        Y->mends = gp->job->settings->robust ? all + starts[2 * v] : NULL;
+        Y->fills = gp->views[v].fills_gaps ? all + starts[2 * v + 1] : NULL;
         Y->mend_stride = length;
-        used += mend_length(Y);
     }
 }
 
@@ -79,8 +86,7 @@ static void give_mends(assembly *gp, pool *memory) {
 static void build_revisers(assembly *gp, const workshop *shops) {
     static reviser_builder *const builders[MOST_REVISERS] = {robust_reviser, guard_reviser};
     size_t count = 0;
-    if (gp->job->settings->robust)
-        give_mends(gp, shops->memory);
+    give_row_state(gp, shops->memory);
     for (size_t v = 0; v < gp->view_count; v++)
         for (size_t i = 0; i < MOST_REVISERS && !shops->memory->failed; i++) {
             gp->revisers[count] = builders[i](&shops[v], &gp->views[v], gp->space);
@@ -111,15 +117,16 @@ static void build_views(assembly *gp, const workshop *shops) {
     if (!shop->stored)
         build_revisers(gp, shops);
     state_settle(&gp->state, shop->memory);
-    exchange_reserve(&gp->buffer, ZONE_SUMS, 1, &gp->sum.failed_forward, shop->memory);
-    exchange_reserve(&gp->buffer, ZONE_SOLVED, 1, &gp->sum.failed_solving, shop->memory);
+    exchange_reserve(&gp->buffer, ZONE_PATTERNS, 1, &gp->sum.failed, shop->memory);
     exchange_reserve(&gp->buffer, ZONE_SLOPES, 1, &gp->sum.failed_backward, shop->memory);
     exchange_reserve(&gp->buffer, ZONE_SLOPES, 1, &gp->sum.value, shop->memory);
     exchange_settle(&gp->buffer, shop->memory);
     layout_settle(&gp->vector);
 }
 
-static status assemble(workshop shop, const recipe *parts, assembly **built, failure *error) {
+/* `whole` is null but for a draft. */
+static status assemble(workshop shop, const recipe *parts, const assembly *whole, bool is_loose,
+                       assembly **built, failure *error) {
     const problem *job = shop.job;
     assembly *gp = pool_take(shop.memory, 1, sizeof *gp);
     const size_t view_count = problem_view_count(job);
@@ -131,12 +138,18 @@ static status assemble(workshop shop, const recipe *parts, assembly **built, fai
                      .points = shop.points,
                      .views = views,
                      .view_count = view_count,
+                     .rows_for_each = whole ? (double)whole->vector.rows.total /
+                                                  (double)problem_data(job)->rows.total
+                                            : 1,
                      .vector = {.rows = problem_data(job)->rows}};
     *built = gp;
     const table *covariates = problem_table(job, TABLE_COVARIATES);
     gp->covariates = shop.covariates = covariates ? covariates->columns : 0;
     shop.guided = &gp->guided;
-    TRY(guide_measure(job, shop.stored, shop.dims, shop.memory, &gp->guided, error));
+    if (whole)
+        gp->guided = whole->guided;
+    else
+        TRY(guide_measure(job, shop.stored, shop.dims, shop.memory, &gp->guided, error));
     TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &gp->simd, error), error));
     shop.simd = gp->simd;
     shop.vector = &gp->vector;
@@ -147,28 +160,52 @@ static status assemble(workshop shop, const recipe *parts, assembly **built, fai
         views[v].name = problem_view(job, v)->view;
         views[v].job = view_job_open(job, problem_view(job, v), &views[v].room);
         TRY(workshop_of_view(gp, &shop, &views[v], &shops[v], error));
-        TRY(view_open(&shops[v], &views[v], error));
+        TRY(whole ? view_open_draft(&shops[v], &whole->views[v], is_loose, &views[v], error)
+                  : view_open(&shops[v], &views[v], error));
     }
     TRY(parts->latents(&shop, &gp->space, error));
     build_views(gp, shops);
     TRY(check_memory(gp, shop.memory, error));
-    for (view *one = views; one < views + view_count; one++) {
-        if (gp->mends.at)
-            mends_clear(&one->Y);
-        one->passes->kind->fill(one->passes);
-    }
+
     snprintf(gp->engine, sizeof gp->engine, "%s kernel, %s", gp->simd->name,
              gp->ranks ? "scalapack" : "lapack");
     return STATUS_OK;
+}
+
+static void take_up_targets(const assembly *gp) {
+    for (view *one = gp->views; one < gp->views + gp->view_count; one++)
+        view_take_up(one);
+}
+
+void assembly_clear_rows(assembly *gp) {
+    if (gp->row_state.at)
+        matrix_zero(gp->row_state);
+    for (view *one = gp->views; one < gp->views + gp->view_count; one++)
+        if (one->Y.mends)
+            mends_clear(&one->Y);
+}
+
+void assembly_take_up(void *self) {
+    assembly *gp = self;
+    take_up_targets(gp);
+    for (reviser **one = gp->revisers; *one; one++)
+        if ((*one)->kind->take_up)
+            (*one)->kind->take_up(*one);
+}
+
+/* Those that it keeps a B^-1 for, if their gaps are scattered. */
+static size_t kept_patterns(const view *one) {
+    return collection_pools(one) ? POOLS : one->Y.pattern_count;
 }
 
 /* Of the posterior: B^-1 for each pattern, the whitener, the weights twice, and six figures a
  * column. */
 static double posterior_array_bytes(const assembly *gp) {
     const double M = (double)(gp->points + gp->covariates);
-    double count = M * M * (double)(pattern_count(gp) + gp->view_count);
+    double count = 0;
     for (size_t v = 0; v < gp->view_count; v++)
-        count += (double)gp->views[v].Y.data->columns * (2 * M + 6);
+        count += M * M * (double)(kept_patterns(&gp->views[v]) + 1) +
+                 (double)gp->views[v].Y.data->columns * (2 * M + 6);
     return 8 * count;
 }
 
@@ -179,27 +216,17 @@ static double cells_for_tolerance(const problem *job, const targets *Y) {
                : Y->cells;
 }
 
-status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, pool *memory,
-                         model *out, failure *error) {
-    const size_t asked = job->settings->inducing.value,
-                 points = min_size(asked, problem_data(job)->rows.total);
-    assembly *gp = NULL;
-    const status result =
-        assemble((workshop){.job = job, .dims = dims, .points = points, .memory = memory}, parts,
-                 &gp, error);
-    *out = (model){.self = gp};
-    TRY(result);
-    if (points < asked)
-        log_warning(job->log, "--inducing is lowered from %zu to %zu, the number of rows", asked,
-                    points);
+static void describe(assembly *gp, model *out) {
+    const size_t points = gp->points, dims = gp->dims;
     *out = (model){.self = gp,
+                   .rows = gp->vector.rows,
                    .shared = gp->vector.shared,
                    .calibrated = gp->vector.calibrated,
                    .per_row = gp->vector.per_row,
                    .state = state_array(&gp->state),
                    .state_length = state_length(&gp->state),
-                   .row_state = gp->mends.at,
-                   .row_state_length = gp->mends.columns,
+                   .row_state = gp->row_state.at,
+                   .row_state_length = gp->row_state.columns,
                    .passing_bytes = posterior_array_bytes(gp) + gp->space->stored_bytes,
                    .result_bytes = posterior_array_bytes(gp) + gp->space->stored_bytes_in_all,
                    .engine = gp->engine};
@@ -207,7 +234,7 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, p
         const targets *Y = &one->Y;
         out->cells += cells_for_tolerance(gp->job, Y);
         out->predict_bytes += posterior_bytes(points + gp->covariates, Y->data->columns,
-                                              Y->pattern_count, one->noise->levels);
+                                              kept_patterns(one), one->noise->levels);
         out->passing_bytes += survey_bytes(Y->data, dims); /* it checks itself */
     }
     out->passing_bytes += out->predict_bytes;
@@ -216,6 +243,44 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, p
         out->passing_bytes += (*one)->passing_bytes;
         out->result_bytes += (*one)->result_bytes;
     }
+}
+
+status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, pool *memory,
+                         model *out, failure *error) {
+    const size_t asked = job->settings->inducing.value,
+                 points = min_size(asked, problem_data(job)->rows.total);
+    assembly *gp = NULL;
+    const status result =
+        assemble((workshop){.job = job, .dims = dims, .points = points, .memory = memory}, parts,
+                 NULL, false, &gp, error);
+    *out = (model){.self = gp};
+    TRY(result);
+    if (points < asked)
+        log_warning(job->log, "--inducing is lowered from %zu to %zu, the number of rows", asked,
+                    points);
+    describe(gp, out);
+    return STATUS_OK;
+}
+
+status assembly_open_draft(const assembly *whole, const problem *job, bool is_loose, pool *memory,
+                           model *out, failure *error) {
+    recipe *parts = pool_take(memory, 1, sizeof *parts);
+    TRY(comm_check_pool(job->ranks, memory, error));
+    *parts = *whole->parts;
+    if (is_loose) {
+        parts->latents = parts->loose_latents;
+        parts->statistics = parts->loose_statistics;
+    }
+    const workshop shop = {.job = job,
+                           .dims = whole->dims,
+                           .points = whole->points,
+                           .memory = memory,
+                           .whole_space = whole->space};
+    assembly *gp = NULL;
+    const status result = assemble(shop, parts, whole, is_loose, &gp, error);
+    *out = (model){.self = gp};
+    TRY(result);
+    describe(gp, out);
     return STATUS_OK;
 }
 
@@ -237,7 +302,9 @@ status assembly_open_stored(const problem *job, const recipe *parts, const bundl
     workshop shop = {.job = job, .stored = stored, .memory = memory};
     *built = NULL;
     TRY(assembly_stored_sizes(stored, &shop.dims, &shop.points, error));
-    return assemble(shop, parts, built, error);
+    TRY(assemble(shop, parts, NULL, false, built, error));
+    take_up_targets(*built);
+    return STATUS_OK;
 }
 
 void assembly_close(void *self) {

@@ -21,12 +21,13 @@ typedef struct {
     bool is_dealt; /* each rank solves only some of the patterns */
     layout vector;
     exchange buffer;
-    struct { /* slices of the buffer, one number each */
-        double *failed_forward, *failed_solving, *failed_backward; /* counts of ranks */
+    struct {                              /* slices of the buffer, one number each */
+        double *failed, *failed_backward; /* counts of ranks */
         double *value;
     } sum;
     reviser *revisers[MOST_VIEWS * MOST_REVISERS + 1]; /* of a fit; ended by null */
-    matrix mends; /* of a robust fit: [rows, those of each view side by side] */
+    matrix row_state;     /* [rows, the mends and the fills of each view side by side] */
+    double rows_for_each; /* of the whole fit, for each of its own: 1 but in a draft */
     kept_state state;
     /* Slices of the state. */
     double *unfolding; /* 1 while the recipe's unfolding_pace holds, else 0 */
@@ -37,6 +38,16 @@ typedef struct {
 /* For a fit, as model_kind.open: `out->self` is the assembly. Collective. */
 status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, pool *memory,
                          model *out, failure *error);
+
+/* A draft of `whole`, for a job that has its rows and outlives it. Collective. */
+status assembly_open_draft(const assembly *whole, const problem *job, bool is_loose, pool *memory,
+                           model *out, failure *error);
+
+/* Before a start: no cell is wrong, and every fill is 0. Local. */
+void assembly_clear_rows(assembly *gp);
+
+/* As model_kind.take_up. */
+void assembly_take_up(void *self);
 
 /* For the parameters in `stored`. `*built` needs assembly_close unless it is null. Collective. */
 status assembly_open_stored(const problem *job, const recipe *parts, const bundle *stored,

@@ -42,8 +42,8 @@ static size_t length_of(const exchange *buffer, zone first, zone last) {
     return (size_t)(buffer->begins[last + 1] - buffer->begins[first]);
 }
 
-void exchange_clear(const exchange *buffer) {
-    memset(buffer->begins[0], 0, length_of(buffer, ZONE_SUMS, ZONE_SLOPES) * sizeof(double));
+void exchange_clear(const exchange *buffer, zone first, zone last) {
+    memset(buffer->begins[first], 0, length_of(buffer, first, last) * sizeof(double));
 }
 
 bool exchange_is_finite(const exchange *buffer, zone where) {

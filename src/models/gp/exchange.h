@@ -7,8 +7,7 @@
 /* In the order in which they lie. */
 typedef enum {
     ZONE_SUMS,     /* over rows, going forward */
-    ZONE_PATTERNS, /* sums too, then slopes: the M x M arrays of each pattern of gaps (see view.c)
-                    */
+    ZONE_PATTERNS, /* sums too, then slopes: the arrays of a run of patterns (see view.c) */
     ZONE_SOLVED,   /* by the bound; summed only where the patterns are dealt out to the ranks */
     ZONE_SLOPES,   /* over rows, going back */
     ZONES
@@ -22,7 +21,7 @@ typedef struct {
 /* `*slice` is set by exchange_settle, so it must not move. The caller checks the pool. Local. */
 void exchange_reserve(exchange *buffer, zone where, size_t count, double **slice, pool *memory);
 void exchange_settle(exchange *buffer, pool *memory);
-void exchange_clear(const exchange *buffer);
+void exchange_clear(const exchange *buffer, zone first, zone last);
 bool exchange_is_finite(const exchange *buffer, zone where);
 
 /* One allreduce of the zones from `first` to `last`. Collective. */

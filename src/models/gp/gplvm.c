@@ -1,5 +1,8 @@
 /* The Bayesian GP-LVM: free latents (docs/gplvm.md). */
 #include "base/numbers.h"
+#include "models/gp/drafts/drafts.h"
+#include "models/gp/drafts/fills.h"
+#include "models/gp/drafts/handover.h"
 #include "models/gp/gp.h"
 #include "models/gp/objective.h"
 #include "models/gp/predict/headings.h"
@@ -35,6 +38,8 @@ static const recipe RECIPE = {
     .usual_pace =
         {.stretch = STRETCH_PACE, .signal = SIGNAL_PACE, .noise = 1, .columns = 1, .timescale = 1},
     .steps_before_revising = STEPS_BEFORE_REVISING,
+    .loose_latents = tied_latents,
+    .loose_statistics = tied_statistics,
 };
 
 static double cost(const settings *values, double rows, double columns) {
@@ -45,6 +50,7 @@ static double cost(const settings *values, double rows, double columns) {
 static status open_model(const problem *job, pool *memory, model *out, failure *error) {
     TRY(assembly_open_fit(job, &RECIPE, job->settings->latent_dims.value, memory, out, error));
     const assembly *gp = out->self;
+    drafts_plan(gp, out);
     const size_t anchors = min_size(MOST_ANCHORS, gp->vector.rows.total);
     out->passing_bytes = fmax(out->passing_bytes, start_gplvm_bytes(gp));
     for (size_t v = 0; v < gp->view_count; v++)
@@ -55,9 +61,9 @@ static status open_model(const problem *job, pool *memory, model *out, failure *
 }
 
 static review review_unfolding(void *self, double *x, const climb *so_far) {
-    (void)self;
     (void)x;
-    return so_far->steps < UNFOLDING_STEPS && !so_far->stalled ? REVIEW_CONTINUE : REVIEW_DONE;
+    return so_far->steps < UNFOLDING_STEPS && !so_far->stalled ? fills_review(self, so_far)
+                                                               : REVIEW_DONE;
 }
 
 static void enter_fitting(void *self, double *x) {
@@ -110,7 +116,9 @@ const model_kind GPLVM = {
     .open = open_model,
     .close = assembly_close,
     .start = start_gplvm,
-    .take_up = rounds_take_up,
+    .take_up = assembly_take_up,
+    .open_draft = drafts_open,
+    .take_over = handover_take,
     .evaluate = objective_evaluate,
     .stages = STAGES,
     .stage_of = stage_of,

@@ -59,6 +59,12 @@ static double derivative_of(transform form, double p) {
     return form == AS_IT_IS ? 1 : form == LOGARITHM ? 1 / p : 1 / (2 * p);
 }
 
+void layout_copy_shared(const layout *from, const double *from_x, const layout *to, double *x) {
+    for (const block *one = from->first, *same = to->first; one; one = one->next, same = same->next)
+        if (one->place != SECTION_PER_ROW && same->place != SECTION_PER_ROW)
+            memcpy(x + same->offset, from_x + one->offset, length_of(one) * sizeof *x);
+}
+
 void layout_read(const layout *vector, const bundle *stored, double *x) {
     for (const block *one = vector->first; one; one = one->next) {
         const array *item = bundle_find(stored, block_path("params", one).text);

@@ -44,6 +44,9 @@ static inline size_t layout_offset(const layout *vector, const char *name) {
 /* The block's array under a group, such as "params". */
 phrase block_path(const char *group, const block *one);
 
+/* Between layouts that have the same blocks: copies those that are shared in both. */
+void layout_copy_shared(const layout *from, const double *from_x, const layout *to, double *x);
+
 /* Sets x from params/. A block of factors that the file lacks is all 1s, and gets no gradient. */
 void layout_read(const layout *vector, const bundle *stored, double *x);
 

@@ -2,27 +2,66 @@
 
 #include <math.h>
 
-/* False on all ranks if it failed on any. A view that fails does not keep the next from its turn,
- * which on a grid is collective. */
-static bool sum_rows(assembly *gp, const double *x, double *divergence) {
-    latents *space = gp->space;
-    const latents_duties *learnt = space->kind->learnt;
-    exchange_clear(&gp->buffer);
-    if (learnt)
-        learnt->load(space, x);
-    for (view *one = gp->views; one < gp->views + gp->view_count; one++)
-        *gp->sum.failed_forward += !(view_load(one, x) && view_add_sums(one, space));
-    exchange_sum(gp->job->ranks, &gp->buffer, ZONE_SUMS, ZONE_PATTERNS);
-    *divergence = learnt ? learnt->divergence(space) : 0;
-    return *gp->sum.failed_forward == 0;
+/* An evaluation is one turn or more. All views take their last run of patterns in the last turn. */
+typedef struct {
+    size_t index, count;
+} turn;
+
+static turn first_turn(const assembly *gp) {
+    turn first = {0, 1};
+    for (size_t v = 0; v < gp->view_count; v++)
+        first.count = max_size(first.count, view_run_count(&gp->views[v]));
+    return first;
 }
 
-static bool find_slopes(assembly *gp) {
+static bool takes_part(const view *one, turn now) {
+    return now.count - now.index <= view_run_count(one);
+}
+
+static pattern_run run_in(const view *one, turn now) {
+    return runs_at(&one->Y, one->features->points, view_run_count(one) - (now.count - now.index));
+}
+
+/* Local, but for the priors' trade and the algebra on a grid. */
+static bool load(assembly *gp, const double *x) {
+    bool factored = true;
+    exchange_clear(&gp->buffer, ZONE_SUMS, ZONE_SLOPES);
+    if (gp->space->kind->learnt)
+        gp->space->kind->learnt->load(gp->space, x);
     for (view *one = gp->views; one < gp->views + gp->view_count; one++)
-        *gp->sum.failed_solving += !view_find_slopes(one);
+        factored &= view_load(one, x);
+    return factored;
+}
+
+/* False on all ranks if it failed on any, or if any was not `sound` before. The first turn sets the
+ * KL term. */
+static bool sum_rows(assembly *gp, turn now, bool sound, double *divergence) {
+    const latents_duties *learnt = gp->space->kind->learnt;
+    if (now.index > 0)
+        exchange_clear(&gp->buffer, ZONE_PATTERNS, ZONE_PATTERNS);
+    for (view *one = gp->views; one < gp->views + gp->view_count; one++)
+        sound = sound && (!takes_part(one, now) || view_add_sums(one, gp->space, run_in(one, now)));
+    *gp->sum.failed = !sound;
+    exchange_sum(gp->job->ranks, &gp->buffer, now.index == 0 ? ZONE_SUMS : ZONE_PATTERNS,
+                 ZONE_PATTERNS);
+    if (now.index == 0)
+        *divergence = learnt ? learnt->divergence(gp->space) : 0;
+    return *gp->sum.failed == 0;
+}
+
+/* Where the patterns are dealt out, gives every rank what the others have solved. */
+static bool share_solutions(assembly *gp, turn now) {
     if (gp->is_dealt)
-        exchange_sum(gp->job->ranks, &gp->buffer, ZONE_PATTERNS, ZONE_SOLVED);
-    return *gp->sum.failed_solving == 0;
+        exchange_sum(gp->job->ranks, &gp->buffer, ZONE_PATTERNS,
+                     now.index + 1 < now.count ? ZONE_PATTERNS : ZONE_SOLVED);
+    return *gp->sum.failed == 0;
+}
+
+/* A view that fails does not keep the next from its turn, which on a grid is collective. */
+static bool find_slopes(assembly *gp, turn now) {
+    for (view *one = gp->views; one < gp->views + gp->view_count; one++)
+        *gp->sum.failed += takes_part(one, now) && !view_find_slopes(one);
+    return share_solutions(gp, now);
 }
 
 static double bound_of_views(const assembly *gp) {
@@ -32,15 +71,11 @@ static double bound_of_views(const assembly *gp) {
     return sum;
 }
 
-static bool carry_back(assembly *gp, const double *x, double *gradient, double *reach) {
-    latents *space = gp->space;
-    const latents_duties *learnt = space->kind->learnt;
-    const row_slopes of_rows = learnt ? learnt->begin_slopes(space, gradient) : (row_slopes){0};
+static bool carry_back(assembly *gp, turn now, row_slopes of_rows) {
     for (view *one = gp->views; one < gp->views + gp->view_count; one++)
-        if (!view_carry_back(one, space, of_rows, comm_is_root(gp->job->ranks)))
+        if (takes_part(one, now) &&
+            !view_carry_back(one, gp->space, of_rows, comm_is_root(gp->job->ranks)))
             return false;
-    if (learnt)
-        learnt->pull_back(space, x, gradient, reach);
     return true;
 }
 
@@ -48,44 +83,67 @@ static bool carry_back(assembly *gp, const double *x, double *gradient, double *
 evaluation objective_evaluate(void *self, const double *x, double *gradient, double *reach) {
     static const evaluation no_value = {NAN, NAN};
     assembly *gp = self;
-    double divergence;
-    if (!sum_rows(gp, x, &divergence))
-        return no_value;
-    *gp->sum.failed_backward = !(find_slopes(gp) && carry_back(gp, x, gradient, reach));
+    const latents_duties *learnt = gp->space->kind->learnt;
+    bool sound = load(gp, x);
+    const row_slopes of_rows = learnt ? learnt->begin_slopes(gp->space, gradient) : (row_slopes){0};
+    double divergence = 0;
+    for (turn now = first_turn(gp); now.index < now.count; now.index++) {
+        if (!sum_rows(gp, now, sound, &divergence))
+            return no_value;
+        sound = find_slopes(gp, now) && carry_back(gp, now, of_rows);
+    }
+    if (learnt && sound)
+        learnt->pull_back(gp->space, x, gradient, reach);
+    *gp->sum.failed_backward = !sound;
     if (comm_is_root(gp->job->ranks))
         *gp->sum.value = bound_of_views(gp) - divergence;
     exchange_sum(gp->job->ranks, &gp->buffer, ZONE_SLOPES, ZONE_SLOPES);
     if (*gp->sum.failed_backward > 0 || !exchange_is_finite(&gp->buffer, ZONE_SLOPES))
         return no_value;
     const pace speed = *gp->unfolding != 0 ? gp->parts->unfolding_pace : gp->parts->usual_pace;
+    if (learnt)
+        learnt->pull_back_shared(gp->space, speed, gradient, reach);
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
         view_pull_back(one, x, speed, gradient, reach);
-    if (gp->space->kind->learnt)
-        gp->space->kind->learnt->pull_back_shared(gp->space, speed, gradient, reach);
-    return (evaluation){*gp->sum.value, *gp->sum.value};
+    return (evaluation){*gp->sum.value, *gp->sum.value * gp->rows_for_each};
 }
 
-static void gather_posterior(const assembly *gp, const view *one, const bound_posterior *found) {
-    const size_t M = one->features->points, D = one->Y.data->columns;
-    comm_sum(gp->job->ranks, found->inverse, one->Y.pattern_count * M * M);
-    comm_sum(gp->job->ranks, found->weights, D * M);
-    comm_sum(gp->job->ranks, found->residual, D);
-    comm_sum(gp->job->ranks, one->totals, totals_length(one->noise->levels));
-}
-
-double objective_with_posteriors(assembly *gp, const double *x, const bound_posterior *posteriors) {
-    double divergence;
-    if (!sum_rows(gp, x, &divergence))
-        return NAN;
-    bool solved = true;
+/* Gives Phi of all rows to the collections that pool. False on all ranks if it failed on any. */
+static bool sum_all_rows(assembly *gp, bool sound, collection *found) {
     for (size_t v = 0; v < gp->view_count; v++) {
-        const view *one = &gp->views[v];
-        solved &= bound_find_posterior(&one->algebra, one->levels, &one->sums, &posteriors[v],
-                                       view_totals(one));
+        view *one = &gp->views[v];
+        if (!found[v].phi.at)
+            continue;
+        *gp->sum.failed = !(sound && view_add_sums(one, gp->space, ALL_ROWS));
+        exchange_sum(gp->job->ranks, &gp->buffer, ZONE_PATTERNS, ZONE_PATTERNS);
+        if (*gp->sum.failed > 0)
+            return false;
+        bound_find_phi(&one->algebra, &one->sums, found[v].phi);
+        exchange_clear(&gp->buffer, ZONE_PATTERNS, ZONE_PATTERNS);
     }
-    if (!comm_least(gp->job->ranks, solved && isfinite(bound_of_views(gp) - divergence)))
-        return NAN;
+    return sound;
+}
+
+double objective_with_posteriors(assembly *gp, const double *x, collection *found) {
+    const bool sound = sum_all_rows(gp, load(gp, x), found);
+    double divergence = 0;
+    for (turn now = first_turn(gp); now.index < now.count; now.index++) {
+        if (!sum_rows(gp, now, sound, &divergence))
+            return NAN;
+        for (size_t v = 0; v < gp->view_count; v++) {
+            const view *one = &gp->views[v];
+            *gp->sum.failed += takes_part(one, now) &&
+                               !bound_find_posterior(&one->algebra, one->levels, &one->sums,
+                                                     found[v].residual, view_totals(one));
+        }
+        if (!comm_least(gp->job->ranks, share_solutions(gp, now)))
+            return NAN;
+        for (size_t v = 0; v < gp->view_count; v++)
+            if (takes_part(&gp->views[v], now))
+                collection_add(&found[v]);
+    }
     for (size_t v = 0; v < gp->view_count && gp->is_dealt; v++)
-        gather_posterior(gp, &gp->views[v], &posteriors[v]);
-    return bound_of_views(gp) - divergence;
+        comm_sum(gp->job->ranks, found[v].residual, gp->views[v].Y.data->columns);
+    const double value = bound_of_views(gp) - divergence;
+    return comm_least(gp->job->ranks, isfinite(value)) ? value : NAN;
 }

@@ -28,6 +28,7 @@ typedef struct {
     kept_state *state;
     size_t covariates; /* J */
     const guide *guided;
+    const struct latents *whole_space; /* of a draft: that of the whole fit, whose units it keeps */
 } workshop;
 
 /* Factors on the reach of the shared coordinates. With 0, one does not move. */

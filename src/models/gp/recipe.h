@@ -11,5 +11,7 @@ typedef struct {
     noise_builder *noise;
     statistics_builder *statistics;
     pace unfolding_pace, usual_pace;
-    double steps_before_revising; /* in the last stage */
+    double steps_before_revising;   /* in the last stage */
+    latents_builder *loose_latents; /* for a loose draft, these take the place of the others */
+    statistics_builder *loose_statistics;
 } recipe;

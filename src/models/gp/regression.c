@@ -19,7 +19,7 @@ static void sum_grams(const targets *Y, matrix known, matrix weighted, double *g
         const matrix gram = mat(grams + g * J * J, J, J);
         if (group->mostly_observed)
             matrix_copy(all, gram);
-        for (size_t n = 0; n < known.rows && Y->data->missing > 0; n++)
+        for (size_t n = 0; n < known.rows && targets_have_gaps(Y); n++)
             if (targets_observed(Y, n, group->first) != group->mostly_observed)
                 matrix_gram(group->mostly_observed ? -1 : 1, mat(weighted.at + n * J, J, 1), 1,
                             gram);

@@ -1,4 +1,6 @@
 /* Sparse GP regression: the same bound with known latents, the inputs (docs/sparse-gp.md). */
+#include "models/gp/drafts/drafts.h"
+#include "models/gp/drafts/handover.h"
 #include "models/gp/gp.h"
 #include "models/gp/objective.h"
 #include "models/gp/predict/predict.h"
@@ -20,6 +22,8 @@ static const recipe RECIPE = {
     .statistics = block_statistics,
     .usual_pace = {.stretch = 1, .signal = 1, .noise = 1, .columns = 1},
     .steps_before_revising = STEPS_BEFORE_REVISING,
+    .loose_latents = known_latents,
+    .loose_statistics = block_statistics,
 };
 
 static double cost(const settings *values, double rows, double columns) {
@@ -27,7 +31,9 @@ static double cost(const settings *values, double rows, double columns) {
 }
 
 static status open_model(const problem *job, pool *memory, model *out, failure *error) {
-    return assembly_open_fit(job, &RECIPE, problem_inputs(job)->columns, memory, out, error);
+    TRY(assembly_open_fit(job, &RECIPE, problem_inputs(job)->columns, memory, out, error));
+    drafts_plan(out->self, out);
+    return STATUS_OK;
 }
 
 static status publish(void *self, double *x, bundle *out, failure *error) {
@@ -54,7 +60,9 @@ const model_kind SPARSE_GP = {
     .open = open_model,
     .close = assembly_close,
     .start = start_sparse_gp,
-    .take_up = rounds_take_up,
+    .take_up = assembly_take_up,
+    .open_draft = drafts_open,
+    .take_over = handover_take,
     .evaluate = objective_evaluate,
     .stages = (const model_stage[]){{"fitting", NULL, rounds_review}, {0}},
     .publish = publish,

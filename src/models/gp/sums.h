@@ -1,9 +1,21 @@
-/* What passes between a view's rows and its bound (docs/gplvm.md, eq. 5 to 8). G counts the
- * patterns of gaps, and columns are by place. */
+/* What passes between a view's rows and its bound (docs/gplvm.md, eq. 5 to 8). With many patterns
+ * of gaps, an evaluation takes them a run at a time. G counts the run's patterns, and D their
+ * columns, which are by place. */
 #pragma once
+
+#include <stddef.h>
+
+typedef struct {
+    size_t first, count;         /* patterns */
+    size_t first_place, columns; /* theirs */
+} pattern_run;
+
+/* No pattern: one sum over all rows, whatever they lack. */
+#define ALL_ROWS ((pattern_run){0})
 
 /* Over the rows that each pattern observes. */
 typedef struct {
+    pattern_run run;
     double *pairs; /* [G, pairs]: C; null where the rows are known */
     double *gram;  /* [G, M, M]: W W', the lower triangle */
     double *cross; /* [D, M]: c' = Y' W' */
@@ -11,6 +23,7 @@ typedef struct {
 
 /* The bound's slopes, in the forms that the pass back over the rows uses. */
 typedef struct {
+    pattern_run run;
     double *of_pairs; /* [G, pairs]: dF/dC; null where the rows are known */
     double *of_gram;  /* [G, M, M]: H L^-1 */
     double *of_cross; /* [D, M]: beta a' L^-1 */

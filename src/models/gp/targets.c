@@ -87,7 +87,8 @@ void targets_measure(const comm *ranks, targets *Y) {
     double *weights = memset(Y->row, 0, G * sizeof(double));
     for (size_t n = 0; n < rows; n++)
         for (size_t g = 0; g < G; g++)
-            weights[g] += targets_observed(Y, n, Y->patterns[g].first) ? targets_weight(Y, n) : 0;
+            weights[g] +=
+                Y->fills || targets_observed(Y, n, Y->patterns[g].first) ? targets_weight(Y, n) : 0;
     comm_sum(ranks, Y->squares, D);
     comm_sum(ranks, Y->trusted, D);
     comm_sum(ranks, weights, G);
@@ -129,18 +130,29 @@ status targets_create(const comm *ranks, const table *data, const double *offset
     return STATUS_OK;
 }
 
+void targets_join_patterns(targets *Y) {
+    const size_t D = Y->data->columns;
+    Y->pattern_count = 1;
+    Y->patterns[0] =
+        (pattern){.columns = D, .rows = (double)Y->data->rows.total, .mostly_observed = true};
+    for (size_t d = 0; d < D; d++)
+        Y->order[d] = d;
+}
+
 void targets_load(const targets *Y, size_t first, size_t count, double *block) {
     const size_t D = Y->data->columns;
+    if (Y->known.at)
+        matrix_multiply(1, matrix_rows(Y->known, first, count), Y->known_effects, 0,
+                        mat(block, count, D));
     for (size_t n = first; n < first + count; n++, block += D) {
-        const double root = sqrt(targets_weight(Y, n));
-        if (Y->known.at)
-            matrix_multiply(1, matrix_rows(Y->known, n, 1), Y->known_effects, 0, mat(block, 1, D));
+        const double root = sqrt(targets_weight(Y, n)),
+                     *fills = Y->fills ? Y->fills + n * Y->mend_stride : NULL;
         for (size_t place = 0; place < D; place++) {
             const size_t d = Y->order[place];
             const double cell =
                 targets_wrong(Y, n, d) ? targets_mend(Y, n)->fill[d] : table_cell(Y->data, n, d);
             const double y = (cell - Y->offset[d]) / Y->scale[d] - (Y->known.at ? block[place] : 0);
-            block[place] = isnan(y) ? 0 : root * y;
+            block[place] = root * (!isnan(y) ? y : fills && !Y->known.at ? fills[d] : 0);
         }
     }
 }

@@ -23,6 +23,9 @@ typedef struct {
     double *shifts;
     const double *mends; /* or null: a `mend` for each row, `mend_stride` apart */
     size_t mend_stride;
+    /* Or null. In a loose draft a gap is an unknown, and all columns have one pattern. Its best
+     * value is here, centred and scaled: [D] for each row, `mend_stride` apart. */
+    double *fills;
     size_t *order; /* [D]: the table's column at each place */
     /* [D] by place, on all ranks: the weighted sum of y^2, and the cells that stand as they are. */
     double *squares, *trusted;
@@ -80,11 +83,19 @@ static inline void targets_load_cells(const targets *Y, size_t row, double *cell
 status targets_create(const comm *ranks, const table *data, const double *offset,
                       const double *scale, pool *memory, targets *out, failure *error);
 
+/* Makes one pattern of all columns, for `fills`. Measure the targets afterwards. Local. */
+void targets_join_patterns(targets *Y);
+
+/* Whether the bound has to go round missing cells. */
+static inline bool targets_have_gaps(const targets *Y) {
+    return Y->patterns[Y->pattern_count - 1].rows < (double)Y->data->rows.total;
+}
+
 /* Sets the squares, the trusted cells and the patterns' weights anew. Collective. */
 void targets_measure(const comm *ranks, targets *Y);
 
 /* Local rows [first, first + count) as [count, D], by place: mended, times the root of their
- * weight, and with 0 for a missing cell. */
+ * weight, and with its fill or else 0 for a missing cell. */
 void targets_load(const targets *Y, size_t first, size_t count, double *block);
 
 static inline bool targets_observed(const targets *Y, size_t row, size_t place) {
@@ -93,8 +104,5 @@ static inline bool targets_observed(const targets *Y, size_t row, size_t place) 
 }
 
 static inline bool targets_lack_row(const targets *Y, size_t row) {
-    for (size_t g = 0; g < Y->pattern_count; g++)
-        if (targets_observed(Y, row, Y->patterns[g].first))
-            return false;
-    return true;
+    return Y->data->missing > 0 && table_lacks_row(Y->data, row);
 }

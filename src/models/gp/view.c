@@ -37,10 +37,24 @@ status view_open(const workshop *shop, view *self, failure *error) {
                         : covariates_measure(job, shop->memory, &self->covariates, error);
 }
 
+status view_open_draft(const workshop *shop, const view *whole, bool fills_gaps, view *self,
+                       failure *error) {
+    self->usual = whole->usual;
+    self->columns = whole->columns;
+    self->covariates = whole->covariates;
+    TRY(targets_create(shop->job->ranks, problem_data(shop->job), self->columns.offset,
+                       self->columns.scale, shop->memory, &self->Y, error));
+    self->Y.variance = whole->Y.variance;
+    self->fills_gaps = fills_gaps && targets_have_gaps(&self->Y);
+    if (self->fills_gaps)
+        targets_join_patterns(&self->Y);
+    return STATUS_OK;
+}
+
 void view_build(const workshop *shop, const recipe *parts, const latents *space, const grid *ranks,
                 dealing deal, view *self) {
     const size_t M = shop->points + shop->covariates, D = self->Y.data->columns,
-                 G = self->Y.pattern_count;
+                 G = runs_most_patterns(&self->Y, M);
     const bool uncertain = space->kind->learnt;
     exchange *buffer = shop->buffer;
     pool *memory = shop->memory;
@@ -60,8 +74,8 @@ void view_build(const workshop *shop, const recipe *parts, const latents *space,
     if (uncertain)
         exchange_reserve(buffer, ZONE_PATTERNS, G * pair_count(M), &self->sums.pairs, memory);
     exchange_reserve(buffer, ZONE_PATTERNS, G * M * M, &self->sums.gram, memory);
-    exchange_reserve(buffer, ZONE_SUMS, D * M, &self->sums.cross, memory);
-    exchange_reserve(buffer, ZONE_SOLVED, D * M, &self->of_cross, memory);
+    exchange_reserve(buffer, ZONE_PATTERNS, runs_most_columns(&self->Y, M) * M, &self->sums.cross,
+                     memory);
     exchange_reserve(buffer, ZONE_SOLVED, M * M, &self->of_K, memory);
     exchange_reserve(buffer, ZONE_SOLVED, totals, &self->totals, memory);
     exchange_reserve(buffer, ZONE_SLOPES, totals, &self->roots_totals, memory);
@@ -70,8 +84,8 @@ void view_build(const workshop *shop, const recipe *parts, const latents *space,
 /* With scattered gaps the patterns' arrays are nearly all of a fit's memory. So their slopes take
  * the place of their sums, which nothing needs by then. */
 static sum_slopes slopes_of(const view *self) {
-    return (sum_slopes){
-        .of_pairs = self->sums.pairs, .of_gram = self->sums.gram, .of_cross = self->of_cross};
+    return (sum_slopes){self->sums.run, .of_pairs = self->sums.pairs, .of_gram = self->sums.gram,
+                        .of_cross = self->sums.cross};
 }
 
 static matrix of_K(const view *self) {
@@ -96,6 +110,12 @@ targets view_for_start(const view *self) {
     return scaled;
 }
 
+void view_take_up(view *self) {
+    if (self->fills_gaps)
+        targets_measure(self->job->ranks, &self->Y);
+    self->passes->kind->fill(self->passes);
+}
+
 bool view_load(view *self, const double *x) {
     const double began = machine_seconds();
     const matrix K = self->algebra.square;
@@ -107,7 +127,8 @@ bool view_load(view *self, const double *x) {
     return factored;
 }
 
-bool view_add_sums(view *self, const latents *space) {
+bool view_add_sums(view *self, const latents *space, pattern_run run) {
+    self->sums.run = run;
     const double began = machine_seconds();
     const row_pass pass = pass_over(self, space);
     const bool done = self->passes->kind->forward(self->passes, &pass, &self->sums);
@@ -115,11 +136,17 @@ bool view_add_sums(view *self, const latents *space) {
     return done;
 }
 
+static bool is_at_last_run(const view *self) {
+    return self->sums.run.first + self->sums.run.count == self->Y.pattern_count;
+}
+
 bool view_find_slopes(view *self) {
     const double began = machine_seconds();
     const sum_slopes slopes = slopes_of(self);
-    const bool done = bound_find_slopes(&self->algebra, self->levels, &self->sums, &slopes,
-                                        of_K(self), view_totals(self));
+    const bool done =
+        bound_find_slopes(&self->algebra, self->levels, &self->sums, &slopes, view_totals(self));
+    if (done && is_at_last_run(self))
+        bound_find_slopes_in_K(&self->algebra, of_K(self));
     self->algebra_seconds += machine_seconds() - began;
     return done;
 }
@@ -130,7 +157,7 @@ bool view_carry_back(view *self, const latents *space, row_slopes of_rows, bool 
     const sum_slopes slopes = slopes_of(self);
     const row_pass pass = pass_over(self, space);
     bound_finish_slopes(&self->algebra, &slopes);
-    if (is_root) {
+    if (is_root && is_at_last_run(self)) {
         memcpy(self->roots_totals, self->totals,
                totals_length(self->noise->levels) * sizeof(double));
         self->features->kind->carry_back_K(self->features, of_K(self), pass.scratch);

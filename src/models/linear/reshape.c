@@ -13,7 +13,7 @@
 typedef struct {
     network *net;
     double *activity_squares;
-} draft;
+} proposal;
 
 /* A = C A C', which may be smaller than it was */
 static void transform_square(matrix C, double *A, scratch room) {
@@ -24,7 +24,7 @@ static void transform_square(matrix C, double *A, scratch room) {
 }
 
 /* Takes a new basis, in which the activity t becomes C t. */
-static void change_basis(draft self, matrix basis, matrix C, scratch room) {
+static void change_basis(proposal self, matrix basis, matrix C, scratch room) {
     network *net = self.net;
     transform_square(C, net->gain, room);
     transform_square(C, self.activity_squares, room);
@@ -36,13 +36,13 @@ static void change_basis(draft self, matrix basis, matrix C, scratch room) {
 }
 
 /* U becomes C U, for a C with orthonormal rows. */
-static void turn_basis(draft self, matrix C, scratch room) {
+static void turn_basis(proposal self, matrix C, scratch room) {
     const matrix basis = scratch_wide(&room, C.rows, self.net->units);
     matrix_multiply(1, C, network_basis(self.net), 0, basis);
     change_basis(self, basis, C, room);
 }
 
-static bool orthonormalize_basis(draft self, scratch room) {
+static bool orthonormalize_basis(proposal self, scratch room) {
     const matrix U = network_basis(self.net), Q = scratch_wide(&room, U.rows, U.columns);
     const matrix C = scratch_small(&room, U.rows, U.rows);
     matrix_copy(U, Q);
@@ -55,7 +55,7 @@ static bool orthonormalize_basis(draft self, scratch room) {
 
 /* U becomes L^-1 U, where L L' = U diag(1 / v) U' and v is what the other units cannot predict of
  * each. A factor or hidden unit that serves one noisy unit is weak in this basis, however large. */
-static bool whiten_basis(draft self, const likelihood *likely, scratch room) {
+static bool whiten_basis(proposal self, const likelihood *likely, scratch room) {
     const matrix U = network_basis(self.net), white = scratch_wide(&room, U.rows, U.columns);
     const matrix L = scratch_small(&room, U.rows, U.rows), C = scratch_small(&room, U.rows, U.rows);
     double *precisions = scratch_list(&room);
@@ -72,12 +72,12 @@ static bool whiten_basis(draft self, const likelihood *likely, scratch room) {
 }
 
 /* The principal axes of the factors' activity, strongest first, in the rows of `axes`. */
-static bool find_activity_axes(draft self, scratch room, matrix axes) {
+static bool find_activity_axes(proposal self, scratch room, matrix axes) {
     matrix_copy(mat(self.activity_squares, axes.rows, axes.rows), axes);
     return matrix_eigen(axes, scratch_list(&room));
 }
 
-static bool drop_weakest_factor(draft self, scratch room) {
+static bool drop_weakest_factor(proposal self, scratch room) {
     const size_t K = self.net->factors;
     const matrix axes = scratch_small(&room, K, K);
     if (!find_activity_axes(self, room, axes))
@@ -104,7 +104,7 @@ static bool silence_weakest_unit(network *net, scratch room) {
 /* Turns factors and hidden units by the SVD of F0 and keeps the H strongest units. The directions
  * with the least hidden variance come first, which keeps the stiff entries of T in their own
  * columns. */
-static bool align_with_hidden_units(draft self, size_t H, scratch room) {
+static bool align_with_hidden_units(proposal self, size_t H, scratch room) {
     network *net = self.net;
     const size_t K = net->factors;
     const matrix B = scratch_small(&room, K, net->hidden), axes = scratch_small(&room, K, K);
@@ -160,7 +160,7 @@ static bool update_prior(relevance prior, matrix U, matrix T, matrix B, scratch 
 }
 
 /* Sets W and V, so that the rows of V have uncorrelated activity. */
-static bool write_span(draft self, matrix W, matrix V, scratch room) {
+static bool write_span(proposal self, matrix W, matrix V, scratch room) {
     const matrix axes = scratch_small(&room, W.rows, W.rows);
     if (!find_activity_axes(self, room, axes))
         return false;
@@ -170,7 +170,7 @@ static bool write_span(draft self, matrix W, matrix V, scratch room) {
 }
 
 /* The inverse of position_to_network. */
-static bool write_position(const recordings *data, draft self, scratch room, position to) {
+static bool write_position(const recordings *data, proposal self, scratch room, position to) {
     const network *net = self.net;
     const size_t K = net->factors;
     const chart view = position_chart(to);
@@ -195,7 +195,7 @@ static bool reshape_on_root(fitter *fit, drop wanted, position to) {
     const size_t K = net->factors, hidden_left = net->hidden - (wanted == DROP_HIDDEN_UNIT);
     const matrix activity_squares = scratch_small(&room, K, K);
     matrix_copy(mat(fit->likely.squares.activity, K, K), activity_squares);
-    const draft self = {net, activity_squares.at};
+    const proposal self = {net, activity_squares.at};
     if (!orthonormalize_basis(self, room))
         return false;
     const bool weighs_units = wanted != DROP_NOTHING && fitter_frees_noises(fit);

@@ -50,7 +50,7 @@ static size_t points_of(const bound *F) {
     return F->whitener.rows;
 }
 
-/* Pattern g's part of an array [G, M, M], [G, pairs] or [D, M]. */
+/* The part of a run's array [G, M, M], [G, pairs] or [D, M] that is its pattern g's. */
 static matrix square_in(const bound *F, double *all, size_t g) {
     const size_t M = points_of(F);
     return mat(all + g * M * M, M, M);
@@ -60,9 +60,9 @@ static double *pairs_in(const bound *F, double *all, size_t g) {
     return all + g * pair_count(points_of(F));
 }
 
-static matrix columns_in(const bound *F, double *all, size_t g) {
-    const pattern *group = &F->Y->patterns[g];
-    return mat(all + group->first * points_of(F), group->columns, points_of(F));
+static matrix columns_in(const bound *F, pattern_run run, double *all, size_t g) {
+    const pattern *group = &F->Y->patterns[run.first + g];
+    return mat(all + (group->first - run.first_place) * points_of(F), group->columns, points_of(F));
 }
 
 /* The known features' corner of a local [M, M]. */
@@ -95,7 +95,7 @@ typedef struct {
 /* On a grid the ranks work together, so one alone cannot give up. */
 static bool solve_pattern(const bound *F, variances levels, const row_sums *sums, size_t g,
                           solved *out, bound_totals *totals) {
-    const pattern *group = &F->Y->patterns[g];
+    const pattern *group = &F->Y->patterns[sums->run.first + g];
     if (!F->on.phi.grid && problem_tick(F->job, 0))
         return false;
     form_phi(F, sums, g);
@@ -107,7 +107,7 @@ static bool solve_pattern(const bound *F, variances levels, const row_sums *sums
         .noise_var = levels.noise_var + level,
         .height = group->weight + matrix_trace(known_corner(F, square_in(F, sums->gram, g))),
         .phi = F->on.phi,
-        .cross = columns_in(F, sums->cross, g),
+        .cross = columns_in(F, sums->run, sums->cross, g),
         .squares = F->Y->squares + group->first,
         .trusted = F->Y->trusted + group->first};
     out->found = F->solution;
@@ -145,53 +145,69 @@ static void add_slope_in_height(const bound *F, variances levels, const pattern_
 
 static void clear_slopes(const bound *F, const sum_slopes *slopes, size_t g) {
     matrix_zero(square_in(F, slopes->of_gram, g));
-    matrix_zero(columns_in(F, slopes->of_cross, g));
+    matrix_zero(columns_in(F, slopes->run, slopes->of_cross, g));
     if (slopes->of_pairs)
         memset(pairs_in(F, slopes->of_pairs, g), 0, pair_count(points_of(F)) * sizeof(double));
 }
 
 bool bound_find_slopes(const bound *F, variances levels, const row_sums *sums,
-                       const sum_slopes *slopes, matrix of_K, bound_totals *totals) {
-    const matrix H = F->on.scratch, of_whitened_K = F->on.of_whitened_K;
-    matrix_zero(of_whitened_K);
-    for (size_t g = 0; g < F->Y->pattern_count; g++) {
+                       const sum_slopes *slopes, bound_totals *totals) {
+    const matrix H = F->on.scratch;
+    const pattern_run run = sums->run;
+    if (run.first == 0)
+        matrix_zero(F->on.of_whitened_K);
+    for (size_t g = 0; g < run.count; g++) {
         solved one;
-        if (!is_mine(F, g)) {
+        if (!is_mine(F, run.first + g)) {
             clear_slopes(F, slopes, g);
             continue;
         }
         if (!solve_pattern(F, levels, sums, g, &one, totals))
             return false;
-        one.solver->differentiate(&one.given, &one.found, H, columns_in(F, slopes->of_cross, g),
-                                  of_whitened_K);
+        one.solver->differentiate(&one.given, &one.found, H,
+                                  columns_in(F, run, slopes->of_cross, g), F->on.of_whitened_K);
         unwhiten(F, H, slopes, g);
         add_slope_in_height(F, levels, &one.given, square_in(F, slopes->of_gram, g));
     }
-    matrix_triangular_multiply(FROM_RIGHT, F->on.whitener, of_whitened_K);
-    matrix_triangular_multiply(FROM_LEFT, transposed(F->on.whitener), of_whitened_K);
-    matrix_collect(of_whitened_K, of_K);
     return true;
+}
+
+void bound_find_slopes_in_K(const bound *F, matrix of_K) {
+    matrix_triangular_multiply(FROM_RIGHT, F->on.whitener, F->on.of_whitened_K);
+    matrix_triangular_multiply(FROM_LEFT, transposed(F->on.whitener), F->on.of_whitened_K);
+    matrix_collect(F->on.of_whitened_K, of_K);
 }
 
 void bound_finish_slopes(const bound *F, const sum_slopes *slopes) {
     matrix_triangular_multiply(FROM_RIGHT, F->whitener,
-                               mat(slopes->of_cross, F->Y->data->columns, points_of(F)));
+                               mat(slopes->of_cross, slopes->run.columns, points_of(F)));
 }
 
-bool bound_find_posterior(const bound *F, variances levels, const row_sums *sums,
-                          const bound_posterior *found, bound_totals *totals) {
-    for (size_t g = 0; g < F->Y->pattern_count; g++) {
-        const pattern *group = &F->Y->patterns[g];
+void bound_find_phi(const bound *F, const row_sums *sums, matrix phi) {
+    form_phi(F, sums, 0);
+    matrix_collect(F->on.phi, phi);
+}
+
+bool bound_find_posterior(const bound *F, variances levels, const row_sums *sums, double *residual,
+                          bound_totals *totals) {
+    const pattern_run run = sums->run;
+    for (size_t g = 0; g < run.count; g++) {
+        const pattern *group = &F->Y->patterns[run.first + g];
+        const matrix inverse = square_in(F, sums->gram, g),
+                     weights = columns_in(F, run, sums->cross, g);
         solved one;
-        if (!is_mine(F, g))
+        if (!is_mine(F, run.first + g)) {
+            matrix_zero(inverse);
+            matrix_zero(weights);
             continue;
+        }
         if (!solve_pattern(F, levels, sums, g, &one, totals))
             return false;
         if (one.solver->invert)
             one.solver->invert(&one.given, F->on.scratch, &one.found);
-        matrix_collect(one.found.inverse, square_in(F, found->inverse, g));
-        matrix_copy(one.found.local_weights, columns_in(F, found->weights, g));
-        memcpy(found->residual + group->first, one.found.residual, group->columns * sizeof(double));
+        matrix_collect(one.found.inverse, inverse);
+        matrix_copy(one.found.local_weights, weights);
+        memcpy(residual + group->first, one.found.residual, group->columns * sizeof(double));
     }
     return true;
 }

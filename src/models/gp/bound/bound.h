@@ -32,21 +32,22 @@ bound bound_create(const problem *job, const targets *Y, size_t levels, size_t p
 /* Sets the whitener from K, to which it adds the jitter. False if that will not factor. */
 bool bound_whiten(const bound *F, matrix K, double jitter);
 
-/* Both handle this rank's patterns, leave 0 for the others', and add to the totals. They are false
- * if a matrix will not factor, or if the job's tick made them give up. A pattern's slopes are
+/* Handles this rank's patterns of the run, leaves 0 for the others', and adds to the totals. False
+ * if a matrix will not factor, or if the job's tick made it give up. A pattern's slopes are
  * written after its sums are read, so they may lie in the same place. */
 bool bound_find_slopes(const bound *F, variances levels, const row_sums *sums,
-                       const sum_slopes *slopes, matrix of_K, bound_totals *totals);
+                       const sum_slopes *slopes, bound_totals *totals);
 
-/* Once all patterns' slopes are on this rank: takes of_cross through the whitener. */
+/* After the last run: dF/dK, through this rank's patterns. */
+void bound_find_slopes_in_K(const bound *F, matrix of_K);
+
+/* Once all the run's slopes are on this rank: takes of_cross through the whitener. */
 void bound_finish_slopes(const bound *F, const sum_slopes *slopes);
 
-/* q(u) at its optimum; columns are by place. Starts as zeros. */
-typedef struct {
-    double *inverse;  /* [G, M, M]: B^-1, of each pattern's column with the largest gamma */
-    double *weights;  /* [D, M]: a' */
-    double *residual; /* [D] */
-} bound_posterior;
+/* As bound_find_slopes, but finds q(u) at its optimum. In `gram` it leaves B^-1, of each pattern's
+ * column with the largest gamma, and in `cross` a'. `residual` is for all columns, by place. */
+bool bound_find_posterior(const bound *F, variances levels, const row_sums *sums, double *residual,
+                          bound_totals *totals);
 
-bool bound_find_posterior(const bound *F, variances levels, const row_sums *sums,
-                          const bound_posterior *found, bound_totals *totals);
+/* Phi [M, M], whole on this rank, of the first pattern that the sums hold. */
+void bound_find_phi(const bound *F, const row_sums *sums, matrix phi);

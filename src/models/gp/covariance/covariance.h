@@ -34,6 +34,16 @@ typedef struct {
     void (*carry_back)(covariance *self, feature_slopes slopes, row_slopes rows);
     void (*carry_back_K)(covariance *self, matrix of_K, matrix scratch);
 
+    /* For rows that all have the variances `var` [Q], and the features phi at twice those:
+     * E k k' = phi phi' (1 + excess). The second takes the slopes in log(1 + excess), a pair's in
+     * the lower triangle. Both leave out known features. */
+    void (*find_excess)(const covariance *self, const double *var, matrix excess);
+    void (*carry_back_excess)(covariance *self, const double *var, matrix of_log, row_slopes rows);
+
+    /* At `count` known points, [M less the known features, (1 + Q) stride]: the features, and their
+     * slopes in each dimension. The stride is as in `expect`. */
+    matrix (*tangents)(covariance *self, row_moments points, size_t count, double *room);
+
     /* At one known point, [M, 1 + Q]: the features, and their slopes. */
     void (*tangent_at)(const covariance *self, const double *point, matrix tangent);
 

@@ -98,6 +98,21 @@ static void carry_back_K(covariance *base, matrix of_K, matrix scratch) {
                                     inner_block(self, scratch));
 }
 
+static void find_excess(const covariance *base, const double *var, matrix excess) {
+    const covariance *inner = ((const covariates *)base)->inner;
+    inner->kind->find_excess(inner, var, excess);
+}
+
+static void carry_back_excess(covariance *base, const double *var, matrix of_log, row_slopes rows) {
+    covariance *inner = ((covariates *)base)->inner;
+    inner->kind->carry_back_excess(inner, var, of_log, rows);
+}
+
+static matrix tangents(covariance *base, row_moments points, size_t count, double *room) {
+    covariance *inner = ((covariates *)base)->inner;
+    return inner->kind->tangents(inner, points, count, room);
+}
+
 static void tangent_at(const covariance *base, const double *point, matrix tangent) {
     const covariance *inner = ((const covariates *)base)->inner;
     inner->kind->tangent_at(inner, point, matrix_rows(tangent, 0, inner->points));
@@ -148,9 +163,11 @@ static void adopt(covariance *base, const bundle *stored) {
         self->unit[j] = 1;
 }
 
-static const covariance_kind COVARIATES = {load,       fill_K,     expect,       add_pair_sums,
-                                           pair_terms, carry_back, carry_back_K, tangent_at,
-                                           pull_back,  store,      adopt};
+static const covariance_kind COVARIATES = {load,          fill_K,      expect,
+                                           add_pair_sums, pair_terms,  carry_back,
+                                           carry_back_K,  find_excess, carry_back_excess,
+                                           tangents,      tangent_at,  pull_back,
+                                           store,         adopt};
 
 covariance *covariates_add(const workshop *shop, covariance *inner, const covariate_units *units,
                            size_t columns) {
@@ -184,10 +201,12 @@ covariance *covariates_add(const workshop *shop, covariance *inner, const covari
 
 /* A row of a new level is 0 in all the variable's indicators. */
 double covariates_unseen_var(const bundle *stored, const double *row) {
-    const double *group = bundle_doubles(stored, "covariates/group"),
+ if (!row)
+ return 0;
+ const double *group = bundle_doubles(stored, "covariates/group"),
                  *is_level = bundle_doubles(stored, "covariates/is_level"),
                  *var = bundle_doubles(stored, "params/covariate_var");
-    const size_t J = row && group && is_level ? bundle_extent(stored, "covariates/group", 0) : 0;
+    const size_t J = group && is_level ? bundle_extent(stored, "covariates/group", 0) : 0;
     double sum = 0;
     for (size_t first = 0, end = 0; first < J; first = end) {
         end = variable_end(group, J, first);

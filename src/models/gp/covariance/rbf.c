@@ -90,7 +90,7 @@ static void carry_back(covariance *base, feature_slopes slopes, row_slopes rows)
                                                 .of_pairs = slopes.of_pairs,
                                                 .per_row = slopes.per_row,
                                                 .mean = self->of_mean,
-                                                .t = self->of_t,
+                                                .t = rows.of_var ? self->of_t : NULL,
                                                 .inducing = self->of_points,
                                                 .pair_sum = slopes.pair_sum});
     for (size_t q = 0; q < self->dims; q++) {
@@ -102,8 +102,8 @@ static void carry_back(covariance *base, feature_slopes slopes, row_slopes rows)
             of_log_stretch += of_mean[n] * mean[n] + 2 * of_t[n] * t[n];
         self->of_log_stretch[q] += of_log_stretch;
         for (size_t n = 0; rows.of_mean && n < block->rows; n++) {
-            rows.of_mean[n * rows.stride + q] += of_mean[n] * self->row_stretch[q];
-            rows.of_var[n * rows.stride + q] +=
+            rows.of_mean[n * rows.mean_stride + q] += of_mean[n] * self->row_stretch[q];
+            rows.of_var[n * rows.var_stride + q] +=
                 rows.unit_var[q] * of_t[n] * square(self->row_stretch[q]);
         }
     }
@@ -126,6 +126,66 @@ static void carry_back_K(covariance *base, matrix of_K, matrix scratch) {
                 self->of_points[other * Q + q] -= pull;
             }
         }
+}
+
+/* log(1 + excess) = sum_q log(1 + 2t) / 2 - t (z - z')^2 / (2 (1 + 2t)) */
+static void find_excess(const covariance *base, const double *var, matrix excess) {
+    const rbf *self = (const rbf *)base;
+    const size_t Q = self->dims;
+    matrix_zero(excess);
+    for (size_t q = 0; q < Q; q++) {
+        const double t = var[q] * square(self->row_stretch[q]), height = log1p(2 * t) / 2,
+                     fall = t / (2 + 4 * t), *z = self->points + q;
+        for (size_t m = 0; m < base->points; m++)
+            for (size_t other = 0; other <= m; other++)
+                excess.at[m * excess.stride + other] +=
+                    height - fall * square(z[m * Q] - z[other * Q]);
+    }
+    for (size_t m = 0; m < base->points; m++)
+        for (size_t i = m * excess.stride; i <= m * (excess.stride + 1); i++)
+            excess.at[i] = expm1(excess.at[i]);
+}
+
+static void carry_back_excess(covariance *base, const double *var, matrix of_log, row_slopes rows) {
+    const rbf *self = (const rbf *)base;
+    const size_t Q = self->dims;
+    for (size_t q = 0; q < Q; q++) {
+        const double t = var[q] * square(self->row_stretch[q]), r = 1 / (1 + 2 * t),
+                     *z = self->points + q;
+        double *of_z = self->of_points + q, of_t = 0;
+        for (size_t m = 0; m < base->points; m++) {
+            double pulls = 0;
+            for (size_t other = 0; other <= m; other++) {
+                const double slope = of_log.at[m * of_log.stride + other],
+                             apart = z[m * Q] - z[other * Q];
+                of_t += slope * (r - square(r * apart) / 2);
+                pulls += slope * t * r * apart;
+                of_z[other * Q] += slope * t * r * apart;
+            }
+            of_z[m * Q] -= pulls;
+        }
+        self->of_log_stretch[q] += 2 * t * of_t;
+        rows.of_var[q] += rows.unit_var[q] * of_t * square(self->row_stretch[q]);
+    }
+}
+
+static matrix tangents(covariance *base, row_moments points, size_t count, double *room) {
+    rbf *self = (rbf *)base;
+    points.var = NULL;
+    const matrix psi = expect(base, points, count);
+    const size_t Q = self->dims, lanes = psi.stride;
+    for (size_t m = 0; m < base->points; m++) {
+        const double *restrict feature = psi.at + m * lanes;
+        memcpy(room + m * (1 + Q) * lanes, feature, lanes * sizeof *feature);
+        for (size_t q = 0; q < Q; q++) {
+            double *restrict slope = room + (m * (1 + Q) + 1 + q) * lanes;
+            const double *restrict mean = self->mean + q * lanes;
+            const double z = self->points[m * Q + q], stretch = self->row_stretch[q];
+            for (size_t n = 0; n < lanes; n++)
+                slope[n] = (z - mean[n]) * (feature[n] * stretch);
+        }
+    }
+    return mat(room, base->points, (1 + Q) * lanes);
 }
 
 static void tangent_at(const covariance *base, const double *point, matrix tangent) {
@@ -188,9 +248,11 @@ static void adopt(covariance *base, const bundle *stored) {
     }
 }
 
-static const covariance_kind RBF = {load,       fill_K,     expect,       add_pair_sums,
-                                    pair_terms, carry_back, carry_back_K, tangent_at,
-                                    pull_back,  store,      adopt};
+static const covariance_kind RBF = {load,          fill_K,      expect,
+                                    add_pair_sums, pair_terms,  carry_back,
+                                    carry_back_K,  find_excess, carry_back_excess,
+                                    tangents,      tangent_at,  pull_back,
+                                    store,         adopt};
 
 covariance *rbf_covariance(const workshop *shop, const latents *space, size_t columns,
                            size_t lanes) {

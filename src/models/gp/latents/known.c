@@ -27,6 +27,12 @@ status known_latents(const workshop *shop, latents **built, failure *error) {
     *built = self;
     if (shop->stored)
         return STATUS_OK;
+    const latents *whole = shop->whole_space;
+    if (whole) {
+        *self = *whole;
+        self->rows = (row_moments){.mean = inputs->values, .mean_stride = inputs->columns};
+        return STATUS_OK;
+    }
     centring columns;
     TRY(centring_find(job->ranks, inputs, NULL, true, job->log, shop->memory, &columns, error));
     for (size_t q = 0; q < shop->dims; q++) {

@@ -53,14 +53,14 @@ static inline row_moments row_moved_to(row_moments row, const double *point) {
 
 /* Where each view adds its slopes in the rows' moments. */
 typedef struct {
-    double *of_mean, *of_var; /* null where the rows are known */
-    size_t stride;
-    const double *unit_var; /* [Q]: `of_var` is the slope in var / unit_var */
+    double *of_mean, *of_var;       /* null where the rows are known */
+    size_t mean_stride, var_stride; /* the second is 0 where the rows share their variances */
+    const double *unit_var;         /* [Q]: `of_var` is the slope in var / unit_var */
 } row_slopes;
 
 static inline row_slopes row_slopes_from(row_slopes rows, size_t first) {
-    rows.of_mean = rows.of_mean ? rows.of_mean + first * rows.stride : NULL;
-    rows.of_var = rows.of_var ? rows.of_var + first * rows.stride : NULL;
+    rows.of_mean = rows.of_mean ? rows.of_mean + first * rows.mean_stride : NULL;
+    rows.of_var = rows.of_var ? rows.of_var + first * rows.var_stride : NULL;
     return rows;
 }
 
@@ -78,8 +78,11 @@ typedef struct {
     row_slopes (*begin_slopes)(latents *self, double *gradient);
     void (*pull_back)(latents *self, const double *x, double *gradient, double *reach);
 
-    /* Once ZONE_SLOPES is summed: the same for the priors' own parameters. */
+    /* Once ZONE_SLOPES is summed: the same for what the rows share. */
     void (*pull_back_shared)(const latents *self, pace speed, double *gradient, double *reach);
+
+    /* Sets the variances in x from their logarithms, [rows, Q]. Collective. */
+    void (*set_variances)(latents *self, const double *log_var, double *x);
 
     /* Collective. Call it before the views store theirs. */
     status (*store)(latents *self, const double *x, bundle *out, failure *error);
@@ -129,6 +132,6 @@ enum { MOST_ANCHORS = 2048 };
 /* Collective. */
 typedef status latents_builder(const workshop *shop, latents **built, failure *error);
 
-/* Rows to be found, under the priors of prior.h; and the job's inputs, with no doubt and no KL
- * term. */
-latents_builder free_latents, known_latents;
+/* Rows to be found, under the priors of prior.h; the same with one variance a dimension for all;
+ * and the job's inputs, with no doubt and no KL term. */
+latents_builder free_latents, tied_latents, known_latents;

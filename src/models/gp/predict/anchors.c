@@ -8,7 +8,8 @@ nearest anchors_nearest(const anchor_set *anchors, size_t wanted, const double *
     const size_t D = anchors->decoded.columns;
     nearest found = {.wanted = wanted};
     for (size_t anchor = 0; anchor < anchors->decoded.rows; anchor++) {
-        const double *mean = anchors->decoded.at + anchor * D, furthest = nearest_bar(&found);
+        const double *mean = anchors->decoded.at + anchor * anchors->decoded.stride,
+                     furthest = nearest_bar(&found);
         double distance = 0;
         for (size_t q = 0; given && q < law->count; q++) {
             const row_prior own = guide_prior(law, given, q);

@@ -9,7 +9,7 @@ static status open_view(const problem *job, const recipe *parts, const bundle *s
     one->job = view_job_open(job, problem_view(job, index), &one->room);
     TRY(view_lend(job, parts->about, stored, one->name, memory, &own, error));
     TRY(posterior_open(job, parts, own, memory, &one->fit, error));
-    one->bounds = row_bounds_create(one->fit, memory);
+
     return sifting_open(one->job, own, one->fit, one->fit->dims, memory, &one->cells, error);
 }
 
@@ -19,13 +19,18 @@ status joint_open(const problem *job, const recipe *parts, const bundle *stored,
     *out = (joint){.views = pool_take(memory, count, sizeof(joint_view)),
                    .view_count = count,
                    .row_count = problem_data(job)->rows.count,
-                   .rows = rows_of_job(job, (row_moments){0})};
+                   .rows = rows_of_job(job, (row_moments){0}),
+                   .rows_are_alike = !problem_table(job, TABLE_COVARIATES)};
     TRY(comm_check_pool(job->ranks, memory, error));
     for (size_t v = 0; v < count; v++) {
         TRY(open_view(job, parts, stored, v, memory, &out->views[v], error));
         out->views[v].first = out->columns;
         out->columns += out->views[v].fit->columns;
+        out->rows_are_alike &=
+            problem_view(job, v)->rows.missing == 0 && !sifting_is_needed(&out->views[v].cells);
     }
+    for (size_t v = 0; v < count; v++)
+        out->views[v].bounds = row_bounds_create(out->views[v].fit, out->rows_are_alike, memory);
     const size_t Q = out->dims = out->views->fit->dims, lanes = out->views->bounds.lanes;
     out->guided = &out->views->fit->guided;
     out->lanes = (row_lanes){lanes, pool_doubles(memory, lanes, Q), pool_doubles(memory, lanes, Q),

@@ -21,7 +21,8 @@ typedef struct {
     joint_view *views;
     size_t view_count, dims, columns, row_count;
     const guide *guided;
-    row_moments rows; /* what is known of them */
+    row_moments rows;    /* what is known of them */
+    bool rows_are_alike; /* all have every cell, and the same noise */
     row_lanes lanes;
     double *plane; /* [columns, 1 + Q]: as in posterior_tangent, but along the prior's units */
     double *weighted, *effect; /* [columns, Q] and [columns] of scratch */

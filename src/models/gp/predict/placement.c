@@ -1,6 +1,7 @@
 #include "models/gp/predict/placement.h"
 
 #include <float.h>
+#include <string.h>
 
 #include "models/gp/latents/gaussian.h"
 
@@ -8,26 +9,42 @@
  * one optimum, so the later starts lie further out. */
 static const size_t START_RANKS[PLACEMENT_STARTS] = {0, 1, 3, 7, 15, 31};
 
-#define TOLERANCE 1e-7 /* nats */
+/* Nats. The second is for a search from where Gauss-Newton has settled, whose curvature is then
+ * right. */
+#define TOLERANCE 1e-7
+#define NEAR_TOLERANCE 1e-3
 
-/* An anchor may lie any number of a narrow prior's standard deviations from the row's given value.
- */
-#define FURTHEST_START 4.0
+enum { MOST_NEAR_STEPS = 8 };
+
+/* Gauss-Newton's place is doubted if its chi-square is so many standard deviations too high. */
+#define DOUBTED_MISFIT 4.0
+
+static approach create_approach(const joint *all, matrix anchors, pool *memory) {
+    approach_plan plan = {all->views->fit->simd, .view_count = all->view_count,
+                          .dims = all->dims,     .guided = all->guided->count,
+                          .anchors = anchors,    .rows_are_alike = all->rows_are_alike};
+    for (size_t v = 0; v < all->view_count; v++) {
+        const posterior *fit = all->views[v].fit;
+        plan.views[v] = (approach_view){fit->features, fit->feature_weights};
+        plan.views[v].weights.columns -= fit->features->known;
+    }
+    return approach_create(&plan, memory);
+}
 
 placement placement_create(joint *all, matrix anchors, pool *memory) {
     const size_t Q = all->dims, D = all->columns, rows = all->row_count;
-    const placement work = {
-        .all = all,
-        .lanes = pool_take(memory, all->lanes.count, sizeof(placement_lane)),
-        .rest = pool_doubles(memory, D, 1),
-        .point = pool_doubles(memory, Q, 1),
-        .anchors = {anchors, mat(pool_doubles(memory, anchors.rows, D), anchors.rows, D)},
-        .precision = pool_doubles(memory, Q, Q),
-        .seen = pool_doubles(memory, D, 1),
-        .cap = pool_doubles(memory, D, 1),
-        .mean = pool_doubles(memory, rows, Q),
-        .var = pool_doubles(memory, rows, Q),
-        .value = pool_doubles(memory, rows, 1)};
+    const placement work = {.all = all,
+                            .lanes = pool_take(memory, all->lanes.count, sizeof(placement_lane)),
+                            .rest = pool_doubles(memory, D, 1),
+                            .point = pool_doubles(memory, Q, 1),
+                            .near = create_approach(all, anchors, memory),
+                            .takes_shortcuts = all->views->job->settings->shortcuts,
+                            .precision = pool_doubles(memory, Q, Q),
+                            .seen = pool_doubles(memory, D, 1),
+                            .cap = pool_doubles(memory, D, 1),
+                            .mean = pool_doubles(memory, rows, Q),
+                            .var = pool_doubles(memory, rows, Q),
+                            .value = pool_doubles(memory, rows, 1)};
     for (size_t lane = 0; work.lanes && lane < all->lanes.count; lane++)
         work.lanes[lane] = (placement_lane){.y = pool_doubles(memory, D, 1),
                                             .noise_var = pool_doubles(memory, D, 1),
@@ -37,8 +54,8 @@ placement placement_create(joint *all, matrix anchors, pool *memory) {
 
 double placement_bytes(size_t lanes, size_t anchors, size_t dims, size_t points, size_t columns) {
     const double M = (double)points, D = (double)columns;
-    return 8 *
-           (D * ((double)(anchors + 3 * lanes + 2 * dims) + M) + M * M * (1.5 * (double)lanes + 1));
+    return approach_bytes(anchors, dims, points, columns, false) +
+           8 * (D * ((double)(3 * lanes + 2 * dims) + M) + M * M * (1.5 * (double)lanes + 1));
 }
 
 matrix placement_curvature(placement *work, size_t row, const double *point, const double *y,
@@ -54,16 +71,16 @@ matrix placement_curvature(placement *work, size_t row, const double *point, con
 /* Where cells may be wrong, none counts for more than its column's spread and twice its noise. */
 void placement_prepare(placement *work) {
     const joint *all = work->all;
-    const matrix points = work->anchors.points, decoded = work->anchors.decoded;
     for (const joint_view *one = all->views; one < all->views + all->view_count; one++) {
-        posterior *fit = one->fit;
-        posterior_means(
-            fit, rows_at(points.at, all->dims),
-            mat_strided(decoded.at + one->first, points.rows, fit->columns, decoded.stride));
-        for (size_t d = 0; d < fit->columns; d++)
+        const posterior *fit = one->fit;
+        for (size_t d = 0; d < fit->columns; d++) {
+            work->near.usual[one->first + d] = 1 / fit->noise_var[d];
             work->cap[one->first + d] =
                 fit->law.spread ? square(fit->law.spread[d]) + 4 * fit->noise_var[d] : DBL_MAX;
+        }
     }
+    approach_prepare(&work->near);
+    work->anchors = approach_anchors(&work->near);
 }
 
 nearest placement_nearest(const placement *work, size_t row, const double *y,
@@ -89,33 +106,68 @@ static void choose_starts(const placement *work, placement_lane *lane) {
         lane->starts[lane->start_count] = found.index[START_RANKS[lane->start_count]];
 }
 
-/* With P the Gauss-Newton precision: S = 1 / diag P, and an inverse curvature of P^-1 for mu and of
- * 2 for log S. */
-static void begin_start(placement *work, placement_lane *lane) {
-    const size_t Q = work->all->dims;
-    bfgs *search = &lane->search;
-    const matrix inverse = mat(search->inverse, 2 * Q, 2 * Q);
+/* From the means in `trial`, and the factor of the Gauss-Newton precision P there, which it uses
+ * up: S = 1 / diag P, and an inverse curvature of P^-1 for mu and of 2 for log S. */
+static void begin_search(bfgs *search, double *L) {
+    const size_t Q = search->length / 2;
+    matrix_identity(mat(search->inverse, 2 * Q, 2 * Q));
     for (size_t q = 0; q < Q; q++) {
-        const row_prior own = joint_prior(work->all, lane->row, q);
-        const double most = q < work->all->guided->count ? FURTHEST_START : INFINITY,
-                     anchor = work->anchors.points.at[lane->starts[lane->start] * Q + q];
-        search->trial[q] = fmax(-most, fmin(most, (anchor - own.centre) / own.sd));
-        work->point[q] = own.centre + own.sd * search->trial[q];
+        double *row = L + q * Q, precision = 0;
+        for (size_t r = 0; r <= q; r++)
+            precision += square(row[r]);
+        search->trial[Q + q] = -log(precision);
+        search->inverse[q * (2 * Q + 1)] = 0;
+        search->inverse[(Q + q) * (2 * Q + 1)] = 2;
+        row[q] = 1 / row[q]; /* the row becomes that of L^-1 */
+        for (size_t r = 0; r < q; r++) {
+            double sum = 0;
+            for (size_t k = r; k < q; k++)
+                sum += row[k] * L[k * Q + r];
+            row[r] = -sum * row[q];
+        }
+        for (size_t r = 0; r <= q; r++)
+            for (size_t k = 0; k <= q; k++)
+                search->inverse[r * 2 * Q + k] += row[r] * row[k];
     }
-    const matrix L = placement_curvature(work, lane->row, work->point, lane->y, lane->noise_var);
-    for (size_t q = 0; q < Q; q++)
-        search->trial[Q + q] = -log(vector_dot(L.at + q * Q, L.at + q * Q, q + 1));
-    matrix_triangular_invert(L);
-    matrix_identity(inverse);
-    matrix_scale(2, inverse);
-    matrix_multiply(1, transposed(L), L, 0, mat_strided(inverse.at, Q, Q, 2 * Q));
     bfgs_begin(search);
 }
 
-static void take_row(placement *work, size_t index, size_t row) {
+static void begin_at_anchor(placement *work, placement_lane *lane) {
+    const size_t Q = work->all->dims, anchor = lane->starts[lane->start++];
+    for (size_t q = 0; q < Q; q++) {
+        const row_prior own = joint_prior(work->all, lane->row, q);
+        lane->search.trial[q] =
+            approach_first_place(&work->near, own, q, work->anchors.points.at[anchor * Q + q]);
+        work->point[q] = own.centre + own.sd * lane->search.trial[q];
+    }
+    lane->tolerance = TOLERANCE;
+    begin_search(&lane->search,
+                 placement_curvature(work, lane->row, work->point, lane->y, lane->noise_var).at);
+}
+
+/* Where Gauss-Newton has settled on a place that fits, the other starts are only those on other
+ * folds. */
+static bool begin_near(placement *work, placement_lane *lane, size_t slot, double cells) {
+    const approach *near = &work->near;
+    const size_t Q = work->all->dims;
+    if (!work->takes_shortcuts || !near->is_settled[slot] ||
+        near->misfit[slot] > cells + DOUBTED_MISFIT * sqrt(2 * cells))
+        return false;
+    const nearest folds = approach_other_folds(near, slot, PLACEMENT_STARTS - 1);
+    lane->start_count = folds.count;
+    memcpy(lane->starts, folds.index, folds.count * sizeof *folds.index);
+    memcpy(lane->search.trial, near->place + slot * Q, Q * sizeof(double));
+    lane->tolerance = NEAR_TOLERANCE;
+    begin_search(&lane->search, near->factor + slot * Q * Q);
+    return true;
+}
+
+static void take_row(placement *work, size_t index) {
     joint *all = work->all;
     placement_lane *lane = &work->lanes[index];
-    lane->busy = joint_load_row(all, row, lane->y, lane->noise_var) > 0;
+    const size_t slot = work->block_used++, row = work->block[slot],
+                 cells = joint_load_row(all, row, lane->y, lane->noise_var);
+    lane->busy = cells > 0;
     for (size_t q = 0, i = row * all->dims; q < all->dims; q++, i++) {
         work->mean[i] = joint_prior(all, row, q).centre;
         work->var[i] = square(joint_prior(all, row, q).sd);
@@ -126,8 +178,43 @@ static void take_row(placement *work, size_t index, size_t row) {
     lane->row = row;
     lane->start = 0;
     joint_set_lane(all, index, row, lane->y, lane->noise_var);
+    if (begin_near(work, lane, slot, (double)cells))
+        return;
     choose_starts(work, lane);
-    begin_start(work, lane);
+    begin_at_anchor(work, lane);
+}
+
+static void load_near(placement *work, size_t slot) {
+    const joint *all = work->all;
+    const size_t row = work->block[slot], D = all->columns;
+    double *y = work->near.y + slot * D, *precision = work->near.precision + slot * D;
+    joint_load_row(all, row, y, precision);
+    for (const joint_view *one = all->views; one < all->views + all->view_count; one++)
+        posterior_known_effect(one->fit, row_moments_from(all->rows, row), work->rest + one->first);
+    for (size_t d = 0; d < D; d++) {
+        precision[d] = isnan(y[d]) ? 0 : 1 / precision[d];
+        y[d] = isnan(y[d]) ? 0 : y[d] - work->rest[d];
+    }
+    for (size_t q = 0; q < all->dims; q++)
+        work->near.prior[slot * all->dims + q] = joint_prior(all, row, q);
+}
+
+/* Lists the wanted rows from `*next` on, and brings them near. False if there are none. */
+static bool take_block(placement *work, const bool *wanted, size_t *next) {
+    size_t slots[APPROACH_LANES];
+    work->block_count = work->block_used = 0;
+    for (; *next < work->all->row_count && work->block_count < APPROACH_LANES; ++*next)
+        if (!wanted || wanted[*next])
+            work->block[work->block_count++] = *next;
+    if (!work->takes_shortcuts || work->block_count == 0)
+        return work->block_count > 0;
+    for (size_t slot = 0; slot < work->block_count; slot++) {
+        slots[slot] = slot;
+        load_near(work, slot);
+    }
+    approach_find_anchors(&work->near, work->block_count);
+    approach_descend(&work->near, slots, work->block_count, MOST_NEAR_STEPS);
+    return true;
 }
 
 /* A search moves mu, then log S, both in units of the row's prior. */
@@ -176,7 +263,7 @@ static void advance(placement *work, size_t index) {
     placement_lane *lane = &work->lanes[index];
     bfgs *search = &lane->search;
     double *gradient = work->all->lanes.gradient + index * 2 * Q;
-    if (bfgs_advance(search, finish_trial(work, index, gradient), gradient, TOLERANCE) &&
+    if (bfgs_advance(search, finish_trial(work, index, gradient), gradient, lane->tolerance) &&
         !repeats_best(work, lane))
         return;
     if (search->value > work->value[lane->row]) {
@@ -187,9 +274,9 @@ static void advance(placement *work, size_t index) {
             work->var[lane->row * Q + q] = square(own.sd) * exp(search->x[Q + q]);
         }
     }
-    lane->busy = ++lane->start < lane->start_count;
+    lane->busy = lane->start < lane->start_count;
     if (lane->busy)
-        begin_start(work, lane);
+        begin_at_anchor(work, lane);
 }
 
 /* A lane takes the next row as soon as it is free, so slow rows hold up no others. */
@@ -199,9 +286,9 @@ bool placement_run(placement *work, const bool *wanted, const problem *job) {
         size_t busy = 0;
         for (size_t index = 0; index < work->all->lanes.count; index++) {
             const placement_lane *lane = &work->lanes[index];
-            for (; !lane->busy && taken < rows; taken++)
-                if (!wanted || wanted[taken])
-                    take_row(work, index, taken);
+            while (!lane->busy &&
+                   (work->block_used < work->block_count || take_block(work, wanted, &taken)))
+                take_row(work, index);
             if (lane->busy)
                 show_trial(work, index);
             busy += lane->busy;

@@ -1,7 +1,7 @@
-/* Finding q(x) for new rows: each climbs its own bound from several starts. Local. */
+/* Finding q(x) for new rows: each climbs its own bound from one start or several. Local. */
 #pragma once
 
-#include "models/gp/predict/anchors.h"
+#include "models/gp/predict/approach.h"
 #include "models/gp/predict/joint.h"
 #include "optim/bfgs.h"
 
@@ -11,6 +11,7 @@ enum { PLACEMENT_STARTS = 6 };
 typedef struct {
     bool busy;
     size_t row, start, start_count, starts[PLACEMENT_STARTS];
+    double tolerance;
     double *y, *noise_var; /* as joint_load_row */
     bfgs search;
 } placement_lane;
@@ -18,6 +19,9 @@ typedef struct {
 typedef struct {
     joint *all;
     placement_lane *lanes;
+    approach near; /* with shortcuts: of the rows that the lanes take next */
+    size_t block[APPROACH_LANES], block_count, block_used;
+    bool takes_shortcuts;
     anchor_set anchors;
     double *precision;          /* [Q, Q] */
     double *seen, *cap;         /* [D]: as anchors_nearest takes them */

@@ -32,6 +32,7 @@ static status open_covariance(const problem *job, const recipe *parts, const bun
                      .memory = memory,
                      .covariates = J};
     TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &shop.simd, error), error));
+    fit->simd = shop.simd;
     fit->features = covariates_add(
         &shop, parts->covariance(&shop, NULL, fit->columns, POSTERIOR_LANES), NULL, fit->columns);
     layout_settle(&fit->vector);

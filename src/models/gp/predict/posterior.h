@@ -10,6 +10,7 @@ typedef struct {
     size_t dims, points, columns; /* Q; M, which here counts the covariates too; D */
     const bundle *stored;
     guide guided;
+    const kernel_set *simd;
     covariance *features;
     double *signal_var, *noise_var; /* [D] */
     noise_law law;

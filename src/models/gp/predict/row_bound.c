@@ -7,17 +7,20 @@
 #include "base/numbers.h"
 #include "models/gp/pairs.h"
 
-row_bounds row_bounds_create(posterior *fit, pool *memory) {
-    const size_t M = fit->points, Q = fit->dims, lanes = fit->features->tile;
+row_bounds row_bounds_create(posterior *fit, bool rows_are_alike, pool *memory) {
+    const size_t M = fit->points, Q = fit->dims,
+                 lanes = rows_are_alike ? POSTERIOR_LANES : fit->features->tile,
+                 kinds = rows_are_alike ? 1 : lanes;
     const row_bounds bounds = {.fit = fit,
                                .lanes = lanes,
+                               .kinds = kinds,
                                .constant = pool_doubles(memory, lanes, 1),
                                .height = pool_doubles(memory, lanes, 1),
                                .cells = pool_doubles(memory, lanes, 1),
                                .pull = pool_doubles(memory, lanes, M),
-                               .H = pool_doubles(memory, lanes, M * M),
-                               .of_pairs = pool_doubles(memory, pair_count(M), lanes),
-                               .half_gamma = pool_doubles(memory, lanes, fit->columns),
+                               .H = pool_doubles(memory, kinds, M * M),
+                               .of_pairs = pool_doubles(memory, pair_count(M), kinds),
+                               .half_gamma = pool_doubles(memory, kinds, fit->columns),
                                .covariates = pool_doubles(memory, lanes, fit->features->known),
                                .worth = pool_doubles(memory, lanes, 1),
                                .weight = pool_doubles(memory, lanes, 1),
@@ -51,7 +54,7 @@ static void find_H(row_bounds *bounds, size_t lane, const double *noise_var) {
     matrix_copy(H, slopes);
     matrix_triangular_multiply(FROM_RIGHT, fit->whitener, slopes);
     matrix_triangular_multiply(FROM_LEFT, transposed(fit->whitener), slopes);
-    pairs_pack_slopes(slopes, bounds->lanes, bounds->of_pairs + lane);
+    pairs_pack_slopes(slopes, bounds->kinds, bounds->of_pairs + lane);
 }
 
 /* pull = beta sum_d y a. A row with the gaps of the lane's last one has its H too. */
@@ -60,7 +63,7 @@ void row_bounds_set(row_bounds *bounds, size_t lane, row_moments row, const doub
     const posterior *fit = bounds->fit;
     const size_t M = fit->points;
     double *pull = memset(bounds->pull + lane * M, 0, M * sizeof *pull), constant = 0, height = 0,
-           *half_gamma = bounds->half_gamma + lane * fit->columns, observed = 0;
+           *half_gamma = bounds->half_gamma + lane % bounds->kinds * fit->columns, observed = 0;
     bool is_new = false;
     for (size_t j = 0; j < fit->features->known; j++)
         bounds->covariates[lane * fit->features->known + j] = row.covariates[j];
@@ -80,7 +83,7 @@ void row_bounds_set(row_bounds *bounds, size_t lane, row_moments row, const doub
     bounds->worth[lane] = 1;
     bounds->height[lane] = height + law_height(&fit->law, observed);
     if (is_new)
-        find_H(bounds, lane, noise_var);
+        find_H(bounds, lane % bounds->kinds, noise_var);
 }
 
 /* Sets w, of_w = pull + 2Hw, `trace` to tr(HV), and `gradient` to the slopes in mu and S. */
@@ -101,15 +104,16 @@ static void pass_through_covariance(row_bounds *bounds, const row_lanes *rows) {
     matrix_triangular_multiply(FROM_LEFT, fit->whitener, W);
     matrix_transpose(W, mat(bounds->w, lanes, M));
     memcpy(bounds->of_w, bounds->pull, lanes * M * sizeof(double));
-    for (size_t lane = 0; lane < lanes; lane++)
-        matrix_multiply(2, mat(bounds->w + lane * M, 1, M), mat(bounds->H + lane * M * M, M, M), 1,
-                        mat(bounds->of_w + lane * M, 1, M));
+    for (size_t kind = 0, rows_of_kind = lanes / bounds->kinds; kind < bounds->kinds; kind++)
+        matrix_multiply(2, mat(bounds->w + kind * M, rows_of_kind, M),
+                        mat(bounds->H + kind * M * M, M, M), 1,
+                        mat(bounds->of_w + kind * M, rows_of_kind, M));
     matrix_transpose(mat(bounds->of_w, lanes, M), W);
     matrix_triangular_multiply(FROM_LEFT, transposed(fit->whitener), W);
     memset(bounds->gradient, 0, lanes * 2 * Q * sizeof(double));
     features->kind->carry_back(
-        features, (feature_slopes){W.at, bounds->of_pairs, true, bounds->trace},
-        (row_slopes){bounds->gradient, bounds->gradient + Q, 2 * Q, bounds->ones});
+        features, (feature_slopes){W.at, bounds->of_pairs, bounds->kinds > 1, bounds->trace},
+        (row_slopes){bounds->gradient, bounds->gradient + Q, 2 * Q, 2 * Q, bounds->ones});
 }
 
 void row_bounds_add(row_bounds *bounds, const row_lanes *rows) {

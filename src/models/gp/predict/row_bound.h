@@ -13,11 +13,11 @@ typedef struct {
 
 typedef struct {
     posterior *fit;
-    size_t lanes;
-    double *constant, *pull, *H; /* [lanes], [lanes, M], [lanes, M, M] */
+    size_t lanes, kinds;         /* `kinds` counts the H that it holds: one a lane, or 1 for all */
+    double *constant, *pull, *H; /* [lanes], [lanes, M], [kinds, M, M] */
     double *cells, *height; /* [lanes]: how many are observed; their log density with no residual */
-    double *of_pairs;       /* [pairs, lanes]: L^-T H L^-1 */
-    double *half_gamma;     /* [lanes, D]: 0 where it is not observed. H follows from these alone */
+    double *of_pairs;       /* [pairs, kinds]: L^-T H L^-1 */
+    double *half_gamma;     /* [kinds, D]: 0 where it is not observed. H follows from these alone */
     double *covariates;     /* [lanes, J] */
     double *worth;  /* [lanes]: a factor on the row's terms; 1 unless the caller lowers it */
     double *weight; /* [lanes]: that times the law's weight, at the last evaluation */
@@ -29,8 +29,9 @@ typedef struct {
     double *square;           /* [M, M] */
 } row_bounds;
 
-/* The caller checks the pool. */
-row_bounds row_bounds_create(posterior *fit, pool *memory);
+/* `rows_are_alike` is a promise that all have every cell, and the same noise. The caller checks the
+ * pool. */
+row_bounds row_bounds_create(posterior *fit, bool rows_are_alike, pool *memory);
 
 /* y: [D], centred and scaled, with NaN where it is missing. `known_squares` and `noise_var` [D] are
  * as posterior_known_effect and posterior_row_noise give them. */

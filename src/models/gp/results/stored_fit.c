@@ -28,7 +28,7 @@ static void put_view_names(const assembly *gp, bundle *out) {
 }
 
 /* Back from places to the table's own column order. */
-static void put_posterior(const view *one, const bound_posterior *found, bundle *out) {
+static void put_posterior(const view *one, const collection *found, bundle *out) {
     const targets *Y = &one->Y;
     const size_t M = one->features->points, D = Y->data->columns, G = Y->pattern_count;
     double *weights = pool_doubles(&out->memory, D, M),
@@ -40,7 +40,7 @@ static void put_posterior(const view *one, const bound_posterior *found, bundle 
         for (size_t place = group->first; place < group->first + group->columns; place++) {
             const size_t d = Y->order[place];
             memcpy(weights + d * M, found->weights + place * M, M * sizeof *weights);
-            pattern_of[d] = (int64_t)g;
+            pattern_of[d] = found->inverse_of[g];
             observed[d] = group->rows;
             explained[d] =
                 Y->squares[place] > 0 ? 1 - found->residual[place] / Y->squares[place] : 0;
@@ -54,20 +54,22 @@ static void put_posterior(const view *one, const bound_posterior *found, bundle 
     bundle_put_matrix(out, "posterior/whitener", copy_of(one->algebra.whitener.at, M * M, out), M,
                       M);
     bundle_put(out, "posterior/covariance",
-               (array){.dims = 3, .shape = {G, M, M}, .data = found->inverse});
+               (array){.dims = 3, .shape = {found->count, M, M}, .data = found->inverses});
 }
 
 /* Rounding differs from that in the optimiser's coordinates, which may matter at the very edge of
  * what will factor. Then the jitter is raised. */
-static status put_objective(assembly *gp, const double *x, const bound_posterior *found,
-                            bundle *out, failure *error) {
+static status put_objective(assembly *gp, const double *x, collection *found, bundle *out,
+                            failure *error) {
     enum { MOST_RAISES = 8, RAISE = 4 };
     double value = objective_with_posteriors(gp, x, found);
     for (int raises = 0; !isfinite(value); raises++) {
         if (raises == MOST_RAISES || problem_gives_up(gp->job))
             return BREAK_DOWN(error, "the bound is not finite at the fitted parameters");
-        for (size_t v = 0; v < gp->view_count; v++)
+        for (size_t v = 0; v < gp->view_count; v++) {
             *gp->views[v].jitter *= RAISE;
+            collection_clear(&found[v]);
+        }
         value = objective_with_posteriors(gp, x, found);
     }
     bundle_put_number(out, "objective", value);
@@ -94,19 +96,14 @@ status snapshot_put_fit(assembly *gp, const double *x, bundle *out, failure *err
 
 status snapshot_put_posterior(assembly *gp, const double *x, bundle *out, failure *error) {
     const size_t count = gp->view_count;
-    bound_posterior found[MOST_VIEWS];
-    for (size_t v = 0; v < count; v++) {
-        const view *one = &gp->views[v];
-        const size_t M = one->features->points, D = one->Y.data->columns;
-        found[v] =
-            (bound_posterior){.inverse = pool_doubles(&out->memory, one->Y.pattern_count, M * M),
-                              .weights = pool_doubles(&out->memory, D, M),
-                              .residual = pool_doubles(&out->memory, D, 1)};
-    }
+    collection found[MOST_VIEWS];
+    for (size_t v = 0; v < count; v++)
+        found[v] = collection_create(&gp->views[v], &out->memory);
     TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     TRY(put_objective(gp, x, found, out, error));
     for (size_t v = 0; v < count; v++) {
         bundle own = {0};
+        collection_finish(&found[v]);
         put_posterior(&gp->views[v], &found[v], &own);
         view_file(gp->parts->about, &own, gp->views[v].name, NULL, out);
     }

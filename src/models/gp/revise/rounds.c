@@ -1,21 +1,17 @@
 #include "models/gp/revise/rounds.h"
 
+#include "models/gp/drafts/fills.h"
 #include "models/gp/results/stored_fit.h"
 
 enum { LEAST_STEPS = 3, MOST_ROUNDS = 20 };
 #define LENGTHENING 1.5 /* of the climb between two rounds, over the one before */
 
 status rounds_start(assembly *gp, failure *error) {
+    assembly_clear_rows(gp);
     for (reviser **one = gp->revisers; *one; one++)
         if ((*one)->kind->start)
             TRY((*one)->kind->start(*one, error));
     return STATUS_OK;
-}
-
-void rounds_take_up(void *self) {
-    for (reviser **one = ((assembly *)self)->revisers; *one; one++)
-        if ((*one)->kind->take_up)
-            (*one)->kind->take_up(*one);
 }
 
 static status revise_all(assembly *gp, double *x, bundle *fitted, bool *matters, failure *error) {
@@ -28,8 +24,7 @@ static status revise_all(assembly *gp, double *x, bundle *fitted, bool *matters,
     return STATUS_OK;
 }
 
-review rounds_review(void *self, double *x, const climb *so_far) {
-    assembly *gp = self;
+static review revise_if_due(assembly *gp, double *x, const climb *so_far) {
     revision_rounds *rounds = (revision_rounds *)gp->rounds;
     const bool is_at_rest = so_far->settled || so_far->stalled;
     if (!rounds || rounds->done == MOST_ROUNDS || (is_at_rest && rounds->is_steady != 0))
@@ -46,4 +41,9 @@ review rounds_review(void *self, double *x, const climb *so_far) {
     bundle_free(&fitted);
     *rounds = (revision_rounds){.done = rounds->done + 1, .is_steady = is_at_rest && !matters};
     return so_far->stalled ? REVIEW_RESTART : REVIEW_ADJUSTED;
+}
+
+review rounds_review(void *self, double *x, const climb *so_far) {
+    const review filled = fills_review(self, so_far), revised = revise_if_due(self, x, so_far);
+    return revised == REVIEW_CONTINUE ? filled : revised;
 }

@@ -9,6 +9,3 @@ review rounds_review(void *self, double *x, const climb *so_far);
 
 /* Before the model's own start. */
 status rounds_start(assembly *gp, failure *error);
-
-/* As model_kind.take_up. */
-void rounds_take_up(void *self);

@@ -14,10 +14,9 @@
 #define GUIDED_ARD 0.2 /* as TOTAL_ARD, of a guided dimension whose curve is straight */
 
 /* The means hold unit-variance scores. Dimensions that the data do not fill get random ones. */
-static void place_rows(const assembly *gp, const linear_limit *pca, double *x) {
+static void place_rows(const assembly *gp, const linear_limit *pca, double *log_var, double *x) {
     const layout *vector = &gp->vector;
-    double *mean = x + layout_offset(vector, "latent_mean"),
-           *log_var = x + layout_offset(vector, "latent_var");
+    double *mean = x + layout_offset(vector, "latent_mean");
     for (size_t n = 0; n < vector->rows.count; n++) {
         const bool empty = assembly_lacks_row(gp, n);
         for (size_t q = gp->guided.count, i = n * vector->per_row + q; q < gp->dims; q++, i++) {
@@ -27,7 +26,7 @@ static void place_rows(const assembly *gp, const linear_limit *pca, double *x) {
                                      : random_normal(gp->job->settings->seed, STREAM_START,
                                                      vector->rows.first + n, q);
             mean[i] = empty ? 0 : sqrt(ard_of(pca, q)) * score;
-            log_var[i] =
+            log_var[n * gp->dims + q] =
                 log(ard_of(pca, q) * (empty ? 1 : noise / (fmax(eigenvalue, noise) + noise)));
         }
     }
@@ -35,10 +34,9 @@ static void place_rows(const assembly *gp, const linear_limit *pca, double *x) {
 
 /* Their means are in place, and of unit variance, so the stretch is their ARD weight's root. With
  * too long a lengthscale, a cycle in time would go to the free dimensions. */
-static void finish_guided(const assembly *gp, const linear_limit *pca, double *x) {
+static void finish_guided(const assembly *gp, const linear_limit *pca, double *log_var, double *x) {
     const layout *vector = &gp->vector;
     const row_moments rows = rows_of_job(gp->job, (row_moments){0});
-    double *log_var = x + layout_offset(vector, "latent_var");
     for (size_t q = 0; q < gp->guided.count; q++) {
         const double spread = gp->guided.spread[q],
                      from_data = pca->eigenvalues[q] / pca->noise_var;
@@ -47,7 +45,7 @@ static void finish_guided(const assembly *gp, const linear_limit *pca, double *x
                 log(GUIDED_ARD * pca->roughness[q]) / 2;
         for (size_t n = 0; n < vector->rows.count; n++) {
             const double sd = guide_prior(&gp->guided, row_moments_from(rows, n).given, q).sd;
-            log_var[n * vector->per_row + q] =
+            log_var[n * gp->dims + q] =
                 -log(square(spread / sd) + (assembly_lacks_row(gp, n) ? 0 : from_data));
         }
     }
@@ -127,14 +125,18 @@ static void place_points(const assembly *gp, const view *one, const linear_limit
 
 static status start(assembly *gp, double *x, pool *memory, failure *error) {
     TRY(rounds_start(gp, error));
+    assembly_take_up(gp);
     const matrix means = mat_strided(x + layout_offset(&gp->vector, "latent_mean"),
                                      gp->vector.rows.count, gp->dims, gp->vector.per_row);
+    double *log_var = pool_doubles(memory, means.rows, gp->dims);
+    TRY(comm_check_pool(gp->job->ranks, memory, error));
     linear_limit pca = {0};
     TRY(start_views(gp, means, memory, &pca, x, error));
-    place_rows(gp, &pca, x);
-    finish_guided(gp, &pca, x);
+    place_rows(gp, &pca, log_var, x);
+    finish_guided(gp, &pca, log_var, x);
     if (problem_table(gp->job, TABLE_TIME))
-        TRY(time_start(gp, &pca, memory, x, error));
+        TRY(time_start(gp, &pca, memory, log_var, x, error));
+    gp->space->kind->learnt->set_variances(gp->space, log_var, x);
     for (size_t v = 0; v < gp->view_count; v++)
         place_points(gp, &gp->views[v], &pca, x);
     *gp->unfolding = 1;
@@ -149,6 +151,7 @@ status start_gplvm(void *self, double *x, failure *error) {
 }
 
 double start_gplvm_bytes(const assembly *gp) {
-    return embedding_bytes(gp->views[0].Y.data, gp->dims) + known_bytes(gp) +
+    return 8 * (double)(gp->vector.rows.count * gp->dims) +
+           embedding_bytes(gp->views[0].Y.data, gp->dims) + known_bytes(gp) +
            views_start_bytes(gp) + time_start_bytes(gp);
 }

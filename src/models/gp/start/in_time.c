@@ -29,11 +29,10 @@ static double find_timescale(const links *chain, double *padded, double doubt) {
 
 /* A score is sqrt(1 - doubt) x + noise of variance `doubt`. */
 static void smooth_dimension(const assembly *gp, const linear_limit *pca, size_t q, smoother *one,
-                             double *padded, double *x) {
+                             double *padded, double *log_var, double *x) {
     const layout *vector = &gp->vector;
     const size_t rows = vector->rows.count, stride = vector->per_row;
-    double *mean = x + layout_offset(vector, "latent_mean") + q,
-           *log_var = x + layout_offset(vector, "latent_var") + q;
+    double *mean = x + layout_offset(vector, "latent_mean") + q;
     const double ard = ard_of(pca, q),
                  doubt =
                      pca->noise_var / (fmax(pca->eigenvalues[q], pca->noise_var) + pca->noise_var);
@@ -50,21 +49,21 @@ static void smooth_dimension(const assembly *gp, const linear_limit *pca, size_t
         double precision, moments[2];
         smoother_posterior(one, n, &precision, moments);
         mean[n * stride] = sqrt(ard) * moments[1];
-        log_var[n * stride] = log(ard / precision);
+        log_var[n * gp->dims + q] = log(ard / precision);
     }
     x[layout_offset(vector, "timescale") + q] = log(timescale / step);
     x[layout_offset(vector, "innovation") + q] = log(ard * decay_over(step, timescale).fresh);
 }
 
-status time_start(const assembly *gp, const linear_limit *pca, pool *memory, double *x,
-                  failure *error) {
+status time_start(const assembly *gp, const linear_limit *pca, pool *memory, double *log_var,
+                  double *x, failure *error) {
     links chain;
     TRY(links_open(gp->job, memory, &chain, error));
     smoother one = smoother_create(&chain, 1, NULL, memory);
     double *padded = pool_doubles(memory, chain.rows + 2, 1);
     TRY(comm_check_pool(gp->job->ranks, memory, error));
     for (size_t q = gp->guided.count; q < gp->dims; q++)
-        smooth_dimension(gp, pca, q, &one, padded, x);
+        smooth_dimension(gp, pca, q, &one, padded, log_var, x);
     return STATUS_OK;
 }
 

@@ -45,6 +45,7 @@ status start_sparse_gp(void *self, double *x, failure *error) {
         }
     }
     TRY(rounds_start(gp, error));
+    assembly_take_up(gp);
     TRY(start_variances(gp, x, error));
     return start_settle_jitter(gp, x, error);
 }

@@ -2,11 +2,14 @@
 #include "base/numbers.h"
 #include "models/gp/statistics/products.h"
 
+enum { ROWS_AT_ONCE = 8 }; /* of a column: they fill a cache line */
+
 typedef struct {
     products base;
     const targets *Y;
     size_t lanes;
     double *targets; /* [D, lanes] for each block of rows, by place */
+    double *loaded;  /* [ROWS_AT_ONCE, D] of scratch */
 } dense;
 
 /* Of the block that begins at row `first`. */
@@ -18,21 +21,27 @@ static matrix targets_of(const products *base, size_t first, size_t rows) {
 
 static void fill(products *base) {
     const dense *self = (const dense *)base;
-    const size_t D = self->Y->data->columns;
-    for (size_t n = 0; n < self->Y->data->rows.count; n++) {
+    const size_t D = self->Y->data->columns, rows = self->Y->data->rows.count;
+    for (size_t n = 0, count; n < rows; n += count) {
         const size_t lane = n % self->lanes;
-        const matrix block = targets_of(base, n - lane, 1);
-        targets_load(self->Y, n, 1, self->Y->row);
-        matrix_transpose(mat(self->Y->row, 1, D), mat_strided(block.at + lane, D, 1, block.stride));
+        count = min_size(ROWS_AT_ONCE, min_size(self->lanes - lane, rows - n));
+        double *cells = targets_of(base, n - lane, 1).at + lane;
+        targets_load(self->Y, n, count, self->loaded);
+        for (size_t place = 0; place < D; place++)
+            for (size_t i = 0; i < count; i++)
+                cells[place * self->lanes + i] = self->loaded[i * D + place];
     }
 }
 
-static void add_cross(products *base, size_t first, matrix W, matrix cross) {
-    matrix_multiply(1, targets_of(base, first, W.columns), transposed(W), 1, cross);
+static void add_cross(products *base, size_t first, size_t place, matrix W, matrix cross) {
+    matrix_multiply(1, matrix_rows(targets_of(base, first, W.columns), place, cross.rows),
+                    transposed(W), 1, cross);
 }
 
-static void add_slopes(products *base, size_t first, matrix of_cross, matrix of_psi) {
-    matrix_multiply(1, transposed(of_cross), targets_of(base, first, of_psi.columns), 1, of_psi);
+static void add_slopes(products *base, size_t first, size_t place, matrix of_cross, matrix of_psi) {
+    matrix_multiply(1, transposed(of_cross),
+                    matrix_rows(targets_of(base, first, of_psi.columns), place, of_cross.rows), 1,
+                    of_psi);
 }
 
 static const products_kind DENSE = {fill, add_cross, add_slopes};
@@ -42,6 +51,10 @@ products *dense_products(const workshop *shop, const targets *Y, size_t lanes) {
     dense *self = pool_take(shop->memory, 1, sizeof *self);
     if (!self)
         return NULL;
-    *self = (dense){{&DENSE}, Y, lanes, pool_doubles(shop->memory, rows, Y->data->columns)};
+    *self = (dense){{&DENSE},
+                    Y,
+                    lanes,
+                    pool_doubles(shop->memory, rows, Y->data->columns),
+                    pool_doubles(shop->memory, ROWS_AT_ONCE, Y->data->columns)};
     return &self->base;
 }

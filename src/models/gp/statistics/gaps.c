@@ -1,4 +1,5 @@
 #include "models/gp/statistics/gaps.h"
+#include "models/gp/runs.h"
 
 #include <string.h>
 
@@ -6,7 +7,7 @@ gaps gaps_create(const targets *Y, size_t points, size_t lanes, bool rows_are_un
                  pool *memory) {
     return (gaps){.Y = Y,
                   .points = points,
-                  .mask = pool_doubles(memory, Y->pattern_count, lanes),
+                  .mask = pool_doubles(memory, runs_most_patterns(Y, points), lanes),
                   .terms = pool_doubles(memory, rows_are_uncertain ? pair_count(points) : 0, lanes),
                   .W = pool_doubles(memory, lanes, points),
                   .of_psi = pool_doubles(memory, lanes, points),
@@ -15,15 +16,20 @@ gaps gaps_create(const targets *Y, size_t points, size_t lanes, bool rows_are_un
                   .picked_slopes = pool_doubles(memory, lanes, points)};
 }
 
-void gaps_begin(gaps *block, size_t first, matrix W) {
+void gaps_begin(gaps *block, pattern_run run, size_t first, matrix W) {
     const targets *Y = block->Y;
+    block->run = run;
     block->rows = W.columns;
     block->stride = W.stride;
     for (size_t n = 0; n < W.stride; n++)
-        for (size_t g = 0; g < Y->pattern_count; g++)
+        for (size_t g = 0; g < run.count; g++)
             block->mask[g * W.stride + n] =
-                n < W.columns && targets_observed(Y, first + n, Y->patterns[g].first);
+                n < W.columns && targets_observed(Y, first + n, Y->patterns[run.first + g].first);
     matrix_transpose(W, mat(block->W, W.columns, W.rows));
+}
+
+static bool is_mostly_observed(const gaps *block, size_t g) {
+    return block->Y->patterns[block->run.first + g].mostly_observed;
 }
 
 /* Lists the rows that set pattern g apart, and gives their W. */
@@ -32,7 +38,7 @@ static matrix pick_rows(const gaps *block, size_t g) {
     size_t count = 0;
     for (size_t n = 0; n < block->rows; n++) {
         block->picked[count] = n;
-        count += (block->mask[g * block->stride + n] == 0) == block->Y->patterns[g].mostly_observed;
+        count += (block->mask[g * block->stride + n] == 0) == is_mostly_observed(block, g);
     }
     for (size_t i = 0; i < count; i++)
         memcpy(block->picked_W + i * M, block->W + block->picked[i] * M, M * sizeof(double));
@@ -40,11 +46,11 @@ static matrix pick_rows(const gaps *block, size_t g) {
 }
 
 static double sign_of(const gaps *block, size_t g) {
-    return block->Y->patterns[g].mostly_observed ? -1 : 1;
+    return is_mostly_observed(block, g) ? -1 : 1;
 }
 
 static matrix mask_of(const gaps *block) {
-    return mat(block->mask, block->Y->pattern_count, block->stride);
+    return mat(block->mask, block->run.count, block->stride);
 }
 
 static matrix terms_of(const gaps *block) {
@@ -52,7 +58,7 @@ static matrix terms_of(const gaps *block) {
 }
 
 void gaps_add_sums(const gaps *block, covariance *features, const row_sums *sums) {
-    const size_t M = block->points, G = block->Y->pattern_count;
+    const size_t M = block->points, G = block->run.count;
     for (size_t g = 0; g < G; g++)
         matrix_gram(sign_of(block, g), transposed(pick_rows(block, g)), 1,
                     mat(sums->gram + g * M * M, M, M));
@@ -64,7 +70,7 @@ void gaps_add_sums(const gaps *block, covariance *features, const row_sums *sums
 }
 
 feature_slopes gaps_add_slopes(const gaps *block, const sum_slopes *slopes, matrix of_psi) {
-    const size_t M = block->points, G = block->Y->pattern_count;
+    const size_t M = block->points, G = block->run.count;
     matrix_zero(mat(block->of_psi, block->rows, M));
     for (size_t g = 0; g < G; g++) {
         const matrix W = pick_rows(block, g);

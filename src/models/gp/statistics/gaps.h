@@ -9,6 +9,7 @@
 typedef struct {
     const targets *Y;
     size_t points;
+    pattern_run run;
     size_t rows, stride;              /* of the block in hand */
     double *mask;                     /* [G, stride]: 1 where the pattern observes the row */
     double *terms;                    /* [pairs, stride]: the pair terms, or the slopes in them */
@@ -22,7 +23,7 @@ gaps gaps_create(const targets *Y, size_t points, size_t lanes, bool rows_are_un
                  pool *memory);
 
 /* Takes up the block that begins at local row `first`, with its W [M, rows]. */
-void gaps_begin(gaps *block, size_t first, matrix W);
+void gaps_begin(gaps *block, pattern_run run, size_t first, matrix W);
 
 /* Adds each pattern's difference from all rows, or from none, and its pair sums. */
 void gaps_add_sums(const gaps *block, covariance *features, const row_sums *sums);

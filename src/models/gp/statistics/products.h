@@ -7,16 +7,17 @@
 
 typedef struct products products;
 
-/* `first` is the block's first local row. W and of_psi are [M, rows], and the others [D, M]. */
+/* `first` is the block's first local row. W and of_psi are [M, rows]. The others are [columns, M],
+ * for the columns from `place` on. */
 typedef struct {
     /* As statistics_kind.fill. */
     void (*fill)(products *self);
 
     /* cross += Y' W'. It may be put off until the last block. */
-    void (*add_cross)(products *self, size_t first, matrix W, matrix cross);
+    void (*add_cross)(products *self, size_t first, size_t place, matrix W, matrix cross);
 
     /* of_psi += of_cross' Y', with the same of_cross for all blocks. */
-    void (*add_slopes)(products *self, size_t first, matrix of_cross, matrix of_psi);
+    void (*add_slopes)(products *self, size_t first, size_t place, matrix of_cross, matrix of_psi);
 } products_kind;
 
 struct products {
@@ -27,3 +28,7 @@ struct products {
 typedef products *products_builder(const workshop *shop, const targets *Y, size_t lanes);
 
 products_builder dense_products, sparse_products;
+
+static inline products *products_for(const workshop *shop, const targets *Y, size_t lanes) {
+    return (table_is_sparse(Y->data) ? sparse_products : dense_products)(shop, Y, lanes);
+}

@@ -1,4 +1,5 @@
-/* A sparse table, used where it lies. Several blocks make one batch of its products. */
+/* A sparse table, used where it lies. Several blocks make one batch of its products. It has one
+ * pattern, so they are always of all columns. */
 #include "base/numbers.h"
 #include "models/gp/sparse_product.h"
 #include "models/gp/statistics/products.h"
@@ -13,7 +14,8 @@ static void fill(products *base) {
     (void)base;
 }
 
-static void add_cross(products *base, size_t first, matrix W, matrix cross) {
+static void add_cross(products *base, size_t first, size_t place, matrix W, matrix cross) {
+    (void)place;
     const sparse *self = (const sparse *)base;
     const size_t waiting = first % self->batch, end = first + W.columns;
     if (first == 0)
@@ -25,7 +27,8 @@ static void add_cross(products *base, size_t first, matrix W, matrix cross) {
         matrix_add(1, sparse_cross_finish(&self->product), cross);
 }
 
-static void add_slopes(products *base, size_t first, matrix of_cross, matrix of_psi) {
+static void add_slopes(products *base, size_t first, size_t place, matrix of_cross, matrix of_psi) {
+    (void)place;
     const sparse *self = (const sparse *)base;
     const size_t used = first % self->batch;
     if (first == 0)

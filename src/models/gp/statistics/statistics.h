@@ -37,4 +37,6 @@ struct statistics {
 typedef statistics *statistics_builder(const workshop *shop, const targets *Y,
                                        bool rows_are_uncertain);
 
-statistics_builder block_statistics;
+/* For any rows; and for rows that share their variances, in a table that has no gaps or fills them.
+ */
+statistics_builder block_statistics, tied_statistics;

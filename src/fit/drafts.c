@@ -1,0 +1,145 @@
+#include "fit/drafts.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "fit/climb.h"
+
+static void take_leg(run *state, const leg *next) {
+    const int64_t evaluations = state->solver.evaluations;
+    state->model = next->model;
+    state->solver = next->solver;
+    state->solver.evaluations = evaluations;
+}
+
+static void close_leg(const run *state, const model *opened, pool *memory) {
+    if (opened->self && state->kind->close)
+        state->kind->close(opened->self);
+    pool_free(memory);
+}
+
+void drafts_close(run *state) {
+    drafting *all = &state->drafts;
+    if (!all->is_open)
+        return;
+    close_leg(state, &state->model, &all->memory);
+    take_leg(state, &all->whole);
+    all->is_open = false;
+}
+
+/* Call close_leg whatever the status. */
+static status open_leg(const run *state, draft wanted, pool *memory, leg *out, failure *error) {
+    const problem *job = state->job;
+    const leg *whole = &state->drafts.whole;
+    TRY(state->kind->open_draft(whole->model.self, wanted, memory, &out->model, error));
+    out->solver =
+        lbfgs_create(job->ranks, whole->solver.kernels, model_shape(&out->model),
+                     job->settings->history, whole->solver.function, whole->solver.context, memory);
+    out->solver.was_abandoned = whole->solver.was_abandoned;
+    return comm_check_pool(job->ranks, memory, error);
+}
+
+status drafts_open_current(run *state, failure *error) {
+    drafting *all = &state->drafts;
+    drafts_close(state);
+    if (all->done == all->count)
+        return STATUS_OK;
+    all->whole = (leg){state->model, state->solver};
+    leg first = {0};
+    const status result = open_leg(state, all->plan[all->done], &all->memory, &first, error);
+    take_leg(state, &first);
+    all->is_open = true;
+    return result;
+}
+
+status drafts_begin(run *state, failure *error) {
+    drafting *all = &state->drafts;
+    drafts_close(state);
+    *all = (drafting){.count = (int64_t)state->model.draft_count};
+    memcpy(all->plan, state->model.drafts, sizeof all->plan);
+    return drafts_open_current(state, error);
+}
+
+static status take_over(const run *state, leg *next, failure *error) {
+    return state->kind->take_over(next->model.self, next->solver.x, state->model.self,
+                                  state->solver.x, error);
+}
+
+static status begin_leg(run *state, leg *next, failure *error) {
+    TRY(take_over(state, next, error));
+    const leg before = {state->model, state->solver};
+    take_leg(state, next);
+    state->kind->take_up(state->model.self);
+    const status result = climb_begin(state, error);
+    *next = (leg){state->model, state->solver};
+    state->model = before.model;
+    state->solver = before.solver;
+    return result;
+}
+
+status drafts_hand_over(run *state, failure *error) {
+    drafting *all = &state->drafts;
+    const bool is_last = all->done + 1 == all->count;
+    const size_t steps = state->trace.count;
+    pool memory = {0};
+    leg next = is_last ? all->whole : (leg){0};
+    status result =
+        is_last ? STATUS_OK : open_leg(state, all->plan[all->done + 1], &memory, &next, error);
+    if (result == STATUS_OK)
+        result = begin_leg(state, &next, error);
+    if (result != STATUS_OK) {
+        if (!is_last)
+            close_leg(state, &next.model, &memory);
+        return result;
+    }
+    close_leg(state, &state->model, &all->memory);
+    state->model = next.model;
+    state->solver = next.solver;
+    all->memory = memory;
+    all->is_open = !is_last;
+    all->ends[all->done++] = (int64_t)steps;
+    state->ended = STOP_NONE;
+    state->has_stepped = state->has_advanced = true;
+    state->is_saved = false;
+    return STATUS_OK;
+}
+
+status drafts_leave(run *state, failure *error) {
+    if (!state->drafts.is_open)
+        return STATUS_OK;
+    TRY(take_over(state, &state->drafts.whole, error));
+    drafts_close(state);
+    state->kind->take_up(state->model.self);
+    return STATUS_OK;
+}
+
+phrase drafts_title(const run *state) {
+    const drafting *all = &state->drafts;
+    phrase title = {""};
+    if (all->done < all->count)
+        snprintf(title.text, sizeof title.text,
+                 "draft %" PRId64 " of %" PRId64 ", on %" PRId64 " rows", all->done + 1, all->count,
+                 all->plan[all->done].rows);
+    else if (all->count > 0)
+        snprintf(title.text, sizeof title.text, "exact, on all rows");
+    return title;
+}
+
+void drafts_put(const run *state, bundle *out) {
+    enum { FIGURES = 3 };
+    const drafting *all = &state->drafts;
+    const size_t count = (size_t)(all->done < all->count ? all->done + 1 : all->count);
+    if (count == 0)
+        return;
+    int64_t *figures = pool_take(&out->memory, count * FIGURES, sizeof *figures);
+    for (size_t i = 0; figures && i < count; i++) {
+        figures[FIGURES * i] = all->plan[i].rows;
+        figures[FIGURES * i + 1] = all->plan[i].is_loose;
+        figures[FIGURES * i + 2] =
+            (int64_t)i < all->done ? all->ends[i] : (int64_t)state->trace.count;
+    }
+    bundle_put(
+        out, "trace/drafts",
+        (array){.type = ELEMENT_INTEGER, .dims = 2, .shape = {count, FIGURES}, .data = figures});
+}

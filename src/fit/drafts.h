@@ -1,0 +1,26 @@
+/* A run's way through its model's drafts to the whole fit. Collective. Private to fit/. */
+#pragma once
+
+#include "fit/state.h"
+
+/* Opens the draft that the plan has reached, or else the whole fit, in place of what was open. The
+ * first takes the model's own plan, from its beginning. */
+status drafts_begin(run *state, failure *error);
+status drafts_open_current(run *state, failure *error);
+
+/* Back to the whole fit, as it was. Local, but for a model's `close`. */
+void drafts_close(run *state);
+
+/* Goes on from a draft that has ended, up to the first evaluation of what follows. After a failure
+ * the run is as it was. */
+status drafts_hand_over(run *state, failure *error);
+
+/* For the results of a run that stops in a draft: the whole fit takes over, and is not evaluated.
+ */
+status drafts_leave(run *state, failure *error);
+
+/* For the user: "draft 1 of 2, on 4000 rows". Empty for a fit without drafts. Local. */
+phrase drafts_title(const run *state);
+
+/* Puts trace/drafts, if there are any. Local. */
+void drafts_put(const run *state, bundle *out);

@@ -1,0 +1,113 @@
+#include "models/gp/drafts/drafts.h"
+
+#include "io/sparse.h"
+#include "models/gp/drafts/sample.h"
+
+/* Multiply-adds of an evaluation, about 30 ms. Below this a whole fit takes seconds. */
+#define LEAST_COST 5e8
+
+/* A draft must be so many times cheaper than the whole fit, and one that only follows another more
+ * so. */
+#define LEAST_SAVING 2.0
+#define LAST_SAVING 4.0
+
+/* With more gaps than this share of a view's cells, the fills would hold the fit back. */
+#define MOST_FILLED 0.25
+
+/* The first sample has at least so many rows, in all, for each inducing point and for each column.
+ * A cluster of 0.1% then has some, and weak dimensions stand out from the noise. */
+enum { LEAST_ROWS = 4000, ROWS_A_POINT = 12, ROWS_A_COLUMN = 5, GROWTH = 5 };
+
+/* From the last exact sample to all rows, at least. */
+enum { LAST_GROWTH = 10 };
+
+typedef struct {
+    double of_row, of_algebra;
+} cost;
+
+static cost cost_of(const assembly *gp, bool is_loose) {
+    const bool is_learnt = gp->space->kind->learnt;
+    const double Q = (double)gp->dims, M = (double)(gp->points + gp->covariates),
+                 N = (double)gp->vector.rows.total;
+    cost sum = {0};
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
+        const table *data = one->Y.data;
+        const double D = (double)data->columns,
+                     held = table_is_sparse(data)
+                                ? 3 * (double)sparse_all_entries(gp->job->ranks, data) / N
+                                : D,
+                     G = is_loose ? 1 : (double)one->Y.pattern_count,
+                     missing = 1 - one->Y.cells / (N * D);
+        sum.of_row +=
+            2.5 * M * M + 2 * M * held + M * (15 * Q + 60) * (is_loose && is_learnt ? 2 : 1);
+        if (is_learnt && !is_loose)
+            sum.of_row += (2 * Q + 11) * M * M;
+        if (!is_loose && missing > 0)
+            sum.of_row += G * M * M * (is_learnt + 3 * fmin(missing, 0.5));
+        sum.of_algebra += G * (8 * M + 600) * M * M + 4 * D * M * M;
+    }
+    return sum;
+}
+
+static double cost_with(cost parts, double rows) {
+    return rows * parts.of_row + parts.of_algebra;
+}
+
+static bool may_be_loose(const assembly *gp) {
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
+        if ((double)one->Y.data->missing >
+            MOST_FILLED * (double)(gp->vector.rows.total * one->Y.data->columns))
+            return false;
+    return true;
+}
+
+/* Rows in time tell of each other, so a sample of them would lose that. */
+static size_t first_rows(const assembly *gp) {
+    size_t rows = max_size(LEAST_ROWS, ROWS_A_POINT * (gp->points + gp->covariates));
+    for (size_t v = 0; v < gp->view_count; v++)
+        rows = max_size(rows, ROWS_A_COLUMN * gp->views[v].Y.data->columns);
+    return problem_table(gp->job, TABLE_TIME) ? gp->vector.rows.total : rows;
+}
+
+static void add(model *out, size_t rows, bool is_loose) {
+    out->drafts[out->draft_count++] = (draft){(int64_t)rows, is_loose};
+}
+
+/* The first draft is as cheap as can be. The last is as like the whole fit as its cost allows:
+ * exact on a sample, or else loose on all rows. */
+void drafts_plan(const assembly *whole, model *out) {
+    const size_t N = whole->vector.rows.total;
+    const cost exact = cost_of(whole, false), loose = cost_of(whole, true);
+    const double in_full = cost_with(exact, (double)N);
+    if (!whole->job->settings->shortcuts || in_full < LEAST_COST)
+        return;
+    const bool is_loose =
+        may_be_loose(whole) && cost_with(loose, (double)N) * LEAST_SAVING < in_full;
+    const size_t first = first_rows(whole);
+    if ((double)first * LEAST_SAVING <= (double)N)
+        add(out, first, is_loose);
+    size_t rows = first;
+    for (; rows * GROWTH * LAST_GROWTH <= N && out->draft_count + 2 < MOST_DRAFTS; rows *= GROWTH)
+        add(out, rows * GROWTH, false);
+    if (rows == first && is_loose && first * LAST_GROWTH <= N)
+        add(out, N / LAST_GROWTH, false);
+    else if (rows == first && is_loose && cost_with(loose, (double)N) * LAST_SAVING < in_full)
+        add(out, N, true);
+    else if (out->draft_count == 0 && is_loose)
+        add(out, N, true);
+}
+
+status drafts_open(const void *whole, draft wanted, pool *memory, model *out, failure *error) {
+    const assembly *gp = whole;
+    const size_t N = gp->vector.rows.total, rows = (size_t)wanted.rows;
+    const problem *job = gp->job;
+    *out = (model){0};
+    if (rows < gp->points || rows > N || (rows < N && problem_table(job, TABLE_TIME)))
+        return REFUSE(error, "this fit can have no draft on %zu of its %zu rows", rows, N);
+    if (rows < N)
+        TRY(sample_job(gp->job, rows, memory, &job, error));
+    TRY(assembly_open_draft(gp, job, wanted.is_loose != 0, memory, out, error));
+    out->saving = cost_with(cost_of(gp, false), (double)N) /
+                  cost_with(cost_of(gp, wanted.is_loose != 0), (double)rows);
+    return STATUS_OK;
+}

@@ -1,0 +1,35 @@
+#include "models/gp/drafts/fills.h"
+
+/* Renewing costs an evaluation. The first fills are far off, so those are renewed at every step. */
+enum { STEPS_BETWEEN = 5, FIRST_STEPS = 2 };
+
+void fills_renew(const assembly *gp, view *one, matrix weights) {
+    const row_moments rows = rows_of_job(one->job, gp->space->rows);
+    const size_t total = gp->vector.rows.count, stride = one->Y.mend_stride;
+    for (size_t first = 0; first < total; first += one->features->lanes) {
+        const size_t count = min_size(one->features->lanes, total - first);
+        const matrix psi =
+            one->features->kind->expect(one->features, row_moments_from(rows, first), count);
+        matrix_multiply(1, transposed(psi), transposed(weights), 0,
+                        mat_strided(one->Y.fills + first * stride, count, weights.rows, stride));
+    }
+}
+
+/* The evaluation has left beta a' L^-1 where the sums were. */
+review fills_review(assembly *gp, const climb *so_far) {
+    review verdict = REVIEW_CONTINUE;
+    if (so_far->stalled || (so_far->steps > FIRST_STEPS && so_far->steps % STEPS_BETWEEN != 0))
+        return verdict;
+    for (view *one = gp->views; one < gp->views + gp->view_count; one++) {
+        if (!one->fills_gaps)
+            continue;
+        const matrix weights = mat(one->sums.cross, one->Y.data->columns, one->features->points);
+        for (size_t d = 0; d < weights.rows; d++)
+            matrix_scale(one->levels.noise_var[one->levels.count > 1 ? d : 0],
+                         matrix_rows(weights, d, 1));
+        fills_renew(gp, one, weights);
+        view_take_up(one);
+        verdict = REVIEW_ADJUSTED;
+    }
+    return verdict;
+}

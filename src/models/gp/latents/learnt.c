@@ -1,0 +1,128 @@
+#include "models/gp/latents/learnt.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "models/gp/covering.h"
+
+void learnt_load(learnt_rows *self, const double *x) {
+    self->base.rows =
+        (row_moments){.mean = x + self->mean.offset,
+                      .var = self->var,
+                      .mean_stride = self->vector->per_row,
+                      .var_stride = self->log_var.place == SECTION_PER_ROW ? self->dims : 0};
+    for (prior **one = self->priors; *one; one++)
+        (*one)->kind->add_sums(*one, x, self->base.rows);
+}
+
+double learnt_divergence(latents *base) {
+    learnt_rows *self = (learnt_rows *)base;
+    double kl = 0;
+    for (prior **one = self->priors; *one; one++)
+        kl += (*one)->kind->divergence(*one, self->sum_log_var, base);
+    return kl;
+}
+
+void learnt_add_slopes(learnt_rows *self) {
+    for (prior **one = self->priors; *one; one++)
+        if ((*one)->kind->add_slopes)
+            (*one)->kind->add_slopes(*one, &self->base);
+}
+
+void learnt_pull_back_shared(const latents *base, pace speed, double *gradient, double *reach) {
+    for (prior *const *one = ((const learnt_rows *)base)->priors; *one; one++)
+        if ((*one)->kind->pull_back)
+            (*one)->kind->pull_back(*one, speed, gradient, reach);
+}
+
+/* An inducing point is about as stiff as the N / M rows that it stands for. */
+double learnt_inducing_reach(const latents *base, size_t q, double columns, double stretch) {
+    const learnt_rows *self = (const learnt_rows *)base;
+    (void)columns;
+    (void)stretch;
+    return base->spread_var[q] * (double)self->points / self->sum_precision[q];
+}
+
+static size_t anchor_count(const learnt_rows *self) {
+    return min_size(MOST_ANCHORS, self->rows.total);
+}
+
+/* Outside an evaluation. Collective. */
+static void take_up(learnt_rows *self, const double *x) {
+    memset(self->sum_log_var, 0, self->dims * sizeof(double));
+    for (prior **one = self->priors; *one; one++)
+        memset(*(*one)->sums, 0, (*one)->sum_count * sizeof(double));
+    self->base.kind->learnt->load(&self->base, x);
+    comm_sum(self->job->ranks, self->sum_log_var, self->dims);
+    for (prior **one = self->priors; *one; one++)
+        comm_sum(self->job->ranks, *(*one)->sums, (*one)->sum_count);
+    learnt_divergence(&self->base);
+}
+
+status learnt_store(latents *base, const double *x, bundle *out, failure *error) {
+    learnt_rows *self = (learnt_rows *)base;
+    const size_t Q = self->dims, rows = self->rows.count;
+    double *mean = pool_doubles(&out->memory, rows, Q), *var = pool_doubles(&out->memory, rows, Q);
+    double *information = pool_doubles(&out->memory, Q, 1);
+    double *anchors = pool_doubles(&out->memory, anchor_count(self), Q);
+    TRY(comm_check_pool(self->job->ranks, &out->memory, error));
+    take_up(self, x);
+    for (size_t q = 0; q < Q; q++)
+        information[q] =
+            (log(base->spread_var[q]) - self->sum_log_var[q] / (double)self->rows.total) / 2;
+    for (size_t n = 0; n < rows; n++)
+        for (size_t q = 0, i = n * Q; q < Q; q++, i++) {
+            mean[i] = latents_in_file(base, q, base->rows.mean[n * base->rows.mean_stride + q]);
+            var[i] = self->var[n * base->rows.var_stride + q] / base->unit_var[q];
+        }
+    TRY(covering_take_rows(self->job, mat(mean, rows, Q), base->unit_var,
+                           mat(anchors, anchor_count(self), Q), error));
+    bundle_put_rows(out, "params/latent_mean", mean, self->rows, Q);
+    bundle_put_rows(out, "params/latent_var", var, self->rows, Q);
+    bundle_put_vector(out, "information", information, Q);
+    bundle_put_matrix(out, "posterior/anchors", anchors, anchor_count(self), Q);
+    for (prior **one = self->priors; *one; one++)
+        if ((*one)->kind->store)
+            (*one)->kind->store(*one, out);
+    return STATUS_OK;
+}
+
+void learnt_adopt(latents *base) {
+    for (prior **one = ((learnt_rows *)base)->priors; *one; one++)
+        (*one)->kind->adopt(*one);
+}
+
+status learnt_open(const workshop *shop, const latents_kind *kind, section variances,
+                   learnt_rows *self, failure *error) {
+    const size_t Q = shop->dims;
+    const shard rows = shop->vector->rows;
+    pool *memory = shop->memory;
+
+    const latents base = latents_create(kind, Q, memory);
+    TRY(comm_check_pool(shop->job->ranks, memory, error));
+    *self =
+        (learnt_rows){.base = base,
+                      .job = shop->job,
+                      .rows = rows,
+                      .dims = Q,
+                      .points = shop->points,
+                      .vector = shop->vector,
+                      .mean = {"latent_mean", SECTION_PER_ROW, AS_IT_IS, .axes = 1, .shape = {Q}},
+                      .log_var = {"latent_var", variances, LOGARITHM, .axes = 1, .shape = {Q}},
+                      .var = pool_doubles(memory, variances == SECTION_PER_ROW ? rows.count : 1, Q),
+                      .own = pool_take(memory, Q, sizeof(conditional))};
+    self->base.stored_bytes = 8 * (double)Q * (double)(2 * rows.count + anchor_count(self));
+    self->base.stored_bytes_in_all = 16 * (double)Q * (double)rows.total;
+    layout_add(shop->vector, &self->mean);
+    layout_add(shop->vector, &self->log_var);
+    prior_builder *const builders[PRIORS] = {
+        guided_prior, problem_table(shop->job, TABLE_TIME) ? chain_prior : standard_prior};
+    for (size_t i = 0; i < PRIORS; i++) {
+        TRY(builders[i](shop, i > 0 ? self->priors[i - 1]->end : 0, &self->priors[i], error));
+        exchange_reserve(shop->buffer, ZONE_SUMS, self->priors[i]->sum_count, self->priors[i]->sums,
+                         memory);
+    }
+    exchange_reserve(shop->buffer, ZONE_SUMS, Q, &self->sum_log_var, memory);
+    exchange_reserve(shop->buffer, ZONE_SLOPES, Q, &self->sum_precision, memory);
+    return STATUS_OK;
+}

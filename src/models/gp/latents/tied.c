@@ -1,0 +1,91 @@
+/* Rows that share one variance t in each dimension, for a loose draft. A row's coordinates are its
+ * mean alone, and log t is among the shared ones. */
+#include <string.h>
+
+#include "base/numbers.h"
+#include "models/gp/latents/learnt.h"
+
+typedef struct {
+    learnt_rows all;
+    /* [Q] each, over the rows: the views' slope in t / unit_var; 1 + the coupling; t / the prior's
+     * variance. */
+    double *of_var, *ties, *widths;
+} tied_rows;
+
+static void load(latents *base, const double *x) {
+    learnt_rows *self = (learnt_rows *)base;
+    for (size_t q = 0; q < self->dims; q++) {
+        self->var[q] = exp(x[self->log_var.offset + q]);
+        self->sum_log_var[q] += (double)self->rows.count * x[self->log_var.offset + q];
+    }
+    learnt_load(self, x);
+}
+
+static row_slopes begin_slopes(latents *base, double *gradient) {
+    const tied_rows *self = (const tied_rows *)base;
+    double *of_mean = gradient + self->all.mean.offset;
+    memset(of_mean, 0, self->all.rows.count * self->all.dims * sizeof *of_mean);
+    return (row_slopes){of_mean, self->of_var, self->all.dims, 0, base->unit_var};
+}
+
+/* At its best, t is the inverse of the rows' mean curvature. */
+static void pull_back(latents *base, const double *x, double *gradient, double *reach) {
+    tied_rows *self = (tied_rows *)base;
+    const learnt_rows *all = &self->all;
+    for (size_t n = 0, at = all->mean.offset; n < all->rows.count; n++) {
+        learnt_find_prior(all, n);
+        for (size_t q = 0; q < all->dims; q++, at++) {
+            const conditional own = all->own[q];
+            gradient[at] -= (x[at] - own.centre) / own.var;
+            reach[at] = all->var[q] / (1 + own.coupling);
+            self->ties[q] += 1 + own.coupling;
+            self->widths[q] += all->var[q] / own.var;
+        }
+    }
+    learnt_add_slopes(&self->all);
+}
+
+/* Where t is too large by a factor, so is the reach of every mean. */
+static void pull_back_shared(const latents *base, pace speed, double *gradient, double *reach) {
+    const tied_rows *self = (const tied_rows *)base;
+    const learnt_rows *all = &self->all;
+    for (size_t q = 0; q < all->dims; q++) {
+        const double of_data = -2 * self->of_var[q] * all->var[q] / base->unit_var[q],
+                     stiffness = fmax(self->ties[q], of_data + self->widths[q]);
+        gradient[all->log_var.offset + q] = (self->ties[q] - self->widths[q] - of_data) / 2;
+        reach[all->log_var.offset + q] = 2 / stiffness;
+        for (size_t n = 0; n < all->rows.count; n++)
+            reach[all->mean.offset + n * all->dims + q] *= self->ties[q] / stiffness;
+        all->sum_precision[q] = (double)all->rows.total + base->spread_var[q] / all->var[q] *
+                                                              fmax(0, stiffness - self->widths[q]);
+    }
+    learnt_pull_back_shared(base, speed, gradient, reach);
+}
+
+/* The best shared precision is the mean of the rows' own. */
+static void set_variances(latents *base, const double *log_var, double *x) {
+    const learnt_rows *self = (const learnt_rows *)base;
+    const size_t Q = self->dims;
+    double *shared = memset(x + self->log_var.offset, 0, Q * sizeof *x);
+    for (size_t i = 0; i < self->rows.count * Q; i++)
+        shared[i % Q] += exp(-log_var[i]);
+    comm_sum(self->job->ranks, shared, Q);
+    for (size_t q = 0; q < Q; q++)
+        shared[q] = log((double)self->rows.total / shared[q]);
+}
+
+static const latents_duties DUTIES = {load,         learnt_divergence, begin_slopes,
+                                      pull_back,    pull_back_shared,  set_variances,
+                                      learnt_store, learnt_adopt};
+static const latents_kind TIED = {&DUTIES, learnt_inducing_reach};
+
+status tied_latents(const workshop *shop, latents **built, failure *error) {
+    tied_rows *self = pool_take(shop->memory, 1, sizeof *self);
+    TRY(comm_check_pool(shop->job->ranks, shop->memory, error));
+    *built = &self->all.base;
+    TRY(learnt_open(shop, &TIED, SECTION_SHARED, &self->all, error));
+    double **sums[] = {&self->of_var, &self->ties, &self->widths};
+    for (size_t i = 0; i < COUNT_OF(sums); i++)
+        exchange_reserve(shop->buffer, ZONE_SLOPES, shop->dims, sums[i], shop->memory);
+    return STATUS_OK;
+}
