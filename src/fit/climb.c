@@ -5,10 +5,12 @@
 #define BEYOND_ROUNDING 1e-3 /* nats a cell */
 #define DRAFT_TOLERANCE 1e-6
 
-/* Drafts have converged by the usual test. What steps on all rows then go on gaining is mostly the
- * last sample's own chance error, a few thousandths of a nat a row in all (docs/shortcuts.md). */
-#define LOOSENING_AFTER_DRAFTS 30
-enum { WINDOW_AFTER_DRAFTS = 3 };
+/* The drafts have converged by the usual test. If the first steps on all rows then gain little,
+ * what is left is the last sample's chance error, and a short, loose test ends the fit. If they
+ * gain more, the drafts have missed something, and the usual test holds (docs/shortcuts.md). The
+ * very first step only settles the rows. */
+#define CONFIRMING_FACTOR 100
+enum { CONFIRMING_STEPS = 3 };
 
 static status extend_trace(run *state, failure *error) {
     trace *steps = &state->trace;
@@ -23,24 +25,31 @@ static size_t recent_slot(const run *state, int64_t steps_back) {
     return (size_t)((state->climb_steps - steps_back) % (GAIN_WINDOW + 1));
 }
 
-static bool follows_drafts(const run *state) {
-    return state->drafts.count > 0 && !state->drafts.is_open;
+static double gain_over(const run *state, int64_t steps) {
+    if (state->climb_steps < steps)
+        return INFINITY;
+    return (state->recent[recent_slot(state, 0)] - state->recent[recent_slot(state, steps)]) /
+           (double)steps;
 }
 
 double climb_gain(const run *state) {
-    const int64_t window = follows_drafts(state) ? WINDOW_AFTER_DRAFTS : GAIN_WINDOW;
-    if (state->climb_steps < window)
-        return INFINITY;
-    return (state->recent[recent_slot(state, 0)] - state->recent[recent_slot(state, window)]) /
-           (double)window;
+    return gain_over(state, state->drafts.are_confirmed ? CONFIRMING_STEPS : GAIN_WINDOW);
 }
 
 /* Nats a step. A draft must end, whatever the user's tolerance. */
 static double least_gain(const run *state) {
     const double tolerance = state->job->settings->tolerance;
-    return state->model.cells * (state->drafts.is_open   ? fmax(tolerance, DRAFT_TOLERANCE)
-                                 : follows_drafts(state) ? LOOSENING_AFTER_DRAFTS * tolerance
-                                                         : tolerance);
+    return state->model.cells * (state->drafts.is_open         ? fmax(tolerance, DRAFT_TOLERANCE)
+                                 : state->drafts.are_confirmed ? CONFIRMING_FACTOR * tolerance
+                                                               : tolerance);
+}
+
+static void confirm_drafts(run *state) {
+    drafting *all = &state->drafts;
+    if (all->count > 0 && !all->is_open &&
+        (int64_t)state->trace.count == all->ends[all->count - 1] + 1 + CONFIRMING_STEPS)
+        all->are_confirmed =
+            gain_over(state, CONFIRMING_STEPS) < CONFIRMING_FACTOR * least_gain(state);
 }
 
 static status begin_climb(run *state, failure *error) {
@@ -77,8 +86,10 @@ void climb_take_up(run *state) {
         state->recent[0] = state->solver.at_x.value;
     }
     if (is_changed ||
-        (!state->drafts.is_open && state->job->settings->tolerance < state->ended_tolerance))
+        (!state->drafts.is_open && state->job->settings->tolerance < state->ended_tolerance)) {
         state->ended = STOP_NONE;
+        state->drafts.are_confirmed = 0;
+    }
 }
 
 const model_stage *climb_stage(const run *state) {
@@ -99,12 +110,12 @@ static review review_stage(run *state, const climb *so_far) {
 }
 
 status climb_review(run *state, bool moved, failure *error) {
-    const double enough = least_gain(state);
     state->has_stepped = state->has_advanced = true;
     state->is_saved = false;
     state->climb_steps += moved;
     state->recent[recent_slot(state, 0)] = state->solver.at_x.value;
-    const double gain = climb_gain(state);
+    confirm_drafts(state);
+    const double gain = climb_gain(state), enough = least_gain(state);
     status outcome = STATUS_OK;
     const climb so_far = {.outcome = &outcome,
                           .error = error,

@@ -61,13 +61,13 @@ status drafts_begin(run *state, failure *error) {
     return drafts_open_current(state, error);
 }
 
-static status take_over(const run *state, leg *next, failure *error) {
+static status take_over(const run *state, leg *next, bool will_climb, failure *error) {
     return state->kind->take_over(next->model.self, next->solver.x, state->model.self,
-                                  state->solver.x, error);
+                                  state->solver.x, will_climb, error);
 }
 
 static status begin_leg(run *state, leg *next, failure *error) {
-    TRY(take_over(state, next, error));
+    TRY(take_over(state, next, true, error));
     const leg before = {state->model, state->solver};
     take_leg(state, next);
     state->kind->take_up(state->model.self);
@@ -108,7 +108,7 @@ status drafts_hand_over(run *state, failure *error) {
 status drafts_leave(run *state, failure *error) {
     if (!state->drafts.is_open)
         return STATUS_OK;
-    TRY(take_over(state, &state->drafts.whole, error));
+    TRY(take_over(state, &state->drafts.whole, false, error));
     drafts_close(state);
     state->kind->take_up(state->model.self);
     return STATUS_OK;

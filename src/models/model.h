@@ -113,10 +113,10 @@ struct model_kind {
 
     /* Null without drafts. The first is as `open`, and the other functions serve a draft too, but
      * for `publish`. The second is as `start`, from where an earlier draft stands, which it leaves
-     * as it is. */
+     * as it is. Without `will_climb`, x is the answer. */
     status (*open_draft)(const void *whole, draft wanted, pool *memory, model *out, failure *error);
     status (*take_over)(void *self, double *x, void *earlier, const double *earlier_x,
-                        failure *error);
+                        bool will_climb, failure *error);
 
     /* A pure function of x and the state. */
     objective evaluate;

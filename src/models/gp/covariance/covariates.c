@@ -201,9 +201,9 @@ covariance *covariates_add(const workshop *shop, covariance *inner, const covari
 
 /* A row of a new level is 0 in all the variable's indicators. */
 double covariates_unseen_var(const bundle *stored, const double *row) {
- if (!row)
- return 0;
- const double *group = bundle_doubles(stored, "covariates/group"),
+    if (!row)
+        return 0;
+    const double *group = bundle_doubles(stored, "covariates/group"),
                  *is_level = bundle_doubles(stored, "covariates/is_level"),
                  *var = bundle_doubles(stored, "params/covariate_var");
     const size_t J = group && is_level ? bundle_extent(stored, "covariates/group", 0) : 0;

@@ -1,6 +1,7 @@
 #include "models/gp/drafts/drafts.h"
 
 #include "io/sparse.h"
+#include "models/gp/drafts/revival.h"
 #include "models/gp/drafts/sample.h"
 
 /* Multiply-adds of an evaluation, about 30 ms. Below this a whole fit takes seconds. */
@@ -14,12 +15,12 @@
 /* With more gaps than this share of a view's cells, the fills would hold the fit back. */
 #define MOST_FILLED 0.25
 
-/* The first sample has at least so many rows, in all, for each inducing point and for each column.
- * A cluster of 0.1% then has some, and weak dimensions stand out from the noise. */
-enum { LEAST_ROWS = 4000, ROWS_A_POINT = 12, ROWS_A_COLUMN = 5, GROWTH = 5 };
+/* The first sample has at least so many rows: in all, for each inducing point, and for each column.
+ */
+enum { LEAST_ROWS = 4000, ROWS_A_POINT = 12, ROWS_A_COLUMN = 5 };
 
-/* From the last exact sample to all rows, at least. */
-enum { LAST_GROWTH = 10 };
+/* From a sample to the next: at least, and usually. From an exact one to all rows: at least. */
+enum { LEAST_GROWTH = 2, GROWTH = 5, LAST_GROWTH = 6 };
 
 typedef struct {
     double of_row, of_algebra;
@@ -75,26 +76,38 @@ static void add(model *out, size_t rows, bool is_loose) {
 
 /* The first draft is as cheap as can be. The last is as like the whole fit as its cost allows:
  * exact on a sample, or else loose on all rows. */
+static void list_drafts(const assembly *whole, double loose_saving, model *out) {
+    const size_t N = whole->vector.rows.total, first = first_rows(whole);
+    const bool is_loose = loose_saving > LEAST_SAVING;
+    if (first * LEAST_GROWTH > N) {
+        if (is_loose)
+            add(out, N, true);
+        return;
+    }
+    add(out, first, is_loose);
+    const size_t second = min_size(first * GROWTH, N / LAST_GROWTH);
+    if (second >= (is_loose ? first : LEAST_GROWTH * first))
+        add(out, second, false);
+    else if (loose_saving > LAST_SAVING)
+        add(out, N, true);
+    for (size_t rows = second * GROWTH;
+         rows * GROWTH * LAST_GROWTH <= N && out->draft_count < MOST_DRAFTS; rows *= GROWTH)
+        add(out, rows, false);
+}
+
+/* A hand-over comes before the optimiser's history has any pages, so it may take their memory. */
 void drafts_plan(const assembly *whole, model *out) {
-    const size_t N = whole->vector.rows.total;
-    const cost exact = cost_of(whole, false), loose = cost_of(whole, true);
-    const double in_full = cost_with(exact, (double)N);
+    const double N = (double)whole->vector.rows.total,
+                 in_full = cost_with(cost_of(whole, false), N),
+                 loose_saving =
+                     may_be_loose(whole) ? in_full / cost_with(cost_of(whole, true), N) : 1;
     if (!whole->job->settings->shortcuts || in_full < LEAST_COST)
         return;
-    const bool is_loose =
-        may_be_loose(whole) && cost_with(loose, (double)N) * LEAST_SAVING < in_full;
-    const size_t first = first_rows(whole);
-    if ((double)first * LEAST_SAVING <= (double)N)
-        add(out, first, is_loose);
-    size_t rows = first;
-    for (; rows * GROWTH * LAST_GROWTH <= N && out->draft_count + 2 < MOST_DRAFTS; rows *= GROWTH)
-        add(out, rows * GROWTH, false);
-    if (rows == first && is_loose && first * LAST_GROWTH <= N)
-        add(out, N / LAST_GROWTH, false);
-    else if (rows == first && is_loose && cost_with(loose, (double)N) * LAST_SAVING < in_full)
-        add(out, N, true);
-    else if (out->draft_count == 0 && is_loose)
-        add(out, N, true);
+    list_drafts(whole, loose_saving, out);
+    const double history =
+        8 * (double)whole->job->settings->history * (double)layout_length(&whole->vector);
+    if (out->draft_count > 0)
+        out->passing_bytes = fmax(out->passing_bytes, revival_bytes(whole) - history);
 }
 
 status drafts_open(const void *whole, draft wanted, pool *memory, model *out, failure *error) {

@@ -3,15 +3,13 @@
 /* Renewing costs an evaluation. The first fills are far off, so those are renewed at every step. */
 enum { STEPS_BETWEEN = 5, FIRST_STEPS = 2 };
 
-void fills_renew(const assembly *gp, view *one, matrix weights) {
-    const row_moments rows = rows_of_job(one->job, gp->space->rows);
-    const size_t total = gp->vector.rows.count, stride = one->Y.mend_stride;
-    for (size_t first = 0; first < total; first += one->features->lanes) {
-        const size_t count = min_size(one->features->lanes, total - first);
-        const matrix psi =
-            one->features->kind->expect(one->features, row_moments_from(rows, first), count);
-        matrix_multiply(1, transposed(psi), transposed(weights), 0,
-                        mat_strided(one->Y.fills + first * stride, count, weights.rows, stride));
+void fills_renew(const targets *Y, covariance *features, row_moments rows, matrix weights) {
+    for (size_t first = 0; first < Y->data->rows.count; first += features->lanes) {
+        const size_t count = min_size(features->lanes, Y->data->rows.count - first);
+        const matrix psi = features->kind->expect(features, row_moments_from(rows, first), count);
+        matrix_multiply(
+            1, transposed(psi), transposed(weights), 0,
+            mat_strided(Y->fills + first * Y->mend_stride, count, weights.rows, Y->mend_stride));
     }
 }
 
@@ -27,7 +25,7 @@ review fills_review(assembly *gp, const climb *so_far) {
         for (size_t d = 0; d < weights.rows; d++)
             matrix_scale(one->levels.noise_var[one->levels.count > 1 ? d : 0],
                          matrix_rows(weights, d, 1));
-        fills_renew(gp, one, weights);
+        fills_renew(&one->Y, one->features, rows_of_job(one->job, gp->space->rows), weights);
         view_take_up(one);
         verdict = REVIEW_ADJUSTED;
     }

@@ -4,9 +4,9 @@
 
 #include "models/gp/assembly.h"
 
-/* Sets a view's fills from the rows and the features last loaded, and `weights` [D, M] on those.
- * The caller then takes the targets up. */
-void fills_renew(const assembly *gp, view *one, matrix weights);
+/* Sets the fills from the rows' features, and `weights` [D, M] on those. The view must then take
+ * them up. Local. */
+void fills_renew(const targets *Y, covariance *features, row_moments rows, matrix weights);
 
 /* After a step: now and then renews all fills from its evaluation, and says REVIEW_ADJUSTED. */
 review fills_review(assembly *gp, const climb *so_far);

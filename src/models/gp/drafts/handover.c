@@ -4,6 +4,7 @@
 
 #include "models/gp/covering.h"
 #include "models/gp/drafts/fills.h"
+#include "models/gp/drafts/revival.h"
 #include "models/gp/drafts/seating.h"
 #include "models/gp/results/stored_fit.h"
 #include "models/gp/revise/rounds.h"
@@ -16,7 +17,7 @@ typedef struct {
     bundle fitted; /* the draft's, but for the rows' moments once they are placed */
     snapshot *now; /* the draft's functions, with the new rows and tables */
     matrix anchors;
-    bool has_same_rows;
+    bool has_same_rows, will_climb;
     double *mean, *var; /* [new rows, Q], in a file's coordinates */
 } handover;
 
@@ -74,8 +75,8 @@ static status judge_rows(const handover *it, double *x, failure *error) {
     return place_rows(it, FROM_OWN_PLACE, error);
 }
 
-/* Uses the variances up. */
-static void put_rows(const handover *it, double *x) {
+/* Leaves the variances as their logarithms in the fit's coordinates. */
+static void put_means(const handover *it, double *x) {
     const latents *before = it->from->space;
     const layout *vector = &it->to->vector;
     const size_t Q = it->to->dims;
@@ -86,18 +87,16 @@ static void put_rows(const handover *it, double *x) {
                 before->centre[q] + sqrt(before->unit_var[q]) * it->mean[i];
             it->var[i] = log(before->unit_var[q] * it->var[i]);
         }
-    it->to->space->kind->learnt->set_variances(it->to->space, it->var, x);
 }
 
-static void fill_gaps(const handover *it, const double *x) {
-    assembly *gp = it->to;
-    if (gp->space->kind->learnt)
-        gp->space->kind->learnt->load(gp->space, x);
-    for (size_t v = 0; v < gp->view_count; v++)
-        if (gp->views[v].fills_gaps) {
-            gp->views[v].features->kind->load(gp->views[v].features, x);
-            fills_renew(gp, &gp->views[v], it->now[v].functions->feature_weights);
-        }
+static void fill_gaps(const handover *it) {
+    for (size_t v = 0; v < it->to->view_count; v++) {
+        row_moments places = it->now[v].rows;
+        places.var = NULL;
+        if (it->to->views[v].fills_gaps)
+            fills_renew(&it->to->views[v].Y, it->now[v].functions->features, places,
+                        it->now[v].functions->feature_weights);
+    }
 }
 
 static status hand_over(handover *it, const double *earlier_x, double *x, failure *error) {
@@ -109,15 +108,21 @@ static status hand_over(handover *it, const double *earlier_x, double *x, failur
     TRY(snapshot_open(it->to, &it->fitted, &it->fitted.memory, &it->now, error));
     TRY(place_rows(it, it->has_same_rows ? STAYING : FROM_ANCHORS, error));
     TRY(judge_rows(it, x, error));
-    if (it->mean)
-        put_rows(it, x);
-    fill_gaps(it, x);
+    fill_gaps(it);
+    const bool revives = it->will_climb && !it->has_same_rows;
+    if (!it->mean)
+        return revives ? revival_of_inputs(it->to, it->now, x, error) : STATUS_OK;
+    put_means(it, x);
+    if (revives)
+        TRY(revival_of_dimensions(it->to, it->now, bundle_doubles(&it->fitted, "information"),
+                                  it->var, x, error));
+    it->to->space->kind->learnt->set_variances(it->to->space, it->var, x);
     return STATUS_OK;
 }
 
-status handover_take(void *self, double *x, void *earlier, const double *earlier_x,
+status handover_take(void *self, double *x, void *earlier, const double *earlier_x, bool will_climb,
                      failure *error) {
-    handover it = {.from = earlier, .to = self};
+    handover it = {.from = earlier, .to = self, .will_climb = will_climb};
     it.has_same_rows = it.from->vector.rows.total == it.to->vector.rows.total;
     const status result = hand_over(&it, earlier_x, x, error);
     bundle_free(&it.fitted);

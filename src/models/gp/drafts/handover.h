@@ -5,4 +5,5 @@
 #include "models/gp/assembly.h"
 
 /* As model_kind.take_over: both are assemblies. */
-status handover_take(void *self, double *x, void *earlier, const double *earlier_x, failure *error);
+status handover_take(void *self, double *x, void *earlier, const double *earlier_x, bool will_climb,
+                     failure *error);

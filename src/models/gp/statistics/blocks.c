@@ -5,6 +5,7 @@
 #include "models/gp/statistics/block_rows.h"
 #include "models/gp/statistics/gaps.h"
 #include "models/gp/statistics/products.h"
+#include "models/gp/runs.h"
 
 #define MOST_ROUNDING 1e-8
 
@@ -111,13 +112,13 @@ static bool backward(statistics *base, const row_pass *pass, const sum_slopes *s
 
 static const statistics_kind BLOCKS = {forward, backward, fill};
 
-/* With gaps the blocks are longer, as each pattern costs a call a block, but their pair terms are
- * held all at once. */
+/* With gaps the blocks are longer, as each pattern costs a call a block, but their pair terms are held all at once. Those may take as much room as the pair sums of a full run. */
 static size_t choose_lanes(const workshop *shop, const targets *Y, bool rows_are_uncertain) {
     enum { MOST_LANES_WITH_GAPS = 512, MOST_TERMS = 1 << 18 };
     size_t most = targets_have_gaps(Y) ? MOST_LANES_WITH_GAPS : BLOCK_ROWS;
+    const size_t least = runs_count(Y, shop->points) > 1 ? runs_most_patterns(Y, shop->points) : 0;
     if (targets_have_gaps(Y) && rows_are_uncertain)
-        most = min_size(most, 1 + MOST_TERMS / pair_count(shop->points));
+        most = min_size(most, max_size(least, 1 + MOST_TERMS / pair_count(shop->points)));
     return block_lanes(shop, Y, most);
 }
 
