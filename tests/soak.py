@@ -38,6 +38,11 @@ def views_in_time(rng):
     return dict(gplvm(rng), data=save_table("y", A), view=f"b={save_table('b', B)}", time="rows")
 
 
+def gplvm_with_drafts(rng):
+    return dict(data=save_table("y", hide(rng, manifold(rng, 24_000, 6, 2, 0.2), 0.05)[0]), latent_dims=3, inducing=32,
+                tolerance=3e-4, max_evals=5000)
+
+
 def sparse_gp(rng):
     cells = manifold(rng, 1500, 5, 2)
     return dict(model="sparse-gp", data=save_table("y", cells[:, :2]), inputs=save_table("x", cells[:, 2:]),
@@ -50,7 +55,8 @@ def linear(rng):
 
 
 SWEEPS = {gplvm: dict(latent_dims="1-3"), sparse_gp: dict(inducing="4,8,16"), linear: dict(hidden="0-2")}
-FITS = (gplvm, gplvm_with_gaps_and_restarts, gplvm_with_every_part, views_in_time, sparse_gp, linear)
+FITS = (gplvm, gplvm_with_gaps_and_restarts, gplvm_with_every_part, views_in_time, gplvm_with_drafts, sparse_gp,
+        linear)
 KINDS = [*(("fit", case) for case in FITS), *(("sweep", case) for case in SWEEPS)]
 
 
@@ -60,7 +66,8 @@ def has_begun(job):
 
 def soak_one(rng, command, case, ranks):
     """Gives the number of kills that it took to end the run."""
-    options = dict(case(rng), ranks=ranks, seed=rng.integers(1000), max_evals=150, resume=True, checkpoint_every=0)
+    options = dict(case(rng), ranks=ranks, seed=rng.integers(1000), resume=True, checkpoint_every=0)
+    options.setdefault("max_evals", 150)
     if command == "sweep":
         options.update(SWEEPS[case], folds=2, max_evals=40)
     began = time.monotonic()

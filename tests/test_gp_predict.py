@@ -148,3 +148,13 @@ def test_new_cells_in_a_column_that_the_fit_never_saw_change_nothing(rng, model)
         said = ardent("predict", "run", data=save_table("y", table), out=f"{name}.h5", **inputs)
         assert "no cell of column 3" in said
     assert all((load("full.h5", name) == load("gappy.h5", name)).all() for name in ("mean", "var", "log_density"))
+
+
+@pytest.mark.parametrize("share", [0, 0.4])
+def test_gauss_newton_leads_to_the_places_that_six_starts_find(fitted, rng, share):
+    Y = hide(rng, fitted.new, share)[0]
+    quick, thorough = (fitted.predict(Y, shortcuts=choice) for choice in ("on", "off"))
+    short = thorough["log_density"] - quick["log_density"]
+    same = abs(short) < 0.002
+    assert same.mean() > 0.97 and short.mean() < 0.01
+    assert np.quantile(abs(np.log(quick["var"] / thorough["var"]))[same], 0.99) < 0.03

@@ -93,7 +93,8 @@ def test_kills_at_any_moment(rng, launch):
 
 @pytest.mark.plain
 def test_with_no_time_for_the_history_the_parameters_are_kept(rng, launch):
-    job = launch("fit", out="run", grace=0, checkpoint_every=1e6, **dict(fits.long_gplvm(rng, 30_000), latent_dims=9))
+    job = launch("fit", out="run", grace=0, checkpoint_every=1e6, shortcuts="off",
+                 **dict(fits.long_gplvm(rng, 30_000), latent_dims=9))
     wait_until(lambda: re.search(r"evaluation (?!1 )", said_so_far(job)), "some steps")
     job.terminate()
     assert "parameters alone" in finish(job, 75)

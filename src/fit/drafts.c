@@ -127,19 +127,18 @@ phrase drafts_title(const run *state) {
 }
 
 void drafts_put(const run *state, bundle *out) {
-    enum { FIGURES = 3 };
     const drafting *all = &state->drafts;
-    const size_t count = (size_t)(all->done < all->count ? all->done + 1 : all->count);
-    if (count == 0)
+    const size_t steps = state->trace.count;
+    if (all->count == 0)
         return;
-    int64_t *figures = pool_take(&out->memory, count * FIGURES, sizeof *figures);
-    for (size_t i = 0; figures && i < count; i++) {
-        figures[FIGURES * i] = all->plan[i].rows;
-        figures[FIGURES * i + 1] = all->plan[i].is_loose;
-        figures[FIGURES * i + 2] =
-            (int64_t)i < all->done ? all->ends[i] : (int64_t)state->trace.count;
+    int64_t *rows = pool_take(&out->memory, steps, sizeof *rows),
+            *is_loose = pool_take(&out->memory, steps, sizeof *is_loose);
+    for (int64_t step = 0, index = 0; rows && is_loose && step < (int64_t)steps; step++) {
+        index += index < all->done && step == all->ends[index];
+        rows[step] = index < all->count ? all->plan[index].rows
+                                        : (int64_t)problem_data(state->job)->rows.total;
+        is_loose[step] = index < all->count && all->plan[index].is_loose;
     }
-    bundle_put(
-        out, "trace/drafts",
-        (array){.type = ELEMENT_INTEGER, .dims = 2, .shape = {count, FIGURES}, .data = figures});
+    bundle_put_integers(out, "trace/rows", rows, steps);
+    bundle_put_integers(out, "trace/is_loose", is_loose, steps);
 }

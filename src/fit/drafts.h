@@ -22,5 +22,5 @@ status drafts_leave(run *state, failure *error);
 /* For the user: "draft 1 of 2, on 4000 rows". Empty for a fit without drafts. Local. */
 phrase drafts_title(const run *state);
 
-/* Puts trace/drafts, if there are any. Local. */
+/* Where there are drafts, puts trace/rows and trace/is_loose. Local. */
 void drafts_put(const run *state, bundle *out);

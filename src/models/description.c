@@ -7,6 +7,8 @@ const model_array COMMON_ARRAYS[] = {
     {"explained", "D", HOLDS_FINITE, FOR_SHOWING},
     {"trace/evaluations", "T", HOLDS_NOT_NEGATIVE, FOR_SHOWING | OF_ALL_VIEWS},
     {"trace/objective", "T", HOLDS_FINITE, FOR_SHOWING | OF_ALL_VIEWS},
+    {"trace/rows", "T", HOLDS_NOT_NEGATIVE, FOR_SHOWING | OF_ALL_VIEWS},
+    {"trace/is_loose", "T", HOLDS_NOT_NEGATIVE, FOR_SHOWING | OF_ALL_VIEWS},
     {"run/fingerprint", "F", HOLDS_FINITE, FOR_SHOWING | OF_ALL_VIEWS},
     {"mean", "ND", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {"var", "ND", HOLDS_ANY_NUMBER, FOR_SHOWING},

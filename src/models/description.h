@@ -101,7 +101,7 @@ extern const model_array COMMON_ARRAYS[];
     {'L', "label", "names/label_columns", NULL}
 
 #define COMMON_SHEETS                                        \
-    {"trace.csv", {"trace/objective", "trace/evaluations"}}, \
+    {"trace.csv", {"trace/objective", "trace/evaluations", "trace/rows", "trace/is_loose"}}, \
     {"mean.csv", {"mean"}},                                  \
     {"var.csv", {"var"}},                                    \
     {"log_density.csv", {"log_density", "names/labels"}},    \

@@ -23,6 +23,39 @@ static void draw_curve(const plot *panel, const double *x, const double *y, size
     svg_marker(panel->out, plot_x(panel, x[count - 1]), plot_y(panel, y[count - 1]), 3, 0, NULL);
 }
 
+/* Whether the step is the first of a draft, or of the whole fit after one. */
+static bool follows_draft(const results *fit, size_t step) {
+    const double *rows = results_numbers(fit, "trace/rows"),
+                 *is_loose = results_numbers(fit, "trace/is_loose");
+    return rows && is_loose && step > 0 &&
+           (rows[step] != rows[step - 1] || is_loose[step] != is_loose[step - 1]);
+}
+
+static void mark_drafts(const plot *panel, const results *fit) {
+    for (size_t i = 0; i < results_length(fit, 'T'); i++)
+        if (follows_draft(fit, i)) {
+            const double x = plot_x(panel, results_numbers(fit, "trace/evaluations")[i]);
+            svg_line(panel->out, x, panel->area.top, x, panel->area.top + panel->area.height,
+                     "dashed");
+        }
+}
+
+static void describe_drafts(FILE *out, const results *fit) {
+    const double *rows = results_numbers(fit, "trace/rows"),
+                 *is_loose = results_numbers(fit, "trace/is_loose");
+    if (!rows || !is_loose)
+        return;
+    fputs(" It began with drafts, whose objective is scaled to all rows and is only a guide. "
+          "Upright lines part the steps on",
+          out);
+    for (size_t i = 0; i < results_length(fit, 'T'); i++)
+        if (i == 0 || follows_draft(fit, i))
+            fprintf(out, "%s %s rows%s", i > 0 ? ", then" : "",
+                    markup_count((size_t)fmin(rows[i], 1e15)).text,
+                    is_loose[i] != 0 ? " with a looser bound" : "");
+    fputs(".", out);
+}
+
 void figure_convergence(page *sheet, const results *fit) {
     const size_t steps = results_length(fit, 'T');
     const double *evaluations = results_numbers(fit, "trace/evaluations"),
@@ -34,7 +67,9 @@ void figure_convergence(page *sheet, const results *fit) {
           change = scale_empty("change a step");
     change.logarithmic = true;
     for (size_t i = 0; i < steps; i++) {
-        changes[i] = i > 0 ? fabs(values[i] - values[i - 1]) : 0;
+        changes[i] = follows_draft(fit, i) ? changes[i - 1]
+                     : i > 0               ? fabs(values[i] - values[i - 1])
+                                           : 0;
         scale_include(&x, evaluations[i]);
         scale_include(&y, values[i]);
         scale_include(&change, changes[i]);
@@ -48,10 +83,12 @@ void figure_convergence(page *sheet, const results *fit) {
     svg_begin(sheet->out, HALF_WIDTH, (1 + moved) * PANEL_HEIGHT + 12, "Convergence");
     const box upper = {0, 6, HALF_WIDTH, moved ? PANEL_HEIGHT - 12 : PANEL_HEIGHT + 6};
     plot panel = plot_begin(sheet->out, upper, moved ? 8 : AXIS_HEIGHT, x, y);
+    mark_drafts(&panel, fit);
     draw_curve(&panel, evaluations, values, steps);
     if (moved) {
         const box lower = {0, PANEL_HEIGHT - 6, HALF_WIDTH, PANEL_HEIGHT + 18};
         panel = plot_below(&panel, lower, AXIS_HEIGHT, change);
+        mark_drafts(&panel, fit);
         draw_curve(&panel, evaluations + 1, changes + 1, steps - 1);
     }
     plot_x_axis(&panel);
@@ -62,5 +99,6 @@ void figure_convergence(page *sheet, const results *fit) {
             moved ? " Below, the size of each step&#39;s change." : "");
     if (dips)
         fputs(" Dips, as when the fit tries a smaller model, are cut off at the axis.", sheet->out);
+    describe_drafts(sheet->out, fit);
     figure_end(sheet);
 }

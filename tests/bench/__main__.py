@@ -11,8 +11,8 @@ import tempfile
 
 from support.program import BUILD, ENV, MANY_SHORT_RUNS
 
-NAMES = ["evaluation", "kernels", "optimum", "gaps", "scaling", "algebra", "cost_model", "sweeps", "linear",
-         "checkpoint", "reading", "paper", "noise", "digits", "verdict", "sparse", "counts",
+NAMES = ["answer", "minibatch", "evaluation", "kernels", "optimum", "gaps", "scaling", "algebra", "cost_model",
+         "sweeps", "linear", "checkpoint", "reading", "paper", "noise", "digits", "verdict", "sparse", "counts",
          "chains", "series", "views"]
 
 

@@ -28,3 +28,9 @@ def measure():
     ours = step_seconds(12, model="sparse-gp", data=save_table("y", Y), inputs=save_table("x", X), inducing=100)
     yield ("Sparse GP evaluation, N=100,000 Q=8 M=100, against GPy",
            beside(ask_peer("gpy", "evaluation", 8, 100, Y=Y, X=X), ours), "3")
+    yield "The same against GPyTorch's SGPR", beside(ask_peer("gpytorch", "evaluation", 8, 100, Y=Y, X=X), ours), ""
+
+    X, Y = X[:36_000], Y[:36_000]
+    ours = step_seconds(6, model="sparse-gp", data=save_table("y", Y), inputs=save_table("x", X), inducing=512)
+    yield ("Sparse GP evaluation, N=36,000 Q=8 M=512, against GPyTorch's SGPR",
+           beside(ask_peer("gpytorch", "evaluation", 8, 512, Y=Y, X=X), ours), "")

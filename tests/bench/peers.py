@@ -52,6 +52,22 @@ def gpflow_evaluation(Q, M, Y):
     return fastest(lambda: [part.numpy() for part in gradients()])
 
 
+def gpytorch_evaluation(Q, M, Y, X):
+    from torch_peer import sgpr_evaluator
+    return fastest(sgpr_evaluator(X, Y, M))
+
+
+def gpytorch_fit(Q, M, Y, seconds, batch, rate, is_natural):
+    """Leaves its parameters in fitted.npz."""
+    import torch
+    from torch_peer import MinibatchFit
+    torch.manual_seed(0)
+    fit = MinibatchFit(Y, Q, M, int(batch), float(rate), bool(is_natural))
+    fit.run(float(seconds))
+    np.savez("fitted.npz", **fit.params())
+    return [seconds]
+
+
 def gpfa_spikes(Q, groups, Y, trial, held):
     """R^2 of each group of units in the held trials, given the other units; and the seconds."""
     from elephant.gpfa import gpfa_core

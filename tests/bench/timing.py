@@ -13,11 +13,12 @@ import numpy as np
 from support.program import ARDENT, BUILD, ENV, ardent, load
 
 START = Path.cwd()
-ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS",
+ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "TF_NUM_INTRAOP_THREADS",
                             "TF_NUM_INTEROP_THREADS"], "1")
 REQUIREMENTS = {"gpy": ["GPy", "matplotlib"],
                 "gpflow": ["gpflow", "tensorflow==2.18.*", "tf-keras==2.18.*", "setuptools<80"],  # 2.22 crashes
                 "gpfa": ["elephant", "scikit-learn"], "mofa": ["mofapy2"]}
+FROM_CONDA = {"gpytorch": ["gpytorch", "pytorch-cpu"]}  # PyPI's torch brings gigabytes of CUDA
 
 
 def timed(*words, **options):
@@ -29,10 +30,10 @@ def timed(*words, **options):
 
 
 def split_seconds(budget, repeats=3, **options):
-    """model.h5's times for each evaluation of the fastest of a few fits. `step` includes the optimiser."""
+    """model.h5's times for each exact evaluation of the fastest of a few fits. `step` includes the optimiser."""
     runs = []
     for _ in range(repeats):
-        timed("fit", max_evals=budget, tolerance=0, checkpoint_every=3600, **options)
+        timed("fit", max_evals=budget, tolerance=0, checkpoint_every=3600, shortcuts="off", **options)
         count, seconds = load("run/model.h5", "run/evaluations"), load("run/model.h5", "run/seconds")
         runs.append({"step": (seconds["evaluations"] + seconds["optimiser"]) / (count - 1),
                      "algebra": seconds["algebra"] / count})
@@ -45,12 +46,17 @@ def step_seconds(budget, repeats=3, **options):
 
 @functools.cache
 def peer_python(peer):
-    """$GPY_PYTHON and the like, or a virtual environment under build/. None if it will not install."""
+    """$GPY_PYTHON and the like, or an environment under build/. None if it will not install."""
     if f"{peer.upper()}_PYTHON" in os.environ:
         return os.environ[f"{peer.upper()}_PYTHON"]
     python = BUILD / f"peers/{peer}/bin/python"
-    lines = [[sys.executable, "-m", "venv", python.parents[1]],
-             [python, "-m", "pip", "-q", "install", *REQUIREMENTS[peer]]]
+    if peer in FROM_CONDA:
+        conda = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), "false")
+        lines = [] if python.exists() else [[conda, "create", "-qy", "-p", python.parents[1], "-c", "conda-forge",
+                                             *FROM_CONDA[peer]]]
+    else:
+        lines = [[sys.executable, "-m", "venv", python.parents[1]],
+                 [python, "-m", "pip", "-q", "install", *REQUIREMENTS[peer]]]
     return python if all(subprocess.run(line, stdout=sys.stderr).returncode == 0 for line in lines) else None
 
 

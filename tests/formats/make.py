@@ -33,6 +33,7 @@ def cases(rng):
     first, second = two_views(rng, 40, X=processes(rng, np.ones(40), [4, 8, 8]))
     series = dict(data=first[:, :6], view=second[:, :4], time=np.arange(40) % 25, sequence=np.arange(40) // 25)
     yield "gplvm.series", series, dict(GP, latent_dims=3)
+    yield "gplvm.draft", dict(data=manifold(rng, 8000, 2, 1)), dict(inducing=64, latent_dims=1, max_evals=50)
 
 
 def as_source(option, path):

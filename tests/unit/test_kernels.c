@@ -117,6 +117,57 @@ static void check_backward(fixture *it, uint64_t seed) {
     check_slope(b, &slopes, it->z + point, slopes.inducing[point]);
 }
 
+static void check_backward_of_known_rows(fixture *it, uint64_t seed) {
+    const psi_block *b = &it->block;
+    const size_t Q = b->dims, M = b->points;
+    const psi_slopes slopes = {.of_psi = draw(&it->memory, seed, M * b->lanes, -1, 1),
+                               .mean = poison(&it->memory, Q * b->lanes),
+                               .inducing = pool_doubles(&it->memory, M, Q)};
+    for (size_t i = 0; i < Q * b->lanes; i++)
+        it->t[i] = 0;
+    it->kernels->expect(b);
+    it->kernels->carry_back(b, &slopes);
+    const size_t cell = seed % Q * b->lanes + b->rows - 1, point = seed * 7 % (M * Q);
+    check_slope(b, &slopes, it->mean + cell, slopes.mean[cell]);
+    check_slope(b, &slopes, it->z + point, slopes.inducing[point]);
+}
+
+/* The inducing points serve as terms, of which every other is taken, and the means as weights. */
+static void check_least(fixture *it) {
+    const psi_block *b = &it->block;
+    const size_t Q = b->dims, count = (b->points + 1) / 2;
+    double *least = poison(&it->memory, b->lanes), *where = poison(&it->memory, b->lanes);
+    it->kernels->find_least(it->z, count, 2 * Q, Q, it->mean, b->lanes, least, where);
+    for (size_t n = 0; n < b->lanes; n++) {
+        assert_true(where[n] >= 0 && where[n] < (double)count);
+        for (size_t i = 0; i < count; i++) {
+            double product = 0;
+            for (size_t q = 0; q < Q; q++)
+                product += it->z[2 * i * Q + q] * it->mean[q * b->lanes + n];
+            assert_true(least[n] < product + 1e-14);
+            if ((double)i == where[n])
+                assert_near(least[n], product, 1e-14);
+        }
+    }
+}
+
+static void check_grams(fixture *it, uint64_t seed) {
+    const size_t lanes = it->block.lanes, columns = it->block.points, width = it->block.dims;
+    const double *plane = draw(&it->memory, seed, columns * width * lanes, -1, 1),
+                 *weights = draw(&it->memory, seed + 1, columns * lanes, 0, 2);
+    double *grams = poison(&it->memory, pair_count(width) * lanes);
+    it->kernels->find_grams(plane, weights, columns, width, lanes, grams);
+    for (size_t i = 0, pair = 0; i < width; i++)
+        for (size_t j = 0; j <= i; j++, pair++)
+            for (size_t n = 0; n < lanes; n++) {
+                double sum = 0;
+                for (size_t c = 0; c < columns; c++)
+                    sum += weights[c * lanes + n] * plane[(c * width + i) * lanes + n] *
+                           plane[(c * width + j) * lanes + n];
+                assert_near(grams[pair * lanes + n], sum, 1e-12);
+            }
+}
+
 static void any_case_on_every_set(void **state) {
     (void)state;
     for (size_t set = 0; kernels_available(set); set++)
@@ -124,6 +175,9 @@ static void any_case_on_every_set(void **state) {
             fixture it = make_case(kernels_available(set), seed);
             check_forward(&it);
             check_backward(&it, seed);
+            check_backward_of_known_rows(&it, seed);
+            check_least(&it);
+            check_grams(&it, seed);
             pool_free(&it.memory);
         }
 }

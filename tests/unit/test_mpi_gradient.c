@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "fit/climb.h"
+#include "fit/drafts.h"
 #include "fit/memory.h"
 #include "linalg/threads.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     double missing; /* the share of the data's cells */
     const char *options[MOST_OPTIONS][2];
     bool has_covariates, has_prior_mean, has_time, has_view;
+    draft drafts[2]; /* far smaller than a fit would choose */
 } gradient_case;
 
 /* clang-format off */
@@ -33,12 +35,20 @@ static const gradient_case CASES[] = {
     {"sparse-gp", 3, 0, .options = {{"model", "sparse-gp"}, {"inducing", "7"}}},
     {"sparse-gp with gaps", 2, 0.3, .options = {{"model", "sparse-gp"}, {"inducing", "6"}, {"standardize", "on"}}},
     {"gplvm with all that is known", 0, 0.1, {{"latent-dims", "2"}, {"inducing", "6"}, {"robust", "on"},
-                                              {"noise-model", "column"}, {"codes", "2"}}, true, true, false, false},
+                                              {"noise-model", "column"}, {"codes", "2"}}, true, true, .has_time = false},
     {"gplvm in time", 0, 0.1, {{"latent-dims", "2"}, {"inducing", "5"}}, .has_time = true},
     {"views in time with all parts", 0, 0.1, {{"latent-dims", "2"}, {"inducing", "4"}, {"robust", "on"},
-                                              {"noise-model", "column"}}, true, true, true, true},
+                                              {"noise-model", "column"}}, true, true, true, .has_view = true},
     {"covariates on a grid", 2, 0, {{"model", "sparse-gp"}, {"inducing", "4"}, {"linalg", "scalapack"}},
      .has_covariates = true},
+    {"gplvm through drafts", 0, 0, {{"latent-dims", "3"}, {"inducing", "4"}}, .drafts = {{13, 1}, {17, 0}}},
+    {"drafts with all that is known", 0, 0.1, {{"latent-dims", "2"}, {"inducing", "6"}, {"robust", "on"},
+                                               {"noise-model", "column"}, {"codes", "2"}},
+     true, true, false, true, {{14, 1}, {ROWS, 1}}},
+    {"a draft in time, on a grid", 0, 0.1, {{"latent-dims", "2"}, {"inducing", "5"}, {"linalg", "scalapack"}},
+     .has_time = true, .drafts = {{ROWS, 1}}},
+    {"sparse-gp through drafts", 2, 0.2, {{"model", "sparse-gp"}, {"inducing", "5"}, {"robust", "on"}},
+     .has_covariates = true, .drafts = {{12, 1}, {18, 0}}},
     {"linear", COLUMNS, 0, .options = {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"}}},
     {"linear without ARD", COLUMNS, 0, .options = {{"model", "linear"}, {"hidden", "2"}, {"factors", "3"},
                                                    {"ard", "off"}}},
@@ -168,7 +178,7 @@ static double difference(const probe *it, size_t index, bool mine) {
 /* `whole` counts the shared coordinates, then every row's. Collective, and fails on all ranks. */
 static void check_coordinate(const probe *it, size_t whole) {
     const model *opened = &it->state->model;
-    const shard rows = problem_data(it->state->job)->rows;
+    const shard rows = opened->rows;
     const bool is_shared = whole < opened->shared;
     const bool mine = is_shared || shard_holds(rows, (whole - opened->shared) / opened->per_row);
     const size_t index = is_shared ? whole : whole - rows.first * opened->per_row;
@@ -192,7 +202,7 @@ static void check_coordinate(const probe *it, size_t whole) {
 static void check_near_the_solver(const probe *it, size_t coordinates) {
     const lbfgs *solver = &it->state->solver;
     const size_t shared = solver->shape.shared;
-    const size_t skipped = problem_data(it->state->job)->rows.first * it->state->model.per_row;
+    const size_t skipped = it->state->model.rows.first * it->state->model.per_row;
     for (size_t i = 0; i < shared + solver->shape.local; i++) {
         const double move = random_normal(2, STREAM_START, i < shared ? i : i + skipped, 0);
         it->x[i] = solver->x[i] + (solver->reach[i] > 0 ? 0.03 * move : 0);
@@ -204,10 +214,10 @@ static void check_near_the_solver(const probe *it, size_t coordinates) {
 }
 
 /* At the start, at each new climb, and now and then in the first steps of one. */
-static void check_along_a_fit(run *state, pool *memory) {
+static void check_along_a_climb(run *state, pool *memory) {
     enum { MOST_STAGES = 8, MOST_CHECKS = 4 };
     const size_t length = state->solver.shape.shared + state->solver.shape.local;
-    const size_t coordinates = state->model.shared + ROWS * state->model.per_row;
+    const size_t coordinates = state->model.shared + state->model.rows.total * state->model.per_row;
     const probe it = {state,
                       pool_doubles(memory, length, 1),
                       poison(memory, length),
@@ -217,8 +227,7 @@ static void check_along_a_fit(run *state, pool *memory) {
     if (!it.x || !it.gradient || !it.reach || !it.was_free)
         abort();
     failure error;
-    assert_int_equal(state->kind->start(state->model.self, state->solver.x, &error), STATUS_OK);
-    assert_int_equal(climb_begin(state, &error), STATUS_OK);
+
     size_t checks[MOST_STAGES] = {0};
     for (size_t step = 0; step < MOST_STEPS && state->ended == STOP_NONE; step++) {
         size_t *in_stage = &checks[climb_stage(state) - state->kind->stages];
@@ -235,6 +244,27 @@ static void check_along_a_fit(run *state, pool *memory) {
     for (size_t whole = 0; whole < coordinates; whole++)
         free_ones += it.was_free[whole];
     assert_true(3 * free_ones > 2 * coordinates);
+}
+
+static evaluation evaluate_run(void *context, const double *x, double *gradient, double *reach) {
+    const run *state = context;
+    return state->kind->evaluate(state->model.self, x, gradient, reach);
+}
+
+static void check_along_a_fit(const gradient_case *one, run *state, pool *memory) {
+    failure error;
+    state->solver.function = evaluate_run;
+    state->solver.context = state;
+    for (size_t i = 0; i < COUNT_OF(one->drafts) && one->drafts[i].rows > 0; i++)
+        state->model.drafts[state->model.draft_count++] = one->drafts[i];
+    assert_int_equal(drafts_begin(state, &error), STATUS_OK);
+    assert_int_equal(state->kind->start(state->model.self, state->solver.x, &error), STATUS_OK);
+    assert_int_equal(climb_begin(state, &error), STATUS_OK);
+    check_along_a_climb(state, memory);
+    while (state->drafts.is_open) {
+        assert_int_equal(drafts_hand_over(state, &error), STATUS_OK);
+        check_along_a_climb(state, memory);
+    }
 }
 
 static void the_gradient_is_the_objectives_slope(void **which) {
@@ -254,9 +284,7 @@ static void the_gradient_is_the_objectives_slope(void **which) {
     const problem job = {.ranks = &world, .settings = &values, .tables = &tables};
     run state = {.job = &job};
     assert_int_equal(memory_open_run(&state, &error), STATUS_OK);
-    state.solver.function = state.kind->evaluate;
-    state.solver.context = state.model.self;
-    check_along_a_fit(&state, &memory);
+    check_along_a_fit(one, &state, &memory);
     memory_close_run(&state);
     dataset_free(&tables);
     pool_free(&memory);

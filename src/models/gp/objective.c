@@ -145,5 +145,5 @@ double objective_with_posteriors(assembly *gp, const double *x, collection *foun
     for (size_t v = 0; v < gp->view_count && gp->is_dealt; v++)
         comm_sum(gp->job->ranks, found[v].residual, gp->views[v].Y.data->columns);
     const double value = bound_of_views(gp) - divergence;
-    return comm_least(gp->job->ranks, isfinite(value)) ? value : NAN;
+    return comm_least(gp->job->ranks, isfinite(value) != 0) ? value : NAN;
 }

@@ -45,6 +45,7 @@ approach approach_create(const approach_plan *plan, pool *memory) {
         .step = pool_doubles(memory, lanes, Q),
         .points = pool_doubles(memory, lanes, Q),
         .weights = pool_doubles(memory, width, lanes),
+        .whitened = pool_doubles(memory, Q, C),
         .tangents = pool_doubles(memory, M * (1 + Q), lanes),
         .plane = pool_doubles(memory, C * (1 + Q), lanes),
         .grams = pool_doubles(memory, pair_count(1 + Q), lanes)};
@@ -308,4 +309,24 @@ double approach_log_var(const approach *self, size_t lane, size_t q) {
     for (size_t r = 0; r <= q; r++)
         precision += square(row[r]);
     return -log(precision);
+}
+
+void approach_add_doubt(const approach *self, size_t count, size_t lane, size_t first,
+                        size_t columns, double *var) {
+    const size_t Q = self->plan.dims, stride = round_up(count, self->plan.simd->tile);
+    const double *L = self->factor + lane * Q * Q;
+    for (size_t q = 0; q < Q; q++) {
+        const double *slopes = self->plane + (first * (1 + Q) + 1 + q) * stride + lane,
+                     sd = self->prior[lane * Q + q].sd, over_pivot = 1 / L[q * Q + q];
+        double *whitened = self->whitened + q * columns;
+        for (size_t c = 0; c < columns; c++)
+            whitened[c] = sd * slopes[c * (1 + Q) * stride];
+        for (size_t r = 0; r < q; r++)
+            for (size_t c = 0; c < columns; c++)
+                whitened[c] -= L[q * Q + r] * self->whitened[r * columns + c];
+        for (size_t c = 0; c < columns; c++) {
+            whitened[c] *= over_pivot;
+            var[c] += square(whitened[c]);
+        }
+    }
 }

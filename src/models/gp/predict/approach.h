@@ -40,6 +40,7 @@ typedef struct {
     matrix terms;          /* of the anchors, see approach.c */
     double *step, *points; /* [lanes, Q] each */
     double *weights;       /* [terms' width, lanes] */
+    double *whitened;      /* [Q, C] */
     double *tangents, *plane,
         *grams; /* [M, 1 + Q, lanes], [C, 1 + Q, lanes], [pairs of 1 + Q, lanes] */
 } approach;
@@ -68,5 +69,11 @@ void approach_descend(approach *self, size_t *lanes, size_t count, int most_step
  * another fold of the embedding. */
 nearest approach_other_folds(const approach *self, size_t lane, size_t wanted);
 
-/* Likewise: the log of a row's best variance in dimension q, in units of its prior's. */
+/* After all the block's `count` rows were only measured, in order: var [columns] += diag(J P^-1 J')
+ * of a row, for its numbers from `first` on. */
+void approach_add_doubt(const approach *self, size_t count, size_t lane, size_t first,
+                        size_t columns, double *var);
+
+/* After approach_descend: the log of a row's best variance in dimension q, in units of its prior's.
+ */
 double approach_log_var(const approach *self, size_t lane, size_t q);

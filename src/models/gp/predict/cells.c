@@ -6,7 +6,7 @@
 
 predicted_cells cells_create(const joint *all, pool *memory) {
     predicted_cells made = {.y = pool_doubles(memory, all->columns, 1),
-                            .joint_var = pool_doubles(memory, all->columns, 1),
+
                             .point_var = pool_doubles(memory, all->columns, 1),
                             .spread = pool_doubles(memory, all->dims, 1)};
     for (size_t v = 0; v < all->view_count; v++) {
@@ -89,30 +89,51 @@ static bool average_over_place(joint *all, cell_run run, const double *point, ma
     return true;
 }
 
-/* The runs hold the moments at the row's mean. A row on a path is seldom pinned down by its own
- * cells either, and the path's curvature knows nothing of its misfit. False if memory ran out. */
-static bool finish_row(placement *placed, smoothing *path, size_t row, const predicted_cells *out) {
-    joint *all = placed->all;
-    const double *point = placed->mean + row * all->dims;
-    double misfit[MOST_VIEWS] = {0};
+/* Of one row of a block, by view. */
+typedef struct {
+    double misfit[MOST_VIEWS];
+    bool is_empty;
+} row_fit;
+
+/* The runs hold the moments at the row's mean. Sets the row up to be measured there, under those
+ * variances. */
+static row_fit weigh_row(placement *placed, size_t row, size_t lane, const predicted_cells *out) {
+    const joint *all = placed->all;
+    approach *near = &placed->near;
+    double *precision = near->precision + lane * all->columns;
+    row_fit found = {.is_empty = joint_load_row(all, row, out->y, precision) == 0};
     for (size_t v = 0; v < all->view_count; v++) {
         const cell_run run = run_of(all, out, v, row);
-        const size_t D = run.view->fit->columns;
-        misfit[v] = misfit_of(run, out->y + run.view->first);
-        matrix_copy_scaled(misfit[v], mat(run.var, 1, D),
-                           mat(out->joint_var + run.view->first, 1, D));
+        found.misfit[v] = misfit_of(run, out->y + run.view->first);
+        for (size_t d = 0, c = run.view->first; d < run.view->fit->columns; d++, c++)
+            precision[c] = isnan(out->y[c]) ? 0 : 1 / (found.misfit[v] * run.var[d]);
     }
-    const matrix L = path ? smoothing_curvature(path, row)
-                          : placement_curvature(placed, row, point, out->y, out->joint_var);
+    for (size_t q = 0, i = lane * all->dims; q < all->dims; q++, i++) {
+        near->prior[i] = joint_prior(all, row, q);
+        near->place[i] =
+            (placed->mean[row * all->dims + q] - near->prior[i].centre) / near->prior[i].sd;
+    }
+    return found;
+}
+
+/* A row on a path is seldom pinned down by its own cells either, and the path's curvature knows
+ * nothing of its misfit. The row is in `lane` of a block of `count`. False if memory ran out. */
+static bool finish_row(placement *placed, smoothing *path, size_t row, size_t lane, size_t count,
+                       const double *misfit, const predicted_cells *out) {
+    joint *all = placed->all;
+    const size_t Q = all->dims;
+    const matrix L =
+        path ? smoothing_curvature(path, row) : mat(placed->near.factor + lane * Q * Q, Q, Q);
     for (size_t v = 0; v < all->view_count; v++) {
         const cell_run run = run_of(all, out, v, row);
         const bool is_averaged = path || misfit[v] == 0;
-        if (is_averaged && !average_over_place(all, run, point, L, out))
+        if (is_averaged && !average_over_place(all, run, placed->mean + row * Q, L, out))
             return false;
         if (misfit[v] > 0)
             matrix_scale(misfit[v], mat(run.var, 1, run.view->fit->columns));
         if (!is_averaged)
-            add_latent_doubt(all, run, L);
+            approach_add_doubt(&placed->near, count, lane, run.view->first, run.view->fit->columns,
+                               run.var);
     }
     return true;
 }
@@ -125,23 +146,41 @@ static void copy_row(const joint *all, size_t from, size_t to, const predicted_c
     }
 }
 
+/* `*last_empty` is a row that had no cell, or else none of the rows. */
+static bool finish_block(placement *placed, smoothing *path, size_t first, size_t *last_empty,
+                         const predicted_cells *out) {
+    const joint *all = placed->all;
+    const size_t count = min_size(APPROACH_LANES, all->row_count - first);
+    const bool priors_are_alike = !all->rows.covariates && !all->rows.given && !path;
+    row_fit fits[APPROACH_LANES];
+    size_t lanes[APPROACH_LANES];
+    for (size_t lane = 0; lane < count; lane++) {
+        fits[lane] = weigh_row(placed, first + lane, lane, out);
+        lanes[lane] = lane;
+    }
+    if (!path)
+        approach_descend(&placed->near, lanes, count, 0);
+    for (size_t lane = 0, n = first; lane < count; lane++, n++) {
+        if (fits[lane].is_empty && *last_empty < n && priors_are_alike)
+            copy_row(all, *last_empty, n, out);
+        else if (!finish_row(placed, path, n, lane, count, fits[lane].misfit, out))
+            return false;
+        *last_empty = fits[lane].is_empty ? n : *last_empty;
+    }
+    return true;
+}
+
 status cells_fill(placement *placed, smoothing *path, const predicted_cells *out, failure *error) {
     const joint *all = placed->all;
-    const problem *job = all->views->job;
-
     const size_t rows = all->row_count;
-    const bool priors_are_alike = !all->rows.covariates && !all->rows.given && !path;
     for (size_t v = 0; v < all->view_count; v++)
-        posterior_at_points(all->views[v].fit, rows_of_job(job, rows_at(placed->mean, all->dims)),
-                            rows, out->mean[v], out->var[v]);
-    for (size_t n = 0, last_empty = rows; n < rows; n++) {
-        const bool is_empty = joint_load_row(all, n, out->y, out->joint_var) == 0;
-        if (is_empty && last_empty < n && priors_are_alike)
-            copy_row(all, last_empty, n, out);
-        else if (!finish_row(placed, path, n, out))
+        posterior_at_points(all->views[v].fit,
+                            rows_of_job(all->views->job, rows_at(placed->mean, all->dims)), rows,
+                            out->mean[v], out->var[v]);
+    matrix_zero(mat(placed->near.y, APPROACH_LANES, all->columns));
+    for (size_t first = 0, last_empty = rows; first < rows; first += APPROACH_LANES)
+        if (!finish_block(placed, path, first, &last_empty, out))
             return FAIL(error, "out of memory for the prediction of missing rows");
-        last_empty = is_empty ? n : last_empty;
-    }
     for (size_t v = 0; v < all->view_count; v++)
         posterior_restore_units(all->views[v].fit, rows, out->mean[v], out->var[v]);
     return STATUS_OK;

@@ -5,7 +5,7 @@
 
 typedef struct {
     double *mean[MOST_VIEWS], *var[MOST_VIEWS]; /* [rows, D], in the data's units */
-    double *y, *joint_var, *point_var, *spread; /* scratch: a joint row, three times; [Q] */
+    double *y, *point_var, *spread;             /* scratch: a joint row, twice; [Q] */
 } predicted_cells;
 
 /* The caller checks the pool. Local. */

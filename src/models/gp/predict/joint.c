@@ -1,4 +1,5 @@
 #include "models/gp/predict/joint.h"
+#include "base/numbers.h"
 
 #include <string.h>
 
@@ -11,6 +12,12 @@ static status open_view(const problem *job, const recipe *parts, const bundle *s
     TRY(posterior_open(job, parts, own, memory, &one->fit, error));
 
     return sifting_open(one->job, own, one->fit, one->fit->dims, memory, &one->cells, error);
+}
+
+static bool has_all_cells(const joint_view *one) {
+    const table *right = &one->cells.right;
+    return !sifting_is_needed(&one->cells) &&
+           all_finite(right->values, right->rows.count * right->columns);
 }
 
 status joint_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,
@@ -26,8 +33,7 @@ status joint_open(const problem *job, const recipe *parts, const bundle *stored,
         TRY(open_view(job, parts, stored, v, memory, &out->views[v], error));
         out->views[v].first = out->columns;
         out->columns += out->views[v].fit->columns;
-        out->rows_are_alike &=
-            problem_view(job, v)->rows.missing == 0 && !sifting_is_needed(&out->views[v].cells);
+        out->rows_are_alike &= has_all_cells(&out->views[v]);
     }
     for (size_t v = 0; v < count; v++)
         out->views[v].bounds = row_bounds_create(out->views[v].fit, out->rows_are_alike, memory);

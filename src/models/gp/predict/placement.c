@@ -14,6 +14,10 @@ static const size_t START_RANKS[PLACEMENT_STARTS] = {0, 1, 3, 7, 15, 31};
 #define TOLERANCE 1e-7
 #define NEAR_TOLERANCE 1e-3
 
+/* The bound is flat in a variance, so that gets a test of its own: this slope is an error of 1.5%.
+ */
+#define NEAR_SLOPE 0.0075
+
 enum { MOST_NEAR_STEPS = 8 };
 
 /* Gauss-Newton's place is doubted if its chi-square is so many standard deviations too high. */
@@ -58,8 +62,9 @@ double placement_bytes(size_t lanes, size_t anchors, size_t dims, size_t points,
            8 * (D * ((double)(3 * lanes + 2 * dims) + M) + M * M * (1.5 * (double)lanes + 1));
 }
 
-matrix placement_curvature(placement *work, size_t row, const double *point, const double *y,
-                           const double *var) {
+/* The Cholesky factor of the Gauss-Newton precision at `point`, or I if it has none. */
+static matrix find_curvature(placement *work, size_t row, const double *point, const double *y,
+                             const double *var) {
     const matrix P = mat(work->precision, work->all->dims, work->all->dims);
     matrix_identity(P);
     joint_add_curvature(work->all, row, point, y, var, P);
@@ -142,7 +147,7 @@ static void begin_at_anchor(placement *work, placement_lane *lane) {
     }
     lane->tolerance = TOLERANCE;
     begin_search(&lane->search,
-                 placement_curvature(work, lane->row, work->point, lane->y, lane->noise_var).at);
+                 find_curvature(work, lane->row, work->point, lane->y, lane->noise_var).at);
 }
 
 /* Where Gauss-Newton has settled on a place that fits, the other starts are only those on other
@@ -263,8 +268,11 @@ static void advance(placement *work, size_t index) {
     placement_lane *lane = &work->lanes[index];
     bfgs *search = &lane->search;
     double *gradient = work->all->lanes.gradient + index * 2 * Q;
-    if (bfgs_advance(search, finish_trial(work, index, gradient), gradient, lane->tolerance) &&
-        !repeats_best(work, lane))
+    const double value = finish_trial(work, index, gradient);
+    double tolerance = lane->tolerance;
+    for (size_t q = 0; q < Q; q++)
+        tolerance = fabs(gradient[Q + q]) > NEAR_SLOPE ? TOLERANCE : tolerance;
+    if (bfgs_advance(search, value, gradient, tolerance) && !repeats_best(work, lane))
         return;
     if (search->value > work->value[lane->row]) {
         work->value[lane->row] = search->value;

@@ -46,8 +46,3 @@ nearest placement_nearest(const placement *work, size_t row, const double *y,
  * with nothing observed gets the prior and the value 0; one whose bound is nowhere finite gets the
  * prior and -infinity. */
 bool placement_run(placement *work, const bool *wanted, const problem *job);
-
-/* The Cholesky factor of the Gauss-Newton precision at `point`, or I if it has none: the prior's
- * and joint_add_curvature. */
-matrix placement_curvature(placement *work, size_t row, const double *point, const double *y,
-                           const double *var);

@@ -2,10 +2,10 @@
  * which is what keeps the bound exact where K is nearly singular. */
 #include <float.h>
 
+#include "models/gp/runs.h"
 #include "models/gp/statistics/block_rows.h"
 #include "models/gp/statistics/gaps.h"
 #include "models/gp/statistics/products.h"
-#include "models/gp/runs.h"
 
 #define MOST_ROUNDING 1e-8
 
@@ -112,7 +112,8 @@ static bool backward(statistics *base, const row_pass *pass, const sum_slopes *s
 
 static const statistics_kind BLOCKS = {forward, backward, fill};
 
-/* With gaps the blocks are longer, as each pattern costs a call a block, but their pair terms are held all at once. Those may take as much room as the pair sums of a full run. */
+/* With gaps the blocks are longer, as each pattern costs a call a block, but their pair terms are
+ * held all at once. Those may take as much room as the pair sums of a full run. */
 static size_t choose_lanes(const workshop *shop, const targets *Y, bool rows_are_uncertain) {
     enum { MOST_LANES_WITH_GAPS = 512, MOST_TERMS = 1 << 18 };
     size_t most = targets_have_gaps(Y) ? MOST_LANES_WITH_GAPS : BLOCK_ROWS;
