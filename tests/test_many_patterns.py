@@ -64,5 +64,5 @@ def test_pooling_keeps_the_intervals_and_spares_a_column_that_lacks_a_whole_regi
     ardent("predict", "on", data=fit["data"], out="off.h5")
     assert len(load("on/model.h5", "posterior/covariance")) == 200
     ratio = load("on.h5", "var") / load("off.h5", "var")
-    assert 0.93 < np.mean(ratio[hidden]) < 1.01 and np.quantile(ratio[hidden], 0.01) > 0.7
+    assert np.mean(ratio[hidden]) == pytest.approx(1, abs=0.02) and 0.7 < ratio.min() < ratio.max() < 1.5
     assert ratio[:, 7] == pytest.approx(1, abs=0.05)

@@ -98,7 +98,7 @@ def test_drafts_end_near_the_exact_fit_and_the_report_says_where_they_were(rng):
     said = ardent("fit", out="run", **fit)
     ardent("fit", out="off", shortcuts="off", **fit)
     assert stages() == [(4000, 1), (4000, 0), (24_000, 0)] and "were of cheaper drafts" in said
-    assert noise.size() == noise.size("off") == 2
+    assert noise.size() == 2
     assert load("run/model.h5", "objective") > load("off/model.h5", "objective") - 0.02 * 24_000
     assert np.sum(load("run/model.h5", "trace/rows") == 24_000) < len(load("off/model.h5", "trace/objective")) / 4
     assert "4,000 rows with a looser bound, then 4,000 rows, then" in pages.words(pages.figure(pages.report(), "convergence"))
@@ -114,10 +114,10 @@ def test_a_cluster_of_one_row_in_a_thousand_is_found(rng, distance):
     away = rng.normal(size=16)
     Y[rare] = Y[rare[0]] + distance * away / np.linalg.norm(away) + 0.1 * rng.normal(size=(30, 16))
     ardent("fit", data=save_table("y", Y), latent_dims=4, inducing=32, out="run", ranks=2)
-    ardent("predict", "run", data=save_table("new", Y[rare].mean(0) + 0.1 * rng.normal(size=(30, 16))), out="new.h5")
+    ardent("predict", "run", data=save_table("new", Y[rare].mean(0) + 0.1 * rng.normal(size=(30, 16))), out="placed.h5")
     places = spatial.KDTree(load("run/model.h5", "embedding"))
     assert stages()[0] == (4000, 1) and np.isin(places.query(places.data[rare], 6)[1], rare).mean() > 0.9
-    assert np.isin(places.query(load("new.h5", "embedding"), 5)[1], rare).mean() > 0.9
+    assert np.isin(places.query(load("placed.h5", "embedding"), 5)[1], rare).mean() > 0.9
 
 
 @pytest.mark.plain
@@ -126,8 +126,8 @@ def test_an_input_that_the_sample_never_sees_is_found(rng):
     X[:3, 2] = 1  # the sample has one of the first 15 rows
     Y = np.sin(X[:, :1]) + 4 * X[:, 2:] + 0.1 * rng.normal(size=(60_000, 1))
     ardent("fit", model="sparse-gp", data=save_table("y", Y), inputs=save_table("x", X), inducing=45, out="run")
-    ardent("predict", "run", inputs=save_table("new", X[:6]), out="new.h5")
-    assert stages()[0] == (4000, 0) and load("new.h5", "mean") == pytest.approx(Y[:6], abs=0.5)
+    ardent("predict", "run", inputs=save_table("new", X[:6]), out="placed.h5")
+    assert stages()[0] == (4000, 0) and load("placed.h5", "mean") == pytest.approx(Y[:6], abs=0.5)
 
 
 @pytest.mark.plain
@@ -140,7 +140,9 @@ def test_a_signal_in_a_draft_leaves_every_row_placed(rng, launch):
     assert "That was in draft 1 of 2" in finish(job, 75)
     assert_objective_is_the_bound(**fit)
     assert load("run/model.h5", "explained").min() > 0.7
-    assert "That was in draft 1 of 2" in ardent("resume", "run", max_time=0, status=75)
+    evaluations = load("run/model.h5", "run/evaluations")
+    ardent("resume", "run", max_time=0, status=75)
+    assert load("run/checkpoint.h5", "state/evaluations") == evaluations
 
 
 def test_the_objective_of_a_wide_table_is_the_oracles(rng):

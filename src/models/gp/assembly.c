@@ -198,14 +198,17 @@ static size_t kept_patterns(const view *one) {
     return collection_pools(one) ? POOLS : one->Y.pattern_count;
 }
 
-/* Of the posterior: B^-1 for each pattern, the whitener, the weights twice, and six figures a
- * column. */
+/* Of the posterior: B^-1 for each pattern, the whitener, the weights twice, six figures a column,
+ * and the lone rows. */
 static double posterior_array_bytes(const assembly *gp) {
-    const double M = (double)(gp->points + gp->covariates);
+    const double M = (double)(gp->points + gp->covariates),
+                 lone = fmin(LONE_ROWS_A_POINT * M, (double)gp->vector.rows.total);
     double count = 0;
-    for (size_t v = 0; v < gp->view_count; v++)
-        count += M * M * (double)(kept_patterns(&gp->views[v]) + 1) +
-                 (double)gp->views[v].Y.data->columns * (2 * M + 6);
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
+        const double D = (double)one->Y.data->columns;
+        count += M * M * (double)(kept_patterns(one) + 1) + D * (2 * M + 6) +
+                 (collection_pools(one) ? lone * (D + 3 * M) : 0);
+    }
     return 8 * count;
 }
 

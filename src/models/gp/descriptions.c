@@ -3,7 +3,7 @@
  *   K wrong cells    P a cell's row and column
  *   E dimensions in use    X shown columns    B curves of effects    C steps of one
  *   R the rows of one    J covariates' columns    V covariates    U features, M + J
- *   H guided dimensions    O the one column of times    I views */
+ *   H guided dimensions    O the one column of times    I views    S lone rows */
 #include "models/gp/gp.h"
 
 enum { FOR_USING = FOR_EVAL | FOR_PREDICT };
@@ -21,6 +21,8 @@ static const model_array VIEW_ARRAYS[] = {
     {"posterior/whitener", "UU", HOLDS_FINITE, FOR_PREDICT},
     {"posterior/weights", "DU", HOLDS_FINITE, FOR_PREDICT},
     {"posterior/covariance", "GUU", HOLDS_FINITE, FOR_PREDICT},
+    {"posterior/lone_directions", "SU", HOLDS_FINITE, FOR_PREDICT | OF_A_PART},
+    {"posterior/lone_variances", "SD", HOLDS_NOT_NEGATIVE, FOR_PREDICT | OF_A_PART},
     {"posterior/observed", "D", HOLDS_FINITE, FOR_PREDICT},
     {"posterior/pattern", "D", HOLDS_NOT_NEGATIVE, FOR_PREDICT},
     {"active", "Q", HOLDS_NOT_NEGATIVE, FOR_PREDICT | FOR_SHOWING | OF_A_PART | OF_ALL_VIEWS},
@@ -134,7 +136,7 @@ const model_description GPLVM_DESCRIPTION = {
                             {'D', TABLE_VIEW, .takes_missing = true, .is_optional = true,
                              .takes_sparse = true, .part = VIEW_NAMES},
                             {0}},
-    .view_axes = "DGKMU",
+    .view_axes = "DGKMSU",
     .axes = (const model_axis[]){COMMON_AXES("column"),
                                  COVARIATE_AXES,
                                  {'K', "cell", NULL, NULL},

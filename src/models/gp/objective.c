@@ -119,6 +119,7 @@ static bool sum_all_rows(assembly *gp, bool sound, collection *found) {
         if (*gp->sum.failed > 0)
             return false;
         bound_find_phi(&one->algebra, &one->sums, found[v].phi);
+        collection_begin(&found[v], rows_of_job(one->job, gp->space->rows));
         exchange_clear(&gp->buffer, ZONE_PATTERNS, ZONE_PATTERNS);
     }
     return sound;

@@ -13,10 +13,12 @@ void fills_renew(const targets *Y, covariance *features, row_moments rows, matri
     }
 }
 
-/* The evaluation has left beta a' L^-1 where the sums were. */
+/* The evaluation has left beta a' L^-1 where the sums were. A draft that may end here keeps its
+ * fills, since no evaluation would follow. */
 review fills_review(assembly *gp, const climb *so_far) {
     review verdict = REVIEW_CONTINUE;
-    if (so_far->stalled || (so_far->steps > FIRST_STEPS && so_far->steps % STEPS_BETWEEN != 0))
+    if (so_far->settled || so_far->stalled ||
+        (so_far->steps > FIRST_STEPS && so_far->steps % STEPS_BETWEEN != 0))
         return verdict;
     for (view *one = gp->views; one < gp->views + gp->view_count; one++) {
         if (!one->fills_gaps)

@@ -62,8 +62,14 @@ static status open_shrinkage(const bundle *stored, pool *memory, posterior *fit,
     TRY(read_patterns(stored, G, pattern, error));
     for (size_t d = 0; d < D; d++)
         gamma[d] = fit->signal_var[d] / fit->noise_var[d];
-    return shrinkage_open(mat(bundle_doubles(stored, "posterior/covariance"), G, M * M), M, pattern,
-                          gamma, D, POSTERIOR_LANES, memory, &fit->shrunk, error);
+    TRY(shrinkage_open(mat(bundle_doubles(stored, "posterior/covariance"), G, M * M), M, pattern,
+                       gamma, D, POSTERIOR_LANES, memory, &fit->shrunk, error));
+    const size_t S = min_size(bundle_extent(stored, "posterior/lone_directions", 0),
+                              bundle_extent(stored, "posterior/lone_variances", 0));
+    return shrinkage_take_lone_rows(&fit->shrunk,
+                                    mat(bundle_doubles(stored, "posterior/lone_directions"), S, M),
+                                    mat(bundle_doubles(stored, "posterior/lone_variances"), S, D),
+                                    POSTERIOR_LANES, memory, error);
 }
 
 status posterior_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,

@@ -61,6 +61,20 @@ status shrinkage_open(matrix inverses, size_t points, const size_t *pattern, con
     return STATUS_OK;
 }
 
+status shrinkage_take_lone_rows(shrinkage *self, matrix directions, matrix variances, size_t lanes,
+                                pool *memory, failure *error) {
+    self->lone_directions = directions;
+    self->lone_variances = variances;
+    self->lone_products = pool_doubles(memory, directions.rows, lanes);
+    return pool_check(memory, error);
+}
+
+/* squares: [S, count], of the products with the directions. */
+static void give_back(const shrinkage *self, matrix squares, double *removed) {
+    matrix_multiply(-1, transposed(squares), self->lone_variances, 1,
+                    mat(removed, squares.columns, self->columns));
+}
+
 /* `removed` is [columns, count], or with a stride of 0 one row for all the pattern's columns. */
 static void spread_over_columns(const shrinkage *self, const shrunk_pattern *group, matrix removed,
                                 double *by_column) {
@@ -100,6 +114,13 @@ void shrinkage_at_points(const shrinkage *self, matrix W, double *removed) {
     for (const shrunk_pattern *group = self->patterns; group < self->patterns + self->pattern_count;
          group++)
         spread_over_columns(self, group, removed_at_points(self, group, W), removed);
+    const matrix products = mat(self->lone_products, self->lone_directions.rows, W.columns);
+    if (products.rows == 0)
+        return;
+    matrix_multiply(1, self->lone_directions, W, 0, products);
+    for (size_t i = 0; i < products.rows * products.columns; i++)
+        products.at[i] = square(products.at[i]);
+    give_back(self, products, removed);
 }
 
 static matrix removed_on_average(const shrinkage *self, const shrunk_pattern *group, matrix V) {
@@ -119,6 +140,14 @@ void shrinkage_on_average(const shrinkage *self, matrix V, double *removed) {
     for (const shrunk_pattern *group = self->patterns; group < self->patterns + self->pattern_count;
          group++)
         spread_over_columns(self, group, removed_on_average(self, group, V), removed);
+    const size_t M = self->points, S = self->lone_directions.rows;
+    for (size_t k = 0; k < S; k++) {
+        const matrix direction = matrix_rows(self->lone_directions, k, 1);
+        matrix_multiply(1, direction, V, 0, mat(self->product, 1, M));
+        self->lone_products[k] = vector_dot(self->product, direction.at, M);
+    }
+    if (S > 0)
+        give_back(self, mat(self->lone_products, S, 1), removed);
 }
 
 void shrinkage_sum(const shrinkage *self, const double *factor, matrix scratch, matrix H) {

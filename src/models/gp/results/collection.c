@@ -65,6 +65,24 @@ static double largest_gamma(const view *table, const pattern *group) {
     return gamma;
 }
 
+/* F^-1, for B = I + gamma Phi = F F', in scratch. Should rounding keep that from factoring, the
+ * prior is a safe stand-in. */
+static matrix inverse_factor(const collection *self, double gamma) {
+    const matrix factor = self->table->algebra.square;
+    matrix_copy_scaled(gamma, self->phi, factor);
+    matrix_add_to_diagonal(1, factor);
+    if (!matrix_cholesky(factor))
+        matrix_identity(factor);
+    matrix_triangular_invert(factor);
+    return factor;
+}
+
+void collection_begin(collection *self, row_moments rows) {
+    const view *table = self->table;
+    const double gamma = largest_gamma(table, &(pattern){.columns = table->Y.data->columns});
+    self->lone = lone_rows_find(table, rows, inverse_factor(self, gamma), gamma, self->memory);
+}
+
 /* Its pool, or POOLS for none. Over the noise, the functions' variances add up to M - tr B^-1 in
  * the observed rows, and to gamma tr(B^-1 Phi) in all. */
 static int64_t choose_pool(const collection *self, const pattern *group, matrix inverse) {
@@ -96,30 +114,27 @@ void collection_add(collection *self) {
         comm_broadcast(self->table->job->ranks, chosen, count * sizeof *chosen);
     for (size_t g = 0; g < count; g++) {
         const int64_t k = chosen[g];
+        const matrix own = mat(found->gram + g * M * M, M, M);
+        const double gamma = largest_gamma(self->table, &groups[g]);
+        lone_rows_take(&self->lone, self->table, &groups[g], k == POOLS ? (matrix){0} : own, gamma);
         if (k == POOLS) {
             chosen[g] = take_place(self);
-            matrix_copy(mat(found->gram + g * M * M, M, M), inverse_at(self, chosen[g]));
+            matrix_copy(own, inverse_at(self, chosen[g]));
             continue;
         }
         if (self->pooled[k] == 0)
             self->pooled[k] = 1 + take_place(self);
         chosen[g] = self->pooled[k] - 1;
-        self->gamma[k] = fmax(self->gamma[k], largest_gamma(self->table, &groups[g]));
+        self->gamma[k] = fmax(self->gamma[k], gamma);
     }
 }
 
-/* B = I + gamma share Phi. Should rounding keep that from factoring, the prior is a safe stand-in.
- */
+/* B = I + gamma share Phi */
 void collection_finish(collection *self) {
-    const matrix factor = self->table->algebra.square;
     for (size_t k = 0; k < POOLS; k++) {
         if (self->pooled[k] == 0)
             continue;
-        matrix_copy_scaled(self->gamma[k] / pow(POOL_STEP, (double)k), self->phi, factor);
-        matrix_add_to_diagonal(1, factor);
-        if (!matrix_cholesky(factor))
-            matrix_identity(factor);
-        matrix_triangular_invert(factor);
+        const matrix factor = inverse_factor(self, self->gamma[k] / pow(POOL_STEP, (double)k));
         matrix_multiply(1, transposed(factor), factor, 0, inverse_at(self, self->pooled[k] - 1));
     }
 }

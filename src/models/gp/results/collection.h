@@ -4,7 +4,7 @@
  * (docs/shortcuts.md). */
 #pragma once
 
-#include "models/gp/view.h"
+#include "models/gp/results/lone_rows.h"
 
 enum { POOLS = 32 }; /* each has a share a tenth lower than the one before */
 
@@ -20,6 +20,7 @@ typedef struct {
     matrix phi;            /* [M, M], of all rows */
     int64_t pooled[POOLS]; /* 1 + each pool's place among the inverses, or 0 */
     double gamma[POOLS];   /* the largest of its columns' */
+    lone_rows lone;
 } collection;
 
 /* Whether it would pool. Local. */
@@ -30,6 +31,9 @@ collection collection_create(const view *table, pool *memory);
 
 /* For another try with the same view. Local. */
 void collection_clear(collection *self);
+
+/* Where it pools: once it has Phi, and before the first run. Collective. */
+void collection_begin(collection *self, row_moments rows);
 
 /* Takes the run that bound_find_posterior has left in the view's sums. Collective. */
 void collection_add(collection *self);

@@ -55,6 +55,12 @@ static void put_posterior(const view *one, const collection *found, bundle *out)
                       M);
     bundle_put(out, "posterior/covariance",
                (array){.dims = 3, .shape = {found->count, M, M}, .data = found->inverses});
+    const lone_rows *lone = &found->lone;
+    if (lone->features.rows == 0)
+        return;
+    bundle_put_matrix(out, "posterior/lone_directions", lone->directions.at, lone->features.rows,
+                      M);
+    bundle_put_matrix(out, "posterior/lone_variances", lone->variances.at, lone->features.rows, D);
 }
 
 /* Rounding differs from that in the optimiser's coordinates, which may matter at the very edge of
