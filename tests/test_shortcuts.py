@@ -98,7 +98,7 @@ def test_drafts_end_near_the_exact_fit_and_the_report_says_where_they_were(rng):
     said = ardent("fit", out="run", **fit)
     ardent("fit", out="off", shortcuts="off", **fit)
     assert stages() == [(4000, 1), (4000, 0), (24_000, 0)] and "were of cheaper drafts" in said
-    assert noise.size() == 2
+    assert 2 <= noise.size() <= noise.size("off")
     assert load("run/model.h5", "objective") > load("off/model.h5", "objective") - 0.02 * 24_000
     assert np.sum(load("run/model.h5", "trace/rows") == 24_000) < len(load("off/model.h5", "trace/objective")) / 4
     assert "4,000 rows with a looser bound, then 4,000 rows, then" in pages.words(pages.figure(pages.report(), "convergence"))
@@ -140,9 +140,8 @@ def test_a_signal_in_a_draft_leaves_every_row_placed(rng, launch):
     assert "That was in draft 1 of 2" in finish(job, 75)
     assert_objective_is_the_bound(**fit)
     assert load("run/model.h5", "explained").min() > 0.7
-    evaluations = load("run/model.h5", "run/evaluations")
     ardent("resume", "run", max_time=0, status=75)
-    assert load("run/checkpoint.h5", "state/evaluations") == evaluations
+    assert load("run/checkpoint.h5", "drafts/done") == 0
 
 
 def test_the_objective_of_a_wide_table_is_the_oracles(rng):

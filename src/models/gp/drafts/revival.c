@@ -17,6 +17,9 @@
 #define LEAST_SLOPE 0.002
 #define CHANCE_FACTOR 20.0
 
+/* An input is idle if the rows lie, on average, under so many lengthscales from its mean. */
+#define IDLE_DISTANCE 0.05
+
 /* With so few columns, asking for all components takes one pass where fewer take many. */
 enum { FEW_COLUMNS = 32 };
 
@@ -85,6 +88,22 @@ status revival_of_dimensions(const assembly *gp, const snapshot *now, const doub
     return result;
 }
 
+/* The sample leaves the lengthscale of an idle input to chance, and a rare value may be out of
+ * every point's reach. Then the lengthscale grows to the furthest row. inputs: [rows, Q],
+ * standardized. */
+static void reach_all_rows(const assembly *gp, const double *inputs, size_t q,
+                           double *log_stretch) {
+    double distances = 0, furthest = 0;
+    for (size_t i = q; i < gp->vector.rows.count * gp->dims; i += gp->dims) {
+        distances += fabs(inputs[i]);
+        furthest = fmax(furthest, fabs(inputs[i]));
+    }
+    comm_sum(gp->job->ranks, &distances, 1);
+    comm_max(gp->job->ranks, &furthest, 1);
+    if (distances * exp(log_stretch[q]) < IDLE_DISTANCE * (double)gp->vector.rows.total)
+        log_stretch[q] = fmin(log_stretch[q], -log(furthest));
+}
+
 /* With slopes b in units of the noise, an input's weight must be sum b^2 / sum gamma for the
  * functions to follow it. */
 static status try_inputs(const assembly *gp, const snapshot *now, pool *memory, double *x,
@@ -105,8 +124,10 @@ static status try_inputs(const assembly *gp, const snapshot *now, pool *memory, 
         CHANCE_FACTOR * (double)D / ((double)gp->vector.rows.total * left.observed);
     for (size_t q = 0; q < Q; q++) {
         const double squares = vector_dot(found.effects.at + q * D, found.effects.at + q * D, D);
-        if (squares > fmax(by_chance, LEAST_SLOPE * (double)D))
-            log_stretch[q] = fmax(log_stretch[q], log(squares / left.gammas) / 2);
+        if (squares <= fmax(by_chance, LEAST_SLOPE * (double)D))
+            continue;
+        reach_all_rows(gp, inputs, q, log_stretch);
+        log_stretch[q] = fmax(log_stretch[q], log(squares / left.gammas) / 2);
     }
     return STATUS_OK;
 }
