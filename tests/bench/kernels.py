@@ -1,6 +1,21 @@
-"""The pair loop as a share of the core's dgemm rate, counting 4Q + 22 multiply-adds a pair."""
+"""Shares of the core's dgemm rate: the pair loop at 4Q + 22 multiply-adds a pair, and the sparse GP."""
 
-from support.program import BUILD, ardent
+import numpy as np
+
+from bench.timing import step_seconds
+from support.program import BUILD, ardent, save_table
+
+
+def sparse_gp(multiply_add, N=36_000, M=512):
+    """A row is whitened, squared, whitened again and multiplied by the slopes: 2.5 M^2 multiply-adds. Where rounding
+    allows, the second whitening is left out."""
+    X = np.random.default_rng(1).normal(size=(N, 8))
+    Y = np.sin(X[:, :1]) + X[:, 1:2] * X[:, 2:3] + 0.1 * np.random.default_rng(2).normal(size=(N, 1))
+    seconds = step_seconds(6, model="sparse-gp", data=save_table("y", Y), inputs=save_table("x", X), inducing=M)
+    share = N * M * M * multiply_add / 1e9 / seconds
+    return (f"Sparse GP evaluation against dgemm, N={N:,} Q=8 M={M}",
+            f"{2.5 * share:.0%} of {2 / multiply_add:.0f} GFLOP/s ({seconds:.2f} s); {2 * share:.0%} without the second "
+            "whitening", "80%")
 
 
 def measure():
@@ -16,3 +31,4 @@ def measure():
     if "avx2" in cases:
         ratios = [f"{slow / fast:.1f}" for slow, fast in zip(cases["portable"][10], cases["avx2"][10])]
         yield "Portable kernel's time over the AVX2 one's, Q=10", " and ".join(ratios), ""
+    yield sparse_gp(float(multiply_add))
