@@ -7,8 +7,8 @@
 
 /* The drafts have converged by the usual test. If the first steps on all rows then gain little,
  * what is left is the last sample's chance error, and a short, loose test ends the fit. If they
- * gain more, the drafts have missed something, and the usual test holds (docs/shortcuts.md). The
- * very first step only settles the rows. */
+ * gain more, the samples have missed something, and the usual test holds (docs/shortcuts.md). The
+ * very first step only settles the rows. A last draft on all rows has missed none. */
 #define CONFIRMING_FACTOR 100
 enum { CONFIRMING_STEPS = 3 };
 
@@ -49,6 +49,7 @@ static void confirm_drafts(run *state) {
     if (all->count > 0 && !all->is_open &&
         (int64_t)state->trace.count == all->ends[all->count - 1] + 1 + CONFIRMING_STEPS)
         all->are_confirmed =
+            all->plan[all->count - 1].rows == (int64_t)state->model.rows.total ||
             gain_over(state, CONFIRMING_STEPS) < CONFIRMING_FACTOR * least_gain(state);
 }
 
