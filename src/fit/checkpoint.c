@@ -55,7 +55,7 @@ static void view_counters(run *state, int64_t *whole, bundle *arrays) {
 static void view_drafts(drafting *all, bundle *arrays) {
     put_counter(arrays, "drafts/count", &all->count);
     put_counter(arrays, "drafts/done", &all->done);
-    put_counter(arrays, "drafts/confirmed", &all->are_confirmed);
+    put_counter(arrays, "drafts/standing", &all->standing);
     bundle_put_integers(arrays, "drafts/ends", all->ends, MOST_DRAFTS);
     bundle_put(arrays, "drafts/plan",
                (array){.type = ELEMENT_INTEGER,
@@ -219,7 +219,8 @@ static status read_plan(const store_file *file, run *state, bundle *views, bool 
     *not_ours = true;
     TRY(record_compare(state->job, state->data_print, &recorded, &recorded_print, false, error));
     *not_ours = false;
-    all->count = all->done = all->are_confirmed = 0;
+    all->count = all->done = 0;
+    all->standing = DRAFTS_UNJUDGED;
     if (!store_lists(file, "drafts/count"))
         return STATUS_OK;
     view_drafts(all, views);

@@ -5,11 +5,12 @@
 #define BEYOND_ROUNDING 1e-3 /* nats a cell */
 #define DRAFT_TOLERANCE 1e-6
 
-/* The drafts have converged by the usual test. If the first steps on all rows then gain little,
- * what is left is the last sample's chance error, and a short, loose test ends the fit. If they
- * gain more, the samples have missed something, and the usual test holds (docs/shortcuts.md). The
- * very first step only settles the rows. A last draft on all rows has missed none. */
+/* The drafts have converged by the usual test. If the steps on all rows then soon gain little, what
+ * is left is the last sample's chance error, and a short, loose test ends the fit. If they first
+ * gain much, the samples have missed something, and the usual test holds (docs/shortcuts.md). The
+ * very first step only settles the rows. Both factors are on the tolerance. */
 #define CONFIRMING_FACTOR 100
+#define DOUBTING_FACTOR 1500
 enum { CONFIRMING_STEPS = 3 };
 
 static status extend_trace(run *state, failure *error) {
@@ -32,25 +33,37 @@ static double gain_over(const run *state, int64_t steps) {
            (double)steps;
 }
 
+static bool is_confirmed(const run *state) {
+    return state->drafts.standing == DRAFTS_CONFIRMED;
+}
+
 double climb_gain(const run *state) {
-    return gain_over(state, state->drafts.are_confirmed ? CONFIRMING_STEPS : GAIN_WINDOW);
+    return gain_over(state, is_confirmed(state) ? CONFIRMING_STEPS : GAIN_WINDOW);
 }
 
 /* Nats a step. A draft must end, whatever the user's tolerance. */
 static double least_gain(const run *state) {
     const double tolerance = state->job->settings->tolerance;
-    return state->model.cells * (state->drafts.is_open         ? fmax(tolerance, DRAFT_TOLERANCE)
-                                 : state->drafts.are_confirmed ? CONFIRMING_FACTOR * tolerance
-                                                               : tolerance);
+    return state->model.cells * (state->drafts.is_open ? fmax(tolerance, DRAFT_TOLERANCE)
+                                 : is_confirmed(state) ? CONFIRMING_FACTOR * tolerance
+                                                       : tolerance);
 }
 
-static void confirm_drafts(run *state) {
+/* A last draft on all rows has missed none. */
+static void judge_drafts(run *state) {
     drafting *all = &state->drafts;
-    if (all->count > 0 && !all->is_open &&
-        (int64_t)state->trace.count == all->ends[all->count - 1] + 1 + CONFIRMING_STEPS)
-        all->are_confirmed =
-            all->plan[all->count - 1].rows == (int64_t)state->model.rows.total ||
-            gain_over(state, CONFIRMING_STEPS) < CONFIRMING_FACTOR * least_gain(state);
+    if (all->count == 0 || all->is_open || all->standing != DRAFTS_UNJUDGED)
+        return;
+    const size_t settling = (size_t)all->ends[all->count - 1] + 1;
+    if (state->trace.count < settling + CONFIRMING_STEPS)
+        return;
+    const bool had_all_rows = all->plan[all->count - 1].rows == (int64_t)state->model.rows.total;
+    const double gained = state->solver.at_x.reported - state->trace.objective[settling];
+    if (!had_all_rows && gained > DOUBTING_FACTOR * least_gain(state))
+        all->standing = DRAFTS_DOUBTED;
+    else if (had_all_rows ||
+             gain_over(state, CONFIRMING_STEPS) < CONFIRMING_FACTOR * least_gain(state))
+        all->standing = DRAFTS_CONFIRMED;
 }
 
 static status begin_climb(run *state, failure *error) {
@@ -89,7 +102,7 @@ void climb_take_up(run *state) {
     if (is_changed ||
         (!state->drafts.is_open && state->job->settings->tolerance < state->ended_tolerance)) {
         state->ended = STOP_NONE;
-        state->drafts.are_confirmed = 0;
+        state->drafts.standing = state->drafts.is_open ? DRAFTS_UNJUDGED : DRAFTS_DOUBTED;
     }
 }
 
@@ -115,7 +128,7 @@ status climb_review(run *state, bool moved, failure *error) {
     state->is_saved = false;
     state->climb_steps += moved;
     state->recent[recent_slot(state, 0)] = state->solver.at_x.value;
-    confirm_drafts(state);
+    judge_drafts(state);
     const double gain = climb_gain(state), enough = least_gain(state);
     status outcome = STATUS_OK;
     const climb so_far = {.outcome = &outcome,

@@ -19,13 +19,15 @@ typedef struct {
     lbfgs solver;
 } leg;
 
+enum { DRAFTS_UNJUDGED, DRAFTS_CONFIRMED, DRAFTS_DOUBTED };
+
 typedef struct {
     draft plan[MOST_DRAFTS];
     int64_t ends[MOST_DRAFTS]; /* of those that are done: the trace's length then */
     int64_t count, done;
-    int64_t are_confirmed; /* 1 once the first steps of the whole fit have gained little */
-    leg whole;             /* it waits here while a draft is open */
-    pool memory;           /* the open draft's */
+    int64_t standing; /* what the steps of the whole fit have said of them */
+    leg whole;        /* it waits here while a draft is open */
+    pool memory;      /* the open draft's */
     bool is_open;
 } drafting;
 

@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 
+import bench.timing  # noqa: F401, as it notes the folder from which the supplied paths count
 from support.program import BUILD, ENV, MANY_SHORT_RUNS
 
 NAMES = ["answer", "minibatch", "evaluation", "kernels", "optimum", "gaps", "scaling", "algebra", "cost_model",

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from bench.timing import timed
+from bench.timing import lacking, supplied, timed
 from support import noise
 from support.cases import hide, manifold, smooth, wandering
 from support.program import ardent, load, save_table
@@ -40,14 +40,23 @@ def parts(rng, N=30_000):
         yield f"{name}, N={N:,}", fit, ""
 
 
+def public():
+    usps, spikes = supplied("USPS"), supplied("REACH")
+    both = dict(latent_dims=10, noise_model="column", ranks=2)
+    yield "USPS digits, Q=10 M=100, column noise, 2 ranks", "USPS", usps and dict(both, data=f"{usps}:/Y", inducing=100)
+    yield "Reaches in time, Q=10 M=80, column noise, 2 ranks", "REACH", spikes and dict(
+        both, data=spikes, time=f"{spikes}:ms", sequence=f"{spikes}:trial", drop="condition", preprocess="sqrt",
+        inducing=80)
+
+
 def race(fit):
-    N = len(fit["data"])
     fit = {name: save_table(name, value) if isinstance(value, np.ndarray) else value for name, value in fit.items()}
     if "view" in fit:
         fit["view"] = f"second={fit['view']}"
     (on, bound, size), (off, best, their_size) = (
         (timed("fit", shortcuts=choice, **fit), load("run/model.h5", "objective"), load("run/model.h5", "active").sum())
         for choice in ("on", "off"))
+    N = load("run/model.h5", "posterior/observed").max() if "inputs" in fit else len(load("run/model.h5", "embedding"))
     return (f"{off / on:.1f} times sooner ({on:.1f} s against {off:.1f} s), {(best - bound) / N:.3f} nats a row short, "
             f"{size} in use against {their_size}")
 
@@ -69,4 +78,6 @@ def measure():
     for cases in (sizes, parts):
         for what, fit, target in cases(np.random.default_rng(1)):
             yield what, race(fit), target
+    for what, variable, fit in public():
+        yield (what, race(fit), "") if fit else lacking(what, variable)
     yield "Placing 50,000 new rows, D=20 Q=5 M=50", new_rows(np.random.default_rng(1)), ""

@@ -33,7 +33,8 @@ def measure():
                f"{whole / held:.1f} times as fast", "1")
 
     data = save_counts("counts.h5ad", 500_000, 20_000, 400, rng)
-    whole, peaks = timed_with_peaks("fit", data=data, preprocess="log-normalize", latent_dims=5, max_evals=100, ranks=2)
+    whole, peaks = timed_with_peaks("fit", data=data, preprocess="log-normalize", latent_dims=5, max_evals=100,
+                                    shortcuts="off", ranks=2)
     seconds, count = load("run/model.h5", "run/seconds"), load("run/model.h5", "run/evaluations")
     yield (f"500,000 x 20,000 with 2% filled, Q=5 M=50, 2 ranks: a whole fit of {count} evaluations",
            f"{whole:.0f} s, of which {seconds['start']:.0f} s for the start and {seconds['evaluations']:.0f} s in "
