@@ -29,8 +29,8 @@ def test_the_bound_is_the_sum_over_parts_that_are_one_run_each(rng, options):
 
 def test_views_with_different_numbers_of_runs(rng):
     X = rng.normal(size=(130, 2))
-    tables = dict(data=save_table("y", smooth(rng, X, 4)),
-                  view=f"b={save_table('b', hide(rng, smooth(rng, X, 140) + 0.3 * rng.normal(size=(130, 140)), 0.1)[0])}")
+    wide = hide(rng, smooth(rng, X, 140) + 0.3 * rng.normal(size=(130, 140)), 0.1)[0]
+    tables = dict(data=save_table("y", smooth(rng, X, 4)), view=f"b={save_table('b', wide)}")
     ardent("fit", latent_dims=2, inducing=130, max_evals=1, shortcuts="off", out="run", ranks=2, **tables)
     ardent("eval", "run/model.h5", out="eval.h5", ranks=2, **tables)
     assert load("eval.h5", "objective") == pytest.approx(load("run/model.h5", "objective"), rel=1e-9)

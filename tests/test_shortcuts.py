@@ -76,7 +76,8 @@ def test_stops_on_either_side_of_each_hand_over(rng, case):
     firsts = 1 + np.flatnonzero((np.diff(trace["rows"]) != 0) | (np.diff(trace["is_loose"]) != 0))
     for stop in [7, *trace["evaluations"][np.sort(np.r_[firsts - 1, firsts])].astype(int)]:
         said = ardent("fit", out="run", resume=True, max_evals=stop, **fit)
-        assert "Reached --max-evals" in said and ("That was in draft" in said) == (stop < trace["evaluations"][firsts[-1]])
+        assert "Reached --max-evals" in said
+        assert ("That was in draft" in said) == (stop < trace["evaluations"][firsts[-1]])
         assert_objective_is_the_bound(**fit)
     ardent("resume", "run", max_evals=5000, ranks=2)
     assert_same_fit("whole", "run")
@@ -101,7 +102,8 @@ def test_drafts_end_near_the_exact_fit_and_the_report_says_where_they_were(rng):
     assert 2 <= noise.size() <= noise.size("off")
     assert load("run/model.h5", "objective") > load("off/model.h5", "objective") - 0.02 * 24_000
     assert np.sum(load("run/model.h5", "trace/rows") == 24_000) < len(load("off/model.h5", "trace/objective")) / 4
-    assert "4,000 rows with a looser bound, then 4,000 rows, then" in pages.words(pages.figure(pages.report(), "convergence"))
+    caption = pages.words(pages.figure(pages.report(), "convergence"))
+    assert "4,000 rows with a looser bound, then 4,000 rows, then" in caption
     before = load("run/model.h5", "run/evaluations")
     ardent("resume", "run", tolerance=9e-7, ranks=2)
     assert load("run/model.h5", "run/evaluations") > before + 3

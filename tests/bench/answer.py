@@ -70,8 +70,8 @@ def new_rows(rng):
         ardent("predict", "run", data=new, shortcuts=choice, out=f"{choice}.h5")
         seconds[choice] = time.perf_counter() - began
     short = np.mean(load("off.h5", "log_density") - load("on.h5", "log_density"))
-    return (f"{seconds['off'] / seconds['on']:.1f} times sooner ({seconds['on']:.2f} s against {seconds['off']:.2f} s), "
-            f"{short:.4f} nats a row short")
+    on, off = seconds.values()
+    return f"{off / on:.1f} times sooner ({on:.2f} s against {off:.2f} s), {short:.4f} nats a row short"
 
 
 def measure():

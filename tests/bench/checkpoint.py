@@ -58,7 +58,7 @@ def root_memory():
 def measure():
     ardent("simulate", model="gplvm", rows=ROWS, out="y.h5", ranks=2)
     ardent("fit", model="gplvm", data="y.h5:/Y", latent_dims=LATENT_DIMS, inducing=10, history=HISTORY,
-           max_evals=70, tolerance=0, out="run", ranks=2)
+           max_evals=70, tolerance=0, shortcuts="off", out="run", ranks=2)
     while load("run/checkpoint.h5", "history/count") < HISTORY:  # a new phase empties it
         finish(start_one_step())
     checkpoint_seconds()  # from now on each write also deletes a whole checkpoint

@@ -14,8 +14,8 @@ def sparse_gp(multiply_add, N=36_000, M=512):
     seconds = step_seconds(6, model="sparse-gp", data=save_table("y", Y), inputs=save_table("x", X), inducing=M)
     share = N * M * M * multiply_add / 1e9 / seconds
     return (f"Sparse GP evaluation against dgemm, N={N:,} Q=8 M={M}",
-            f"{2.5 * share:.0%} of {2 / multiply_add:.0f} GFLOP/s ({seconds:.2f} s); {2 * share:.0%} without the second "
-            "whitening", "80%")
+            f"{2.5 * share:.0%} of {2 / multiply_add:.0f} GFLOP/s ({seconds:.2f} s); "
+            f"{2 * share:.0%} without the second whitening", "80%")
 
 
 def measure():

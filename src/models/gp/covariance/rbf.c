@@ -101,7 +101,7 @@ static void carry_back(covariance *base, feature_slopes slopes, row_slopes rows)
         for (size_t n = 0; n < block->rows; n++)
             of_log_stretch += of_mean[n] * mean[n] + 2 * of_t[n] * t[n];
         self->of_log_stretch[q] += of_log_stretch;
-        for (size_t n = 0; rows.of_mean && n < block->rows; n++) {
+        for (size_t n = 0; rows.of_var && n < block->rows; n++) {
             rows.of_mean[n * rows.mean_stride + q] += of_mean[n] * self->row_stretch[q];
             rows.of_var[n * rows.var_stride + q] +=
                 rows.unit_var[q] * of_t[n] * square(self->row_stretch[q]);

@@ -100,23 +100,24 @@ static void fill_gaps(const handover *it) {
 }
 
 static status hand_over(handover *it, const double *earlier_x, double *x, failure *error) {
+    const latents_duties *learnt = it->to->space->kind->learnt;
     TRY(snapshot_put_fit(it->from, earlier_x, &it->fitted, error));
     TRY(snapshot_put_posterior(it->from, earlier_x, &it->fitted, error));
     TRY(copy_state(it, earlier_x, x, error));
-    if (it->to->space->kind->learnt)
+    if (learnt)
         TRY(take_new_rows(it, error));
     TRY(snapshot_open(it->to, &it->fitted, &it->fitted.memory, &it->now, error));
     TRY(place_rows(it, it->has_same_rows ? STAYING : FROM_ANCHORS, error));
     TRY(judge_rows(it, x, error));
     fill_gaps(it);
     const bool revives = it->will_climb && !it->has_same_rows;
-    if (!it->mean)
+    if (!learnt)
         return revives ? revival_of_inputs(it->to, it->now, x, error) : STATUS_OK;
     put_means(it, x);
     if (revives)
         TRY(revival_of_dimensions(it->to, it->now, bundle_doubles(&it->fitted, "information"),
                                   it->var, x, error));
-    it->to->space->kind->learnt->set_variances(it->to->space, it->var, x);
+    learnt->set_variances(it->to->space, it->var, x);
     return STATUS_OK;
 }
 
