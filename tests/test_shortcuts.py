@@ -46,7 +46,7 @@ def test_a_loose_draft_climbs_a_true_bound(rng, share):
 
 
 def plain(rng):
-    return dict(gappy(rng), data=save_table("y", manifold(rng, 24_000, 6, 2, 0.2)))
+    return dict(gappy(rng), data=save_table("y", manifold(rng, 24_000, 12, 2, 0.2)))
 
 
 def gappy(rng):
@@ -99,7 +99,7 @@ def test_drafts_end_near_the_exact_fit_and_the_report_says_where_they_were(rng):
     said = ardent("fit", out="run", **fit)
     ardent("fit", out="off", shortcuts="off", **fit)
     assert stages() == [(4000, 1), (4000, 0), (24_000, 0)] and "were of cheaper drafts" in said
-    assert 2 <= noise.size() <= noise.size("off")
+    assert noise.size() == noise.size("off") == 2
     assert load("run/model.h5", "objective") > load("off/model.h5", "objective") - 0.02 * 24_000
     assert np.sum(load("run/model.h5", "trace/rows") == 24_000) < len(load("off/model.h5", "trace/objective")) / 4
     caption = pages.words(pages.figure(pages.report(), "convergence"))
