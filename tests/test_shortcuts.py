@@ -20,8 +20,9 @@ def stages(run="run"):
 
 
 def assert_objective_is_the_bound(run="run", **fit):
-    sources = {name: fit[name] for name in ("data", "inputs", "covariates", "view", "time") if name in fit}
-    ardent("eval", f"{run}/model.h5", out="eval.h5", **sources)
+    """On the same ranks, as rows that were only placed have variances large enough for the order of a sum to show."""
+    same = {name: fit[name] for name in ("data", "inputs", "covariates", "view", "time", "ranks") if name in fit}
+    ardent("eval", f"{run}/model.h5", out="eval.h5", **same)
     assert load(f"{run}/model.h5", "objective") == pytest.approx(load("eval.h5", "objective"), rel=1e-9)
 
 
