@@ -1,5 +1,8 @@
 """A run writes only into the folder that it claimed, and trouble with the machine is never a result."""
 
+import contextlib
+import fcntl
+import glob
 import os
 import re
 import shutil
@@ -17,6 +20,14 @@ from support.fits import assert_same_fit, contents, evaluations_in, said_so_far
 from support.program import ardent, finish, load, refusal, save_table, start, wait_until
 
 SWEEP = dict(latent_dims="1-2", inducing=5, folds=2, max_evals=5)
+
+
+def is_open_elsewhere(path):
+    for link in glob.glob("/proc/[0-9]*/fd/*"):
+        with contextlib.suppress(OSError):  # it may have been closed since
+            if os.readlink(link) == str(path) and not link.startswith(f"/proc/{os.getpid()}/"):
+                return True
+    return False
 
 
 @pytest.mark.parametrize("command, options, first_file", [
@@ -40,6 +51,24 @@ def test_a_sweep_does_not_make_its_folder_anew(rng, launch, ranks):
     os.rename("s", "removed")
     finish(job, 1)
     assert not Path("s/sweep.csv").exists() and not any(Path("s").rglob("score.h5"))
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("command, options, inner", [
+    ("fit", dict(restarts=2), "start-2"), ("sweep", dict(folds=2), "fits/latent-dims-3_inducing-7/fold-2")])
+def test_a_folder_that_goes_while_one_inside_is_being_claimed_is_the_cause(rng, launch, ranks, command, options, inner):
+    """A lock on the inner folder keeps the run in its claim, which then fails."""
+    fit = dict(fits.gplvm(rng), out="run", max_evals=3, **options)
+    ardent(command, **fit)
+    shutil.rmtree(f"run/{inner}")
+    os.mkdir(f"run/{inner}")
+    path = Path(f"run/{inner}/.lock").absolute()
+    with open(path, "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        job = launch(command, resume=True, ranks=ranks, **fit)
+        wait_until(lambda: is_open_elsewhere(path), "the claim")
+        os.rename("run", "removed")
+        assert "run was removed or replaced" in finish(job, 1)
 
 
 def test_of_shares_that_start_at_once_on_different_data_one_is_refused(rng):

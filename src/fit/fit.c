@@ -79,7 +79,8 @@ static status keep_best_start(const problem *job, const fingerprint *print, cons
     for (; done < starts && early == STOP_NONE; done++) {
         fit_result next = {0};
         TRY(folder_check_all(job->ranks, hold, error));
-        const status outcome = run_start(job, print, done, watcher, &next, error);
+        const status outcome = folder_blame(
+            job->ranks, hold, run_start(job, print, done, watcher, &next, error), error);
         found[done] = outcome == STATUS_OK ? bundle_number(&next.model, "objective") : NAN;
         comm_broadcast(job->ranks, &found[done], sizeof found[done]);
         early = outcome == STATUS_OK && stopped_early(next.reason) ? next.reason : STOP_NONE;

@@ -52,6 +52,15 @@ static inline status folder_check_all(const comm *ranks, const folder_hold *hold
     return comm_agree(ranks, folder_check(hold, error), error);
 }
 
+/* Collective, for the agreed result of work in a folder inside the held one. If it failed and the
+ * held folder has gone, that is the cause to name. */
+static inline status folder_blame(const comm *ranks, const folder_hold *hold, status result,
+                                  failure *error) {
+    if (result != STATUS_OK)
+        TRY(folder_check_all(ranks, hold, error));
+    return result;
+}
+
 /* Among processes that share a folder, waits for a turn at a brief task. End it with
  * folder_unlock. */
 status folder_take_turn(const char *folder, folder_hold *turn, failure *error);

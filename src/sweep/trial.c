@@ -116,7 +116,7 @@ status trial_run(const sweep_plan *plan, const problem *job, trial fit, const mo
         result = write_score(plan, &own, one, outcome, cause.message, &score, error);
     }
     bundle_free(&score);
-    return result;
+    return folder_blame(job->ranks, &plan->hold, result, error);
 }
 
 static status read_about(const char *folder, bundle *about, failure *error) {
