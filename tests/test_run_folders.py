@@ -196,7 +196,7 @@ def test_other_arithmetic_under_the_same_names_is_noticed(rng):
 def slow_fit(rng):
     """Its start and each of its steps take seconds: a pattern of gaps for each column, and a slow kernel."""
     return dict(data=save_table("y", hide(rng, manifold(rng, 3000, 12, 2), 0.05)[0]), latent_dims=40, inducing=150,
-                simd="portable", history=2)
+                simd="portable", history=2, shortcuts="off")
 
 
 def pause_past_brief_work(job, holds, what):
