@@ -38,12 +38,20 @@ def test_a_small_fit_has_no_draft(rng):
 @pytest.mark.parametrize("share", [0, 0.1])
 def test_a_loose_draft_climbs_a_true_bound(rng, share):
     """Rows in time keep the draft's variances. Tying them changes no formula, and filling gaps can only lose."""
-    Y, batch = wandering(rng, 500, [5, 20], 0.1, columns=4)[0], rng.normal(size=(500, 2))
+    Y, batch = wandering(rng, 1500, [5, 20], 0.1, columns=4)[0], rng.normal(size=(1500, 2))
     fit = dict(data=save_table("y", hide(rng, Y + batch[:, :1], share)[0]), covariates=save_table("c", batch))
-    ardent("fit", time="rows", latent_dims=12, inducing=170, noise_model="column", max_evals=8, out="run", **fit)
-    assert stages() == [(500, 1)] and np.ptp(params_of("run")["latent_var"], axis=0).max() == 0
+    ardent("fit", time="rows", latent_dims=30, inducing=200, noise_model="column", max_evals=8, out="run", **fit)
+    assert stages() == [(1500, 1)] and np.ptp(params_of("run")["latent_var"], axis=0).max() == 0
     loose, exact = load("run/model.h5", "trace/objective")[-1], load("run/model.h5", "objective")
     assert loose == pytest.approx(exact, rel=1e-8) if share == 0 else exact - share * Y.size < loose < exact
+
+
+def test_rows_in_time_get_no_draft_that_saves_little(rng):
+    fit = dict(data=save_table("y", wandering(rng, 2000, [5, 20], 0.1, columns=4)[0]), latent_dims=9, inducing=100,
+               max_evals=1)
+    ardent("fit", out="run", **fit)
+    ardent("fit", out="timed", time="rows", **fit)
+    assert stages() == [(2000, 1)] and "rows" not in load("timed/model.h5", "trace")
 
 
 def plain(rng):

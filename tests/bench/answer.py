@@ -33,20 +33,18 @@ def parts(rng, N=30_000):
              "Covariates": dict(data=F + E + batch * rng.normal(size=20), covariates=batch, codes=1),
              "A prior mean": dict(data=F + E, prior_mean=X[:, :1] + 0.3 * rng.normal(size=(N, 1)), prior_sd=0.3),
              "Two views": dict(data=F + E, view=smooth(rng, X[:, :2], 10) + 0.1 * rng.normal(size=(N, 10))),
-             "Time": dict(data=wandering(rng, N, [5, 20, 50], 0.1, columns=20)[0], time="rows"),
+             "Time, 50 columns with 10% missing": dict(
+                 data=hide(rng, wandering(rng, N, [5, 20, 50], 0.1, columns=50)[0], 0.1)[0], time="rows"),
              "Sparse counts, 500 columns": dict(data=rng.poisson(0.08 * np.exp(smooth(rng, X, 500).clip(-2, 2))),
                                                 preprocess="log1p")}
     for name, fit in cases.items():
         yield f"{name}, N={N:,}", fit, ""
 
 
-def public():
-    usps, spikes = supplied("USPS"), supplied("REACH")
-    both = dict(latent_dims=10, noise_model="column", ranks=2)
-    yield "USPS digits, Q=10 M=100, column noise, 2 ranks", "USPS", usps and dict(both, data=f"{usps}:/Y", inducing=100)
-    yield "Reaches in time, Q=10 M=80, column noise, 2 ranks", "REACH", spikes and dict(
-        both, data=spikes, time=f"{spikes}:ms", sequence=f"{spikes}:trial", drop="condition", preprocess="sqrt",
-        inducing=80)
+def digits():
+    what, usps = "USPS digits, Q=10 M=100, column noise, 2 ranks", supplied("USPS")
+    fit = dict(data=f"{usps}:/Y", latent_dims=10, inducing=100, noise_model="column", ranks=2)
+    return (what, race(fit), "") if usps else lacking(what, "USPS")
 
 
 def race(fit):
@@ -78,6 +76,5 @@ def measure():
     for cases in (sizes, parts):
         for what, fit, target in cases(np.random.default_rng(1)):
             yield what, race(fit), target
-    for what, variable, fit in public():
-        yield (what, race(fit), "") if fit else lacking(what, variable)
+    yield digits()
     yield "Placing 50,000 new rows, D=20 Q=5 M=50", new_rows(np.random.default_rng(1)), ""

@@ -12,6 +12,10 @@
 #define LEAST_SAVING 2.0
 #define LAST_SAVING 4.0
 
+/* Rows in time cannot be placed, so a draft leaves them further from the exact fit. On real
+ * recordings, a saving of 4 may do no more than pay for the exact steps after it. */
+#define LEAST_SAVING_IN_TIME 8.0
+
 /* With more gaps than this share of a view's cells, the fills would hold the fit back. */
 #define MOST_FILLED 0.25
 
@@ -62,12 +66,11 @@ static bool may_be_loose(const assembly *gp) {
     return true;
 }
 
-/* Rows in time tell of each other, so a sample of them would lose that. */
 static size_t first_rows(const assembly *gp) {
     size_t rows = max_size(LEAST_ROWS, ROWS_A_POINT * (gp->points + gp->covariates));
     for (size_t v = 0; v < gp->view_count; v++)
         rows = max_size(rows, ROWS_A_COLUMN * gp->views[v].Y.data->columns);
-    return problem_table(gp->job, TABLE_TIME) ? gp->vector.rows.total : rows;
+    return rows;
 }
 
 static void add(model *out, size_t rows, bool is_loose) {
@@ -103,7 +106,10 @@ void drafts_plan(const assembly *whole, model *out) {
                      may_be_loose(whole) ? in_full / cost_with(cost_of(whole, true), N) : 1;
     if (!whole->job->settings->shortcuts || in_full < LEAST_COST)
         return;
-    list_drafts(whole, loose_saving, out);
+    if (!problem_table(whole->job, TABLE_TIME))
+        list_drafts(whole, loose_saving, out);
+    else if (loose_saving > LEAST_SAVING_IN_TIME) /* a sample would lose the rows' neighbours */
+        add(out, whole->vector.rows.total, true);
     const double history =
         8 * (double)whole->job->settings->history * (double)layout_length(&whole->vector);
     if (out->draft_count > 0)
