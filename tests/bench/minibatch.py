@@ -11,7 +11,7 @@ from support.program import ardent, load, save_model, save_table
 N, D, Q, M = 30_000, 20, 5, 50
 PILOT_SECONDS, SECONDS = 10, 120
 TUNINGS = [dict(batch=batch, rate=rate, is_natural=is_natural)
-           for batch, rate, is_natural in product([256, 1024], [0.03, 0.1, 0.3], [False, True])]
+           for batch, rate, is_natural in product([256, 1024], [0.003, 0.01, 0.03, 0.1], [False, True])]
 
 
 def their_bound(Y, data, seconds, tuning):
