@@ -42,7 +42,8 @@ class Slurm:
 
     def end_of(self, job):
         """The final state, exit status and count of requeues."""
-        wait_until(lambda: self.show(job)["JobState"] not in ("PENDING", "RUNNING", "COMPLETING"), "its end", 120)
+        unfinished = ("PENDING", "RUNNING", "SIGNALING", "COMPLETING")  # a signal on its way hides RUNNING
+        wait_until(lambda: self.show(job)["JobState"] not in unfinished, "its end", 120)
         shown = self.show(job)
         return shown["JobState"], int(shown["ExitCode"].split(":")[0]), int(shown["Restarts"])
 
