@@ -133,3 +133,18 @@ def test_an_output_never_replaces_an_input_or_a_fit(data):
 def test_nothing_is_suggested_unless_it_is_near(words):
     line = refusal(*words)
     assert "unknown" in line and "did you mean" not in line
+
+
+def test_progress_lines_come_as_often_as_asked(data):
+    options = dict(data=data, inducing=5, max_evals=30, tolerance=0)
+    assert ardent("fit", progress_every=0, out="often", **options).count("  evaluation ") >= 15
+    assert "  evaluation " not in ardent("fit", progress_every=1000, out="never", **options)
+
+
+def test_the_table_of_options_says_what_the_help_says():
+    heading, *rows = (line.split("\t") for line in ardent("--options").splitlines())
+    table = {row[0]: dict(zip(heading, row, strict=True)) for row in rows}
+    for command in ("fit", "predict", "report"):
+        offered = [line.split()[0][2:] for line in ardent(command, "--help").splitlines() if line.startswith("  --")]
+        assert offered == [name for name, row in table.items() if command in row["commands"].split(", ")]
+    assert [table["inducing"][key] for key in ("kind", "default", "models")] == ["sizes", "50", "gplvm, sparse-gp"]

@@ -121,3 +121,30 @@ def test_a_sweep_with_covariates_needs_less_memory_than_half_of_the_dense_table(
                   max_evals=2, out="run")
     assert "a random 6.2% of its rows" in said
     assert 1024 * int(said.split()[-1]) < 8 * N * D / 2
+
+
+@pytest.mark.parametrize("parts", [dict(), dict(robust=True), dict(time="rows", covariates="k.csv:batch"),
+                                   dict(view="other=other.h5ad", noise_model="column")], ids=str)
+def test_rows_are_placed_alike_without_their_cells(rng, parts):
+    Y = mostly_zero(rng, 500, 210)
+    save_sheet("k.csv", dict(batch=rng.choice(list("abc"), 500)))
+    save_sparse(mostly_zero(rng, 500, 205), "other.h5ad")
+    data = save_sparse(Y)
+    ardent("fit", data=data, latent_dims=2, inducing=8, max_evals=15, out="run", **parts)
+    tables = {name: value for name, value in parts.items() if name in ("time", "covariates", "view")}
+    assert HELD not in ardent("predict", "run", data=data, out="all.h5", **tables)
+    said = ardent("predict", "run", data=data, cells="off", out="placed.h5", ranks=2, **tables)
+    assert (HELD in said) == ("robust" not in parts)
+    for name in ("embedding", "latent_var", "log_density"):
+        assert load("placed.h5", name) == pytest.approx(load("all.h5", name), rel=1e-6, abs=1e-6), name
+    assert not {"mean", "var", "outliers"} & set(load("placed.h5", "/"))
+
+
+def test_a_column_that_the_fit_never_saw_is_ignored_in_sparse_rows_too(rng):
+    Y = mostly_zero(rng, 500, 210)
+    ardent("fit", data=save_table("gappy", np.where(np.arange(210) == 9, np.nan, Y)), latent_dims=2, inducing=8,
+           max_evals=10, out="run")
+    ardent("predict", "run", data=save_sparse(Y), out="all.h5")
+    assert "saw no cell" in ardent("predict", "run", data=save_sparse(Y), cells="off", out="placed.h5")
+    assert load("placed.h5", "log_density") == pytest.approx(load("all.h5", "log_density"), rel=1e-9)
+    assert "nothing to predict" in refusal("predict", "run", latents="gappy.h5", cells="off", out="none.h5")

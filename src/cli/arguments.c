@@ -77,6 +77,7 @@ status arguments_parse(int count, char **words, const command **chosen, wish *wa
     *wanted = help_first || mentions(count, words, "--help") || mentions(count, words, "-h")
                   ? WISH_HELP
               : mentions(count, words, "--version") ? WISH_VERSION
+              : strcmp(words[1], "--options") == 0  ? WISH_OPTIONS
                                                     : WISH_RUN;
     const char *name = help_first ? words[2] : words[1];
     if (*wanted != WISH_RUN)

@@ -12,7 +12,7 @@
 
 static struct {
     bool speaks, quiet, live, line_open;
-    double began, shown_at;
+    double began, shown_at, pause;
 } console;
 
 static void close_live_line(void) {
@@ -44,9 +44,10 @@ static bool reaches_terminal(void) {
            (strncmp(target, "/dev/pts/", 9) == 0 || strncmp(target, "/dev/tty", 8) == 0);
 }
 
-void console_begin(bool is_root, bool quiet) {
+void console_begin(bool is_root, const settings *values) {
     console.speaks = is_root;
-    console.quiet = quiet;
+    console.quiet = values && values->quiet;
+    console.pause = values ? values->progress_every : SECONDS_UNSET;
     console.live = reaches_terminal();
     console.began = console.shown_at = machine_seconds();
 }
@@ -59,7 +60,8 @@ const logger *console_logger(void) {
 /* In a log the lines grow rarer as the run grows longer. */
 static bool progress_is_due(void) {
     const double now = machine_seconds();
-    const double pause = console.live ? 0.1 : fmin(300, fmax(2, (now - console.began) / 5));
+    const double usual = console.live ? 0.1 : fmin(300, fmax(2, (now - console.began) / 5));
+    const double pause = console.pause == SECONDS_UNSET ? usual : console.pause;
     if (!console.speaks || console.quiet || now - console.shown_at < pause)
         return false;
     console.shown_at = now;

@@ -3,7 +3,8 @@
 
 #include "fit/fit.h"
 
-void console_begin(bool is_root, bool quiet);
+/* `values` is null until the arguments have been read. */
+void console_begin(bool is_root, const settings *values);
 const logger *console_logger(void);
 
 /* A monitor's poll and a problem's tick. The poll also answers for the signals received. */

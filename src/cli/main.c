@@ -23,11 +23,13 @@ static status run_command(int count, char **words, invocation *call, failure *er
         help_print(chosen);
     if (wanted == WISH_VERSION && comm_is_root(call->ranks))
         printf("ardent %s (file format %d)\n", ARDENT_RELEASE, FORMAT_VERSION);
+    if (wanted == WISH_OPTIONS && comm_is_root(call->ranks))
+        help_print_options();
     if (wanted != WISH_RUN)
         return STATUS_OK;
     if (!(chosen->id & (COMMAND_FIT | COMMAND_RESUME | COMMAND_SWEEP)))
         signals_release();
-    console_begin(comm_is_root(call->ranks), call->values.quiet);
+    console_begin(comm_is_root(call->ranks), &call->values);
     return chosen->run(call, error);
 }
 
@@ -51,7 +53,7 @@ int main(int count, char **words) {
     linalg_limit_threads();
     store_skip_library_exit();
     status result = launch_begin(&world, &error);
-    console_begin(comm_is_root(&world), false);
+    console_begin(comm_is_root(&world), NULL);
     if (result == STATUS_OK)
         result = run_command(count, words, &call, &error);
     if (result != STATUS_OK)

@@ -105,16 +105,21 @@ static void put_names(task *work) {
 static status predict(task *work, failure *error) {
     problem *job = &work->job;
     job->tick = console_tick;
+    if (!job->settings->cells &&
+        (job->settings->latents[0] || !option_serves_model(option_find("cells"), work->kind->name)))
+        return REFUSE(error, "--cells off is for rows that are placed in a latent space; here it "
+                             "would leave nothing to predict");
     TRY(stored_read_for_predict(job->ranks, work->model_path.text, work->kind, &work->stored,
                                 error));
     if (job->settings->latents[0]) {
         TRY(decode(work, error));
     } else {
         TRY(read_tables(work, TO_PREDICT, error));
-        TRY(settle_tables(work, true, error)); /* as the predictions are dense */
+        TRY(settle_tables(work, job->settings->cells || stored_is_robust(&work->stored), error));
         TRY(new_tables_match(job, work->kind, TO_PREDICT, &work->stored, &work->tables, error));
         TRY(work->kind->predict(job, &work->stored, &work->out, error));
-        TRY(accuracy_put(work->kind, job, &work->out, error));
+        if (job->settings->cells)
+            TRY(accuracy_put(work->kind, job, &work->out, error));
     }
     for (size_t v = 0; v < bundle_view_count(&work->stored); v++) {
         const phrase path = view_path(bundle_view_name(&work->stored, v), "preparation/method");

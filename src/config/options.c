@@ -44,6 +44,8 @@ const option OPTIONS[] = {
      "a further table of the same rows, matched by their names; give it once for each view"},
     {"latents", "SOURCE", OPTION_PATH, FIELD(latents), "", 0, 0, ROLE_TRANSIENT, COMMAND_PREDICT,
      "gplvm", "latent points to decode into data"},
+    {"cells", "on|off", OPTION_SWITCH, FIELD(cells), "on", 0, 0, ROLE_TRANSIENT, COMMAND_PREDICT, "gplvm",
+     "off only places and scores the rows, so that a sparse table stays sparse"},
     {"out", "PATH", OPTION_PATH, FIELD(out), "", 0, 0, ROLE_TRANSIENT,
      SIZING | USING | COMMAND_REPORT | COMMAND_EXPORT, NULL, "where the results go"},
     {"transpose", "", OPTION_FLAG, FIELD(transpose), "off", 0, 0, ROLE_STEERS, RUNNING | USING, NULL,
@@ -120,6 +122,8 @@ const option OPTIONS[] = {
      COMMAND_SIMULATE, NULL, "columns of the data; for linear, recorded units"},
     {"noise", "SD", OPTION_NUMBER, FIELD(noise), "0.1", 0, 0, ROLE_TRANSIENT, COMMAND_SIMULATE, NULL,
      "standard deviation of the noise"},
+    {"progress-every", "T", OPTION_SECONDS, FIELD(progress_every), "auto", 0, 0, ROLE_TRANSIENT,
+     RUNNING | COMMAND_PREDICT, NULL, "seconds between progress lines; auto grows with the run, unless on a terminal"},
     {"quiet", "", OPTION_FLAG, FIELD(quiet), "off", 0, 0, ROLE_TRANSIENT, ~0U, NULL,
      "print only warnings and errors"},
 };

@@ -38,9 +38,11 @@ typedef struct {
     char view[VALUE_BYTES], view_preprocess[VALUE_BYTES], view_top_columns[VALUE_BYTES];
     size_choice latent_dims, inducing, hidden, factors, noise_model;
     bool ard, shortcuts, standardize, robust, offsets, depth_covariate, transpose, resume, quiet;
+    bool cells;
     size_t top_columns, seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
     double tolerance, noise;
-    double max_time, checkpoint_every, grace; /* seconds; SECONDS_UNSET is "none" or "auto" */
+    /* In seconds; SECONDS_UNSET is "none" or "auto". */
+    double max_time, checkpoint_every, grace, progress_every;
     task_share task;
     uint64_t given; /* bit i: the user set option i */
 } settings;

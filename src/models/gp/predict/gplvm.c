@@ -59,8 +59,10 @@ static status put_views(const recipe *parts, const placement *work, const predic
         const joint_view *one = &all->views[v];
         const shard rows = problem_data(one->job)->rows;
         bundle own = {0};
-        bundle_put_rows(&own, "mean", cells->mean[v], rows, one->fit->columns);
-        bundle_put_rows(&own, "var", cells->var[v], rows, one->fit->columns);
+        if (cells->mean[v]) {
+            bundle_put_rows(&own, "mean", cells->mean[v], rows, one->fit->columns);
+            bundle_put_rows(&own, "var", cells->var[v], rows, one->fit->columns);
+        }
         const status result = sifting_conclude(one->job, &one->cells, cells->mean[v], cells->var[v],
                                                work->value, &own, error);
         view_file(parts->about, &own, one->name, NULL, out);
@@ -79,7 +81,8 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
     TRY(joint_open(job, parts, stored, &out->memory, &all, error));
     const matrix anchors = mat(bundle_doubles(stored, "posterior/anchors"), anchor_count, all.dims);
     placement work = placement_create(&all, anchors, &out->memory);
-    const predicted_cells cells = cells_create(&all, &out->memory);
+    const predicted_cells cells =
+        job->settings->cells ? cells_create(&all, &out->memory) : (predicted_cells){0};
     bool *changed = pool_take(&out->memory, rows.count, sizeof *changed);
     smoothing in_time, *path = problem_table(job, TABLE_TIME) ? &in_time : NULL;
     if (path)
@@ -95,7 +98,8 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
     TRY(comm_agree(job->ranks, refuse_far_rows(job, work.value, error), error));
     if (path && !smoothing_run(path))
         return FAIL(error, "the prediction was stopped");
-    TRY(comm_agree(job->ranks, cells_fill(&work, path, &cells, error), error));
+    if (job->settings->cells)
+        TRY(comm_agree(job->ranks, cells_fill(&work, path, &cells, error), error));
     bundle_put_rows(out, "latent_mean", work.mean, rows, all.dims);
     bundle_put_rows(out, "latent_var", work.var, rows, all.dims);
     TRY(scaled_latents_put(job->ranks, stored, work.mean, rows, out, error));

@@ -17,7 +17,8 @@ static status open_view(const problem *job, const recipe *parts, const bundle *s
 static bool has_all_cells(const joint_view *one) {
     const table *right = &one->cells.right;
     return !sifting_is_needed(&one->cells) &&
-           all_finite(right->values, right->rows.count * right->columns);
+           (table_is_sparse(right) ||
+            all_finite(right->values, right->rows.count * right->columns));
 }
 
 status joint_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,

@@ -226,8 +226,9 @@ double posterior_unreached(posterior *fit, const double *point) {
 
 size_t posterior_scale_row(const posterior *fit, const table *data, size_t row, double *y) {
     size_t observed = 0;
+    table_load_row(data, row, y);
     for (size_t d = 0; d < fit->columns; d++) {
-        y[d] = (data->values[row * fit->columns + d] - fit->offset[d]) / fit->scale[d];
+        y[d] = (y[d] - fit->offset[d]) / fit->scale[d];
         observed += isnan(y[d]) ? 0 : 1;
     }
     return observed;

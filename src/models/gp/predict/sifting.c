@@ -25,9 +25,13 @@ static status find_usable(const problem *job, const bundle *stored, pool *memory
                 unseen > 1 ? " and of others (see /posterior/observed)" : "");
     usable->values = pool_doubles(memory, data->rows.count, data->columns);
     TRY(comm_check_pool(job->ranks, memory, error));
-    for (size_t n = 0, i = 0; n < data->rows.count; n++)
-        for (size_t d = 0; d < data->columns; d++, i++)
-            usable->values[i] = observed[d] == 0 ? NAN : data->values[i];
+    usable->stored = (sparse_cells){0};
+    for (size_t n = 0; n < data->rows.count; n++) {
+        double *row = usable->values + n * data->columns;
+        table_load_row(data, n, row);
+        for (size_t d = 0; d < data->columns; d++)
+            row[d] = observed[d] == 0 ? NAN : row[d];
+    }
     return STATUS_OK;
 }
 
@@ -67,7 +71,8 @@ bool sifting_judge(sifting *self, const noise_law *law, size_t row, const double
 }
 
 static bool is_wrong(const sifting *self, size_t cell) {
-    return isnan(self->right.values[cell]) && !isnan(self->usable.values[cell]);
+    return sifting_is_needed(self) && isnan(self->right.values[cell]) &&
+           !isnan(self->usable.values[cell]);
 }
 
 static status list_wrong(const problem *job, const sifting *self, size_t count, const double *mean,
@@ -96,6 +101,6 @@ status sifting_conclude(const problem *job, const sifting *self, const double *m
         }
     }
     bundle_put_rows(out, "log_density", log_density, self->usable.rows, 0);
-    return sifting_is_needed(self) ? list_wrong(job, self, count, mean, var, out, error)
-                                   : STATUS_OK;
+    return sifting_is_needed(self) && mean ? list_wrong(job, self, count, mean, var, out, error)
+                                           : STATUS_OK;
 }

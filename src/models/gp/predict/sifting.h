@@ -26,7 +26,7 @@ static inline bool sifting_is_needed(const sifting *self) {
 bool sifting_judge(sifting *self, const noise_law *law, size_t row, const double *point);
 
 /* `log_density` [rows] is that of the scaled right cells: adds the wrong cells' own, and takes it
- * to the data's units and puts it. Lists those cells, given `mean` and `var` in those units.
- * Collective. */
+ * to the data's units and puts it. Lists those cells, given `mean` and `var` in those units,
+ * unless they are null. Collective. */
 status sifting_conclude(const problem *job, const sifting *self, const double *mean,
                         const double *var, double *log_density, bundle *out, failure *error);
