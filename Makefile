@@ -1,5 +1,6 @@
 # make            build/ardent and build/libardent.so
 # make test       the test suite (make sanitize: the same under ASan and UBSan)
+# make test-python   the Python package's tests
 # make lint       formatters and linters
 # make bench      the benchmarks, beside the peers
 # make install    also: uninstall, dist; with PREFIX and DESTDIR
@@ -106,8 +107,8 @@ uninstall:
 
 dist:
 	@mkdir -p $(BUILD)
-	tar -czf $(BUILD)/ardent-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --exclude=__pycache__ \
-	    --transform 's,^,ardent-$(VERSION)/,S' Makefile README.md .clang-format .clang-tidy \
+	tar -czf $(BUILD)/ardent-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --exclude=__pycache__ --exclude=shipped \
+	    --transform 's,^,ardent-$(VERSION)/,S' Makefile README.md pyproject.toml .clang-format .clang-tidy \
 	    configs docs include jobs src tests
 
 clean:

@@ -20,3 +20,5 @@ dependencies:
   - liblzf
   - zlib
   - cmocka
+  - python
+  - pip

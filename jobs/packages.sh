@@ -3,6 +3,7 @@
 # Where that cannot be done it says what is missing and succeeds: modules may provide the same.
 #
 #     jobs/packages.sh build [test] [cluster] [browser] [lint] [bench]
+#     jobs/packages.sh --list GROUP     only prints the group's packages
 set -eu
 
 group_packages() {
@@ -11,7 +12,7 @@ group_packages() {
         libhdf5-openmpi-dev libopenblas-dev liblapacke-dev libinih-dev libcsv-dev zlib1g-dev \
         liblzf-dev libmatio-dev librandom123-dev ;;
     test) echo libcmocka-dev hdf5-tools git python3-numpy python3-scipy python3-h5py python3-pandas \
-        python3-pytest python3-pytest-xdist python3-hypothesis ;;
+        python3-pytest python3-pytest-xdist python3-hypothesis python3-venv ;;
     cluster) echo slurmctld slurmd slurm-client munge iproute2 ;;
     browser) echo chromium fonts-dejavu-core ;;
     lint) echo clang clang-format clang-tidy shellcheck flake8 groff-base ;;
@@ -22,6 +23,11 @@ group_packages() {
         ;;
     esac
 }
+
+if [ "${1:-}" = --list ]; then
+    group_packages "$2"
+    exit
+fi
 
 missing=
 for group in "$@"; do

@@ -4,4 +4,5 @@
 set -eu
 project=$(cd "$(dirname "$0")/.." && pwd)
 "$project/jobs/packages.sh" build test
-exec make -s -C "$project" -j "$(nproc)" test "$@"
+make -s -C "$project" -j "$(nproc)" test "$@"
+exec make -s -C "$project" test-python "$@"

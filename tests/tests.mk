@@ -9,7 +9,7 @@ SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-
 # The static analyser's budget for a function; this is clang's own.
 ANALYZER_NODES := 225000
 
-.PHONY: quick programs test sanitized-programs sanitize lint format bench soak
+.PHONY: quick programs test test-python python-tools sanitized-programs sanitize lint format bench soak
 
 $(UNIT_TESTS) $(PROBES) $(BENCHES): %: %.o $(BUILD)/core.a
 	$(LINK) $^ $(LIBS) -lcmocka -o $@
@@ -23,7 +23,20 @@ quick: all $(UNIT_TESTS)
 programs: all $(UNIT_TESTS) $(PROBES)
 
 test: programs
-	$(PYTEST) tests --dist loadfile $(PYTEST_FLAGS)
+	$(PYTEST) tests --ignore tests/python --dist loadfile $(PYTEST_FLAGS)
+
+# Debian's scikit-learn is too old, so the package's tests and mypy have an environment of their own.
+VENV := $(BUILD)/venv
+$(VENV)/ready: tests/python/requirements.txt
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --no-compile --requirement $<
+	@touch $@
+
+python-tools: $(VENV)/ready
+
+test-python: all python-tools
+	ARDENT_BUILD=$(abspath $(BUILD)) PYTHONPYCACHEPREFIX=$(abspath $(VENV))/cache \
+	    $(VENV)/bin/python -m pytest -c tests/pytest.ini -n 2 tests/python $(PYTEST_FLAGS)
 
 # The wide kernels get ASan alone, for speed. UBSan sees the same loops in the portable one.
 SANITIZED = BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' WIDE_KERNEL_FLAGS='-O2 -fno-sanitize=undefined'
@@ -51,10 +64,11 @@ tidy/%:
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
 	    $(patsubst -I%,-isystem %,$(shell $(MPICC) --showme:compile))
 
-lint: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+lint: python-tools $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SCRIPTS)
-	$(PYTHON) -m flake8 --max-line-length 120 tests
+	$(PYTHON) -m flake8 --max-line-length 120 src/python tests
+	$(VENV)/bin/mypy
 
 include tests/fuzz/fuzz.mk
 -include $(UNIT_TESTS:=.d) $(PROBES:=.d) $(BENCHES:=.d)

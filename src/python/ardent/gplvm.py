@@ -1,0 +1,178 @@
+"""The Bayesian GP-LVM as a scikit-learn transformer."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import TransformerMixin
+
+from ardent import process
+from ardent.estimator import Estimator
+from ardent.filling import fill_gaps, restorer_of
+from ardent.naming import Naming
+from ardent.signatures import with_options
+from ardent.sources import Sources, is_path
+from ardent.tables import Table, table_of, texts
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@with_options
+class GPLVM(TransformerMixin, Estimator):
+    """A nonlinear embedding with uncertainty, which finds its own number of dimensions.
+
+    X is an array, a data frame, a sparse matrix, AnnData or a path, with one observation a row. NaN is a missing cell,
+    and a frame's columns of text are labels, which are not fitted. Where X has names, results are data frames.
+
+    `covariates`, `prior_mean`, `time`, `sequence` and `view` may be given here, or as keywords of any method. Names
+    of columns are looked up in each X. Values belong to the rows that they were given with.
+    """
+
+    _model, _role_of_x, _tables = "gplvm", "data", "X"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        return tags
+
+    def fit(self, X: Any, y: Any = None, **tables: Any) -> "GPLVM":
+        """`y` is ignored."""
+        return self._fit(X, None, tables)
+
+    def fit_transform(self, X: Any, y: Any = None, **tables: Any) -> Any:
+        """Fits, and places X as `transform` places any rows. `embedding_` has the fit's own places, at no cost."""
+        own, _ = self._split_options("fit_transform", tables)
+        given = {name: value for name, value in own.items() if value is not None} | tables
+        return self.fit(X, **tables)._place("fit_transform", X, given)
+
+    def transform(self, X: Any, **tables: Any) -> Any:
+        """The rows' places, in the coordinates of `embedding_`. With `view=`, X may be None."""
+        return self._place("transform", X, tables)
+
+    def _place(self, caller: str, X: Any, tables: dict[str, Any]) -> Any:
+        arrays, naming, _ = self._predict(caller, X, None, tables, cells=False)
+        return naming.by_row(arrays, arrays["embedding"], self.get_feature_names_out())
+
+    def score_samples(self, X: Any, **tables: Any) -> Any:
+        """A lower bound on the log density of each row's observed cells, after `preprocess`."""
+        arrays, naming, _ = self._predict("score_samples", X, None, tables, cells=False)
+        return naming.by_row(arrays, arrays["log_density"], "log_density")
+
+    def score(self, X: Any, y: Any = None, **tables: Any) -> float:
+        """The mean of `score_samples`."""
+        return float(np.mean(self.score_samples(X, **tables)))
+
+    def _cells(self, arrays: dict[str, Any], naming: Naming, of: str | None, return_std: bool) -> Any:
+        views = self.arrays_.names("names/views")
+        if of is not None and of not in views:
+            raise ValueError(f"the model has no view {of!r}; it has {views or 'only its data'}")
+        prefix = "" if of is None or of == views[0] else f"views/{of}/"
+        columns = self._naming.columns(self.arrays_.names(f"{prefix}names/columns"))
+        mean = naming.by_row(arrays, arrays[f"{prefix}mean"], columns)
+        return (mean, naming.by_row(arrays, np.sqrt(arrays[f"{prefix}var"]), columns)) if return_std else mean
+
+    def reconstruct(self, X: Any, return_std: bool = False, of: str | None = None, **tables: Any) -> Any:
+        """Every fitted cell as the model expects it, given the row's observed ones, on the scale of `preprocess`.
+
+        `of` names a view to predict in place of X. The standard deviations include the noise.
+        """
+        arrays, naming, _ = self._predict("reconstruct", X, None, tables)
+        return self._cells(arrays, naming, of, return_std)
+
+    def inverse_transform(self, X: Any, return_std: bool = False, of: str | None = None) -> Any:
+        """As `reconstruct`, at points in the coordinates of `embedding_`. Covariates are held at their means."""
+        headings, points = list(self.get_feature_names_out()), table_of(X)
+        if points.values.shape[1:] != (len(headings),):
+            raise ValueError(f"X has the shape {points.values.shape}, but the embedding has {len(headings)} columns")
+        own = points.columns if sorted(texts(points.columns)) == sorted(headings) else headings
+        with process.scratch_folder() as folder:
+            words = Sources(Table(points.values, columns=own), folder, known=None).finish("latents")
+            arrays = self._run_predict(words, folder)
+        return self._cells(arrays, Naming(points.is_named, points.rows), of, return_std)
+
+    def impute(self, X: Any, **tables: Any) -> Any:
+        """A copy of X with its missing cells filled, in X's own units. All else stays as it is."""
+        restore = restorer_of(self.arrays_.get("preparation/method", "none"))
+        if is_path(X) or X is None:
+            raise ValueError("impute takes a table in memory; reconstruct gives every cell of a file")
+        arrays, _, _ = self._predict("impute", X, None, tables)
+        model = self.arrays_
+        return fill_gaps(X, restore(arrays["mean"]), model.names("names/columns") if self._columns_of_x() else [],
+                         model.get("preparation/kept"), model.get("preparation/axes", self.axes))
+
+    def _columns_of_x(self) -> list[str]:
+        model = self.arrays_
+        return model.names("preparation/columns" if "preparation/column_count" in model else "names/columns")
+
+    @property
+    def n_features_in_(self) -> int:
+        """The columns of X that the model reads: labels and other tables' columns do not count."""
+        return int(self.arrays_.get("preparation/column_count", len(self.arrays_["params/offset"])))
+
+    def _axes_of_embedding(self) -> tuple[Any, Any]:
+        """Its dimensions from 0, and the factor on each. A file of format 1 lists none: they then go by their weights.
+        """
+        model = self.arrays_
+        weights = model.get("embedding_weights", model["params/ard"])
+        by_weight = np.argsort(-weights, kind="stable")
+        dims = model.get("embedding_dims", by_weight[model["active"][by_weight] != 0])
+        return dims, np.sqrt(weights[dims])
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """The headings of `embedding_`, which count the dimensions as the summary does."""
+        return np.array([f"dimension_{dim + 1}" for dim in self._axes_of_embedding()[0]], dtype=object)
+
+    @property
+    def n_components_(self) -> int:
+        """The dimensions in use; 0 if the fit found no structure."""
+        return len(self._axes_of_embedding()[0])
+
+    @property
+    def embedding_(self) -> Any:
+        """[rows, n_components_]: strongest first, and scaled so that distances mean something."""
+        dims, factors = self._axes_of_embedding()
+        model = self.arrays_
+        return self._naming.by_row(model, model["params/latent_mean"][:, dims] * factors, self.get_feature_names_out())
+
+    @property
+    def embedding_std_(self) -> Any:
+        """The posterior standard deviations of `embedding_`."""
+        dims, factors = self._axes_of_embedding()
+        model = self.arrays_
+        return self._naming.by_row(model, np.sqrt(model["params/latent_var"][:, dims]) * factors,
+                                   self.get_feature_names_out())
+
+    @property
+    def slopes_(self) -> Any:
+        """[fitted columns, n_components_]: how each column's fitted values rise along each column of `embedding_`.
+
+        These are slopes of least-squares lines. Slopes at the rows themselves would miss what differs between clusters.
+        """
+        dims, factors = self._axes_of_embedding()
+        return self._by_column(self._required("slopes/trend")[:, dims] / factors, self.get_feature_names_out())
+
+    @property
+    def relevance_(self) -> Any:
+        """For each of the `latent_dims`, the nats a row that the data give about it."""
+        information = self.arrays_["information"]
+        return self._naming.label(information, [f"dimension_{dim + 1}" for dim in range(len(information))], "nats")
+
+    def plot(self, color: Any = None) -> "Figure":
+        """The embedding and the relevances, with matplotlib. `color` names a label, or has a value for each row."""
+        from ardent import plots
+        model = self.arrays_
+        if isinstance(color, str):
+            labels = model.names("names/label_columns")
+            if color not in labels:
+                raise ValueError(f"the fit has no label {color!r}; it has {labels}. Give the values themselves")
+            color = plots.label_values(model["names/labels"][:, labels.index(color)], color)
+        elif isinstance(color, pd.Series) and self._naming.is_named:
+            index = self.embedding_.index
+            if color.index.is_unique and index.isin(color.index).all():
+                color = color.reindex(index)
+        figure, (left, right) = plots.figure_of(2)
+        plots.draw_embedding(left, np.asarray(self.embedding_), self.get_feature_names_out(), color)
+        plots.draw_bars(right, model["information"], [str(dim + 1) for dim in range(len(model["active"]))],
+                        model["active"], "Relevance", "latent dimension", "nats a row")
+        return figure

@@ -1,0 +1,65 @@
+"""The fitted estimator of a run's folder."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ardent.arrays import Arrays
+from ardent.estimator import Estimator
+from ardent.gplvm import GPLVM
+from ardent.options import OPTIONS
+from ardent.regression import LinearNetwork, SparseGP
+from ardent.sources import absolute, view_file, views_of
+from ardent.stored import CHECKPOINT_FILE, StoredRun
+
+ESTIMATORS = {cls._model: cls for cls in (GPLVM, SparseGP, LinearNetwork)}
+LATEST_FORMAT = 2
+
+
+def _columns_or_source(source: str, data: str) -> str:
+    """Columns that were named are looked up in new tables too. Any other source was for the fit's rows alone."""
+    path, colon, names = source.rpartition(":")
+    for frame in ("obs/", "col_attrs/"):
+        if names.startswith(frame):
+            return ",".join(name.removeprefix(frame) for name in names.split(","))
+    return names if colon and not names.startswith("/") and path == data.partition(":")[0] else source
+
+
+def _recorded_options(model: Arrays, cls: type[Estimator]) -> dict[str, Any]:
+    settings = {name.replace("-", "_"): text for name, text in model.group("settings").items()}
+    options = {name: OPTIONS[name].parse(text) for name, text in settings.items()
+               if name in OPTIONS and hasattr(cls, name)}
+    data = settings.get(cls._role_of_x, "")
+    for name, value in options.items():
+        if value and name == "view":
+            options[name] = views = views_of(value)
+            for view, source in views.items():
+                columns = model.names(f"views/{view}/preparation/columns") or model.names(f"views/{view}/names/columns")
+                is_of_columns = Path(source).name == view_file(view, is_of_columns=True)
+                views[view] = columns if is_of_columns else _columns_or_source(source, data)
+        elif value and OPTIONS[name].is_source:
+            options[name] = _columns_or_source(value, data)
+    return options
+
+
+def load(folder: str | os.PathLike[str]) -> Any:
+    """The fitted estimator of a fit's folder, of a sweep's, or of a model.h5, whether Python or the command made it.
+
+    It needs the folder no more. If that holds a checkpoint, `fit` on the same data goes on from there.
+    """
+    path = Path(absolute(folder))
+    if not path.exists():
+        raise ValueError(f"{folder} does not exist")
+    stored = StoredRun.read(path)
+    try:
+        kind, version = stored.model.attribute("model"), stored.model.attribute("format_version")
+        is_fit = kind in ESTIMATORS and "objective" in stored.model and "settings/model" in stored.model
+    except (OSError, KeyError):
+        raise ValueError(f"{folder} is damaged, or is not a result of ardent") from None
+    if version is not None and version > LATEST_FORMAT:
+        raise ValueError(f"{folder} has format version {version}, and needs a later ardent")
+    if not is_fit:
+        raise ValueError(f"{folder} is not the result of a fit")
+    cls = ESTIMATORS[kind]
+    out = str(path) if (path / CHECKPOINT_FILE).exists() else None
+    return cls(**_recorded_options(stored.model, cls), out=out)._adopt(stored)

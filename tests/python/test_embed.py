@@ -1,0 +1,75 @@
+"""ardent.embed among scanpy's tools."""
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from ardent import embed, load
+
+QUICK = dict(latent_dims=2, inducing=10, max_evals=60)
+
+
+@pytest.fixture
+def cells(rng):
+    """Three types in two batches. Each type has ten markers, among the last 30 of 60 genes."""
+    kind, batch = rng.integers(3, size=150), rng.integers(2, size=150)
+    rates = 5 * np.exp(batch[:, None] * rng.normal(size=60) / 2)
+    rates[:, 30:] *= 1 + 7 * (np.arange(30) // 10 == kind[:, None])
+    obs = pd.DataFrame(dict(kind=pd.Categorical(kind), batch=pd.Categorical(batch), good=np.arange(150) % 5 > 0),
+                       [f"c{n}" for n in range(150)])
+    return anndata.AnnData(sparse.csr_matrix(rng.poisson(rates).astype("float32")), obs,
+                           pd.DataFrame(index=[f"g{d}" for d in range(60)]))
+
+
+def test_scanpy_finds_the_types_and_the_file_keeps_it_all(cells, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # compiling takes far longer than these few cells
+    import scanpy
+    assert embed(cells, covariates="batch", preprocess="log-normalize", top_columns=45, **QUICK) is None
+    scanpy.pp.neighbors(cells, use_rep="X_ardent", n_neighbors=8)
+    first, second = cells.obsp["distances"].nonzero()
+    kinds, batches = (np.mean(column[first] == column[second]) for column in cells.obs[["kind", "batch"]].to_numpy().T)
+    assert kinds > 0.99 and batches < 0.65
+    strength = np.linalg.norm(cells.varm["ardent_slopes"], axis=1)
+    assert set(np.argsort(-strength)[:30]) == set(range(30, 60)) and (strength == 0).sum() == 15
+    cells.write_h5ad("cells.h5ad")
+    record = anndata.read_h5ad("cells.h5ad").uns["ardent"]
+    assert record["params"]["covariates"] == "batch" and "2 of 2 latent dimensions" in record["summary"]
+
+
+def test_a_layer_a_key_and_a_copy(cells):
+    cells.layers["roots"] = cells.X.sqrt()
+    other = embed(cells, layer="roots", key_added="gp", copy=True, covariates=cells.obs.batch, random_state=3, **QUICK)
+    assert not cells.obsm and not cells.uns
+    embed(cells, preprocess="sqrt", covariates="batch", seed=3, **QUICK)
+    assert other.obsm["X_gp"] == pytest.approx(cells.obsm["X_ardent"], abs=0.02)
+    assert other.varm["gp_slopes"].shape == (60, 2) and other.uns["gp"]["params"]["covariates"] == "(given as values)"
+
+
+@pytest.mark.filterwarnings("ignore:Variable names are not unique")
+def test_slopes_go_to_their_genes_through_a_mask_a_drop_and_repeated_names(cells):
+    cells.var["highly_variable"] = np.arange(60) % 2 == 1
+    cells.var_names = [*cells.var_names[:-1], "g57"]
+    embed(cells, preprocess="sqrt", drop="g31", out="run", **QUICK)
+    fitted = [d for d in range(1, 60, 2) if d != 31]
+    assert (cells.varm["ardent_slopes"][fitted] == load("run").slopes_.to_numpy()).all()
+    assert not np.delete(cells.varm["ardent_slopes"], fitted, 0).any()
+    embed(cells, preprocess="sqrt", mask_var=None, **QUICK)
+    assert cells.varm["ardent_slopes"].all()
+
+
+def test_cells_that_where_leaves_out_are_placed_too(cells):
+    embed(cells, preprocess="sqrt", covariates="batch", where=dict(good=True), **QUICK)
+    points = pd.DataFrame(cells.obsm["X_ardent"]).assign(kind=cells.obs.kind.to_numpy(), good=cells.obs.good.to_numpy())
+    centres = points.groupby(["good", "kind"], observed=True).mean()
+    assert abs(centres.loc[True] - centres.loc[False]).max(axis=None) < 0.2 * centres.std().min()
+
+
+@pytest.mark.parametrize("options, cause", [(dict(layer="raw"), "no layer 'raw'"),
+                                            (dict(mask_var="hv"), "no column 'hv'"),
+                                            (dict(mask_var=[1, 2]), "True or False for each of the 60")])
+def test_bad_choices_change_nothing(cells, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        embed(cells, **options)
+    assert not cells.obsm and not cells.varm and not cells.uns
