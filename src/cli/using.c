@@ -9,10 +9,10 @@
 #include "fit/accuracy.h"
 #include "fit/choice.h"
 #include "fit/new_tables.h"
+#include "fit/prediction_names.h"
 #include "fit/prepare/prepare.h"
 #include "fit/stored.h"
 #include "io/store.h"
-#include "models/views.h"
 
 typedef struct {
     invocation *call;
@@ -83,25 +83,6 @@ static status decode(task *work, failure *error) {
     return work->kind->decode(&work->job, &work->stored, &work->out, error);
 }
 
-/* The rows' names come from the first table that has any. */
-static void put_names(task *work) {
-    const table *data = problem_data(&work->job);
-    const text_list columns = bundle_names(&work->stored, "names/columns");
-    const job_table *named = work->tables.of, *last = named + work->tables.count - 1;
-    while (named < last && named->rows.row_names.width == 0)
-        named++;
-    bundle_put_row_names(&work->out, "names/rows", named->rows.row_names, named->rows.rows, 0);
-    bundle_put_names(&work->out, "names/columns",
-                     columns.width || !data ? columns : data->column_names);
-    if (data)
-        dataset_put_labels(data, &work->out);
-    bundle_put_names(&work->out, VIEW_NAMES, bundle_names(&work->stored, VIEW_NAMES));
-    for (size_t v = 1; v < bundle_view_count(&work->stored); v++) {
-        const phrase path = view_path(bundle_view_name(&work->stored, v), "names/columns");
-        bundle_put_names(&work->out, path.text, bundle_names(&work->stored, path.text));
-    }
-}
-
 static status predict(task *work, failure *error) {
     problem *job = &work->job;
     job->tick = console_tick;
@@ -121,12 +102,7 @@ static status predict(task *work, failure *error) {
         if (job->settings->cells)
             TRY(accuracy_put(work->kind, job, &work->out, error));
     }
-    for (size_t v = 0; v < bundle_view_count(&work->stored); v++) {
-        const phrase path = view_path(bundle_view_name(&work->stored, v), "preparation/method");
-        if (*bundle_text(&work->preparation, path.text))
-            bundle_put_text(&work->out, path.text, bundle_text(&work->preparation, path.text));
-    }
-    put_names(work);
+    prediction_put_names(job, &work->preparation, &work->stored, &work->out);
     return STATUS_OK;
 }
 
