@@ -60,6 +60,11 @@ status store_read_group(const store_file *file, const char *group, bundle *array
 status store_read_members(const store_file *file, const char *group, const char *lead,
                           const char *name, bundle *arrays, failure *error);
 
+/* Calls `visit` with the name of each root attribute and of each dataset in any group, until it
+ * fails. */
+typedef status store_visitor(void *context, const char *name, failure *error);
+status store_visit(const store_file *file, store_visitor *visit, void *context, failure *error);
+
 /* Overwrites the data of each numeric array of the bundle, or this rank's rows of a sharded one,
  * with the file's. The shapes must match. */
 status store_fill(const store_file *file, const bundle *arrays, failure *error);
