@@ -3,17 +3,23 @@
 
 #include <stdlib.h>
 
-#include "base/limits.h"
+#include "api/covariates.h"
+#include "api/tables.h"
 #include "base/machine.h"
 #include "fit/accuracy.h"
+#include "fit/contents.h"
 #include "fit/fit.h"
 #include "fit/new_tables.h"
+#include "fit/prediction_names.h"
+#include "fit/stored.h"
 #include "fit/timeline.h"
 
 typedef struct {
     ardent_context *context;
-    const ardent_table *data, *inputs;
+    const ardent_table *data, *inputs, *latents;
+    const ardent_sparse_table *sparse_data;
     const ardent_result *fitted; /* to predict from */
+    const char *path;            /* to load */
     settings values;
     dataset tables;
     problem job;
@@ -40,53 +46,18 @@ static stop_reason call_back(void *opaque, const progress *now) {
     return call->stop_asked ? STOP_REQUESTED : STOP_NONE;
 }
 
-static status check_table(const ardent_table *given, size_t roots_columns, const char *name,
-                          failure *error) {
-    const size_t columns = given ? given->columns : 0;
-    if (columns != roots_columns)
-        return REFUSE(error, "the %s have %zu columns on one rank and %zu on another", name,
-                      roots_columns, columns);
-    if (given && (columns < 1 || columns > LIMIT_COLUMNS || given->rows > LIMIT_ROWS))
-        return REFUSE(error, "the %s are %zu x %zu; the limits are %llu rows and 1 to %llu columns",
-                      name, given->rows, columns, LIMIT_ROWS, LIMIT_COLUMNS);
-    if (given && given->rows > 0 && !given->values)
-        return REFUSE(error, "the %s have %zu rows, but their values are null", name, given->rows);
-    return STATUS_OK;
-}
-
-static status borrow(const comm *ranks, const ardent_table *given, table_role role,
-                     const char *view, dataset *tables, failure *error) {
-    static double no_values[1];
-    const char *name = *view ? view : ROLES[role].option;
-    size_t roots_columns = given ? given->columns : 0;
-    comm_broadcast(ranks, &roots_columns, sizeof roots_columns);
-    TRY(comm_agree(ranks, check_table(given, roots_columns, name, error), error));
-    if (!given)
-        return STATUS_OK;
-    name = pool_copy_text(&tables->memory, name);
-    TRY(comm_check_pool(ranks, &tables->memory, error));
-    table *out = *view ? dataset_add_named(tables, view) : dataset_add(tables, role);
-    *out = (table){.source = name,
-                   .rows = comm_shard_of_counts(ranks, given->rows),
-                   .columns = given->columns,
-                   .values = given->rows ? (double *)given->values : no_values};
-    if (out->rows.total == 0)
-        return REFUSE(error, "the %s have no rows on any rank", name);
-    return table_inspect(ranks, out, error);
-}
-
 static status borrow_tables(request *call, const model_kind *kind, dataset_use use,
                             failure *error) {
     const comm *ranks = call->job.ranks;
     const ardent_table *tables[TABLE_ROLES] = {
         [TABLE_DATA] = call->data, [TABLE_INPUTS] = call->inputs};
     bool given[TABLE_ROLES];
-    call->job.tables = &call->tables;
+    TRY(tables_copy_sparse(ranks, call->sparse_data, &call->tables, error));
     for (table_role role = 0; role < TABLE_VIEW; role++) {
         if (call->context->tables[role].is_set)
             tables[role] = &call->context->tables[role].rows;
-        given[role] = tables[role];
-        TRY(borrow(ranks, tables[role], role, "", &call->tables, error));
+        TRY(tables_borrow(ranks, tables[role], role, "", &call->tables, error));
+        given[role] = dataset_find(&call->tables, role);
     }
     given[TABLE_VIEW] = *call->values.view;
     view_source one;
@@ -97,7 +68,7 @@ static status borrow_tables(request *call, const model_kind *kind, dataset_use u
                                : REFUSE(error, "rank %d has other views than rank 0", ranks->rank),
                    error));
     for (const char *list = call->values.view; view_list_next(&list, &one);)
-        TRY(borrow(ranks, view++, TABLE_VIEW, one.name, &call->tables, error));
+        TRY(tables_borrow(ranks, view++, TABLE_VIEW, one.name, &call->tables, error));
     TRY(dataset_check_roles(kind, use, given, error));
     const table *first = &call->tables.of[0].rows;
     status result = STATUS_OK;
@@ -108,8 +79,8 @@ static status borrow_tables(request *call, const model_kind *kind, dataset_use u
                             first->rows.count, first->source, other->rows.count, other->source);
     }
     TRY(comm_agree(ranks, result, error));
-    return timeline_complete(call->fitted ? &call->fitted->arrays : NULL, &call->job, &call->tables,
-                             error);
+    return timeline_complete(call->fitted ? result_preparation(call->fitted) : NULL, &call->job,
+                             &call->tables, error);
 }
 
 static status fit(request *call, ardent_result *out, failure *error) {
@@ -127,18 +98,63 @@ static status fit(request *call, ardent_result *out, failure *error) {
     return outcome;
 }
 
-static status predict(request *call, ardent_result *out, failure *error) {
+static status load(request *call, ardent_result *out, failure *error) {
+    const comm *ranks = call->job.ranks;
+    file_path source = path_copy(call->path ? call->path : ""), path;
+    comm_broadcast(ranks, &source, sizeof source);
+    if (!*source.text)
+        return REFUSE(error, "ardent_load needs the path of a run, a sweep or a model.h5");
+    TRY(comm_agree(ranks, stored_locate(source.text, &path, error), error));
+    out->is_loaded = true;
+    TRY(stored_kind(ranks, path.text, &out->fitted, error));
+    TRY(stored_read_preparation(ranks, path.text, &out->preparation, error));
+    TRY(stored_read_for_predict(ranks, path.text, out->fitted, &out->stored, error));
+    return contents_read(ranks, path.text, out->fitted, &out->stored, &out->arrays, error);
+}
+
+static status require_model(const request *call, const char *function, failure *error) {
     const ardent_result *from = call->fitted;
-    const bool usable = from && from->fitted && bundle_find(&from->arrays, "objective");
-    TRY(comm_agree(call->job.ranks,
-                   usable ? STATUS_OK : REFUSE(error, "ardent_predict needs the result of a fit"),
-                   error));
-    TRY(borrow_tables(call, from->fitted, TO_PREDICT, error));
-    TRY(dataset_prepare(from->fitted, &from->arrays, &call->job, &call->tables, error));
-    TRY(new_tables_match(&call->job, from->fitted, TO_PREDICT, &from->arrays, &call->tables,
-                         error));
-    TRY(from->fitted->predict(&call->job, &from->arrays, &out->arrays, error));
-    return accuracy_put(from->fitted, &call->job, &out->arrays, error);
+    const bool usable =
+        from && from->fitted && (from->is_loaded || bundle_find(&from->arrays, "objective"));
+    return comm_agree(call->job.ranks,
+                      usable ? STATUS_OK : REFUSE(error, "%s needs the result of a fit", function),
+                      error);
+}
+
+static void name_prediction(const request *call, bundle *out) {
+    const ardent_result *from = call->fitted;
+    prediction_put_names(&call->job, result_preparation(from), result_stored(from), out);
+    bundle_put_text(out, "@model", from->fitted->name);
+}
+
+static status predict(request *call, ardent_result *out, failure *error) {
+    TRY(require_model(call, "ardent_predict", error));
+    const ardent_result *from = call->fitted;
+    const model_kind *kind = from->fitted;
+    const problem *job = &call->job;
+    TRY(borrow_tables(call, kind, TO_PREDICT, error));
+    table *covariates = dataset_find(&call->tables, TABLE_COVARIATES);
+    if (covariates)
+        TRY(comm_agree(job->ranks, covariates_name_as_fitted(from, covariates, error), error));
+    TRY(dataset_prepare(kind, result_preparation(from), job, &call->tables, error));
+    TRY(new_tables_match(job, kind, TO_PREDICT, result_stored(from), &call->tables, error));
+    TRY(kind->predict(job, result_stored(from), &out->arrays, error));
+    TRY(accuracy_put(kind, job, &out->arrays, error));
+    name_prediction(call, &out->arrays);
+    return STATUS_OK;
+}
+
+static status decode(request *call, ardent_result *out, failure *error) {
+    TRY(require_model(call, "ardent_decode", error));
+    const model_kind *kind = call->fitted->fitted;
+    if (!kind->decode)
+        return REFUSE(error, "the %s model has no latent points to decode", kind->name);
+    TRY(tables_borrow(call->job.ranks, call->latents, TABLE_LATENTS, "", &call->tables, error));
+    if (!call->latents)
+        return REFUSE(error, "ardent_decode needs a table of latent points");
+    TRY(kind->decode(&call->job, result_stored(call->fitted), &out->arrays, error));
+    name_prediction(call, &out->arrays);
+    return STATUS_OK;
 }
 
 typedef status computation(request *call, ardent_result *out, failure *error);
@@ -148,7 +164,7 @@ static status compute(request *call, computation *work, ardent_result *out, fail
     TRY(comm_agree(ranks, out ? STATUS_OK : FAIL(error, "out of memory"), error));
     TRY(work(call, out, error));
     bundle_put_text(&out->arrays, "warnings", bundle_text(&call->warnings, "lines"));
-    result_widen_integers(out);
+    result_widen_numbers(out);
     return comm_check_pool(ranks, &out->arrays.memory, error);
 }
 
@@ -158,7 +174,8 @@ static ardent_status serve(request *call, computation *work, ardent_result **res
     call->callers = uselocale(context->plain);
     call->values = context->values;
     comm_broadcast(&context->ranks, &call->values, sizeof call->values);
-    call->job = (problem){.ranks = &context->ranks, .settings = &call->values, .log = &log};
+    call->job = (problem){
+        .ranks = &context->ranks, .settings = &call->values, .tables = &call->tables, .log = &log};
     *result = calloc(1, sizeof **result);
     const status outcome = compute(call, work, *result, &context->error);
     if (outcome != STATUS_OK) {
@@ -181,4 +198,20 @@ ardent_status ardent_predict(ardent_context *context, const ardent_result *fitte
                              ardent_result **predicted) {
     return serve(&(request){.context = context, .data = data, .inputs = inputs, .fitted = fitted},
                  predict, predicted);
+}
+
+ardent_status ardent_fit_sparse(ardent_context *context, const ardent_sparse_table *data,
+                                const ardent_table *inputs, ardent_result **fitted) {
+    return serve(&(request){.context = context, .sparse_data = data, .inputs = inputs}, fit,
+                 fitted);
+}
+
+ardent_status ardent_decode(ardent_context *context, const ardent_result *fitted,
+                            const ardent_table *latents, ardent_result **decoded) {
+    return serve(&(request){.context = context, .latents = latents, .fitted = fitted}, decode,
+                 decoded);
+}
+
+ardent_status ardent_load(ardent_context *context, const char *path, ardent_result **fitted) {
+    return serve(&(request){.context = context, .path = path}, load, fitted);
 }

@@ -23,7 +23,18 @@ struct ardent_context {
 struct ardent_result {
     const model_kind *fitted; /* null for a prediction */
     bundle arrays;
+    /* A loaded model predicts from these alone, which were checked as the command checks them. */
+    bool is_loaded;
+    bundle preparation, stored;
 };
 
+static inline const bundle *result_preparation(const ardent_result *model) {
+    return model->is_loaded ? &model->preparation : &model->arrays;
+}
+
+static inline const bundle *result_stored(const ardent_result *model) {
+    return model->is_loaded ? &model->stored : &model->arrays;
+}
+
 /* Makes every number a double, as ardent_numbers hands them out. The caller checks the pool. */
-void result_widen_integers(ardent_result *result);
+void result_widen_numbers(ardent_result *result);
