@@ -58,6 +58,36 @@ static void use_model(const char *model, bool takes_inputs, const double *cells,
     ardent_set(context, "resume", "on");
     expect(ardent_fit(context, &data, inputs, &fitted), ARDENT_OK, context);
     ardent_release(fitted);
+
+    expect(ardent_load(context, "nowhere", &other), ARDENT_BAD_INPUT, context);
+    expect(ardent_load(context, "gplvm/checkpoint.h5", &other), ARDENT_BAD_INPUT, context);
+    expect(ardent_load(context, model, &fitted), ARDENT_OK, context);
+    expect(ardent_predict(context, fitted, &data, inputs, &other), ARDENT_OK, context);
+    ardent_release(other);
+    const ardent_table points = ardent_numbers(fitted, "params/latent_mean");
+    expect(ardent_decode(context, fitted, &points, &other),
+           takes_inputs ? ARDENT_BAD_INPUT : ARDENT_OK, context);
+    ardent_release(other);
+    ardent_release(fitted);
+    ardent_destroy(context);
+}
+
+static void use_sparse_rows(void) {
+    int64_t starts[ROWS + 1];
+    int32_t indices[CELLS];
+    for (int64_t n = 0; n <= ROWS; n++)
+        starts[n] = n * COLUMNS;
+    for (int32_t i = 0; i < CELLS; i++)
+        indices[i] = i % COLUMNS;
+    const ardent_sparse_table data = {starts, indices, Y, ROWS, COLUMNS};
+    ardent_context *context = ardent_create(MPI_COMM_WORLD);
+    ardent_result *fitted;
+    ardent_set(context, "max-evals", "6");
+    ardent_set(context, "inducing", "5");
+    expect(ardent_fit_sparse(context, &data, NULL, &fitted), ARDENT_OK, context);
+    ardent_release(fitted);
+    indices[CELLS - 1] = COLUMNS;
+    expect(ardent_fit_sparse(context, &data, NULL, &fitted), ARDENT_BAD_INPUT, context);
     ardent_destroy(context);
 }
 
@@ -89,6 +119,7 @@ int main(int count, char **words) {
     use_model("gplvm", false, gappy, count > 1);
     use_model("sparse-gp", true, gappy, false);
     use_model("linear", true, Y, false);
+    use_sparse_rows();
     if (next_communicator() != communicator || open_files() != files) {
         puts("a communicator or a file was left open");
         surprises++;

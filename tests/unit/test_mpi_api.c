@@ -236,6 +236,120 @@ static void one_ranks_mistake_is_every_ranks_error(void **state) {
     ardent_destroy(context);
 }
 
+static void a_results_arrays_are_listed(void **state) {
+    (void)state;
+    ardent_context *context = begin(MPI_COMM_WORLD, "gplvm", "5");
+    const ardent_table data = share_of(Y);
+    const size_t first = comm_shard_of_counts(&world, data.rows).first;
+    ardent_result *fitted;
+    assert_int_equal(ardent_fit(context, &data, NULL, &fitted), ARDENT_OK);
+    size_t seen = 0;
+    for (size_t i = 0; i < ardent_array_count(fitted); i++) {
+        const ardent_array one = ardent_array_at(fitted, i);
+        assert_true(!one.is_text == (ardent_numbers(fitted, one.name).values != NULL));
+        if (strcmp(one.name, "params/latent_mean") == 0)
+            seen += one.is_sharded && one.axes == 2 && one.shape[0] == N && one.shape[1] == 2 &&
+                    one.shape[2] == 1 && one.first_row == first && one.rows == data.rows;
+        if (strcmp(one.name, "posterior/covariance") == 0)
+            seen += !one.is_sharded && one.axes == 3 && one.rows == 1 && one.shape[2] == 9;
+        if (strcmp(one.name, "@model") == 0)
+            seen += one.is_text && one.axes == 0 && one.rows == 1;
+    }
+    assert_int_equal(seen, 3);
+    assert_string_equal(ardent_text_at(fitted, "@model", 0), "gplvm");
+    assert_null(ardent_text_at(fitted, "@model", 1));
+    assert_null(ardent_text_at(fitted, "objective", 0));
+    assert_null(ardent_array_at(fitted, ardent_array_count(fitted)).name);
+    assert_true(ardent_array_count(NULL) == 0 && !ardent_array_at(NULL, 0).name);
+    ardent_release(fitted);
+    ardent_destroy(context);
+}
+
+static void decoding_a_fits_latents_gives_its_data(void **state) {
+    (void)state;
+    ardent_context *context = begin(MPI_COMM_WORLD, "gplvm", "80");
+    const ardent_table data = share_of(Y);
+    ardent_result *fitted, *decoded, *none;
+    assert_int_equal(ardent_fit(context, &data, NULL, &fitted), ARDENT_OK);
+    const ardent_table points = ardent_numbers(fitted, "params/latent_mean");
+    assert_int_equal(ardent_decode(context, fitted, &points, &decoded), ARDENT_OK);
+    for (size_t i = 0; data.values && i < data.rows * D; i++)
+        assert_near(ardent_numbers(decoded, "mean").values[i], data.values[i], 0.3);
+    assert_int_equal(ardent_decode(context, decoded, &points, &none), ARDENT_BAD_INPUT);
+    assert_int_equal(ardent_decode(context, fitted, NULL, &none), ARDENT_BAD_INPUT);
+    assert_int_equal(ardent_decode(context, fitted, &data, &none), ARDENT_BAD_INPUT);
+    assert_non_null(strstr(ardent_message(context), "the model has 2 latent dimensions"));
+    assert_int_equal(ardent_load(context, NULL, &none), ARDENT_BAD_INPUT);
+    assert_null(none);
+    ardent_release(decoded);
+    ardent_release(fitted);
+    ardent_destroy(context);
+}
+
+/* The last rank has all the rows. */
+static ardent_status fit_sparse(ardent_context *context, ardent_sparse_table rows,
+                                ardent_result **fitted) {
+    const ardent_sparse_table none = {.columns = rows.columns};
+    return ardent_fit_sparse(context, world.rank == world.size - 1 ? &rows : &none, NULL, fitted);
+}
+
+static void sparse_entries_come_in_any_order_and_add_up(void **state) {
+    (void)state;
+    static int64_t starts[N + 1];
+    static int32_t indices[N][D];
+    static double values[N][D];
+    ardent_context *context = begin(MPI_COMM_WORLD, "gplvm", "5");
+    Y[7][0] = NAN;
+    for (size_t n = 0; n < N; n++) {
+        starts[n + 1] = starts[n] + D;
+        memcpy(indices[n], (int32_t[D]){3, 0, 3, 1}, sizeof indices[n]);
+        memcpy(values[n], (double[D]){Y[n][3] / 2, Y[n][0], Y[n][3] / 2, Y[n][1]},
+               sizeof values[n]);
+        Y[n][2] = 0;
+    }
+    const ardent_table data = share_of(Y);
+    ardent_result *dense, *sparse;
+    assert_int_equal(ardent_fit(context, &data, NULL, &dense), ARDENT_OK);
+    assert_int_equal(
+        fit_sparse(context, (ardent_sparse_table){starts, indices[0], values[0], N, D}, &sparse),
+        ARDENT_OK);
+    assert_near(ardent_numbers(sparse, "objective").values[0],
+                ardent_numbers(dense, "objective").values[0], 1e-5);
+    ardent_release(dense);
+    ardent_release(sparse);
+    ardent_destroy(context);
+}
+
+static void bad_sparse_rows_are_refused_on_every_rank(void **state) {
+    (void)state;
+    ardent_context *context = begin(MPI_COMM_WORLD, "gplvm", "5");
+    const int64_t starts[] = {0, 1, 2};
+    const int32_t indices[] = {0, 1};
+    const double values[] = {1, 2};
+    const struct {
+        ardent_sparse_table rows;
+        const char *cause;
+    } cases[] = {
+        {{NULL, indices, values, 2, D}, "begin with 0"},
+        {{(int64_t[]){1, 2, 3}, indices, values, 2, D}, "begin with 0"},
+        {{(int64_t[]){0, 9, 2}, indices, values, 2, D}, "row 2 of the sparse data ends before"},
+        {{starts, NULL, values, 2, D}, "null"},
+        {{starts, indices, NULL, 2, D}, "null"},
+        {{starts, (int32_t[]){0, D}, values, 2, D}, "row 2 of the sparse data has the index 4"},
+        {{starts, (int32_t[]){-1, 0}, values, 2, D}, "row 1 of the sparse data has the index -1"},
+        {{starts, indices, (double[]){1, INFINITY}, 2, D}, "row 2, column 2"},
+        {{starts, indices, values, 0, D}, "no rows"},
+        {{starts, indices, values, 2, 0}, "columns"}};
+    ardent_result *fitted;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(fit_sparse(context, cases[i].rows, &fitted), ARDENT_BAD_INPUT);
+        assert_null(fitted);
+        assert_non_null(strstr(ardent_message(context), cases[i].cause));
+    }
+    assert_int_equal(ardent_fit_sparse(context, NULL, NULL, &fitted), ARDENT_BAD_INPUT);
+    ardent_destroy(context);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_model_fits_and_predicts),
@@ -245,6 +359,10 @@ int main(void) {
         cmocka_unit_test(times_and_views_come_from_memory),
         cmocka_unit_test(the_callers_communicator_and_shards_do_not_matter),
         cmocka_unit_test(one_ranks_callback_stops_all),
-        cmocka_unit_test(one_ranks_mistake_is_every_ranks_error)};
+        cmocka_unit_test(one_ranks_mistake_is_every_ranks_error),
+        cmocka_unit_test(a_results_arrays_are_listed),
+        cmocka_unit_test(decoding_a_fits_latents_gives_its_data),
+        cmocka_unit_test(sparse_entries_come_in_any_order_and_add_up),
+        cmocka_unit_test(bad_sparse_rows_are_refused_on_every_rank)};
     return cmocka_run_group_tests(tests, begin_ranks, end_ranks);
 }
