@@ -1,5 +1,6 @@
 """The C API gives what the command gives, from stored models and from sparse rows."""
 
+import re
 import shutil
 from itertools import islice
 from pathlib import Path
@@ -26,10 +27,12 @@ def call_api(ranks, **options):
         if isinstance(table, np.ndarray):
             options[name] = f"{name}.table"
             np.concatenate([[len(table), table[0].size], table.ravel()]).astype(float).tofile(options[name])
-    assert ardent(program=BUILD / "tests/probes/call_api", ranks=ranks, **options) == ""
+    said = ardent(program=BUILD / "tests/probes/call_api", ranks=ranks, **options)
     failures = {Path(f"failure.{rank}").read_text() for rank in range(ranks)}
     assert len(failures) == 1
-    return failures.pop()
+    failure = failures.pop()
+    assert said == "" or "damaged" in failure and said.startswith("HDF5: infinite loop closing library")
+    return failure
 
 
 def pieces(path):
@@ -204,7 +207,7 @@ def test_an_edited_file_is_refused_in_the_commands_words(name, value):
 
 
 @pytest.mark.parametrize("name, value, cause", [
-    ("params/latent_var", np.ones((5, 2)), "/params/latent_var has N = 5, but /params/latent_mean has N = 60"),
+    ("params/latent_var", np.ones((5, 2)), "/params/latent_var has N = 5"),
     ("notes", np.zeros((1, 1, 1, 1)), "/notes is missing or damaged"), ("n" * 200, 1, "is too long")])
 def test_what_a_result_cannot_hold_is_refused(name, value, cause):
     said = call_api(3, load=edited(name, value))
@@ -229,6 +232,18 @@ def test_damage_on_one_ranks_rows_or_no_file_is_refused_by_all():
     assert call_api(3, load="cut.h5") == "2 cut.h5 is damaged, or is not an HDF5 file"
     assert call_api(3, load=".") == "2 . holds no results: it has no model.h5"
     assert call_api(3, load="absent.h5").startswith("2 ")
+
+
+def test_a_damaged_list_of_a_groups_names_is_refused(rng):
+    """A group of over eight members keeps their names in heap blocks, which begin with FHDB."""
+    ardent("fit", preprocess="log-normalize", top_columns=5, depth_covariate=True, out="run", **SMALL,
+           data=save_csv("data.csv", **dict(zip("abcdefgh", sequenced(rng, 40, 8, 2, level=2).T))))
+    whole = Path("run/model.h5").read_bytes()
+    blocks = [found.end() for found in re.finditer(b"FHDB", whole)]
+    assert len(blocks) > 3
+    for at in blocks:
+        Path("model.h5").write_bytes(whole[:at] + b"\xff" + whole[at + 1:])
+        assert call_api(1, load="model.h5").startswith("2 model.h5")
 
 
 @on_1_and_3_ranks

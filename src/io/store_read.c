@@ -147,13 +147,27 @@ bool store_describe(const store_file *file, const char *name, array *shape) {
     return found;
 }
 
+static herr_t pass_link(hid_t group, const char *name, const H5L_info_t *about, void *context) {
+    (void)group;
+    (void)name;
+    (void)about;
+    (void)context;
+    return 0;
+}
+
+/* HDF5 1.10 crashes when it sorts the names of a damaged group, so they are first read unsorted. */
+static bool count_members(const store_file *file, const char *group, H5G_info_t *about) {
+    return H5Literate_by_name(file->id, group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, pass_link, NULL,
+                              H5P_DEFAULT) >= 0 &&
+           H5Gget_info_by_name(file->id, group, about, H5P_DEFAULT) >= 0;
+}
+
 status store_read_group(const store_file *file, const char *group, bundle *arrays, failure *error) {
     const hdf5_silence kept = hdf5_hush();
     const char *place = *group ? group : "/";
     H5G_info_t about = {0};
     status result = STATUS_OK;
-    if ((!*group || store_lists(file, group)) &&
-        H5Gget_info_by_name(file->id, place, &about, H5P_DEFAULT) < 0)
+    if ((!*group || store_lists(file, group)) && !count_members(file, place, &about))
         result = refuse_unreadable(file, group, error);
     for (hsize_t i = 0; i < about.nlinks && result == STATUS_OK; i++) {
         char name[2 * ARRAY_NAME_BYTES];
@@ -175,7 +189,7 @@ status store_read_members(const store_file *file, const char *group, const char 
         return STATUS_OK;
     const hdf5_silence kept = hdf5_hush();
     H5G_info_t about = {0};
-    bool is_read = H5Gget_info_by_name(file->id, group, &about, H5P_DEFAULT) >= 0;
+    bool is_read = count_members(file, group, &about);
     const text_list names = {pool_take(&arrays->memory, 1 + about.nlinks, ARRAY_NAME_BYTES),
                              1 + about.nlinks, ARRAY_NAME_BYTES};
     for (hsize_t i = 0; names.cells && is_read && i < about.nlinks; i++)

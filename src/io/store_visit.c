@@ -35,12 +35,13 @@ static herr_t at_link(hid_t root, const char *name, const H5L_info_t *about, voi
     return group < 0 ? stop_at(it, "", name) : H5Gclose(group);
 }
 
+/* In the file's own order: HDF5 1.10 crashes when it sorts the names of a damaged group. */
 status store_visit(const store_file *file, store_visitor *visit, void *context, failure *error) {
     const hdf5_silence kept = hdf5_hush();
     tour it = {file, visit, context, error, STATUS_OK};
-    herr_t end = H5Aiterate2(file->id, H5_INDEX_NAME, H5_ITER_INC, NULL, at_attribute, &it);
+    herr_t end = H5Aiterate2(file->id, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, at_attribute, &it);
     if (end == 0)
-        end = H5Lvisit(file->id, H5_INDEX_NAME, H5_ITER_INC, at_link, &it);
+        end = H5Lvisit(file->id, H5_INDEX_NAME, H5_ITER_NATIVE, at_link, &it);
     hdf5_unhush(kept);
     if (end >= 0)
         return it.result;
