@@ -1,9 +1,6 @@
 """The manual's commands run, its links lead somewhere, and its reference matches the program."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,24 +8,13 @@ import pandas
 import pytest
 from scipy import spatial
 
-from support.program import BUILD, ENV, PROJECT, ardent, load
+from support.manual import PAGES, blocks, shell
+from support.program import BUILD, PROJECT, ardent, load
 
 pytestmark = pytest.mark.plain
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 TUTORIAL = PROJECT / "docs/tutorial.md"
 COMMANDS = ["fit", "sweep", "resume", "predict", "report", "export", "eval", "simulate"]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
-
-
-def shell(script, **env):
-    done = subprocess.run(["bash", "-euc", script], capture_output=True, text=True, stdin=subprocess.DEVNULL,
-                          env={**ENV, "PATH": f"{BUILD}:{os.environ['PATH']}", **env}, timeout=300)
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
-    return done.stdout
 
 
 def check_what_the_tutorial_says():
@@ -77,13 +63,6 @@ def test_the_demo_ends_by_naming_its_report():
     said = shell('"$DEMO"', DEMO=str(PROJECT / "jobs/demo.sh"), ARDENT=str(BUILD / "ardent"))
     [report] = Path("runs").glob("demo-*/report.html")
     assert "3 of 6 latent dimensions are in use" in said and str(report) in said.splitlines()[-1]
-
-
-def test_the_python_example():
-    ardent("simulate", rows=60, out="y.h5")
-    ardent("fit", data="y.h5:/Y", inducing=10, max_evals=20, out="run")
-    [example] = blocks(PROJECT / "docs/files.md", "python")
-    assert "in use" in subprocess.run([sys.executable, "-c", example], capture_output=True, text=True).stdout
 
 
 def test_every_config_is_run_by_a_page():

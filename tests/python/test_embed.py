@@ -23,8 +23,7 @@ def cells(rng):
                            pd.DataFrame(index=[f"g{d}" for d in range(60)]))
 
 
-def test_scanpy_finds_the_types_and_the_file_keeps_it_all(cells, monkeypatch):
-    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # compiling takes far longer than these few cells
+def test_scanpy_finds_the_types_and_the_file_keeps_it_all(cells):
     import scanpy
     assert embed(cells, covariates="batch", preprocess="log-normalize", top_columns=45, **QUICK) is None
     scanpy.pp.neighbors(cells, use_rep="X_ardent", n_neighbors=8)

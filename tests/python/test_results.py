@@ -236,7 +236,7 @@ def test_the_plot_shows_the_embedding_in_its_groups(surface):
     cloud, bars = figure.axes
     assert [text.get_text() for text in cloud.get_legend().texts] == [r"\$_", r"<b>\$"]
     assert (cloud.collections[2].get_offsets() == model.embedding_[Y.y0[:160] > 0].to_numpy()).all()
-    assert [bar.get_height() for bar in bars.patches] == sorted(model.relevance_, reverse=True)
+    assert [bar.get_height() for bar in bars.patches][:2] == list(model.relevance_.nlargest(2))
     assert (model.plot(Y.y1[::-1]).axes[0].collections[0].get_array() == Y.y1[:160].to_numpy()).all()
     pyplot.close("all")
 

@@ -22,7 +22,7 @@ def _plain(text: Any) -> str:
 
 
 def figure_of(panels: int) -> tuple[Figure, Any]:
-    figure, axes = pyplot.subplots(1, panels, figsize=(5.5 * panels, 4.2), squeeze=False, layout="constrained")
+    figure, axes = pyplot.subplots(1, panels, figsize=(5.5 * panels, 3.6), squeeze=False, layout="constrained")
     return figure, axes[0]
 
 
@@ -79,8 +79,8 @@ def draw_embedding(axes: Any, embedding: Any, headings: Sequence[str], color: An
 
 
 def draw_bars(axes: Any, heights: Any, names: Sequence[str], active: Any, title: str, what: str, unit: str) -> None:
-    """Highest first, and grey where switched off."""
-    order = np.argsort(-heights, kind="stable")[:MOST_BARS]
+    """Highest first. Those that are switched off come last, in grey."""
+    order = np.argsort(-np.where(active, heights, 0), kind="stable")[:MOST_BARS]
     axes.bar(range(len(order)), heights[order], color=[IN_USE if active[place] else SWITCHED_OFF for place in order])
     shown = [_plain(names[place]) for place in order]
     axes.set_xticks(range(len(order)), shown, rotation=90 if sum(map(len, shown)) > 40 else 0)

@@ -1,0 +1,42 @@
+"""The Python examples of the manual run, and give what their pages say."""
+
+import numpy as np
+import pytest
+from scipy import spatial
+
+from support.manual import PAGES, blocks, shell
+from support.program import PROJECT
+
+
+def check_the_readme(names, said):
+    model, cultivar = names["model"], names["cultivar"].to_numpy()
+    neighbour = spatial.KDTree(model.embedding_).query(model.embedding_, 2)[1][:, 1]
+    assert model.n_components_ == 3 and np.mean(cultivar[neighbour] == cultivar) > 0.85
+
+
+def check_the_python_page(names, said):
+    assert "1 of 4 latent dimensions" in said and names["best"].latent_dims == 1
+    assert names["placed"].index.equals(names["table"].index[250:]) and names["again"].converged_
+    assert (names["filled"].gene3 - names["table"].gene3[250:]).std() < 0.08 and "distances" in names["adata"].obsp
+
+
+def check_the_files_page(names, said):
+    assert names["embedding"].shape[0] == 200 and "in use" in said
+
+
+def check_the_report_page(names, said):
+    assert len(names["latents"]) == 200 and "latent_var_1" in names["latents"]
+
+
+CLAIMS = {"README.md": check_the_readme, "python.md": check_the_python_page, "files.md": check_the_files_page,
+          "report.md": check_the_report_page}
+NEED_A_RUN = ["files.md", "report.md"]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_the_examples_of_a_page(page, capsys):
+    if page.name in NEED_A_RUN:
+        shell("".join(blocks(PROJECT / "docs/report.md", "sh")))
+    names = {}
+    exec("".join(blocks(page, "python")), names)
+    CLAIMS[page.name](names, capsys.readouterr().out)

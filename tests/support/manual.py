@@ -1,0 +1,20 @@
+"""The pages of the manual, and their examples."""
+
+import os
+import re
+import subprocess
+
+from support.program import BUILD, ENV, PROJECT
+
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+def shell(script, **env):
+    done = subprocess.run(["bash", "-euc", script], capture_output=True, text=True, stdin=subprocess.DEVNULL,
+                          env={**ENV, "PATH": f"{BUILD}:{os.environ['PATH']}", **env}, timeout=300)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    return done.stdout
