@@ -96,6 +96,7 @@ def test_pure_noise_is_called_noise(rng):
 def test_a_low_budget_is_not_called_convergence(rng):
     said = fit(manifold(rng, 60, 6, 2), max_evals=10)
     assert "Not converged" in said and "ardent resume" in said and "Converged" not in said
+    assert "may still change" in said and "may still change" not in fit(manifold(rng, 60, 6, 2), out="whole")
 
 
 def test_all_dimensions_in_use_earns_a_hint(rng):

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "fit/prepare/prepare.h"
 #include "io/choose/fields.h"
 
 /* As "2" or "2=7", which a table without names gives for its second column or a code in it. */
@@ -21,7 +22,7 @@ static bool is_by_position(const char *name, size_t columns) {
 /* --depth-covariate makes this one from the data. */
 static bool is_added(const ardent_result *model, const char *name) {
     return bundle_find(result_preparation(model), "preparation/adds_depth") &&
-           strcmp(name, "log_total") == 0;
+           strcmp(name, DEPTH_NAME) == 0;
 }
 
 static status check_indicator(const table *given, size_t column, failure *error) {

@@ -60,6 +60,8 @@ static void explain_stop(const run *state, stop_reason reason, bundle *out) {
                         "last good state, and is usually at the limit of the arithmetic.");
     } else if (reason != STOP_CONVERGED) {
         bundle_add_line(out, "summary/warnings", "Not converged: the objective may still improve.");
+        bundle_add_line(out, "summary/stop",
+                        "What is in use, and any advice that rests on it, may still change.");
         if (reason == STOP_MAX_EVALS)
             bundle_add_line(out, "summary/advice",
                             "To go on, run ardent resume on this folder with --max-evals %zu.",

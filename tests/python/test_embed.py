@@ -58,8 +58,16 @@ def test_slopes_go_to_their_genes_through_a_mask_a_drop_and_repeated_names(cells
     assert cells.varm["ardent_slopes"].all()
 
 
+def test_a_view_in_obsm_and_a_pseudotime(cells, rng):
+    cells.obsm["protein"], cells.obs["day"] = rng.random((150, 3)), 10.0 * cells.obs.kind.cat.codes
+    embed(cells, preprocess="sqrt", view=dict(protein="protein"), prior_mean="day", prior_sd=1, out="run", **QUICK)
+    offsets = load("run").arrays_["params/views/protein/offset"]
+    assert offsets == pytest.approx(np.sqrt(cells.obsm["protein"]).mean(0))
+    assert 0 < (cells.obs.ardent_pseudotime - cells.obs.day).std() < 2
+
+
 def test_cells_that_where_leaves_out_are_placed_too(cells):
-    embed(cells, preprocess="sqrt", covariates="batch", where=dict(good=True), **QUICK)
+    embed(cells, preprocess="sqrt", covariates=cells.obs.batch, where=dict(good=True), **QUICK)
     points = pd.DataFrame(cells.obsm["X_ardent"]).assign(kind=cells.obs.kind.to_numpy(), good=cells.obs.good.to_numpy())
     centres = points.groupby(["good", "kind"], observed=True).mean()
     assert abs(centres.loc[True] - centres.loc[False]).max(axis=None) < 0.2 * centres.std().min()

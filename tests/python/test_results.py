@@ -14,6 +14,7 @@ from scipy import sparse
 from sklearn.metrics import r2_score
 
 from ardent import GPLVM, ConvergenceWarning, LinearNetwork, SparseGP, load, sweep
+from ardent.advice import with_keywords
 from support import program
 from support.cases import hide, manifold, network, two_views
 from support.program import PROJECT, ardent, save_table
@@ -83,6 +84,14 @@ def test_impute_answers_in_the_tables_own_units(rng, method, inverse):
     assert filled[:, kept] == pytest.approx(counts[:, kept], rel=0.15) and model.n_features_in_ == 9
     with pytest.raises(ValueError, match="cannot undo"):
         model.set_params(preprocess="log-normalize", max_evals=2).fit(gappy).impute(gappy)
+
+
+def test_a_pseudotime_is_in_the_units_of_the_rough_times(samples):
+    table = samples.drop(columns="trial").assign(hour=6 * np.round(samples.hour / 6))
+    model = GPLVM(latent_dims=1, inducing=10, prior_mean="hour", prior_sd=2, covariates="batch").fit(table[:60])
+    assert (model.pseudotime_ - samples.hour[:60]).std() < 0.6 * (table.hour - samples.hour).std()
+    new = model.pseudotime(table[60:].drop(columns="hour"))
+    assert new.name == "hour" and new.index.equals(table.index[60:]) and abs(new - samples.hour[60:]).median() < 1
 
 
 def test_one_view_from_the_other(rng):
@@ -187,7 +196,7 @@ def test_a_sweep_ranks_as_the_command_does_and_reuses_its_fits(rng):
 
 def test_a_sweep_tries_the_usual_sizes_only_if_nothing_is_listed(rng):
     X = rng.normal(size=(100, 1))
-    usual = sweep(SparseGP(max_evals=5), X, np.sin(X[:, 0]), folds=2)
+    usual = sweep(SparseGP(inducing=30, max_evals=5), X, np.sin(X[:, 0]), folds=2)
     assert list(usual.ranking.inducing) == [10, 20, 40, 80] and usual.best.predict(X).shape == (100,)
     noises = sweep(SparseGP(max_evals=5), X, np.sin(X), folds=2, noise_model=["shared", "column"])
     assert list(noises.ranking.inducing) == [50, 50] and noises.best.predict(X).shape == (100, 1)
@@ -214,6 +223,11 @@ def test_the_advice_runs_as_python(rng):
 
     assert follow("Fit again: ").noise_model == "column" and names["model"].n_components_ == 1
     assert follow("To confirm the size on held-out rows: ").best.latent_dims == 1
+
+
+def test_options_in_advice_become_keywords():
+    assert with_keywords("Try --latent-dims 6. Add --standardize or --noise-model column; raise --inducing now") == (
+        "Try latent_dims=6. Add standardize=True or noise_model='column'; raise inducing now")
 
 
 def test_a_notebook_gets_the_summary_and_the_report_with_names_as_text(rng):
@@ -244,5 +258,6 @@ def test_the_plot_shows_the_embedding_in_its_groups(surface):
 def test_a_table_with_no_structure_has_an_empty_embedding(rng):
     noise = rng.normal(size=(100, 5))
     model = GPLVM(latent_dims=2, inducing=6)
-    assert model.fit_transform(noise).shape == model.embedding_.shape == (100, 0)
+    with pytest.warns(UserWarning, match="no latent dimension is in use"):
+        assert model.fit_transform(noise).shape == model.embedding_.shape == (100, 0)
     assert "No dimension" in model.plot().axes[0].texts[0].get_text()

@@ -87,12 +87,14 @@ def test_known_things_by_name_as_values_and_in_a_file(samples, roles):
         model = GPLVM(**QUICK, **roles).fit(X)
         assert_same(model)
         pd.testing.assert_frame_equal(model.transform(X), expected)
+    pd.testing.assert_frame_equal(GPLVM(**QUICK).fit(samples, **roles).transform(samples), expected)
     for convert in (lambda part: part, lambda part: part.to_numpy(), lambda part: part.to_numpy().tolist()):
         values = {role: convert(samples[names]) for role, names in roles.items()}
         model = GPLVM(**QUICK).fit(genes.to_numpy(), **values)
         assert_same(model)
         assert (model.transform(genes.to_numpy(), **values) == expected.to_numpy()).all()
-        assert (GPLVM(**QUICK, **values).fit_transform(genes.to_numpy()) == expected.to_numpy()).all()
+        placed = GPLVM(**QUICK, **values).fit_transform(genes.to_numpy())
+        assert (placed == (model.embedding_ if "time" in roles else expected.to_numpy())).all()
 
 
 def test_values_are_never_taken_for_other_rows(samples):
@@ -103,6 +105,10 @@ def test_values_are_never_taken_for_other_rows(samples):
         GPLVM(**QUICK).fit(genes, covariates=samples.batch[::-1])
     with pytest.warns(ArdentWarning, match="taken as one sequence"):
         GPLVM(**QUICK, time="rows", sequence=samples.trial).fit(genes).transform(genes)
+    with pytest.warns(ArdentWarning, match="without a prior mean"):
+        GPLVM(**QUICK, prior_mean=samples.hour).fit(genes).transform(genes)
+    with pytest.raises(ValueError, match="'g1' held numbers in the fit"):
+        GPLVM(**QUICK).fit(genes).transform(genes.assign(g1=["n.d.", *genes.g1[1:]]))
     with pytest.raises(ValueError, match="sequence: X has no column 'trial'"):
         GPLVM(**QUICK, sequence="trial").fit(samples.drop(columns="hour")).transform(genes)
 
@@ -114,6 +120,8 @@ def test_dates_count_in_seconds(samples):
     for times in (spans, pd.Timestamp("2026-03-28", tz="Europe/Berlin") + spans, pd.Timestamp("2026-03-28") + spans):
         assert_same(GPLVM(**QUICK, time="hour").fit(samples.assign(hour=times)))
     assert_same(GPLVM(**QUICK).fit(samples.filter(like="g"), time=pd.DatetimeIndex(times)))
+    days = GPLVM(**QUICK, time="hour").fit(samples.assign(hour=pd.date_range("1970-01-02", periods=30).date))
+    assert list(days.arrays_["time/time"]) == list(86400.0 * np.arange(1, 31))
 
 
 def test_views_are_matched_by_their_index(rng):
@@ -125,6 +133,7 @@ def test_views_are_matched_by_their_index(rng):
     assert_same(model)
     assert list(model.embedding_.index[:55]) == list(first.index) and set(model.embedding_.index[55:]) == {
         f"r{n}" for n in range(55, 60)}
+    assert model.transform(first, view=dict(b=second)).index.equals(first.index)
     assert_same(GPLVM(**QUICK, view="b=b.csv").fit("t.csv"))
     guess = model.reconstruct(None, view=dict(b=second))
     assert guess.index.equals(second.index) and guess.columns.equals(first.columns)
@@ -134,6 +143,8 @@ def test_a_shuffled_view_with_pandas_own_numbers_is_put_back(rng):
     first, second = map(pd.DataFrame, two_views(rng, 60))
     straight, shuffled = (GPLVM(**QUICK).fit(first, view=dict(b=view)) for view in (second, second[::-1]))
     pd.testing.assert_frame_equal(straight.embedding_, shuffled.embedding_)
+    with pytest.raises(ValueError, match="one is indexed 0, 1, 2"):
+        GPLVM(**QUICK).fit(first[::2], view=dict(b=second[::2].reset_index(drop=True)))
 
 
 def test_views_as_columns_or_in_obsm(rng):
@@ -147,7 +158,26 @@ def test_views_as_columns_or_in_obsm(rng):
     model = GPLVM(**QUICK, view=dict(b=names), out="python").fit(both)
     for loaded in (load("run"), load("python")):
         pd.testing.assert_frame_equal(loaded.transform(both), model.transform(both))
-    assert not model.transform(first).equals(model.transform(both))
+    with pytest.warns(ArdentWarning, match="without the view b"):
+        assert not model.transform(first).equals(model.transform(both))
+    filled = model.impute(both.assign(a0=np.nan, b0=np.nan))
+    assert filled.b0.equals(model.reconstruct(both.assign(a0=np.nan, b0=np.nan), of="b").b0) and filled.a0.notna().all()
+
+
+def test_a_loaded_model_knows_how_its_tables_were_given(samples, rng):
+    cells = anndata.AnnData(samples.filter(like="g"), obsm={"X:p": rng.normal(size=(90, 3)), "h": samples[["hour"]]})
+    model = GPLVM(**QUICK, view=dict(p="X:p"), prior_mean="h", covariates=samples.batch, out="run").fit(cells)
+    loaded = load("run")
+    assert (loaded.view, loaded.prior_mean, loaded.covariates) == (dict(p="X:p"), "h", "(given as values)")
+    pd.testing.assert_frame_equal(*(one.transform(cells, covariates=samples.batch) for one in (model, loaded)))
+    with pytest.raises(ValueError, match="had covariates as values, which are not kept"):
+        loaded.fit(cells)
+
+
+def test_an_index_of_integers_comes_back_from_a_folder(rng):
+    frame = pd.DataFrame(manifold(rng, 30, 4, 1), 3 * np.arange(30)[::-1])
+    GPLVM(**QUICK, out="run").fit(frame)
+    assert load("run").embedding_.index.equals(frame.index)
 
 
 def test_where_and_drop_keep_the_callers_own_index(samples):
@@ -200,6 +230,8 @@ def test_a_target_by_name_and_by_position(samples):
 
 @pytest.mark.parametrize("change, options, cause", [
     (lambda t: t.assign(g1=["n/a", *t.g1[1:]]), {}, "'g1' holds 'n/a' among numbers"),
+    (lambda t: t.assign(g1=["Undetermined"] * 70 + [*t.g1[70:]]), {}, "'g1' holds 'Undetermined' among numbers"),
+    (lambda t: t.assign(g1=t.g1.astype(str).str.replace(".", ",")), {}, "'g1' holds numbers as text"),
     (lambda t: t.astype(dict(g1=str)), {}, "'g1' holds numbers as text"),
     (lambda t: t.assign(g1=[np.inf, *t.g1[1:]]), {}, "^X, row 1, column 'g1': inf"),
     (lambda t: t.assign(g1=1j), {}, "Complex"),
@@ -226,10 +258,11 @@ def test_bad_input_names_its_cause(samples, change, options, cause):
 
 def test_a_sparse_matrix_is_never_dense_in_python_or_in_the_command():
     script = """if True:
-        import resource, numpy as np, scipy.sparse, ardent
+        import re, resource, scipy.sparse, ardent
         X = scipy.sparse.random_array((10_000, 8000), density=1e-3, format="csr", rng=0)
         model = ardent.GPLVM(latent_dims=1, inducing=3, max_evals=2, preprocess="log1p")
         assert len(model.fit(X).embedding_) == len(model.fit(X[:20]).transform(X)) == 10_000
-        print(max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)))"""
+        own = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]  # getrusage would count pytest's
+        print(max(int(own), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))"""
     peak = int(subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout)
     assert 1024 * peak < 8 * 10_000 * 8000 / 2

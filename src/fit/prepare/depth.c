@@ -4,9 +4,8 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
+#include "fit/prepare/prepare.h"
 #include "fit/prepare/steps.h"
-
-#define DEPTH_NAME "log_total"
 
 static table *covariates_of(const preparing *it) {
     table *given = dataset_find(it->tables, TABLE_COVARIATES);

@@ -4,6 +4,9 @@
 
 #include "models/model.h"
 
+/* The covariate that --depth-covariate adds. */
+#define DEPTH_NAME "log_total"
+
 /* For a fit. The recipe, and lines for the summary, go into the tables' preparation. */
 status prepare_for_fit(const model_kind *kind, const problem *job, dataset *tables, failure *error);
 

@@ -8,7 +8,7 @@ from typing import Any
 from ardent.options import OPTIONS
 
 REWORDINGS = [
-    (r"run ardent resume on this folder with --max-evals (\d+)", r"fit with max_evals=\1, which resumes if out is set"),
+    (r"run ardent resume on this folder with --max-evals (\d+)", r"give max_evals=\1, which resumes if out is set"),
     (r"with a checkpoint; go on with: ardent resume .*", "with a checkpoint; if out is set, the same call goes on"),
     (r"ardent sweep\b(?! --)", "ardent.sweep"),
 ]
@@ -39,3 +39,16 @@ def in_python(text: str, current: Mapping[str, Any], tables: str) -> str:
     for pattern, rewording in REWORDINGS:
         text = re.sub(pattern, rewording, text)
     return text
+
+
+def with_keywords(text: str) -> str:
+    """Turns --latent-dims 6 into latent_dims=6."""
+    def keyword(found: re.Match[str]) -> str:
+        option, word = OPTIONS.get(found[1].replace("-", "_")), found[2] or ""
+        if not option:
+            return found[0]
+        if option.kind != "flag" and (word[:1].isdigit() or word and word in option.argument.split("|")):
+            return f"{option.name}={option.parse(word)!r}"
+        return option.name + ("=True" if option.kind == "flag" else "") + (word and f" {word}")
+
+    return re.sub(r"(?<!\S)--([a-z][a-z-]*)(?: (\w(?:[\w,.-]*\w)?))?", keyword, text)

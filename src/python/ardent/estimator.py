@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ardent import process
-from ardent.advice import in_python
+from ardent.advice import in_python, with_keywords
 from ardent.arrays import Arrays
 from ardent.display import Report, Summary
 from ardent.errors import Stopped, warn
@@ -21,12 +21,9 @@ from ardent.progress import PAUSE, Progress
 from ardent.signatures import refuse_unknown
 from ardent.sources import Sources, absolute, is_path, views_of
 from ardent.stored import MODEL_FILE, StoredRun
-from ardent.tables import Table
+from ardent.tables import Table, texts
 
 Self = TypeVar("Self", bound="Estimator")
-
-# A prediction does without these where the new rows lack them.
-OPTIONAL_TABLES = ("prior_mean", "view")
 
 # The command would apply these to the new rows too, but the model recalls the one, and the other was for the fit's.
 OF_THE_FIT_ALONE = ("drop", "where")
@@ -43,6 +40,7 @@ class Estimator(BaseEstimator):
 
     _stored: StoredRun
     _naming: Naming
+    _lookups: dict[str, Any]  # as Sources.lookups
     log_: str
 
     def __init__(self, **options: Any) -> None:
@@ -78,9 +76,8 @@ class Estimator(BaseEstimator):
             elif value is not None:
                 sources.add_sheet(name, value, fitted_covariates if name == "covariates" else ())
 
-    def _take_targets(self, sources: Sources, y: Any) -> Table | None:
+    def _take_targets(self, sources: Sources, y: Any) -> None:
         """A model that has none ignores y, as in scikit-learn."""
-        return None
 
     def _check_fit_tables(self, X: Table | None, y: Table | None) -> list[str]:
         """Refuses what scikit-learn has its own words for, and gives any warnings."""
@@ -89,8 +86,8 @@ class Estimator(BaseEstimator):
         return []
 
     def _climb(self, command: str, X: Any, y: Any, tables: Mapping[str, Any], folder: Path,
-               extra: Mapping[str, Any]) -> tuple[Path, process.Outcome, Table | None, Table | None]:
-        """Runs `fit` or `sweep`. Gives the folder of the results, what was said, and the tables of X and y."""
+               extra: Mapping[str, Any]) -> tuple[Path, process.Outcome, Sources]:
+        """Runs `fit` or `sweep`. Gives the folder of the results, what was said, and the tables."""
         own_tables, options = self._split_options("fit", tables)
         own_tables |= {name: value for name, value in tables.items() if value is not None}
         if options["transpose"] and not is_path(X):
@@ -104,11 +101,11 @@ class Estimator(BaseEstimator):
         known = spell([*mentioned, options.get("drop", ""), options.get("where", "")])
         sources = Sources(X, folder, known=set(known.replace("!=", ",").replace("=", ",").split(",")))
         self._add_tables(sources, own_tables)
-        targets = self._take_targets(sources, y)
+        self._take_targets(sources, y)
         words = [command, f"--model={self._model}", *sources.finish(self._role_of_x),
                  *(OPTIONS[name].word(value) for name, value in options.items()),
                  f"--out={'run' if kept is None else out}", PAUSE]
-        doubts = self._check_fit_tables(sources.table, targets)
+        doubts = self._check_fit_tables(sources.table, sources.targets)
         most = options.get("max_evals", OPTIONS["max_evals"].default)
         progress = Progress(type(self).__name__, quiet, most if command == "fit" and isinstance(most, int) else None)
         earlier = _written_at(out / MODEL_FILE)
@@ -117,19 +114,23 @@ class Estimator(BaseEstimator):
         # A fit that its own max_time has stopped may be used as it stands.
         if outcome.stopped_early and ("max_time" not in options or _written_at(out / MODEL_FILE) == earlier):
             raise Stopped(outcome.warnings[-1])
-        return out, outcome, sources.table, targets
+        return out, outcome, sources
 
-    def _adopt(self: Self, stored: StoredRun, log: str = "", X: Table | None = None, y: Table | None = None) -> Self:
+    def _adopt(self: Self, stored: StoredRun, log: str = "", sources: Sources | None = None) -> Self:
+        """A run that was loaded has no `sources`: the estimator's options then say what to look up in new tables."""
         self._stored, self.log_ = stored, log
+        X, y = (sources.table, sources.targets) if sources else (None, None)
         self._naming = Naming.of(X, stored.model, y)
+        recorded = {name: value for name, value in self._split_options("load", {})[0].items() if value is not None}
+        self._lookups = sources.lookups if sources else recorded
         return self
 
     def _fit(self: Self, X: Any, y: Any, tables: Mapping[str, Any]) -> Self:
         if self.__sklearn_is_fitted__():
             del self._stored  # a fit that fails must not leave the last one's result
         with process.scratch_folder() as folder:
-            out, outcome, table, targets = self._climb("fit", X, y, tables, folder, {})
-            self._adopt(StoredRun.read(out), outcome.log, table, targets)
+            out, outcome, sources = self._climb("fit", X, y, tables, folder, {})
+            self._adopt(StoredRun.read(out), outcome.log, sources)
         warn(outcome.warnings)
         return self
 
@@ -143,31 +144,48 @@ class Estimator(BaseEstimator):
             beside += model.names(f"views/{view}/preparation/columns") or model.names(f"views/{view}/names/columns")
         return list(set(beside).difference(self._columns_of_x()))
 
+    def _looked_up(self, sources: Sources) -> dict[str, Any]:
+        """Those of the fit's tables that the new X has too."""
+        found = {name: value for name, value in self._lookups.items()
+                 if name != "view" and sources.can_find(value, is_optional=name == "prior_mean")}
+        views = {name: value for name, value in views_of(self._lookups.get("view")).items()
+                 if sources.can_find(value, is_optional=True)}
+        return found | ({"view": views} if views else {})
+
+    def _warn_of_absent_tables(self, given: Mapping[str, Any], found: Mapping[str, Any]) -> None:
+        """The command does without these, but rows are then not placed as the fit's own were."""
+        lacking = [name for name in self._lookups if name not in given and name not in found]
+        views = [name for name in views_of(self._lookups.get("view")) if name not in found.get("view", {})]
+        if "sequence" in lacking and "time" in {*given, *found}:
+            warn(["these rows are taken as one sequence; give sequence= if they are several"])
+        if "prior_mean" in lacking:
+            warn(["these rows are placed without a prior mean; give prior_mean=, or None if that is meant"])
+        if views and "view" not in given:
+            warn([f"these rows are placed without the view {', '.join(views)}; give view=, or None if that is meant"])
+
     def _predict(self, caller: str, X: Any, y: Any, tables: Mapping[str, Any],
-                 cells: bool = True) -> tuple[dict[str, Any], Naming, Table | None]:
-        """Gives the arrays of `ardent predict`, their names, and X as the command had it."""
+                 cells: bool = True, is_partial: bool = False) -> tuple[dict[str, Any], Naming]:
+        """Gives the arrays of `ardent predict`, and their names. `is_partial`: tables are left out on purpose."""
         fitted_covariates = self.arrays_.names("preparation/covariates")
-        own_tables, options = self._split_options(caller, tables)
+        _, options = self._split_options(caller, tables)
         with process.scratch_folder() as folder:
             sources = Sources(X, folder, known=None)
-            for name, value in own_tables.items():
-                if name == "view":
-                    own_tables[name] = {view_name: view for view_name, view in views_of(value).items()
-                                        if sources.can_find(view, is_optional=True)}
-                elif value is not None and not sources.can_find(value, name in OPTIONAL_TABLES):
-                    own_tables[name] = None
-                    if name == "sequence" and name not in tables:
-                        warn(["these rows are taken as one sequence; give sequence= if they are several"])
-            self._add_tables(sources, own_tables | dict(tables), fitted_covariates)
+            found = self._looked_up(sources)
+            if not is_partial:
+                self._warn_of_absent_tables(tables, found)
+            self._add_tables(sources, found | dict(tables), fitted_covariates)
             if y is not None:
                 sources.add_targets(y)
             words = sources.finish(self._role_of_x, self._columns_beside_x())
-            self._check_width(sources.table)
+            self._check_new_columns(sources.table)
             options |= {"transpose": options["transpose"] and is_path(X), "cells": cells, "out": None, "quiet": None}
             words += [OPTIONS[name].word(value) for name, value in options.items() if name not in OF_THE_FIT_ALONE
                       and "predict" in OPTIONS[name].commands and not OPTIONS[name].is_default(value)]
             arrays = self._run_predict(words, folder)
-        return arrays, Naming.of(sources.table, arrays), sources.table
+        if sources.table and sources.table.is_named:  # a view may have added rows at the end
+            arrays |= {name: rows[:len(sources.table.rows)] for name, rows in arrays.items()
+                       if name.rpartition("/")[2] in ("embedding", "latent_mean", "log_density", "mean", "var")}
+        return arrays, Naming.of(sources.table, arrays)
 
     def _run_predict(self, words: Sequence[str], folder: Path) -> dict[str, Any]:
         self._stored.write(folder / "model")
@@ -176,8 +194,11 @@ class Estimator(BaseEstimator):
         warn(outcome.warnings)
         return dict(Arrays(folder / "predicted"))
 
-    def _check_width(self, X: Table | None) -> None:
-        """In scikit-learn's words. Named columns are the command's to match."""
+    def _check_new_columns(self, X: Table | None) -> None:
+        """Named columns are the command's to match. The count of nameless ones is refused in scikit-learn's words."""
+        if X and X.labels:
+            for name in set(self._columns_of_x()).intersection(X.labels).difference(texts(X.columns)):
+                raise ValueError(f"the column {name!r} held numbers in the fit, but here it holds text")
         if X and not X.is_named and X.values.ndim == 2 and X.values.shape[1] != self.n_features_in_:
             raise ValueError(f"X has {X.values.shape[1]} features, but {type(self).__name__} is expecting "
                              f"{self.n_features_in_} features as input")
@@ -234,7 +255,9 @@ class Estimator(BaseEstimator):
         check_is_fitted(self)
         parts = Arrays(self._stored.files[self._stored.summarised_file]).group("summary")
         options = self._options()
-        return Summary(repr(self), {name: in_python(text, options, self._tables) for name, text in parts.items()})
+        if "advice" in parts:
+            parts["advice"] = with_keywords(in_python(parts["advice"], options, self._tables))
+        return Summary(repr(self), parts)
 
     def report(self, label: str | None = None, figures: str | os.PathLike[str] | None = None) -> Report:
         """The page of findings and plots. `label` colours the points, and `figures` is a folder for them as SVG."""

@@ -40,7 +40,7 @@ def _origins(own_names: Sequence[str], width: int, fitted_names: Sequence[str], 
 
 
 def _filled(values: Any, predicted: Any, origins: Any) -> Any:
-    """A copy. A view may have added rows at the end of `predicted`."""
+    """A copy."""
     if sparse.issparse(values):
         entries = values.tocoo(copy=True)
         gaps = np.isnan(entries.data) & (origins[entries.col] >= 0)
@@ -62,8 +62,8 @@ def fill_gaps(X: Any, predicted: Any, fitted_names: Sequence[str], kept: Any, ax
         return rows.reshape(trials.shape).transpose(np.argsort(order))
     origins = _origins(texts(table.columns), table.values.shape[1], fitted_names, kept)
     values = _filled(table.values, predicted, origins)
-    if kept is not None and np.isnan(values.data if sparse.issparse(values) else values).any():
-        warn(["cells stay missing in columns that the model does not fit, as with top_columns"])
+    if np.isnan(values.data if sparse.issparse(values) else values).any():
+        warn(["cells stay missing in columns that the model does not predict"])
     if is_anndata(X):
         X = X.to_memory(copy=True)
         X.X = values

@@ -7,11 +7,12 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 
 from ardent import process
+from ardent.errors import warn
 from ardent.estimator import Estimator
-from ardent.filling import fill_gaps, restorer_of
+from ardent.filling import RESTORERS, fill_gaps, restorer_of
 from ardent.naming import Naming
 from ardent.signatures import with_options
-from ardent.sources import Sources, is_path
+from ardent.sources import Sources, is_path, views_of
 from ardent.tables import Table, table_of, texts
 
 if TYPE_CHECKING:
@@ -38,25 +39,34 @@ class GPLVM(TransformerMixin, Estimator):
 
     def fit(self, X: Any, y: Any = None, **tables: Any) -> "GPLVM":
         """`y` is ignored."""
-        return self._fit(X, None, tables)
+        self._fit(X, None, tables)
+        if self.n_components_ == 0:
+            warn(["no latent dimension is in use, so the embedding has no columns; summary() says why"])
+        return self
 
     def fit_transform(self, X: Any, y: Any = None, **tables: Any) -> Any:
-        """Fits, and places X as `transform` places any rows. `embedding_` has the fit's own places, at no cost."""
+        """Fits, and places X as `transform` places any rows. `embedding_` has the fit's own places, at no cost.
+
+        Rows in time keep the fit's places: a path that is found anew may settle on another fold.
+        """
         own, _ = self._split_options("fit_transform", tables)
         given = {name: value for name, value in own.items() if value is not None} | tables
-        return self.fit(X, **tables)._place("fit_transform", X, given)
+        self.fit(X, **tables)
+        if "params/timescale" in self.arrays_ and not self.where:
+            return self.embedding_ if self._naming.rows is None else self.embedding_.iloc[:len(self._naming.rows)]
+        return self._place("fit_transform", X, given)
 
     def transform(self, X: Any, **tables: Any) -> Any:
         """The rows' places, in the coordinates of `embedding_`. With `view=`, X may be None."""
         return self._place("transform", X, tables)
 
     def _place(self, caller: str, X: Any, tables: dict[str, Any]) -> Any:
-        arrays, naming, _ = self._predict(caller, X, None, tables, cells=False)
+        arrays, naming = self._predict(caller, X, None, tables, cells=False)
         return naming.by_row(arrays, arrays["embedding"], self.get_feature_names_out())
 
     def score_samples(self, X: Any, **tables: Any) -> Any:
         """A lower bound on the log density of each row's observed cells, after `preprocess`."""
-        arrays, naming, _ = self._predict("score_samples", X, None, tables, cells=False)
+        arrays, naming = self._predict("score_samples", X, None, tables, cells=False)
         return naming.by_row(arrays, arrays["log_density"], "log_density")
 
     def score(self, X: Any, y: Any = None, **tables: Any) -> float:
@@ -77,7 +87,7 @@ class GPLVM(TransformerMixin, Estimator):
 
         `of` names a view to predict in place of X. The standard deviations include the noise.
         """
-        arrays, naming, _ = self._predict("reconstruct", X, None, tables)
+        arrays, naming = self._predict("reconstruct", X, None, tables, is_partial=of is not None)
         return self._cells(arrays, naming, of, return_std)
 
     def inverse_transform(self, X: Any, return_std: bool = False, of: str | None = None) -> Any:
@@ -93,13 +103,36 @@ class GPLVM(TransformerMixin, Estimator):
 
     def impute(self, X: Any, **tables: Any) -> Any:
         """A copy of X with its missing cells filled, in X's own units. All else stays as it is."""
-        restore = restorer_of(self.arrays_.get("preparation/method", "none"))
+        model = self.arrays_
+        restore = restorer_of(model.get("preparation/method", "none"))
         if is_path(X) or X is None:
             raise ValueError("impute takes a table in memory; reconstruct gives every cell of a file")
-        arrays, _, _ = self._predict("impute", X, None, tables)
-        model = self.arrays_
-        return fill_gaps(X, restore(arrays["mean"]), model.names("names/columns") if self._columns_of_x() else [],
-                         model.get("preparation/kept"), model.get("preparation/axes", self.axes))
+        arrays, naming = self._predict("impute", X, None, tables)
+        names, cells = model.names("names/columns") if self._columns_of_x() else [], [restore(arrays["mean"])]
+        for view, columns in views_of(self._lookups.get("view")).items():
+            method, own = model.get(f"views/{view}/preparation/method", "none"), f"views/{view}/names/columns"
+            if naming.is_named and columns is not None and method in RESTORERS and own in model:  # among X's columns
+                names += model.names(own)
+                cells.append(RESTORERS[method](arrays[f"views/{view}/mean"]))
+        return fill_gaps(X, np.hstack(cells), names, model.get("preparation/kept"),
+                         model.get("preparation/axes", self.axes))
+
+    def _guided(self, arrays: Any, naming: Naming, means: Any) -> Any:
+        if "params/prior_sd" not in self.arrays_:
+            raise AttributeError("only a fit with prior_mean has a pseudotime")
+        count = len(self.arrays_["params/prior_sd"])
+        headings = self.arrays_.names("names/prior_mean") or [f"dimension_{dim + 1}" for dim in range(count)]
+        return naming.by_row(arrays, *((means[:, 0], headings[0]) if count == 1 else (means[:, :count], headings)))
+
+    def pseudotime(self, X: Any, **tables: Any) -> Any:
+        """As `pseudotime_`, for new rows. They need no prior mean."""
+        arrays, naming = self._predict("pseudotime", X, None, tables, cells=False, is_partial=True)
+        return self._guided(arrays, naming, arrays["latent_mean"])
+
+    @property
+    def pseudotime_(self) -> Any:
+        """Each row's `prior_mean` as the fit refined it, in its own units. `embedding_` has it in lengthscales."""
+        return self._guided(self.arrays_, self._naming, self.arrays_["params/latent_mean"])
 
     def _columns_of_x(self) -> list[str]:
         model = self.arrays_
@@ -168,9 +201,7 @@ class GPLVM(TransformerMixin, Estimator):
                 raise ValueError(f"the fit has no label {color!r}; it has {labels}. Give the values themselves")
             color = plots.label_values(model["names/labels"][:, labels.index(color)], color)
         elif isinstance(color, pd.Series) and self._naming.is_named:
-            index = self.embedding_.index
-            if color.index.is_unique and index.isin(color.index).all():
-                color = color.reindex(index)
+            color = plots.in_order(color, self.embedding_.index)
         figure, (left, right) = plots.figure_of(2)
         plots.draw_embedding(left, np.asarray(self.embedding_), self.get_feature_names_out(), color)
         plots.draw_bars(right, model["information"], [str(dim + 1) for dim in range(len(model["active"]))],

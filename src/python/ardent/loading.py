@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 from typing import Any
 
+from ardent import file_names
 from ardent.arrays import Arrays
 from ardent.estimator import Estimator
 from ardent.gplvm import GPLVM
 from ardent.options import OPTIONS
 from ardent.regression import LinearNetwork, SparseGP
-from ardent.sources import absolute, view_file, views_of
+from ardent.sources import absolute, views_of
 from ardent.stored import CHECKPOINT_FILE, StoredRun
 
 ESTIMATORS = {cls._model: cls for cls in (GPLVM, SparseGP, LinearNetwork)}
@@ -35,10 +36,10 @@ def _recorded_options(model: Arrays, cls: type[Estimator]) -> dict[str, Any]:
             options[name] = views = views_of(value)
             for view, source in views.items():
                 columns = model.names(f"views/{view}/preparation/columns") or model.names(f"views/{view}/names/columns")
-                is_of_columns = Path(source).name == view_file(view, is_of_columns=True)
-                views[view] = columns if is_of_columns else _columns_or_source(source, data)
+                views[view] = (columns if Path(source).name == file_names.of_columns(view) else
+                               file_names.as_given(source, f"view.{view}") or _columns_or_source(source, data))
         elif value and OPTIONS[name].is_source:
-            options[name] = _columns_or_source(value, data)
+            options[name] = file_names.as_given(value, name) or _columns_or_source(value, data)
     return options
 
 

@@ -1,5 +1,6 @@
 """Gives the caller's names back with the results."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import pandas as pd
 
 from ardent.tables import Table, texts
+
+WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,16 @@ class Naming:
 
     def row_index(self, arrays: Mapping[str, Any], count: int) -> Any:
         """`where` leaves rows out, and a view may add some."""
-        if self.rows is not None and len(self.rows) == count:
+        if self.rows is not None and len(self.rows) == count and not arrays.get("settings/where"):
             return self.rows
         if "names/rows" not in arrays:
             return None
+        names = arrays["names/rows"]
+        if self.rows is None or pd.api.types.is_integer_dtype(self.rows):  # as read_csv would take them
+            if all(WHOLE_NUMBER.fullmatch(name) for name in names):
+                return pd.Index(list(map(int, names)))
         own = dict(zip(texts(self.rows), () if self.rows is None else self.rows))
-        return pd.Index([own.get(name, name) for name in arrays["names/rows"]])
+        return pd.Index([own.get(name, name) for name in names])
 
     def label(self, values: Any, index: Any, columns: Any = None) -> Any:
         """A frame, or of a vector a series whose name is `columns`; or `values` as they are if there are no names."""

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ardent.tables import texts
+
 try:
     from matplotlib import colormaps, pyplot
     from matplotlib.figure import Figure
@@ -21,8 +23,21 @@ def _plain(text: Any) -> str:
     return str(text).replace("$", r"\$")
 
 
+def _show_once(figure: Figure) -> None:
+    """A notebook would show a cell's last value, and then every open figure."""
+    def show() -> None:
+        from IPython.display import display
+        delattr(figure, "_ipython_display_")
+        pyplot.close(figure)
+        display(figure)
+
+    setattr(figure, "_ipython_display_", show)
+
+
 def figure_of(panels: int) -> tuple[Figure, Any]:
     figure, axes = pyplot.subplots(1, panels, figsize=(5.5 * panels, 3.6), squeeze=False, layout="constrained")
+    if "inline" in pyplot.get_backend():
+        _show_once(figure)
     return figure, axes[0]
 
 
@@ -34,6 +49,16 @@ def label_values(texts: Any, name: str) -> Any:
     return numbers if numbers.count() == column.count() and numbers.nunique() > MOST_GROUPS else column
 
 
+def in_order(color: Any, index: Any) -> Any:
+    """By name, where the series has the rows' names; else by position."""
+    own, wanted = pd.Index(texts(color.index)), pd.Index(texts(index))
+    if own.equals(wanted) or not wanted.isin(own).all():
+        return color
+    if not own.is_unique:
+        raise ValueError("color has the rows' names in another order, and they repeat: give it in the rows' order")
+    return color.iloc[own.get_indexer(wanted)]
+
+
 def _scatter_groups(axes: Any, x: Any, y: Any, color: Any, style: dict[str, Any]) -> None:
     """The commonest groups, in their natural order. The others are grey."""
     groups = list(color.value_counts().head(MOST_GROUPS).loc[lambda counts: counts > 0].index)
@@ -42,10 +67,10 @@ def _scatter_groups(axes: Any, x: Any, y: Any, color: Any, style: dict[str, Any]
     else:
         leading = pd.to_numeric(pd.Series(groups, dtype=str).str.extract(r"^(\d+\.?\d*)")[0]).fillna(np.inf)
         groups = [group for _, _, group in sorted(zip(leading, map(str, groups), groups))]
-    rest = ~color.isin(groups).to_numpy()
+    rest = ~color.isin(groups).to_numpy(dtype=bool)
     axes.scatter(x[rest], y[rest], color=SWITCHED_OFF, **style)
     palette = colormaps["tab10" if len(groups) <= 10 else "tab20"]
-    members = [color.isin([group]).to_numpy() for group in groups]
+    members = [color.isin([group]).to_numpy(dtype=bool) for group in groups]
     marks = [axes.scatter(x[rows], y[rows], color=palette(place), **style) for place, rows in enumerate(members)]
     axes.legend(marks, map(_plain, groups), title=_plain(color.name or ""), frameon=False, fontsize="small",
                 loc="upper left", bbox_to_anchor=(1, 1), markerscale=6 / np.sqrt(style["s"]))

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ardent import installation
+from ardent.file_names import FOLDER_PREFIX
 from ardent.progress import Progress
 
 BAD_INPUT, STOPPED_EARLY = 2, 75
@@ -36,7 +37,7 @@ class Outcome:
 def scratch_folder() -> Iterator[Path]:
     """In a job of several nodes it is in the working folder, which they share, unlike /tmp."""
     is_spread = os.environ.get("SLURM_JOB_NUM_NODES", "1") != "1"
-    with tempfile.TemporaryDirectory(prefix="ardent-", dir=os.getcwd() if is_spread else None) as folder:
+    with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, dir=os.getcwd() if is_spread else None) as folder:
         yield Path(folder).absolute()
 
 

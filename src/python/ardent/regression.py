@@ -29,11 +29,11 @@ class Regressor(MultiOutputMixin, RegressorMixin, Estimator):
         """`y` is a vector, a table, a path, or the names of columns of X."""
         return self._fit(X, y, tables)
 
-    def _take_targets(self, sources: Sources, y: Any) -> Table | None:
+    def _take_targets(self, sources: Sources, y: Any) -> None:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         self._y_has_two_axes = len(y.shape if hasattr(y, "shape") else np.asarray(y, dtype=object).shape) == 2
-        return sources.add_targets(y)
+        sources.add_targets(y)
 
     def _check_fit_tables(self, X: Table | None, y: Table | None) -> list[str]:
         """scikit-learn would refuse text, so its users may not expect it to be passed over."""
@@ -45,7 +45,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, Estimator):
 
     def predict(self, X: Any, return_std: bool = False, **tables: Any) -> Any:
         """The mean of y, and if asked its standard deviation with the noise, on the scale of `preprocess`."""
-        arrays, naming, _ = self._predict("predict", X, None, tables)
+        arrays, naming = self._predict("predict", X, None, tables)
         columns = self._naming.columns(self.arrays_.names("names/columns"))
 
         def shaped(cells: Any) -> Any:
@@ -57,7 +57,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, Estimator):
 
     def log_density(self, X: Any, y: Any, **tables: Any) -> Any:
         """log p(y given X) of each row's observed cells."""
-        arrays, naming, _ = self._predict("log_density", X, y, tables)
+        arrays, naming = self._predict("log_density", X, y, tables)
         return naming.by_row(arrays, arrays["log_density"], "log_density")
 
     def score(self, X: Any, y: Any, **tables: Any) -> float:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ardent.file_names import GIVEN_AS_VALUES
 from ardent.gplvm import GPLVM
 from ardent.options import OPTIONS, spell
 from ardent.tables import anndata_table, is_anndata
@@ -27,7 +28,7 @@ def _recorded(model: GPLVM, **choices: Any) -> dict[str, Any]:
     def record(name: str, value: Any) -> Any:
         is_table = name in choices or (name in OPTIONS and OPTIONS[name].is_source)
         if is_table and not is_word(value) and not (isinstance(value, list) and len(value) < len(model.embedding_)):
-            return "(given as values)"
+            return GIVEN_AS_VALUES
         return value if is_word(value) else spell(value)
 
     return {name: record(name, value) for name, value in (model.get_params() | choices).items() if value is not None}
@@ -39,9 +40,10 @@ def embed(adata: Any, *, layer: str | None = None, mask_var: Any = "auto", key_a
 
     Writes, with `key_added` in place of "ardent":
 
-    obsm["X_ardent"]        the dimensions in use, for `sc.pp.neighbors(adata, use_rep="X_ardent")`
-    varm["ardent_slopes"]   each gene's overall slope along them; 0 for a gene that was not fitted
-    uns["ardent"]           the `params`, the `summary`, each dimension's `relevance`, and more
+    obsm["X_ardent"]          the dimensions in use, for `sc.pp.neighbors(adata, use_rep="X_ardent")`
+    varm["ardent_slopes"]     each gene's overall slope along them; 0 for a gene that was not fitted
+    obs["ardent_pseudotime"]  with one column of `prior_mean` and no `where`: the refined values, in its units
+    uns["ardent"]             the `params`, the `summary`, each dimension's `relevance`, and more
 
     `layer` is fitted in place of X. `mask_var` names a column of var, or is a mask, of the genes to use. By default
     that is "highly_variable" if there is one and `top_columns` is not given; None takes all. Gives None, or with
@@ -57,8 +59,8 @@ def embed(adata: Any, *, layer: str | None = None, mask_var: Any = "auto", key_a
     if mask_var is not None:
         genes = genes[_mask_of(adata, mask_var)]
         table = replace(table, values=table.values[:, genes], columns=table.columns[genes])
-    model = GPLVM(**options).fit(table)
-    embedding = model.embedding_ if model.where is None else model.transform(table)
+    model = GPLVM(**options)
+    embedding = model.fit_transform(table) if model.where else model.fit(table).embedding_
 
     fitted = model.slopes_
     slopes = np.zeros((adata.n_vars, model.n_components_))
@@ -67,6 +69,8 @@ def embed(adata: Any, *, layer: str | None = None, mask_var: Any = "auto", key_a
     adata = adata.to_memory(copy=True) if copy else adata
     adata.obsm[f"X_{key_added}"] = np.asarray(embedding)[:adata.n_obs]
     adata.varm[f"{key_added}_slopes"] = slopes
+    if not model.where and len(model.arrays_.get("params/prior_sd", ())) == 1:
+        adata.obs[f"{key_added}_pseudotime"] = np.asarray(model.pseudotime_)[:adata.n_obs]
     adata.uns[key_added] = {
         "params": _recorded(model, layer=layer, mask_var=mask_var),
         "dimensions": model.get_feature_names_out(),

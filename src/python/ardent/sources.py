@@ -12,9 +12,10 @@ import h5py
 import numpy as np
 import pandas as pd
 
+from ardent import file_names
 from ardent.options import OPTIONS
 from ardent.staging import label_name, write_table
-from ardent.tables import Table, is_anndata, sheet_of, table_of, texts
+from ardent.tables import Table, sheet_of, table_of, texts
 
 TIME_BY_ROWS = "rows"
 
@@ -35,10 +36,6 @@ def file_of(source: Any) -> str | None:
     return path if os.path.exists(path) else None
 
 
-def view_file(name: str, is_of_columns: bool) -> str:
-    return f"X.{name}" if is_of_columns else f"view.{name}"
-
-
 def views_of(value: Any) -> dict[str, Any]:
     """From a mapping, or from NAME=SOURCE as the command takes it."""
     if value is None or isinstance(value, Mapping):
@@ -52,7 +49,8 @@ def views_of(value: Any) -> dict[str, Any]:
 class Sources:
     """Takes X, and then the other tables one by one. `finish` gives the command's words for them all.
 
-    The text columns that are `known` are labels without question.
+    The text columns that are `known` are labels without question. `lookups` gathers what can be asked of another X
+    too, by option: names of columns, or None for a table that was given as values.
     """
 
     def __init__(self, X: Any, folder: Path, known: Collection[str] | None) -> None:
@@ -60,6 +58,8 @@ class Sources:
         self._words: list[str] = []
         self._taken: set[str] = set()
         self.table = None if X is None or is_path(X) else table_of(X, known=known)
+        self.targets: Table | None = None
+        self.lookups: dict[str, Any] = {}
 
     def names_in(self, value: Any) -> list[str] | None:
         """The columns of X that `value` asks for, be they there or not; None if it is a table in its own right."""
@@ -68,8 +68,8 @@ class Sources:
             name = str(value)
             if name in own:
                 return [name]
-            is_source = name == TIME_BY_ROWS or file_of(name) or self._embedded(name) is not None
-            return None if is_source else [part.strip() for part in name.split(",")]
+            is_source = name in (TIME_BY_ROWS, file_names.GIVEN_AS_VALUES) or file_of(name)
+            return None if is_source or self._embedded(name) is not None else [part.strip() for part in name.split(",")]
         if not isinstance(value, (list, tuple, pd.Index)) or not all(isinstance(name, str) for name in value):
             return None
         one_a_row = self.table is not None and len(value) == self.table.values.shape[0]
@@ -77,7 +77,7 @@ class Sources:
         return list(value) if are_names else None
 
     def _embedded(self, name: Any) -> Any:
-        return self._given.obsm.get(name) if is_anndata(self._given) and isinstance(name, str) else None
+        return self.table.obsm.get(name) if self.table and isinstance(name, str) else None
 
     def can_find(self, value: Any, is_optional: bool) -> bool:
         """Whether `value`, which was given for the fit's rows, holds for these too."""
@@ -113,17 +113,18 @@ class Sources:
     def add_sheet(self, option: str, value: Any, fitted_names: Sequence[str] = ()) -> None:
         """Covariates, a prior mean, times or sequences."""
         names = self.names_in(value)
+        self.lookups[option] = value if self.can_find(value, is_optional=False) else None
         if names is not None and is_path(self._given):
             source = self._columns_of_file(names)
         elif names is not None:
             self.table = self._require(option, names).set_aside(names)
             source = "X:obs/" + ",".join(map(label_name, names))
         elif is_path(value) and self._embedded(value) is None:
-            source = value if value == TIME_BY_ROWS else absolute(value)
+            source = value if value == TIME_BY_ROWS else _source_of(value, option)
         else:
             sheet = sheet_of(self._embedded(value) if is_path(value) else value, option, fitted_names)
             listed = ":obs/" + ",".join(map(label_name, sheet.names)) if sheet.labels else ""
-            source = self._write(sheet, option) + listed
+            source = self._write(sheet, file_names.of_table(option, value)) + listed
         self._words.append(OPTIONS[option].word(source))
 
     def _numbers(self, what: str, value: Any, file: str, by_position: bool = False) -> tuple[str, Table | None]:
@@ -136,7 +137,7 @@ class Sources:
             table = whole.only(names)
             self._taken.update(name for name in names if name not in whole.labels)
         elif is_path(value) and self._embedded(value) is None:
-            return absolute(value), None
+            return _source_of(value, what), None
         else:
             table = _columns_of(self._embedded(value) if is_path(value) else value, what)
         if table.values.shape[1] == 0:
@@ -147,14 +148,20 @@ class Sources:
     def add_view(self, name: str, value: Any) -> None:
         if "/" in name:
             raise ValueError(f"a view's name has letters, digits, _ and -, unlike {name!r}")
-        source, _ = self._numbers(f"view {name}", value, view_file(name, self.names_in(value) is not None))
+        self.lookups.setdefault("view", {})[name] = value if self.can_find(value, is_optional=False) else None
+        is_of_columns = self.names_in(value) is not None
+        file = file_names.of_columns(name) if is_of_columns else file_names.of_table(f"view.{name}", value)
+        source, view = self._numbers(f"view {name}", value, file)
+        if view and self.table and _one_was_renumbered(self.table.rows, view.rows):
+            raise ValueError(f"X and the view {name} have as many rows, but one is indexed 0, 1, 2, ... and the other "
+                             "is not. Views are matched by their index: give both the same one, or give the view as an "
+                             "array to pair the rows by position")
         self._words.append(OPTIONS["view"].word(f"{name}={source}"))
 
-    def add_targets(self, y: Any) -> Table | None:
+    def add_targets(self, y: Any) -> None:
         """As in scikit-learn, an index of integers has no say in which rows go together."""
-        source, table = self._numbers("y", y, "y", by_position=True)
+        source, self.targets = self._numbers("y", y, "y", by_position=True)
         self._words.append(OPTIONS["data"].word(source))
-        return table
 
     def finish(self, option: str, left_out: Collection[str] = ()) -> list[str]:
         """X goes to `option`, less the columns that the others took and those `left_out`."""
@@ -174,3 +181,17 @@ def _columns_of(value: Any, name: str) -> Table:
         value = np.asanyarray(value)
         value = value[:, None] if value.ndim == 1 else value
     return table_of(value, name)
+
+
+def _source_of(path: Any, what: str) -> str:
+    if path == file_names.GIVEN_AS_VALUES:
+        raise ValueError(f"the fit that was loaded had {what} as values, which are not kept: give them again")
+    return absolute(path)
+
+
+def _one_was_renumbered(first: Any, second: Any) -> bool:
+    """As reset_index leaves one of two tables that were filtered alike."""
+    if not all(index is not None and pd.api.types.is_integer_dtype(index) for index in (first, second)):
+        return False
+    counted = pd.RangeIndex(len(first))
+    return len(first) == len(second) and set(first) != set(second) and (counted.equals(first) or counted.equals(second))

@@ -25,11 +25,14 @@ def _encoded(names: Any) -> Any:
 
 def _put_label(frame: Any, name: str, column: Any) -> None:
     """Dates and durations become seconds."""
-    if column.dtype.kind == "M":
-        column = column - pd.Timestamp(0, tz=column.dt.tz)
-    if column.dtype.kind == "m":
-        column = column.dt.total_seconds()
-    if holds_numbers(column) and pd.api.types.infer_dtype(column) != "boolean":
+    kind = pd.api.types.infer_dtype(column)
+    if column.dtype.kind == "M" or kind in ("date", "datetime"):
+        is_arrow = isinstance(column.dtype, pd.ArrowDtype)
+        dates = pd.to_datetime(column.astype(object) if is_arrow else column, utc=True, errors="coerce")
+        column = (dates - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds()
+    elif column.dtype.kind == "m" or kind == "timedelta":
+        column = pd.to_timedelta(column).dt.total_seconds()
+    if holds_numbers(column) and kind != "boolean":
         frame[name] = column.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
         return
     codes, levels = pd.factorize(column)

@@ -1,5 +1,6 @@
 """Choosing a size on held-out rows."""
 
+import re
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -8,7 +9,7 @@ from sklearn.base import clone
 from ardent import process
 from ardent.errors import warn
 from ardent.estimator import Estimator
-from ardent.options import OPTIONS
+from ardent.options import OPTIONS, spell
 from ardent.signatures import refuse_unknown
 from ardent.stored import StoredRun
 
@@ -33,13 +34,16 @@ def sweep(estimator: Estimator, X: Any, y: Any = None, **options: Any) -> Sweep:
     extra = {name: options.pop(name) for name in OF_SWEEPS if name in options}
     listed = [name for name in own if name in OPTIONS and OPTIONS[name].kind in ("sizes", "choices")]
     best = clone(estimator).set_params(**options)
-    if any(name in options for name in listed):  # a default size must then stand, and not the usual list
-        extra |= {name: getattr(best, name) for name in listed if getattr(best, name) is not None}
+    sizes = {name: getattr(best, name) for name in listed if getattr(best, name) is not None}
+    if any(name in options or re.search("[,-]", spell(value)) for name, value in sizes.items()):
+        extra |= sizes  # even those at their defaults
+    else:
+        best.set_params(**{listed[0]: None})  # the command then has its usual list
     with process.scratch_folder() as folder:
-        out, outcome, table, targets = best._climb("sweep", X, y, {}, folder, extra)
-        ranking = pd.read_csv(out / "sweep.csv", dtype={"chosen": bool, "failure": str}, float_precision="round_trip")
+        out, outcome, sources = best._climb("sweep", X, y, {}, folder, extra)
+        ranking = pd.read_csv(out / "sweep.csv", dtype={"chosen": bool, "failure": str})
         stored = StoredRun.read(out)
     chosen = {name: OPTIONS[name].parse(stored.model[f"settings/{OPTIONS[name].flag[2:]}"]) for name in listed}
-    best.set_params(**chosen, out=None)._adopt(stored, outcome.log, table, targets)
+    best.set_params(**chosen, out=None)._adopt(stored, outcome.log, sources)
     warn(outcome.warnings)
     return Sweep(ranking, best)

@@ -1,6 +1,6 @@
 """Arrays, data frames, sparse matrices and AnnData in one form: numbers, names and labels."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +13,9 @@ from sklearn.utils import check_array
 # As pandas infers them of a column of objects.
 NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
 
+# Of a column of text: the cells that are looked at, and the different decimals among them that labels may have.
+CELLS_SAMPLED, MOST_DECIMAL_LABELS = 2000, 3
+
 
 def texts(names: Any) -> list[str]:
     return [] if names is None else list(map(str, names))
@@ -24,6 +27,7 @@ class Table:
     rows: Any = None  # a pandas index, if the table has names
     columns: Any = None
     labels: dict[str, Any] = field(default_factory=dict)  # a series for each column that is not fitted
+    obsm: Mapping[str, Any] = field(default_factory=dict)  # AnnData's further tables of the same rows
 
     @property
     def is_named(self) -> bool:
@@ -82,11 +86,12 @@ def holds_numbers(column: Any) -> bool:
 
 def _check_label(name: str, column: Any) -> None:
     """A column of numbers with a slip in it would be left out of the fit in silence."""
-    if not (column.dtype == object or isinstance(column.dtype, pd.StringDtype)):
+    if not (column.dtype == object or types.is_string_dtype(column)) or isinstance(column.dtype, pd.CategoricalDtype):
         return
-    seen = column.dropna().iloc[:1000].astype(str)
-    is_number = pd.to_numeric(seen, errors="coerce").notna()
-    if is_number.mean() > 0.5:
+    seen = column.dropna().iloc[::1 + len(column) // CELLS_SAMPLED].astype(str)
+    numbers = pd.to_numeric(seen.str.replace(",", "."), errors="coerce").astype(float)
+    is_number = numbers.notna()
+    if is_number.mean() > 0.5 or numbers[numbers % 1 > 0].nunique() > MOST_DECIMAL_LABELS:
         cause = "numbers as text" if is_number.all() else f"{seen[~is_number].iloc[0]!r} among numbers"
         raise ValueError(f"the column {name!r} holds {cause}. Make it numeric to fit it, or categorical to keep it as "
                          "a label")
@@ -134,7 +139,7 @@ def anndata_table(adata: Any, layer: str | None = None) -> Table:
         raise ValueError(f"the AnnData has no X; its layers are {list(adata.layers)}")
     matrix = matrix.to_memory() if hasattr(matrix, "to_memory") else matrix  # a sparse one that is backed by a file
     return Table(_checked(matrix), adata.obs_names, adata.var_names,
-                 {str(name): column for name, column in adata.obs.items()})
+                 {str(name): column for name, column in adata.obs.items()}, adata.obsm)
 
 
 def table_of(value: Any, name: str = "X", known: Collection[str] | None = ()) -> Table:
