@@ -1,10 +1,11 @@
-"""ardent.embed among scanpy's tools."""
+"""What ardent.embed writes into AnnData. The manual's example hands that to scanpy itself."""
 
 import anndata
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.neighbors import kneighbors_graph
 
 from ardent import embed, load
 
@@ -23,11 +24,9 @@ def cells(rng):
                            pd.DataFrame(index=[f"g{d}" for d in range(60)]))
 
 
-def test_scanpy_finds_the_types_and_the_file_keeps_it_all(cells):
-    import scanpy
+def test_neighbours_are_of_one_type_and_the_file_keeps_it_all(cells):
     assert embed(cells, covariates="batch", preprocess="log-normalize", top_columns=45, **QUICK) is None
-    scanpy.pp.neighbors(cells, use_rep="X_ardent", n_neighbors=8)
-    first, second = cells.obsp["distances"].nonzero()
+    first, second = kneighbors_graph(cells.obsm["X_ardent"], 7).nonzero()
     kinds, batches = (np.mean(column[first] == column[second]) for column in cells.obs[["kind", "batch"]].to_numpy().T)
     assert kinds > 0.99 and batches < 0.65
     strength = np.linalg.norm(cells.varm["ardent_slopes"], axis=1)
