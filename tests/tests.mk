@@ -29,13 +29,13 @@ test: programs
 VENV := $(BUILD)/venv
 $(VENV)/ready: tests/python/requirements.txt
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --no-compile --requirement $<
+	$(VENV)/bin/pip install --quiet --requirement $<
 	@touch $@
 
 python-tools: $(VENV)/ready
 
 test-python: all python-tools
-	ARDENT_BUILD=$(abspath $(BUILD)) PYTHONPYCACHEPREFIX=$(abspath $(VENV))/cache \
+	ARDENT_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 \
 	    $(VENV)/bin/python -m pytest -c tests/pytest.ini -n 2 tests/python $(PYTEST_FLAGS)
 
 # The wide kernels get ASan alone, for speed. UBSan sees the same loops in the portable one.

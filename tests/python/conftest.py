@@ -11,6 +11,7 @@ from support.cases import smooth
 from support.program import ARDENT, ENV, PROJECT
 
 os.environ.update(ENV, ARDENT=str(ARDENT), MPLBACKEND="agg",
+                  NUMBA_OPT="0",  # scanpy's compiling takes far longer than these few cells
                   PYTHONPATH=os.pathsep.join([str(PROJECT / "src/python"), str(PROJECT / "tests")]))
 sys.path.insert(0, str(PROJECT / "src/python"))
 

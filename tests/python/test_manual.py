@@ -33,6 +33,7 @@ CLAIMS = {"README.md": check_the_readme, "python.md": check_the_python_page, "fi
 NEED_A_RUN = ["files.md", "report.md"]
 
 
+@pytest.mark.filterwarnings("ignore:Cannot cache compiled function")
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_the_examples_of_a_page(page, capsys):
     if page.name in NEED_A_RUN:

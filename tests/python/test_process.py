@@ -17,12 +17,13 @@ from support.cases import manifold
 from support.fits import evaluations_in
 from support.program import load, same_bits, wait_until, write_program
 
-ENDLESS = dict(latent_dims=2, inducing=25, tolerance=0, max_evals=10**8, shortcuts=False)
+ENDLESS = dict(latent_dims=6, inducing=40, tolerance=0, max_evals=10**8, shortcuts=False,
+               history=1)  # with more, it would reach the limit of the arithmetic in seconds
 
 
 @pytest.fixture
 def Y(rng):
-    np.save("y.npy", manifold(rng, 3000, 8, 2))
+    np.save("y.npy", manifold(rng, 9000, 8, 4))
     return np.load("y.npy")
 
 
@@ -91,9 +92,9 @@ def test_a_rank_that_is_ended_from_outside_gives_no_model(fitting, temporary, ra
 
 
 def test_max_time_gives_the_fit_so_far_and_never_an_earlier_one(Y, monkeypatch):
-    model = GPLVM(**ENDLESS, max_time=1.5, out="run")
+    model = GPLVM(**ENDLESS, max_time=4, out="run")
     with pytest.warns(ConvergenceWarning, match="stopped early .max-time.*the same call goes on"):
-        assert model.fit(Y).embedding_.shape[0] == 3000 and not model.converged_
+        assert model.fit(Y).embedding_.shape[0] == 9000 and not model.converged_
     too_late = write_program("late", 'echo "ardent: warning: late" >&2; echo 75 >"$ARDENT_STATUS_FILE"')
     monkeypatch.setenv("ARDENT", too_late)
     with pytest.raises(Stopped, match="late"):
@@ -149,9 +150,9 @@ def test_a_terminal_gets_a_bar_that_moves(fitting, ranks):
 
 
 def test_a_log_gets_no_bar_and_the_fit_keeps_no_progress_lines(Y, capfd):
-    model = GPLVM(**ENDLESS | dict(max_evals=150)).fit(Y)
+    model = GPLVM(**ENDLESS | dict(max_evals=40)).fit(Y)
     assert capfd.readouterr() == ("", "")
-    assert "3000 rows x 8 columns" in model.log_ and "  evaluation " not in model.log_
+    assert "9000 rows x 8 columns" in model.log_ and "  evaluation " not in model.log_
 
 
 @pytest.mark.parametrize("line, shown", [("[3/12] --latent-dims 2, fold 1: converged", "3 of 12 fits"),
