@@ -20,5 +20,5 @@ dependencies:
   - liblzf
   - zlib
   - cmocka
-  - python
+  - python=3.13 # for the very newest, PyPI may have no h5py, which pip would then compile against another HDF5
   - pip
