@@ -19,7 +19,9 @@ def test_each_version_has_each_model():
     assert set(KEPT) >= {f"v{n + 1}/{model}" for n in range(newest) for model in ("gplvm", "linear", "sparse-gp")}
 
 
-@pytest.mark.parametrize("kept", KEPT)
+# Under the sanitizers the draft's 8,000 rows take minutes to converge. Other tests resume drafts there.
+@pytest.mark.parametrize("kept", [pytest.param(kept, marks=pytest.mark.plain) if kept.endswith(".draft") else kept
+                                  for kept in KEPT])
 def test_kept_files(kept):
     shutil.copytree(FORMATS / kept, ".", dirs_exist_ok=True)
     sources = {path.stem: as_source(path.stem, path) for path in Path().glob("*.csv")}
