@@ -12,6 +12,7 @@ from ardent.naming import Naming
 from ardent.options import OPTIONS
 from ardent.progress import PAUSE, Progress
 from ardent.sources import Sources, is_path, views_of
+from ardent.stored import view_columns
 from ardent.tables import Table, texts
 
 # The command would apply these to the new rows too, but the model recalls the one, and the other was for the fit's.
@@ -24,7 +25,7 @@ class Estimator(Fitter):
         model = self.arrays_
         beside = [*model.names("names/label_columns"), *model.names("names/columns")]
         for view in model.names("names/views")[1:]:
-            beside += model.names(f"views/{view}/preparation/columns") or model.names(f"views/{view}/names/columns")
+            beside += view_columns(model, view)
         return list(set(beside).difference(self._columns_of_x()))
 
     def _looked_up(self, sources: Sources) -> dict[str, Any]:
@@ -75,7 +76,8 @@ class Estimator(Fitter):
         outcome = process.run(["predict", "model", *words, "--out=predicted", PAUSE], folder,
                               Progress(type(self).__name__, self.quiet), self.ranks)
         warn(outcome.warnings)
-        return dict(Arrays(folder / "predicted"))
+        predicted = Arrays(folder / "predicted")
+        return {name: predicted[name] for name in predicted if name != "names/labels"}  # the caller's own, and large
 
     def _check_new_columns(self, X: Table | None) -> None:
         """Named columns are the command's to match. The count of nameless ones is refused in scikit-learn's words."""

@@ -1,5 +1,6 @@
 """The Bayesian GP-LVM as a scikit-learn transformer."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +18,11 @@ from ardent.tables import Table, table_of, texts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+def _headings(dims: Iterable[int]) -> Any:
+    """They count the dimensions from 1, as the summary does."""
+    return np.array([f"dimension_{dim + 1}" for dim in dims], dtype=object)
 
 
 @with_options
@@ -121,7 +127,7 @@ class GPLVM(TransformerMixin, Estimator):
         if "params/prior_sd" not in self.arrays_:
             raise AttributeError("only a fit with prior_mean has a pseudotime")
         count = len(self.arrays_["params/prior_sd"])
-        headings = self.arrays_.names("names/prior_mean") or [f"dimension_{dim + 1}" for dim in range(count)]
+        headings = self.arrays_.names("names/prior_mean") or _headings(range(count))
         return naming.by_row(arrays, *((means[:, 0], headings[0]) if count == 1 else (means[:, :count], headings)))
 
     def pseudotime(self, X: Any, **tables: Any) -> Any:
@@ -152,9 +158,14 @@ class GPLVM(TransformerMixin, Estimator):
         dims = model.get("embedding_dims", by_weight[model["active"][by_weight] != 0])
         return dims, np.sqrt(weights[dims])
 
+    def _in_embedding(self, latents: Any) -> Any:
+        """From [rows, latent_dims] in the units of the latents."""
+        dims, factors = self._axes_of_embedding()
+        return self._naming.by_row(self.arrays_, latents[:, dims] * factors, _headings(dims))
+
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The headings of `embedding_`, which count the dimensions as the summary does."""
-        return np.array([f"dimension_{dim + 1}" for dim in self._axes_of_embedding()[0]], dtype=object)
+        return _headings(self._axes_of_embedding()[0])
 
     @property
     def n_components_(self) -> int:
@@ -164,17 +175,12 @@ class GPLVM(TransformerMixin, Estimator):
     @property
     def embedding_(self) -> Any:
         """[rows, n_components_]: strongest first, and scaled so that distances mean something."""
-        dims, factors = self._axes_of_embedding()
-        model = self.arrays_
-        return self._naming.by_row(model, model["params/latent_mean"][:, dims] * factors, self.get_feature_names_out())
+        return self._in_embedding(self.arrays_["params/latent_mean"])
 
     @property
     def embedding_std_(self) -> Any:
         """The posterior standard deviations of `embedding_`."""
-        dims, factors = self._axes_of_embedding()
-        model = self.arrays_
-        return self._naming.by_row(model, np.sqrt(model["params/latent_var"][:, dims]) * factors,
-                                   self.get_feature_names_out())
+        return self._in_embedding(np.sqrt(self.arrays_["params/latent_var"]))
 
     @property
     def slopes_(self) -> Any:
@@ -183,27 +189,27 @@ class GPLVM(TransformerMixin, Estimator):
         These are slopes of least-squares lines. Slopes at the rows themselves would miss what differs between clusters.
         """
         dims, factors = self._axes_of_embedding()
-        return self._by_column(self._required("slopes/trend")[:, dims] / factors, self.get_feature_names_out())
+        return self._by_column(self._required("slopes/trend")[:, dims] / factors, _headings(dims))
 
     @property
     def relevance_(self) -> Any:
         """For each of the `latent_dims`, the nats a row that the data give about it."""
         information = self.arrays_["information"]
-        return self._naming.label(information, [f"dimension_{dim + 1}" for dim in range(len(information))], "nats")
+        return self._naming.label(information, _headings(range(len(information))), "nats")
 
     def plot(self, color: Any = None) -> "Figure":
         """The embedding and the relevances, with matplotlib. `color` names a label, or has a value for each row."""
         from ardent import plots
-        model = self.arrays_
+        model, embedding = self.arrays_, self.embedding_
         if isinstance(color, str):
             labels = model.names("names/label_columns")
             if color not in labels:
                 raise ValueError(f"the fit has no label {color!r}; it has {labels}. Give the values themselves")
             color = plots.label_values(model["names/labels"][:, labels.index(color)], color)
         elif isinstance(color, pd.Series) and self._naming.is_named:
-            color = plots.in_order(color, self.embedding_.index)
+            color = plots.in_order(color, embedding.index)
         figure, (left, right) = plots.figure_of(2)
-        plots.draw_embedding(left, np.asarray(self.embedding_), self.get_feature_names_out(), color)
+        plots.draw_embedding(left, np.asarray(embedding), self.get_feature_names_out(), color)
         plots.draw_bars(right, model["information"], [str(dim + 1) for dim in range(len(model["active"]))],
                         model["active"], "Relevance", "latent dimension", "nats a row")
         return figure

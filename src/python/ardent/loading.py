@@ -11,7 +11,7 @@ from ardent.gplvm import GPLVM
 from ardent.options import OPTIONS
 from ardent.regression import LinearNetwork, SparseGP
 from ardent.sources import absolute, views_of
-from ardent.stored import CHECKPOINT_FILE, StoredRun
+from ardent.stored import CHECKPOINT_FILE, StoredRun, view_columns
 
 ESTIMATORS = {cls._model: cls for cls in (GPLVM, SparseGP, LinearNetwork)}
 LATEST_FORMAT = 2
@@ -35,8 +35,7 @@ def _recorded_options(model: Arrays, cls: type[Estimator]) -> dict[str, Any]:
         if value and name == "view":
             options[name] = views = views_of(value)
             for view, source in views.items():
-                columns = model.names(f"views/{view}/preparation/columns") or model.names(f"views/{view}/names/columns")
-                views[view] = (columns if Path(source).name == file_names.of_columns(view) else
+                views[view] = (view_columns(model, view) if Path(source).name == file_names.of_columns(view) else
                                file_names.as_given(source, f"view.{view}") or _columns_or_source(source, data))
         elif value and OPTIONS[name].is_source:
             options[name] = file_names.as_given(value, name) or _columns_or_source(value, data)

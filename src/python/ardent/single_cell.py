@@ -20,14 +20,14 @@ def _mask_of(adata: Any, mask_var: Any) -> Any:
     return mask
 
 
-def _recorded(model: GPLVM, **choices: Any) -> dict[str, Any]:
+def _recorded(model: GPLVM, rows: int, **choices: Any) -> dict[str, Any]:
     """Only what an .h5ad file can hold, and no table."""
     def is_word(value: Any) -> bool:
         return isinstance(value, (str, bool, int, float))
 
     def record(name: str, value: Any) -> Any:
         is_table = name in choices or (name in OPTIONS and OPTIONS[name].is_source)
-        if is_table and not is_word(value) and not (isinstance(value, list) and len(value) < len(model.embedding_)):
+        if is_table and not is_word(value) and not (isinstance(value, list) and len(value) < rows):
             return GIVEN_AS_VALUES
         return value if is_word(value) else spell(value)
 
@@ -72,7 +72,7 @@ def embed(adata: Any, *, layer: str | None = None, mask_var: Any = "auto", key_a
     if not model.where and len(model.arrays_.get("params/prior_sd", ())) == 1:
         adata.obs[f"{key_added}_pseudotime"] = np.asarray(model.pseudotime_)[:adata.n_obs]
     adata.uns[key_added] = {
-        "params": _recorded(model, layer=layer, mask_var=mask_var),
+        "params": _recorded(model, len(embedding), layer=layer, mask_var=mask_var),
         "dimensions": model.get_feature_names_out(),
         "relevance": model.arrays_["information"],
         "objective": model.objective_,

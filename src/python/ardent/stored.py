@@ -9,6 +9,11 @@ MODEL_FILE, CHECKPOINT_FILE = "model.h5", "checkpoint.h5"
 SWEEP_FILE, RANKING_FILE, BEST_MODEL_FILE = "sweep.h5", "ranking.h5", "best/model.h5"
 
 
+def view_columns(model: Arrays, view: str) -> list[str]:
+    """The names of a further view's columns as it was given, before `top_columns`."""
+    return model.names(f"views/{view}/preparation/columns") or model.names(f"views/{view}/names/columns")
+
+
 @dataclass(frozen=True, repr=False)
 class StoredRun:
     files: dict[str, bytes]  # by their paths in the run's folder
