@@ -22,7 +22,9 @@ on_1_and_3_ranks = pytest.mark.parametrize("ranks", [1, 3])
 
 
 def call_api(ranks, **options):
-    """Each rank's status and message, or "" for success."""
+    """Each rank's status and message, or "" for success. A fit is of the plain model, as the command's are."""
+    if "load" not in options:
+        options = {"noise_model": "shared", "robust": "off", **options}
     for name, table in options.items():
         if isinstance(table, np.ndarray):
             options[name] = f"{name}.table"

@@ -147,4 +147,4 @@ def test_the_table_of_options_says_what_the_help_says():
     for command in ("fit", "predict", "report"):
         offered = [line.split()[0][2:] for line in ardent(command, "--help").splitlines() if line.startswith("  --")]
         assert offered == [name for name, row in table.items() if command in row["commands"].split(", ")]
-    assert [table["inducing"][key] for key in ("kind", "default", "models")] == ["sizes", "50", "gplvm, sparse-gp"]
+    assert [table["inducing"][key] for key in ("kind", "default", "models")] == ["sizes", "auto", "gplvm, sparse-gp"]

@@ -8,6 +8,7 @@
 #include "base/machine.h"
 #include "fit/accuracy.h"
 #include "fit/contents.h"
+#include "fit/defaults.h"
 #include "fit/fit.h"
 #include "fit/new_tables.h"
 #include "fit/prediction_names.h"
@@ -88,9 +89,11 @@ static status fit(request *call, ardent_result *out, failure *error) {
     fit_result result;
     TRY(model_find(call->values.model, &out->fitted, error));
     TRY(settings_check_parts(&call->values, error));
+    defaults_recall(call->job.ranks, COMMAND_FIT, &call->values);
     TRY(borrow_tables(call, out->fitted, TO_FIT, error));
     TRY(dataset_prepare(out->fitted, NULL, &call->job, &call->tables, error));
     TRY(dataset_settle(out->fitted, &call->job, call->values.robust, &call->tables, error));
+    defaults_resolve(&call->job, &call->values);
     TRY(dataset_screen(out->fitted, &call->job, &call->tables, error));
     const status outcome = fit_run(&call->job, &watcher, &result, error);
     out->arrays = result.model;

@@ -4,6 +4,7 @@
 #include "base/machine.h"
 #include "cli/console.h"
 #include "fit/dataset.h"
+#include "fit/defaults.h"
 #include "io/files.h"
 #include "sweep/sweep.h"
 
@@ -36,7 +37,9 @@ static status read_and_fit(invocation *call, dataset *tables, fit_result *result
     monitor watcher;
     problem job = invocation_problem(call);
     TRY(begin(call, &kind, &watcher, error));
+    defaults_recall(call->ranks, COMMAND_FIT, &call->values);
     TRY(dataset_read(kind, &job, tables, error));
+    defaults_resolve(&job, &call->values);
     TRY(dataset_screen(kind, &job, tables, error));
     TRY(fit_run(&job, &watcher, result, error));
     conclude(call, result->reason, &result->model, MODEL_FILE);

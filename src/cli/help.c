@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static void print_commands(void) {
     puts("ardent fits latent-variable models, and finds their size, on any number of MPI ranks.\n\n"
@@ -15,7 +16,7 @@ static void print_commands(void) {
 static void print_option(const option *entry) {
     printf("  --%s%s%s\n      %s", entry->name, *entry->argument ? " " : "", entry->argument,
            entry->help);
-    if (*entry->fallback && entry->type != OPTION_FLAG)
+    if (*entry->fallback && (entry->type != OPTION_FLAG || strcmp(entry->fallback, "off") != 0))
         printf(" (default %s)", entry->fallback);
     if (entry->models)
         printf(" [%s]", entry->models);

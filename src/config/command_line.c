@@ -21,18 +21,21 @@ static void shorten_run(const size_choice *sizes, char text[VALUE_BYTES]) {
         snprintf(text, VALUE_BYTES, "%zu-%zu", sizes->value, last);
 }
 
-/* False once it is too long. A null value is a flag's. A list is joined to its option where it
- * starts with a dash, which text_quote would take for a path's. */
+/* False once it is too long. A list is joined to its option where it starts with a dash, which
+ * text_quote would take for a path's. */
 static bool append(command_line *line, const option *entry, const char *value) {
     const size_t used = strlen(line->text), left = sizeof line->text - used;
-    if (value && entry->type == OPTION_LIST && *value == '-') {
+    if (entry->type == OPTION_FLAG)
+        return (size_t)snprintf(line->text + used, left, " --%s%s", entry->name,
+                                strcmp(value, "on") == 0 ? "" : "=off") < left;
+    if (entry->type == OPTION_LIST && *value == '-') {
         char joined[VALUE_BYTES + WORD_BYTES];
         snprintf(joined, sizeof joined, "=%s", value);
         return (size_t)snprintf(line->text + used, left, " --%s%s", entry->name,
                                 text_quote(joined).text) < left;
     }
-    return (size_t)snprintf(line->text + used, left, " --%s%s%s", entry->name, value ? " " : "",
-                            value ? text_quote(value).text : "") < left;
+    return (size_t)snprintf(line->text + used, left, " --%s %s", entry->name,
+                            text_quote(value).text) < left;
 }
 
 static bool append_views(command_line *line, const option *entry, const char *list) {
@@ -53,11 +56,10 @@ command_line command_line_of(const char *name, const settings *values, const cha
         settings_format(values, entry, text);
         if (entry->type == OPTION_SIZES)
             shorten_run((const void *)((const char *)values + entry->offset), text);
-        if (belongs(values, entry) &&
-            (strcmp(text, entry->fallback) != 0 || entry->type == OPTION_SIZES))
-            fits = entry->type == OPTION_VIEWS
-                       ? append_views(&line, entry, text)
-                       : append(&line, entry, entry->type == OPTION_FLAG ? NULL : text);
+        if (belongs(values, entry) && settings_given(values, entry) &&
+            strcmp(text, entry->fallback) != 0)
+            fits = entry->type == OPTION_VIEWS ? append_views(&line, entry, text)
+                                               : append(&line, entry, text);
     }
     size_t length = strlen(values->out);
     while (length > 0 && values->out[length - 1] == '/')

@@ -51,9 +51,18 @@ static bool insert_size(size_choice *sizes, size_t size) {
     return true;
 }
 
+static bool is_auto(const char *text, const option *entry) {
+    return (entry->type == OPTION_SIZES || entry->type == OPTION_FLAG) &&
+           strcmp(entry->fallback, "auto") == 0 && strcmp(text, "auto") == 0;
+}
+
 /* "5", "1,2,5", "1-4" or "10-50:20" (in steps of 20). */
 static bool parse_sizes(const char *text, const option *entry, size_choice *sizes) {
     *sizes = (size_choice){0};
+    if (is_auto(text, entry)) {
+        *sizes = (size_choice){.count = 1, .is_auto = true};
+        return true;
+    }
     do {
         size_t first, step = 1;
         if (!scan_count(&text, entry->least, entry->most, &first))
@@ -145,7 +154,7 @@ static bool parse(const char *text, const option *entry, void *field) {
         return copy_whole(field, PATH_MAX - 256, text);
     case OPTION_FLAG:
     case OPTION_SWITCH:
-        return parse_switch(text, field);
+        return parse_switch(is_auto(text, entry) ? "off" : text, field);
     case OPTION_COUNT:
         return scan_count(&text, entry->least, entry->most, field) && *text == '\0';
     case OPTION_SIZES:
@@ -197,7 +206,7 @@ status settings_set(settings *values, const option *entry, const char *text, fai
         return refuse_value(entry, text, error);
     if (entry->type == OPTION_VIEWS)
         TRY(view_list_check(text, error));
-    changed.given |= bit_of(entry);
+    changed.given = (changed.given & ~bit_of(entry)) | (is_auto(text, entry) ? 0 : bit_of(entry));
     *values = changed;
     return STATUS_OK;
 }
@@ -246,7 +255,8 @@ void settings_format(const settings *values, const option *entry, char text[VALU
         snprintf(text, VALUE_BYTES, "%zu", *(const size_t *)field);
         break;
     case OPTION_SIZES:
-        for (size_t i = 0, used = 0; i < sizes->count; i++)
+        snprintf(text, VALUE_BYTES, "auto");
+        for (size_t i = 0, used = 0; i < sizes->count && !sizes->is_auto; i++)
             used += (size_t)snprintf(text + used, VALUE_BYTES - used, i ? ",%zu" : "%zu",
                                      sizes->all[i]);
         break;
@@ -276,19 +286,28 @@ size_choice *settings_sizes(settings *values, const char *name) {
     return (void *)((char *)values + option_find(name)->offset);
 }
 
-static bool is_changed(const settings *values, const option *entry) {
+phrase option_without_part(const option *entry) {
+    phrase value;
+    snprintf(value.text, sizeof value.text, "%s",
+             entry->type == OPTION_FLAG ? "off" : entry->fallback);
+    return entry->type == OPTION_CHOICES ? option_word(entry, 0) : value;
+}
+
+/* A default that the model cannot take asks for nothing. */
+static bool is_asked_for(const settings *values, const option *entry) {
     char text[VALUE_BYTES];
     settings_format(values, entry, text);
-    return strcmp(text, entry->fallback) != 0;
+    return strcmp(text, option_without_part(entry).text) != 0 &&
+           (settings_given(values, entry) || option_serves_model(entry, values->model));
 }
 
 static bool adds_part(const settings *values, const option *entry) {
     return (entry->role == ROLE_ADDS_PART || entry->role == ROLE_ADDS_TABLE) &&
-           is_changed(values, entry);
+           is_asked_for(values, entry);
 }
 
 static bool prepares(const settings *values, const option *entry) {
-    return entry->role == ROLE_PREPARES && is_changed(values, entry);
+    return entry->role == ROLE_PREPARES && is_asked_for(values, entry);
 }
 
 bool settings_prepare_data(const settings *values) {

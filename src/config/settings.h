@@ -16,6 +16,7 @@ enum { MOST_SIZES = 200, WORD_BYTES = 32, NAME_BYTES = 1024, VALUE_BYTES = PATH_
 typedef struct {
     size_t value, count;
     size_t all[MOST_SIZES];
+    bool is_auto; /* the fit finds it: `value` is the size in hand, or 0 before there is one */
 } size_choice;
 
 static inline size_choice size_alone(size_t size) {
@@ -118,6 +119,8 @@ phrase option_word(const option *entry, size_t place);
 status option_lookup(const char *name, command_id command, const option **entry, failure *error);
 
 void settings_defaults(settings *values);
+
+/* A size or a flag that is set to "auto" counts as not given. */
 status settings_set(settings *values, const option *entry, const char *text, failure *error);
 bool settings_given(const settings *values, const option *entry);
 
@@ -136,6 +139,9 @@ bool option_rebase(const option *entry, const char *folder, char text[VALUE_BYTE
 
 /* The value of an OPTION_PATH or OPTION_VIEWS option. */
 const char *settings_path(const settings *values, const char *name);
+
+/* For an option that adds a part: the value without it, as a user would write that. */
+phrase option_without_part(const option *entry);
 
 /* The list under the name of an option that takes one. */
 size_choice *settings_sizes(settings *values, const char *name);

@@ -47,16 +47,28 @@ static status read_record(void *context, const char *path, bool *not_ours, failu
     return result;
 }
 
-/* A record that cannot be read is refused later, by whatever compares it. */
-fingerprint copies_fingerprint(const copies *names, const problem *job) {
-    const char *folder = job->settings->out;
-    record found = {0};
+/* At the root. A record that cannot be read is refused later, by whatever compares it. */
+static bool peek(const copies *names, const comm *ranks, const char *folder, record *found) {
     failure ignored;
     bool fell_back;
-    if (comm_is_root(job->ranks) && *folder && copies_exist(names, folder))
-        (void)copies_read(names, folder, read_record, &found, NULL, &fell_back, &ignored);
+    return comm_is_root(ranks) && *folder && copies_exist(names, folder) &&
+           copies_read(names, folder, read_record, found, NULL, &fell_back, &ignored) == STATUS_OK;
+}
+
+fingerprint copies_fingerprint(const copies *names, const problem *job) {
+    record found = {0};
+    (void)peek(names, job->ranks, job->settings->out, &found);
     comm_broadcast(job->ranks, &found.print, sizeof found.print);
     return fingerprint_of(job, &found.print);
+}
+
+bool copies_settings(const copies *names, const comm *ranks, const char *folder, settings *values) {
+    record found = {0};
+    bool exists = peek(names, ranks, folder, &found);
+    comm_broadcast(ranks, &exists, sizeof exists);
+    comm_broadcast(ranks, &found.values, sizeof found.values);
+    *values = found.values;
+    return exists;
 }
 
 static status compare_record(const copies *names, const problem *job, const fingerprint *print,

@@ -28,3 +28,6 @@ status copies_keep_record(const copies *names, const problem *job, const fingerp
 /* The job's fingerprint, of the kind that the record in its folder has, if there is one.
  * Collective. */
 fingerprint copies_fingerprint(const copies *names, const problem *job);
+
+/* The settings in the folder's record. False if it has none that can be read. Collective. */
+bool copies_settings(const copies *names, const comm *ranks, const char *folder, settings *values);

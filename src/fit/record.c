@@ -78,7 +78,10 @@ static status read_into(const store_file *file, bundle *scratch, settings *value
     TRY(store_read(file, "settings/model", NULL, scratch, error));
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++) {
         const phrase name = recorded_name(entry);
-        if (!store_lists(file, name.text))
+        const bool is_listed = store_lists(file, name.text);
+        if (!is_listed && entry->role == ROLE_ADDS_PART) /* the release had no such part */
+            TRY(settings_set(values, entry, option_without_part(entry).text, error));
+        if (!is_listed)
             continue;
         TRY(store_read(file, name.text, NULL, scratch, error));
         if (settings_set(values, entry, bundle_text(scratch, name.text), error) != STATUS_OK)
@@ -108,10 +111,11 @@ status record_compare(const problem *job, const fingerprint *print, const settin
                           "%s was started with other views, or in another order: give every --view "
                           "as it was named",
                           folder);
-        const bool binds = entry->role == ROLE_PREPARES ||
-                           entry->role == ROLE_ADDS_PART || /* unrecorded, it was off */
-                           (entry->role == ROLE_DEFINES && settings_given(recorded, entry));
-        if (!binds || (sizes_may_differ && option_takes_list(entry)))
+        const bool binds = entry->role == ROLE_PREPARES || entry->role == ROLE_ADDS_PART ||
+                           (entry->role == ROLE_DEFINES &&
+                            (settings_given(recorded, entry) || entry->type == OPTION_SIZES));
+        if (!binds || !option_serves_model(entry, recorded->model) ||
+            (sizes_may_differ && option_takes_list(entry)))
             continue;
         char before[VALUE_BYTES], now[VALUE_BYTES];
         settings_format(recorded, entry, before);

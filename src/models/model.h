@@ -89,8 +89,8 @@ struct model_kind {
     const model_description *about;
 
     /* For a sweep. */
-    const char *sizes[2];    /* the options that it varies; the second may be null */
-    const char *usual_sizes; /* of the first, where the user lists none */
+    const char *sizes[2];       /* the options that it varies; the second may be null */
+    const char *usual_sizes[2]; /* where the user lists none; null for the option's default */
     bool objective_ranks_sizes;
     /* Or null: the published 0s and 1s of the first size, if a fit that uses k of it is the same
      * model as a fit of size k. */

@@ -9,9 +9,12 @@
 #include "base/numbers.h"
 
 status plan_default_sizes(const model_kind *kind, settings *values, failure *error) {
-    const option *first = option_find(kind->sizes[0]);
-    return settings_given(values, first) ? STATUS_OK
-                                         : settings_set(values, first, kind->usual_sizes, error);
+    for (size_t axis = 0; axis < COUNT_OF(kind->sizes) && kind->sizes[axis]; axis++) {
+        const option *entry = option_find(kind->sizes[axis]);
+        if (kind->usual_sizes[axis] && !settings_given(values, entry))
+            TRY(settings_set(values, entry, kind->usual_sizes[axis], error));
+    }
+    return STATUS_OK;
 }
 
 phrase plan_noise_word(const sweep_plan *plan, size_t index) {

@@ -6,6 +6,7 @@
 
 #include "fit/copies.h"
 #include "fit/dataset.h"
+#include "fit/defaults.h"
 #include "sweep/folds.h"
 #include "sweep/groups.h"
 #include "sweep/queue.h"
@@ -180,10 +181,12 @@ static status run_through(sweep *work, sweep_result *result, failure *error) {
     problem *job = &work->job;
     const model_kind *kind;
     TRY(model_find(work->values.model, &kind, error));
+    defaults_recall(job->ranks, COMMAND_SWEEP, &work->values);
     const bool has_usual_sizes = !settings_given(&work->values, option_find(kind->sizes[0]));
     TRY(plan_default_sizes(kind, &work->values, error));
     TRY(make_plan(kind, work, error));
     TRY(dataset_read(kind, job, &work->tables, error));
+    defaults_resolve(job, &work->values);
     TRY(dataset_screen(kind, job, &work->tables, error));
     TRY(allow_for_prior_mean(work, has_usual_sizes, error));
     TRY(plan_order(&work->plan, problem_data(job), error));

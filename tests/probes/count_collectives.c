@@ -43,6 +43,9 @@ int main(int count, char **words) {
     ardent_context *context = ardent_create(MPI_COMM_WORLD);
     ardent_set(context, "model", words[1]);
     ardent_set(context, "history", words[2]);
+    ardent_set(context, "noise-model", "shared");
+    ardent_set(context, "robust", "off");
+    ardent_set(context, "offsets", "off");
     ardent_set(context, "inducing", "10");
     ardent_set(context, "max-evals", "50");
     ardent_on_progress(context, rank == 0 ? print_step : NULL, &before);

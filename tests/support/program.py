@@ -40,12 +40,12 @@ ENV = {
 
 
 def arguments(*words, **options):
-    """`latent_dims=3` becomes `--latent-dims 3`, `transpose=True` a bare flag, and a list repeats."""
+    """`latent_dims=3` becomes `--latent-dims 3`, True a bare flag, False `--flag=off`, and a list repeats."""
     line = [str(word) for word in words]
     for name, values in options.items():
         for value in values if isinstance(values, list) else [values]:
-            line.append("--" + name.replace("_", "-"))
-            if value is not True:
+            line.append("--" + name.replace("_", "-") + ("=off" if value is False else ""))
+            if not isinstance(value, bool):
                 line.append(str(value))
     return line
 
@@ -56,8 +56,19 @@ def mpirun_is_quiet():
     return ") 4." in subprocess.run(["mpirun", "--version"], env=ENV, capture_output=True, text=True).stdout
 
 
-def start(*words, ranks=1, program=ARDENT, env=None, **options):
-    """The job's `log` holds what the program says, and nothing of the launcher's."""
+def plain_model(command, options):
+    """The options, with those that leave out every part where they say nothing else."""
+    model = options.get("model", "gplvm")
+    parts = dict(offsets=False) if model == "linear" else dict(robust=False)
+    sizes = dict(latent_dims=5) if (command, model) == ("fit", "gplvm") else {}
+    return {"noise_model": "shared", **parts, **sizes, **options}
+
+
+def start(*words, ranks=1, program=ARDENT, env=None, plain=True, **options):
+    """The job's `log` holds what the program says, and nothing of the launcher's.
+    A fit or a sweep without a config file is of the plain model, unless `plain` is False."""
+    if plain and words in (("fit",), ("sweep",)):
+        options = plain_model(words[0], options)
     launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
     errors = log = tempfile.TemporaryFile("w+", errors="replace")
     if launcher and not mpirun_is_quiet():

@@ -23,9 +23,10 @@ static ardent_context *begin(MPI_Comm communicator, const char *model, const cha
             Y[n][d] = 2 * X[n][d] + 0.02 * random_normal(3, STREAM_START, n, d);
         }
     ardent_context *context = ardent_create(communicator);
-    const char *const options[][2] = {{"model", model},     {"max-evals", budget},
-                                      {"latent-dims", "2"}, {"inducing", "9"},
-                                      {"hidden", "1"},      {"factors", "2"}};
+    const char *const options[][2] = {
+        {"model", model},          {"max-evals", budget}, {"latent-dims", "2"},
+        {"inducing", "9"},         {"hidden", "1"},       {"factors", "2"},
+        {"noise-model", "shared"}, {"robust", "off"},     {"offsets", "off"}};
     for (size_t i = 0; i < COUNT_OF(options); i++)
         assert_int_equal(ardent_set(context, options[i][0], options[i][1]), ARDENT_OK);
     return context;

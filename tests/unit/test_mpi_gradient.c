@@ -272,6 +272,9 @@ static void the_gradient_is_the_objectives_slope(void **which) {
     failure error;
     settings values;
     settings_defaults(&values);
+    values.noise_model = size_alone(NOISE_SHARED); /* a case names the parts that it has */
+    values.offsets = false;
+    values.latent_dims = size_alone(5);
     for (size_t i = 0; i < MOST_OPTIONS && one->options[i][0]; i++)
         assert_int_equal(
             settings_set(&values, option_find(one->options[i][0]), one->options[i][1], &error),

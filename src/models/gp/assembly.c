@@ -250,7 +250,7 @@ static void describe(assembly *gp, model *out) {
 
 status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, pool *memory,
                          model *out, failure *error) {
-    const size_t asked = job->settings->inducing.value,
+    const size_t asked = job->settings->inducing.value ? job->settings->inducing.value : 50,
                  points = min_size(asked, problem_data(job)->rows.total);
     assembly *gp = NULL;
     const status result =
@@ -258,7 +258,7 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, p
                  NULL, false, &gp, error);
     *out = (model){.self = gp};
     TRY(result);
-    if (points < asked)
+    if (points < asked && !job->settings->inducing.is_auto)
         log_warning(job->log, "--inducing is lowered from %zu to %zu, the number of rows", asked,
                     points);
     describe(gp, out);

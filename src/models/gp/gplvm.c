@@ -48,7 +48,8 @@ static double cost(const settings *values, double rows, double columns) {
 }
 
 static status open_model(const problem *job, pool *memory, model *out, failure *error) {
-    TRY(assembly_open_fit(job, &RECIPE, job->settings->latent_dims.value, memory, out, error));
+    const size_t dims = job->settings->latent_dims.value;
+    TRY(assembly_open_fit(job, &RECIPE, dims ? dims : 10, memory, out, error));
     const assembly *gp = out->self;
     drafts_plan(gp, out);
     const size_t anchors = min_size(MOST_ANCHORS, gp->vector.rows.total);
@@ -109,7 +110,7 @@ const model_kind GPLVM = {
     .about = &GPLVM_DESCRIPTION,
     .objective_ranks_sizes = true,
     .sizes = {"latent-dims", "inducing"},
-    .usual_sizes = "1-6",
+    .usual_sizes = {"1-6", "50"},
     .in_use = "active",
     .score = score_by_hidden_cells,
     .cost = cost,

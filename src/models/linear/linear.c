@@ -42,7 +42,7 @@ static status open_offset(const problem *job, pool *memory, model *out, failure 
 }
 
 #define SHARED_BY_BOTH_KINDS                                                                       \
-    .sizes = {"hidden", "factors"}, .usual_sizes = "0-4,6,8", .score = score_by_density,           \
+    .sizes = {"hidden", "factors"}, .usual_sizes = {"0-4,6,8"}, .score = score_by_density,         \
     .cost = cost, .start = linear_start, .evaluate = linear_evaluate, .stages = LINEAR_STAGES,     \
     .stage_of = linear_stage_of, .publish = linear_publish, .differentiate = linear_differentiate, \
     .predict = linear_predict, .simulate = linear_simulate, .gives_verdict = true
