@@ -52,10 +52,16 @@ all: $(BUILD)/ardent $(BUILD)/libardent.so
 $(EXTRAS):
 	jobs/conda-extras.sh
 
-# Names the toolchain that made the objects, so that a change to the other one rebuilds them all.
-$(BUILD)/toolchain: always | $(EXTRAS)
+# Names the compiler and the flags that made the objects, so that a change to either rebuilds them all.
+# Warnings change no object. A plain `make install` takes the build as it is, as sudo drops the variables.
+CHOICES := $(foreach name,MPICC OMPI_CC CFLAGS CPPFLAGS LDFLAGS LIB_CFLAGS LIB_LIBS,$(origin $(name)))
+IS_PLAIN_INSTALL := $(if $(filter command environment,$(CHOICES))$(filter-out install,$(or $(MAKECMDGOALS),all)),,yes)
+$(BUILD)/toolchain: export TOOLCHAIN = $(realpath $(shell command -v $(firstword $(MPICC)))) \
+    $(wordlist 2,99,$(MPICC)) $(shell $(MPICC) --version | head -n 1) \
+    $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(WIDE_KERNEL_FLAGS) $(LDFLAGS) $(LIBS)
+$(BUILD)/toolchain: $(if $(IS_PLAIN_INSTALL),,always) | $(EXTRAS)
 	@mkdir -p $(@D)
-	@echo '$(or $(CONDA),system)' | cmp -s - $@ || echo '$(or $(CONDA),system)' > $@
+	@printenv TOOLCHAIN | cmp -s - $@ || printenv TOOLCHAIN > $@
 
 $(BUILD)/%.o: %.c $(BUILD)/toolchain
 	@mkdir -p $(@D)

@@ -1,4 +1,4 @@
-"""The conda-forge toolchain: that it is kept apart from the system's, and how it gets what it lacks."""
+"""That objects are those of the toolchain asked for; and conda-forge's, which is kept apart from the system's."""
 
 import os
 import re
@@ -57,6 +57,26 @@ def test_a_change_of_toolchain_rebuilds_the_objects(conda, scratch):
     built = target.stat().st_mtime_ns
     run(*make)
     assert target.stat().st_mtime_ns == built
+
+
+def test_objects_follow_the_compiler_and_the_flags_and_nothing_else(scratch):
+    target = scratch / "src/base/error.o"
+    env = {name: ENV[name] for name in ("PATH", "CONDA_PREFIX") if name in ENV}
+    other = write_program("other-mpicc", 'exec mpicc "$@"')
+
+    def is_rebuilt(*words, **variables):
+        before = target.exists() and target.stat().st_mtime_ns
+        run("make", "-s", "-C", PROJECT, f"BUILD={scratch}", target, *words, env=env | variables)
+        return target.stat().st_mtime_ns != before
+
+    assert is_rebuilt() and not is_rebuilt() and not is_rebuilt("WERROR=1")
+    assert not is_rebuilt(OMPI_CC="env " + run("mpicc", "--showme:command", env=env).strip())  # as with ccache
+    for change in (dict(MPICC=other), dict(CFLAGS="-O0 -DNOTE='a b'"), dict(CPPFLAGS="-DX"), dict(LDFLAGS="-s"),
+                   dict(LIB_CFLAGS="-I/opt"), dict(LIB_LIBS="-lz")):
+        env |= change
+        assert is_rebuilt() and not is_rebuilt(), change
+    plan = ["make", "-n", "-C", PROJECT, f"BUILD={scratch}", "install"]
+    assert str(target) + "\n" not in run(*plan) and str(target) + "\n" in run(*plan, "CFLAGS=-O1")
 
 
 def test_a_download_with_the_wrong_checksum_installs_nothing(scratch):

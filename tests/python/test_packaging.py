@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from support.program import BUILD, PROJECT, ardent, write_program
+from support.program import ARDENT, BUILD, PROJECT, ardent, write_program
 
 OWN_ENV = {name: value for name, value in os.environ.items() if name not in ("ARDENT", "PYTHONPATH")}
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-WHEEL = [*PIP, "wheel", "--no-deps", "--no-build-isolation", PROJECT]
+WHEEL = [*PIP, "wheel", "--no-deps", "--no-build-isolation"]
 
 
 def run(*words, status=0, **env):
@@ -23,8 +23,8 @@ def run(*words, status=0, **env):
 
 
 def test_a_wheel_works_on_its_own_and_names_a_library_that_has_gone(scratch):
-    run(*WHEEL, BUILD=os.path.relpath(BUILD, PROJECT))
-    [wheel] = Path().glob("ardent-*-py3-none-linux_*.whl")
+    run(*WHEEL, PROJECT, BUILD=os.path.relpath(BUILD, PROJECT))
+    [wheel] = Path().glob("ardent_gp-*-py3-none-linux_*.whl")
     assert "ardent/py.typed" in zipfile.ZipFile(wheel).namelist()
     run(*PIP, "install", "--no-deps", "--target", "site", wheel)
     script = ("import numpy, ardent; Y = numpy.sin(numpy.arange(40)[:, None] / 9 + numpy.arange(5));"
@@ -41,10 +41,22 @@ def test_a_wheel_works_on_its_own_and_names_a_library_that_has_gone(scratch):
     assert "ImportError" in said and "libnoway.so" in said and "sudo apt-get install gcc" in said
 
 
+def test_a_wheel_of_the_tarball_ships_its_own_command_after_an_editable_install(scratch):
+    """The tarball has no .gitignore to hide what that left. In place of make, a script copies the built command."""
+    run("make", "-s", "-C", PROJECT, "dist", f"BUILD={scratch}")
+    shutil.unpack_archive(next(scratch.glob("ardent-*.tar.gz")), "unpacked")
+    [root] = Path("unpacked").absolute().iterdir()
+    write_program(root / "src/python/ardent/shipped/ardent", "echo stale")
+    write_program("bin/make", f"install -D '{ARDENT}' build/ardent")
+    run(*WHEEL, root, PATH=f"{scratch}/bin:{os.environ['PATH']}", BUILD="build")
+    wheel = zipfile.ZipFile(next(scratch.glob("*.whl")))
+    assert wheel.namelist().count("ardent/shipped/ardent") == 1 and wheel.read("ardent/shipped/ardent")[1:4] == b"ELF"
+
+
 @pytest.mark.parametrize("lacking", ["mpicc", "matio.h"])
 def test_a_build_that_lacks_something_says_how_to_install_it(scratch, lacking):
     failing = write_program("cc", f'case "$*" in *.c*) echo "fatal error: {lacking}: No such file"; exit 1;; esac;'
                                   f'exec {shutil.which("mpicc")} "$@"')
-    said = run(*WHEEL, status=1, BUILD=str(scratch / "build"), MPICC=failing if "." in lacking else "no-mpicc")
+    said = run(*WHEEL, PROJECT, status=1, BUILD=str(scratch / "build"), MPICC=failing if "." in lacking else "no-mpicc")
     assert lacking in said and "Traceback" not in said
     assert all(words in said for words in ("sudo apt-get install gcc", "libmatio-dev", "conda install -c conda-forge"))

@@ -63,6 +63,6 @@ def option_table() -> str:
 
 def version() -> str:
     try:
-        return importlib.metadata.version("ardent")
+        return importlib.metadata.version("ardent-gp")
     except importlib.metadata.PackageNotFoundError:
         return "uninstalled"
