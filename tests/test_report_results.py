@@ -129,7 +129,8 @@ def test_outlying_rows_do_not_set_the_axes(rng):
 
 
 def test_a_dimension_with_a_prior_mean_comes_first_in_its_own_units(rng):
-    arrays = gplvm_arrays(rng, Q=2) | {"params/ard": [0.001, 4], "names/prior_mean": texts(["hour"])}
+    arrays = gplvm_arrays(rng, Q=2) | {"params/ard": [0.001, 4], "names/prior_mean": texts(["hour"]),
+                                       "embedding_dims": [0, 1]}
     arrays["params/latent_mean"][:, 0] = rng.uniform(0, 48, 60)
     save("run/model.h5", "gplvm", arrays)
     body = report()

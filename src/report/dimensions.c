@@ -16,25 +16,30 @@ bool dimension_is_fleeting(const results *fit, size_t dim) {
            timescale[dim] < FLEETING_STEPS * bundle_number(&fit->arrays, "time/step");
 }
 
+/* rank [Q]: higher for an earlier column of /embedding, and 0 for the rest. Files that older
+ * releases wrote do not hold their dimensions in that order. */
+static const double *rank_in_embedding(page *sheet, const results *fit) {
+    const size_t Q = results_length(fit, 'Q'), count = results_length(fit, 'E');
+    const double *dims = results_numbers(fit, "embedding_dims");
+    double *rank = pool_doubles(&sheet->memory, Q, 1);
+    for (size_t j = 0; rank && j < count; j++)
+        if (dims[j] < (double)Q)
+            rank[(size_t)dims[j]] = (double)(count - j);
+    return rank;
+}
+
 dimension_list dimensions_in_use(page *sheet, const results *fit) {
     const size_t Q = results_length(fit, 'Q');
     const double *active = results_numbers(fit, "active"),
                  *sensitivity = results_numbers(fit, "sensitivity"),
                  *strength = sensitivity ? sensitivity : embedding_weights(&fit->arrays);
-    const size_t *order = strength ? page_ranking(sheet, strength, Q) : NULL;
-    dimension_list list = {.in_use = order ? pool_take(&sheet->memory, Q, sizeof(size_t)) : NULL};
-    enum { GUIDED, FREE, FLEETING, IDLE, KINDS };
-    for (size_t kind = 0, listed = 0; list.in_use && kind < KINDS; kind++)
-        for (size_t i = 0; i < Q; i++) {
-            const size_t q = kind == GUIDED ? i : order[i];
-            if (kind != (active && active[q] == 0        ? IDLE
-                         : dimension_is_guided(fit, q)   ? GUIDED
-                         : dimension_is_fleeting(fit, q) ? FLEETING
-                                                         : FREE))
-                continue;
-            list.in_use[listed++] = q;
-            list.count += kind != IDLE;
-        }
+    if (strength && results_length(fit, 'E') > 0 && results_have(fit, "embedding_dims"))
+        strength = rank_in_embedding(sheet, fit);
+    dimension_list list = {.all = strength ? page_ranking(sheet, strength, Q) : NULL};
+    list.in_use = list.all ? pool_take(&sheet->memory, Q, sizeof(size_t)) : NULL;
+    for (size_t i = 0; list.in_use && i < Q; i++)
+        if (!active || active[list.all[i]] != 0)
+            list.in_use[list.count++] = list.all[i];
     return list;
 }
 

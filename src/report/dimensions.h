@@ -4,11 +4,11 @@
 #include "report/page.h"
 
 typedef struct {
-    size_t *in_use; /* [count], and then the idle ones. Null without memory or `params/ard` */
+    size_t *all, *in_use; /* [Q] and [count]. Null without memory or `params/ard` */
     size_t count;
 } dimension_list;
 
-/* Those with known values first, fleeting ones last, and each kind by falling strength. */
+/* In the order of /embedding, and without one by falling strength. */
 dimension_list dimensions_in_use(page *sheet, const results *fit);
 
 /* Whether it lies in time, but does not carry over from one row to the next. */

@@ -174,11 +174,10 @@ static void draw_path_panel(const time_view *it, size_t across, size_t up, box f
 /* A dimension that forgets itself within a step has no path to show. */
 static void draw_paths(page *sheet, const time_view *it) {
     enum { MOST_CHOSEN = 3 };
-    const size_t *chosen = it->dims.in_use;
-    size_t count = 0;
-    while (count < min_size(it->dims.count, MOST_CHOSEN) &&
-           !dimension_is_fleeting(it->fit, chosen[count]))
-        count++;
+    size_t chosen[MOST_CHOSEN], count = 0;
+    for (size_t i = 0; i < it->dims.count && count < MOST_CHOSEN; i++)
+        if (!dimension_is_fleeting(it->fit, it->dims.in_use[i]))
+            chosen[count++] = it->dims.in_use[i];
     if (count < 2)
         return;
     figure_begin(sheet, "trajectories", FULL_WIDTH);

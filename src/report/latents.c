@@ -63,7 +63,7 @@ static void set_axes(const results *fit, const dimension_list *dims, double *val
     view->axis_count = max_size(1, min_size(dims->count, MOST_DIMS));
     for (size_t j = 0; j < view->axis_count; j++) {
         latent_axis *axis = &view->axes[j];
-        axis->dim = dims->in_use[j];
+        axis->dim = dims->count > 0 ? dims->in_use[j] : dims->all[0];
         axis->in_lengthscales = dims->count > 0 && !dimension_is_guided(fit, axis->dim);
         axis->factor = axis->in_lengthscales ? sqrt(embedding_weights(&fit->arrays)[axis->dim]) : 1;
         axis->range = scale_empty(dimension_title(fit, axis->dim, &axis->spare));

@@ -2,15 +2,8 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "report/bars.h"
+#include "report/dimensions.h"
 #include "report/figures.h"
-
-/* Latent dimensions go by their numbers alone. */
-static const char **numbers_as_names(page *sheet, size_t count) {
-    const char **names = pool_take(&sheet->memory, count, sizeof *names);
-    for (size_t i = 0; names && i < count; i++)
-        names[i] = pool_copy_text(&sheet->memory, markup_count(i + 1).text);
-    return names;
-}
 
 /* Grey for what is not in use. Null without memory. */
 static int *series_by_use(page *sheet, const results *fit) {
@@ -30,22 +23,34 @@ static void end_relevance(page *sheet, const bar_chart *listed) {
     figure_end(sheet);
 }
 
+/* The bars stand in the order of the latent space's axes, and go by their numbers alone. */
 void figure_information(page *sheet, const results *fit) {
     static const double least_shown = 5e-4; /* nats: less is printed as 0.000 in the summary */
     const size_t Q = results_length(fit, 'Q');
-    const double *information = results_numbers(fit, "information");
-    double *shown = pool_doubles(&sheet->memory, Q, 1);
+    const dimension_list dims = dimensions_in_use(sheet, fit);
+    const double *information = results_numbers(fit, "information"),
+                 *active = results_numbers(fit, "active");
+    double *ard = pool_doubles(&sheet->memory, Q, 1), *shown = pool_doubles(&sheet->memory, Q, 1);
+    const char **names = pool_take(&sheet->memory, Q, sizeof *names);
+    int *series = pool_take(&sheet->memory, Q, sizeof *series);
+    if (!results_have(fit, "params/ard") || Q == 0 || sheet->memory.failed)
+        return;
+    for (size_t i = 0; i < Q; i++) {
+        const size_t q = dims.all[i];
+        names[i] = pool_copy_text(&sheet->memory, markup_count(q + 1).text);
+        ard[i] = results_numbers(fit, "params/ard")[q];
+        shown[i] = information && information[q] > least_shown ? information[q] : 0;
+        series[i] = active && active[q] == 0 ? SERIES_OTHER : 0;
+    }
+    if (sheet->memory.failed)
+        return;
     const bar_chart weights = {.title = "ARD weight",
                                .thing = "dimension",
                                .count = Q,
-                               .names = numbers_as_names(sheet, Q),
-                               .values = results_numbers(fit, "params/ard"),
-                               .series = series_by_use(sheet, fit),
+                               .names = names,
+                               .values = ard,
+                               .series = series,
                                .height = 121};
-    if (!weights.values || Q == 0 || sheet->memory.failed)
-        return;
-    for (size_t q = 0; information && q < Q; q++)
-        shown[q] = information[q] > least_shown ? information[q] : 0;
     bar_chart nats = weights;
     nats.title = "nats a row";
     nats.axis_title = Q <= MOST_NAMED ? "latent dimension" : NULL;

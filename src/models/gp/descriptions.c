@@ -98,6 +98,7 @@ static const model_array TIME_AND_VIEW_ARRAYS[] = {
     {"params/timescale", "Q", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING | OF_A_PART | OF_ALL_VIEWS},
     {"time/step", "", HOLDS_POSITIVE, FOR_PREDICT | FOR_SHOWING | OF_A_PART | OF_ALL_VIEWS},
     {"time/persistence", "", HOLDS_NOT_NEGATIVE, FOR_PREDICT | OF_A_PART},
+    {"time/divergence", "Q", HOLDS_FINITE, OF_ALL_VIEWS},
     {"time/time", "N", HOLDS_FINITE, FOR_SHOWING | OF_ALL_VIEWS},
     {"time/sequence", "N", HOLDS_NOT_NEGATIVE, FOR_SHOWING | OF_ALL_VIEWS},
     {"names/time", "O", HOLDS_TEXT, FOR_SHOWING | OF_ALL_VIEWS},

@@ -19,6 +19,12 @@ static status read_patterns(const bundle *stored, size_t count, size_t *pattern,
     return STATUS_OK;
 }
 
+void posterior_reload(posterior *fit) {
+    layout_read(&fit->vector, fit->stored, fit->x);
+    fit->features->kind->adopt(fit->features, fit->stored);
+    fit->features->kind->load(fit->features, fit->x);
+}
+
 /* The covariance alone makes up the vector here. */
 static status open_covariance(const problem *job, const recipe *parts, const bundle *stored,
                               pool *memory, posterior *fit, failure *error) {
@@ -37,11 +43,9 @@ static status open_covariance(const problem *job, const recipe *parts, const bun
         &shop, parts->covariance(&shop, NULL, fit->columns, POSTERIOR_LANES), NULL, fit->columns);
     layout_settle(&fit->vector);
     exchange_settle(&fit->buffer, memory);
-    double *x = pool_doubles(memory, layout_length(&fit->vector), 1);
+    fit->x = pool_doubles(memory, layout_length(&fit->vector), 1);
     TRY(comm_check_pool(job->ranks, memory, error));
-    layout_read(&fit->vector, stored, x);
-    fit->features->kind->adopt(fit->features, stored);
-    fit->features->kind->load(fit->features, x);
+    posterior_reload(fit);
     return STATUS_OK;
 }
 

@@ -19,7 +19,8 @@ typedef struct {
     matrix feature_weights;       /* a' L^-1 */
     shrinkage shrunk;
     double *feature_tangent; /* [M, 1 + Q] of scratch */
-    layout vector;           /* the covariance's, as is the buffer */
+    layout vector;           /* the covariance's, as are x and the buffer */
+    double *x;
     exchange buffer;
 } posterior;
 
@@ -29,7 +30,10 @@ enum { POSTERIOR_LANES = 96 }; /* a whole number of every instruction set's tile
 status posterior_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,
                       posterior **opened, failure *error);
 
-/* What that takes, for M points, D columns, G patterns and 1 or D levels of noise. Local. */
+/* After the covariance's parameters have changed in `stored`. Local. */
+void posterior_reload(posterior *fit);
+
+/* What opening takes, for M points, D columns, G patterns and 1 or D levels of noise. Local. */
 double posterior_bytes(size_t points, size_t columns, size_t patterns, size_t levels);
 
 /* The following are local. Points are in the file's coordinates, and results in the scaled data's

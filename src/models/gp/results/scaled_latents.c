@@ -13,41 +13,28 @@ static double entry_of(const array *item, size_t index) {
                                          : ((const double *)item->data)[index];
 }
 
-/* dims [Q]: those in use, by falling strength; ties keep their order. Gives their count. */
-static size_t rank_active(const bundle *model, const double *strength, int64_t *dims) {
-    const array *active = bundle_find(model, "active");
+size_t dimensions_by_strength(const double *strength, const array *active, size_t total,
+                              int64_t *dims) {
     size_t count = 0;
-    for (size_t q = 0; q < bundle_extent(model, "params/ard", 0); q++) {
+    for (size_t q = 0; q < total; q++) {
         if (active && entry_of(active, q) == 0)
             continue;
         size_t place = count++;
-        for (; place > 0 && strength[dims[place - 1]] < strength[q]; place--)
+        for (; strength && place > 0 && strength[dims[place - 1]] < strength[q]; place--)
             dims[place] = dims[place - 1];
         dims[place] = (int64_t)q;
     }
     return count;
 }
 
-status scaled_latents_rank(const comm *ranks, shard rows, bundle *fitted, failure *error) {
+status scaled_latents_put_fitted(const comm *ranks, shard rows, bundle *fitted, failure *error) {
     const size_t Q = bundle_extent(fitted, "params/ard", 0);
-    const double *mean = bundle_doubles(fitted, "params/latent_mean"),
-                 *var = bundle_doubles(fitted, "params/latent_var"),
-                 *ard = embedding_weights(fitted);
-    double *centre = pool_doubles(&fitted->memory, Q, 1),
-           *strength = pool_doubles(&fitted->memory, Q, 1);
     int64_t *dims = pool_take(&fitted->memory, Q, sizeof *dims);
-    TRY(comm_check_pool(ranks, &fitted->memory, error));
-    for (size_t n = 0; n < rows.count; n++)
-        for (size_t q = 0; q < Q; q++)
-            centre[q] += mean[n * Q + q] / (double)rows.total;
-    comm_sum(ranks, centre, Q);
-    for (size_t n = 0; n < rows.count; n++)
-        for (size_t q = 0; q < Q; q++)
-            strength[q] += ard[q] * (square(mean[n * Q + q] - centre[q]) + var[n * Q + q]);
-    comm_sum(ranks, strength, Q);
-    comm_broadcast(ranks, strength, Q * sizeof *strength);
-    bundle_put_integers(fitted, "embedding_dims", dims, rank_active(fitted, strength, dims));
-    return comm_check_pool(ranks, &fitted->memory, error);
+    if (dims)
+        bundle_put_integers(fitted, "embedding_dims", dims,
+                            dimensions_by_strength(NULL, bundle_find(fitted, "active"), Q, dims));
+    return scaled_latents_put(ranks, fitted, bundle_doubles(fitted, "params/latent_mean"), rows,
+                              fitted, error);
 }
 
 /* dims: [Q] */
@@ -55,7 +42,8 @@ static status read_dims(const bundle *model, int64_t *dims, size_t *count, failu
     const size_t Q = bundle_extent(model, "params/ard", 0);
     const array *listed = bundle_find(model, "embedding_dims");
     *count = listed ? array_length(listed)
-                    : rank_active(model, bundle_doubles(model, "params/ard"), dims);
+                    : dimensions_by_strength(bundle_doubles(model, "params/ard"),
+                                             bundle_find(model, "active"), Q, dims);
     for (size_t j = 0; listed && j < *count; j++) {
         if (j >= Q || entry_of(listed, j) >= (double)Q)
             return REFUSE(error, "/embedding_dims does not suit the model's %zu dimensions", Q);

@@ -1,15 +1,19 @@
-/* /embedding: the latent dimensions in use, strongest first, each times sqrt(alpha). Distances in
+/* /embedding: the latent dimensions in use, each times sqrt(alpha). Distances in
  * it are in lengthscales, as the covariance sees them. */
 #pragma once
 
 #include "models/model.h"
 
-/* Puts embedding_dims, from params/ and `active`. A dimension's strength is alpha times the
- * variance of its rows, which is 1 under the standard prior. Collective. */
-status scaled_latents_rank(const comm *ranks, shard rows, bundle *fitted, failure *error);
+/* dims [total]: the `active` dimensions, or all for null, by falling strength. Ties keep their
+ * order, as all do for a null `strength`. Gives their count. Local. */
+size_t dimensions_by_strength(const double *strength, const array *active, size_t total,
+                              int64_t *dims);
 
 /* Puts embedding, embedding_dims and names/embedding for the latent means [rows.count, Q], in the
  * order of the model's embedding_dims. A model without those has its `active` dimensions by falling
  * alpha. `model` may be `out`. Collective. */
 status scaled_latents_put(const comm *ranks, const bundle *model, const double *means, shard rows,
                           bundle *out, failure *error);
+
+/* The same for a fit's own rows, once its dimensions are in order (order.h). Collective. */
+status scaled_latents_put_fitted(const comm *ranks, shard rows, bundle *fitted, failure *error);

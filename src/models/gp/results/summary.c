@@ -13,6 +13,7 @@
 #include "models/gp/results/in_use.h"
 #include "models/gp/results/leading_words.h"
 #include "models/gp/results/noise_words.h"
+#include "models/gp/results/order.h"
 #include "models/gp/results/scaled_latents.h"
 #include "models/gp/results/sensitivity.h"
 #include "models/gp/results/slopes.h"
@@ -131,10 +132,7 @@ static void put_dimension_table(const assembly *gp, bundle *out) {
 }
 
 static status put_latent_results(const problem *job, bundle *out, failure *error) {
-    const shard rows = problem_data(job)->rows;
-    TRY(scaled_latents_rank(job->ranks, rows, out, error));
-    TRY(scaled_latents_put(job->ranks, out, bundle_doubles(out, "params/latent_mean"), rows, out,
-                           error));
+    TRY(scaled_latents_put_fitted(job->ranks, problem_data(job)->rows, out, error));
     if (job->is_only_scored)
         return STATUS_OK;
     TRY(shown_put_rows(job, out, error));
@@ -153,7 +151,9 @@ status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, fai
     const baseline plain = gains_of_fit(gp, it.of_views.plain, out);
     const size_t used = put_active(gp, now, it.of_views.plain, bundle_doubles(out, "information"),
                                    LEAST_INFORMATION, out);
+    views_put_shares(gp, &it.of_views, out);
     TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
+    TRY(order_dimensions(gp, now, it.of_views.use, out, error));
     views_put_use(gp, &it.of_views, out);
     TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     put_dimension_table(gp, out);

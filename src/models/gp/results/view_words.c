@@ -58,12 +58,8 @@ static void put_weights(const assembly *gp, const double *share, bundle *out) {
     bundle_put_vector(out, "embedding_weights", weights, Q);
 }
 
-void views_put_use(const assembly *gp, const view_findings *found, bundle *out) {
+void views_put_shares(const assembly *gp, const view_findings *found, bundle *out) {
     const size_t Q = gp->dims, V = gp->view_count;
-    const int64_t *active = bundle_find(out, "active")->data;
-    for (size_t q = 0; q < Q; q++)
-        if (active[q])
-            find_users(gp, q, found);
     if (V == 1)
         return;
     double *share = pool_doubles(&out->memory, V, Q);
@@ -72,11 +68,21 @@ void views_put_use(const assembly *gp, const view_findings *found, bundle *out) 
         for (size_t i = v * Q; i < (v + 1) * Q && all > 0; i++)
             share[i] = fmax(0, found->explained[v]) * found->use[i] / all;
     }
-    bundle_put(out, "active_by_view",
-               (array){.type = ELEMENT_INTEGER, .dims = 2, .shape = {V, Q}, .data = found->active});
     bundle_put_matrix(out, "share_by_view", share, V, Q);
     bundle_put_copy(out, "explained_by_view", found->explained, V);
     put_weights(gp, share, out);
+}
+
+void views_put_use(const assembly *gp, const view_findings *found, bundle *out) {
+    const size_t Q = gp->dims, V = gp->view_count;
+    const int64_t *active = bundle_find(out, "active")->data;
+    for (size_t q = 0; q < Q; q++)
+        if (active[q])
+            find_users(gp, q, found);
+    if (V > 1)
+        bundle_put(
+            out, "active_by_view",
+            (array){.type = ELEMENT_INTEGER, .dims = 2, .shape = {V, Q}, .data = found->active});
 }
 
 typedef struct {

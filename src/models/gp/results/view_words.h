@@ -15,8 +15,10 @@ typedef struct {
  * column, the mean of the columns' shares. */
 double view_explained(const view *table, const bundle *own);
 
-/* After `active`: sets `active` and `alone`. With several views, puts active_by_view,
- * share_by_view, explained_by_view and embedding_weights. */
+/* With several views, puts share_by_view, explained_by_view and embedding_weights. */
+void views_put_shares(const assembly *gp, const view_findings *found, bundle *out);
+
+/* After `active`: sets `active` and `alone`. With several views, puts active_by_view. */
 void views_put_use(const assembly *gp, const view_findings *found, bundle *out);
 
 /* After that: their table and their lines of the summary. */
