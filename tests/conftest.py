@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support.program import kill, start
+from support.program import PROJECT, kill, start
 
 
 @pytest.fixture(autouse=True)
@@ -41,3 +41,11 @@ def small_disk():
         if answer != "mounted":
             pytest.skip(f"needs root, and a kernel that lets it mount a tmpfs: {answer}")
         yield Path(f"/proc/{holder.pid}/cwd/disk")
+
+
+@pytest.fixture(scope="session")
+def failing_disk(tmp_path_factory):
+    library = tmp_path_factory.mktemp("disk") / "failing_disk.so"
+    subprocess.run(["mpicc", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-shared", "-fPIC", "-o", library,
+                    PROJECT / "tests/support/failing_disk.c", "-ldl"], check=True)
+    return {"LD_PRELOAD": str(library)}

@@ -131,6 +131,15 @@ def test_a_sweep_on_a_nearly_full_disk_chooses_nothing(rng, small_disk):
         shutil.rmtree(small_disk / "s")
 
 
+@pytest.mark.plain
+def test_a_sweep_takes_no_rows_for_receipts_while_its_root_waits_for_the_disk(rng, failing_disk):
+    began = time.monotonic()
+    ardent("sweep", data=save_table("y", manifold(rng, 300, 4, 2)), out="slow_disk", ranks=2, env=failing_disk,
+           timeout=60, **dict(SWEEP, latent_dims=2))
+    assert time.monotonic() - began > 1.2
+    assert load("slow_disk/best/model.h5", "params/latent_mean").shape == (300, 2)
+
+
 def test_a_size_that_no_node_can_hold_is_refused_before_any_fit(rng):
     data = save_table("y", hide(rng, rng.normal(size=(20000, 100)), 0.2)[0])
     assert "of memory" in refusal("sweep", data=data, latent_dims=1, inducing="2,20000", out="s")

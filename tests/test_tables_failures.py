@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.io import savemat
 
-from support.program import PROJECT, ardent, load, refusal
+from support.program import ardent, load, refusal
 from support.tables import Table, check, hdf5, probe
 
 Y = np.array([[1.5, np.nan], [3, 4], [5, 6.5]])
@@ -29,14 +28,6 @@ SOURCES = {
     "y.mat": (lambda path: savemat(path, {"Y": Y}), Table(Y)),
     "y.h5ad": (hdf5(annotated), Table(Y, list("ab"), list("xyz"), ["kind"], list("ppq"))),
 }
-
-
-@pytest.fixture(scope="module")
-def failing_disk(tmp_path_factory):
-    library = tmp_path_factory.mktemp("disk") / "failing_disk.so"
-    subprocess.run(["mpicc", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-shared", "-fPIC", "-o", library,
-                    PROJECT / "tests/support/failing_disk.c", "-ldl"], check=True)
-    return {"LD_PRELOAD": str(library)}
 
 
 @pytest.mark.plain

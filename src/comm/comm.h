@@ -25,7 +25,7 @@ static inline shard comm_shard(const comm *ranks, global_row total) {
     return shard_even(total, ranks->rank, ranks->size);
 }
 
-/* A private copy of the caller's communicator; ranks of one `group` in a communicator of their
+/* A private copy of a communicator; ranks of one `group` in a communicator of their
  * own. Both need comm_free. */
 comm comm_duplicate(int handle);
 comm comm_split(const comm *ranks, int group);
@@ -41,11 +41,14 @@ uint64_t comm_least(const comm *ranks, uint64_t value);
 void comm_broadcast(const comm *ranks, void *data, size_t bytes);
 void comm_broadcast_from(const comm *ranks, int source, void *data, size_t bytes);
 
-/* Between two ranks only, in order. */
+/* Between two ranks only, in order. They carry no subject, so all ranks must be in the same
+ * exchange, as for a collective. */
 void comm_send(const comm *ranks, int target, const void *data, size_t bytes);
 void comm_receive(const comm *ranks, int source, void *data, size_t bytes);
 
-/* Local: a rank whose comm_send awaits our comm_receive. With none, waits or else gives -1. */
+/* Local: a rank whose comm_send awaits our comm_receive. With none, waits or else gives -1.
+ * It sees any message, so a conversation that runs beside other work needs its own comm_duplicate.
+ */
 int comm_sender(const comm *ranks, bool wait);
 
 /* The nearest ranks on either side that have rows, or -1. A rank with no rows has neither. */

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     const sweep_plan *plan;
-    const comm *world;
+    const comm *world; /* the queue's own: the root listens on it in the midst of its fits */
     const logger *log;
     const monitor *watcher;
     const trial *trials;
@@ -109,7 +109,8 @@ static size_t next_ticket(desk *front, const comm *group, const receipt *done) {
 status queue_run(const sweep_plan *plan, const comm *world, const problem *job, const trial *trials,
                  size_t count, const monitor *watcher, stop_reason *reason, failure *error) {
     const size_t groups = (size_t)(world->size / job->ranks->size);
-    desk front = {plan, world, job->log, watcher, trials, count, .reason = STOP_NONE};
+    comm tickets = comm_duplicate(world->handle);
+    desk front = {plan, &tickets, job->log, watcher, trials, count, .reason = STOP_NONE};
     front.next = front.working = groups < count ? groups : count;
     problem quiet = *job;
     quiet.log = &(logger){pass_warnings, &front};
@@ -127,6 +128,7 @@ status queue_run(const sweep_plan *plan, const comm *world, const problem *job, 
         ticket = next_ticket(&front, job->ranks, &done);
     }
     serve(&front, true);
+    comm_free(&tickets);
     *reason = front.reason;
     comm_broadcast(world, reason, sizeof *reason);
     return comm_agree(world, result, error);
