@@ -262,5 +262,5 @@ def test_sparse_rows_are_held_and_fitted_as_by_the_command(rng, ranks, filled, o
     ours, theirs = gathered("model", ranks)[0], contents("run/model.h5")
     assert ours.keys() | {"@format_version"} == theirs.keys()
     assert (ours["run/fingerprint"][2] < 0) == stays_sparse  # the hash's sign tells the form
-    names = [name for name in theirs if name.startswith(("params/", "shown/", "objective", "run/fingerprint"))]
+    names = [name for name in theirs if name.startswith(("params/", "objective", "run/fingerprint"))]
     assert_same({name: ours[name] for name in names}, {name: theirs[name] for name in names}, 0 if ranks == 1 else 1e-5)

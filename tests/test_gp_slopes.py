@@ -43,7 +43,7 @@ def test_the_slopes_and_the_embedding_of_a_gplvm(rng, columns, options):
         line = np.polyfit(p["latent_mean"][:, q], fitted_at("run", p["latent_mean"]), 1)[0] if q in dims else 0
         np.testing.assert_allclose(slopes["trend"][:, q] / p["scale"], line / p["scale"], atol=1e-7)
     assert np.array_equal(fit["embedding"], (p["latent_mean"] * np.sqrt(p["ard"]))[:, dims])
-    assert np.array_equal(load("run/model.h5", "shown/data"), Y.astype("f4"), equal_nan=True)
+    assert np.array_equal(load("run/training_rows.h5", "shown/data"), Y.astype("f4"), equal_nan=True)
 
     ardent("predict", "run", data=save_table("new", Y[:2]), out="p.h5", ranks=options.get("ranks", 1))
     assert np.array_equal(load("p.h5", "embedding"), (load("p.h5", "latent_mean") * np.sqrt(p["ard"]))[:, dims])

@@ -83,7 +83,7 @@ def test_the_cells_of_a_long_sparse_table_are_those_of_the_rows_drawn(rng):
     assert_coloured_by(body, np.sqrt(counts.toarray()[:, 2]))
     assert of_class(body, "note")[0].text == "observed, sqrt" and len(points(body)) == 4000
     assert "--drop NAME" in ardent("report", "run", label="CD4", status=2)
-    with h5py.File("run/model.h5", "a") as file:
+    with h5py.File("run/training_rows.h5", "a") as file:
         file["shown/rows"][7] = 4500
     assert "/shown/rows" in refusal("report", "run")
 

@@ -38,7 +38,7 @@ def read(write, name="", ranks=1, **options):
     write("x")
     out = f"run{ranks}"
     said = ardent("fit", data="x" + name, out=out, ranks=ranks, env=ALONE if ranks == 1 else {}, **QUICK, **options)
-    return load(f"{out}/model.h5", "shown/data"), said
+    return load(f"{out}/training_rows.h5", "shown/data"), said
 
 
 def assert_holds(table, array):

@@ -5,6 +5,7 @@
 #include "base/machine.h"
 #include "fit/dataset.h"
 #include "fit/drafts.h"
+#include "fit/training_rows.h"
 #include "models/views.h"
 
 const char *stop_reason_name(stop_reason reason) {
@@ -22,7 +23,7 @@ static void put_names(const problem *job, bundle *out) {
             bundle_put_names(out, view_path(one->view, name).text, one->rows.column_names);
     }
     bundle_put_row_names(out, "names/rows", data->row_names, data->rows, 0);
-    dataset_put_labels(data, out);
+    training_rows_put_labels(job, out);
 }
 
 static void put_times(const stopwatch *time, bundle *out) {

@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "fit/copies.h"
 #include "fit/run.h"
+#include "fit/training_rows.h"
 #include "io/files.h"
 
 static status claim_folder(const problem *job, folder_hold *hold, failure *error) {
@@ -126,7 +127,7 @@ static status run_starts(const problem *job, const folder_hold *hold, const moni
     if (!*folder)
         return comm_check_pool(job->ranks, &result->model.memory, error);
     TRY(folder_check_all(job->ranks, hold, error));
-    return store_write(job->ranks, path_join(folder, MODEL_FILE).text, NULL, &result->model, error);
+    return training_rows_write_apart(job, (store_watch){0}, &result->model, error);
 }
 
 status fit_run(const problem *job, const monitor *watcher, fit_result *result, failure *error) {
@@ -135,6 +136,7 @@ status fit_run(const problem *job, const monitor *watcher, fit_result *result, f
     status outcome = claim(job, &hold, error);
     if (outcome == STATUS_OK)
         outcome = run_starts(job, &hold, watcher, result, error);
+    training_rows_drop(&result->model);
     folder_unlock(&hold);
     return outcome;
 }

@@ -4,6 +4,8 @@
 #include "models/model.h"
 
 #define MODEL_FILE "model.h5"
+#define ROWS_FILE "training_rows.h5"
+#define SHOWN_GROUP "shown" /* in that file, or in an old model */
 #define CHECKPOINT_FILE "checkpoint.h5"
 #define PREVIOUS_CHECKPOINT_FILE "checkpoint.prev.h5"
 #define SWEEP_FILE "sweep.h5"

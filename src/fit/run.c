@@ -10,6 +10,7 @@
 #include "fit/describe.h"
 #include "fit/drafts.h"
 #include "fit/memory.h"
+#include "fit/training_rows.h"
 #include "fit/watch.h"
 
 typedef struct {
@@ -176,8 +177,7 @@ static status make_results(runner *it, failure *error) {
     if (!has_folder(state))
         return comm_check_pool(job->ranks, &out->memory, error);
     TRY(folder_check_all(job->ranks, state->hold, error));
-    return store_write_watched(job->ranks, path_join(job->settings->out, MODEL_FILE).text,
-                               (store_watch){job->tick, job->tick_context}, out, error);
+    return training_rows_write_apart(job, (store_watch){job->tick, job->tick_context}, out, error);
 }
 
 static status conclude(runner *it, failure *error) {

@@ -23,7 +23,7 @@ file_path path_copy(const char *path) {
     return concatenate(path, "", "");
 }
 
-static file_path parent_of(const char *path) {
+file_path path_parent(const char *path) {
     file_path copy = path_copy(path);
     return path_copy(dirname(copy.text));
 }
@@ -165,7 +165,7 @@ status file_check_target(const char *path, failure *error) {
         return REFUSE(error, "--out is needed: it names the file to write");
     if (path[strlen(path) - 1] == '/' || (stat(path, &about) == 0 && !S_ISREG(about.st_mode)))
         return REFUSE(error, "cannot write %s: it is not an ordinary file", path);
-    const status made = folder_make(parent_of(path).text, error);
+    const status made = folder_make(path_parent(path).text, error);
     if (made != STATUS_OK) {
         failure_describe(error, "cannot write %s: %s", path, error->message);
         return made;
@@ -193,7 +193,7 @@ static bool sync_path(const char *path) {
 status file_commit(const char *path, const char *keep_as, failure *error) {
     const file_path draft = file_draft(path);
     if (sync_path(draft.text) && (!keep_as || rename(path, keep_as) == 0 || errno == ENOENT) &&
-        rename(draft.text, path) == 0 && sync_path(parent_of(path).text))
+        rename(draft.text, path) == 0 && sync_path(path_parent(path).text))
         return STATUS_OK;
     failure_describe(error, "cannot write %s: %s", path, strerror(errno));
     unlink(draft.text);
@@ -201,7 +201,7 @@ status file_commit(const char *path, const char *keep_as, failure *error) {
 }
 
 status path_move(const char *from, const char *to, failure *error) {
-    if (rename(from, to) == 0 && sync_path(parent_of(to).text))
+    if (rename(from, to) == 0 && sync_path(path_parent(to).text))
         return STATUS_OK;
     return FAIL(error, "cannot move %s to %s: %s", from, to, strerror(errno));
 }

@@ -14,6 +14,7 @@ typedef struct {
 /* "folder/name". A result that does not fit is empty, and so names no file. */
 file_path path_join(const char *folder, const char *name);
 file_path path_copy(const char *path);
+file_path path_parent(const char *path);
 file_path path_absolute(const char *path);
 bool path_exists(const char *path);
 bool folder_holds(const char *folder, const char *name);

@@ -1,4 +1,4 @@
-/* The rows that a report draws, and their cells, which model.h5 keeps for it. */
+/* The rows that a report draws, and their cells, which a run keeps for it beside its model. */
 #pragma once
 
 #include "base/random.h"

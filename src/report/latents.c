@@ -216,11 +216,15 @@ static void describe_axes(FILE *out, const scatter *view) {
                                     : "; the axes differ in scale");
 }
 
-static void describe_colours(FILE *out, const colouring *colours) {
+static void describe_colours(page *sheet, const results *fit, const colouring *colours) {
+    FILE *out = sheet->out;
     if (colours->is_fitted)
-        fputs(" Colours are the column&#39;s <i>fitted</i> values, which are smoother than the "
-              "data: this file does not hold the observed ones.",
-              out);
+        fprintf(out,
+                " Colours are the column&#39;s <i>fitted</i> values, which are smoother than the "
+                "data%s.",
+                results_lack_rows(fit) ? "" : ": the observed ones were too large to keep");
+    if (colours->is_fitted && results_lack_rows(fit))
+        page_miss_rows(sheet);
     if (colours->hides_column)
         fputs(" The colours are the label of that name, and not the data column.", out);
     if (colours->namesakes > 0)
@@ -253,7 +257,7 @@ static void write_caption(page *sheet, const results *fit, const scatter *view) 
     if (view->outside > 0)
         fprintf(out, " %s outlying row%s ringed, at the edge.", markup_count(view->outside).text,
                 view->outside == 1 ? " is" : "s are");
-    describe_colours(out, &view->colours);
+    describe_colours(sheet, fit, &view->colours);
 }
 
 status figure_latents(page *sheet, const results *fit, failure *error) {

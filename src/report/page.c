@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/version.h"
+#include "fit/fit.h"
 #include "report/standalone.h"
 
 static const char STYLE[] =
@@ -166,6 +167,14 @@ static void write_group(page *sheet, const results *found, const char *group, co
 void page_record(page *sheet, const results *found) {
     write_group(sheet, found, "settings/", "Settings", "--");
     write_group(sheet, found, "run/", "The run, and where its time went", "");
+}
+
+void page_miss_rows(page *sheet) {
+    sheet->missed_rows = true;
+    fputs(" The observed values are in the run&#39;s <code>" ROWS_FILE
+          "</code>, which is not with this model. Put it "
+          "beside the model, or resume the run with its data, which writes it again.",
+          sheet->out);
 }
 
 void figure_begin(page *sheet, const char *name, double width) {

@@ -20,6 +20,7 @@ typedef struct {
     const char *view;      /* or null: it goes before the ids of the figures being drawn */
     saved_figure *figures; /* the latest first */
     size_t figure_start;   /* of the latest one, in `text` */
+    bool missed_rows;      /* see page_miss_rows */
 } page;
 
 /* Call page_close whatever the status. `sheet` must not move in between. */
@@ -38,6 +39,9 @@ void page_summary_table(page *sheet, const results *found, const char *heading);
 
 /* The settings, and how and where the fit ran. */
 void page_record(page *sheet, const results *found);
+
+/* Says, after a space, that the training rows are not there and how to get them back. */
+void page_miss_rows(page *sheet);
 
 /* Begin, draw, start the caption, write its text to `out`, and end. `name` is its id, and names its
  * file. */

@@ -112,6 +112,11 @@ static status read_and_draw(page *sheet, const results *fit, bundle *piece, fail
 
 status figure_predictions(page *sheet, const results *fit, failure *error) {
     const size_t columns = results_length(fit, 'X');
+    if (results_lack_rows(fit) && columns == 0) {
+        fputs("<p class=\"advice\">Predicted against observed cannot be drawn.", sheet->out);
+        page_miss_rows(sheet);
+        fputs("</p>\n", sheet->out);
+    }
     if (!results_have(fit, ARRAYS[0]) || !results_have(fit, ARRAYS[1]) ||
         !results_have(fit, "shown/columns") || columns == 0 || columns > MOST_PANELS)
         return STATUS_OK;

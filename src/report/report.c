@@ -203,6 +203,12 @@ static status write_files(page *sheet, const subject *about, const char *path, c
     if (*folder)
         log_note(log, "Wrote %zu figure%s as SVG in %s", count, text_plural(count), folder);
     TRY(write_text(path, sheet->text, error));
+    if (sheet->missed_rows)
+        log_note(log,
+                 "The page has no observed values, as this fit's " ROWS_FILE
+                 " is not in %s. Put it there, or run ardent resume on that folder with the data "
+                 "at hand.",
+                 path_parent(about->fit.path.text).text);
     log_note(log, "Wrote %s", path);
     return STATUS_OK;
 }

@@ -5,8 +5,8 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
-#include "fit/fit.h"
 #include "fit/stored.h"
+#include "fit/training_rows.h"
 #include "models/views.h"
 
 /* A sweep's ranking.h5. Its axes are S sizes, A size options and V rivals. */
@@ -64,14 +64,23 @@ static status check_shape(results *found, const model_array *known, const array 
     return STATUS_OK;
 }
 
-static phrase path_in_file(const results *found, const char *name) {
-    return view_path(view_shares(found->about, name) ? "" : found->view, name);
+/* The file that has an array, if any does, and its path there. Where the training rows have their
+ * own version of one of the model's, such as all the labels, that wins. */
+static const store_file *locate(const results *found, const char *name, phrase *path) {
+    const phrase own = view_path(view_shares(found->about, name) ? "" : found->view, name);
+    snprintf(path->text, sizeof path->text, "%s%.88s",
+             starts_with(name, SHOWN_GROUP "/") ? "" : SHOWN_GROUP "/", own.text);
+    if (found->has_rows_file && store_lists(&found->rows_file, path->text))
+        return &found->rows_file;
+    *path = own;
+    return &found->file;
 }
 
 static status read_checked(const results *found, const model_array *known, const row_range *rows,
                            bundle *arrays, failure *error) {
-    const phrase path = path_in_file(found, known->name);
-    TRY(store_read(&found->file, path.text, rows, arrays, error));
+    phrase path;
+    const store_file *file = locate(found, known->name, &path);
+    TRY(store_read(file, path.text, rows, arrays, error));
     const array *item = bundle_find(arrays, path.text);
     bundle_put(arrays, known->name, *item);
     TRY(pool_check(&arrays->memory, error));
@@ -79,7 +88,7 @@ static status read_checked(const results *found, const model_array *known, const
     for (size_t i = 0, count = known->holds >= HOLDS_FINITE ? array_length(item) : 0; i < count;
          i++)
         if (!isfinite(values[i]) || (known->holds >= HOLDS_NOT_NEGATIVE && values[i] < 0))
-            return REFUSE(error, "%s: /%s holds %g, and must be %s", found->path.text, known->name,
+            return REFUSE(error, "%s: /%s holds %g, and must be %s", file->path, known->name,
                           values[i], isfinite(values[i]) ? "at least 0" : "finite");
     return STATUS_OK;
 }
@@ -109,11 +118,14 @@ static status read_all(results *found, failure *error) {
     const model_array *known;
     for (size_t i = 0; (known = description_array_at(found->about, i)); i++) {
         array shape;
-        const phrase path = path_in_file(found, known->name);
-        if (!(known->readers & FOR_SHOWING) || !store_lists(&found->file, path.text))
+        phrase path;
+        if (!(known->readers & FOR_SHOWING))
             continue;
-        if (!store_describe(&found->file, path.text, &shape))
-            return REFUSE(error, "%s: /%s is missing or damaged", found->path.text, path.text);
+        const store_file *file = locate(found, known->name, &path);
+        if (!store_lists(file, path.text))
+            continue;
+        if (!store_describe(file, path.text, &shape))
+            return REFUSE(error, "%s: /%s is missing or damaged", file->path, path.text);
         TRY(check_shape(found, known, &shape, origins, error));
         if (known->axes[0] == 'N' || known->axes[0] == 'W')
             bundle_put(&found->arrays, known->name, shape);
@@ -130,6 +142,7 @@ static status open_as(const char *path, const char *view, results *found, failur
     TRY(store_open(found->path.text, &found->file, NULL, error));
     TRY(stored_read_kind(&found->file, &found->kind, error));
     found->about = store_lists(&found->file, "sizes") ? &RANKING : found->kind->about;
+    found->has_rows_file = training_rows_open(&found->file, &found->rows_path, &found->rows_file);
     TRY(read_all(found, error));
     return results_have(found, VIEW_NAMES) ? stored_read_views(&found->file, &found->arrays, error)
                                            : STATUS_OK;
@@ -151,6 +164,8 @@ status results_open_view(const results *whole, size_t index, results *found, fai
 void results_close(results *found) {
     if (found->file.path)
         store_close(&found->file);
+    if (found->has_rows_file)
+        store_close(&found->rows_file);
     bundle_free(&found->arrays);
     bundle_free(&found->derived);
 }

@@ -9,6 +9,9 @@
 typedef struct {
     file_path path;
     store_file file;
+    bool has_rows_file; /* the fit's training rows, whose arrays count as the file's own */
+    file_path rows_path;
+    store_file rows_file;
     const model_kind *kind;
     const model_description *about; /* the model's, or that of a ranking */
     char view[VIEW_NAME_BYTES]; /* whose arrays these are, with the common ones; empty for the first
@@ -51,6 +54,11 @@ static inline const double *results_numbers(const results *found, const char *na
 
 static inline const char *results_text(const results *found, const char *name) {
     return bundle_text(&found->arrays, name);
+}
+
+/* Whether it is a model that has been parted from its training rows. */
+static inline bool results_lack_rows(const results *found) {
+    return !results_have(found, "shown/rows");
 }
 
 /* Refuses a whole array that holds anything but places on that axis, counted from 0. */
