@@ -151,20 +151,23 @@ def test_damage_midway_leaves_the_old_table(rng):
     with h5py.File("new.h5", "a") as file:
         mean = file.create_dataset("mean", data=rng.normal(size=(50, 2)), chunks=(10, 2), fletcher32=True)
         place = mean.id.get_chunk_info(3).byte_offset
+    ardent("export", "new.h5")
+    old = Path("new.mean.csv").read_text()
     with open("new.h5", "r+b") as file:
         file.seek(place)
         file.write(b"damage")
-    Path("new.mean.csv").write_text("old")
     assert "/mean is missing or damaged" in refusal("export", "new.h5")
-    assert [path.read_text() for path in Path().glob("new.mean*")] == ["old"]
+    assert [path.read_text() for path in Path().glob("new.mean*")] == [old]
 
 
 @pytest.mark.parametrize("command, target", [("export", "latents.csv"), ("report", "report.html")])
 def test_a_full_disk_is_an_error_that_leaves_the_old_file(rng, command, target):
+    save("run/model.h5", "gplvm", gplvm_arrays(rng))
+    ardent(command, "run")
+    old = Path("run", target).read_text()
     save("run/model.h5", "gplvm", gplvm_arrays(rng, N=2000))
-    Path("run", target).write_text("old")
     # A limit on the size of files fails writes as a full disk does. MPI is kept from making files of its own.
     limited = dict(program="sh", env={"PMIX_MCA_gds": "hash", "OMPI_MCA_ess_singleton_isolated": "1"})
     error = refusal("-c", 'trap "" XFSZ; ulimit -f 100; exec "$0" "$@"', ARDENT, command, "run", status=1, **limited)
     assert f"cannot write run/{target}: File too large" in error
-    assert [path.read_text() for path in Path("run").glob(f"{target}*")] == ["old"]
+    assert [path.read_text() for path in Path("run").glob(f"{target}*")] == [old]

@@ -12,6 +12,7 @@
 #include "fit/prediction_names.h"
 #include "fit/prepare/prepare.h"
 #include "fit/stored.h"
+#include "io/own_files.h"
 #include "io/store.h"
 
 typedef struct {
@@ -29,17 +30,23 @@ static status check_source(const char *source, const char *out, failure *error) 
     return STATUS_OK;
 }
 
+/* What these three commands write has none of the groups that a run's files have, whatever those
+ * are called by now. Parameters that were written by hand are kept too. */
+static bool is_own_output(const char *path) {
+    static const char *const of_a_run[] = {"params", "settings", "run", "sizes"};
+    bool is_own = file_is_store(path, NULL);
+    for (size_t i = 0; is_own && i < COUNT_OF(of_a_run); i++)
+        is_own = !file_is_store(path, of_a_run[i]);
+    return is_own;
+}
+
 static status check_target(const task *work, failure *error) {
     const settings *values = &work->call->values;
     TRY(check_source(work->model_path.text, values->out, error));
     view_source one;
     for (size_t i = 0; dataset_source_at(values, i, &one); i++)
         TRY(check_source(one.source, values->out, error));
-    const char *name = basename(values->out);
-    if (path_exists(values->out) && (!strcmp(name, MODEL_FILE) || !strcmp(name, CHECKPOINT_FILE) ||
-                                     !strcmp(name, PREVIOUS_CHECKPOINT_FILE) ||
-                                     !strcmp(name, SWEEP_FILE) || !strcmp(name, RANKING_FILE)))
-        return REFUSE(error, "--out %s would replace the results of a fit", values->out);
+    TRY(file_check_replaceable(values->out, is_own_output(values->out), error));
     return file_check_target(values->out, error);
 }
 

@@ -8,7 +8,7 @@
 #include "fit/copies.h"
 #include "fit/run.h"
 #include "fit/training_rows.h"
-#include "io/files.h"
+#include "io/own_files.h"
 
 static status claim_folder(const problem *job, folder_hold *hold, failure *error) {
     const char *folder = job->settings->out;
@@ -24,7 +24,8 @@ static status claim_folder(const problem *job, folder_hold *hold, failure *error
         failure_hint(error, "add --resume to go on with it, or choose another --out");
         return STATUS_BAD_INPUT;
     }
-    return STATUS_OK;
+    TRY(folder_check_store(folder, MODEL_FILE, "settings", error));
+    return folder_check_store(folder, ROWS_FILE, SHOWN_GROUP, error);
 }
 
 static status claim(const problem *job, folder_hold *hold, failure *error) {

@@ -11,6 +11,12 @@ status writer_open(file_writer *out, const char *path, failure *error) {
     return out->stream ? STATUS_OK : REFUSE(error, "cannot write %s: %s", path, strerror(errno));
 }
 
+status writer_flush(file_writer *out, failure *error) {
+    if (fflush(out->stream) == 0 && !ferror(out->stream))
+        return STATUS_OK;
+    return FAIL(error, "cannot write %s: %s", out->path.text, strerror(errno));
+}
+
 status writer_commit(file_writer *out, failure *error) {
     const bool sound = !ferror(out->stream), closed = fclose(out->stream) == 0;
     out->stream = NULL;

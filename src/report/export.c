@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "io/csv_write.h"
+#include "io/own_files.h"
 #include "models/views.h"
 #include "report/derived.h"
 
@@ -98,16 +99,37 @@ static status write_rows(csv_file *file, const results *found, const model_sheet
     return result;
 }
 
+/* After a success, the draft is whole on the disk, and `file` is still to be ended. */
+static status draft_sheet(const results *found, const model_sheet *table, const char *path,
+                          csv_file *file, failure *error) {
+    TRY(csv_open(file, path, error));
+    write_header(file, found, table);
+    status result = write_rows(file, found, table, error);
+    if (result == STATUS_OK)
+        result = writer_flush(&file->out, error);
+    if (result != STATUS_OK)
+        csv_discard(file);
+    return result;
+}
+
+/* A file that the ledger lacks may still be this very table: a copy, or an older release's. */
+static status check_sheet(const results *found, const model_sheet *table, const char *path,
+                          failure *error) {
+    TRY(results_check_target(found, path, error));
+    if (!file_has_contents(path) || ledger_lists(path))
+        return STATUS_OK;
+    csv_file file;
+    TRY(draft_sheet(found, table, path, &file, error));
+    const bool is_same = files_are_equal(path, file_draft(path).text);
+    csv_discard(&file);
+    return file_check_replaceable(path, is_same, error);
+}
+
 static status write_sheet(const results *found, const model_sheet *table, const char *path,
                           const logger *log, failure *error) {
     csv_file file;
-    TRY(csv_open(&file, path, error));
-    write_header(&file, found, table);
-    const status result = write_rows(&file, found, table, error);
-    if (result != STATUS_OK) {
-        csv_discard(&file);
-        return result;
-    }
+    TRY(draft_sheet(found, table, path, &file, error));
+    ledger_add_draft(path);
     TRY(csv_commit(&file, error));
     const size_t rows = results_length(found, row_axis(found, table));
     size_t columns = 0;
@@ -139,7 +161,7 @@ static status pass_sheets(const results *found, export_pass *pass, failure *erro
         if (is_wanted(found, table)) {
             const file_path target = target_of(found, table, pass);
             TRY(pass->writes ? write_sheet(found, table, target.text, pass->log, error)
-                             : results_check_target(found, target.text, error));
+                             : check_sheet(found, table, target.text, error));
             pass->wanted++;
         }
     return STATUS_OK;

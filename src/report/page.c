@@ -6,7 +6,14 @@
 #include "base/numbers.h"
 #include "base/version.h"
 #include "fit/fit.h"
+#include "io/own_files.h"
 #include "report/standalone.h"
+
+static const char OPENING[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" "
+    "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n<title>";
 
 static const char STYLE[] =
     "body{margin:0 auto;padding:28px 24px;max-width:960px;color:#1c2128;background:#fff;"
@@ -39,6 +46,10 @@ static const char STYLE[] =
     ".save{float:right;margin-left:16px;color:#0072b2;white-space:nowrap}\n"
     "@media print{body{padding:0;width:962px;max-width:none;zoom:.72}.save{display:none}}\n";
 
+bool page_is_own(const char *path) {
+    return file_has_marks(path, OPENING, PLOT_MARK);
+}
+
 status page_open(page *sheet, const char *label, failure *error) {
     *sheet = (page){.label = label};
     sheet->out = open_memstream(&sheet->text, &sheet->bytes);
@@ -60,11 +71,7 @@ static bool flush(page *sheet) {
 
 void page_begin(page *sheet, const char *title, const char *subtitle) {
     FILE *out = sheet->out;
-    fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-          "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
-          "<meta http-equiv=\"Content-Security-Policy\" "
-          "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n<title>",
-          out);
+    fputs(OPENING, out);
     markup_text(out, title);
     fputs(": ", out);
     markup_text(out, subtitle);

@@ -23,6 +23,9 @@ typedef struct {
     bool missed_rows;      /* see page_miss_rows */
 } page;
 
+/* Whether the file is a page that any release wrote. */
+bool page_is_own(const char *path);
+
 /* Call page_close whatever the status. `sheet` must not move in between. */
 status page_open(page *sheet, const char *label, failure *error);
 void page_close(page *sheet);

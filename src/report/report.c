@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "fit/fit.h"
+#include "io/own_files.h"
 #include "io/writer.h"
 #include "models/model.h"
 #include "models/views.h"
 #include "report/derived.h"
 #include "report/figures.h"
+#include "report/standalone.h"
 
 #define REPORT_FILE "report.html"
 
@@ -168,12 +170,10 @@ static status write_page(page *sheet, const subject *about, failure *error) {
     return page_end(sheet, error);
 }
 
-static status check_target(const results *fit, const char *path, failure *error) {
-    const char *extension = strrchr(basename(path), '.');
-    const bool is_page = extension && strncasecmp(extension, ".htm", 4) == 0;
-    if (path_exists(path) && !is_page)
-        return REFUSE(error, "--out %s would replace a file that is not an .html page", path);
-    return results_check_target(fit, path, error);
+static status check_target(const results *fit, const char *path, bool (*is_own)(const char *),
+                           failure *error) {
+    TRY(results_check_target(fit, path, error));
+    return file_check_replaceable(path, is_own(path), error);
 }
 
 static status write_text(const char *path, const char *text, failure *error) {
@@ -192,12 +192,12 @@ static file_path figure_path(const char *folder, const saved_figure *figure) {
 /* Nothing is written until the page is whole, and every target has been checked. */
 static status write_files(page *sheet, const subject *about, const char *path, const char *folder,
                           const logger *log, failure *error) {
-    TRY(check_target(&about->fit, path, error));
+    TRY(check_target(&about->fit, path, page_is_own, error));
     TRY(write_page(sheet, about, error));
     const saved_figure *first = *folder ? sheet->figures : NULL;
     size_t count = 0;
     for (const saved_figure *figure = first; figure; figure = figure->next, count++)
-        TRY(results_check_target(&about->fit, figure_path(folder, figure).text, error));
+        TRY(check_target(&about->fit, figure_path(folder, figure).text, standalone_is_own, error));
     for (const saved_figure *figure = first; figure; figure = figure->next)
         TRY(write_text(figure_path(folder, figure).text, figure->document, error));
     if (*folder)

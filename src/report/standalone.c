@@ -5,16 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/own_files.h"
 #include "report/markup.h"
 
 #define OPENING "<svg viewBox=\"0 0 "
+
+#define DOCUMENT_OPENING "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 "
 
 enum { MARGIN = 8 };
 
 const char PLOT_STYLE[] =
     "svg{font:12px 'Helvetica Neue',Helvetica,Arial,sans-serif;fill:#1c2128;color:#1c2128}\n"
-    ".middle{text-anchor:middle}.end{text-anchor:end}.value{font-size:10px}\n"
-    ".value,.faint,.x-tick,.y-tick{fill:#505862}.bold{font-weight:bold}\n"
+    ".middle{text-anchor:middle}.end{text-anchor:end}.value{font-size:10px}\n" PLOT_MARK
+    "{fill:#505862}.bold{font-weight:bold}\n"
     ".axis,.grid,.curve,.dashed,.dotted,.ring,.whisker,.outside,.example{fill:none}\n"
     ".axis{stroke:#505862}.grid{stroke:#eceef1}\n"
     ".curve{stroke:currentColor;stroke-width:1.6;stroke-linejoin:round}\n"
@@ -53,8 +56,8 @@ static void write_document(FILE *out, const char *drawing, const char *title) {
             (extent){fmax(whole.width, extent_of(at).width), whole.height + extent_of(at).height};
     const double width = whole.width + 2 * MARGIN, height = whole.height + 2 * MARGIN;
     fprintf(out,
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %.0f %.0f\" width=\"%.0f\" "
-            "height=\"%.0f\"><title>",
+            DOCUMENT_OPENING "%.0f %.0f\" width=\"%.0f\" "
+                             "height=\"%.0f\"><title>",
             width, height, width, height);
     markup_text(out, title);
     fprintf(out,
@@ -83,6 +86,10 @@ const char *standalone_svg(const char *drawing, const char *title, pool *memory)
     free(text);
     memory->failed |= !document;
     return document;
+}
+
+bool standalone_is_own(const char *path) {
+    return file_has_marks(path, DOCUMENT_OPENING, PLOT_MARK);
 }
 
 /* Single quotes serve as well inside the document, and need no escape. */

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "base/version.h"
 #include "io/csv_write.h"
+#include "io/own_files.h"
 #include "io/store.h"
 #include "sweep/sweep.h"
 
@@ -124,6 +125,16 @@ static status write_table(const sweep_plan *plan, const ranking *table, failure 
         csv_end_row(&file);
     }
     return csv_commit(&file, error);
+}
+
+status results_check_folder(const char *folder, failure *error) {
+    const file_path table = path_join(folder, SWEEP_TABLE);
+    TRY(folder_check_store(folder, RANKING_FILE, "sizes", error));
+    return file_check_replaceable(
+        table.text,
+        folder_holds_sweep(folder) &&
+            file_has_marks(table.text, "\"", ",\"unconverged\",\"failure\"\n"),
+        error);
 }
 
 /* That of the fit to all rows. Local. */

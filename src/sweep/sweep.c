@@ -45,6 +45,7 @@ static status claim_folder(sweep *work, failure *error) {
                     &work->plan.hold, error));
     if (folder_holds(folder, MODEL_FILE) || copies_exist(&CHECKPOINTS, folder))
         return REFUSE(error, "%s already holds a fit; choose another --out", folder);
+    TRY(results_check_folder(folder, error));
     work->plan.in_best = trial_in_best(folder);
     if (folder_holds(folder, BEST_FOLDER) && !work->plan.in_best.text[0])
         return REFUSE(error, "%s is not this sweep's, or is damaged; move it away",
