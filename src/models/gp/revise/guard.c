@@ -1,11 +1,10 @@
 /* With a noise of its own, a column could take a latent dimension to itself and its noise to 0. So
  * no column vouches for itself: its noise has a floor, from its error when rows are placed without
- * it. Twins would vouch for each other, so they are hidden together, and count as one
- * (docs/noise.md). */
+ * it. Copies of a column are hidden together, and count as one (docs/noise.md). */
 #include <stdio.h>
 
+#include "models/gp/revise/duplicates.h"
 #include "models/gp/revise/hiding.h"
-#include "models/gp/revise/kinship.h"
 #include "models/gp/robust/judge.h"
 
 /* The floor's share of that error. Where the others predict a column closely, much of the error is
@@ -13,11 +12,6 @@
  * the error is its noise. */
 #define LEAST_SHARE 0.3
 #define MOST_SHARE 0.9
-
-/* Partners are twins if their errors correlate this well when both are hidden. Less keeps them so,
- * or a pair near the line would change in every round. */
-#define TWIN_CORRELATION 0.8
-#define STILL_TWINS 0.5
 
 #define AT_FLOOR 1.1       /* a noise below so many times its floor rests on it */
 #define CHANGED_NOISE 1.15 /* a round matters if it would move a noise by this factor */
@@ -28,14 +22,13 @@ typedef struct {
     reviser base;
     const problem *job;
     view *table;
-    double *twin; /* [D], a slice of the state: 1 + the column that it repeats, or else 0 */
+    double *copy_of; /* [D], a slice of the state: 1 + the column that it repeats, or else 0 */
 } guard;
 
 typedef struct {
     const guard *self;
     hiding trial;
-    kinship kin;
-    size_t *group;        /* [C] */
+    size_t *original;     /* [C]: the first of a column's copies */
     hidden_errors *found; /* [D] */
     double *floor;        /* [D] */
 } inquiry;
@@ -64,62 +57,23 @@ static double lone_floor(const inquiry *it, size_t d) {
     return fmax(0, error * (LEAST_SHARE + (MOST_SHARE - LEAST_SHARE) * unknown)); /* 0 for 0 / 0 */
 }
 
-static bool vouches_for_itself(const inquiry *it, size_t d) {
-    return it->trial.fit->noise_var[d] < AT_FLOOR * lone_floor(it, d);
-}
-
-static void hide_groups(inquiry *it) {
-    for (size_t c = 0; c < it->trial.sample.columns; c++)
-        it->group[c] = min_size(it->kin.original[c], it->kin.partner[it->kin.original[c]]);
-    hiding_measure(&it->trial, it->group, it->kin.partner, it->found);
-}
-
-/* Columns that are alike do no harm until the fit leans on that. Once it has, they stay twins, or
- * the dimension would come back. The correlation is taken from signs, since one misplaced row gives
- * large errors in both. */
-static bool are_twins(const inquiry *it, size_t first, size_t second) {
-    const double correlation =
-        sin(M_PI / 2 * fabs(it->found[first].signs) / it->found[first].paired);
-    if (it->self->twin[second] > 0)
-        return correlation > STILL_TWINS;
-    return correlation > TWIN_CORRELATION &&
-           (vouches_for_itself(it, first) || vouches_for_itself(it, second));
-}
-
-/* Parts the partners that are no twins. True if any would have a floor that matters. */
-static bool part_false_twins(inquiry *it) {
-    size_t *partner = it->kin.partner;
-    bool matters = false;
-    for (size_t c = 0; c < it->trial.sample.columns; c++) {
-        const size_t other = partner[c], first = it->trial.witnesses[c],
-                     second = it->trial.witnesses[other];
-        if (other <= c || are_twins(it, first, second))
-            continue;
-        matters |= vouches_for_itself(it, first) || vouches_for_itself(it, second);
-        partner[c] = c;
-        partner[other] = other;
-        it->group[other] = other;
-    }
-    return matters;
-}
-
-/* k columns with k times their error as noise say as much as one. That is also all the variance of
+/* k copies with k times their error as noise say as much as one. That is also all the variance of
  * what they share, so no dimension gains by serving them. */
 static void find_floors(inquiry *it) {
     const size_t C = it->trial.sample.columns, *witnesses = it->trial.witnesses;
     size_t members[MOST_WITNESSES] = {0};
     for (size_t d = 0; d < it->trial.fit->columns; d++) {
         it->floor[d] = lone_floor(it, d);
-        it->self->twin[d] = 0;
+        it->self->copy_of[d] = 0;
     }
     for (size_t c = 0; c < C; c++)
-        members[it->group[c]]++;
+        members[it->original[c]]++;
     for (size_t c = 0; c < C; c++) {
-        const size_t d = witnesses[c], group = it->group[c];
-        if (members[group] > 1 && it->found[d].cells >= LEAST_CELLS)
-            it->floor[d] = (double)members[group] * mean_error(it, d);
-        if (group != c)
-            it->self->twin[d] = 1 + (double)witnesses[group];
+        const size_t d = witnesses[c], first = it->original[c];
+        if (members[first] > 1 && it->found[d].cells >= LEAST_CELLS)
+            it->floor[d] = (double)members[first] * mean_error(it, d);
+        if (first != c)
+            it->self->copy_of[d] = 1 + (double)witnesses[first];
     }
 }
 
@@ -139,15 +93,13 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
     const guard *self = (const guard *)base;
     const size_t D = now->functions->columns;
     inquiry it = {.self = self,
-                  .group = pool_take(now->memory, MOST_WITNESSES, sizeof(size_t)),
+                  .original = pool_take(now->memory, MOST_WITNESSES, sizeof(size_t)),
                   .found = pool_take(now->memory, D, sizeof(hidden_errors)),
                   .floor = pool_doubles(now->memory, D, 1)};
     TRY(hiding_open(self->job, &self->table->Y, now, &it.trial, error));
-    kinship_find(it.trial.sample, now->memory, &it.kin);
+    duplicates_find(it.trial.sample, now->memory, it.original);
     TRY(comm_check_pool(self->job->ranks, now->memory, error));
-    hide_groups(&it);
-    if (part_false_twins(&it))
-        hide_groups(&it);
+    hiding_measure(&it.trial, it.original, it.found);
     find_floors(&it);
     *matters |= floors_matter(&it);
     self->table->noise->kind->set_floors(self->table->noise, it.floor, x);
@@ -173,17 +125,15 @@ static status publish(reviser *base, const snapshot *now, bundle *out, failure *
     char pairs[MOST_NAMED * (2 * sizeof(phrase) + sizeof ",  repeats ")] = "";
     size_t count = 0;
     for (size_t d = 0, used = 0; d < now->functions->columns; d++)
-        if (self->twin[d] > 0 && count++ < MOST_NAMED)
+        if (self->copy_of[d] > 0 && count++ < MOST_NAMED)
             used += (size_t)snprintf(pairs + used, sizeof pairs - used, "%s%s repeats %s",
                                      used ? ", " : "", text_name_or_number(names, d).text,
-                                     text_name_or_number(names, (size_t)self->twin[d] - 1).text);
+                                     text_name_or_number(names, (size_t)self->copy_of[d] - 1).text);
     describe_floors(self, now->functions, out);
     if (count > 0)
-        bundle_add_line(
-            out, "summary/findings",
-            "Column %s%s, noise and all. Such twins count as one column: their noise is "
-            "raised, and what they alone share gets no dimension.",
-            pairs, count > MOST_NAMED ? " and so on" : "");
+        bundle_add_line(out, "summary/findings",
+                        "Column %s%s, noise and all. Such copies count as one column.", pairs,
+                        count > MOST_NAMED ? " and so on" : "");
     (void)error;
     return STATUS_OK;
 }
@@ -200,6 +150,6 @@ reviser *guard_reviser(const workshop *shop, view *table, const latents *space) 
     *self = (guard){.base = {&GUARD, .passing_bytes = hiding_bytes(D, shop->dims, shop->points)},
                     .job = shop->job,
                     .table = table};
-    state_reserve(shop->state, D, &self->twin, shop->memory);
+    state_reserve(shop->state, D, &self->copy_of, shop->memory);
     return &self->base;
 }

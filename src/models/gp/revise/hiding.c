@@ -99,8 +99,7 @@ status hiding_open(const problem *job, const targets *Y, const snapshot *now, hi
                     .no_cap = pool_doubles(memory, C, 1),
                     .point = pool_doubles(memory, Q, 1),
                     .trial = pool_doubles(memory, Q, 1),
-                    .mean = pool_doubles(memory, D, 1),
-                    .errors = pool_doubles(memory, C, 1)};
+                    .mean = pool_doubles(memory, D, 1)};
     candidate *all = pool_take(memory, D, sizeof *all);
     TRY(comm_check_pool(job->ranks, memory, error));
     out->line.law = &out->fit->guided;
@@ -223,16 +222,13 @@ static void measure_row(hiding *self, size_t i, size_t n, const size_t *group,
                                           : weight / self->fit->noise_var[self->witnesses[c]];
         place_row(self, i);
         for (size_t c = 0; c < C; c++)
-            if (fold_of[group[c]] == fold) {
+            if (fold_of[group[c]] == fold)
                 add_error(self, n, self->witnesses[c], tangent_mean(&self->line, c),
                           &found[self->witnesses[c]]);
-                self->errors[c] = y[c] - tangent_mean(&self->line, c);
-            }
     }
 }
 
-void hiding_measure(hiding *self, const size_t *group, const size_t *partner,
-                    hidden_errors *found) {
+void hiding_measure(hiding *self, const size_t *group, hidden_errors *found) {
     const size_t D = self->fit->columns;
     memset(found, 0, D * sizeof *found);
     for (size_t i = 0, n; i < self->sample.rows; i++) {
@@ -243,13 +239,6 @@ void hiding_measure(hiding *self, const size_t *group, const size_t *partner,
         posterior_known_effect(self->fit, row_moments_from(self->now->rows, n), self->effect);
         measure_row(self, i, n, group, found);
         add_others(self, n, found);
-        for (size_t c = 0; c < self->sample.columns; c++) {
-            const double product = self->errors[c] * self->errors[partner[c]];
-            if (isnan(product))
-                continue;
-            found[self->witnesses[c]].paired++;
-            found[self->witnesses[c]].signs += copysign(1, product);
-        }
     }
     comm_sum(self->job->ranks, (double *)found, D * sizeof *found / sizeof(double));
 }

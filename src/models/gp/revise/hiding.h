@@ -18,15 +18,13 @@ typedef struct {
     matrix feature_weights; /* [C, M] */
     anchor_set anchors;     /* the same rows */
     tangent line;
-    double *no_cap, *point, *trial, *mean, *effect, *errors; /* scratch */
+    double *no_cap, *point, *trial, *mean, *effect; /* scratch */
 } hiding;
 
 /* Over the sample's cells, on all ranks. */
 typedef struct {
     double cells, spread;  /* their count, and the sum of their squares */
     double squares, roots; /* of the errors' sizes */
-    double paired,
-        signs; /* rows with its partner's cell too; the signs of their errors' products */
 } hidden_errors;
 
 /* Both are collective. */
@@ -34,8 +32,8 @@ status hiding_open(const problem *job, const targets *Y, const snapshot *now, hi
                    failure *error);
 
 /* Hides the witnesses a fold at a time. Each is hidden with its `group` [C], a witness that is its
- * own group, and so is its `partner` [C]. Sets found [D]. */
-void hiding_measure(hiding *self, const size_t *group, const size_t *partner, hidden_errors *found);
+ * own group. Sets found [D]. */
+void hiding_measure(hiding *self, const size_t *group, hidden_errors *found);
 
 /* What the two take on one rank. Local. */
 double hiding_bytes(size_t columns, size_t dims, size_t points);
