@@ -74,6 +74,17 @@ static status put_for_view(const model_kind *kind, const problem *job, const job
     return result;
 }
 
+/* So that a caller can score a regression in its own way, whatever was done to the data. */
+static status put_observed(const problem *job, bundle *predicted, failure *error) {
+    const table *data = problem_data(job);
+    double *observed = pool_doubles(&predicted->memory, data->rows.count, data->columns);
+    TRY(comm_check_pool(job->ranks, &predicted->memory, error));
+    for (size_t n = 0; n < data->rows.count; n++)
+        table_load_row(data, n, observed + n * data->columns);
+    bundle_put_rows(predicted, "observed", observed, data->rows, data->columns);
+    return STATUS_OK;
+}
+
 status accuracy_put(const model_kind *kind, const problem *job, bundle *predicted, failure *error) {
     bool any = false;
     for (size_t v = 0; v < problem_view_count(job); v++)
@@ -88,5 +99,5 @@ status accuracy_put(const model_kind *kind, const problem *job, bundle *predicte
             ? "This is reconstruction, not held-out prediction: these same cells placed "
               "each row, so the figures flatter the model."
             : "These are held-out figures only if the fit did not see these rows.");
-    return STATUS_OK;
+    return is_reconstruction ? STATUS_OK : put_observed(job, predicted, error);
 }

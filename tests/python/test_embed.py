@@ -1,13 +1,15 @@
 """What ardent.embed writes into AnnData. The manual's example hands that to scanpy itself."""
 
 import anndata
+import mudata
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.neighbors import kneighbors_graph
 
-from ardent import embed, load
+from ardent import GPLVM, embed, load
+from support.program import ardent
 
 QUICK = dict(latent_dims=2, inducing=10, max_evals=60)
 
@@ -38,11 +40,71 @@ def test_neighbours_are_of_one_type_and_the_file_keeps_it_all(cells):
 
 def test_a_layer_a_key_and_a_copy(cells):
     cells.layers["roots"] = cells.X.sqrt()
-    other = embed(cells, layer="roots", key_added="gp", copy=True, covariates=cells.obs.batch, random_state=3, **QUICK)
+    other = embed(cells, layer="roots", key_added="X_gp", copy=True, covariates=cells.obs.batch, random_state=3,
+                  robust=False, **QUICK)
     assert not cells.obsm and not cells.uns
     embed(cells, preprocess="sqrt", covariates="batch", seed=3, **QUICK)
     assert other.obsm["X_gp"] == pytest.approx(cells.obsm["X_ardent"], abs=0.02)
-    assert other.varm["gp_slopes"].shape == (60, 2) and other.uns["gp"]["params"]["covariates"] == "(given as values)"
+    assert other.varm["X_gp"].shape == (60, 2) and other.uns["X_gp"]["params"]["covariates"] == "(given as values)"
+
+
+@pytest.mark.parametrize("choice", [dict(layer="half roots"), dict(use_rep="X:low"), dict(use_raw=True)], ids=str)
+def test_a_kept_model_reads_the_table_that_it_was_fitted_to(cells, choice):
+    roots = cells.X.sqrt()
+    cells.layers["half roots"], cells.obsm["X:low"], cells.raw = roots, roots.toarray(), anndata.AnnData(roots)
+    embed(cells, covariates="batch", out="run", **choice, **QUICK)
+    model, placed = load("run"), cells.obsm["X_ardent"]
+    assert choice.items() <= model.get_params().items() and ("ardent_slopes" in cells.varm) == ("layer" in choice)
+    assert model.transform(cells).to_numpy() == pytest.approx(placed, abs=0.15)
+    assert (model.fit(cells).embedding_.to_numpy() == placed).all()
+    with pytest.raises(ValueError, match="the AnnData has no"):
+        model.transform(anndata.AnnData(cells.X, cells.obs, cells.var))
+
+
+def test_a_layer_is_read_from_a_path_and_is_what_impute_fills(cells):
+    cells.layers["roots"] = np.sqrt(cells.X.toarray())
+    cells.layers["roots"][3, 40] = np.nan
+    cells.write_h5ad("cells.h5ad")
+    ardent("fit", data="cells.h5ad:layers/roots", out="run", **QUICK)
+    model = load("run")
+    pd.testing.assert_frame_equal(model.transform("cells.h5ad"), model.transform(cells))
+    filled = model.impute(cells)
+    assert filled.layers["roots"][3, 40] == np.float32(model.reconstruct(cells).iloc[3, 40])
+    assert (filled.X != cells.X).nnz == 0 and np.isnan(cells.layers["roots"][3, 40])
+    with pytest.raises(ValueError, match="are for AnnData, and X is DataFrame"):
+        model.fit(cells.to_df())
+
+
+def test_a_second_call_leaves_nothing_of_the_first(cells):
+    cells.obs["day"], cells.obs["tags"] = 1.0 * cells.obs.kind.cat.codes, [["a", n] for n in range(150)]
+    embed(cells, prior_mean="day", key_added=None, **QUICK | dict(max_evals=5))
+    assert "ardent_pseudotime" in cells.obs and "ardent_slopes" in cells.varm
+    embed(cells, use_rep="X_ardent", n_comps=1, max_evals=5)
+    assert "ardent_pseudotime" not in cells.obs and not cells.varm and list(cells.uns["ardent"]["slopes"]) == ["data"]
+    with pytest.raises(ValueError, match="'tags' holds lists"):
+        embed(cells, covariates="tags")
+    del cells.obs["tags"]
+    cells.write_h5ad("cells.h5ad")
+
+
+def test_a_file_that_is_open_in_backed_mode(cells):
+    cells.write_h5ad("cells.h5ad")
+    backed, options = anndata.read_h5ad("cells.h5ad", backed="r"), QUICK | dict(covariates="batch", max_evals=5)
+    embed(backed, **options)
+    assert (GPLVM(**options).fit("cells.h5ad").embedding_.to_numpy() == backed.obsm["X_ardent"]).all()
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_raw_is_taken_and_mudata_is_refused_with_the_way_to_give_it(cells):
+    cells.raw, model = cells, GPLVM(**QUICK | dict(max_evals=5), covariates="batch")
+    pd.testing.assert_frame_equal(model.fit(cells[:, :9].raw).embedding_, model.fit(cells).embedding_)
+    with pytest.raises(ValueError, match="use_raw=True"):
+        embed(cells.raw)
+    mdata = mudata.MuData(dict(rna=cells[:, :40].copy(), prot=cells[::-1, 40:].copy()))
+    for call in (embed, model.fit):
+        with pytest.raises(ValueError, match="is a MuData") as refusal:
+            call(mdata)
+    assert eval(f"model.fit({str(refusal.value).partition('views: ')[2]})").view_slopes_["prot"].shape[0] == 20
 
 
 @pytest.mark.filterwarnings("ignore:Variable names are not unique")
@@ -73,6 +135,8 @@ def test_cells_that_where_leaves_out_are_placed_too(cells):
 
 
 @pytest.mark.parametrize("options, cause", [(dict(layer="raw"), "no layer 'raw'"),
+                                            (dict(layer="a", use_rep="b"), "give only one"),
+                                            (dict(key_added=3), "key_added takes a name"),
                                             (dict(mask_var="hv"), "no column 'hv'"),
                                             (dict(mask_var=[1, 2]), "True or False for each of the 60")])
 def test_bad_choices_change_nothing(cells, options, cause):

@@ -15,7 +15,7 @@ def check_the_readme(names, said):
 
 
 def check_the_python_page(names, said):
-    assert "1 of 4 latent dimensions" in said and names["best"].latent_dims == 1
+    assert names["model"].n_components_ == 1 and "in use" in said and names["best"].latent_dims == 1
     assert names["placed"].index.equals(names["table"].index[250:]) and names["again"].converged_
     assert (names["filled"].gene3 - names["table"].gene3[250:]).std() < 0.08 and "distances" in names["adata"].obsp
 

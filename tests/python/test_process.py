@@ -1,5 +1,6 @@
 """Interrupts, deaths, launchers and the progress bar, seen from outside a Python of its own."""
 
+import contextlib
 import os
 import pty
 import re
@@ -13,6 +14,7 @@ import numpy as np
 import pytest
 
 from ardent import GPLVM, ConvergenceWarning, Stopped, progress
+from ardent.scratch import scratch_folder
 from support.cases import manifold
 from support.fits import evaluations_in
 from support.program import load, same_bits, wait_until, write_program
@@ -43,11 +45,12 @@ def fitting(Y, temporary):
     """Starts an endless fit as a shell would, in a process group of its own."""
     jobs = []
 
-    def start(stderr=subprocess.PIPE, **options):
+    def start(stderr=subprocess.PIPE, call="{}.fit(Y)", count=1, **options):
         script = ("import signal, numpy, ardent; signal.signal(signal.SIGINT, signal.default_int_handler);"
-                  f"ardent.GPLVM(**{ENDLESS | options}).fit(numpy.load('y.npy'))")
+                  "import joblib; Y = numpy.load('y.npy');" + call.format(f"ardent.GPLVM(**{ENDLESS | options})"))
         jobs.append(subprocess.Popen([sys.executable, "-c", script], stderr=stderr, start_new_session=True))
-        wait_until(lambda: [*temporary.glob("ardent-*/run/checkpoint.h5"), *Path().glob("*/checkpoint.h5")], "a start")
+        wait_until(lambda: len([*temporary.glob("ardent-*/run/checkpoint.h5"), *Path().glob("*/checkpoint.h5")])
+                   >= count, "a start")
         return jobs[-1]
 
     yield start
@@ -80,6 +83,49 @@ def test_ctrl_c_without_a_folder_leaves_nothing(fitting, temporary, ranks):
 def test_nothing_outlives_a_python_that_is_killed(fitting, temporary, ranks):
     os.killpg(fitting(ranks=ranks).pid, signal.SIGKILL)
     wait_until(lambda: not workers(temporary) and not list(temporary.glob("ardent-*")), "the ranks and files to go")
+
+
+def started_by(temporary):
+    """Every process that has this test's folder as its TMPDIR, wherever it now is in the tree."""
+    found = []
+    for environment in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            if f"TMPDIR={temporary}\0".encode() in environment.read_bytes():
+                found.append(int(environment.parent.name))
+    return found
+
+
+def test_after_sigterm_to_all_as_from_slurm_the_data_are_gone_when_python_is(fitting, temporary):
+    job = fitting(out="run")
+    for pid in started_by(temporary):
+        os.kill(pid, signal.SIGTERM)
+    assert job.wait(60) == -signal.SIGTERM and list(temporary.glob("ardent-*")) == []
+    assert b"stopping with a checkpoint" in job.stderr.read() and workers(temporary) == []
+
+
+IN_THREADS = "joblib.Parallel(2, prefer='threads')(joblib.delayed({}.fit)(Y) for _ in range(2))"
+
+
+@pytest.mark.parametrize("call, number", [(IN_THREADS, signal.SIGTERM),
+                                          (IN_THREADS.replace("threads", "processes"), signal.SIGINT)],
+                         ids=["threads", "processes"])
+def test_nothing_outlives_parallel_fits(fitting, temporary, call, number):
+    """A thread hears no signal. After Ctrl-C, joblib kills its workers with all their descendants."""
+    job = fitting(call=call, count=2)
+    for pid in started_by(temporary) if number == signal.SIGTERM else [job.pid]:
+        os.kill(pid, number)
+    wait_until(lambda: not started_by(temporary) and not list(temporary.glob("ardent-*")), "the runs and files to go")
+
+
+@pytest.mark.parametrize("variables, ranks, is_shared", [
+    ({}, 2, False), (dict(ARDENT_LAUNCHER="srun --mpi=pmix"), 2, True), (dict(ARDENT_LAUNCHER="srun"), 1, False),
+    (dict(SLURM_JOB_NUM_NODES="1"), 2, True), (dict(SLURM_JOB_NUM_NODES="1", SLURMD_NODENAME="a"), 2, False),
+    (dict(SLURM_JOB_NUM_NODES="2", SLURMD_NODENAME="a"), 2, True), (dict(PBS_NODEFILE="nodes"), 2, True)], ids=str)
+def test_tables_go_where_ranks_on_other_machines_can_see_them(monkeypatch, temporary, variables, ranks, is_shared):
+    monkeypatch.setattr(os, "environ", {"TMPDIR": str(temporary), **variables})
+    with scratch_folder(ranks) as folder:
+        assert folder.parent == (Path.cwd() if is_shared else temporary)
+    assert not folder.exists() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 
 @pytest.mark.parametrize("ranks, number, said", [(1, signal.SIGKILL, b"RuntimeError: ardent was killed by signal 9"),

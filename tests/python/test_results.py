@@ -1,7 +1,12 @@
 """What a fitted estimator gives, against the truth and against the command."""
 
+import copy
+import functools
 import html
+import pickle
+import re
 import shutil
+import warnings
 from pathlib import Path
 
 import anndata
@@ -14,12 +19,12 @@ from scipy import sparse
 from sklearn.metrics import r2_score
 
 from ardent import GPLVM, ConvergenceWarning, LinearNetwork, SparseGP, load, sweep
-from ardent.advice import with_keywords
 from support import program
 from support.cases import hide, manifold, network, two_views
-from support.program import PROJECT, ardent, save_table
+from support.program import PROJECT, save_table
 
 FORMATS = PROJECT / "tests/formats"
+ardent = functools.partial(program.ardent, plain=False)
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +91,15 @@ def test_impute_answers_in_the_tables_own_units(rng, method, inverse):
         model.set_params(preprocess="log-normalize", max_evals=2).fit(gappy).impute(gappy)
 
 
+@pytest.mark.parametrize("method", ["sqrt", "log1p"])
+def test_imputed_counts_have_the_mean_of_the_hidden_ones(rng, method):
+    """Undoing the predicted mean would give a third of it, or three quarters."""
+    counts = rng.poisson(0.3 * np.exp(np.sin(rng.normal(size=(400, 1)) + np.arange(20)))).astype(float)
+    gaps = rng.random(counts.shape) < 0.3
+    model = GPLVM(preprocess=method, latent_dims=1, inducing=8, max_evals=60).fit(counts)
+    assert model.impute(np.where(gaps, np.nan, counts))[gaps].mean() == pytest.approx(counts[gaps].mean(), rel=0.1)
+
+
 def test_a_pseudotime_is_in_the_units_of_the_rough_times(samples):
     table = samples.drop(columns="trial").assign(hour=6 * np.round(samples.hour / 6))
     model = GPLVM(latent_dims=1, inducing=10, prior_mean="hour", prior_sd=2, covariates="batch").fit(table[:60])
@@ -102,12 +116,47 @@ def test_one_view_from_the_other(rng):
         model.reconstruct(first, of="third")
 
 
+def test_each_views_slopes_are_named_and_go_with_the_embedding(rng):
+    first, second = (pd.DataFrame(view).add_prefix(name) for view, name in zip(two_views(rng, 80), "ab"))
+    model = GPLVM(latent_dims=4, inducing=12, max_evals=80, robust=False).fit(first, view=dict(second=second))
+    pd.testing.assert_frame_equal(model.view_slopes_["data"], model.slopes_)
+    slopes, fitted = model.view_slopes_["second"], model.inverse_transform(model.embedding_, of="second")
+    assert slopes.index.equals(second.columns) and model.n_components_ > 1
+    for heading, places in model.embedding_.items():
+        assert np.polyfit(places, fitted, 1)[0] == pytest.approx(slopes[heading], abs=1e-3)
+
+
+def test_only_the_table_that_is_predicted_may_be_absent_in_silence(samples):
+    genes = samples.filter(like="g")
+    X, views = genes.iloc[:, :4], dict(b=genes.iloc[:, 4:6], c=genes.iloc[:, 6:])
+    model = GPLVM(latent_dims=2, inducing=6, max_evals=5).fit(X, view=views, prior_mean=samples.hour)
+
+    def absent(method, **how):
+        with warnings.catch_warnings(record=True) as heard:
+            warnings.simplefilter("always")
+            method(X, **how)
+        return {name for warning in heard for name in re.findall(r"without (?:a|the view) (\w+)", str(warning.message))}
+
+    assert absent(model.transform) == {"prior", "b", "c"} and absent(model.pseudotime) == {"b", "c"}
+    assert absent(model.reconstruct, of="b") == {"prior", "c"}
+    assert absent(model.transform, view=dict(b=views["b"]), prior_mean=None) == {"c"}
+    assert absent(model.pseudotime, view=dict(b=None, c=views["c"])) == absent(model.pseudotime, view=None) == set()
+
+
+def test_the_outliers_are_a_frame_with_the_callers_names(surface):
+    Y = surface[1].copy()
+    Y.loc["r7", "y3"] += 9
+    worst = GPLVM(latent_dims=2, inducing=15, max_evals=150).fit(Y).outliers_.nlargest(1, "distance").iloc[0]
+    assert (worst.row, worst.column, worst.value) == ("r7", "y3", Y.y3["r7"])
+    assert GPLVM(latent_dims=1, inducing=4, max_evals=2, robust=False).fit(Y).outliers_.value.size == 0
+
+
 def test_regression_with_its_intervals(rng):
     X = pd.DataFrame(rng.normal(size=(500, 2)), columns=["dose", "age"])
     y = np.sin(X.dose).rename("response") + 0.1 * rng.normal(size=500)
-    model = SparseGP(inducing=15).fit(X[:250], y[:250])
+    model = SparseGP(inducing=15, robust=False).fit(X[:250], y[:250])
     mean, std = model.predict(X[250:], return_std=True)
-    assert 0.9 < np.mean(abs(mean - y[250:]) < 1.96 * std) < 0.99 and mean.name == "response"
+    assert 0.9 < np.mean(abs(mean - y[250:]) < 1.96 * std) < 0.99
     assert model.score(X[250:], y[250:]) == pytest.approx(r2_score(y[250:], mean))
     assert model.log_density(X[250:], y[250:]).to_numpy() == pytest.approx(
         -np.log(2 * np.pi * std**2) / 2 - ((y[250:] - mean) / std) ** 2 / 2)
@@ -124,7 +173,7 @@ def test_the_verdict(rng, hidden, answer):
         found.append((model.verdict_.answer, model.n_hidden_))
     assert found.count((answer, hidden)) >= 2
     assert model.verdict_["words"] in str(model.summary())
-    assert model.score(X, Y) == pytest.approx(r2_score(Y, model.predict(X), multioutput="variance_weighted"))
+    assert model.score(X, Y) == pytest.approx(r2_score(Y, model.predict(X)))
     assert f"{model.n_hidden_} of 4 in use" in model.plot().axes[0].get_title()
 
 
@@ -168,6 +217,44 @@ def test_a_saved_model_serves_the_command(surface):
         model.save("kept")
 
 
+def holds_values(contents, Y):
+    """Whether a quarter of them are among the bytes, in either precision or as text."""
+    some = np.asarray(Y).ravel()[::7]
+    forms = (np.float64.tobytes, lambda value: np.float32(value).tobytes(), lambda value: f"{value:.17g}"[:10].encode())
+    return any(np.mean([form(value) in contents for value in some]) > 0.25 for form in forms)
+
+
+@pytest.mark.parametrize("kind", ["views", "obs", "target", "sweep"])
+def test_an_estimator_that_is_passed_on_holds_no_training_rows(samples, kind):
+    X, y, quick = samples[["g0", "g1", "g2", "g3"]], samples[["g4", "g5"]], dict(inducing=4, max_evals=3)
+    model = {"views": lambda: GPLVM(**quick, view=dict(y=y)).fit(X),
+             "obs": lambda: GPLVM(**quick, view=dict(y=["g4", "g5"])).fit(anndata.AnnData(X, obs=y)),
+             "target": lambda: SparseGP(**quick).fit(X.join(y), ["g4", "g5"]),
+             "sweep": lambda: sweep(GPLVM(**quick), X, latent_dims=[1], folds=2).best}[kind]()
+    model.save("kept")
+    for contents in (pickle.dumps(model), *(path.read_bytes() for path in Path("kept").rglob("*.h5"))):
+        assert not holds_values(contents, X) and not holds_values(contents, y)
+    assert any(holds_values(contents, y if kind == "target" else X) for contents in model._stored.files.values())
+    passed_on = pickle.loads(pickle.dumps(model))
+    assert "<svg" in passed_on.report().html and copy.deepcopy(model).report().html == model.report().html
+    if kind == "views":
+        assert passed_on.transform(X, view=dict(y=y)).equals(model.transform(X, view=dict(y=y)))
+        assert model.view["y"] is y
+        with pytest.raises(ValueError, match="give them again"):
+            passed_on.fit(X)
+
+
+def test_an_earlier_releases_model_is_passed_on_without_its_rows(rng):
+    folder = next(path.parent for path in sorted(FORMATS.glob("v2/*/model.h5")) if "shown/data" in load(path).arrays_)
+    model = load(folder / "model.h5")
+    model.save("kept")
+    assert holds_values((folder / "model.h5").read_bytes(), rows := model.arrays_["shown/data"].astype(float))
+    assert not holds_values(pickle.dumps(model), rows) and not holds_values(Path("kept/model.h5").read_bytes(), rows)
+    kept = load("kept")
+    assert list(kept.arrays_) == [name for name in model.arrays_ if "shown/" not in name] and kept.report().html
+    assert (kept.inverse_transform(kept.embedding_) == model.inverse_transform(model.embedding_)).all()
+
+
 def test_what_is_no_model_is_refused(surface):
     surface[0].save("later")
     with h5py.File("later/model.h5", "r+") as file:
@@ -189,7 +276,8 @@ def test_a_sweep_ranks_as_the_command_does_and_reuses_its_fits(rng):
     ranking, best = sweep(estimator, Y, latent_dims=range(1, 4), folds=2, ranks_per_fit=1)
     assert ranking.heldout.to_numpy() == pytest.approx(pd.read_csv("theirs/sweep.csv").heldout, abs=0.01)
     assert list(ranking.latent_dims[ranking.chosen]) == [2] == [best.latent_dims] and "2 of 6 fits to run" in best.log_
-    assert best.transform(Y).shape == (120, 2) and estimator.latent_dims == 5 and not hasattr(estimator, "embedding_")
+    assert best.transform(Y).shape == (120, 2) and estimator.latent_dims == "auto"
+    assert not hasattr(estimator, "embedding_")
     assert "<- chosen" in str(best.summary()) and "Held-out" in best.report().html
     assert (load("ours").embedding_ == best.embedding_).all()
 
@@ -198,8 +286,8 @@ def test_a_sweep_tries_the_usual_sizes_only_if_nothing_is_listed(rng):
     X = rng.normal(size=(100, 1))
     usual = sweep(SparseGP(inducing=30, max_evals=5), X, np.sin(X[:, 0]), folds=2)
     assert list(usual.ranking.inducing) == [10, 20, 40, 80] and usual.best.predict(X).shape == (100,)
-    noises = sweep(SparseGP(max_evals=5), X, np.sin(X), folds=2, noise_model=["shared", "column"])
-    assert list(noises.ranking.inducing) == [50, 50] and noises.best.predict(X).shape == (100, 1)
+    noises = sweep(SparseGP(inducing=9, max_evals=5), X, np.sin(X), folds=2, noise_model=["shared", "column"])
+    assert list(noises.ranking.inducing) == [9, 9] and noises.best.predict(X).shape == (100, 1)
 
 
 def test_warnings_are_the_commands_and_point_at_the_caller(rng):
@@ -208,26 +296,7 @@ def test_warnings_are_the_commands_and_point_at_the_caller(rng):
     assert {warning.filename for warning in heard} == {__file__}
     assert [str(warning.message) for warning in heard if warning.category is ConvergenceWarning] == [
         "Not converged: the objective may still improve."]
-    assert sum("--inducing" in str(warning.message) and "30" in str(warning.message) for warning in heard) == 1
-
-
-def test_the_advice_runs_as_python(rng):
-    import ardent as package
-    X = manifold(rng, 200, 8, 1) + np.r_[1, 1, np.zeros(6)] * rng.normal(size=(200, 8))
-    names = dict(model=GPLVM(latent_dims=4, inducing=12).fit(X), X=X, ardent=package)
-
-    def follow(lead):
-        [line] = [line for line in str(names["model"].summary()).splitlines() if line.startswith(f"Next: {lead}")]
-        assert html.escape(line.partition(lead)[2], quote=False)[:12] in names["model"].report().html
-        return eval(line.partition(lead)[2], names)
-
-    assert follow("Fit again: ").noise_model == "column" and names["model"].n_components_ == 1
-    assert follow("To confirm the size on held-out rows: ").best.latent_dims == 1
-
-
-def test_options_in_advice_become_keywords():
-    assert with_keywords("Try --latent-dims 6. Add --standardize or --noise-model column; raise --inducing now") == (
-        "Try latent_dims=6. Add standardize=True or noise_model='column'; raise inducing now")
+    assert sum("`inducing`" in str(warning.message) and "30" in str(warning.message) for warning in heard) == 1
 
 
 def test_a_notebook_gets_the_summary_and_the_report_with_names_as_text(rng):
@@ -250,7 +319,7 @@ def test_the_plot_shows_the_embedding_in_its_groups(surface):
     cloud, bars = figure.axes
     assert [text.get_text() for text in cloud.get_legend().texts] == [r"\$_", r"<b>\$"]
     assert (cloud.collections[2].get_offsets() == model.embedding_[Y.y0[:160] > 0].to_numpy()).all()
-    assert [bar.get_height() for bar in bars.patches][:2] == list(model.relevance_.nlargest(2))
+    assert [bar.get_height() for bar in bars.patches][:2] == list(model.relevance_[model.embedding_.columns])
     assert (model.plot(Y.y1[::-1]).axes[0].collections[0].get_array() == Y.y1[:160].to_numpy()).all()
     pyplot.close("all")
 

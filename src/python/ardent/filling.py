@@ -1,42 +1,30 @@
 """Puts predicted cells into the gaps of the caller's own table."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from ardent.errors import warn
-from ardent.tables import holds_numbers, is_anndata, table_of, texts
+from ardent.frames import holds_numbers, in_pandas, with_new_columns
+from ardent.reading import LAYERS, OBSM, RAW, is_anndata, is_raw, matrix_of, table_of
+from ardent.tables import texts
 
-# From the scale of --preprocess back to the data's. A predicted mean becomes a median.
-RESTORERS: dict[str, Callable[[Any], Any]] = {
-    "none": lambda cells: cells,
-    "sqrt": lambda cells: np.maximum(cells, 0) ** 2,
-    "log1p": lambda cells: np.expm1(np.maximum(cells, 0)),
+# The mean of an entry in the data's units, from the mean and the variance of z, its value after --preprocess:
+# E z^2 for any distribution, and E exp(z) - 1 for a Gaussian.
+RESTORERS: dict[str, Callable[[Any, Any], Any]] = {
+    "none": lambda mean, var: mean,
+    "sqrt": lambda mean, var: np.maximum(mean, 0) ** 2 + var,
+    "log1p": lambda mean, var: np.maximum(np.expm1(mean + var / 2), 0),
 }
 
 
-def restorer_of(method: str) -> Callable[[Any], Any]:
+def restorer_of(method: str) -> Callable[[Any, Any], Any]:
     if method not in RESTORERS:
         raise ValueError(f"impute cannot undo preprocess={method!r}; reconstruct gives the cells on that scale")
     return RESTORERS[method]
-
-
-def _origins(own_names: Sequence[str], width: int, fitted_names: Sequence[str], kept: Any) -> Any:
-    """For each column of the table, its place among the fitted ones, or -1. Names that repeat go in their order."""
-    origins = np.full(width, -1)
-    if own_names and fitted_names:
-        places: dict[str, list[int]] = {}
-        for place, name in enumerate(fitted_names):
-            places.setdefault(name.strip(), []).append(place)
-        for column, name in enumerate(own_names):
-            origins[column] = places[name.strip()].pop(0) if places.get(name.strip()) else -1
-    else:
-        kept = np.arange(width) if kept is None else kept
-        origins[kept] = np.arange(len(kept))
-    return origins
 
 
 def _filled(values: Any, predicted: Any, origins: Any) -> Any:
@@ -52,28 +40,67 @@ def _filled(values: Any, predicted: Any, origins: Any) -> Any:
     return values
 
 
-def fill_gaps(X: Any, predicted: Any, fitted_names: Sequence[str], kept: Any, axes: str) -> Any:
-    """`predicted` has the fitted columns: those of `fitted_names`, or with no names those at the places `kept`."""
-    table = table_of(X, known=None)
-    if table.values.ndim == 3:
-        order = [[axis.strip() for axis in axes.split(",")].index(axis) for axis in ("trial", "time", "unit")]
-        trials = table.values.transpose(order)
-        rows = fill_gaps(trials.reshape(-1, trials.shape[2]), predicted, fitted_names, kept, axes)
-        return rows.reshape(trials.shape).transpose(np.argsort(order))
-    origins = _origins(texts(table.columns), table.values.shape[1], fitted_names, kept)
-    values = _filled(table.values, predicted, origins)
-    if np.isnan(values.data if sparse.issparse(values) else values).any():
-        warn(["cells stay missing in columns that the model does not predict"])
-    if is_anndata(X):
-        X = X.to_memory(copy=True)
-        X.X = values
-        return X
-    if not isinstance(X, pd.DataFrame):
-        return values
-    frame = X.copy()
-    numeric = [place for place in range(X.shape[1]) if holds_numbers(X.iloc[:, place])]
-    for column, place in enumerate(numeric):
-        if origins[column] >= 0 and X.iloc[:, place].hasnans:
-            cells = values[:, [column]]
-            frame.isetitem(place, (cells.toarray() if sparse.issparse(cells) else cells).ravel())
-    return frame
+@dataclass(frozen=True)
+class Filling:
+    predicted: Any  # [rows, fitted columns]
+    names: Sequence[str]  # of those columns, if they have any
+    kept: Any  # or else their places in the table; None for all
+    axes: str  # of an array of trials
+
+    def _origins(self, own_names: Sequence[str], width: int) -> Any:
+        """For each column of the table, its place among the fitted ones, or -1. Names that repeat go in their order."""
+        origins = np.full(width, -1)
+        if own_names and self.names:
+            places: dict[str, list[int]] = {}
+            for place, name in enumerate(self.names):
+                places.setdefault(name.strip(), []).append(place)
+            for column, name in enumerate(own_names):
+                origins[column] = places[name.strip()].pop(0) if places.get(name.strip()) else -1
+        else:
+            kept = np.arange(width) if self.kept is None else self.kept
+            origins[kept] = np.arange(len(kept))
+        return origins
+
+    def _values(self, values: Any, columns: Any) -> tuple[Any, Any]:
+        """Gives the origins too."""
+        origins = self._origins(texts(columns), values.shape[1])
+        values = _filled(values, self.predicted, origins)
+        if np.isnan(values.data if sparse.issparse(values) else values).any():
+            warn(["cells stay missing in columns that the model does not predict"])
+        return values, origins
+
+    def _anndata(self, adata: Any, matrix: str) -> Any:
+        adata = adata.to_memory(copy=True)
+        if matrix == RAW:
+            adata.raw = self._anndata(adata.raw.to_adata(), "X")
+        elif matrix.startswith(OBSM):
+            adata.obsm[matrix.removeprefix(OBSM)] = self.of(matrix_of(adata, matrix))
+        else:
+            values, _ = self._values(table_of(adata, matrix=matrix).values, adata.var_names)
+            if matrix.startswith(LAYERS):
+                adata.layers[matrix.removeprefix(LAYERS)] = values
+            else:
+                adata.X = values
+        return adata
+
+    def of(self, X: Any, matrix: str = "X") -> Any:
+        """A copy of X, of its own kind. `matrix` is the one to fill of an AnnData."""
+        if is_raw(X) or is_anndata(X):
+            return self._anndata(X.to_adata(), "X") if is_raw(X) else self._anndata(X, matrix)
+        table = table_of(X, known=None)
+        if table.trials:
+            parts = np.split(self.predicted, np.cumsum(table.trials)[:-1])
+            return [replace(self, predicted=part).of(trial) for trial, part in zip(X, parts)]
+        if table.values.ndim == 3:
+            order = [[axis.strip() for axis in self.axes.split(",")].index(axis) for axis in ("trial", "time", "unit")]
+            trials = table.values.transpose(order)
+            return self.of(trials.reshape(-1, trials.shape[2])).reshape(trials.shape).transpose(np.argsort(order))
+        values, origins = self._values(table.values, table.columns)
+        if table.frame is None or isinstance(X, (list, tuple)):
+            return values
+        frame = in_pandas(X)[0]
+        numeric = [place for place in range(frame.shape[1]) if holds_numbers(frame.iloc[:, place])]
+        gappy = {place: values[:, [column]] for column, place in enumerate(numeric)
+                 if origins[column] >= 0 and frame.iloc[:, place].hasnans}
+        return with_new_columns(X, {place: (cells.toarray() if sparse.issparse(cells) else cells).ravel()
+                                    for place, cells in gappy.items()})

@@ -1,5 +1,6 @@
 """An estimator's options and its result: the attributes, the summary and the report."""
 
+import copy
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,20 +8,24 @@ from typing import Any, ClassVar, TypeVar
 
 import h5py
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ardent import process
-from ardent.advice import in_python, with_keywords
+from ardent.advice import Call
 from ardent.arrays import Arrays
 from ardent.display import Report, Summary
 from ardent.errors import warn
+from ardent.file_names import GIVEN_AS_VALUES
 from ardent.naming import Naming
 from ardent.options import OPTIONS
 from ardent.progress import Progress
+from ardent.reading import LAYERS, OBSM, RAW
+from ardent.scratch import scratch_folder
 from ardent.signatures import refuse_unknown
-from ardent.sources import Sources, absolute
-from ardent.stored import StoredRun
+from ardent.sources import Sources, absolute, is_values
+from ardent.stored import StoredRun, view_prefixes
 
 Self = TypeVar("Self", bound="Fitted")
 
@@ -28,11 +33,12 @@ Self = TypeVar("Self", bound="Fitted")
 class Fitted(BaseEstimator):
     _model: ClassVar[str]  # as --model takes it
     _role_of_x: ClassVar[str]  # the option that takes X
-    _tables: ClassVar[str]  # fit's arguments, for advice
+    _tables: ClassVar[Mapping[str, str]]  # fit's arguments, by their options
 
     _stored: StoredRun
     _naming: Naming
     _lookups: dict[str, Any]  # as Sources.lookups
+    _keywords: Mapping[str, str] = {}  # as Call.given
     log_: str
 
     def __init__(self, **options: Any) -> None:
@@ -40,6 +46,22 @@ class Fitted(BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_stored" in vars(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A fitted estimator is pickled without its training rows, those of a view among its options included."""
+        state = dict(super().__getstate__())
+        if self.__sklearn_is_fitted__():
+            state["_stored"] = self._stored.without_rows()
+            if isinstance(views := state.get("view"), Mapping):
+                state["view"] = {name: GIVEN_AS_VALUES if is_values(view) else view for name, view in views.items()}
+        return state
+
+    def __deepcopy__(self: Self, memo: dict[int, Any]) -> Self:
+        """Unlike a pickle, it has all."""
+        twin: Self = object.__new__(type(self))
+        memo[id(self)] = twin
+        twin.__dict__.update(copy.deepcopy(vars(self), memo))
+        return twin
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -50,6 +72,17 @@ class Fitted(BaseEstimator):
         """Those of the command; a subclass may have more."""
         return {name: getattr(self, name) for name, option in OPTIONS.items()
                 if option.serves("fit", self._model) and hasattr(type(self), name)}
+
+    def _matrix(self) -> str:
+        """Which of an AnnData's to read, by its path in an .h5ad file."""
+        chosen = [*([] if self.layer is None else [f"{LAYERS}{self.layer}"]), *([RAW] if self.use_raw else []),
+                  *([] if self.use_rep in (None, "X") else [f"{OBSM}{self.use_rep}"])]
+        if len(chosen) > 1:
+            raise ValueError("layer, use_rep and use_raw each choose the table to read, so give only one")
+        return chosen[0] if chosen else "X"
+
+    def _call(self) -> Call:
+        return Call(self._options(), self._tables, self._keywords)
 
     def _split_options(self, caller: str, tables: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The estimator's sources, and its other options. `tables` may only be of the first kind."""
@@ -112,36 +145,49 @@ class Fitted(BaseEstimator):
         """The share of each fitted column's variance that the model explains."""
         return self._by_column(self.arrays_["explained"], "explained")
 
+    @property
+    def outliers_(self) -> Any:
+        """The entries that a robust fit took for wrong, as a data frame: each one's row, column and value, the value
+        that was expected, and the distance in standard deviations. With views, also the view."""
+        model, frames = self.arrays_, []
+        rows = self._naming.row_index(model, len(model.get("robust/row_weight", ())))
+        for view, prefix in view_prefixes(model).items():
+            row, column = model.get(f"{prefix}outliers", np.empty((0, 2), int)).T
+            columns = self._naming.columns(model.names(f"{prefix}names/columns"))
+            frames.append(pd.DataFrame(({"view": view} if "names/views" in model else {}) | {
+                "row": row if rows is None else list(rows[row]),
+                "column": column if columns is None else list(columns[column]),
+                **{name: model.get(f"{prefix}wrong_cells/{name}", ()) for name in ("value", "expected", "distance")}}))
+        return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
+
     def summary(self) -> Summary:
         """The findings in words, with any warnings and the next step. Print it, or show it in a notebook."""
         check_is_fitted(self)
         parts = Arrays(self._stored.files[self._stored.summarised_file]).group("summary")
-        options = self._options()
-        if "advice" in parts:
-            parts["advice"] = with_keywords(in_python(parts["advice"], options, self._tables))
-        return Summary(repr(self), parts)
+        reword = self._call().reword
+        return Summary(repr(self), {name: text if name == "table" else reword(text) for name, text in parts.items()})
 
     def report(self, label: str | None = None, figures: str | os.PathLike[str] | None = None) -> Report:
         """The page of findings and plots. `label` colours the points, and `figures` is a folder for them as SVG."""
-        advice = self.summary().parts.get("advice")
+        parts = self.summary().parts
         words = ["report", "model", "--out=report.html", *([] if label is None else [f"--label={label}"]),
                  *([] if figures is None else [f"--figures={absolute(figures)}"])]
-        with process.scratch_folder() as folder:
+        with scratch_folder() as folder:
             self._stored.write(folder / "model")
-            if advice:
-                with h5py.File(folder / "model" / self._stored.summarised_file, "r+", locking=False) as file:
-                    del file["summary/advice"]
-                    file["summary/advice"] = advice
-            warn(process.run(words, folder, Progress("report", quiet=True)).warnings)
+            with h5py.File(folder / "model" / self._stored.summarised_file, "r+", locking=False) as file:
+                for name, text in parts.items():
+                    del file[f"summary/{name}"]
+                    file[f"summary/{name}"] = text
+            warn(process.run(words, folder, Progress("report", quiet=True), self._call().reword).warnings)
             return Report((folder / "report.html").read_text("utf-8", "replace"))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Writes the model where `ardent.load` and the command can use it. The folder must be new or empty."""
+        """Writes the model, without its training rows, into a new or empty folder, for `ardent.load` or the command."""
         check_is_fitted(self)
         target = Path(absolute(folder))
         if target.exists() and any(target.iterdir()):
             raise ValueError(f"{folder} is not empty; choose another folder")
-        self._stored.write(target)
+        self._stored.without_rows().write(target)
 
     def _repr_mimebundle_(self, **how: Any) -> dict[str, str]:
         if not self.__sklearn_is_fitted__():

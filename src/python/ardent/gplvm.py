@@ -1,20 +1,23 @@
 """The Bayesian GP-LVM as a scikit-learn transformer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import TransformerMixin
 
-from ardent import process
 from ardent.errors import warn
 from ardent.estimator import Estimator
-from ardent.filling import RESTORERS, fill_gaps, restorer_of
+from ardent.filling import RESTORERS, Filling, restorer_of
 from ardent.naming import Naming
+from ardent.reading import table_of
+from ardent.scratch import scratch_folder
 from ardent.signatures import with_options
-from ardent.sources import Sources, is_path, views_of
-from ardent.tables import Table, table_of, texts
+from ardent.sources import TRIAL, Sources, is_path, views_of
+from ardent.stored import view_prefixes
+from ardent.tables import Table, texts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,25 +32,31 @@ def _headings(dims: Iterable[int]) -> Any:
 class GPLVM(TransformerMixin, Estimator):
     """A nonlinear embedding with uncertainty, which finds its own number of dimensions.
 
-    X is an array, a data frame, a sparse matrix, AnnData or a path, with one observation a row. NaN is a missing cell,
-    and a frame's columns of text are labels, which are not fitted. Where X has names, results are data frames.
+    X is an array, a data frame, a sparse matrix, AnnData or a path, with one observation a row; or a list of trials.
+    NaN is a missing cell, and a frame's columns of text are labels, which are not fitted. Where X has names, results
+    are pandas frames.
 
     `covariates`, `prior_mean`, `time`, `sequence` and `view` may be given here, or as keywords of any method. Names
     of columns are looked up in each X. Values belong to the rows that they were given with.
     """
 
-    _model, _role_of_x, _tables = "gplvm", "data", "X"
+    _model, _role_of_x, _tables = "gplvm", "data", {"data": "X"}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
         return tags
 
+    def _implied_tables(self, sources: Sources, tables: Mapping[str, Any]) -> dict[str, Any]:
+        is_in_time = not self.__sklearn_is_fitted__() or "params/timescale" in self.arrays_
+        is_list = sources.table is not None and sources.table.trials
+        return {"sequence": TRIAL} if is_list and is_in_time and tables.get("sequence") is None else {}
+
     def fit(self, X: Any, y: Any = None, **tables: Any) -> "GPLVM":
         """`y` is ignored."""
         self._fit(X, None, tables)
         if self.n_components_ == 0:
-            warn(["no latent dimension is in use, so the embedding has no columns; summary() says why"])
+            warn(["no latent dimension is in use, so the embedding has no columns; the summary says why"])
         return self
 
     def fit_transform(self, X: Any, y: Any = None, **tables: Any) -> Any:
@@ -59,7 +68,8 @@ class GPLVM(TransformerMixin, Estimator):
         given = {name: value for name, value in own.items() if value is not None} | tables
         self.fit(X, **tables)
         if "params/timescale" in self.arrays_ and not self.where:
-            return self.embedding_ if self._naming.rows is None else self.embedding_.iloc[:len(self._naming.rows)]
+            rows = self._naming.rows
+            return self._as_set(self.embedding_ if rows is None else self.embedding_.iloc[:len(rows)])
         return self._place("fit_transform", X, given)
 
     def transform(self, X: Any, **tables: Any) -> Any:
@@ -68,22 +78,28 @@ class GPLVM(TransformerMixin, Estimator):
 
     def _place(self, caller: str, X: Any, tables: dict[str, Any]) -> Any:
         arrays, naming = self._predict(caller, X, None, tables, cells=False)
-        return naming.by_row(arrays, arrays["embedding"], self.get_feature_names_out())
+        return self._as_set(naming.by_row(arrays, arrays["embedding"], self.get_feature_names_out()))
+
+    def _as_set(self, places: Any) -> Any:
+        """`set_output` has the say once it is called. scikit-learn makes any frame other than pandas' from an array."""
+        chosen = getattr(self, "_sklearn_output_config", {}).get("transform")
+        is_array = chosen != "pandas" if chosen else get_config()["transform_output"] not in ("default", "pandas")
+        return np.asarray(places) if is_array else places
 
     def score_samples(self, X: Any, **tables: Any) -> Any:
         """A lower bound on the log density of each row's observed cells, after `preprocess`."""
         arrays, naming = self._predict("score_samples", X, None, tables, cells=False)
         return naming.by_row(arrays, arrays["log_density"], "log_density")
 
-    def score(self, X: Any, y: Any = None, **tables: Any) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, **tables: Any) -> float:
         """The mean of `score_samples`."""
-        return float(np.mean(self.score_samples(X, **tables)))
+        return float(np.average(self.score_samples(X, **tables), weights=sample_weight))
 
     def _cells(self, arrays: dict[str, Any], naming: Naming, of: str | None, return_std: bool) -> Any:
-        views = self.arrays_.names("names/views")
-        if of is not None and of not in views:
-            raise ValueError(f"the model has no view {of!r}; it has {views or 'only its data'}")
-        prefix = "" if of is None or of == views[0] else f"views/{of}/"
+        prefixes = view_prefixes(self.arrays_)
+        if of is not None and of not in prefixes:
+            raise ValueError(f"the model has no view {of!r}; it has {list(prefixes)}")
+        prefix = prefixes[of or "data"]
         columns = self._naming.columns(self.arrays_.names(f"{prefix}names/columns"))
         mean = naming.by_row(arrays, arrays[f"{prefix}mean"], columns)
         return (mean, naming.by_row(arrays, np.sqrt(arrays[f"{prefix}var"]), columns)) if return_std else mean
@@ -93,7 +109,7 @@ class GPLVM(TransformerMixin, Estimator):
 
         `of` names a view to predict in place of X. The standard deviations include the noise.
         """
-        arrays, naming = self._predict("reconstruct", X, None, tables, is_partial=of is not None)
+        arrays, naming = self._predict("reconstruct", X, None, tables, predicted=[f"view.{of}"])
         return self._cells(arrays, naming, of, return_std)
 
     def inverse_transform(self, X: Any, return_std: bool = False, of: str | None = None) -> Any:
@@ -102,26 +118,28 @@ class GPLVM(TransformerMixin, Estimator):
         if points.values.shape[1:] != (len(headings),):
             raise ValueError(f"X has the shape {points.values.shape}, but the embedding has {len(headings)} columns")
         own = points.columns if sorted(texts(points.columns)) == sorted(headings) else headings
-        with process.scratch_folder() as folder:
+        with scratch_folder(self.ranks) as folder:
             words = Sources(Table(points.values, columns=own), folder, known=None).finish("latents")
             arrays = self._run_predict(words, folder)
         return self._cells(arrays, Naming(points.is_named, points.rows), of, return_std)
 
     def impute(self, X: Any, **tables: Any) -> Any:
-        """A copy of X with its missing cells filled, in X's own units. All else stays as it is."""
+        """A copy of X with its missing cells filled by their means, in X's own units. All else stays as it is."""
         model = self.arrays_
         restore = restorer_of(model.get("preparation/method", "none"))
         if is_path(X) or X is None:
             raise ValueError("impute takes a table in memory; reconstruct gives every cell of a file")
         arrays, naming = self._predict("impute", X, None, tables)
-        names, cells = model.names("names/columns") if self._columns_of_x() else [], [restore(arrays["mean"])]
+        names = model.names("names/columns") if self._columns_of_x() else []
+        cells = [restore(arrays["mean"], arrays["var"])]
         for view, columns in views_of(self._lookups.get("view")).items():
             method, own = model.get(f"views/{view}/preparation/method", "none"), f"views/{view}/names/columns"
             if naming.is_named and columns is not None and method in RESTORERS and own in model:  # among X's columns
                 names += model.names(own)
-                cells.append(RESTORERS[method](arrays[f"views/{view}/mean"]))
-        return fill_gaps(X, np.hstack(cells), names, model.get("preparation/kept"),
-                         model.get("preparation/axes", self.axes))
+                cells.append(RESTORERS[method](arrays[f"views/{view}/mean"], arrays[f"views/{view}/var"]))
+        filling = Filling(np.hstack(cells), names, model.get("preparation/kept"),
+                          model.get("preparation/axes", self.axes))
+        return filling.of(X, self._matrix())
 
     def _guided(self, arrays: Any, naming: Naming, means: Any) -> Any:
         if "params/prior_sd" not in self.arrays_:
@@ -132,7 +150,7 @@ class GPLVM(TransformerMixin, Estimator):
 
     def pseudotime(self, X: Any, **tables: Any) -> Any:
         """As `pseudotime_`, for new rows. They need no prior mean."""
-        arrays, naming = self._predict("pseudotime", X, None, tables, cells=False, is_partial=True)
+        arrays, naming = self._predict("pseudotime", X, None, tables, cells=False, predicted=["prior_mean"])
         return self._guided(arrays, naming, arrays["latent_mean"])
 
     @property
@@ -192,6 +210,14 @@ class GPLVM(TransformerMixin, Estimator):
         return self._by_column(self._required("slopes/trend")[:, dims] / factors, _headings(dims))
 
     @property
+    def view_slopes_(self) -> dict[str, Any]:
+        """Each view's `slopes_` by its name, as a data frame. X is the view "data"."""
+        model, (dims, factors) = self.arrays_, self._axes_of_embedding()
+        return {view: pd.DataFrame(self._required(f"{prefix}slopes/trend")[:, dims] / factors,
+                                   self._naming.columns(model.names(f"{prefix}names/columns")), _headings(dims))
+                for view, prefix in view_prefixes(model).items()}
+
+    @property
     def relevance_(self) -> Any:
         """For each of the `latent_dims`, the nats a row that the data give about it."""
         information = self.arrays_["information"]
@@ -210,6 +236,7 @@ class GPLVM(TransformerMixin, Estimator):
             color = plots.in_order(color, embedding.index)
         figure, (left, right) = plots.figure_of(2)
         plots.draw_embedding(left, np.asarray(embedding), self.get_feature_names_out(), color)
-        plots.draw_bars(right, model["information"], [str(dim + 1) for dim in range(len(model["active"]))],
-                        model["active"], "Relevance", "latent dimension", "nats a row")
+        order = list(dict.fromkeys([*self._axes_of_embedding()[0], *range(len(model["active"]))]))
+        plots.draw_bars(right, model["information"], [str(dim + 1) for dim in range(len(order))], model["active"],
+                        "Relevance", "latent dimension", "nats a row", order)
         return figure

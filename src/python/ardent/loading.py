@@ -9,25 +9,29 @@ from ardent.arrays import Arrays
 from ardent.estimator import Estimator
 from ardent.gplvm import GPLVM
 from ardent.options import OPTIONS
+from ardent.reading import LAYERS, OBSM, RAW
 from ardent.regression import LinearNetwork, SparseGP
 from ardent.sources import absolute, views_of
 from ardent.stored import CHECKPOINT_FILE, StoredRun, view_columns
 
 ESTIMATORS = {cls._model: cls for cls in (GPLVM, SparseGP, LinearNetwork)}
-LATEST_FORMAT = 2
+LATEST_FORMAT = 3
+
+# The first release had none of these parts, so its files do not record them.
+PLAIN_MODEL = {"noise_model": "shared", "robust": "off", "offsets": "off"}
 
 
 def _columns_or_source(source: str, data: str) -> str:
     """Columns that were named are looked up in new tables too. Any other source was for the fit's rows alone."""
     path, colon, names = source.rpartition(":")
-    for frame in ("obs/", "col_attrs/"):
+    for frame in ("obs/", "col_attrs/", OBSM):
         if names.startswith(frame):
             return ",".join(name.removeprefix(frame) for name in names.split(","))
     return names if colon and not names.startswith("/") and path == data.partition(":")[0] else source
 
 
 def _recorded_options(model: Arrays, cls: type[Estimator]) -> dict[str, Any]:
-    settings = {name.replace("-", "_"): text for name, text in model.group("settings").items()}
+    settings = PLAIN_MODEL | {name.replace("-", "_"): text for name, text in model.group("settings").items()}
     options = {name: OPTIONS[name].parse(text) for name, text in settings.items()
                if name in OPTIONS and hasattr(cls, name)}
     data = settings.get(cls._role_of_x, "")
@@ -39,7 +43,9 @@ def _recorded_options(model: Arrays, cls: type[Estimator]) -> dict[str, Any]:
                                file_names.as_given(source, f"view.{view}") or _columns_or_source(source, data))
         elif value and OPTIONS[name].is_source:
             options[name] = file_names.as_given(value, name) or _columns_or_source(value, data)
-    return options
+    matrix = file_names.matrix_in(data)
+    return options | {name: matrix.removeprefix(prefix) for name, prefix in (("layer", LAYERS), ("use_rep", OBSM))
+                      if matrix.startswith(prefix)} | {"use_raw": matrix == RAW}
 
 
 def load(folder: str | os.PathLike[str]) -> Any:
@@ -62,4 +68,7 @@ def load(folder: str | os.PathLike[str]) -> Any:
         raise ValueError(f"{folder} is not the result of a fit")
     cls = ESTIMATORS[kind]
     out = str(path) if (path / CHECKPOINT_FILE).exists() else None
-    return cls(**_recorded_options(stored.model, cls), out=out)._adopt(stored)
+    estimator = cls(**_recorded_options(stored.model, cls), out=out)._adopt(stored)
+    if Path(stored.model.get("settings/data", "")).name == file_names.ONE_COLUMN:
+        estimator._y_has_two_axes = True
+    return estimator

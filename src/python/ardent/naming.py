@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ardent.tables import Table, texts
+from ardent.tables import Table, text, texts
 
 WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
@@ -23,7 +23,7 @@ class Naming:
     @classmethod
     def of(cls, table: Table | None, arrays: Mapping[str, Any], *others: Table | None) -> "Naming":
         """With no table, as where X is a path, the result file has the say."""
-        originals = {str(name): name for one in (table, *others) if one and one.columns is not None
+        originals = {text(name): name for one in (table, *others) if one and one.columns is not None
                      for name in one.columns}
         if table:
             return cls(table.is_named, table.rows, originals)

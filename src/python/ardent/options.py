@@ -39,7 +39,7 @@ class Option:
     def parse(self, text: str) -> Any:
         """A list of sizes, or a word such as "auto", stays text."""
         if self.kind in ("flag", "switch"):
-            return text == "on"
+            return text if text == "auto" else text == "on"
         if self.kind in ("count", "sizes") and text.isdigit():
             return int(text)
         if self.kind in ("number", "seconds") and text[:1].isdigit():

@@ -103,11 +103,12 @@ def draw_embedding(axes: Any, embedding: Any, headings: Sequence[str], color: An
         _scatter_groups(axes, x, y, color, style)
 
 
-def draw_bars(axes: Any, heights: Any, names: Sequence[str], active: Any, title: str, what: str, unit: str) -> None:
-    """Highest first. Those that are switched off come last, in grey."""
-    order = np.argsort(-np.where(active, heights, 0), kind="stable")[:MOST_BARS]
+def draw_bars(axes: Any, heights: Any, names: Sequence[str], active: Any, title: str, what: str, unit: str,
+              order: Any = None) -> None:
+    """In that `order`, or else highest first and those that are switched off last. Those are grey."""
+    order = (np.argsort(-np.where(active, heights, 0), kind="stable") if order is None else order)[:MOST_BARS]
     axes.bar(range(len(order)), heights[order], color=[IN_USE if active[place] else SWITCHED_OFF for place in order])
     shown = [_plain(names[place]) for place in order]
     axes.set_xticks(range(len(order)), shown, rotation=90 if sum(map(len, shown)) > 40 else 0)
     axes.set(title=f"{title}: {int(np.sum(active))} of {len(active)} in use", ylabel=unit,
-             xlabel=what if len(order) == len(heights) else f"{what}: the highest {MOST_BARS}")
+             xlabel=what if len(order) == len(heights) else f"{what}: the first {MOST_BARS}")

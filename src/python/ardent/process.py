@@ -1,29 +1,20 @@
-"""One run of the command: its folder, its messages, and its end however Python's comes."""
+"""One run of the command: its messages, and its end however Python's comes."""
 
 import contextlib
 import numbers
-import os
 import signal
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ardent import installation
-from ardent.file_names import FOLDER_PREFIX
 from ardent.progress import Progress
+from ardent.scratch import PID_FILE
 
 BAD_INPUT, STOPPED_EARLY = 2, 75
 ERROR, HINT, WARNING = "ardent: error: ", "  hint: ", "ardent: warning: "
-
-# Its input ends when Python dies, as when a notebook's kernel is restarted. It then stops the run and clears up.
-WATCHDOG = """read -r _
-kill "$1"
-for _ in $(seq 60); do kill -0 "$1" || break; sleep 0.5; done
-rm -rf -- "$2"
-"""
 
 
 @dataclass(frozen=True)
@@ -34,29 +25,17 @@ class Outcome:
 
 
 @contextlib.contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """In a job of several nodes it is in the working folder, which they share, unlike /tmp."""
-    is_spread = os.environ.get("SLURM_JOB_NUM_NODES", "1") != "1"
-    with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, dir=os.getcwd() if is_spread else None) as folder:
-        yield Path(folder).absolute()
-
-
-@contextlib.contextmanager
 def _supervised(process: "subprocess.Popen[str]", folder: Path, is_launcher: bool) -> Iterator[None]:
     """The process has ended after this. A launcher is asked to end, since only it can reach its ranks."""
-    watchdog = None
     try:
-        watchdog = subprocess.Popen(["/bin/sh", "-c", WATCHDOG, "sh", str(process.pid), folder], stdin=subprocess.PIPE,
-                                    stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True)
+        (folder / PID_FILE).write_text(f"{process.pid}\n")
         yield
     finally:
         process.send_signal(signal.SIGTERM if is_launcher else signal.SIGKILL)
         while process.returncode is None:
             with contextlib.suppress(KeyboardInterrupt):
                 process.communicate()
-        if watchdog:
-            watchdog.kill()
-            watchdog.communicate()
+        (folder / PID_FILE).unlink(missing_ok=True)
 
 
 def _stop_with_checkpoint(process: "subprocess.Popen[str]") -> None:
@@ -68,24 +47,24 @@ def _stop_with_checkpoint(process: "subprocess.Popen[str]") -> None:
             process.communicate(timeout=0.5)
 
 
-def _conclude(folder: Path, exit_status: int, log: str) -> Outcome:
+def _conclude(folder: Path, exit_status: int, log: str, reword: Callable[[str], str]) -> Outcome:
     """Goes by the command's own record of its status: a launcher's can be wrong."""
     said = (folder / "errors").read_text("utf-8", "replace").splitlines()
     record = folder / "status"
     status = int(record.read_text()) if record.exists() and record.stat().st_size else None
     if status in (0, STOPPED_EARLY):
         return Outcome(status == STOPPED_EARLY, log,
-                       [line.removeprefix(WARNING) for line in said if line.startswith(WARNING)])
-    message = "\n".join(line.removeprefix(ERROR) for line in said if line.startswith((ERROR, HINT)))
+                       [reword(line.removeprefix(WARNING)) for line in said if line.startswith(WARNING)])
+    message = "\n".join(reword(line.removeprefix(ERROR)) for line in said if line.startswith((ERROR, HINT)))
     if not message:
         ending = f"was killed by signal {-exit_status}" if exit_status < 0 else f"ended with status {exit_status}"
         message = "\n".join([f"ardent {ending}, and gave no result.", *said[-20:]])
     raise (ValueError if status == BAD_INPUT else RuntimeError)(message)
 
 
-def run(words: Sequence[str], folder: Path, progress: Progress, ranks: object = 1,
+def run(words: Sequence[str], folder: Path, progress: Progress, reword: Callable[[str], str], ranks: object = 1,
         keeps_checkpoint: bool = False) -> Outcome:
-    """Runs in `folder`, so that messages call the tables there by their bare names."""
+    """Runs in `folder`, so that messages call the tables there by their bare names. Messages pass `reword`."""
     if not isinstance(ranks, numbers.Integral) or isinstance(ranks, bool) or int(ranks) < 1:
         raise ValueError(f"ranks takes a whole number of at least 1, not {ranks!r}")
     launcher = installation.launcher(int(ranks))
@@ -104,4 +83,4 @@ def run(words: Sequence[str], folder: Path, progress: Progress, ranks: object = 
             if keeps_checkpoint:
                 _stop_with_checkpoint(process)
             raise
-    return _conclude(folder, process.returncode, "".join(log))
+    return _conclude(folder, process.returncode, "".join(log), reword)

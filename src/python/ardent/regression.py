@@ -4,12 +4,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.utils import Bunch
+from sklearn.metrics import r2_score
+from sklearn.utils import Bunch, check_consistent_length
 
 from ardent.estimator import Estimator
+from ardent.frames import holds_numbers
 from ardent.signatures import with_options
 from ardent.sources import Sources
-from ardent.tables import Table, holds_numbers
+from ardent.tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,7 +24,7 @@ def _names_or_numbers(names: list[str], count: int) -> list[str]:
 
 
 class Regressor(MultiOutputMixin, RegressorMixin, Estimator):
-    _role_of_x, _tables = "inputs", "X, y"
+    _role_of_x, _tables = "inputs", {"inputs": "X", "data": "y"}
     _y_has_two_axes = False
 
     def fit(self: Self, X: Any, y: Any, **tables: Any) -> Self:
@@ -32,8 +34,8 @@ class Regressor(MultiOutputMixin, RegressorMixin, Estimator):
     def _take_targets(self, sources: Sources, y: Any) -> None:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        self._y_has_two_axes = len(y.shape if hasattr(y, "shape") else np.asarray(y, dtype=object).shape) == 2
         sources.add_targets(y)
+        self._y_has_two_axes = not sources.y_is_vector
 
     def _check_fit_tables(self, X: Table | None, y: Table | None) -> list[str]:
         """scikit-learn would refuse text, so its users may not expect it to be passed over."""
@@ -44,14 +46,11 @@ class Regressor(MultiOutputMixin, RegressorMixin, Estimator):
         return [f"these columns hold no numbers, and are not fitted: {', '.join(unused[:8])}"] if unused else []
 
     def predict(self, X: Any, return_std: bool = False, **tables: Any) -> Any:
-        """The mean of y, and if asked its standard deviation with the noise, on the scale of `preprocess`."""
-        arrays, naming = self._predict("predict", X, None, tables)
-        columns = self._naming.columns(self.arrays_.names("names/columns"))
+        """The mean of y, and if asked its standard deviation with the noise: arrays, on the scale of `preprocess`."""
+        arrays, _ = self._predict("predict", X, None, tables)
 
         def shaped(cells: Any) -> Any:
-            if cells.shape[1] > 1 or self._y_has_two_axes:
-                return naming.by_row(arrays, cells, columns)
-            return naming.by_row(arrays, cells[:, 0], None if columns is None else columns[0])
+            return cells if cells.shape[1] > 1 or self._y_has_two_axes else cells[:, 0]
 
         return (shaped(arrays["mean"]), shaped(np.sqrt(arrays["var"]))) if return_std else shaped(arrays["mean"])
 
@@ -60,9 +59,17 @@ class Regressor(MultiOutputMixin, RegressorMixin, Estimator):
         arrays, naming = self._predict("log_density", X, y, tables)
         return naming.by_row(arrays, arrays["log_density"], "log_density")
 
-    def score(self, X: Any, y: Any, **tables: Any) -> float:
-        """R^2 over all observed cells together, on the scale of `preprocess`."""
-        return float(self._predict("score", X, y, tables)[0].get("accuracy/r2", np.nan))
+    def score(self, X: Any, y: Any, sample_weight: Any = None, **tables: Any) -> float:
+        """The mean of the columns' R^2, each over its observed cells, on the scale of `preprocess`."""
+        arrays, _ = self._predict("score", X, y, tables)
+        if "observed" not in arrays:
+            raise ValueError("y has no observed cell to score")
+        weights = np.ones(len(arrays["mean"])) if sample_weight is None else np.asarray(sample_weight)
+        check_consistent_length(arrays["mean"], weights)
+        scores = [r2_score(observed[seen], mean[seen], sample_weight=weights[seen])
+                  for observed, mean in zip(arrays["observed"].T, arrays["mean"].T)
+                  if (seen := ~np.isnan(observed)).any()]
+        return float(np.mean(scores))
 
     def _columns_of_x(self) -> list[str]:
         return self.arrays_.names("names/inputs")

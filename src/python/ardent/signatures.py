@@ -5,14 +5,18 @@ import inspect
 import textwrap
 from typing import Any, TypeVar
 
+from ardent.advice import with_keywords
 from ardent.options import OPTIONS
 
 # The class and the call say these.
 IMPLIED = ("model", "data", "inputs", "progress_every")
 
 # Where Python differs from the command, or adds to it.
-OWN_DEFAULTS = {"ranks": 1, "resume": True}
+OWN_DEFAULTS = {"layer": None, "use_rep": None, "use_raw": False, "ranks": 1, "resume": True}
 OWN_HELP = {
+    "layer": "of an AnnData, read this layer in place of X, in the fit and in new rows",
+    "use_rep": "likewise, this key of obsm",
+    "use_raw": "likewise, raw",
     "ranks": "MPI ranks to run on",
     "out": "a folder that keeps model.h5 and the checkpoints; without one, nothing is left on disk",
     "quiet": "no progress bar",
@@ -38,7 +42,7 @@ def _describe(name: str, default: Any) -> str:
     option = OPTIONS.get(name)
     kind = f"{{{option.argument}}}, " if option and option.kind in ("word", "choices") else ""
     kind = "table or column names, " if option and option.is_source else kind
-    meaning = OWN_HELP.get(name) or OPTIONS[name].help
+    meaning = OWN_HELP.get(name) or with_keywords(OPTIONS[name].help, {"data": "X"})
     return f"{name} : {kind}default={default!r}\n" + textwrap.indent(textwrap.fill(meaning, 100), "    ")
 
 

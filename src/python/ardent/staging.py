@@ -2,13 +2,16 @@
 
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import h5py
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ardent.tables import Table, holds_numbers, texts
+from ardent.frames import holds_lists, holds_numbers
+from ardent.reading import LAYERS, RAW
+from ardent.tables import Table, texts
 
 INDEX = "_ardent_index"
 
@@ -23,21 +26,36 @@ def _encoded(names: Any) -> Any:
     return np.array([name.encode("utf-8", "replace") for name in texts(names)] or [b""])
 
 
-def _put_label(frame: Any, name: str, column: Any) -> None:
-    """Dates and durations become seconds."""
-    kind = pd.api.types.infer_dtype(column)
-    if column.dtype.kind == "M" or kind in ("date", "datetime"):
+def holds_dates(column: Any) -> bool:
+    return bool(column.dtype.kind == "M" or pd.api.types.infer_dtype(column) in ("date", "datetime"))
+
+
+def _in_seconds(column: Any) -> Any:
+    """If it holds dates or durations."""
+    if holds_dates(column):
         is_arrow = isinstance(column.dtype, pd.ArrowDtype)
         dates = pd.to_datetime(column.astype(object) if is_arrow else column, utc=True, errors="coerce")
-        column = (dates - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds()
-    elif column.dtype.kind == "m" or kind == "timedelta":
-        column = pd.to_timedelta(column).dt.total_seconds()
-    if holds_numbers(column) and kind != "boolean":
+        return (dates - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds()
+    if column.dtype.kind == "m" or pd.api.types.infer_dtype(column) == "timedelta":
+        return pd.to_timedelta(column).dt.total_seconds()
+    return column
+
+
+def _put_label(frame: Any, name: str, column: Any) -> None:
+    """Each value in its own type, as anndata writes it, so that the command alone turns values into text."""
+    column = _in_seconds(column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column)
+    kind = pd.api.types.infer_dtype(column)
+    if kind == "integer" and (whole := pd.array(column.to_numpy(object) if column.hasnans else column.to_numpy())
+                              ).dtype.kind in "iu":
+        frame[f"{name}/values" if column.hasnans else name] = whole.to_numpy(whole.dtype.numpy_dtype, na_value=0)
+        if column.hasnans:
+            frame[f"{name}/mask"] = whole.isna()
+    elif holds_numbers(column) and kind not in ("boolean", "integer", "complex"):
         frame[name] = column.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
-        return
-    codes, levels = pd.factorize(column)
-    frame[f"{name}/codes"] = codes
-    frame[f"{name}/categories"] = _encoded(levels)
+    else:
+        frame[f"{name}/codes"], levels = pd.factorize(column)
+        typed = pd.Series(np.asarray(levels)).infer_objects().to_numpy()
+        frame[f"{name}/categories"] = typed if typed.dtype.kind in "biuf" and len(typed) else _encoded(levels)
 
 
 def _put_values(file: Any, values: Any) -> None:
@@ -52,7 +70,9 @@ def _put_values(file: Any, values: Any) -> None:
     file["X"].attrs.update({"encoding-type": f"{values.format}_matrix", "shape": values.shape})
 
 
-def write_table(table: Table, path: Path) -> None:
+def write_table(table: Table, path: Path) -> str:
+    """Gives the command's source for it. That names the table's layer, so that the model records it."""
+    is_linked = table.matrix == RAW or table.matrix.startswith(LAYERS)
     with h5py.File(path, "w", locking=False) as file:
         file.attrs["encoding-type"] = "anndata"
         _put_values(file, table.values)
@@ -61,4 +81,8 @@ def write_table(table: Table, path: Path) -> None:
             if names is not None:
                 file[frame_name][INDEX] = _encoded(names)
         for name, column in table.labels.items():
-            _put_label(file["obs"], label_name(name), column)
+            if not holds_lists(column):
+                _put_label(file["obs"], label_name(name), column)
+        if is_linked:
+            file[quote(table.matrix)], file["raw/var"] = file["X"], file["var"]
+    return f"{path.name}:{quote(table.matrix)}" if is_linked else path.name

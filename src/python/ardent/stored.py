@@ -1,17 +1,47 @@
 """The result files of a run, held in memory so that an estimator needs no folder."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import h5py
 
 from ardent.arrays import Arrays
 
 MODEL_FILE, CHECKPOINT_FILE = "model.h5", "checkpoint.h5"
 SWEEP_FILE, RANKING_FILE, BEST_MODEL_FILE = "sweep.h5", "ranking.h5", "best/model.h5"
+ROWS_FILE = "training_rows.h5"  # beside a model, for its report
+ROWS_GROUP = "shown"  # where an earlier release kept them in the model itself
+
+
+def view_prefixes(model: Arrays) -> dict[str, str]:
+    """For each view, what the paths of its arrays begin with."""
+    return {"data": ""} | {view: f"views/{view}/" for view in model.names("names/views")[1:]}
 
 
 def view_columns(model: Arrays, view: str) -> list[str]:
     """The names of a further view's columns as it was given, before `top_columns`."""
     return model.names(f"views/{view}/preparation/columns") or model.names(f"views/{view}/names/columns")
+
+
+def _copy_without_rows(group: Any, target: Any) -> None:
+    target.attrs.update(group.attrs)
+    for name, item in group.items():
+        if isinstance(item, h5py.Dataset):
+            group.copy(item, target, name)
+        elif name != ROWS_GROUP:
+            _copy_without_rows(item, target.create_group(name))
+
+
+def _without_rows(model: bytes) -> bytes:
+    """A new file if need be, since HDF5 leaves what is deleted among its bytes."""
+    with h5py.File(io.BytesIO(model)) as file:
+        if ROWS_GROUP not in file:
+            return model
+        with h5py.File(contents := io.BytesIO(), "w", libver=("v110", "v110")) as copy:
+            _copy_without_rows(file, copy)
+    return contents.getvalue()
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,7 +58,13 @@ class StoredRun:
             if not (path / name).exists():
                 raise ValueError(f"{path} holds no results: it has no {name}. A run that was stopped goes on with "
                                  "the call that began it, or with ardent resume")
+        names += [rows for rows in (ROWS_FILE, f"best/{ROWS_FILE}") if (path / rows).exists()]
         return cls({name: (path / name).read_bytes() for name in names})
+
+    def without_rows(self) -> "StoredRun":
+        """To be passed on."""
+        return StoredRun({name: _without_rows(contents) if name.endswith(MODEL_FILE) else contents
+                          for name, contents in self.files.items() if not name.endswith(ROWS_FILE)})
 
     def write(self, folder: Path) -> None:
         for name, contents in self.files.items():
@@ -36,8 +72,12 @@ class StoredRun:
             (folder / name).write_bytes(contents)
 
     @property
+    def model_bytes(self) -> bytes:
+        return self.files.get(MODEL_FILE) or self.files[BEST_MODEL_FILE]
+
+    @property
     def model(self) -> Arrays:
-        return Arrays(self.files.get(MODEL_FILE) or self.files[BEST_MODEL_FILE])
+        return Arrays(self.model_bytes)
 
     @property
     def summarised_file(self) -> str:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 from sklearn.base import clone
 
-from ardent import process
 from ardent.errors import warn
 from ardent.estimator import Estimator
 from ardent.options import OPTIONS, spell
+from ardent.scratch import scratch_folder
 from ardent.signatures import refuse_unknown
 from ardent.stored import StoredRun
 
@@ -39,7 +39,7 @@ def sweep(estimator: Estimator, X: Any, y: Any = None, **options: Any) -> Sweep:
         extra |= sizes  # even those at their defaults
     else:
         best.set_params(**{listed[0]: None})  # the command then has its usual list
-    with process.scratch_folder() as folder:
+    with scratch_folder(best.ranks) as folder:
         out, outcome, sources = best._climb("sweep", X, y, {}, folder, extra)
         ranking = pd.read_csv(out / "sweep.csv", dtype={"chosen": bool, "failure": str})
         stored = StoredRun.read(out)
