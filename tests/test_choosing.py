@@ -163,12 +163,10 @@ def test_the_annotations_of_anndata_and_loom(rng):
     (dict(where="fold=1,btach=early"), "did you mean 'batch'?"),
     (dict(where="fold"), "takes NAME=VALUE"),
     (dict(where="fold=1,fold=2"), "no row meets all"),
-    (dict(where="fold=1", covariates="short.csv"), "same rows in every source"),
-    (dict(where="fold=1", covariates="reversed.csv"), "in a different order"),
+    (dict(where="fold=1", covariates="short.csv"), "needs the same rows"),
     (dict(data="twice.csv:a"), "2 columns named 'a'")])
 def test_a_bad_choice_is_refused_by_name(sheet, options, cause):
     save_sheet("short.csv", dict(x=sheet["a"][:5]))
-    save_sheet("reversed.csv", dict(name=sheet["name"][::-1], x=sheet["a"]))
     Path("twice.csv").write_text("a,a\n1.5,2\n3,4.5\n")
     assert cause in refusal("fit", out="run", **{"data": "t.csv", **options})
 

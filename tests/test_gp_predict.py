@@ -122,9 +122,11 @@ def test_columns_are_matched_by_name_from_the_model_file_alone(fitted):
     ardent("predict", "alone.h5", data="turned.csv", out="named.h5")
     assert np.allclose(load("named.h5", "mean"), plain["mean"]) and list(load("named.h5", "names/rows")) == list("wxyz")
     frame.rename(columns={"gene3": "other"}).to_csv("lacking.csv")
-    assert "gene3" in refusal("predict", fitted.run, data="lacking.csv", out="out.h5", ranks=2)
-    frame.assign(spare=1.0).to_csv("extra.csv")
-    assert "spare" in refusal("predict", fitted.run, data="extra.csv", out="out.h5")
+    assert "'gene3'" in ardent("predict", fitted.run, data="lacking.csv", out="lacking.h5", ranks=2)
+    gappy = fitted.predict(frame.assign(gene3=np.nan).to_numpy())
+    assert np.allclose(load("lacking.h5", "mean"), gappy["mean"])
+    frame.add_prefix("other ").to_csv("strange.csv")
+    assert "gene3" in refusal("predict", fitted.run, data="strange.csv", out="out.h5")
     assert "6 columns" in refusal("predict", fitted.run, data=save_table("y", fitted.new[:, :6]), out="out.h5")
 
 

@@ -163,11 +163,11 @@ def test_bad_priors(rng, options, cause):
     assert cause in refusal("fit", data=save_table("y", rng.normal(size=(20, 3))), out="run", **options)
 
 
-def test_a_sheet_in_another_order_is_refused_though_a_name_differs_and_other_names_are_recorded(rng):
+def test_a_sheet_in_another_order_with_a_stray_name_lacks_a_row_and_other_names_are_recorded(rng):
     names, batch = np.array([f"cell{n}" for n in range(30)]), list("ab") * 15
     data = save_sheet("y.csv", {"": names, "a": rng.normal(size=30), "b": rng.normal(size=30)})
     save_sheet("c.csv", {"": ["stray", *rng.permutation(names[1:])], "batch": batch})
-    assert "in different places" in refusal("fit", data=data, covariates="c.csv", out="run", ranks=3)
+    assert "missing in row 'cell0'" in refusal("fit", data=data, covariates="c.csv", out="run", ranks=3)
     save_sheet("c.csv", {"": np.char.add(names, "-1"), "batch": batch})
     quick_fit(data=data, covariates="c.csv")
     assert "paired by position" in load("run/model.h5", "summary/warnings")

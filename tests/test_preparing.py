@@ -92,7 +92,8 @@ def test_new_rows_are_prepared_as_the_fit_was(rng):
     assert "prepared twice" in ardent("predict", "run", data=save_table("done", wanted), out="p.h5")
     assert "prepared from 13" in refusal("predict", "run", data=save_table("few", Y[:, kept]), out="p.h5")
     lacking = save_h5ad("new.h5ad", np.delete(Y, kept[-1], 1), np.delete(names, kept[-1]))
-    assert f"'{names[kept[-1]]}'" in refusal("predict", "run", data=lacking, out="p.h5", ranks=2)
+    assert f"'{names[kept[-1]]}'" in ardent("predict", "run", data=lacking, out="p.h5", ranks=2)
+    agrees(np.where(np.arange(13) == kept[-1], np.nan, Y[:, :13]), lacking)
     with h5py.File("run/model.h5", "r+") as file:
         file["preparation/kept"][-1] = 13
     assert "damaged" in refusal("predict", "run", data="y.h5ad", out="p.h5")

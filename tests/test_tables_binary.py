@@ -215,6 +215,21 @@ def partly_filled_netcdf(file):
     file.create_dataset("Y", (1, 2), "i2", fillvalue=-32767)[0, 1] = 2
 
 
+def with_dimension_scales(file):
+    file.update(Y=Y, time=np.arange(7.0), station=np.zeros(11))
+    for axis, name in enumerate(["time", "station"]):
+        file[name].make_scale(name)
+        file["Y"].dims[axis].attach_scale(file[name])
+
+
+def series(**parts):
+    def fill(file):
+        file.attrs["nwb_version"] = "2.7.0"
+        file.create_group("v").update(parts, data=Y.astype("i2"))
+        file["v/data"].attrs.update(conversion=0.5, offset=-7.0)
+    return hdf5(fill)
+
+
 NAN = np.nan
 MARKS = {
     "r.h5": Case(marked([-2**31, 3], "i4", **{"rhdf5-NA.OK": 1}), Table([[NAN, 3]], notes=["1 cell of -2147483648"])),
@@ -230,6 +245,21 @@ MARKS = {
     "default_fill.nc": Case(marked([9.9692099683868690e36, 2], "f4"), Table([[NAN, 2]])),
     "default_integer_fill.nc": Case(hdf5(partly_filled_netcdf), Table([[NAN, 2]])),
     "unsigned.nc": Case(marked([-1, -2, 3], "i1", _FillValue=np.int8(-1), _Unsigned="true"), Table([[NAN, 254, 3]])),
+    "unsigned_in_capitals.nc": Case(marked([-1, -2, -9], "i1", _FillValue=255, valid_min=np.int8(-8), _Unsigned="True"),
+                                    Table([[NAN, 254, NAN]])),
+    "signed.nc": Case(marked([255, 3], "u1", _Unsigned="false"), Table([[-1, 3]])),
+    "range.nc": Case(marked([-1, 0, 100, 101], "i2", valid_range=np.int16([0, 100]), scale_factor=0.5),
+                     Table([[NAN, 0, 50, NAN]], notes=["2 cells outside the valid range"])),
+    "unpacked_range.nc": Case(marked([-1, 0, 100, 101], "i2", valid_range=[-43.0, 7], scale_factor=-0.5, add_offset=7),
+                              Table([[NAN, 7, -43, NAN]])),
+    "most.nc": Case(marked([-5, 0.1, 0.2], "f4", valid_max=0.1), Table([[-5, np.float32(0.1), NAN]])),
+    "scales.nc": Case(hdf5(with_dimension_scales), Table(Y)),
+    "scale.nc": Case(hdf5(with_dimension_scales), Table(np.arange(7.0)[:, None]), "time"),
+    "volts.nwb": Case(series(), Table(Y / 2 - 7), "v/data"),
+    "channels.nwb": Case(series(channel_conversion=np.arange(11.0)), Table((Y / 2 * np.arange(11) - 7).T),
+                         "v/data", True),
+    "few_channels.nwb": Case(series(channel_conversion=[1, 2]), "one channel_conversion for each column", "v/data"),
+    "no_nwb.h5": Case(marked([1, 2], "i2", offset=5), Table([[1, 2]])),
     "worded.nc": Case(marked([-9, 2], "f8", missing_value="-9"), Table([[-9, 2]], warnings=["missing_value is not a"])),
     "classic.nc": Case(b"CDF\1" + bytes(28), "a classic netCDF file"),
 }

@@ -15,10 +15,17 @@ from support.tables import Case, Table, case_test, hdf5
 Y = np.arange(7.0 * 5).reshape(7, 5) * 37 % 11 * (np.arange(35).reshape(7, 5) % 3 > 0)  # cells x genes
 CELLS, GENES = [f"AAC{'G' * n}-1" for n in range(7)], ["CD4", "CD8A", "7SK", "CD4", "NA"]
 IDS = [f"ENSG{n:011}" for n in range(5)]
-COUNTS = Table(Y, GENES, CELLS, notes=["is read a cell a row"])
-BY_GENE = Table(Y.T, CELLS, GENES, warnings=["--transpose makes each gene a row"])
-EXPRESSION, MIXED = ["Gene Expression"] * 5, ["Gene Expression"] * 4 + ["Antibody Capture"]
-MIXED_COUNTS = replace(COUNTS, warnings=["such as 'Gene Expression' and 'Antibody Capture'"])
+UNIQUE = ["CD4", "CD8A", "7SK", "CD4-1", "NA"]
+COUNTS = Table(Y, UNIQUE, CELLS, notes=["is read a cell a row"])
+BY_GENE = Table(Y.T, CELLS, UNIQUE, warnings=["--transpose makes each gene a row"])
+EXPRESSION, MIXED = ["Gene Expression"] * 5, ["Gene Expression"] * 3 + ["Antibody Capture", "Gene Expression"]
+TYPES = {  # by the name in the source
+    "": Table(Y[:, [0, 1, 2, 4]], ["CD4", "CD8A", "7SK", "NA"], CELLS, notes=["'Antibody Capture' (1)"]),
+    "antibody capture": Table(Y[:, [3]], ["CD4-1"], CELLS),
+    "Antibody Capture,Gene Expression": COUNTS,
+    "all": COUNTS,
+    "Peaks": "no features of the type 'Peaks'; it has 'Gene Expression' (4), 'Antibody Capture' (1)"}
+GENES_AS_ROWS = replace(BY_GENE, values=TYPES[""].values.T, row_names=TYPES[""].column_names)
 
 
 def tenx(group="matrix", values=Y, **changes):
@@ -35,7 +42,11 @@ TENX_HDF5 = {
     "v3.h5": Case(hdf5(tenx()), COUNTS),
     "v3_named.h5": Case(hdf5(tenx()), COUNTS, "/matrix"),
     "v3_transposed.h5": Case(hdf5(tenx()), BY_GENE, transpose=True),
-    "v3_antibodies.h5": Case(hdf5(tenx(types=MIXED)), MIXED_COUNTS),
+    **{f"v3_types_{n}.h5": Case(hdf5(tenx(types=MIXED)), TYPES[name], name) for n, name in enumerate(TYPES)},
+    "v3_types_transposed.h5": Case(hdf5(tenx(types=MIXED)), GENES_AS_ROWS, transpose=True),
+    "v3_peaks.h5": Case(hdf5(tenx(types=["Peaks"] * 5)), COUNTS),
+    "v3_taken.h5": Case(hdf5(tenx(**{"features/name": ["A", "A", "A-1", "A", "A-1"]})),
+                        replace(COUNTS, column_names=["A", "A-2", "A-1", "A-3", "A-1-1"])),
     "v2.h5": Case(hdf5(tenx("GRCh38")), replace(COUNTS, notes=["chose GRCh38 (7 x 5)"])),
     "v2_genomes.h5": Case(GENOMES, "holds 2 tables: hg19 (7 x 5), mm10 (7 x 5)"),
     "v2_one_genome.h5": Case(GENOMES, replace(COUNTS, values=2 * Y), "mm10"),
@@ -68,6 +79,7 @@ MATRIX = market(sparse.coo_matrix(Y.T.astype(int)), comment='metadata_json: {"fo
 V2 = {"matrix.mtx": MATRIX, "barcodes.tsv": lines(CELLS), "genes.tsv": lines(IDS, GENES)}
 V3 = {"matrix.mtx.gz": MATRIX, "barcodes.tsv.gz": lines(CELLS), "features.tsv.gz": lines(IDS, GENES, EXPRESSION)}
 SAMPLES = {f"GSM{n}_{name}": text for n in (1, 2) for name, text in V3.items()}
+WITH_ANTIBODIES = files({**V3, "features.tsv.gz": lines(IDS, GENES, MIXED)})
 TENX_FOLDERS = {
     "v2": Case(files(V2), COUNTS),
     "v3/": Case(files(V3), COUNTS),
@@ -76,14 +88,15 @@ TENX_FOLDERS = {
     "unpacked_beside": Case(files({**V2, **V3, "._matrix.mtx": "x"}), COUNTS),
     "padded": Case(files({**V2, "genes.tsv": lines(IDS, GENES) + "\t\n"}), COUNTS),
     "identifiers_only": Case(files({**V2, "genes.tsv": lines(IDS)}), replace(COUNTS, column_names=IDS)),
-    "antibodies": Case(files({**V3, "features.tsv.gz": lines(IDS, GENES, MIXED)}), MIXED_COUNTS),
+    **{f"types_{n}": Case(WITH_ANTIBODIES, TYPES[name], name) for n, name in enumerate(TYPES)},
+    "types_transposed": Case(WITH_ANTIBODIES, GENES_AS_ROWS, transpose=True),
     "by_file/matrix.mtx.gz": Case(files(V3), COUNTS),
     "one_sample/GSM2_matrix.mtx.gz": Case(files(SAMPLES), COUNTS),
     "samples": Case(files(SAMPLES), "holds 2 matrices | name one, as in samples/GSM1_matrix.mtx.gz"),
     "no_genes": Case(files({"matrix.mtx": MATRIX, "barcodes.tsv": lines(CELLS)}), "no features.tsv or genes.tsv"),
     "headed": Case(files({**V2, "barcodes.tsv": lines(["x", *CELLS])}), "has 8 names, but headed/matrix.mtx has 7"),
     "turned": Case(files({**V2, "matrix.mtx": market(sparse.coo_matrix(Y))}), "5 columns, one for each cell"),
-    "named": Case(files(V2), "leave out ':X'", "X"),
+    "named": Case(files(V2), "it names no types", "X"),
 }
 
 SQUARE = Y[:5] / 4
@@ -125,15 +138,26 @@ def loom(version=3, cells="CellID", genes="Gene"):
                  "col_attrs/depth": Y.sum(1), "col_attrs/umap": Y[:, :2].astype(int), "col_graphs/knn/a": [1, 2]})
 
 
-LABELLED = replace(COUNTS, label_names=["Batch", "Kind"],
+def with_named_indexes(file):
+    """As anndata writes them through loompy: after the other columns."""
+    file["matrix"] = Y.T
+    for n, (name, texts) in enumerate({"row_attrs/ids": IDS, "row_attrs/symbol": UNIQUE, "col_attrs/barcode": CELLS,
+                                       "col_attrs/kind": ["T"] * 7}.items()):
+        file[name] = texts
+        file[name].attrs["last_modified"] = f"20240101T120000.00000{n}Z"
+
+
+LABELLED = replace(COUNTS, column_names=GENES, label_names=["Batch", "Kind"],
                    labels=[text for row in zip("0000111", KINDS) for text in row])
 LOOM = {
     "v3.loom": Case(loom(), replace(LABELLED, notes=["choose among layers/spliced (7 x 5)"])),
     "v2.loom": Case(loom(2), LABELLED),
     "scanpy.loom": Case(loom(cells="obs_names", genes="var_names"), LABELLED),
+    "named_index.loom": Case(hdf5(with_named_indexes), Table(Y, UNIQUE, CELLS, ["kind"], ["T"] * 7)),
     "layer.loom": Case(loom(), replace(LABELLED, values=2 * Y), "layers/spliced"),
     "as_stored_and_transposed.loom": Case(loom(), LABELLED, "matrix", True),
-    "transposed.loom": Case(loom(), replace(BY_GENE, label_names=["Accession"], labels=IDS), transpose=True),
+    "transposed.loom": Case(loom(), replace(BY_GENE, row_names=GENES, label_names=["Accession"], labels=IDS),
+                            transpose=True),
     "embedding.loom": Case(loom(), replace(LABELLED, values=Y[:, :2], column_names=[], notes=[]), "col_attrs/umap"),
     "misnamed.loom": Case(loom(), "it holds layers/spliced (7 x 5), matrix (7 x 5) |", "spliced"),
 }
@@ -182,3 +206,11 @@ def test_a_folder_is_a_source_like_any_other():
     ardent("resume", "run", max_evals=6)
     ardent("predict", "run", data="counts/", out="new.h5")
     assert list(load("run/model.h5", "names/rows")) == CELLS and load("new.h5", "mean").shape == Y.shape
+
+
+def test_a_model_of_every_feature_finds_them_all_in_new_rows():
+    WITH_ANTIBODIES("counts")
+    ardent("fit", data="counts:all", latent_dims=1, inducing=3, max_evals=1, out="run")
+    for name, source in dict(bare="counts", named="counts:all").items():
+        ardent("predict", "run", data=source, out=f"{name}.h5")
+    assert list(load("bare.h5", "log_density")) == list(load("named.h5", "log_density"))

@@ -117,7 +117,8 @@ def test_every_way_to_give_trials_fits_the_same(rng):
     cube = units(columns).reshape(6, 15, 5)
     np.save("turned.npy", cube.transpose(2, 0, 1))
     Path("sub").mkdir()
-    Path("sub/run.ini").write_text("data = ../t.csv\ntime = ../t.csv:ms\nsequence = ../t.csv:side,number\n")
+    Path("sub/run.ini").write_text("data = ../t.csv\ntime = ../t.csv:ms\nsequence = ../t.csv:side,number\n"
+                                   "noise-model = shared\nrobust = off\n")
     options, bins = dict(latent_dims=2, inducing=5, max_evals=40), save_table("bins", 20.0 * np.arange(15))
     ardent("fit", data="t.csv", time="t.csv:ms", sequence="t.csv:trial", drop="number", out="sheet", **options)
     ardent("fit", "sub/run.ini", out="config", **options)

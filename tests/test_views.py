@@ -108,7 +108,8 @@ def test_views_come_from_a_config_file_or_from_the_columns_of_one_sheet(rng):
     Path("sub").mkdir()
     for name, table in dict(a=A, b=B[:, :2], c=B[:, 2:4]).items():
         named(f"sub/{name}.csv", table, np.arange(30))
-    Path("sub/run.ini").write_text("data = a.csv\nview = b=b.csv\nview = c = c.csv  ; the last\n")
+    Path("sub/run.ini").write_text("data = a.csv\nview = b=b.csv\nview = c = c.csv  ; the last\n"
+                                   "noise-model = shared\nrobust = off\n")
     ardent("fit", "sub/run.ini", out="config", **dict(SHORT, max_evals=5))
     Path("sub").rename("moved")
     assert "sub/a.csv" in refusal("resume", "config")
@@ -141,7 +142,7 @@ def test_views_that_cannot_be_matched_or_named_are_refused(rng):
     save_sheet("others.csv", dict(name=[f"t{n}" for n in rows], b=B[:, 0]))
     for options, message in [(dict(view="b=twice.csv", ranks=3), "rows 7 and 12 of twice.csv are both named 's5'"),
                              (dict(view="b=others.csv", ranks=2), "in common (their first are 's0' and 't0')"),
-                             (dict(view=f"b={save_table('b', B[:9])}"), "a.csv has 12 rows and b.h5:/Y has 9"),
+                             (dict(view=f"b={save_table('b', B[:9])}"), "a.csv is 12 x 12 but b.h5:/Y is 9 x 8"),
                              (dict(view="b.csv"), "--view takes NAME=SOURCE"),
                              (dict(view="../b=a.csv"), "a view's name has"),
                              (dict(view="data=a.csv"), "stands for --data"),
@@ -157,18 +158,18 @@ def test_views_that_cannot_be_matched_or_named_are_refused(rng):
 
 def test_a_frames_own_count_is_no_name_and_labels_must_bear_the_pairing_out(rng):
     A, B = two_views(rng, 12)
-    a, b = (pandas.DataFrame(Y).add_prefix(stem).assign(sample=[f"s{n}" for n in range(12)])
+    a, b = (pandas.DataFrame(Y).add_prefix(stem).assign(site=np.repeat(list("uvw"), 4))
             for Y, stem in [(A, "a"), (B, "b")])
     a.to_csv("a.csv")
     fit = dict(data="a.csv", view="b=b.csv", out="run", ranks=2, **QUICK)
     b[::-1].reset_index(drop=True).to_csv("b.csv")
-    assert "another order: in row 1, 'sample' is 's0' in a.csv but 's11' in b.csv" in refusal("fit", **fit)
+    assert "another order: in row 1, 'site' is 'u' in a.csv but 'w' in b.csv" in refusal("fit", **fit)
     b[3:].reset_index(drop=True).to_csv("b.csv")
     assert "or only a count" in refusal("fit", **fit)
     b[3:].to_csv("b.csv")  # the index still tells the rows
     said = ardent("fit", **fit)
     assert "9 of its 9 rows were matched by name" in said and "wrongly" not in said
-    b.replace("s4", "x").to_csv("b.csv")
+    b.replace("v", "x").to_csv("b.csv")
     assert "may be matched wrongly: in row 5" in ardent("fit", **dict(fit, out="other"))
 
 
@@ -181,7 +182,7 @@ def test_a_views_own_trial_and_time_are_no_data(rng):
     ardent("fit", out="run", **fit)
     assert list(load("run/model.h5", "views/b/names/columns")) == [f"b{d}" for d in range(8)]
     b.sort_values("ms").to_csv("b.csv", index=False)
-    assert "view b has its rows in another order" in refusal("fit", out="other", drop="ms", **fit)
+    assert "b.csv has its rows in another order" in refusal("fit", out="other", drop="ms", **fit)
 
 
 def test_other_views_vouch_for_a_narrow_one(rng):

@@ -108,16 +108,19 @@ phrase text_exactly(double value) {
     return spelt;
 }
 
-static size_t length_without_ending(const char *text) {
-    size_t length = strlen(text);
-    while (length > 0 && strchr(". ", text[length - 1]))
-        length--;
-    return length;
+static int by_text_then_place(const void *a, const void *b) {
+    const char *left = *(const char *const *)a, *right = *(const char *const *)b;
+    const int order = strcmp(left, right);
+    return order != 0 ? order : (left > right) - (left < right);
 }
 
-bool text_is_alike(const char *a, const char *b) {
-    const size_t length = length_without_ending(a);
-    return length == length_without_ending(b) && strncasecmp(a, b, length) == 0;
+const char **text_sorted(const text_list *list, pool *memory) {
+    const char **order = (const char **)pool_take(memory, list->count, sizeof *order);
+    for (size_t i = 0; order && i < list->count; i++)
+        order[i] = text_at(list, i);
+    if (order)
+        qsort((void *)order, list->count, sizeof *order, by_text_then_place);
+    return order;
 }
 
 size_t text_find(const text_list *list, const char *name) {

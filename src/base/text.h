@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/pool.h"
+
 /* `count` strings in cells of `width` bytes, each ended by a NUL. Width 0: there are none. */
 typedef struct {
     char *cells;
@@ -16,6 +18,14 @@ typedef struct {
 static inline char *text_at(const text_list *list, size_t index) {
     return list->cells + index * list->width;
 }
+
+/* The index of one of the list's own cells. */
+static inline size_t text_place(const text_list *list, const char *cell) {
+    return (size_t)(cell - list->cells) / list->width;
+}
+
+/* The list's cells by their text, and equal ones in their own order. Check the pool. */
+const char **text_sorted(const text_list *list, pool *memory);
 
 /* The first place of `name`, or the count if it is not there. */
 size_t text_find(const text_list *list, const char *name);
@@ -46,9 +56,6 @@ static inline const char *text_plural(size_t count) {
 
 /* Of FNV-1a, folded so that sums of them tell lists of names apart, in any order. */
 uint64_t text_hash(const char *text);
-
-/* Whether two labels are equal but for ASCII case, or spaces and full stops at the end. */
-bool text_is_alike(const char *a, const char *b);
 
 /* Control characters become spaces: users' text cannot break a line or steer a terminal. */
 void text_blank_controls(char *text);

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "fit/pairing.h"
 #include "fit/timeline.h"
+#include "fit/view_rows.h"
 #include "io/choose/choose.h"
 #include "io/choose/rows.h"
 #include "models/views.h"
@@ -14,10 +14,10 @@ _Static_assert((int)MOST_TABLES <= (int)MOST_CHOICES, "each table of a job is on
 #define TAKEN_COVARIATES "preparation/covariates"
 #define AXES "preparation/axes"
 
-static phrase left_out_name(const job_table *one) {
+static phrase name_for_role(const char *what, const job_table *one) {
     const role_description *role = &ROLES[one->role];
     phrase name;
-    snprintf(name.text, sizeof name.text, "preparation/left_out_of_%s",
+    snprintf(name.text, sizeof name.text, "preparation/%s_of_%s", what,
              role->column_names ? basename(role->column_names) : role->option);
     return view_path(one->view, name.text);
 }
@@ -36,11 +36,13 @@ static table_choice choice_of(const model_kind *kind, const settings *values, co
         .is_key = one->role == TABLE_TIME || one->role == TABLE_SEQUENCE,
         .gathers_labels = role_is_view(one->role),
         .codes = are_covariates ? values->codes : NULL,
-        .rows = &one->rows};
+        .rows = &one->rows,
+        .places = &one->places};
     if (fitted && are_covariates)
         choice.levels_of_fit = bundle_names(fitted, role->column_names);
     if (fitted && role->column_names) {
-        choice.left_out_by_fit = bundle_names(fitted, left_out_name(one).text);
+        choice.left_out_by_fit = bundle_names(fitted, name_for_role("left_out", one).text);
+        choice.table_of_fit = bundle_text(fitted, name_for_role("table", one).text);
         const text_list before_narrowing =
             bundle_names(fitted, view_path(one->view, "preparation/columns").text);
         choice.taken_by_fit =
@@ -53,23 +55,26 @@ static table_choice choice_of(const model_kind *kind, const settings *values, co
     return choice;
 }
 
-status choice_check_rows(const model_kind *kind, const problem *job, failure *error) {
-    problem quiet = *job;
-    quiet.log = NULL;
-    return model_check_rows(kind, &quiet, error);
+typedef struct {
+    const logger *log;
+    bundle *kept;
+} summary_keeper;
+
+static void keep_for_summary(void *context, log_level level, const char *line) {
+    const summary_keeper *keeper = context;
+    log_line(keeper->log, level, "%s", line);
+    bundle_add_line(keeper->kept, level == LOG_WARNING ? "summary/warnings" : "summary/findings",
+                    "%s", line);
 }
 
-/* Rows in another order can only be told while all are there. Nameless ones get their numbers, so
- * that results can be traced to the source. */
-static status keep_rows(const model_kind *kind, const problem *job, const bool *wanted,
-                        dataset *tables, failure *error) {
-    TRY(choice_check_rows(kind, job, error));
+/* Nameless rows get their numbers, so that results can be traced to the source. */
+static status keep_rows(const problem *job, const bool *wanted, dataset *tables, failure *error) {
     bool has_names = false;
     for (size_t i = 0; i < tables->count; i++)
-        has_names |= tables->of[i].rows.row_names.width > 0;
+        has_names |= tables->of[i].rows.row_names.width > 0 && !tables->of[i].places.columns;
     if (!has_names)
         TRY(table_number_rows(job->ranks, &tables->of[0].rows, error));
-    return pairing_keep_rows(job, wanted, tables, error);
+    return view_rows_keep(job, wanted, tables, error);
 }
 
 status choice_read(const model_kind *kind, const bundle *fitted, const problem *job,
@@ -77,9 +82,14 @@ status choice_read(const model_kind *kind, const bundle *fitted, const problem *
     const settings *values = job->settings;
     const bool recalls_axes =
         fitted && *bundle_text(fitted, AXES) && !settings_given(values, option_find("axes"));
-    const choosing how = {
-        job->ranks,   job->log,      values->transpose,
-        values->drop, values->where, recalls_axes ? bundle_text(fitted, AXES) : values->axes};
+    const logger summary = {keep_for_summary, &(summary_keeper){job->log, &tables->preparation}};
+    const choosing how = {job->ranks,
+                          job->log,
+                          &summary,
+                          values->transpose,
+                          values->drop,
+                          values->where,
+                          recalls_axes ? bundle_text(fitted, AXES) : values->axes};
     table_choice choices[MOST_TABLES];
     for (size_t i = 0; i < tables->count; i++)
         choices[i] = choice_of(kind, values, fitted, &tables->of[i]);
@@ -88,12 +98,15 @@ status choice_read(const model_kind *kind, const bundle *fitted, const problem *
     for (size_t i = 0; !fitted && i < tables->count; i++) {
         if (tables->of[i].role == TABLE_COVARIATES)
             bundle_put_names(&tables->preparation, TAKEN_COVARIATES, choices[i].taken);
-        bundle_put_names(&tables->preparation, left_out_name(&tables->of[i]).text,
+        bundle_put_names(&tables->preparation, name_for_role("left_out", &tables->of[i]).text,
                          choices[i].left_out);
+        if (choices[i].further_table && !choices[i].describes_rows)
+            bundle_put_text(&tables->preparation, name_for_role("table", &tables->of[i]).text,
+                            choices[i].further_table);
     }
     if (!fitted && timeline_bins(tables) > 0)
         bundle_put_text(&tables->preparation, AXES, values->axes);
     TRY(timeline_complete(fitted, job, tables, error));
     TRY(comm_check_pool(job->ranks, &tables->preparation.memory, error));
-    return wanted ? keep_rows(kind, job, wanted, tables, error) : STATUS_OK;
+    return wanted ? keep_rows(job, wanted, tables, error) : STATUS_OK;
 }

@@ -1,4 +1,4 @@
-/* What each role takes of its source: named columns, --drop and --where. */
+/* What each role takes of its source: named columns, the data's rows, --drop and --where. */
 #pragma once
 
 #include "models/model.h"
@@ -8,6 +8,3 @@
  * left out again. Collective. */
 status choice_read(const model_kind *kind, const bundle *fitted, const problem *job,
                    dataset *tables, failure *error);
-
-/* As model_check_rows, but it warns of nothing. */
-status choice_check_rows(const model_kind *kind, const problem *job, failure *error);

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "fit/choice.h"
-#include "fit/pairing.h"
 #include "fit/prepare/prepare.h"
 #include "fit/timeline.h"
+#include "fit/view_rows.h"
 #include "io/sparse.h"
 #include "models/views.h"
 
@@ -36,9 +36,7 @@ table *dataset_add_named(dataset *tables, const char *view) {
 status dataset_prepare(const model_kind *kind, const bundle *fitted, const problem *job,
                        dataset *tables, failure *error) {
     TRY(prepare_views(kind, fitted, job, tables, error));
-    TRY(pairing_match_views(job, tables, error));
-    if (problem_table(job, TABLE_TIME))
-        TRY(choice_check_rows(kind, job, error));
+    TRY(view_rows_join(job, tables, error));
     return timeline_settle(job, tables, error);
 }
 

@@ -116,9 +116,9 @@ static status match_columns(const problem *job, const model_kind *kind, const bu
         const table_use *use = description_table(kind->about, one->role);
         if (role_is_view(one->role) || !use->part)
             TRY(columns_match(
-                &one->rows, axis_length(kind, arrays, one->view, use->axis),
+                job->ranks, &one->rows, axis_length(kind, arrays, one->view, use->axis),
                 bundle_names(arrays, view_path(one->view, ROLES[one->role].column_names).text),
-                job->log, error));
+                role_is_view(one->role) && use->takes_missing, job->log, error));
     }
     return STATUS_OK;
 }
@@ -128,7 +128,7 @@ status new_tables_match(const problem *job, const model_kind *kind, dataset_use 
     TRY(check_view_names(arrays, use, tables, error));
     TRY(check_optional_tables(job, kind, arrays, use, error));
     TRY(expand_covariates(job, arrays, tables, error));
-    TRY(comm_agree(job->ranks, match_columns(job, kind, arrays, tables, error), error));
+    TRY(match_columns(job, kind, arrays, tables, error));
     TRY(model_check_tables(kind, job, error));
     return bundle_view_count(arrays) > 1
                ? comm_agree(job->ranks, line_up_views(kind, arrays, tables, error), error)

@@ -6,12 +6,12 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "io/choose/edit.h"
 #include "io/choose/fields.h"
 #include "io/choose/matching.h"
 #include "io/sparse.h"
 
 #define TIMES_WERE_GIVEN "preparation/times_were_given"
+#define SEQUENCES_WERE_GIVEN "preparation/sequences_were_given"
 
 /* Makes the table one column for those rows. What it held stays in its memory. */
 static status renew(const comm *ranks, shard rows, table *column, failure *error) {
@@ -46,30 +46,6 @@ size_t timeline_bins(const dataset *tables) {
     return 0;
 }
 
-/* Their columns also label the rows, as those of any table that describes the rows do. */
-static status repeat_for_bins(const comm *ranks, size_t bins, dataset *tables, failure *error) {
-    table *first = &tables->of[0].rows;
-    for (job_table *one = tables->of; one < tables->of + tables->count; one++) {
-        if (!role_describes_rows(one->role) || one->role == TABLE_TIME ||
-            one->rows.rows.total * bins != first->rows.total)
-            continue;
-        TRY(table_repeat_rows(ranks, &one->rows, bins, error));
-        field *fields = pool_take(&tables->memory, field_count(first) + field_count(&one->rows),
-                                  sizeof *fields);
-        TRY(comm_check_pool(ranks, &tables->memory, error));
-        const table before = *first;
-        size_t count = 0;
-        for (field label = {&before, before.columns + 1}; label.index < field_count(&before);
-             label.index++)
-            fields[count++] = label;
-        for (field column = {&one->rows, 0}; column.index < field_count(column.of); column.index++)
-            if (!field_is_row_names(column))
-                fields[count++] = column;
-        TRY(table_set_labels(ranks, fields, count, first, error));
-    }
-    return STATUS_OK;
-}
-
 /* An array with three axes has `bins` rows a trial; any other is like one long trial. */
 static status add_counted(const comm *ranks, table_role role, dataset *tables, failure *error) {
     const shard rows = tables->of[0].rows.rows;
@@ -91,9 +67,14 @@ status timeline_complete(const bundle *fitted, const problem *job, dataset *tabl
     const bool has_sequences = dataset_find(tables, TABLE_SEQUENCE),
                is_by_rows = strcmp(job->settings->time, TIME_BY_ROWS) == 0;
     if (!time && !has_sequences && !bins && !is_by_rows)
-        return STATUS_OK;
+        return fitted && bundle_find(fitted, SEQUENCES_WERE_GIVEN)
+                   ? REFUSE(error, "the model was fitted to sequences of rows, and needs "
+                                   "--sequence for these rows too")
+                   : STATUS_OK;
     if (!time && !is_by_rows && fitted && bundle_find(fitted, TIMES_WERE_GIVEN))
         return REFUSE(error, "the model was fitted with --time, and needs it for these rows too");
+    if (!time && !is_by_rows && !fitted)
+        bundle_put_integer(&tables->preparation, SEQUENCES_WERE_GIVEN, true);
     if (time && !fitted)
         bundle_put_integer(&tables->preparation, TIMES_WERE_GIVEN, true);
     if (time && bins > 0 && time->rows.total * time->columns == bins &&
@@ -104,8 +85,6 @@ status timeline_complete(const bundle *fitted, const problem *job, dataset *tabl
                       "%s is %" PRIu64 " x %zu, but --time takes one column: for the %zu bins of a "
                       "trial, or for those of all trials in turn",
                       time->source, time->rows.total, time->columns, bins);
-    if (bins > 1)
-        TRY(repeat_for_bins(job->ranks, bins, tables, error));
     if (!time)
         TRY(add_counted(job->ranks, TABLE_TIME, tables, error));
     return has_sequences ? STATUS_OK : add_counted(job->ranks, TABLE_SEQUENCE, tables, error);

@@ -8,8 +8,8 @@
 size_t timeline_bins(const dataset *tables);
 
 /* If the rows lie in time, adds whichever of the two tables has no source: times from the rows'
- * numbers, and one sequence, or one for each trial. A table with a row for each trial, or times for
- * the bins of one, get all the rows. `fitted` has a model's preparation/, or is null for a fit. */
+ * numbers, and one sequence, or one for each trial. Times for
+ * the bins of one trial serve all. `fitted` has a model's preparation/, or is null for a fit. */
 status timeline_complete(const bundle *fitted, const problem *job, dataset *tables, failure *error);
 
 /* Once all tables have the same rows: numbers the sequences. Refuses one in two pieces, and times

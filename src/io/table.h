@@ -23,9 +23,11 @@ typedef struct {
     text_list column_names;  /* [columns] */
     text_list row_names;     /* [rows.count] */
     const char *row_heading; /* of a text table's row names, or null */
-    text_list label_names;   /* [L]: the all-text columns, which are left out of `values` */
-    text_list labels;        /* [rows.count * L], row by row */
-    pool memory;             /* owns all of the above, unless they are borrowed */
+    bool is_numbered_by_r;   /* so row names 1, 2, 3, ... are R's own count, and no one's choice */
+    bool is_text; /* it was read from delimited text, where a label such as NA is missing */
+    text_list label_names; /* [L]: the all-text columns, which are left out of `values` */
+    text_list labels;      /* [rows.count * L], row by row */
+    pool memory;           /* owns all of the above, unless they are borrowed */
 } table; /* The width of each text_list is the same on every rank, even on one with no rows. */
 
 /* Reads FILE or FILE:NAME into even shards, and logs the shape, the first names and any notices.

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/label.h"
 #include "base/limits.h"
 #include "base/numbers.h"
 
@@ -17,16 +18,22 @@ level_set levels_create(const table *rows, bool is_label, size_t index, size_t w
                        .found = {pool_take(memory, LIMIT_COVARIATES + 2, width), 0, width}};
 }
 
-static double number_in(const level_set *set, size_t row) {
+static const char *label_in(const level_set *set, size_t row) {
+    return text_at(&set->rows->labels, row * set->rows->label_names.count + set->index);
+}
+
+double levels_number(const level_set *set, size_t row) {
+    if (set->is_label)
+        return label_number(label_in(set, row));
     return set->rows->values[row * set->rows->columns + set->index];
 }
 
 const char *levels_text(const level_set *set, size_t row, phrase *spare) {
     if (set->is_label)
-        return text_at(&set->rows->labels, row * set->rows->label_names.count + set->index);
-    if (isnan(number_in(set, row)))
+        return label_in(set, row);
+    if (isnan(levels_number(set, row)))
         return "";
-    *spare = text_exactly(number_in(set, row) + 0.0);
+    *spare = text_exactly(levels_number(set, row) + 0.0);
     return spare->text;
 }
 
@@ -34,13 +41,12 @@ static int by_text(const void *a, const void *b) {
     return strcmp(a, b);
 }
 
-static bool spells(const char *text, double number) {
-    char *end;
-    return strtod(text, &end) == number && end != text && *end == '\0';
+static bool is_level(const level_set *set, size_t row, const char *text, const char *level) {
+    return set->is_label ? labels_mean_same(text, level)
+                         : label_has_number(level, levels_number(set, row));
 }
 
-/* A number matches any spelling of it, such as "01". So does the text "1.0" in a closed
- * set, as a sheet with a gap is often saved so. */
+/* In a fit each spelling is a level. A model's level may be spelt otherwise in new rows. */
 size_t levels_find(const level_set *set, size_t row) {
     const text_list *found = &set->found;
     phrase spare;
@@ -48,11 +54,8 @@ size_t levels_find(const level_set *set, size_t row) {
     const char *same = bsearch(text, found->cells, found->count, found->width, by_text);
     if (same)
         return (size_t)(same - found->cells) / found->width;
-    const double number = strtod(text, NULL);
-    const bool is_number =
-        !set->is_label || (set->is_closed && spells(text, number) && number == floor(number));
-    size_t place = is_number && *text ? 0 : found->count;
-    while (place < found->count && !spells(text_at(found, place), number))
+    size_t place = set->is_closed && *text ? 0 : found->count;
+    while (place < found->count && !is_level(set, row, text, text_at(found, place)))
         place++;
     return place;
 }

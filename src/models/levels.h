@@ -18,6 +18,9 @@ level_set levels_create(const table *rows, bool is_label, size_t index, size_t w
 /* A local row's value as text, which is empty if it is missing. Local. */
 const char *levels_text(const level_set *set, size_t row, phrase *spare);
 
+/* The same as a number, which a label has if it is a numeral or a boolean; else NaN. Local. */
+double levels_number(const level_set *set, size_t row);
+
 /* Its place among the levels, or their count if it is none of them. Local. */
 size_t levels_find(const level_set *set, size_t row);
 

@@ -31,8 +31,10 @@ table *dataset_find(dataset *tables, table_role role) {
 }
 
 void dataset_free(dataset *tables) {
-    for (size_t i = 0; i < tables->count; i++)
+    for (size_t i = 0; i < tables->count; i++) {
         table_free(&tables->of[i].rows);
+        table_free(&tables->of[i].places);
+    }
     bundle_free(&tables->preparation);
     pool_free(&tables->memory);
     tables->count = 0;

@@ -41,7 +41,8 @@ typedef struct {
     table_role role;
     char view[VIEW_NAME_BYTES]; /* the name of a further view; else empty */
     table rows;
-    const wild_cells *wild;         /* for a fit, once dataset_screen has run; else null */
+    table places;           /* of a view that goes by name, until it is moved: see table_choice */
+    const wild_cells *wild; /* for a fit, once dataset_screen has run; else null */
     const variable_list *variables; /* of a fit's covariates; else null */
 } job_table;
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/label.h"
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "models/levels.h"
@@ -22,6 +23,7 @@ typedef struct {
     const char *name;
     level_set levels;
     bool has_levels; /* else it is a number */
+    bool is_unknown; /* to a fitted model, and so left out */
 } variable;
 
 typedef struct {
@@ -63,7 +65,7 @@ static status make_room(expansion *it, variable *one, size_t width, failure *err
 }
 
 static size_t columns_of(const variable *one) {
-    return one->has_levels ? one->levels.found.count : 1;
+    return one->is_unknown ? 0 : one->has_levels ? one->levels.found.count : 1;
 }
 
 static void name_columns(const expansion *it, const text_list *names) {
@@ -79,8 +81,7 @@ static void fill_row(const expansion *it, size_t n, double *cells) {
     for (const variable *one = it->of; one < it->of + it->count; cells += columns_of(one++)) {
         const size_t level = one->has_levels ? levels_find(&one->levels, n) : 0;
         if (level < columns_of(one))
-            cells[level] =
-                one->has_levels ? 1 : it->rows->values[n * it->rows->columns + one->levels.index];
+            cells[level] = one->has_levels ? 1 : levels_number(&one->levels, n);
     }
 }
 
@@ -92,7 +93,7 @@ static status replace_columns(const expansion *it, failure *error) {
     for (const variable *one = it->of; one < it->of + it->count; one++) {
         J += columns_of(one);
         width = max_size(width, strlen(one->name) + one->levels.found.width + 2);
-        has_levels |= one->has_levels;
+        has_levels |= one->has_levels || one->levels.is_label;
     }
     if (J > LIMIT_COVARIATES)
         return REFUSE(error, "%s has %zu numbers and levels together; the limit is %d",
@@ -160,16 +161,26 @@ static status find_levels(const expansion *it, variable *one, failure *error) {
 
 static bool looks_like_codes(const text_list *values) {
     for (size_t k = 0; k < values->count; k++)
-        if (text_at(values, k)[strspn(text_at(values, k), "0123456789")])
+        if (*text_at(values, k) == '-' || fmod(label_number(text_at(values, k)), 1) != 0)
             return false;
     return values->count > 2 && values->count <= MOST_CODES;
+}
+
+/* Long ids that follow each other have merged as doubles, or nearly so. */
+static bool have_lost_digits(const text_list *values) {
+    const double first = label_number(text_at(values, 0));
+    bool are_close = fabs(first) >= 0x1p53 && fabs(first) <= 0x1p64;
+    for (size_t k = 1; k < values->count; k++)
+        are_close &= fabs(label_number(text_at(values, k)) / first - 1) < 0x1p-40;
+    return are_close;
 }
 
 static void warn_of_alike_levels(const expansion *it, const variable *one) {
     const text_list *found = &one->levels.found;
     for (size_t a = 0; a < found->count; a++)
         for (size_t b = 0; b < a; b++)
-            if (text_is_alike(text_at(found, a), text_at(found, b))) {
+            if (labels_look_alike(text_at(found, a), text_at(found, b)) ||
+                labels_mean_same(text_at(found, a), text_at(found, b))) {
                 log_warning(it->log,
                             "%s: the covariate %s has both %s and %s, which count as two levels",
                             it->rows->source, quoted(one->name).text,
@@ -188,6 +199,13 @@ static status examine(expansion *it, variable *one, failure *error) {
         TRY(find_levels(it, one, error));
     else
         levels_gather(it->ranks, &one->levels, MOST_CODES);
+    if (!one->has_levels && have_lost_digits(found)) {
+        failure_describe(error,
+                         "%s: the covariate %s differs at most in digits that a number cannot hold",
+                         it->rows->source, quoted(one->name).text);
+        failure_hint(error, "if it stands for groups, add --codes %s", text_quote(one->name).text);
+        return STATUS_BAD_INPUT;
+    }
     warn_of_alike_levels(it, one);
     if (found->count == 1)
         log_warning(it->log, "%s: the covariate %s is the same in every row, and has no effect",
@@ -275,6 +293,25 @@ static void tell_of_new_levels(const expansion *it, const variable *one) {
                 seen < LEVELS_FOR_A_PRIOR ? "may be far too narrow" : "allow for it");
 }
 
+/* Text where the model has no levels: booleans for its 0 and 1, or a column that it does not know.
+ */
+static status take_as_number(const expansion *it, variable *one, const text_list *names,
+                             failure *error) {
+    one->is_unknown = !names_include(names, one->name);
+    if (one->is_unknown)
+        log_note(it->log, "%s: the model has no covariate %s, which is left out", it->rows->source,
+                 quoted(one->name).text);
+    bool are_numbers = true;
+    phrase spare;
+    for (size_t n = 0; !one->is_unknown && are_numbers && n < it->rows->rows.count; n++)
+        are_numbers =
+            !isnan(levels_number(&one->levels, n)) || !*levels_text(&one->levels, n, &spare);
+    if (comm_least(it->ranks, are_numbers))
+        return STATUS_OK;
+    return REFUSE(error, "%s: %s is text, but the model has no such covariate with levels",
+                  it->rows->source, quoted(one->name).text);
+}
+
 static status expand_as(expansion *it, const text_list *names, failure *error) {
     TRY(list_variables(it, error));
     for (variable *one = it->of; one < it->of + it->count; one++) {
@@ -283,8 +320,7 @@ static status expand_as(expansion *it, const text_list *names, failure *error) {
         if (one->has_levels)
             tell_of_new_levels(it, one);
         else if (one->levels.is_label)
-            return REFUSE(error, "%s: %s is text, but the model has no such covariate with levels",
-                          it->rows->source, quoted(one->name).text);
+            TRY(take_as_number(it, one, names, error));
     }
     return replace_columns(it, error);
 }

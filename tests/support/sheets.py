@@ -19,7 +19,7 @@ def save_sheet(path, columns, transposed=False):
     return path
 
 
-def save_h5ad(path, X, genes, obs=None):
+def save_h5ad(path, X, genes, obs=None, names=None):
     """An `obs` column is an array, or a dict of the parts of a categorical or nullable one."""
     def put(group, name, values):
         values = np.asarray(values)
@@ -33,7 +33,7 @@ def save_h5ad(path, X, genes, obs=None):
         else:
             file["X"] = X
         put(file, "var/_index", genes)
-        put(file, "obs/_index", [f"cell{n}" for n in range(X.shape[0])])
+        put(file, "obs/_index", names or [f"cell{n}" for n in range(X.shape[0])])
         for name, column in (obs or {}).items():
             for part, values in column.items() if isinstance(column, dict) else [(None, column)]:
                 put(file, f"obs/{name}/{part}" if part else f"obs/{name}", values)

@@ -24,19 +24,17 @@ static status find_origins(const preparing *it, size_t *origin, failure *error) 
         failure_hint(error, "give new rows as the fit was given its own, before any preparing");
         return STATUS_BAD_INPUT;
     }
-    TRY(columns_locate(data, made->names, origin, error));
-    name_list lacking = {0};
-    for (size_t j = 0; j < made->kept_count; j++)
-        if (origin[made->kept[j]] == NO_COLUMN)
-            name_list_add(&lacking, text_at(&made->names, made->kept[j]));
-    if (lacking.count == 0)
-        return STATUS_OK;
-    failure_describe(error, "%s lacks %zu of the model's %zu columns: %s", data->source,
-                     lacking.count, made->kept_count, name_list_close(&lacking));
-    failure_hint(error, lacking.count == made->kept_count
-                            ? "if they are its rows, add --transpose"
-                            : "a name that the fit had several times is needed as many times");
-    return STATUS_BAD_INPUT;
+    return columns_locate(data, made->names, origin, error);
+}
+
+/* Check the scratch pool. */
+static text_list kept_names(preparing *it) {
+    const recipe *made = &it->made;
+    const size_t count = made->kept_count, width = made->names.width;
+    const text_list names = {pool_take(&it->scratch, count, width), count, width};
+    for (size_t j = 0; width && names.cells && j < count; j++)
+        memcpy(text_at(&names, j), text_at(&made->names, made->kept[j]), width);
+    return names;
 }
 
 static void tell_of_columns(const preparing *it, size_t present, bool have_moved, double share) {
@@ -54,8 +52,9 @@ static void tell_of_columns(const preparing *it, size_t present, bool have_moved
 }
 
 /* Leaves the table with those of the recipe's columns that it has, in the recipe's order. `places`
- * are then those of the kept ones. Local. */
-static status line_up(preparing *it, size_t *places, column_shares *shares, failure *error) {
+ * are then those of the kept ones, or NO_COLUMN. Local. */
+static status line_up(preparing *it, text_list names, size_t *places, column_shares *shares,
+                      failure *error) {
     const recipe *made = &it->made;
     size_t *origin = pool_take(&it->scratch, made->columns, sizeof *origin), present = 0;
     double *of_column = pool_doubles(&it->scratch, made->columns, 1), share = 0;
@@ -63,15 +62,16 @@ static status line_up(preparing *it, size_t *places, column_shares *shares, fail
     TRY(find_origins(it, origin, error));
     bool have_moved = false;
     for (size_t d = 0, j = 0; d < made->columns; d++) {
+        if (j < made->kept_count && made->kept[j] == d)
+            places[j++] = origin[d] == NO_COLUMN ? NO_COLUMN : present;
         if (origin[d] == NO_COLUMN)
             continue;
-        if (j < made->kept_count && made->kept[j] == d)
-            places[j++] = present;
         have_moved |= present > 0 && origin[d] < origin[present - 1];
         share += of_column[present] = made->method == METHOD_LOG_NORMALIZE ? made->shares[d] : 0;
         origin[present++] = origin[d];
     }
     *shares = (column_shares){of_column, present == made->columns ? 1 : fmin(share, 1)};
+    TRY(columns_tell_absent(it->data, names, places, true, it->job->log, error));
     tell_of_columns(it, present, have_moved, shares->of_all);
     return table_keep_columns(it->data, origin, present, error);
 }
@@ -81,8 +81,9 @@ static status prepare(preparing *it, const bundle *fitted, failure *error) {
     const recipe *made = &it->made;
     TRY(comm_agree(ranks, recipe_get(fitted, &it->scratch, &it->made, error), error));
     size_t *places = pool_take(&it->scratch, made->kept_count, sizeof *places);
+    const text_list names = kept_names(it);
     column_shares shares;
-    TRY(comm_agree(ranks, line_up(it, places, &shares, error), error));
+    TRY(comm_agree(ranks, line_up(it, names, places, &shares, error), error));
     TRY(table_inspect(ranks, it->data, error));
     const census cells = census_take(ranks, it->data);
     TRY(step_admit(it, cells, error));
@@ -100,7 +101,15 @@ static status prepare(preparing *it, const bundle *fitted, failure *error) {
     if (problem_table(it->job, TABLE_COVARIATES) ||
         bundle_names(fitted, "names/covariates").count < 2)
         TRY(step_add_depth(it, totals, error));
-    return step_keep(it, places, error);
+    TRY(step_keep(it, places, error));
+    if (names.width == 0 || it->data->column_names.width == 0)
+        return STATUS_OK;
+    char *own = pool_take(&it->data->memory, names.count, names.width);
+    TRY(comm_check_pool(ranks, &it->data->memory, error));
+    /* The model's, so that absent columns are not missed a second time. */
+    it->data->column_names =
+        (text_list){memcpy(own, names.cells, names.count * names.width), names.count, names.width};
+    return STATUS_OK;
 }
 
 status prepare_as_fitted(const bundle *fitted, const problem *job, dataset *tables,

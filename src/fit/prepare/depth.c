@@ -21,8 +21,6 @@ status step_add_depth(const preparing *it, const double *totals, failure *error)
         return STATUS_OK;
     table *known = covariates_of(it);
     const text_list *before = &known->column_names;
-    if (known->rows.total != it->data->rows.total)
-        return STATUS_OK; /* it will be refused */
     if (names_include(before, DEPTH_NAME) || names_include(&known->label_names, DEPTH_NAME))
         return REFUSE(error, "%s has a column " DEPTH_NAME ", which --depth-covariate adds itself",
                       known->source);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "io/choose/edit.h"
+#include "io/columns.h"
 
 void step_warn(const preparing *it, const char *format, ...) {
     char line[MESSAGE_BYTES];
@@ -74,9 +74,8 @@ static void number_columns(const preparing *it) {
 
 status step_keep(const preparing *it, const size_t *places, failure *error) {
     const comm *ranks = it->job->ranks;
-    TRY(comm_agree(ranks, table_keep_columns(it->data, places, it->made.kept_count, error), error));
+    TRY(columns_take(ranks, it->data, places, it->made.kept_count, error));
     if (it->made.names.width == 0 && it->made.kept_count < it->made.columns)
         number_columns(it);
-    TRY(comm_check_pool(ranks, &it->notes->memory, error));
-    return table_inspect(ranks, it->data, error);
+    return comm_check_pool(ranks, &it->notes->memory, error);
 }

@@ -28,7 +28,7 @@ status step_find_totals(preparing *it, column_shares shares, double **totals, fa
 /* `totals` is null unless the method needs them. Local. */
 void step_transform(const preparing *it, const double *totals);
 
-/* Keeps the table's columns at `places`, which are the recipe's kept ones. */
+/* Keeps the table's columns at `places`, which are the recipe's kept ones, or NO_COLUMN. */
 status step_keep(const preparing *it, const size_t *places, failure *error);
 
 /* If the recipe says so, log(1 + total) becomes the last of the covariates. */

@@ -5,10 +5,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "io/choose/alignment.h"
 #include "io/choose/edit.h"
 #include "io/choose/picks.h"
-#include "io/formats/format.h"
-#include "io/formats/text_cell.h"
 
 /* Each takes a row's width in text, however sparse its column is. */
 enum { MOST_NUMERIC_LABELS = 100 };
@@ -45,9 +44,8 @@ static void list_gathered_labels(const picking *it, size_t index, label_list *la
     for (size_t c = 0; c < it->count; c++) {
         const table *other = &it->read.uses[c].from->whole;
         const picks *picked = &it->picked[c];
-        if (other->rows.total != whole->rows.total ||
-            ((it->choices[c].has_own_rows || it->choices[index].has_own_rows) && other != whole))
-            continue; /* it will be refused, or its rows may be in another order */
+        if ((it->read.uses[c].is_apart || own->is_apart) && other != whole)
+            continue;
         for (size_t i = 0; it->choices[c].describes_rows && i < picked->count; i++)
             add_label(labels, (field){other, picked->taken[i]});
         for (size_t i = 0; i < picked->left_count; i++)
@@ -58,14 +56,11 @@ static void list_gathered_labels(const picking *it, size_t index, label_list *la
         add_frame(labels, own->annotations ? &own->annotations->whole : whole);
 }
 
-static void blank_missing_labels(table *rows) {
-    for (size_t i = 0; i < rows->labels.count; i++) {
-        char *text = text_at(&rows->labels, i);
-        cell item = {.text = text, .length = strlen(text)};
-        cell_classify(&item);
-        if (item.kind == CELL_MISSING)
-            memset(text, 0, item.length);
-    }
+static void blank_missing_labels(const field *fields, table *rows) {
+    const size_t count = rows->label_names.count;
+    for (size_t i = 0; i < rows->labels.count; i++)
+        if (field_is_missing(fields[i % count], i / count))
+            memset(text_at(&rows->labels, i), 0, rows->labels.width);
 }
 
 static status give_labels(picking *it, size_t index, failure *error) {
@@ -86,7 +81,7 @@ static status give_labels(picking *it, size_t index, failure *error) {
                  choice->source, MOST_NUMERIC_LABELS, labels.passed_over);
     TRY(table_set_labels(it->how->ranks, labels.fields, labels.count, choice->rows, error));
     if (choice->takes_text && from->kind == ORIGIN_TEXT)
-        blank_missing_labels(choice->rows);
+        blank_missing_labels(labels.fields, choice->rows);
     return STATUS_OK;
 }
 
@@ -115,11 +110,15 @@ static status give_cells(picking *it, size_t index, failure *error) {
         *rows = *whole;
         whole->memory = (pool){0};
         TRY(table_keep_columns(rows, origin, count, error));
+    } else if (count < picked->count && !it->choices[index].takes_text) {
+        TRY(table_copy_fields(whole, picked->taken, picked->count, rows, error));
     } else {
         TRY(table_copy_columns(whole, origin, count, rows, error));
     }
-    if (picked->lacks_row_names)
+    if (picked->lacks_row_names || it->read.uses[index].from->original) {
         rows->row_names = (text_list){0};
+        rows->row_heading = NULL;
+    }
     return STATUS_OK;
 }
 
@@ -137,22 +136,10 @@ static void note_names(const picking *it, size_t index, pool *memory) {
     const table *whole = &it->read.uses[index].from->whole;
     const picks *picked = &it->picked[index];
     table_choice *choice = &it->choices[index];
+    const char *further = it->read.uses[index].further_table;
+    choice->further_table = further ? pool_copy_text(memory, further) : NULL;
     choice->left_out = names_of(whole, picked->left, picked->left_count, memory);
     choice->taken = names_of(whole, picked->taken, choice->takes_text ? picked->count : 0, memory);
-}
-
-static status choose_rows(picking *it, pool *memory, failure *error) {
-    const table *first = &it->read.uses[0].from->whole;
-    for (size_t i = 1; i < it->count; i++) {
-        const global_row total = it->read.uses[i].from->whole.rows.total;
-        if (total != first->rows.total && !it->choices[i].has_own_rows)
-            return REFUSE(error,
-                          "%s has %" PRIu64 " rows but %s has %" PRIu64
-                          ": --where needs the same rows in every source",
-                          it->choices[0].source, first->rows.total, it->choices[i].source, total);
-    }
-    return where_choose(it->how->ranks, it->searched, it->searched_count, it->how->where,
-                        it->how->log, memory, &it->conditions, error);
 }
 
 static void search_in(picking *it, const origin *from) {
@@ -163,9 +150,9 @@ static void search_in(picking *it, const origin *from) {
         it->searched[it->searched_count++] = &from->whole;
 }
 
-static void search_choices(picking *it, bool have_own_rows) {
+static void search_choices(picking *it, bool are_apart) {
     for (size_t i = 0; i < it->count; i++)
-        if (it->choices[i].has_own_rows == have_own_rows) {
+        if (it->read.uses[i].is_apart == are_apart) {
             search_in(it, it->read.uses[i].annotations);
             search_in(it, it->read.uses[i].from);
         }
@@ -174,9 +161,11 @@ static void search_choices(picking *it, bool have_own_rows) {
 static status choose(picking *it, pool *memory, failure *error) {
     const comm *ranks = it->how->ranks;
     TRY(sources_read(it->how, it->choices, it->count, &it->read, error));
+    TRY(sources_align(it->how, it->choices, it->count, &it->read, error));
     search_choices(it, false);
     if (*it->how->where)
-        TRY(choose_rows(it, memory, error));
+        TRY(where_choose(ranks, it->searched, it->searched_count, it->how->where, it->how->log,
+                         memory, &it->conditions, error));
     search_choices(it, true);
     TRY(picks_make(it, error));
     for (size_t i = 0; i < it->count; i++) {

@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 #include "io/sparse.h"
 
-enum { LEFT_OUT = -1, LONGEST_NUMBER = 24 /* -1.2345678901234567e-100 */ };
+enum { LEFT_OUT = -1 };
 
 typedef struct {
     uint32_t column;
@@ -116,6 +116,26 @@ status table_copy_columns(const table *rows, const size_t *origin, size_t count,
     return pick(rows, origin, count, out, error);
 }
 
+status table_copy_fields(const table *rows, const size_t *fields, size_t count, table *out,
+                         failure *error) {
+    TRY(table_copy_columns(rows, fields, 0, out, error));
+    size_t width = 0;
+    for (size_t j = 0; j < count; j++)
+        width = max_size(width, strlen(field_name((field){rows, fields[j]})) + 1);
+    out->columns = count;
+    out->stored = (sparse_cells){0};
+    out->values = pool_doubles(&out->memory, rows->rows.count, count);
+    out->column_names = take_texts(&out->memory, count, width);
+    TRY(pool_check(&out->memory, error));
+    for (size_t j = 0; j < count; j++) {
+        const field one = {rows, fields[j]};
+        snprintf(text_at(&out->column_names, j), width, "%s", field_name(one));
+        for (size_t n = 0; n < rows->rows.count; n++)
+            out->values[n * count + j] = field_number(one, n);
+    }
+    return STATUS_OK;
+}
+
 static const char *label_name(field one, phrase *room) {
     if (*field_name(one))
         return field_name(one);
@@ -133,7 +153,7 @@ static size_t longest_text(field one) {
         const bool is_short = isnan(number) || (number == floor(number) && fabs(number) < 1e7);
         longest = max_size(longest, !field_is_numeric(one) ? strlen(field_text(one, n, &room))
                                     : is_short             ? SHORT_DIGITS + 1
-                                                           : LONGEST_NUMBER);
+                                                           : field_width(one) - 1);
     }
     return longest;
 }

@@ -11,6 +11,11 @@ status table_keep_columns(table *rows, const size_t *origin, size_t count, failu
 status table_copy_columns(const table *rows, const size_t *origin, size_t count, table *out,
                           failure *error);
 
+/* The same for fields of which some are labels, such as booleans: they give their numbers. Local.
+ */
+status table_copy_fields(const table *rows, const size_t *fields, size_t count, table *out,
+                         failure *error);
+
 /* Makes these fields, of tables with the same shards, the labels of `out`. One with no name is
  * called by its source and number. Collective. */
 status table_set_labels(const comm *ranks, const field *fields, size_t count, table *out,

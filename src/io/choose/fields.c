@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/label.h"
 #include "base/nearest.h"
 #include "io/formats/format.h"
+#include "io/formats/text_cell.h"
 
 enum { NAMES_LISTED = 8, NAMES_SUGGESTED = 3 };
 
@@ -19,7 +21,17 @@ const char *field_name(field one) {
     return rows->row_heading ? rows->row_heading : rows->row_names.width ? "row" : "";
 }
 
+static const char *stored_text(field one, size_t row) {
+    const table *rows = one.of;
+    if (field_is_row_names(one))
+        return rows->row_names.width ? text_at(&rows->row_names, row) : "";
+    const size_t label = one.index - rows->columns - 1;
+    return rows->labels.width ? text_at(&rows->labels, row * rows->label_names.count + label) : "";
+}
+
 double field_number(field one, size_t row) {
+    if (!field_is_numeric(one))
+        return label_number(stored_text(one, row));
     const held_cells held = table_held_cells(one.of, row);
     for (size_t i = 0; held.columns && i < held.count; i++)
         if (held.columns[i] == one.index)
@@ -33,13 +45,24 @@ static const char *spell(double value, phrase *room) {
 }
 
 const char *field_text(field one, size_t row, phrase *room) {
-    const table *rows = one.of;
+    return field_is_numeric(one) ? spell(field_number(one, row), room) : stored_text(one, row);
+}
+
+size_t field_width(field one) {
+    enum { NUMBER_BYTES = 25 /* -1.2345678901234567e-100 */ };
+    return field_is_numeric(one)     ? NUMBER_BYTES
+           : field_is_row_names(one) ? max_size(one.of->row_names.width, 1)
+                                     : max_size(one.of->labels.width, 1);
+}
+
+bool field_is_missing(field one, size_t row) {
     if (field_is_numeric(one))
-        return spell(field_number(one, row), room);
-    if (field_is_row_names(one))
-        return rows->row_names.width ? text_at(&rows->row_names, row) : "";
-    const size_t label = one.index - rows->columns - 1;
-    return rows->labels.width ? text_at(&rows->labels, row * rows->label_names.count + label) : "";
+        return isnan(field_number(one, row));
+    const char *text = stored_text(one, row);
+    cell item = {.text = text, .length = strlen(text)};
+    if (one.of->is_text)
+        cell_classify(&item);
+    return !*text || item.kind == CELL_MISSING;
 }
 
 size_t field_find(const table *rows, const char *name) {

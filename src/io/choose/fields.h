@@ -26,9 +26,16 @@ static inline bool field_is_row_names(field one) {
 /* Empty where there is none. Row names with no heading of their own are called "row". */
 const char *field_name(field one);
 
-/* Of a local row. A number is spelt in `room` so that it reads back the same; NaN is "". */
+/* Of a local row. A number is spelt in `room` so that it reads back the same; NaN is "". A label's
+ * number is that of label_number. */
 double field_number(field one, size_t row);
 const char *field_text(field one, size_t row, phrase *room);
+
+/* Room for any of its texts, the same on all ranks. */
+size_t field_width(field one);
+
+/* Whether it is NaN or empty there, or in delimited text a word such as NA. */
+bool field_is_missing(field one, size_t row);
 
 /* The first field of that name, or NO_FIELD. Row names come last. */
 size_t field_find(const table *rows, const char *name);

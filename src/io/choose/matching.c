@@ -143,7 +143,7 @@ static status rearrange(const comm *ranks, table *rows, const global_row *target
     rows->values = values;
     rows->row_names = (text_list){names.items, names.size ? even.count : 0, names.size};
     rows->labels = (text_list){labels.items, even.count * L, rows->labels.width};
-    return table_inspect(ranks, rows, error);
+    return STATUS_OK;
 }
 
 status table_move_rows(const comm *ranks, table *rows, const global_row *target, global_row total,
@@ -152,6 +152,36 @@ status table_move_rows(const comm *ranks, table *rows, const global_row *target,
 }
 
 status table_repeat_rows(const comm *ranks, table *rows, size_t copies, failure *error) {
-    rows->row_names = (text_list){0};
     return rearrange(ranks, rows, NULL, copies, rows->rows.total * copies, error);
+}
+
+/* A new number is never above the old, and the owners come in order, so none is changed twice. */
+static void renumber(const comm *ranks, shard rows, const bool *wanted, double *numbers,
+                     double *places, size_t count) {
+    size_t kept = 0;
+    for (size_t n = 0; n < rows.count; n++)
+        kept += wanted[n];
+    global_row next = comm_shard_of_counts(ranks, kept).first;
+    for (int owner = 0; owner < ranks->size; owner++) {
+        shard shown = rows;
+        for (size_t n = 0; owner == ranks->rank && n < rows.count; n++)
+            numbers[n] = wanted[n] ? (double)next++ : NAN;
+        comm_broadcast_from(ranks, owner, &shown, sizeof shown);
+        comm_broadcast_from(ranks, owner, numbers, shown.count * sizeof *numbers);
+        for (size_t i = 0; i < count; i++)
+            if (!isnan(places[i]) && shard_holds(shown, (global_row)places[i]))
+                places[i] = numbers[(global_row)places[i] - shown.first];
+    }
+}
+
+status rows_renumber(const comm *ranks, shard rows, const bool *wanted, double *places,
+                     size_t count, failure *error) {
+    pool scratch = {0};
+    double *numbers =
+        pool_doubles(&scratch, SIZE_MAX - comm_least(ranks, SIZE_MAX - rows.count), 1);
+    const status result = comm_check_pool(ranks, &scratch, error);
+    if (result == STATUS_OK)
+        renumber(ranks, rows, wanted, numbers, places, count);
+    pool_free(&scratch);
+    return result;
 }

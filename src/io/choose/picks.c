@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "base/numbers.h"
+#include "base/label.h"
+#include "io/choose/keys.h"
 #include "io/formats/format.h"
 
 typedef struct {
@@ -13,7 +14,7 @@ typedef struct {
 static status find_dropped(picking *it, drop_list *dropped, failure *error) {
     const char *text = it->how->drop;
     dropped->names = pool_take(&it->read.memory, strlen(text), sizeof *dropped->names);
-    TRY(pool_check(&it->read.memory, error));
+    TRY(comm_check_pool(it->how->ranks, &it->read.memory, error));
     for (; *text; text += *text == ',') {
         const field named = field_leading(it->searched, it->searched_count, text, ",", &text);
         if (!named.of)
@@ -30,6 +31,14 @@ static bool is_among(const char *name, const char *const *names, size_t count) {
     return false;
 }
 
+static bool holds_booleans(const comm *ranks, field one) {
+    bool all_are = true;
+    phrase room;
+    for (size_t n = 0; all_are && n < one.of->rows.count; n++)
+        all_are = label_is_boolean(field_text(one, n, &room)) || field_is_missing(one, n);
+    return comm_least(ranks, all_are);
+}
+
 static status pick_named(picking *it, size_t index, const drop_list *dropped, failure *error) {
     const table_choice *choice = &it->choices[index];
     const source_use *use = &it->read.uses[index];
@@ -38,7 +47,7 @@ static status pick_named(picking *it, size_t index, const drop_list *dropped, fa
     for (size_t i = 0; i < picked->count; i++) {
         const field one = {&use->from->whole, picked->taken[i]};
         const phrase name = quote_text(field_name(one));
-        if (!field_is_numeric(one) && !choice->takes_text)
+        if (!field_is_numeric(one) && !choice->takes_text && !holds_booleans(it->how->ranks, one))
             return REFUSE(error, "--%s takes numbers, but the column %s of %s holds %s",
                           choice->option, name.text, one.of->source,
                           field_is_row_names(one) ? "the row names" : "text");
@@ -49,12 +58,16 @@ static status pick_named(picking *it, size_t index, const drop_list *dropped, fa
     return STATUS_OK;
 }
 
+static const origin *as_read(const origin *from) {
+    return from->original ? from->original : from;
+}
+
 static bool is_named_by_another(const picking *it, const origin *from, field one) {
     for (size_t c = 0; c < it->count; c++) {
         const source_use *use = &it->read.uses[c];
         for (size_t i = 0; use->names && i < it->picked[c].count; i++) {
             const field named = {&use->from->whole, it->picked[c].taken[i]};
-            if (use->from == from
+            if (as_read(use->from) == as_read(from)
                     ? named.index == one.index
                     : it->choices[c].is_key && strcmp(field_name(named), field_name(one)) == 0)
                 return true;
@@ -79,7 +92,7 @@ static left_reason reason_to_leave(const picking *it, size_t index, field one,
 
 static void pick_rest(picking *it, size_t index, const drop_list *dropped) {
     const origin *from = it->read.uses[index].from;
-    const bool takes_text = it->choices[index].takes_text && from->kind == ORIGIN_TEXT;
+    const bool takes_text = it->choices[index].takes_text && from->kind != ORIGIN_ARRAY;
     picks *picked = &it->picked[index];
     for (field one = {&from->whole, 0}; one.index < field_count(one.of); one.index++) {
         if (field_is_row_names(one) && !(takes_text && picked->lacks_row_names))
@@ -96,27 +109,6 @@ static void pick_rest(picking *it, size_t index, const drop_list *dropped) {
     }
 }
 
-/* The text reader takes a first column of words for row names. In a sample sheet it may well be a
- * label, such as the batch: it is one if a tenth of the first rows repeat an earlier one. */
-static bool has_label_first(const comm *ranks, const table *whole) {
-    enum { ROWS_COMPARED = 1024, ROWS_A_REPEAT = 10 };
-    if (whole->row_names.width == 0)
-        return false;
-    uint64_t hashes[ROWS_COMPARED] = {0};
-    const size_t count = min_size(whole->rows.total, ROWS_COMPARED);
-    for (size_t n = 0; n < whole->rows.count && whole->rows.first + n < count; n++)
-        hashes[whole->rows.first + n] = text_hash(text_at(&whole->row_names, n));
-    comm_sum_integers(ranks, hashes, count);
-    size_t repeats = 0;
-    for (size_t n = 0; n < count; n++) {
-        size_t earlier = 0;
-        while (hashes[earlier] != hashes[n])
-            earlier++;
-        repeats += earlier < n;
-    }
-    return ROWS_A_REPEAT * repeats >= count;
-}
-
 static void log_picks(const picking *it, size_t index) {
     static const char *const why[NOT_LEFT] = {[LEFT_TO_ANOTHER] = "named by another option",
                                               [LEFT_BY_DROP] = "for --drop",
@@ -129,7 +121,8 @@ static void log_picks(const picking *it, size_t index) {
     for (size_t i = 0; i < picked->count; i++)
         if (*field_name((field){whole, picked->taken[i]}))
             name_list_add(&taken, field_name((field){whole, picked->taken[i]}));
-    if (it->read.uses[index].names || choice->describes_rows || picked->left_count)
+    if (it->read.uses[index].names || it->read.uses[index].from->frame || choice->describes_rows ||
+        picked->left_count)
         log_note(it->how->log, "--%s takes %zu column%s of %s%s%s", choice->option, picked->count,
                  text_plural(picked->count), whole->source, taken.count ? ": " : "",
                  name_list_close(&taken));
@@ -170,13 +163,16 @@ static status pick_all(picking *it, failure *error) {
     return STATUS_OK;
 }
 
+/* The text reader takes a first column of words for row names. In a sample sheet it may well be a
+ * label, such as the batch. */
 status picks_make(picking *it, failure *error) {
     for (size_t i = 0; i < it->count; i++) {
         const table_choice *choice = &it->choices[i];
-        const table *whole = &it->read.uses[i].from->whole;
-        it->picked[i].lacks_row_names = choice->describes_rows && whole->row_heading &&
-                                        (names_include(&choice->taken_by_fit, whole->row_heading) ||
-                                         has_label_first(it->how->ranks, whole));
+        const table *whole = &as_read(it->read.uses[i].from)->whole;
+        it->picked[i].lacks_row_names =
+            choice->describes_rows && whole->row_heading &&
+            (names_include(&choice->taken_by_fit, whole->row_heading) ||
+             !field_names_rows(it->how->ranks, (field){whole, whole->columns}));
     }
-    return comm_agree(it->how->ranks, pick_all(it, error), error);
+    return pick_all(it, error);
 }

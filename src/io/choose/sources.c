@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "io/choose/ids.h"
 #include "io/files.h"
-#include "io/formats/format.h"
 #include "io/formats/hdf5_frame.h"
 
 typedef struct {
@@ -16,6 +16,16 @@ typedef struct {
     sources *out;
 } reading;
 
+/* Each name in a list may repeat the frame's path, or the end of it, as in obs/batch,obs/depth. */
+static const char *past_frame(const char *text, const char *frame) {
+    for (const char *part = frame; part; part = strchr(part, '/')) {
+        part += *part == '/';
+        if (starts_with(text, part) && text[strlen(part)] == '/')
+            return text + strlen(part) + 1;
+    }
+    return text;
+}
+
 status source_find_named(const source_use *use, const char *option, size_t *fields, size_t *count,
                          failure *error) {
     const table *whole = &use->from->whole;
@@ -23,8 +33,7 @@ status source_find_named(const source_use *use, const char *option, size_t *fiel
     *count = 0;
     for (const char *text = use->names; *text; text += *text == ',') {
         text += strspn(text, frame ? " /" : " ");
-        if (frame && strncmp(text, frame, strlen(frame)) == 0 && text[strlen(frame)] == '/')
-            text += strlen(frame) + 1;
+        text = past_frame(text, frame);
         const field named = field_leading(&whole, 1, text, ",", &text);
         if (!named.of)
             return field_refuse_unknown(&whole, 1, option, text, ",", error);
@@ -46,7 +55,7 @@ static origin *find_origin(const reading *it, origin_kind kind, const char *path
     for (; kind != ORIGIN_ARRAY && comm_is_root(ranks) && place < it->out->count; place++) {
         const origin *known = &it->out->origins[place];
         if (known->kind == kind && source_is_file(path, known->path) &&
-            (!frame || strcmp(frame, known->frame) == 0))
+            (!frame || (known->frame && strcmp(frame, known->frame) == 0)))
             break;
     }
     comm_broadcast(ranks, &place, sizeof place);
@@ -57,22 +66,52 @@ static origin *find_origin(const reading *it, origin_kind kind, const char *path
     return added;
 }
 
+/* `*kept` is null for no frame. */
+static status keep_frame(const reading *it, const frame_name *frame, const char **kept,
+                         failure *error) {
+    *kept = *frame->path ? pool_copy_text(&it->out->memory, frame->path) : NULL;
+    return comm_check_pool(it->how->ranks, &it->out->memory, error);
+}
+
+/* New rows come from the layer that the fit's came from, unless their source names a table. */
+static void recall_table(const table_choice *choice, table_request *request) {
+    if (request->name || !choice->table_of_fit || !*choice->table_of_fit ||
+        !*frame_of_rows(request).path)
+        return;
+    request->name = choice->table_of_fit;
+    if (*frame_further_table(request).path) {
+        log_note(request->log, "%s: %s is read, as in the fit", request->path, request->name);
+        return;
+    }
+    log_warning(request->log,
+                "The model was fitted to %s, which %s lacks. Its main table is read, and must hold "
+                "the same kind of values.",
+                request->name, request->path);
+    request->name = NULL;
+}
+
 static status locate(reading *it, size_t index, failure *error) {
     const choosing *how = it->how;
     table_request *request = &it->requests[index];
     TRY(table_request_make(how->ranks, it->choices[index].source, how->transpose, how->log,
                            &it->out->memory, request, error));
     request->axes = it->choices[index].takes_trials ? how->axes : NULL;
+    request->is_matched_by_name = it->choices[index].taken_by_fit.width > 0;
     TRY(format_choose(request, &it->readers[index], error));
-    const char *frame = it->readers[index] == read_hdf5
-                            ? frame_named(request, it->choices[index].describes_rows)
-                            : NULL;
+    frame_name named = {0}, further = {0};
+    if (it->readers[index] == read_hdf5) {
+        recall_table(&it->choices[index], request);
+        named = frame_named(request, it->choices[index].describes_rows);
+        further = frame_further_table(request);
+    }
+    const char *frame, *names = request->name ? request->name + named.columns_start : "";
+    TRY(keep_frame(it, &named, &frame, error));
     const origin_kind kind = frame                             ? ORIGIN_FRAME
                              : it->readers[index] == read_text ? ORIGIN_TEXT
                                                                : ORIGIN_ARRAY;
     it->out->uses[index] = (source_use){.from = find_origin(it, kind, request->path, frame),
-                                        .names = kind == ORIGIN_ARRAY ? NULL : request->name};
-    return STATUS_OK;
+                                        .names = kind == ORIGIN_ARRAY || !*names ? NULL : names};
+    return keep_frame(it, &further, &it->out->uses[index].further_table, error);
 }
 
 /* The request that serves all the uses of one origin. */
@@ -127,15 +166,23 @@ static bool suits_when(const reading *it, size_t index, table_request request, b
 }
 
 /* Whether `name` stands in a list, before one of `marks` or the end. */
-static bool mentions(const char *list, const char *name, const char *marks) {
+static bool mentions(const char *list, const char *frame, const char *name, const char *marks) {
     for (const char *piece = list; piece; piece = strchr(piece, ',')) {
-        piece += strspn(piece, ", ");
+        piece = past_frame(piece + strspn(piece, frame ? ", /" : ", "), frame);
         const size_t length = strlen(name);
-        if (strncmp(piece, name, length) == 0 &&
+        if (length > 0 && strncmp(piece, name, length) == 0 &&
             strchr(marks, piece[length + strspn(piece + length, " ")]))
             return true;
     }
     return false;
+}
+
+bool source_names(const source_use *use, const char *name) {
+    return mentions(use->names, use->from->frame, name, ",");
+}
+
+bool source_is_set_aside(const choosing *how, const char *name) {
+    return mentions(how->drop, NULL, name, ",") || mentions(how->where, NULL, name, "=!");
 }
 
 typedef struct {
@@ -150,41 +197,65 @@ static bool stands_for_groups(const table_choice *choice, const char *name) {
         if (strncmp(level, name, length) == 0 && level[length] == '=')
             return true;
     }
-    return choice->codes && mentions(choice->codes, name, ",");
+    return choice->codes && mentions(choice->codes, NULL, name, ",");
 }
 
 /* Of a choice that names no columns. */
 static bool takes_from_whole(const choosing *how, const table_choice *choice, const char *name) {
-    const bool is_left = mentions(how->drop, name, ",") || mentions(how->where, name, "=!") ||
-                         names_include(&choice->left_out_by_fit, name);
+    const bool is_left =
+        source_is_set_aside(how, name) || names_include(&choice->left_out_by_fit, name);
     return !is_left || names_include(&choice->taken_by_fit, name);
 }
 
 /* Groups keep their spelling, so that 1.1 and 1.10 differ, and a column that no option takes may
  * hold anything. Elsewhere a word among numbers is likely a slip. */
-static bool keeps_text(const void *context, const char *name, bool mixes) {
+static bool keeps_text(const void *context, const char *name, column_flaw flaw) {
     const origin_in_hand *hand = context;
     const reading *it = hand->it;
     bool is_group = false, is_taken = false;
     for (size_t i = 0; i < it->count; i++) {
         const source_use *use = &it->out->uses[i];
+        const table_choice *choice = &it->choices[i];
         if (use->from != hand->from)
             continue;
-        if (stands_for_groups(&it->choices[i], name))
+        const bool is_named = source_names(use, name);
+        const bool is_sequence = choice->is_key && choice->takes_text && (is_named || !use->names);
+        if (stands_for_groups(choice, name) || (flaw == FLAW_LONG && is_sequence))
             is_group = true;
-        else if (use->names && mentions(use->names, name, ","))
+        else if (is_named)
             return false;
-        else if (!use->names && mixes)
-            is_taken |= takes_from_whole(it->how, &it->choices[i], name);
+        else if (!use->names && flaw != FLAW_NONE)
+            is_taken |= takes_from_whole(it->how, choice, name);
     }
-    return is_group || (mixes && !is_taken);
+    return is_group || (flaw != FLAW_NONE && !is_taken);
+}
+
+static status read_frame(const reading *it, table_request request, origin *from, failure *error) {
+    const origin_in_hand hand = {it, from};
+    request.keeps_text = keeps_text;
+    request.context = &hand;
+    TRY(frame_read(&request, from->frame, &from->whole, error));
+    return ids_keep_exact(NULL, request, from, error);
+}
+
+/* Of any column, whether an option takes it for groups: the other long numbers of a text table are
+ * no ids, or its reader would have kept them. */
+static bool is_group(const void *context, const char *name, column_flaw flaw) {
+    const origin_in_hand *hand = context;
+    for (size_t i = 0; i < hand->it->count; i++) {
+        const source_use *use = &hand->it->out->uses[i];
+        if (use->from == hand->from && hand->it->choices[i].takes_text &&
+            (!use->names || source_names(use, name)))
+            return keeps_text(context, name, flaw);
+    }
+    return false;
 }
 
 static status read_origin(const reading *it, size_t index, failure *error) {
     origin *from = it->out->uses[index].from;
     table_request request = joint_request(it, index);
     if (from->kind == ORIGIN_FRAME)
-        return frame_read(&request, from->frame, &from->whole, error);
+        return read_frame(it, request, from, error);
     const origin_in_hand hand = {it, from};
     request.keeps_text = keeps_text;
     request.context = &hand;
@@ -199,21 +270,25 @@ static status read_origin(const reading *it, size_t index, failure *error) {
         failure_hint(error,
                      "name an array, or in AnnData columns of obs, as in %s:obs/batch,obs/depth",
                      request.path);
-    return result;
+    TRY(result);
+    request.keeps_text = is_group;
+    return request.is_sheet || request.may_fit_labels
+               ? ids_keep_exact(it->readers[index], request, from, error)
+               : STATUS_OK;
 }
 
 /* They only serve conditions and plots, so a table does without those that cannot be read. */
 static status read_annotations(const reading *it, size_t index, failure *error) {
     source_use *use = &it->out->uses[index];
     const table_request *request = &it->requests[index];
-    const char *frame = it->readers[index] == read_hdf5 && use->from->kind == ORIGIN_ARRAY
-                            ? frame_of_rows(request)
-                            : NULL;
-    if (!frame)
+    const frame_name named =
+        it->readers[index] == read_hdf5 ? frame_of_rows(request) : (frame_name){0};
+    const char *frame;
+    TRY(keep_frame(it, &named, &frame, error));
+    if (!frame || (use->from->frame && strcmp(frame, use->from->frame) == 0))
         return STATUS_OK;
     origin *notes = find_origin(it, ORIGIN_FRAME, request->path, frame);
-    const status result =
-        notes->whole.source ? STATUS_OK : frame_read(request, frame, &notes->whole, error);
+    const status result = notes->whole.source ? STATUS_OK : read_frame(it, *request, notes, error);
     if (result == STATUS_OK && notes->whole.rows.total == use->from->whole.rows.total)
         use->annotations = notes;
     return result == STATUS_BAD_INPUT ? STATUS_OK : result;

@@ -3,6 +3,7 @@
 
 #include "io/choose/choose.h"
 #include "io/choose/fields.h"
+#include "io/formats/format.h"
 
 typedef enum {
     ORIGIN_ARRAY, /* taken whole; its labels only come with it */
@@ -10,21 +11,25 @@ typedef enum {
     ORIGIN_FRAME /* the annotations of a container, such as obs */
 } origin_kind;
 
-typedef struct {
+typedef struct origin {
     origin_kind kind;
     const char *path;
     const char *frame; /* its name */
     table whole;
+    bool is_paired;
+    struct origin *aligned, *original; /* a copy in the first choice's order, and its way back */
 } origin;
 
 typedef struct {
     origin *from;
     const char *names;         /* of its columns, between commas; null for all */
-    const origin *annotations; /* of the rows of an array, or null */
+    origin *annotations;       /* of its rows, from the same container; or null */
+    const char *further_table; /* as in table_choice */
+    bool is_apart;             /* its rows need not be those of the first choice */
 } source_use;
 
 typedef struct {
-    origin origins[2 * MOST_CHOICES];
+    origin origins[4 * MOST_CHOICES];
     size_t count;
     source_use uses[MOST_CHOICES];
     pool memory;
@@ -34,6 +39,10 @@ typedef struct {
 status sources_read(const choosing *how, const table_choice *choices, size_t count, sources *out,
                     failure *error);
 void sources_free(sources *read);
+
+/* Whether the use names that column, and whether --drop or --where does. Local. */
+bool source_names(const source_use *use, const char *name);
+bool source_is_set_aside(const choosing *how, const char *name);
 
 /* The fields that a use names, in that order: [field_count] at most. Local. */
 status source_find_named(const source_use *use, const char *option, size_t *fields, size_t *count,

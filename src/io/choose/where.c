@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/label.h"
 #include "base/limits.h"
 #include "io/formats/format.h"
 
@@ -24,21 +25,27 @@ typedef struct {
     char text[LIMIT_NAME_BYTES + 1];
 } label;
 
-/* NaN unless the whole text is a number. */
-static double number_of(const char *text) {
-    char *end;
-    const double number = strtod(text, &end);
-    return end > text && *end == '\0' ? number : NAN;
+static bool row_has(field tested, size_t row, const char *value, bool is_exact) {
+    phrase room;
+    if (!*value)
+        return field_is_missing(tested, row);
+    if (field_is_numeric(tested))
+        return label_has_number(value, field_number(tested, row));
+    const char *text = field_text(tested, row, &room);
+    return is_exact ? strcmp(text, value) == 0 : labels_mean_same(text, value);
 }
 
-/* A file of single precision holds 0.1 as the nearest float. */
-static bool row_has(field tested, size_t row, const char *value, double number) {
+static bool mark_rows(const chooser *it, const char *value, bool is_exact) {
+    bool found = false;
     phrase room;
-    if (!field_is_numeric(tested))
-        return strcmp(field_text(tested, row, &room), value) == 0;
-    const double cell = field_number(tested, row);
-    return cell == number || (number != floor(number) && cell == (double)(float)number) ||
-           (isnan(cell) && !*value);
+    for (size_t n = 0; n < it->tested.of->rows.count; n++)
+        if (row_has(it->tested, n, value, is_exact))
+            found = it->has[n] = true;
+        else if (!field_is_numeric(it->tested)) {
+            const char *text = field_text(it->tested, n, &room);
+            it->has_alike[n] |= labels_look_alike(text, value) || labels_mean_same(text, value);
+        }
+    return !comm_least(it->ranks, !found);
 }
 
 /* Marks the rows that have the value from `text` to `end`. False if no rank has any. */
@@ -49,15 +56,7 @@ static bool mark_value(const chooser *it, const char *text, const char *end) {
     if ((size_t)(end - text) >= sizeof value)
         return false;
     snprintf(value.text, sizeof value.text, "%.*s", (int)(end - text), text);
-    const double number = number_of(value.text);
-    bool found = false;
-    phrase room;
-    for (size_t n = 0; n < it->tested.of->rows.count; n++)
-        if (row_has(it->tested, n, value.text, number))
-            found = it->has[n] = true;
-        else if (!field_is_numeric(it->tested))
-            it->has_alike[n] |= text_is_alike(field_text(it->tested, n, &room), value.text);
-    return !comm_least(it->ranks, !found);
+    return mark_rows(it, value.text, true) || mark_rows(it, value.text, false);
 }
 
 /* The values in the order of their first rows. Uses up `has`. */
@@ -77,7 +76,7 @@ static void list_values(const chooser *it, char *list, size_t bytes) {
             snprintf(value.text, sizeof value.text, "%s", field_text(it->tested, n, &room));
         comm_broadcast_from(it->ranks, owner, &value, sizeof value);
         for (size_t other = n; other < rows; other++)
-            it->has[other] |= row_has(it->tested, other, value.text, number_of(value.text));
+            it->has[other] |= row_has(it->tested, other, value.text, true);
         const size_t used = strlen(list);
         snprintf(list + used, bytes - used, "%s%s", listed ? ", " : "",
                  listed < VALUES_LISTED ? quote_text(value.text).text : "...");
@@ -151,8 +150,9 @@ static void warn_of_slips(const chooser *it, const logger *log) {
     comm_sum_integers(it->ranks, &slips, 1);
     if (slips > 0)
         log_warning(log,
-                    "--where: in %" PRIu64 " row%s, %s differs from the value only in case or a "
-                    "final full stop, and counts as another",
+                    "--where: in %" PRIu64
+                    " row%s, %s differs from the value only in spelling, such as "
+                    "case, a space or a final full stop, and counts as another",
                     slips, text_plural(slips), quote_text(field_name(it->tested)).text);
 }
 

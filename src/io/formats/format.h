@@ -3,6 +3,13 @@
 
 #include "io/formats/entries.h"
 
+/* Why a column may not do as numbers. */
+typedef enum {
+    FLAW_NONE,
+    FLAW_MIXED, /* it has both words and numbers, and would otherwise be refused */
+    FLAW_LONG   /* its whole numbers have more digits than a double holds */
+} column_flaw;
+
 typedef struct {
     const comm *ranks;
     const char *source; /* FILE or FILE:NAME */
@@ -12,9 +19,11 @@ typedef struct {
     const char *axes;    /* as --axes; null where an array with three is refused */
     bool is_sheet;       /* a few columns about the rows: text may then have no numbers at all */
     bool may_fit_labels; /* so they are not said to be left out */
+    bool is_matched_by_name; /* to a fitted model's columns, so further ones do no harm */
+    bool wants_low_bits;     /* of 64-bit integers, in their place: see io/choose/ids.h */
     /* May be null. Whether the text table's column of that name is read as text, numbers and all.
-     * `mixes`: it has both words and numbers, and would otherwise be refused. */
-    bool (*keeps_text)(const void *context, const char *name, bool mixes);
+     */
+    bool (*keeps_text)(const void *context, const char *name, column_flaw flaw);
     const void *context;
     const logger *log;
     entry_store *entries; /* where a sparse matrix waits until its reader is done */
@@ -48,14 +57,23 @@ typedef struct {
     double entries;                               /* of a sparse one, as the file claims */
 } stored_shape;
 
+#define NOT_KEPT UINT64_MAX
+
+/* Some of a sparse matrix's stored columns, under the names that the table gives them. */
+typedef struct {
+    const uint64_t *places; /* [stored columns]: among those kept, or NOT_KEPT; null for all */
+    text_list names;
+} column_subset;
+
 /* The part of a stored matrix that this rank keeps. Axis 0 is the stored rows. */
 typedef struct {
     uint64_t first[2];
     size_t count[2], step[2];
-    text_list names[2];   /* [count[axis]], where the axis has names */
-    double *values;       /* null if the table is kept sparse */
-    entry_store *entries; /* else null */
-    bool is_flipped;      /* axis 0 is the table's columns */
+    text_list names[2];        /* [count[axis]], where the axis has names */
+    double *values;            /* null if the table is kept sparse */
+    entry_store *entries;      /* else null */
+    bool is_flipped;           /* axis 0 is the table's columns */
+    const uint64_t *places[2]; /* of a column_subset, on its axis; else null */
 } window;
 
 /* Refuses a shape that is empty, past the limits or too large for the memory. Collective. */
@@ -69,6 +87,11 @@ static inline bool window_holds(const window *mine, int axis, uint64_t index) {
     return index >= mine->first[axis] && index - mine->first[axis] < mine->count[axis];
 }
 
+/* From an index in a sparse file to one in the window's terms. */
+static inline uint64_t window_place(const window *mine, int axis, uint64_t stored) {
+    return mine->places[axis] ? mine->places[axis][stored] : stored;
+}
+
 static inline double *window_cell(const window *mine, uint64_t row, uint64_t column) {
     return mine->values + (row - mine->first[0]) * mine->step[0] +
            (column - mine->first[1]) * mine->step[1];
@@ -78,6 +101,8 @@ static inline double *window_cell(const window *mine, uint64_t row, uint64_t col
  * ones add up, as in SciPy. An entry outside the window is another rank's. */
 static inline void window_add_entry(const window *mine, uint64_t row, uint64_t column,
                                     double value) {
+    row = window_place(mine, 0, row);
+    column = window_place(mine, 1, column);
     if (!window_holds(mine, 0, row) || !window_holds(mine, 1, column))
         return;
     if (!mine->entries)
@@ -93,6 +118,12 @@ static inline void window_add_entry(const window *mine, uint64_t row, uint64_t c
 void window_keep_names(const window *mine, int axis, const text_list *names, uint64_t first,
                        size_t count);
 
+/* Makes the window's columns those of the subset, which it was allocated for. */
+static inline void window_take_subset(window *mine, const column_subset *kept) {
+    mine->places[1] = kept->places;
+    window_keep_names(mine, 1, &kept->names, 0, kept->names.count);
+}
+
 /* The same cells, for a file that lays them out column by column. */
 static inline window window_flipped(window mine) {
     return (window){.first = {mine.first[1], mine.first[0]},
@@ -101,7 +132,8 @@ static inline window window_flipped(window mine) {
                     .names = {mine.names[1], mine.names[0]},
                     .values = mine.values,
                     .entries = mine.entries,
-                    .is_flipped = !mine.is_flipped};
+                    .is_flipped = !mine.is_flipped,
+                    .places = {mine.places[1], mine.places[0]}};
 }
 
 static inline status refuse_name_of_only_table(const table_request *request, failure *error) {

@@ -12,18 +12,29 @@ static const char *describe_plain(const hdf5_place *place, hdf5_matrix *matrix) 
     return hdf5_describe_matrix(place->object, matrix);
 }
 
+/* netCDF stores each dimension's coordinates as such a scale. */
+static bool is_no_scale(const hdf5_place *place) {
+    return strcmp(hdf5_text_attribute(place->object, "CLASS").text, "DIMENSION_SCALE") != 0;
+}
+
 /* The first that recognises a file counts. */
 static const hdf5_convention *const CONVENTIONS[] = {&H5AD_CONVENTION, &LOOM_CONVENTION,
-                                                     &TENX_CONVENTION};
-static const hdf5_convention PLAIN_CONVENTION = {.describe = describe_plain};
+                                                     &TENX_CONVENTION, &NWB_CONVENTION};
+static const hdf5_convention PLAIN_CONVENTION = {.offers = is_no_scale, .describe = describe_plain};
 
 typedef struct {
     const hdf5_convention *convention;
     hdf5_place place;
     hdf5_matrix matrix;
+    hdf5_word name;
     bool took_main_table;
+    const char *column_types; /* that the source names; or null */
+    column_subset kept;
+    hdf5_marks marks;
+    pool memory;
     catalogue found;
-    hdf5_word sparse_group; /* the last one listed, and "/": its parts are not tables */
+    hdf5_word
+        whole_group; /* the last sparse matrix or frame listed, and "/": its parts are not tables */
 } hdf5_reading;
 
 static const hdf5_convention *recognise(hid_t file, const char *path) {
@@ -43,7 +54,24 @@ static double numbers_in(hid_t dataset, const char *why) {
                                                                     : hdf5_elements(dataset);
 }
 
+static void list_frame(hdf5_reading *reading, const hdf5_place *place) {
+    const hdf5_column index = hdf5_column_open(place->object, "");
+    pool memory = {0};
+    if (hdf5_column_length(index) >= 0)
+        catalogue_add(&reading->found, place->name, (uint64_t)hdf5_column_length(index),
+                      hdf5_texts_attribute(place->object, "column-order", &memory).count);
+    pool_free(&memory);
+    hdf5_column_close(index);
+    reading->whole_group = hdf5_format("%s/", place->name);
+}
+
 static void list_object(hdf5_reading *reading, const hdf5_place *place) {
+    const hdf5_convention *convention = reading->convention;
+    if (convention->is_frame && hdf5_is_group(place->object) &&
+        convention->is_frame(place->file, place->name)) {
+        list_frame(reading, place);
+        return;
+    }
     hdf5_matrix matrix;
     const char *why = reading->convention->describe(place, &matrix);
     if (why) {
@@ -61,30 +89,29 @@ static void list_object(hdf5_reading *reading, const hdf5_place *place) {
     if (!matrix.is_scalar && !is_read)
         catalogue_add(&reading->found, place->name, shape.rows, shape.columns);
     if (matrix.starts)
-        snprintf(reading->sparse_group.text, sizeof(hdf5_word), "%s/", place->name);
+        reading->whole_group = hdf5_format("%s/", place->name);
 }
 
 static herr_t list_link(hid_t file, const char *name, const H5L_info_t *link, void *context) {
     hdf5_reading *reading = context;
-    const char *sparse_group = reading->sparse_group.text;
-    if ((reading->convention->offers && !reading->convention->offers(name)) ||
-        (*sparse_group && starts_with(name, sparse_group)))
+    const char *whole_group = reading->whole_group.text;
+    if (*whole_group && starts_with(name, whole_group))
         return 0;
-    if (link->type == H5L_TYPE_EXTERNAL)
+    const bool is_hard = link->type == H5L_TYPE_HARD;
+    const hdf5_place place = {reading->place.request, file,
+                              is_hard ? H5Oopen(file, name, H5P_DEFAULT) : H5I_INVALID_HID, name};
+    const bool is_offered = !reading->convention->offers || reading->convention->offers(&place);
+    if (is_offered && link->type == H5L_TYPE_EXTERNAL)
         catalogue_pass_over(&reading->found, name, "is a link to another file", INFINITY);
-    if (link->type != H5L_TYPE_HARD)
-        return 0;
-    const hdf5_place place = {reading->place.request, file, H5Oopen(file, name, H5P_DEFAULT), name};
-    if (place.object < 0)
-        return -1;
-    list_object(reading, &place);
+    if (is_offered && place.object >= 0)
+        list_object(reading, &place);
     H5Oclose(place.object);
-    return 0;
+    return is_offered && is_hard && place.object < 0 ? -1 : 0;
 }
 
 static bool list_tables(hdf5_reading *reading) {
     reading->found = (catalogue){0};
-    reading->sparse_group = (hdf5_word){{0}};
+    reading->whole_group = (hdf5_word){{0}};
     return H5Lvisit(reading->place.file, H5_INDEX_NAME, H5_ITER_INC, list_link, reading) >= 0;
 }
 
@@ -118,14 +145,19 @@ static status check_links(const hdf5_place *place, failure *error) {
 
 static status choose_name(hdf5_reading *reading, failure *error) {
     hdf5_place *place = &reading->place;
-    const char *main_table = reading->convention->main_table, *name = place->request->name;
-    reading->took_main_table = !name && main_table && hdf5_has(place->file, main_table);
-    if (name || reading->took_main_table) {
-        place->name = name ? name + strspn(name, "/") : main_table;
-        if (*place->name == '\0')
-            place->name = name;
-        return STATUS_OK;
+    const hdf5_convention *convention = reading->convention;
+    const char *name = place->request->name;
+    const hdf5_word main_table = convention_table_name(convention, place->file, NULL);
+    reading->name = convention_table_name(convention, place->file, name);
+    if (name && convention->choose_columns && *main_table.text && !strchr(name, '/') &&
+        !hdf5_has(place->file, name)) {
+        reading->column_types = name;
+        reading->name = main_table;
     }
+    place->name = reading->name.text;
+    reading->took_main_table = !name && *place->name;
+    if (*place->name)
+        return STATUS_OK;
     if (!list_tables(reading))
         return refuse_damaged(reading, error);
     place->name = reading->found.largest;
@@ -158,14 +190,27 @@ static status open_matrix(hdf5_reading *reading, failure *error) {
                                  error);
 }
 
-static hdf5_marks find_marks(const hdf5_reading *reading) {
-    if (reading->convention->ignores_marks)
-        return (hdf5_marks){0};
+static status find_marks(hdf5_reading *reading, failure *error) {
+    const hdf5_convention *convention = reading->convention;
+    const hdf5_place *place = &reading->place;
+    if (convention->ignores_marks || place->request->wants_low_bits)
+        return STATUS_OK;
     const hid_t values =
         H5Oopen(reading->matrix.object, reading->matrix.starts ? "data" : ".", H5P_DEFAULT);
-    const hdf5_marks marks = hdf5_marks_of(values, reading->place.request);
+    reading->marks = hdf5_marks_of(values, place->request);
     H5Oclose(values);
-    return marks;
+    hdf5_marks_add_encoding(&reading->marks, place->file, place->name);
+    return convention->add_marks ? convention->add_marks(place, &reading->matrix, &reading->marks,
+                                                         &reading->memory, error)
+                                 : STATUS_OK;
+}
+
+static status prepare(hdf5_reading *reading, failure *error) {
+    TRY(open_matrix(reading, error));
+    if (reading->convention->choose_columns)
+        TRY(reading->convention->choose_columns(&reading->place, reading->column_types,
+                                                &reading->memory, &reading->kept, error));
+    return find_marks(reading, error);
 }
 
 static status agree(const table_request *request, status mine, failure *error) {
@@ -180,47 +225,52 @@ static void log_other_tables(hdf5_reading *reading) {
                  reading->place.name, reading->found.tables.text);
 }
 
-static status read_matrix(const hdf5_reading *reading, table *out, failure *error) {
+static status read_matrix(hdf5_reading *reading, table *out, failure *error) {
     const hdf5_place *place = &reading->place;
     const table_request *request = place->request;
     const hdf5_matrix *matrix = &reading->matrix;
     hdf5_names names = {0};
     if (reading->convention->locate_names)
         reading->convention->locate_names(place, matrix, &names);
+    stored_shape shape = hdf5_matrix_shape(matrix);
+    if (reading->kept.places) {
+        shape.columns = reading->kept.names.count;
+        shape.column_name_width = reading->kept.names.width;
+    }
     window mine;
-    TRY(hdf5_allocate_named(request, place->file, &names, hdf5_matrix_shape(matrix), out, &mine,
-                            error));
+    TRY(hdf5_allocate_named(request, place->file, &names, shape, out, &mine, error));
+    window_take_subset(&mine, &reading->kept);
     if (matrix->by_column)
         mine = window_flipped(mine);
-    hdf5_marks marks = find_marks(reading);
-    TRY(agree(request,
-              (matrix->starts ? hdf5_read_sparse : hdf5_read_dense)(matrix, &marks, &mine, request,
-                                                                    error),
-              error));
-    hdf5_marks_log(&marks, request);
+    hdf5_marks *marks = &reading->marks;
+    TRY(agree(
+        request,
+        (matrix->starts ? hdf5_read_sparse : hdf5_read_dense)(matrix, marks, &mine, request, error),
+        error));
+    hdf5_marks_log(marks, request);
     if (reading->convention->finish)
         reading->convention->finish(place, matrix, out);
     return STATUS_OK;
 }
 
-static status read_trials(const hdf5_reading *reading, table *out, failure *error) {
+static status read_trials(hdf5_reading *reading, table *out, failure *error) {
     const table_request *request = reading->place.request;
     const hid_t dataset = reading->matrix.object;
     trial_reading trials;
     TRY(trials_allocate(request, hdf5_trial_array(&reading->matrix), out, &trials, error));
-    hdf5_marks marks = find_marks(reading);
-    status result = hdf5_check_storage(dataset, &marks, request, error);
+    hdf5_marks *marks = &reading->marks;
+    status result = hdf5_check_storage(dataset, marks, request, error);
     if (result == STATUS_OK && !trials_fill(&trials, out))
         result = hdf5_refuse_unreadable(dataset, request->path, error);
     TRY(agree(request, result, error));
     /* Not tile by tile, where the marks in other ranks' rows would be counted too. */
-    hdf5_marks_apply(&marks, out->values, out->rows.count * out->columns);
-    hdf5_marks_log(&marks, request);
+    hdf5_marks_apply(marks, out->values, out->rows.count * out->columns);
+    hdf5_marks_log(marks, request);
     return STATUS_OK;
 }
 
 static status read_chosen(hdf5_reading *reading, table *out, failure *error) {
-    TRY(agree(reading->place.request, open_matrix(reading, error), error));
+    TRY(agree(reading->place.request, prepare(reading, error), error));
     TRY((reading->matrix.has_trials ? read_trials : read_matrix)(reading, out, error));
     log_other_tables(reading);
     return STATUS_OK;
@@ -234,6 +284,7 @@ static status read_container(const table_request *request, const hdf5_convention
     hdf5_reading reading = {.convention = convention,
                             .place = {.request = request, .object = H5I_INVALID_HID}};
     const status result = read_chosen(&reading, out, error);
+    pool_free(&reading.memory);
     H5Oclose(reading.place.object);
     H5Fclose(reading.place.file);
     hdf5_unhush(kept);

@@ -23,14 +23,14 @@ static hid_t open_texts(hid_t parent, const char *name) {
 }
 
 hdf5_column hdf5_column_open(hid_t frame, const char *name) {
-    hdf5_column column = {H5I_INVALID_HID, H5I_INVALID_HID};
-    if (!name && hdf5_class(frame) == H5T_COMPOUND) { /* before AnnData 0.7: records */
+    hdf5_column column = {H5I_INVALID_HID, H5I_INVALID_HID, H5I_INVALID_HID};
+    if (!*name && hdf5_class(frame) == H5T_COMPOUND) { /* before AnnData 0.7: records */
         H5Iinc_ref(frame);
         column.texts = frame;
         return column;
     }
     const hdf5_word index = hdf5_text_attribute(frame, "_index");
-    if (!name)
+    if (!*name)
         name = *index.text ? index.text : "_index";
     const hid_t object = H5Oopen(frame, name, H5P_DEFAULT);
     const hid_t shared = H5Oopen(frame, "__categories", H5P_DEFAULT); /* AnnData 0.7 */
@@ -40,6 +40,8 @@ hdf5_column hdf5_column_open(hid_t frame, const char *name) {
         column.codes = H5Oopen(object, hdf5_is_group(object) ? "codes" : ".", H5P_DEFAULT);
     else
         column.texts = open_texts(frame, name);
+    if (column.texts >= 0 && hdf5_is_group(object))
+        column.mask = H5Oopen(object, "mask", H5P_DEFAULT);
     H5Oclose(shared);
     H5Oclose(object);
     return column;
@@ -48,6 +50,7 @@ hdf5_column hdf5_column_open(hid_t frame, const char *name) {
 void hdf5_column_close(hdf5_column column) {
     H5Oclose(column.texts);
     H5Oclose(column.codes);
+    H5Oclose(column.mask);
 }
 
 bool hdf5_column_is_piece(hid_t frame, const char *name) {
@@ -148,8 +151,8 @@ static phrase spell_number(holding held, const void *element) {
         snprintf(out.text, sizeof out.text, "%" PRIu64, *(const uint64_t *)element);
     else if (held.as == HELD_ENUM)
         H5Tenum_nameof(held.type, element, out.text, sizeof out.text - 1);
-    else
-        spell_real(*(const double *)element, held.as == HELD_FLOAT, &out);
+    else if (!isnan(*(const double *)element))
+        spell_real(*(const double *)element + 0.0, held.as == HELD_FLOAT, &out);
     return strcmp(out.text, "TRUE") == 0 ? (phrase){"True"}
            /* h5py's booleans, as pandas shows them */
            : strcmp(out.text, "FALSE") == 0 ? (phrase){"False"}
@@ -213,12 +216,55 @@ static status read_categorical(hdf5_column column, uint64_t first, size_t count,
     return STATUS_OK;
 }
 
+status hdf5_column_read_mask(hdf5_column column, uint64_t first, size_t count, bool *lacks,
+                             const char *path, failure *error) {
+    memset(lacks, 0, count * sizeof *lacks);
+    return column.mask < 0 || count == 0 ||
+                   hdf5_read_run(column.mask, H5T_NATIVE_HBOOL, first, count, lacks)
+               ? STATUS_OK
+               : hdf5_refuse_unreadable(column.mask, path, error);
+}
+
+static status read_plain(hdf5_column column, uint64_t first, size_t count, text_sink *sink,
+                         pool *scratch, const char *path, failure *error) {
+    TRY(read_texts(column.texts, first, count, sink, path, error));
+    if (column.mask < 0 || sink->list.width == 0)
+        return STATUS_OK;
+    bool *lacks = pool_take(scratch, count, sizeof *lacks);
+    TRY(pool_check(scratch, error));
+    TRY(hdf5_column_read_mask(column, first, count, lacks, path, error));
+    for (size_t i = 0; i < count; i++)
+        if (lacks[i])
+            memset(text_at(&sink->list, i * sink->stride), 0, sink->list.width);
+    return STATUS_OK;
+}
+
 status hdf5_column_read(hdf5_column column, uint64_t first, size_t count, text_sink *sink,
                         const char *path, failure *error) {
-    if (column.codes < 0)
-        return read_texts(column.texts, first, count, sink, path, error);
     pool scratch = {0};
-    const status result = read_categorical(column, first, count, sink, &scratch, path, error);
+    const status result = (column.codes < 0 ? read_plain : read_categorical)(
+        column, first, count, sink, &scratch, path, error);
     pool_free(&scratch);
+    return result;
+}
+
+status hdf5_column_load(hid_t frame, const char *name, size_t most, pool *memory, text_list *texts,
+                        const char *path, failure *error) {
+    const hdf5_column column = hdf5_column_open(frame, name);
+    const int64_t length = hdf5_column_length(column);
+    const size_t count = length > 0 ? min_size((size_t)length, most) : 0;
+    text_sink sink = {.stride = 1};
+    status result = count ? hdf5_column_read(column, 0, count, &sink, path, error) : STATUS_OK;
+    if (result == STATUS_OK && sink.longest > LIMIT_NAME_BYTES)
+        result = REFUSE(error, "%s: a name in %s is longer than the limit of %llu bytes", path,
+                        name, LIMIT_NAME_BYTES);
+    if (result == STATUS_OK && count) {
+        sink.list =
+            (text_list){pool_take(memory, count, sink.longest + 1), count, sink.longest + 1};
+        result = sink.list.cells ? hdf5_column_read(column, 0, count, &sink, path, error)
+                                 : pool_check(memory, error);
+    }
+    *texts = sink.list;
+    hdf5_column_close(column);
     return result;
 }

@@ -24,19 +24,38 @@ static hsize_t reach(const window *mine, int axis, const uint64_t tile[2], hsize
     return tile_reach(tile[axis], first, mine->first[axis] + mine->count[axis]);
 }
 
-static bool read_tiles(hid_t dataset, hdf5_marks *marks, const window *mine, const uint64_t tile[2],
-                       double *cells) {
-    hsize_t first[2], count[2];
+typedef struct {
+    hid_t dataset, mask;
+    hdf5_marks *marks;
+    bool wants_low_bits;
+    double *cells;
+    bool *lacks;
+} tile_reading;
+
+static bool read_tile(const tile_reading *it, const hsize_t first[2], const hsize_t count[2]) {
+    const size_t cells = count[0] * count[1];
+    if (!hdf5_read_numbers(it->dataset, it->wants_low_bits, first, count, it->cells) ||
+        (it->mask >= 0 && !hdf5_read_block(it->mask, H5T_NATIVE_HBOOL, first, count, it->lacks)))
+        return false;
+    for (size_t i = 0; it->mask >= 0 && i < cells; i++)
+        it->cells[i] = it->lacks[i] ? NAN : it->cells[i];
+    hdf5_marks_apply(it->marks, it->cells, cells);
+    for (size_t i = 0; it->marks->column_scales && i < count[0]; i++)
+        hdf5_marks_scale_columns(it->marks, it->cells + i * count[1], first[1], count[1]);
+    return true;
+}
+
+static bool read_tiles(const tile_reading *it, const window *mine, const uint64_t tile[2]) {
+    hsize_t first[AXES] = {0}, count[AXES] = {1, 1, 1};
     for (first[0] = mine->first[0]; window_holds(mine, 0, first[0]); first[0] += count[0]) {
         count[0] = reach(mine, 0, tile, first[0]);
         for (first[1] = mine->first[1]; window_holds(mine, 1, first[1]); first[1] += count[1]) {
             count[1] = reach(mine, 1, tile, first[1]);
-            if (!hdf5_read_block(dataset, H5T_NATIVE_DOUBLE, first, count, cells))
+            if (!read_tile(it, first, count))
                 return false;
-            hdf5_marks_apply(marks, cells, count[0] * count[1]);
             for (size_t i = 0; i < count[0]; i++)
                 for (size_t j = 0; j < count[1]; j++)
-                    *window_cell(mine, first[0] + i, first[1] + j) = cells[i * count[1] + j];
+                    *window_cell(mine, first[0] + i, first[1] + j) = it->cells[i * count[1] + j];
         }
     }
     return true;
@@ -49,11 +68,18 @@ status hdf5_read_dense(const hdf5_matrix *matrix, hdf5_marks *marks, const windo
     const size_t chunks = find_chunk(matrix->object, chunk);
     tile_choose(2, matrix->extents, chunk, chunks, tile);
     pool scratch = {0};
-    double *cells = pool_doubles(&scratch, min_size(tile[0], mine->count[0]),
-                                 min_size(tile[1], mine->count[1]));
+    const size_t rows = min_size(tile[0], mine->count[0]),
+                 columns = min_size(tile[1], mine->count[1]);
+    const tile_reading it = {matrix->object,
+                             H5Oopen(matrix->object, marks->mask.text, H5P_DEFAULT),
+                             marks,
+                             request->wants_low_bits,
+                             pool_doubles(&scratch, rows, columns),
+                             pool_take(&scratch, rows, columns * sizeof(bool))};
     status result = pool_check(&scratch, error);
-    if (result == STATUS_OK && !read_tiles(matrix->object, marks, mine, tile, cells))
+    if (result == STATUS_OK && !read_tiles(&it, mine, tile))
         result = hdf5_refuse_unreadable(matrix->object, request->path, error);
+    H5Oclose(it.mask);
     pool_free(&scratch);
     return result;
 }

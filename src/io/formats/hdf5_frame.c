@@ -6,69 +6,101 @@
 #include "io/formats/hdf5_convention.h"
 #include "io/formats/hdf5_lzf.h"
 
-typedef struct {
-    const char *name;
-    const hdf5_convention *convention;
-    const char *arrays[7]; /* how the names start of those whose rows it describes */
-} frame_kind;
-
-static const frame_kind FRAMES[] = {
-    {"obs", &H5AD_CONVENTION, {"X", "layers/", "raw/X", "raw.X", "obs"}},
-    {"var", &H5AD_CONVENTION, {"var"}},
-    {"col_attrs", &LOOM_CONVENTION, {"matrix", "layers/", "col_attrs/"}},
-    {"row_attrs", &LOOM_CONVENTION, {"row_attrs/"}}};
-
-typedef enum { ASK_COLUMNS, ASK_COLUMNS_FIRST, ASK_ROWS } question;
-
-static bool names_columns(hid_t file, hid_t frame, const frame_kind *kind, const char *name,
-                          bool prefers_columns) {
-    const size_t length = strlen(kind->name);
-    if (!starts_with(name, kind->name) || name[length] != '/')
-        return false;
-    const hid_t object = H5Oopen(file, name, H5P_DEFAULT);
-    const bool is_array = hdf5_is_numeric(hdf5_class(object));
-    const bool is_column =
-        hdf5_length(object) >= 0 && !hdf5_column_is_piece(frame, name + length + 1);
-    H5Oclose(object);
-    return !is_array || (prefers_columns && is_column);
+/* Null if the file's convention has no frames. */
+static const hdf5_convention *recognise(hid_t file, const char *path) {
+    return H5AD_CONVENTION.recognises(file, path)   ? &H5AD_CONVENTION
+           : LOOM_CONVENTION.recognises(file, path) ? &LOOM_CONVENTION
+                                                    : NULL;
 }
 
-static bool answers(hid_t file, const frame_kind *kind, const table_request *request,
-                    question asked) {
-    if (!kind->convention->recognises(file, request->path))
-        return false;
-    const char *name =
-        request->name ? request->name + strspn(request->name, "/") : kind->convention->main_table;
-    const hid_t frame = H5Oopen(file, kind->name, H5P_DEFAULT);
-    bool found =
-        asked != ASK_ROWS && names_columns(file, frame, kind, name, asked == ASK_COLUMNS_FIRST);
-    for (const char *const *start = kind->arrays; asked == ASK_ROWS && *start; start++)
-        found |= starts_with(name, *start) && !request->transpose;
-    found &= hdf5_is_group(frame);
+static bool is_frame(const hdf5_convention *convention, hid_t file, const char *name) {
+    const hid_t object = H5Oopen(file, name, H5P_DEFAULT);
+    const bool is_group = hdf5_is_group(object);
+    H5Oclose(object);
+    return is_group && convention->is_frame(file, name);
+}
+
+static bool names_array(hid_t file, const char *frame_path, const char *name,
+                        bool prefers_columns) {
+    const hid_t frame = H5Oopen(file, frame_path, H5P_DEFAULT),
+                object = H5Oopen(frame, name, H5P_DEFAULT);
+    const bool is_array = hdf5_is_numeric(hdf5_class(object));
+    const bool is_column = hdf5_length(object) >= 0 && !hdf5_column_is_piece(frame, name);
+    H5Oclose(object);
     H5Oclose(frame);
+    return is_array && !(prefers_columns && is_column);
+}
+
+static frame_name find_named(const hdf5_convention *convention, hid_t file, const char *name,
+                             bool prefers_columns) {
+    const char *start = name + strspn(name, "/"),
+               *group = convention_implied_group(convention, file, start);
+    for (const char *end = start; *end;) {
+        end = strchrnul(end + 1, '/');
+        frame_name found = {.columns_start = (size_t)(end - name) + (*end == '/')};
+        snprintf(found.path, sizeof found.path, "%s%.*s", group, (int)(end - start), start);
+        if (!is_frame(convention, file, found.path))
+            continue;
+        return names_array(file, found.path, name + found.columns_start, prefers_columns)
+                   ? (frame_name){0}
+                   : found;
+    }
+    return (frame_name){0};
+}
+
+static frame_name find_of_rows(const hdf5_convention *convention, hid_t file,
+                               const table_request *request) {
+    const hdf5_word name = convention_table_name(convention, file, request->name);
+    hdf5_names names = {0};
+    convention->locate_names(&(hdf5_place){request, file, H5I_INVALID_HID, name.text},
+                             &(hdf5_matrix){.by_column = true}, &names);
+    frame_name found = {0};
+    if (is_frame(convention, file, names.frames[0].text))
+        memcpy(found.path, names.frames[0].text, sizeof found.path);
     return found;
 }
 
-static const char *ask(const table_request *request, question asked) {
-    size_t place = 0;
+static frame_name find_further(const hdf5_convention *convention, hid_t file,
+                               const table_request *request) {
+    const hdf5_word name = convention_table_name(convention, file, request->name);
+    frame_name found = {0};
+    if (hdf5_has(file, name.text) &&
+        (strcmp(basename(name.text), convention->main_table) != 0 || strstr(name.text, "raw/")))
+        memcpy(found.path, name.text, sizeof found.path);
+    return found;
+}
+
+typedef enum { ASK_COLUMNS, ASK_COLUMNS_FIRST, ASK_ROWS, ASK_FURTHER } question;
+
+static frame_name ask(const table_request *request, question asked) {
+    frame_name found = {0};
     if (comm_is_root(request->ranks)) {
         const hdf5_silence kept = hdf5_hush();
         const hid_t file = hdf5_open(request->path);
-        while (place < COUNT_OF(FRAMES) && !answers(file, &FRAMES[place], request, asked))
-            place++;
+        const hdf5_convention *convention = recognise(file, request->path);
+        if (convention)
+            found = asked == ASK_ROWS ? find_of_rows(convention, file, request)
+                    : asked == ASK_FURTHER
+                        ? find_further(convention, file, request)
+                        : find_named(convention, file, request->name, asked == ASK_COLUMNS_FIRST);
         H5Fclose(file);
         hdf5_unhush(kept);
     }
-    comm_broadcast(request->ranks, &place, sizeof place);
-    return place < COUNT_OF(FRAMES) ? FRAMES[place].name : NULL;
+    comm_broadcast(request->ranks, &found, sizeof found);
+    return found;
 }
 
-const char *frame_named(const table_request *request, bool prefers_columns) {
-    return request->name ? ask(request, prefers_columns ? ASK_COLUMNS_FIRST : ASK_COLUMNS) : NULL;
+frame_name frame_named(const table_request *request, bool prefers_columns) {
+    return request->name ? ask(request, prefers_columns ? ASK_COLUMNS_FIRST : ASK_COLUMNS)
+                         : (frame_name){0};
 }
 
-const char *frame_of_rows(const table_request *request) {
-    return ask(request, ASK_ROWS);
+frame_name frame_of_rows(const table_request *request) {
+    return request->transpose ? (frame_name){0} : ask(request, ASK_ROWS);
+}
+
+frame_name frame_further_table(const table_request *request) {
+    return request->transpose ? (frame_name){0} : ask(request, ASK_FURTHER);
 }
 
 static bool is_label(hdf5_column column) {
@@ -105,12 +137,30 @@ static herr_t list_column(hid_t frame, const char *name, const H5L_info_t *link,
     return 0;
 }
 
+/* HDF5 lists PC1, PC10, PC2. This puts those that `order` has first, in its order. */
+static void follow_order(const text_list *order, text_list *names, pool *scratch) {
+    const text_list listed = {pool_take(scratch, names->count, names->width), names->count,
+                              names->width};
+    bool *is_placed = pool_take(scratch, names->count, sizeof *is_placed);
+    if (scratch->failed || names->count == 0)
+        return;
+    memcpy(listed.cells, names->cells, names->count * names->width);
+    for (size_t i = 0, next = 0; i < order->count + listed.count; i++) {
+        const size_t place =
+            i < order->count ? text_find(&listed, text_at(order, i)) : i - order->count;
+        if (place == listed.count || is_placed[place])
+            continue;
+        is_placed[place] = true;
+        memcpy(text_at(names, next++), text_at(&listed, place), names->width);
+    }
+}
+
 static status list_numeric(hid_t frame, const char *index, const char *source, pool *memory,
-                           numeric_columns *found, failure *error) {
+                           pool *scratch, numeric_columns *found, failure *error) {
     const hdf5_column names = hdf5_column_open(frame, index);
     const hdf5_word declared = hdf5_text_attribute(frame, "_index");
     *found = (numeric_columns){.rows = hdf5_column_length(names),
-                               .index = index            ? index
+                               .index = *index           ? index
                                         : *declared.text ? declared.text
                                                          : "_index"};
     hdf5_column_close(names);
@@ -124,99 +174,81 @@ static status list_numeric(hid_t frame, const char *index, const char *source, p
     TRY(pool_check(memory, error));
     if (!listed || found->rows < 0)
         return REFUSE(error, "%s has no columns that can be read", source);
-    return STATUS_OK;
+    const text_list order = hdf5_texts_attribute(frame, "column-order", scratch);
+    follow_order(&order, &found->names, scratch);
+    return pool_check(scratch, error);
 }
 
-/* A column that may lack values is a group with a mask. `lacks` is all false for any other. */
-static status read_mask(hid_t frame, const char *name, shard rows, bool *lacks, const char *path,
-                        failure *error) {
-    const hid_t group = H5Oopen(frame, name, H5P_DEFAULT);
-    const hid_t mask = H5Oopen(group, "mask", H5P_DEFAULT);
-    memset(lacks, 0, rows.count * sizeof *lacks);
-    const status result =
-        mask < 0 || rows.count == 0 ||
-                hdf5_read_run(mask, H5T_NATIVE_HBOOL, rows.first, rows.count, lacks)
-            ? STATUS_OK
-            : hdf5_refuse_unreadable(mask, path, error);
-    H5Oclose(mask);
-    H5Oclose(group);
-    return result;
+static status read_column(hdf5_column column, const table_request *request, shard rows,
+                          double *numbers, bool *lacks, failure *error) {
+    if (rows.count > 0 &&
+        !hdf5_read_numbers(column.texts, request->wants_low_bits, (hsize_t[]){rows.first, 0, 0},
+                           (hsize_t[]){rows.count, 1, 1}, numbers))
+        return hdf5_refuse_unreadable(column.texts, request->path, error);
+    return hdf5_column_read_mask(column, rows.first, rows.count, lacks, request->path, error);
 }
 
-static status read_numbers(hid_t frame, const char *name, shard rows, double *numbers,
-                           const char *path, failure *error) {
-    const hdf5_column column = hdf5_column_open(frame, name);
-    const status result = rows.count == 0 || hdf5_read_run(column.texts, H5T_NATIVE_DOUBLE,
-                                                           rows.first, rows.count, numbers)
-                              ? STATUS_OK
-                              : hdf5_refuse_unreadable(column.texts, path, error);
-    hdf5_column_close(column);
-    return result;
-}
-
-static status fill(hid_t frame, const char *path, table *out, pool *scratch, failure *error) {
-    const size_t rows = out->rows.count, labels = out->label_names.count;
+static status fill(const hdf5_place *place, table *out, pool *scratch, failure *error) {
+    const size_t rows = out->rows.count;
     double *numbers = pool_doubles(scratch, rows, 1);
     bool *lacks = pool_take(scratch, rows, sizeof *lacks);
     TRY(pool_check(scratch, error));
     for (size_t d = 0; d < out->columns; d++) {
-        const char *name = text_at(&out->column_names, d);
-        TRY(read_numbers(frame, name, out->rows, numbers, path, error));
-        TRY(read_mask(frame, name, out->rows, lacks, path, error));
+        const hdf5_column column = hdf5_column_open(place->object, text_at(&out->column_names, d));
+        const status result = read_column(column, place->request, out->rows, numbers, lacks, error);
+        hdf5_column_close(column);
+        TRY(result);
         for (size_t n = 0; n < rows; n++)
             out->values[n * out->columns + d] = lacks[n] ? NAN : numbers[n];
-    }
-    for (size_t i = 0; i < labels; i++) {
-        TRY(read_mask(frame, text_at(&out->label_names, i), out->rows, lacks, path, error));
-        for (size_t n = 0; n < rows; n++)
-            if (lacks[n])
-                memset(text_at(&out->labels, n * labels + i), 0, out->labels.width);
     }
     return STATUS_OK;
 }
 
-static status read_opened(const hdf5_place *place, const frame_kind *kind, table *out,
-                          pool *scratch, failure *error) {
+static status read_opened(const hdf5_place *place, const char *frame, table *out, pool *scratch,
+                          failure *error) {
     const table_request *request = place->request;
     const comm *ranks = request->ranks;
+    const hdf5_convention *convention = recognise(place->file, request->path);
     const hdf5_matrix no_matrix = {0};
     hdf5_names names = {0};
-    kind->convention->locate_names(place, &no_matrix, &names);
+    if (convention)
+        convention->locate_names(place, &no_matrix, &names);
+    names.frames[0] = hdf5_format("%s", frame);
+    names.frames[1] = (hdf5_word){{0}};
     names.is_label = is_label;
     numeric_columns numeric;
-    status result =
-        list_numeric(place->object, names.indexes[0], out->source, &out->memory, &numeric, error);
+    status result = list_numeric(place->object, names.indexes[0].text, out->source, &out->memory,
+                                 scratch, &numeric, error);
     TRY(comm_agree(ranks, hdf5_true_cause(result, request->path, error), error));
     const stored_shape shape = {
         .rows = (uint64_t)numeric.rows, .columns = numeric.count, .may_lack_numbers = true};
     window mine;
     TRY(hdf5_allocate_named(request, place->file, &names, shape, out, &mine, error));
     out->column_names = numeric.names;
-    result = fill(place->object, request->path, out, scratch, error);
+    result = fill(place, out, scratch, error);
     TRY(comm_agree(ranks, hdf5_true_cause(result, request->path, error), error));
-    if (kind->convention->finish)
-        kind->convention->finish(place, &no_matrix, out);
+    if (convention && convention->finish)
+        convention->finish(place, &no_matrix, out);
     return STATUS_OK;
 }
 
 status frame_read(const table_request *request, const char *frame, table *out, failure *error) {
-    const frame_kind *kind = FRAMES;
-    while (kind + 1 < FRAMES + COUNT_OF(FRAMES) && strcmp(kind->name, frame) != 0)
-        kind++;
     char source[MESSAGE_BYTES];
-    phrase prefix;
     snprintf(source, sizeof source, "%s:%s", request->path, frame);
-    snprintf(prefix.text, sizeof prefix.text, "%s/", frame);
     *out = (table){0};
     out->source = pool_copy_text(&out->memory, source);
     TRY(comm_check_pool(request->ranks, &out->memory, error));
-    const table_request own = {.ranks = request->ranks, .source = source, .path = request->path};
+    const table_request own = {.ranks = request->ranks,
+                               .source = source,
+                               .path = request->path,
+                               .wants_low_bits = request->wants_low_bits};
     const hdf5_silence kept = hdf5_hush();
     hdf5_register_lzf();
     const hid_t file = hdf5_open(own.path);
+    const hdf5_word prefix = hdf5_format("%s/", frame);
     const hdf5_place place = {&own, file, H5Oopen(file, frame, H5P_DEFAULT), prefix.text};
     pool scratch = {0};
-    const status result = read_opened(&place, kind, out, &scratch, error);
+    const status result = read_opened(&place, frame, out, &scratch, error);
     pool_free(&scratch);
     H5Oclose(place.object);
     H5Fclose(file);

@@ -25,7 +25,7 @@ static status agree(const annotation *notes, status mine, failure *error) {
 
 /* The index if `name` is null. */
 static hdf5_column open_column(const annotation *notes, int axis, const char *name) {
-    return hdf5_column_open(notes->frames[axis], name ? name : notes->names->indexes[axis]);
+    return hdf5_column_open(notes->frames[axis], name ? name : notes->names->indexes[axis].text);
 }
 
 /* The longest text of a column (the index if `name` is null), each rank measuring its share. */
@@ -40,7 +40,7 @@ static status measure(const annotation *notes, int axis, const char *name, size_
         result = REFUSE(error,
                         "%s is damaged: %s of %s has %" PRId64 " entries, and the matrix %" PRIu64,
                         request->path, name ? quote_text(name).text : "the index",
-                        notes->names->frames[axis], hdf5_column_length(column), share.total);
+                        notes->names->frames[axis].text, hdf5_column_length(column), share.total);
     else if (column.texts >= 0)
         result = hdf5_column_read(column, share.first, share.count, &sink, request->path, error);
     hdf5_column_close(column);
@@ -50,19 +50,21 @@ static status measure(const annotation *notes, int axis, const char *name, size_
 }
 
 static status measure_names(const annotation *notes, int axis, size_t *width, failure *error) {
+    if (!*notes->names->frames[axis].text)
+        return STATUS_OK;
     size_t longest;
     TRY(measure(notes, axis, NULL, &longest, error));
     if (longest > LIMIT_NAME_BYTES)
         return REFUSE(error, "%s: a name in %s is longer than the limit of %llu bytes",
-                      notes->request->path, notes->names->frames[axis], LIMIT_NAME_BYTES);
+                      notes->request->path, notes->names->frames[axis].text, LIMIT_NAME_BYTES);
     *width = longest ? longest + 1 : 0;
     return STATUS_OK;
 }
 
 static bool is_label(const annotation *notes, hid_t frame, const char *name) {
-    const char *index = notes->names->indexes[notes->observed];
+    const char *index = notes->names->indexes[notes->observed].text;
     if (strlen(name) > LIMIT_NAME_BYTES || strcmp(name, "_index") == 0 ||
-        strcmp(name, index ? index : hdf5_text_attribute(frame, "_index").text) == 0 ||
+        strcmp(name, *index ? index : hdf5_text_attribute(frame, "_index").text) == 0 ||
         hdf5_column_is_piece(frame, name))
         return false;
     const hdf5_column column = hdf5_column_open(frame, name);
@@ -96,7 +98,7 @@ static status list_labels(annotation *notes, failure *error) {
             return STATUS_OK;
     }
     return REFUSE(error, "%s is damaged: the columns of %s cannot be listed", notes->request->path,
-                  notes->names->frames[notes->observed]);
+                  notes->names->frames[notes->observed].text);
 }
 
 static status find_labels(annotation *notes, stored_shape *shape, failure *error) {
@@ -136,8 +138,12 @@ static status annotate(annotation *notes, stored_shape shape, table *out, window
     TRY(measure_names(notes, 1, &shape.column_name_width, error));
     TRY(find_labels(notes, &shape, error));
     TRY(table_allocate(notes->request, shape, out, mine, error));
+    if (notes->names->is_headed[notes->observed] && out->row_names.width)
+        out->row_heading =
+            pool_copy_text(&out->memory, notes->names->indexes[notes->observed].text);
+    TRY(comm_check_pool(notes->request->ranks, &out->memory, error));
     for (int axis = 0; axis < 2; axis++)
-        if (mine->names[axis].width)
+        if (mine->names[axis].width && *notes->names->frames[axis].text)
             TRY(fill(notes, mine, axis, NULL, (text_sink){.list = mine->names[axis], .stride = 1},
                      error));
     for (size_t i = 0; i < shape.labels; i++) {
@@ -158,8 +164,7 @@ status hdf5_allocate_named(const table_request *request, hid_t file, const hdf5_
                         .extents = {shape.rows, shape.columns},
                         .observed = request->transpose};
     for (int axis = 0; axis < 2; axis++)
-        notes.frames[axis] =
-            names->frames[axis] ? H5Oopen(file, names->frames[axis], H5P_DEFAULT) : H5I_INVALID_HID;
+        notes.frames[axis] = H5Oopen(file, names->frames[axis].text, H5P_DEFAULT);
     const status result = annotate(&notes, shape, out, mine, error);
     for (int axis = 0; axis < 2; axis++)
         H5Oclose(notes.frames[axis]);

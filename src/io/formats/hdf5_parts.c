@@ -1,6 +1,19 @@
 #include "io/formats/hdf5_parts.h"
 
+#include <stdarg.h>
 #include <stdio.h>
+
+#include "base/numbers.h"
+#include "io/formats/raw_number.h"
+
+hdf5_word hdf5_format(const char *format, ...) {
+    hdf5_word word;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(word.text, sizeof word.text, format, arguments);
+    va_end(arguments);
+    return word;
+}
 
 static hssize_t attribute_length(hid_t attribute) {
     const hid_t space = H5Aget_space(attribute);
@@ -28,6 +41,27 @@ hdf5_word hdf5_text_attribute(hid_t object, const char *name) {
     return word;
 }
 
+text_list hdf5_texts_attribute(hid_t object, const char *name, pool *memory) {
+    const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT), type = H5Aget_type(attribute);
+    const bool is_list = H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) > 0 &&
+                         attribute_length(attribute) > 0;
+    size_t count = is_list ? (size_t)attribute_length(attribute) : 0, width = 0;
+    char **texts = (char **)pool_take(memory, count, sizeof *texts);
+    if (!texts || (count && H5Aread(attribute, type, (void *)texts) < 0))
+        count = 0;
+    for (size_t i = 0; i < count; i++)
+        width = max_size(width, 1 + (texts[i] ? strnlen(texts[i], LIMIT_NAME_BYTES) : 0));
+    const text_list list = {pool_take(memory, count, width), count, width};
+    for (size_t i = 0; i < count; i++) {
+        if (list.cells && texts[i])
+            snprintf(text_at(&list, i), width, "%s", texts[i]);
+        H5free_memory(texts[i]);
+    }
+    H5Tclose(type);
+    H5Aclose(attribute);
+    return list;
+}
+
 bool hdf5_extents_attribute(hid_t object, const char *name, size_t count, uint64_t *extents) {
     const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
     bool read = attribute_length(attribute) == (hssize_t)count &&
@@ -46,6 +80,14 @@ int hdf5_numbers_attribute(hid_t object, const char *name, int most, double *num
     const bool read = count <= most && H5Aread(attribute, H5T_NATIVE_DOUBLE, numbers) >= 0;
     H5Aclose(attribute);
     return read ? (int)count : -1;
+}
+
+hid_t hdf5_open_beside(hid_t file, const char *name, const char *own, const char *other) {
+    const char *slash = strrchr(name, '/'), *last = slash ? slash + 1 : name;
+    return strcmp(last, own) == 0
+               ? H5Oopen(file, hdf5_format("%.*s%s", (int)(last - name), name, other).text,
+                         H5P_DEFAULT)
+               : H5I_INVALID_HID;
 }
 
 hdf5_word hdf5_name(hid_t object) {
@@ -95,6 +137,20 @@ bool hdf5_read_block(hid_t dataset, hid_t type, const hsize_t *first, const hsiz
     H5Sclose(wanted);
     H5Sclose(stored);
     return read;
+}
+
+bool hdf5_read_numbers(hid_t dataset, bool low_bits, const hsize_t *first, const hsize_t *count,
+                       double *cells) {
+    if (!low_bits || hdf5_class(dataset) != H5T_INTEGER)
+        return hdf5_read_block(dataset, H5T_NATIVE_DOUBLE, first, count, cells);
+    const hid_t type = H5Dget_type(dataset);
+    const bool is_signed = H5Tget_sign(type) == H5T_SGN_2;
+    H5Tclose(type);
+    if (!hdf5_read_block(dataset, is_signed ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64, first, count,
+                         cells))
+        return false;
+    raw_keep_low_bits(cells, count[0] * count[1]);
+    return true;
 }
 
 status hdf5_refuse_unreadable(hid_t dataset, const char *path, failure *error) {

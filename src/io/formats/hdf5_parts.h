@@ -7,14 +7,21 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "io/hdf5_access.h"
 
 typedef struct {
     char text[LIMIT_NAME_BYTES + 2];
 } hdf5_word;
 
+hdf5_word hdf5_format(const char *format, ...) PRINTF_LIKE(1);
+
 /* Empty where the attribute is absent, or is not one string. */
 hdf5_word hdf5_text_attribute(hid_t object, const char *name);
+
+/* The strings of an attribute that lists them, as pandas' column-order; none if it does not. Check
+ * the pool. */
+text_list hdf5_texts_attribute(hid_t object, const char *name, pool *memory);
 
 /* False unless the attribute is exactly `count` integers, none of them negative. */
 bool hdf5_extents_attribute(hid_t object, const char *name, size_t count, uint64_t *extents);
@@ -26,6 +33,9 @@ int hdf5_numbers_attribute(hid_t object, const char *name, int most, double *num
 static inline bool hdf5_has(hid_t group, const char *name) {
     return H5Lexists(group, name, H5P_DEFAULT) > 0;
 }
+
+/* The object `other` in the same group as `name`, if that is called `own` there. */
+hid_t hdf5_open_beside(hid_t file, const char *name, const char *own, const char *other);
 
 /* Its path within its file. */
 hdf5_word hdf5_name(hid_t object);
@@ -58,6 +68,11 @@ static inline bool hdf5_read_run(hid_t dataset, hid_t type, hsize_t first, hsize
     return hdf5_read_block(dataset, type, (hsize_t[]){first, 0, 0}, (hsize_t[]){count, 1, 1},
                            target);
 }
+
+/* As hdf5_read_block, for doubles and two counts. With `low_bits`, a 64-bit integer gives only its
+ * lower half. */
+bool hdf5_read_numbers(hid_t dataset, bool low_bits, const hsize_t *first, const hsize_t *count,
+                       double *cells);
 
 /* Why a read failed: a compression filter that this HDF5 lacks, or else damage. */
 status hdf5_refuse_unreadable(hid_t dataset, const char *path, failure *error);

@@ -75,7 +75,7 @@ static status read_lines(const hdf5_matrix *matrix, sparse_parts *parts, const w
             TRY(cursor_get(&parts->indices, entry, &index, path, error));
             if (!is_index(index, 0, (double)matrix->line_cells - 1))
                 return refuse_contradiction(parts, "an index lies outside its shape", error);
-            if (!window_holds(mine, 1, (uint64_t)index))
+            if (!window_holds(mine, 1, window_place(mine, 1, (uint64_t)index)))
                 continue;
             TRY(cursor_get(&parts->data, entry, &value, path, error));
             hdf5_marks_apply(parts->marks, &value, 1);

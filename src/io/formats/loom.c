@@ -2,6 +2,7 @@
  * column, which the datasets in row_attrs and col_attrs describe. */
 #include <stdlib.h>
 
+#include "base/label.h"
 #include "base/numbers.h"
 #include "base/utf8.h"
 #include "io/formats/hdf5_convention.h"
@@ -24,19 +25,67 @@ static const char *describe(const hdf5_place *place, hdf5_matrix *matrix) {
     return fault;
 }
 
+static bool offers(const hdf5_place *place) {
+    return holds_genes_by_cells(place->name);
+}
+
+static bool is_frame(hid_t file, const char *name) {
+    (void)file;
+    return strcmp(name, "col_attrs") == 0 || strcmp(name, "row_attrs") == 0;
+}
+
 /* The format prescribes no column of names. These are what loompy, velocyto, scanpy and Seurat use.
  */
-static const char *find_index(hid_t file, bool of_cells) {
+static const char *usual_index(hid_t frame, bool of_cells) {
     static const char *const usual[2][6] = {
         {"Gene", "var_names", "gene_names", "GeneName", "gene_name", "Accession"},
         {"CellID", "obs_names", "cell_names", "CellName", "cell_id", "Barcode"}};
-    const hid_t frame = H5Oopen(file, of_cells ? "col_attrs" : "row_attrs", H5P_DEFAULT);
-    const char *found = NULL;
-    for (size_t i = 0; !found && i < COUNT_OF(usual[0]); i++)
+    for (size_t i = 0; i < COUNT_OF(usual[0]); i++)
         if (hdf5_has(frame, usual[of_cells][i]))
-            found = usual[of_cells][i];
+            return usual[of_cells][i];
+    return NULL;
+}
+
+typedef struct {
+    hdf5_word name, written;
+} index_search;
+
+static bool holds_names(hid_t frame, const char *name) {
+    pool memory = {0};
+    text_list texts;
+    failure unread; /* it is then no index */
+    uint64_t hashes[LABELS_SAMPLED];
+    const bool is_read =
+        hdf5_column_load(frame, name, LABELS_SAMPLED, &memory, &texts, "", &unread) == STATUS_OK;
+    for (size_t i = 0; is_read && i < texts.count; i++)
+        hashes[i] = text_hash(text_at(&texts, i));
+    pool_free(&memory);
+    return is_read && labels_are_names(hashes, texts.count);
+}
+
+static herr_t try_as_index(hid_t frame, const char *name, const H5L_info_t *link, void *context) {
+    (void)link;
+    index_search *best = context;
+    const hid_t column = H5Oopen(frame, name, H5P_DEFAULT);
+    const hdf5_word written = hdf5_text_attribute(column, "last_modified");
+    if (hdf5_class(column) == H5T_STRING &&
+        (!*best->name.text || strcmp(written.text, best->written.text) > 0) &&
+        holds_names(frame, name))
+        *best = (index_search){hdf5_format("%s", name), written};
+    H5Oclose(column);
+    return 0;
+}
+
+/* anndata stores a named index under its own name, after the other columns, and loompy dates each.
+ * So failing the usual ones, it is the latest column of texts that hardly repeat. */
+static hdf5_word find_index(hid_t file, bool of_cells) {
+    const hid_t frame = H5Oopen(file, of_cells ? "col_attrs" : "row_attrs", H5P_DEFAULT);
+    const char *usual = usual_index(frame, of_cells);
+    index_search best = {.name = hdf5_format("%s", usual ? usual : "")};
+    if (!usual)
+        H5Literate(frame, H5_INDEX_NAME, H5_ITER_INC, NULL, try_as_index, &best);
     H5Oclose(frame);
-    return found;
+    return best.name;
 }
 
 /* Loom has no categories, so clusters and batches are whole numbers. */
@@ -47,9 +96,12 @@ static bool is_label(hdf5_column column) {
 }
 
 static void name_axis(hid_t file, hdf5_names *names, int axis, bool of_cells) {
-    names->frames[axis] = of_cells ? "col_attrs" : "row_attrs";
+    names->frames[axis] = hdf5_format("%s", of_cells ? "col_attrs" : "row_attrs");
     names->indexes[axis] = find_index(file, of_cells);
     names->is_label = is_label;
+    const hid_t frame = H5Oopen(file, names->frames[axis].text, H5P_DEFAULT);
+    names->is_headed[axis] = !usual_index(frame, of_cells);
+    H5Oclose(frame);
 }
 
 static void locate_names(const hdf5_place *place, const hdf5_matrix *matrix, hdf5_names *names) {
@@ -94,7 +146,8 @@ static void finish(const hdf5_place *place, const hdf5_matrix *matrix, table *ou
 
 const hdf5_convention LOOM_CONVENTION = {.recognises = recognises,
                                          .main_table = "matrix",
-                                         .offers = holds_genes_by_cells,
+                                         .offers = offers,
                                          .describe = describe,
+                                         .is_frame = is_frame,
                                          .locate_names = locate_names,
                                          .finish = finish};

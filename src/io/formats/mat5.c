@@ -57,19 +57,21 @@ static raw_type native_type(bool real, bool is_signed, size_t bytes) {
                       .big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__};
 }
 
-static raw_type dense_type(const matvar_t *matrix) {
-    const enum matio_classes class = matrix->class_type;
-    return native_type(class == MAT_C_DOUBLE || class == MAT_C_SINGLE,
-                       class == MAT_C_INT8 || class == MAT_C_INT16 || class == MAT_C_INT32 ||
-                           class == MAT_C_INT64,
-                       Mat_SizeOfClass((int)class));
+static raw_type dense_type(const mat_reading *reading) {
+    const enum matio_classes class = reading->choice.matrix->class_type;
+    raw_type type = native_type(class == MAT_C_DOUBLE || class == MAT_C_SINGLE,
+                                class == MAT_C_INT8 || class == MAT_C_INT16 ||
+                                    class == MAT_C_INT32 || class == MAT_C_INT64,
+                                Mat_SizeOfClass((int)class));
+    type.wants_low_bits = reading->request->wants_low_bits;
+    return type;
 }
 
 static bool read_run(const void *context, uint64_t first, size_t count, double *cells) {
     const mat_reading *reading = context;
     matvar_t *matrix = reading->choice.matrix;
     return Mat_VarReadDataLinear(reading->file, matrix, cells, (int)first, 1, (int)count) == 0 &&
-           raw_to_doubles(dense_type(matrix), cells, count);
+           raw_to_doubles(dense_type(reading), cells, count);
 }
 
 /* Asked for whole columns of an uncompressed variable, Mat_VarReadData ignores where they start. */
@@ -82,7 +84,7 @@ static bool read_columns(const mat_reading *reading, const window *mine, size_t 
     int start[] = {(int)mine->first[0], (int)first}, stride[] = {1, 1},
         edge[] = {(int)rows, (int)count};
     return Mat_VarReadData(reading->file, matrix, cells, start, stride, edge) == 0 &&
-           raw_to_doubles(dense_type(matrix), cells, count * rows);
+           raw_to_doubles(dense_type(reading), cells, count * rows);
 }
 
 /* Every call inflates the variable from its start, so the window is read in a few large parts. */

@@ -41,8 +41,8 @@ static const char *describe(const hdf5_place *place, hdf5_matrix *matrix) {
 }
 
 /* #refs# and #subsystem# hold the insides of cell arrays and objects. */
-static bool offers(const char *name) {
-    return *name != '#';
+static bool offers(const hdf5_place *place) {
+    return *place->name != '#';
 }
 
 const hdf5_convention MAT73_CONVENTION = {

@@ -97,6 +97,7 @@ static status read_trials(const table_request *request, const npy_file *array, t
 status read_npy(const table_request *request, table *out, failure *error) {
     npy_file array = {0};
     status result = comm_agree(request->ranks, open_array(request, &array, error), error);
+    array.header.type.wants_low_bits = request->wants_low_bits;
     if (result == STATUS_OK)
         result =
             (array.header.axes == AXES ? read_trials : read_matrix)(request, &array, out, error);

@@ -9,6 +9,7 @@ typedef struct {
     enum { RAW_FLOAT, RAW_SIGNED, RAW_UNSIGNED } kind;
     size_t bytes; /* 1, 2, 4 or 8; a float has at least 2 */
     bool big_endian;
+    bool wants_low_bits; /* of a 64-bit integer, in its place */
 } raw_type;
 
 /* An unsigned field of a header. */
@@ -18,6 +19,9 @@ static inline uint64_t raw_bits(const unsigned char *data, size_t bytes, bool bi
         bits = bits << 8 | data[big_endian ? i : bytes - 1 - i];
     return bits;
 }
+
+/* The cells hold native 64-bit integers, and become their lower 32 bits as doubles. */
+void raw_keep_low_bits(double *cells, size_t count);
 
 /* `cells` has room for `count` doubles, and starts with that many numbers of `type`, which become
  * them. False only if memory runs out. */

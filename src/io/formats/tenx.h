@@ -7,10 +7,8 @@
  */
 bool tenx_has_names_beside(const char *path);
 
-/* Antibodies, guides and peaks are counted in the same matrix as genes, on other scales. */
-static inline void tenx_warn_of_feature_types(const table_request *request, const char *first,
-                                              const char *other) {
-    log_warning(request->log,
-                "%s holds features of several types, such as %s and %s; all were read",
-                request->path, quote_text(first).text, quote_text(other).text);
-}
+/* Antibodies, guides and peaks are counted in the same matrix as genes, on other scales. This keeps
+ * the features of the `wanted` types, which stand between commas, or the genes if that is null. The
+ * names are made unique among all features, as scanpy makes them. `types` may have no width. */
+status tenx_choose_features(const table_request *request, const char *wanted, text_list names,
+                            text_list types, pool *memory, column_subset *kept, failure *error);

@@ -11,7 +11,7 @@
 #include "io/formats/matrix_market.h"
 #include "io/formats/tenx.h"
 
-enum { PIECE_NAMES = 1 << 12, CELLS = 0, GENES = 1 };
+enum { PIECE_NAMES = 1 << 12, TYPE_BYTES = 64, CELLS = 0, GENES = 1 };
 
 typedef struct {
     const table_request *request;
@@ -85,8 +85,6 @@ static status find_files(tenx_reading *reading, failure *error) {
     reading->matrix_path = path_copy(request->path);
     if (path_is_folder(request->path))
         TRY(find_matrix(request->path, &reading->matrix_path, error));
-    if (request->name)
-        return refuse_name_of_only_table(request, error);
     for (int axis = 0; axis < 2; axis++) {
         reading->name_paths[axis] = names_beside(reading->matrix_path.text, axis);
         if (!*reading->name_paths[axis].text) {
@@ -119,7 +117,6 @@ static status measure_names(const tenx_reading *reading, int axis, size_t *width
     const market_header *header = &reading->matrix.header;
     const uint64_t expected = axis == CELLS ? header->columns : header->rows;
     const char *path = reading->name_paths[axis].text;
-    phrase types[2] = {{{0}}};
     uint64_t count = 0;
     TRY(records_rewind(reading->name_readers[axis], '\t', 1, error));
     for (record row;; count++) {
@@ -132,45 +129,64 @@ static status measure_names(const tenx_reading *reading, int axis, size_t *width
                           ": a name has a stray quote, or is longer than the limit of %llu bytes",
                           path, row.line, LIMIT_NAME_BYTES);
         *width = max_size(*width, name_in(&row, axis)->length + 1);
-        const char *type = axis == GENES ? record_cell(&row, 2)->text : "";
-        if (count == 0 || strncmp(type, types[0].text, sizeof(phrase) - 1) != 0)
-            snprintf(types[count > 0].text, sizeof(phrase), "%s", type);
     }
     if (count != expected)
         return REFUSE(error, "%s has %" PRIu64 " name%s, but %s has %" PRIu64 " %s", path, count,
                       text_plural(count), reading->matrix_path.text, expected,
                       axis == CELLS ? "columns, one for each cell" : "rows, one for each gene");
-    if (*types[1].text)
-        tenx_warn_of_feature_types(reading->request, types[0].text, types[1].text);
     return records_rewind(reading->name_readers[axis], '\t', 1, error);
 }
 
-static status read_names(const tenx_reading *reading, int axis, const text_list *piece,
-                         size_t count, failure *error) {
+/* `types` is null for the cells. */
+static status read_names(const tenx_reading *reading, int axis, const text_list *names,
+                         const text_list *types, size_t count, failure *error) {
     for (size_t i = 0; i < count; i++) {
         record row;
         TRY(next_name(reading->name_readers[axis], &row, error));
-        strncpy(text_at(piece, i), name_in(&row, axis)->text, piece->width - 1);
+        strncpy(text_at(names, i), name_in(&row, axis)->text, names->width - 1);
+        if (types)
+            strncpy(text_at(types, i), record_cell(&row, 2)->text, types->width - 1);
     }
     return STATUS_OK;
 }
 
-static status share_names(tenx_reading *reading, const window *mine, int axis, uint64_t total,
-                          failure *error) {
+static status share_names(const tenx_reading *reading, int axis, const text_list *names,
+                          const text_list *types, size_t count, failure *error) {
     const comm *ranks = reading->request->ranks;
-    const size_t width = mine->names[axis].width;
-    const text_list piece = {pool_take(&reading->memory, PIECE_NAMES, width), PIECE_NAMES, width};
     TRY(comm_check_pool(ranks, &reading->memory, error));
+    TRY(comm_agree(ranks,
+                   comm_is_root(ranks) ? read_names(reading, axis, names, types, count, error)
+                                       : STATUS_OK,
+                   error));
+    comm_broadcast(ranks, names->cells, count * names->width);
+    if (types)
+        comm_broadcast(ranks, types->cells, count * types->width);
+    return STATUS_OK;
+}
+
+static status share_barcodes(tenx_reading *reading, const window *mine, uint64_t total,
+                             failure *error) {
+    const size_t width = mine->names[CELLS].width;
+    const text_list piece = {pool_take(&reading->memory, PIECE_NAMES, width), PIECE_NAMES, width};
     for (uint64_t first = 0; first < total; first += PIECE_NAMES) {
         const size_t count = min_size(total - first, PIECE_NAMES);
-        TRY(comm_agree(ranks,
-                       comm_is_root(ranks) ? read_names(reading, axis, &piece, count, error)
-                                           : STATUS_OK,
-                       error));
-        comm_broadcast(ranks, piece.cells, count * width);
-        window_keep_names(mine, axis, &piece, first, count);
+        TRY(share_names(reading, CELLS, &piece, NULL, count, error));
+        window_keep_names(mine, CELLS, &piece, first, count);
     }
     return STATUS_OK;
+}
+
+static status choose_features(tenx_reading *reading, size_t width, column_subset *kept,
+                              failure *error) {
+    const table_request *request = reading->request;
+    const size_t count = reading->matrix.header.rows;
+    const text_list names = {pool_take(&reading->memory, count, width), count, width},
+                    types = {pool_take(&reading->memory, count, TYPE_BYTES), count, TYPE_BYTES};
+    TRY(share_names(reading, GENES, &names, &types, count, error));
+    return comm_agree(
+        request->ranks,
+        tenx_choose_features(request, request->name, names, types, &reading->memory, kept, error),
+        error);
 }
 
 static status read_files(tenx_reading *reading, table *out, failure *error) {
@@ -184,16 +200,18 @@ static status read_files(tenx_reading *reading, table *out, failure *error) {
         TRY(comm_agree(ranks, root ? measure_names(reading, axis, &widths[axis], error) : STATUS_OK,
                        error));
     comm_broadcast(ranks, widths, sizeof widths);
+    column_subset kept;
+    TRY(choose_features(reading, widths[GENES], &kept, error));
     const stored_shape shape = {.rows = reading->matrix.header.columns,
-                                .columns = reading->matrix.header.rows,
+                                .columns = kept.names.count,
                                 .row_name_width = widths[CELLS],
-                                .column_name_width = widths[GENES],
+                                .column_name_width = kept.names.width,
                                 .is_sparse = true,
                                 .entries = market_entries(&reading->matrix.header)};
     window mine;
     TRY(table_allocate(request, shape, out, &mine, error));
-    TRY(share_names(reading, &mine, CELLS, shape.rows, error));
-    TRY(share_names(reading, &mine, GENES, shape.columns, error));
+    TRY(share_barcodes(reading, &mine, shape.rows, error));
+    window_take_subset(&mine, &kept);
     log_cells_as_rows(request, "a 10x matrix");
     mine = window_flipped(mine);
     return market_read(&reading->matrix, &mine, error);

@@ -1,5 +1,7 @@
 /* Cell Ranger's HDF5 files. A group holds genes x cells in compressed sparse columns, with their
  * names: the group `matrix` from version 3 on, and before that one group for each genome. */
+#include <inttypes.h>
+
 #include "io/formats/hdf5_convention.h"
 #include "io/formats/tenx.h"
 
@@ -40,45 +42,45 @@ static const char *describe(const hdf5_place *place, hdf5_matrix *matrix) {
     return shape[0] < 0 || shape[1] < 0 ? "is a sparse matrix with no valid shape" : NULL;
 }
 
-static void locate_names(const hdf5_place *place, const hdf5_matrix *matrix, hdf5_names *names) {
-    (void)matrix;
+static status choose_columns(const hdf5_place *place, const char *wanted, pool *memory,
+                             column_subset *kept, failure *error) {
+    hdf5_matrix matrix;
+    if (!holds_counts(place->object) || describe(place, &matrix))
+        return STATUS_OK;
+    const char *path = place->request->path;
     const char *genes = hdf5_has(place->object, "features")     ? "features/name"
                         : hdf5_has(place->object, "gene_names") ? "gene_names"
                                                                 : "genes";
-    if (holds_counts(place->object))
-        *names = (hdf5_names){.frames = {place->name, place->name}, .indexes = {"barcodes", genes}};
+    text_list names, types;
+    TRY(hdf5_column_load(place->object, genes, LIMIT_COLUMNS, memory, &names, path, error));
+    TRY(hdf5_column_load(place->object, "features/feature_type", LIMIT_COLUMNS, memory, &types,
+                         path, error));
+    if (names.count == 0 && !wanted)
+        return STATUS_OK;
+    if (names.count != matrix.line_cells || (types.count && types.count != names.count))
+        return REFUSE(
+            error, "%s is damaged: its features have %zu entries, and the matrix %" PRIu64, path,
+            names.count != matrix.line_cells ? names.count : types.count, matrix.line_cells);
+    return tenx_choose_features(place->request, wanted, names, types, memory, kept, error);
 }
 
-static void check_feature_types(const hdf5_place *place) {
-    const hdf5_column column = hdf5_column_open(place->object, "features/feature_type");
-    const size_t count = hdf5_column_length(column) > 0 ? (size_t)hdf5_column_length(column) : 0;
-    pool memory = {0};
-    text_sink sink = {.list = {pool_take(&memory, count, sizeof(phrase)), count, sizeof(phrase)},
-                      .stride = 1};
-    failure unread; /* the types serve this warning alone */
-    if (count > 0 && sink.list.cells &&
-        hdf5_column_read(column, 0, count, &sink, place->request->path, &unread) == STATUS_OK) {
-        size_t other = 1;
-        while (other < count && strcmp(text_at(&sink.list, other), sink.list.cells) == 0)
-            other++;
-        if (other < count)
-            tenx_warn_of_feature_types(place->request, sink.list.cells, text_at(&sink.list, other));
-    }
-    pool_free(&memory);
-    hdf5_column_close(column);
+static void locate_names(const hdf5_place *place, const hdf5_matrix *matrix, hdf5_names *names) {
+    (void)matrix;
+    if (holds_counts(place->object))
+        *names =
+            (hdf5_names){.frames = {hdf5_format("%s", place->name)}, .indexes = {{"barcodes"}}};
 }
 
 static void finish(const hdf5_place *place, const hdf5_matrix *matrix, table *out) {
     (void)matrix;
     (void)out;
-    if (!holds_counts(place->object) || !comm_is_root(place->request->ranks))
-        return;
-    log_cells_as_rows(place->request, "a 10x matrix");
-    check_feature_types(place);
+    if (holds_counts(place->object))
+        log_cells_as_rows(place->request, "a 10x matrix");
 }
 
 const hdf5_convention TENX_CONVENTION = {.recognises = recognises,
                                          .main_table = "matrix",
                                          .describe = describe,
+                                         .choose_columns = choose_columns,
                                          .locate_names = locate_names,
                                          .finish = finish};

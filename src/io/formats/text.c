@@ -52,6 +52,15 @@ static status share_header(text_reading *reading, table *out, failure *error) {
     return STATUS_OK;
 }
 
+/* R quotes the numbers of its rows, or leaves the header a cell short. */
+static void share_numbering(const text_reading *reading, table *out) {
+    const text_layout *layout = &reading->layout;
+    out->is_text = true;
+    out->is_numbered_by_r = comm_is_root(reading->request->ranks) && !reading->request->transpose &&
+                            (layout->header_shift || layout->survey.columns[0].quoted_numbers);
+    comm_broadcast(reading->request->ranks, &out->is_numbered_by_r, sizeof out->is_numbered_by_r);
+}
+
 /* Row names under an empty or absent header cell are surely names, and get no heading. */
 static status share_row_heading(const text_reading *reading, table *out, failure *error) {
     const comm *ranks = reading->request->ranks;
@@ -109,6 +118,7 @@ static status read_and_share(text_reading *reading, table *out, failure *error) 
     TRY(table_allocate(request, *shape, out, &reading->mine, error));
     TRY(share_header(reading, out, error));
     TRY(share_row_heading(reading, out, error));
+    share_numbering(reading, out);
     for (uint64_t rows = 0, labels = 0;; rows += piece.holds.rows) {
         TRY(comm_agree(ranks, root ? rows_convert(&reading->stream, &piece, error) : STATUS_OK,
                        error));

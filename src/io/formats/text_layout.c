@@ -35,14 +35,19 @@ static void assign_roles(text_layout *layout, header_kind header, const logger *
 }
 
 static void keep_as_text(const table_request *request, text_layout *layout) {
-    if (!request->keeps_text || !layout->has_header || request->transpose)
+    enum { DIGITS_OF_2_TO_53 = 16 };
+    if (!request->keeps_text || request->transpose)
         return;
     for (size_t i = 0; i < layout->width; i++) {
         const column_tally *column = &layout->survey.columns[i];
-        const bool mixes = column->infinities || (column->words && column->numbers);
+        const column_flaw flaw =
+            column->infinities || (column->words && column->numbers) ? FLAW_MIXED
+            : column->numbers && !column->fractions && column->longest >= DIGITS_OF_2_TO_53
+                ? FLAW_LONG
+                : FLAW_NONE;
         layout->is_mixed[i] =
-            layout->roles[i] != COLUMN_ROW_NAMES &&
-            request->keeps_text(request->context, layout_column_name(layout, i), mixes);
+            layout->roles[i] != COLUMN_ROW_NAMES && (layout->has_header || flaw == FLAW_LONG) &&
+            request->keeps_text(request->context, layout_column_name(layout, i), flaw);
         if (layout->is_mixed[i])
             layout->roles[i] = COLUMN_TEXT;
     }
