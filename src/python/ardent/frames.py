@@ -1,5 +1,6 @@
 """Data frames of any library. narwhals reads them into pandas, which also has the types that it lacks."""
 
+import contextlib
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -116,16 +117,19 @@ def _values_of(frame: Any) -> Any:
     return frame.to_numpy(dtype=float, na_value=np.nan)
 
 
-def _with_inferred_types(frame: Any) -> Any:
-    """Booleans and whole numbers are held as objects where they have a gap."""
-    nullable = {place: pd.array(column.to_numpy()) for place, kind in enumerate(frame.dtypes) if kind == object
-                and types.infer_dtype(column := frame.iloc[:, place], skipna=True) in ("boolean", "integer")}
-    return with_new_columns(frame, nullable) if nullable else frame
+def typed(column: Any) -> Any:
+    """pandas holds booleans and whole numbers as objects where they have a gap. This gives them a type, if one fits."""
+    if column.dtype == object and types.infer_dtype(column, skipna=True) in ("boolean", "integer"):
+        with contextlib.suppress(OverflowError, TypeError):
+            return pd.Series(pd.array(column.to_numpy()), column.index, name=column.name)
+    return column
 
 
 def frame_table(frame: Any, rows: Any, name: str, known: Collection[str] | None) -> Table:
     """The text columns that are `known`, or with None all of them, are taken as labels without question."""
-    frame = _with_inferred_types(frame)
+    objects = {place: typed(frame.iloc[:, place]).array for place, kind in enumerate(frame.dtypes) if kind == object}
+    if nullable := {place: column for place, column in objects.items() if column.dtype.kind != "O"}:
+        frame = with_new_columns(frame, nullable)
     is_number = np.array([isinstance(kind, np.dtype) and kind.kind in "biuf" or holds_numbers(frame.iloc[:, place])
                           for place, kind in enumerate(frame.dtypes)], dtype=bool)
     labels = {text(frame.columns[place]): frame.iloc[:, place] for place in np.flatnonzero(~is_number)}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ardent.frames import holds_lists, holds_numbers
+from ardent.frames import holds_lists, holds_numbers, typed
 from ardent.reading import LAYERS, RAW
 from ardent.tables import Table, texts
 
@@ -43,19 +43,18 @@ def _in_seconds(column: Any) -> Any:
 
 def _put_label(frame: Any, name: str, column: Any) -> None:
     """Each value in its own type, as anndata writes it, so that the command alone turns values into text."""
-    column = _in_seconds(column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column)
+    column = typed(_in_seconds(column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column))
     kind = pd.api.types.infer_dtype(column)
-    if kind == "integer" and (whole := pd.array(column.to_numpy(object) if column.hasnans else column.to_numpy())
-                              ).dtype.kind in "iu":
-        frame[f"{name}/values" if column.hasnans else name] = whole.to_numpy(whole.dtype.numpy_dtype, na_value=0)
+    if column.dtype.kind in "iu":
+        frame[f"{name}/values" if column.hasnans else name] = column.fillna(0).to_numpy(f"{column.dtype.kind}8")
         if column.hasnans:
-            frame[f"{name}/mask"] = whole.isna()
+            frame[f"{name}/mask"] = column.isna().to_numpy()
     elif holds_numbers(column) and kind not in ("boolean", "integer", "complex"):
         frame[name] = column.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
     else:
         frame[f"{name}/codes"], levels = pd.factorize(column)
-        typed = pd.Series(np.asarray(levels)).infer_objects().to_numpy()
-        frame[f"{name}/categories"] = typed if typed.dtype.kind in "biuf" and len(typed) else _encoded(levels)
+        values = pd.Series(np.asarray(levels)).infer_objects().to_numpy()
+        frame[f"{name}/categories"] = values if values.dtype.kind in "biuf" and len(values) else _encoded(levels)
 
 
 def _put_values(file: Any, values: Any) -> None:
