@@ -1,9 +1,14 @@
-/* The Kalman smoother across ranks, against the dense posterior of all rows together. */
+/* The Kalman smoother across ranks, against the dense posterior of all rows together; and the
+ * choice of modes, against trying every run of them. */
 #include "support_mpi.h"
 
+#include <string.h>
+
+#include "base/numbers.h"
 #include "base/random.h"
 #include "linalg/matrix.h"
 #include "models/gp/time/smoother.h"
+#include "models/gp/time/viterbi.h"
 
 enum { ROWS = 11, DIMS = 3, ALL = ROWS * DIMS, LENGTH = DIMS * (DIMS + 1) };
 
@@ -53,23 +58,30 @@ static void dense_posterior(const double *sequence, matrix covariance, double *m
 }
 
 /* Of four ranks, the second has no rows. */
-static void check_sequences(const double *sequence) {
-    pool memory = {0};
+static shard open_chain(const double *sequence, pool *memory, links *chain) {
     const size_t count =
         world.size < 4 ? comm_shard(&world, ROWS).count : (size_t[]){4, 0, 2, 5}[world.rank];
     const shard rows = comm_shard_of_counts(&world, count);
-    double time[ROWS], mean[ALL], precision[DIMS * DIMS], moments[LENGTH];
+    double time[ROWS];
     for (size_t n = 0; n < ROWS; n++)
         time[n] = time_of(n);
     dataset tables = {0};
     *dataset_add(&tables, TABLE_TIME) = (table){.rows = rows, .values = time + rows.first};
     *dataset_add(&tables, TABLE_SEQUENCE) =
         (table){.rows = rows, .values = (double *)sequence + rows.first};
-    links chain;
     failure error;
     assert_int_equal(
-        links_open(&(problem){.ranks = &world, .tables = &tables}, &memory, &chain, &error),
+        links_open(&(problem){.ranks = &world, .tables = &tables}, memory, chain, &error),
         STATUS_OK);
+    return rows;
+}
+
+static void check_sequences(const double *sequence) {
+    pool memory = {0};
+    links chain;
+    const shard rows = open_chain(sequence, &memory, &chain);
+    const size_t count = rows.count;
+    double mean[ALL], precision[DIMS * DIMS], moments[LENGTH];
     smoother filter = smoother_create(&chain, DIMS, TIMESCALE, &memory);
     for (size_t n = 0; n < count; n++)
         evidence_of(rows.first + n, filter.evidence + n * LENGTH);
@@ -99,9 +111,95 @@ static void sequences_end_inside_ranks_and_between_them(void **unused) {
     check_sequences((double[ROWS]){0, 0, 1, 1, 1, 1, 2, 3, 3, 3, 3});
 }
 
+static void the_affinity_is_its_integral(void **unused) {
+    (void)unused;
+    const double a = 0.8, mean = 0.7, var = 0.2, before = -0.4, var_before = 0.6, width = 0.05;
+    double sum = 0;
+    for (int i = -160; i <= 160; i++)
+        for (int j = -160; j <= 160; j++) {
+            const double x = width * i, y = width * j;
+            sum +=
+                exp(log_normal_density(x, mean, var) + log_normal_density(y, before, var_before) +
+                    log_normal_density(x, a * y, 1 - a * a) - log_normal_density(x, 0, 1));
+        }
+    assert_true(fabs(link_affinity((decay){a, 1 - a * a}, mean, var, before, var_before) -
+                     log(sum * width * width)) < 1e-9);
+}
+
+/* 0 to 3 modes a row. */
+static size_t mode_count(size_t seed, size_t row) {
+    return random_bits(seed, STREAM_START, row, 0) % MOST_MODES;
+}
+
+/* Gives its score. */
+static double draw_mode(size_t seed, size_t row, size_t index, double *mode) {
+    const size_t key = 1 + row * MOST_MODES + index;
+    for (size_t q = 0; q < DIMS; q++) {
+        mode[q] = 0.5 * random_normal(seed, STREAM_START, key, 1 + q);
+        mode[DIMS + q] = 0.1 * (double)(1 + index + q);
+    }
+    return random_normal(seed, STREAM_START, key, 1 + DIMS);
+}
+
+/* The digits of `run` are the rows' choices. */
+static double total_of(size_t seed, const double *sequence, size_t run, double *chosen) {
+    double total = 0, mode[2 * DIMS], before[2 * DIMS] = {0};
+    for (size_t n = 0, last = ROWS; n < ROWS; n++) {
+        const size_t count = mode_count(seed, n);
+        if (count == 0)
+            continue;
+        chosen[n] = (double)(run % count);
+        total += draw_mode(seed, n, run % count, mode);
+        for (size_t q = 0; last < ROWS && sequence[last] == sequence[n] && q < DIMS; q++)
+            total += link_affinity(decay_over(time_of(n) - time_of(last), TIMESCALE[q]), mode[q],
+                                   mode[DIMS + q], before[q], before[DIMS + q]);
+        memcpy(before, mode, sizeof mode);
+        run /= count;
+        last = n;
+    }
+    return total;
+}
+
+static void check_modes(size_t seed, const double *sequence) {
+    pool memory = {0};
+    links chain;
+    const shard rows = open_chain(sequence, &memory, &chain);
+    const viterbi folds = viterbi_create(&chain, DIMS, TIMESCALE, &memory);
+    for (size_t n = 0; n < rows.count; n++) {
+        folds.count[n] = mode_count(seed, rows.first + n);
+        for (size_t k = 0; k < folds.count[n]; k++)
+            folds.score[n * MOST_MODES + k] =
+                draw_mode(seed, rows.first + n, k, viterbi_mode(&folds, n, k));
+    }
+    viterbi_run(&folds, link_affinity);
+    size_t runs = 1, best = 0;
+    double chosen[ROWS] = {0}, highest = -INFINITY;
+    for (size_t n = 0; n < ROWS; n++)
+        runs *= max_size(1, mode_count(seed, n));
+    for (size_t run = 0; run < runs; run++) {
+        const double total = total_of(seed, sequence, run, chosen);
+        best = total > highest ? run : best;
+        highest = fmax(highest, total);
+    }
+    total_of(seed, sequence, best, chosen);
+    for (size_t n = 0; n < rows.count; n++)
+        assert_int_equal(folds.chosen[n], (size_t)chosen[rows.first + n]);
+    pool_free(&memory);
+}
+
+static void the_modes_chosen_are_the_best_of_all_runs(void **unused) {
+    (void)unused;
+    for (size_t seed = 0; seed < 10; seed++) {
+        check_modes(seed, (double[ROWS]){0});
+        check_modes(seed, (double[ROWS]){0, 0, 1, 1, 1, 1, 2, 3, 3, 3, 3});
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_recording_passes_through_all_ranks),
-        cmocka_unit_test(sequences_end_inside_ranks_and_between_them)};
+        cmocka_unit_test(sequences_end_inside_ranks_and_between_them),
+        cmocka_unit_test(the_affinity_is_its_integral),
+        cmocka_unit_test(the_modes_chosen_are_the_best_of_all_runs)};
     return cmocka_run_group_tests(tests, begin_ranks, end_ranks);
 }

@@ -14,3 +14,8 @@ typedef struct {
 nearest anchors_nearest(const anchor_set *anchors, size_t wanted, const double *y,
                         const double *precision, const double *cap, const guide *law,
                         const double *given);
+
+/* A copy in which anchor a lies in region a % groups, the leaves of a k-d tree. A search of each
+ * group then also finds a fold that few rows lie on. Distances count `weights` [Q] times their
+ * squares. `groups` is a power of 2. The caller checks the pool. */
+matrix anchors_by_region(matrix points, const double *weights, size_t groups, pool *memory);

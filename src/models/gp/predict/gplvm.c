@@ -3,7 +3,9 @@
 
 #include "models/gp/predict/cells.h"
 #include "models/gp/predict/predict.h"
+#include "models/gp/predict/refolding.h"
 #include "models/gp/results/scaled_latents.h"
+#include "models/shown.h"
 
 /* An anchor is some way from the row's own place, so there the whole row may look noisy. */
 #define FREEDOM_AT_ANCHOR 4.0
@@ -79,7 +81,10 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
         return REFUSE(error, "/posterior/anchors is empty: new rows have nowhere to start from");
     joint all;
     TRY(joint_open(job, parts, stored, &out->memory, &all, error));
-    const matrix anchors = mat(bundle_doubles(stored, "posterior/anchors"), anchor_count, all.dims);
+    matrix anchors = mat(bundle_doubles(stored, "posterior/anchors"), anchor_count, all.dims);
+    if (problem_table(job, TABLE_TIME)) /* its neighbours may prefer any fold that a row has */
+        anchors =
+            anchors_by_region(anchors, embedding_weights(stored), ANCHOR_GROUPS, &out->memory);
     placement work = placement_create(&all, anchors, &out->memory);
     const predicted_cells cells =
         job->settings->cells ? cells_create(&all, &out->memory) : (predicted_cells){0};
@@ -87,6 +92,7 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
     smoothing in_time, *path = problem_table(job, TABLE_TIME) ? &in_time : NULL;
     if (path)
         TRY(smoothing_open(job, stored, &work, &out->memory, path, error));
+    const refolding folds = path ? refolding_create(path, &out->memory) : (refolding){0};
     TRY(comm_check_memory(job->ranks, out->memory.bytes + dataset_bytes(job->tables),
                           "this prediction", error));
     TRY(comm_check_pool(job->ranks, &out->memory, error));
@@ -96,7 +102,7 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
     if (!comm_least(job->ranks, is_placed))
         return FAIL(error, "the prediction was stopped");
     TRY(comm_agree(job->ranks, refuse_far_rows(job, work.value, error), error));
-    if (path && !smoothing_run(path))
+    if (path && !(refolding_run(&folds) && smoothing_finish(path)))
         return FAIL(error, "the prediction was stopped");
     if (job->settings->cells)
         TRY(comm_agree(job->ranks, cells_fill(&work, path, &cells, error), error));

@@ -23,10 +23,16 @@ enum { MOST_NEAR_STEPS = 8 };
 /* Gauss-Newton's place is doubted if its chi-square is so many standard deviations too high. */
 #define DOUBTED_MISFIT 4.0
 
+/* Then its neighbours will guide a row in every dimension, and choose its fold (refolding.h). */
+static bool is_in_time(const joint *all) {
+    return problem_table(all->views->job, TABLE_TIME) != NULL;
+}
+
 static approach create_approach(const joint *all, matrix anchors, pool *memory) {
-    approach_plan plan = {all->views->fit->simd, .view_count = all->view_count,
-                          .dims = all->dims,     .guided = all->guided->count,
-                          .anchors = anchors,    .rows_are_alike = all->rows_are_alike};
+    approach_plan plan = {
+        all->views->fit->simd, .view_count = all->view_count,
+        .dims = all->dims,     .guided = is_in_time(all) ? all->dims : all->guided->count,
+        .anchors = anchors,    .rows_are_alike = all->rows_are_alike};
     for (size_t v = 0; v < all->view_count; v++) {
         const posterior *fit = all->views[v].fit;
         plan.views[v] = (approach_view){fit->features, fit->feature_weights};
@@ -158,7 +164,9 @@ static bool begin_near(placement *work, placement_lane *lane, size_t slot, doubl
     if (!work->takes_shortcuts || !near->is_settled[slot] ||
         near->misfit[slot] > cells + DOUBTED_MISFIT * sqrt(2 * cells))
         return false;
-    const nearest folds = approach_other_folds(near, slot, PLACEMENT_STARTS - 1);
+    const nearest folds = is_in_time(work->all)
+                              ? (nearest){0}
+                              : approach_other_folds(near, slot, PLACEMENT_STARTS - 1);
     lane->start_count = folds.count;
     memcpy(lane->starts, folds.index, folds.count * sizeof *folds.index);
     memcpy(lane->search.trial, near->place + slot * Q, Q * sizeof(double));
@@ -189,9 +197,9 @@ static void take_row(placement *work, size_t index) {
     begin_at_anchor(work, lane);
 }
 
-static void load_near(placement *work, size_t slot) {
+void placement_load_near(placement *work, size_t slot, size_t row) {
     const joint *all = work->all;
-    const size_t row = work->block[slot], D = all->columns;
+    const size_t D = all->columns;
     double *y = work->near.y + slot * D, *precision = work->near.precision + slot * D;
     joint_load_row(all, row, y, precision);
     for (const joint_view *one = all->views; one < all->views + all->view_count; one++)
@@ -215,7 +223,7 @@ static bool take_block(placement *work, const bool *wanted, size_t *next) {
         return work->block_count > 0;
     for (size_t slot = 0; slot < work->block_count; slot++) {
         slots[slot] = slot;
-        load_near(work, slot);
+        placement_load_near(work, slot, work->block[slot]);
     }
     approach_find_anchors(&work->near, work->block_count);
     approach_descend(&work->near, slots, work->block_count, MOST_NEAR_STEPS);

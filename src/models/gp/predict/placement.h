@@ -42,6 +42,9 @@ void placement_prepare(placement *work);
 nearest placement_nearest(const placement *work, size_t row, const double *y,
                           const double *noise_var, size_t wanted);
 
+/* Gives a slot of `near` a local row, with its own prior. */
+void placement_load_near(placement *work, size_t slot, size_t row);
+
 /* Places this rank's rows, or with `wanted` [rows] only those; false if job->tick said stop. A row
  * with nothing observed gets the prior and the value 0; one whose bound is nowhere finite gets the
  * prior and -infinity. */

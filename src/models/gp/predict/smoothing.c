@@ -31,6 +31,7 @@ status smoothing_open(const problem *job, const bundle *stored, placement *place
                        .value = pool_doubles(memory, rows, 1),
                        .is_seen = pool_doubles(memory, rows + 2, all->view_count),
                        .is_due = pool_take(memory, rows, sizeof(bool)),
+                       .has_moved = pool_take(memory, rows, sizeof(bool)),
                        .has_cells = pool_take(memory, rows, sizeof(bool)),
                        .lane_rows = pool_take(memory, lanes, sizeof(size_t)),
                        .y = pool_doubles(memory, lanes, all->columns),
@@ -52,16 +53,12 @@ status smoothing_open(const problem *job, const bundle *stored, placement *place
     return STATUS_OK;
 }
 
-static double *path_of(const smoothing *self, size_t row) {
-    return self->path + (row + 1) * 2 * self->filter.dims;
-}
-
-static void to_file_units(const smoothing *self, size_t row, double *mean, double *var) {
+void smoothing_in_file_units(const smoothing *self, size_t row, double *mean, double *var) {
     const size_t Q = self->filter.dims;
     for (size_t q = 0; q < Q; q++) {
         const row_prior own = joint_prior(self->placed->all, row, q);
-        mean[q] = own.centre + own.sd * path_of(self, row)[q];
-        var[q] = square(own.sd) * path_of(self, row)[Q + q];
+        mean[q] = own.centre + own.sd * smoothing_place(self, row)[q];
+        var[q] = square(own.sd) * smoothing_place(self, row)[Q + q];
     }
 }
 
@@ -85,9 +82,9 @@ static void hear_lane(smoothing *self, size_t lane) {
         slope[q] *= sd;
         P.at[q * (Q + 1)] = fmax(P.at[q * (Q + 1)], -2 * square(sd) * slope[Q + q]);
     }
-    memcpy(self->heard + row * 2 * Q, path_of(self, row), 2 * Q * sizeof(double));
+    memcpy(self->heard + row * 2 * Q, smoothing_place(self, row), 2 * Q * sizeof(double));
     for (size_t q = 0; q < Q; q++)
-        P.at[Q * Q + q] = slope[q] + vector_dot(P.at + q * Q, path_of(self, row), Q);
+        P.at[Q * Q + q] = slope[q] + vector_dot(P.at + q * Q, smoothing_place(self, row), Q);
     self->value[row] = all->lanes.value[lane];
 }
 
@@ -110,8 +107,7 @@ static double worth_of(const smoothing *self, size_t row, size_t v) {
     return worth;
 }
 
-/* Takes new evidence of the rows that are due. */
-static void hear_rows(smoothing *self) {
+void smoothing_hear(smoothing *self) {
     joint *all = self->placed->all;
     const size_t Q = all->dims, D = all->columns;
     for (size_t row = 0; row < all->row_count && !problem_tick(self->job, 1);) {
@@ -121,12 +117,14 @@ static void hear_rows(smoothing *self) {
                 continue;
             joint_load_row(all, row, self->y + count * D, self->noise_var + count * D);
             joint_set_lane(all, count, row, self->y + count * D, self->noise_var + count * D);
-            to_file_units(self, row, all->lanes.mean + count * Q, all->lanes.var + count * Q);
+            smoothing_in_file_units(self, row, all->lanes.mean + count * Q,
+                                    all->lanes.var + count * Q);
             for (size_t v = 0; self->discounts && v < all->view_count; v++)
                 all->views[v].bounds.worth[count] = worth_of(self, row, v);
             self->lane_rows[count++] = row;
         }
-        joint_evaluate(all);
+        if (count > 0)
+            joint_evaluate(all);
         for (size_t lane = 0; lane < count; lane++)
             hear_lane(self, lane);
     }
@@ -160,11 +158,11 @@ static double share_of_step(smoothing *self, size_t row) {
     return fmin(self->trust[row], LONGEST_STEP / length_of_step(self, row));
 }
 
-/* As in a fit, a variance is that given the row's other dimensions. True if the row is due. */
-static bool move_row(smoothing *self, size_t row) {
+/* As in a fit, a variance is that given the row's other dimensions. */
+bool smoothing_move(smoothing *self, size_t row) {
     const size_t Q = self->filter.dims;
     const double *heard = self->heard + row * 2 * Q;
-    double *path = path_of(self, row), moved = 0, widened = 0;
+    double *path = smoothing_place(self, row), moved = 0, widened = 0;
     smoother_posterior(&self->filter, row, self->precision, self->moments);
     for (size_t q = 0; q < Q; q++) {
         path[q] = self->moments[Q * Q + q];
@@ -185,7 +183,7 @@ static bool move_row(smoothing *self, size_t row) {
     return true;
 }
 
-static void begin(smoothing *self) {
+void smoothing_begin(smoothing *self) {
     const placement *placed = self->placed;
     const joint *all = placed->all;
     const size_t Q = all->dims, V = all->view_count;
@@ -199,32 +197,39 @@ static void begin(smoothing *self) {
         }
         for (size_t q = 0; q < Q; q++) {
             const row_prior own = joint_prior(all, row, q);
-            path_of(self, row)[q] = (placed->mean[row * Q + q] - own.centre) / own.sd;
-            path_of(self, row)[Q + q] = placed->var[row * Q + q] / square(own.sd);
+            smoothing_place(self, row)[q] = (placed->mean[row * Q + q] - own.centre) / own.sd;
+            smoothing_place(self, row)[Q + q] = placed->var[row * Q + q] / square(own.sd);
         }
     }
     links_trade_ends(&self->chain, self->is_seen, V);
 }
 
-/* Ends with every row heard where it lies. False if the job gave up. */
-static bool settle(smoothing *self) {
-    const size_t rows = self->chain.rows;
-    for (size_t row = 0; row < rows; row++) {
-        self->is_due[row] = self->has_cells[row];
-        self->trust[row] = 1;
-    }
+void smoothing_wake(smoothing *self, size_t row) {
+    self->is_due[row] = self->has_cells[row];
+    self->trust[row] = 1;
+    memset(self->last_step + row * self->filter.dims, 0, self->filter.dims * sizeof(double));
+}
+
+bool smoothing_converge(smoothing *self) {
     for (int pass = 0, any_due = true; any_due && pass < MOST_PASSES; pass++) {
-        hear_rows(self);
+        smoothing_hear(self);
         if (problem_gives_up(self->job))
             return false;
         smoother_run(&self->filter);
         size_t due = 0;
-        for (size_t row = 0; row < rows; row++)
-            due += self->is_due[row] = move_row(self, row);
+        for (size_t row = 0; row < self->chain.rows; row++) {
+            self->has_moved[row] |= self->is_due[row];
+            due += self->is_due[row] = smoothing_move(self, row);
+        }
         any_due = !comm_least(self->job->ranks, due == 0);
     }
-    memcpy(self->is_due, self->has_cells, rows * sizeof(bool));
-    hear_rows(self);
+    return true;
+}
+
+/* Hears every row where it lies. False if the job gave up. */
+static bool hear_all(smoothing *self) {
+    memcpy(self->is_due, self->has_cells, self->chain.rows * sizeof(bool));
+    smoothing_hear(self);
     smoother_run(&self->filter);
     return !problem_gives_up(self->job);
 }
@@ -233,7 +238,7 @@ static void find_values(smoothing *self) {
     const size_t Q = self->filter.dims;
     links_trade_ends(&self->chain, self->path, 2 * Q);
     for (size_t row = 0; row < self->chain.rows; row++) {
-        const double *here = path_of(self, row), *before = here - 2 * Q;
+        const double *here = smoothing_place(self, row), *before = here - 2 * Q;
         double twice_kl = 0;
         for (size_t q = 0; q < Q; q++)
             twice_kl += link_twice_kl(decay_over(self->chain.gap[row], self->filter.timescale[q]),
@@ -247,23 +252,25 @@ static void conclude(smoothing *self) {
     const placement *placed = self->placed;
     const size_t Q = self->filter.dims;
     for (size_t row = 0; row < self->chain.rows; row++) {
-        to_file_units(self, row, placed->mean + row * Q, placed->var + row * Q);
+        smoothing_in_file_units(self, row, placed->mean + row * Q, placed->var + row * Q);
         smoother_posterior(&self->filter, row, self->precision, self->moments);
         for (size_t q = 0; q < Q; q++)
-            placed->var[row * Q + q] *= self->moments[q * (Q + 1)] / path_of(self, row)[Q + q];
+            placed->var[row * Q + q] *=
+                self->moments[q * (Q + 1)] / smoothing_place(self, row)[Q + q];
     }
 }
 
 /* The bound is the model's own, so it is taken before any row is discounted. */
-bool smoothing_run(smoothing *self) {
+bool smoothing_finish(smoothing *self) {
     const joint *all = self->placed->all;
-    begin(self);
-    if (!settle(self))
+    if (!hear_all(self))
         return false;
     find_values(self);
     for (size_t v = 0; v < all->view_count; v++)
         self->discounts |= persistence_of(&all->views[v]) > 0;
-    if (self->discounts && !settle(self))
+    for (size_t row = 0; self->discounts && row < self->chain.rows; row++)
+        smoothing_wake(self, row);
+    if (self->discounts && !(smoothing_converge(self) && hear_all(self)))
         return false;
     conclude(self);
     return true;

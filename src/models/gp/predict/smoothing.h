@@ -14,6 +14,7 @@ typedef struct {
     double *heard;             /* [rows, 2 Q]: the same where its evidence was taken */
     double *last_step, *trust; /* [rows, Q]; [rows]: the share of a step that it takes */
     bool *is_due;              /* [rows]: it has cells, and has moved since then */
+    bool *has_moved;           /* [rows]: it was due in smoothing_converge */
     bool *has_cells;           /* [rows] */
     double *value;             /* [rows]: the bound on its cells, when it was last heard */
     double *is_seen;           /* [1 + rows + 1, views]: 1 where the view has cells of the row */
@@ -28,9 +29,30 @@ typedef struct {
 status smoothing_open(const problem *job, const bundle *stored, placement *placed, pool *memory,
                       smoothing *out, failure *error);
 
-/* Moves the placed rows, and makes each value the row's term of the bound on its sequence. False,
- * on all ranks, if job->tick said stop. Collective. */
-bool smoothing_run(smoothing *self);
+/* [2 Q]: a row's part of `path`. */
+static inline double *smoothing_place(const smoothing *self, size_t row) {
+    return self->path + (row + 1) * 2 * self->filter.dims;
+}
+
+/* mean, var: [Q], the same in a file's coordinates. Local. */
+void smoothing_in_file_units(const smoothing *self, size_t row, double *mean, double *var);
+
+/* Takes the rows as they were placed alone. Collective. */
+void smoothing_begin(smoothing *self);
+
+/* The parts of a pass, all local. The first makes a row due, as one that starts afresh. The second
+ * takes new evidence of those that are. The third moves a row towards its posterior, and says
+ * whether it is then due. */
+void smoothing_wake(smoothing *self, size_t row);
+void smoothing_hear(smoothing *self);
+bool smoothing_move(smoothing *self, size_t row);
+
+/* Passes, until no row is due. False, on all ranks, if job->tick said stop. Collective. */
+bool smoothing_converge(smoothing *self);
+
+/* After that: moves the placed rows, and makes each value the row's term of the bound on its
+ * sequence. False likewise. Collective. */
+bool smoothing_finish(smoothing *self);
 
 /* After that: as placement_curvature, with what the other rows say of this one. Local. */
 matrix smoothing_curvature(smoothing *self, size_t row);

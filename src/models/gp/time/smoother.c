@@ -119,3 +119,8 @@ void smoother_posterior(const smoother *self, size_t row, double *precision, dou
     memcpy(precision, moments, Q * Q * sizeof *precision);
     invert(Q, moments);
 }
+
+void smoother_context(const smoother *self, size_t row, double *moments) {
+    const size_t length = gaussian_length(self->dims);
+    invert(self->dims, memcpy(moments, self->context + row * length, length * sizeof *moments));
+}

@@ -28,3 +28,6 @@ void smoother_run(smoother *self);
 
 /* After that, a row's posterior: its precision [Q, Q], and `moments` [covariance | mean]. Local. */
 void smoother_posterior(const smoother *self, size_t row, double *precision, double *moments);
+
+/* Likewise the moments of its context alone. Local. */
+void smoother_context(const smoother *self, size_t row, double *moments);
