@@ -1,11 +1,14 @@
 """What ardent.embed writes into AnnData. The manual's example hands that to scanpy itself."""
 
+import warnings
+
 import anndata
 import mudata
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.neighbors import kneighbors_graph
 
 from ardent import GPLVM, embed, load
@@ -66,8 +69,13 @@ def test_a_layer_is_read_from_a_path_and_is_what_impute_fills(cells):
     cells.layers["roots"][3, 40] = np.nan
     cells.write_h5ad("cells.h5ad")
     ardent("fit", data="cells.h5ad:layers/roots", out="run", **QUICK)
-    model = load("run")
-    pd.testing.assert_frame_equal(model.transform("cells.h5ad"), model.transform(cells))
+    model, by_path = load("run"), GPLVM(**QUICK, noise_model="shared", robust=False).fit("cells.h5ad:layers/roots")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for placed in (model.transform("cells.h5ad"), by_path.transform(cells), model.transform(cells.to_df("roots"))):
+            pd.testing.assert_frame_equal(placed, model.transform(cells))
+        for X in (cells, "cells.h5ad"):
+            assert by_path.set_params(use_rep="X").transform(X).equals(model.transform(cells.to_df()))
     filled = model.impute(cells)
     assert filled.layers["roots"][3, 40] == np.float32(model.reconstruct(cells).iloc[3, 40])
     assert (filled.X != cells.X).nnz == 0 and np.isnan(cells.layers["roots"][3, 40])
@@ -101,6 +109,9 @@ def test_raw_is_taken_and_mudata_is_refused_with_the_way_to_give_it(cells):
     with pytest.raises(ValueError, match="use_raw=True"):
         embed(cells.raw)
     mdata = mudata.MuData(dict(rna=cells[:, :40].copy(), prot=cells[::-1, 40:].copy()))
+    mdata.write("both.h5mu")
+    by_path = clone(model).set_params(out="run").fit("both.h5mu:rna")
+    assert by_path.objective_ == model.fit(mdata["rna"]).objective_ and load("run").covariates == "batch"
     for call in (embed, model.fit):
         with pytest.raises(ValueError, match="is a MuData") as refusal:
             call(mdata)
@@ -115,6 +126,7 @@ def test_slopes_go_to_their_genes_through_a_mask_a_drop_and_repeated_names(cells
     fitted = [d for d in range(1, 60, 2) if d != 31]
     assert (cells.varm["ardent_slopes"][fitted] == load("run").slopes_.to_numpy()).all()
     assert not np.delete(cells.varm["ardent_slopes"], fitted, 0).any()
+    assert load("run").transform(cells).to_numpy() == pytest.approx(cells.obsm["X_ardent"], abs=0.15)
     embed(cells, preprocess="sqrt", mask_var=None, **QUICK)
     assert cells.varm["ardent_slopes"].all()
 
@@ -125,6 +137,17 @@ def test_a_view_in_obsm_and_a_pseudotime(cells, rng):
     offsets = load("run").arrays_["params/views/protein/offset"]
     assert offsets == pytest.approx(np.sqrt(cells.obsm["protein"]).mean(0))
     assert 0 < (cells.obs.ardent_pseudotime - cells.obs.day).std() < 2
+
+
+@pytest.mark.parametrize("as_given", [np.asarray, pd.DataFrame])
+def test_keys_of_obsm_work_by_path_as_in_memory(cells, rng, as_given):
+    for key, width in (("protein", 3), ("scores", 2)):
+        cells.obsm[key] = as_given(pd.DataFrame(rng.random((150, width)), cells.obs_names).add_prefix(key))
+    cells.write_h5ad("cells.h5ad")
+    options = dict(QUICK, max_evals=5, view=dict(p="protein"), covariates="scores")
+    model, by_path = GPLVM(**options).fit(cells), GPLVM(**options, out="run").fit("cells.h5ad")
+    for placed in (by_path.transform(cells), model.transform("cells.h5ad"), load("run").transform(cells)):
+        pd.testing.assert_frame_equal(placed, model.transform(cells))
 
 
 def test_cells_that_where_leaves_out_are_placed_too(cells):

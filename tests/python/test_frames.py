@@ -100,14 +100,22 @@ def routes(genes, sheet):
     (np.arange(90) % 3 == 0, dict(covariates="x")), (np.arange(90) % 3 == 0, dict(where=dict(x=False))),
     (np.arange(90) % 3 == 0, {}), (pd.Categorical(np.arange(90) % 3 / 2), dict(where="x=1")),
     (pd.Categorical([1.0, 2.0, 2.5] * 30), dict(covariates="x", codes="x")),
-], ids=["flag", "where flag", "idle flag", "where dose", "doses"])
+    (2**60 + np.arange(90) // 30, dict(sequence="x")), (2**60 + np.arange(90) % 3, dict(covariates="x", codes="x")),
+    (2**60 + np.arange(90) % 3, dict(where=dict(x=2**60 + 1))),
+], ids=["flag", "where flag", "idle flag", "where dose", "doses", "long trials", "long batches", "where long"])
 def test_a_value_means_the_same_by_every_route(samples, column, options):
     tables = routes(samples.filter(like="g"), pd.DataFrame(dict(x=column), samples.index))
     first, *others = (GPLVM(**QUICK, **options).fit(table) for table in tables)
     for model, table in zip(others, tables[1:]):
         assert_same(model, first)
-        if "covariates" in options:
-            assert (np.asarray(first.transform(table)) == np.asarray(model.transform(tables[0]))).all()
+        assert (np.asarray(first.transform(table)) == np.asarray(model.transform(tables[0]))).all()
+
+
+def test_long_ids_that_are_given_as_values_stay_apart(samples):
+    genes, trial = samples.filter(like="g"), np.arange(90) // 30
+    assert_same(GPLVM(**QUICK).fit(genes, sequence=2**60 + trial), model := GPLVM(**QUICK).fit(genes, sequence=trial))
+    with pytest.raises(ValueError, match="`sequence`"):
+        model.transform(genes)
 
 
 def test_booleans_are_numbers_where_nothing_else_is_and_as_inputs(samples):

@@ -104,8 +104,8 @@ def test_values_are_never_taken_for_other_rows(samples):
     genes = samples.filter(like="g")
     with pytest.raises(ValueError, match="fitted with `covariates`, and needs them"):
         GPLVM(**QUICK, covariates=samples.batch).fit(genes).transform(genes[::-1])
-    with pytest.raises(ValueError, match="order"):
-        GPLVM(**QUICK).fit(genes, covariates=samples.batch[::-1])
+    same, backwards = (GPLVM(**QUICK).fit(genes, covariates=batch) for batch in (samples.batch, samples.batch[::-1]))
+    assert same.embedding_.equals(backwards.embedding_)
     with pytest.warns(ArdentWarning, match="taken as one sequence"):
         GPLVM(**QUICK, time="rows", sequence=samples.trial).fit(genes).transform(genes)
     with pytest.warns(ArdentWarning, match="without a prior mean"):
@@ -114,6 +114,12 @@ def test_values_are_never_taken_for_other_rows(samples):
         GPLVM(**QUICK).fit(genes).transform(genes.assign(g1=["n.d.", *genes.g1[1:]]))
     with pytest.raises(ValueError, match="sequence: X has no column 'trial'"):
         GPLVM(**QUICK, sequence="trial").fit(samples.drop(columns="hour")).transform(genes)
+
+
+def test_absent_columns_of_new_rows_are_missing_and_further_ones_are_left_out(samples):
+    model = GPLVM(**QUICK).fit(genes := samples.filter(like="g"))
+    with pytest.warns(ArdentWarning, match="g3"):
+        assert model.transform(samples.drop(columns="g3")).equals(model.transform(genes.assign(g3=np.nan)))
 
 
 def test_dates_count_in_seconds(samples):
@@ -146,6 +152,11 @@ def test_a_shuffled_view_with_pandas_own_numbers_is_put_back(rng):
     first, second = map(pd.DataFrame, two_views(rng, 60))
     straight, shuffled = (GPLVM(**QUICK).fit(first, view=dict(b=view)) for view in (second, second[::-1]))
     pd.testing.assert_frame_equal(straight.embedding_, shuffled.embedding_)
+    with pytest.raises(ValueError, match="only counts them"):
+        GPLVM(**QUICK).fit(first[::2], view=dict(b=second[::2].reset_index(drop=True)))
+    shifted, named = (GPLVM(**QUICK).fit(first[:-1].rename(name), view=dict(b=second[1:].rename(name)))
+                      for name in (int, "r{}".format))
+    assert shifted.objective_ == named.objective_ and list(shifted.embedding_.index) == list(range(60))
 
 
 def test_views_as_columns_or_in_obsm(rng):
@@ -222,8 +233,9 @@ def test_a_target_by_name_and_by_position(samples):
         model = SparseGP(inducing=6).fit(X, y)
         assert_same(model)
         assert model.predict(table).shape == (90,)
-    with pytest.raises(ValueError, match="order"):
-        SparseGP(inducing=6).fit(table[["hour"]], table.g0[::-1])
+    X, weights = table[["hour", "g1"]], np.arange(90)
+    assert model.log_density(X, table.g0[::-1]).equals(model.log_density(X, table.g0))
+    assert model.score(X, table.g0[::-1], weights) == model.score(X, table.g0, weights)
     with pytest.warns(ArdentWarning, match="hold no numbers, and are not fitted: trial$"):
         SparseGP(inducing=6, covariates="batch").fit(samples, "g0")
 
@@ -240,7 +252,7 @@ def test_a_target_by_name_and_by_position(samples):
     (lambda t: None, {}, "X is None"),
     (lambda t: "absent.csv", {}, "absent.csv"),
     (lambda t: t, dict(covariates="bach"), "X has no column 'bach'.*did you mean 'batch'"),
-    (lambda t: t, dict(covariates=np.ones(7)), "X is 90 x 9 but covariates is 7 x 1"),
+    (lambda t: t, dict(covariates=np.ones(7)), "^X.* is 90 x .* but covariates is 7 x 1"),
     (lambda t: t, dict(time=2.5), "time takes the names of columns, or a value for each row"),
     (lambda t: t, dict(view=np.ones((90, 2))), "view takes a table for each name"),
     (lambda t: t, dict(view={"a/b": np.ones((90, 2))}), "a view's name"),

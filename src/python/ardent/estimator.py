@@ -15,7 +15,6 @@ from ardent.options import OPTIONS
 from ardent.progress import PAUSE, Progress
 from ardent.scratch import scratch_folder
 from ardent.sources import Sources, is_path, views_of
-from ardent.stored import view_columns
 from ardent.tables import Table, texts
 
 # The command would apply these to the new rows too, but the model recalls the one, and the other was for the fit's.
@@ -32,14 +31,6 @@ def _in_order_of(rows: Sequence[str], arrays: dict[str, Any]) -> dict[str, Any]:
 
 
 class Estimator(Fitter):
-    def _columns_beside_x(self) -> list[str]:
-        """The names of the fit's columns that are not among X's own."""
-        model = self.arrays_
-        beside = [*model.names("names/label_columns"), *model.names("names/columns")]
-        for view in model.names("names/views")[1:]:
-            beside += view_columns(model, view)
-        return list(set(beside).difference(self._columns_of_x()))
-
     def _new_tables(self, sources: Sources, given: Mapping[str, Any], predicted: Collection[str]) -> dict[str, Any]:
         """Those `given`, and of the fit's others those that the new X has too.
 
@@ -76,7 +67,7 @@ class Estimator(Fitter):
             self._add_tables(sources, self._new_tables(sources, tables, predicted), fitted_covariates)
             if y is not None:
                 sources.add_targets(y)
-            words = sources.finish(self._role_of_x, self._columns_beside_x())
+            words = sources.finish(self._role_of_x, names_matrix=self._matrix_of_fit() != "X")
             self._check_new_columns(sources.table)
             options |= {"transpose": options["transpose"] and is_path(X), "cells": cells, "out": None, "quiet": None}
             words += [OPTIONS[name].word(value) for name, value in options.items() if name not in OF_THE_FIT_ALONE

@@ -26,7 +26,7 @@ def matrix_in(source: str) -> str:
     is_staged = Path(source.partition(":")[0]).parent.name.startswith(FOLDER_PREFIX)
     if is_staged and OBSM in Path(source).name:
         return "obsm/" + unquote(Path(source).name.partition(OBSM)[2])
-    found = re.search(r":/?((?:layers|obsm)/[^/]+|raw/X)$", source)
+    found = re.search(r":(?:[^:]*/)?((?:layers|obsm)/[^/]+|raw/X)$", source)
     return "X" if not found else unquote(found[1]) if is_staged else found[1]
 
 

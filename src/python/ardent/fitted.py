@@ -12,12 +12,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from ardent import process
+from ardent import file_names, process
 from ardent.advice import Call
 from ardent.arrays import Arrays
 from ardent.display import Report, Summary
 from ardent.errors import warn
-from ardent.file_names import GIVEN_AS_VALUES
 from ardent.naming import Naming
 from ardent.options import OPTIONS
 from ardent.progress import Progress
@@ -53,7 +52,8 @@ class Fitted(BaseEstimator):
         if self.__sklearn_is_fitted__():
             state["_stored"] = self._stored.without_rows()
             if isinstance(views := state.get("view"), Mapping):
-                state["view"] = {name: GIVEN_AS_VALUES if is_values(view) else view for name, view in views.items()}
+                state["view"] = {name: file_names.GIVEN_AS_VALUES if is_values(view) else view
+                                 for name, view in views.items()}
         return state
 
     def __deepcopy__(self: Self, memo: dict[int, Any]) -> Self:
@@ -73,13 +73,18 @@ class Fitted(BaseEstimator):
         return {name: getattr(self, name) for name, option in OPTIONS.items()
                 if option.serves("fit", self._model) and hasattr(type(self), name)}
 
+    def _matrix_of_fit(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return "X"
+        return file_names.matrix_in(self.arrays_.get(f"settings/{self._role_of_x}", ""))
+
     def _matrix(self) -> str:
-        """Which of an AnnData's to read, by its path in an .h5ad file."""
+        """Which of an AnnData's to read, by its path in an .h5ad file: as the options say, or else as the fit did."""
         chosen = [*([] if self.layer is None else [f"{LAYERS}{self.layer}"]), *([RAW] if self.use_raw else []),
-                  *([] if self.use_rep in (None, "X") else [f"{OBSM}{self.use_rep}"])]
+                  *([] if self.use_rep is None else ["X" if self.use_rep == "X" else f"{OBSM}{self.use_rep}"])]
         if len(chosen) > 1:
             raise ValueError("layer, use_rep and use_raw each choose the table to read, so give only one")
-        return chosen[0] if chosen else "X"
+        return chosen[0] if chosen else self._matrix_of_fit()
 
     def _call(self) -> Call:
         return Call(self._options(), self._tables, self._keywords)

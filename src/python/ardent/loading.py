@@ -1,6 +1,7 @@
 """The fitted estimator of a run's folder."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ PLAIN_MODEL = {"noise_model": "shared", "robust": "off", "offsets": "off"}
 def _columns_or_source(source: str, data: str) -> str:
     """Columns that were named are looked up in new tables too. Any other source was for the fit's rows alone."""
     path, colon, names = source.rpartition(":")
+    names = re.sub(r"^/?(mod/)?[^/]+/(?=obsm?/)", "", names)  # a MuData's modality
     for frame in ("obs/", "col_attrs/", OBSM):
         if names.startswith(frame):
             return ",".join(name.removeprefix(frame) for name in names.split(","))

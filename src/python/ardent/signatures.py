@@ -15,7 +15,7 @@ IMPLIED = ("model", "data", "inputs", "progress_every")
 OWN_DEFAULTS = {"layer": None, "use_rep": None, "use_raw": False, "ranks": 1, "resume": True}
 OWN_HELP = {
     "layer": "of an AnnData, read this layer in place of X, in the fit and in new rows",
-    "use_rep": "likewise, this key of obsm",
+    "use_rep": 'likewise, this key of obsm, or "X"',
     "use_raw": "likewise, raw",
     "ranks": "MPI ranks to run on",
     "out": "a folder that keeps model.h5 and the checkpoints; without one, nothing is left on disk",

@@ -58,12 +58,20 @@ def views_of(value: Any) -> dict[str, Any]:
     return dict(pair.split("=", 1) for pair in pairs)
 
 
-def _frame_in(path: str) -> str:
-    """Where the file keeps its labels. It is read as plain bytes, as the caller may have it open through HDF5."""
+def _source_in_file(source: Any, value: Any, names: Sequence[str]) -> str:
+    """Of a key of obsm, or else of those columns of labels, in the file of `source`."""
+    path = file_of(source) or absolute(source)
     if not h5py.is_hdf5(path):
-        return ""
+        return f"{path}:{','.join(names)}"
+    # As plain bytes, since the caller may have it open through HDF5 with other flags.
     with open(path, "rb") as contents, h5py.File(contents) as file:
-        return "col_attrs/" if "col_attrs" in file else "obs/"
+        modality = absolute(source)[len(path) + 1:].lstrip("/").removeprefix("mod/").partition("/")[0]
+        for root in (f"mod/{modality}/", ""):  # a MuData's own labels come second
+            if isinstance(value, str) and value in list(file.get(f"{root}obsm", ())):
+                return f"{path}:{root}{OBSM}{value}"
+            if f"{root}obs/{names[0]}" in file:
+                break
+        return f"{path}:{'col_attrs' if 'col_attrs' in file else f'{root}obs'}/{','.join(names)}"
 
 
 def _for_option(option: str, table: Table, names: Sequence[str]) -> Table:
@@ -121,14 +129,6 @@ class Sources:
     def _embedded(self, name: Any) -> Any:
         return self.table.obsm.get(name) if self.table and isinstance(name, str) else None
 
-    def _embedded_in_file(self, name: Any) -> str | None:
-        """The source of that key of obsm, if X is the path of a file that has it."""
-        path = file_of(self._given) if is_path(self._given) and isinstance(name, str) else None
-        if not path or _frame_in(path) != "obs/":
-            return None
-        with open(path, "rb") as contents, h5py.File(contents) as file:
-            return f"{path}:{OBSM}{name}" if name in list(file.get(OBSM, ())) else None
-
     def can_find(self, value: Any, is_optional: bool) -> bool:
         """Whether `value`, which was given for the fit's rows, holds for these too."""
         if self._embedded(value) is not None or (isinstance(value, str) and value == TIME_BY_ROWS):
@@ -146,10 +146,6 @@ class Sources:
         assert self.table
         return self.table
 
-    def _in_file(self, value: Any, names: Sequence[str]) -> str:
-        path = file_of(self._given) or absolute(self._given)
-        return self._embedded_in_file(value) or f"{path}:{_frame_in(path)}{','.join(names)}"
-
     def _write(self, table: Table, name: str) -> str:
         if table.values.shape[0] == 0 or (table.values.shape[1] == 0 and not table.labels):
             raise ValueError(f"{name} is empty: its shape is {table.values.shape}")
@@ -160,7 +156,7 @@ class Sources:
         names = self.names_in(value)
         self.lookups[option] = value if self.can_find(value, is_optional=False) else None
         if names is not None and is_path(self._given):
-            source = self._in_file(value, names)
+            source = _source_in_file(self._given, value, names)
         elif names is not None:
             self.table = _for_option(option, self._require(option, names).set_aside(names), names)
             self._needed.update(names)
@@ -179,7 +175,7 @@ class Sources:
         """y or a view, as a source or if it is in memory as a table; and whether it was given as a vector."""
         names = self.names_in(value)
         if names is not None and is_path(self._given):
-            return self._in_file(value, names), True
+            return _source_in_file(self._given, value, names), True
         if names is None and is_path(value) and self._embedded(value) is None:
             return _source_of(value, what), True
         if names is None:
@@ -238,22 +234,26 @@ class Sources:
                   f"{', '.join(unnamed[:8])}. To fit them, make them numbers"])
         return table.set_aside(flags)
 
-    def finish(self, option: str, left_out: Collection[str] = ()) -> list[str]:
-        """X goes to `option`, less the columns that the others took and those `left_out`."""
+    def finish(self, option: str, names_matrix: bool = False) -> list[str]:
+        """X goes to `option`, less the columns that the others took.
+
+        With `names_matrix` its source names even "X", where the command would look for the layer that a fit read.
+        """
         if self._given is None:
             return self._words
         if self.table is None:
             path = absolute(self._given)
-            has_matrices = self._matrix != "X" and os.path.isfile(path) and h5py.is_hdf5(path)
-            return [OPTIONS[option].word(f"{path}:{self._matrix}" if has_matrices else path), *self._words]
+            is_named = (names_matrix or self._matrix != "X") and os.path.isfile(path) and h5py.is_hdf5(path)
+            return [OPTIONS[option].word(f"{path}:{self._matrix}" if is_named else path), *self._words]
         # The model keeps its labels, and must not keep y or a view.
         labels = {name: column for name, column in self.table.labels.items() if name not in self._taken - self._needed}
-        self.table = replace(self.table.without({*self._taken.difference(self.table.labels), *left_out}), labels=labels)
+        self.table = replace(self.table.without(self._taken.difference(self.table.labels)), labels=labels)
         if option == "data":  # a regression's inputs may be dummies, as in scikit-learn
             self.table = self._without_flags(self.table, "X")
         if self.table.values.shape[1] == 0:
             raise ValueError(f"X has no columns of numbers to fit, only {texts(self.table.labels)[:8]}")
-        return [OPTIONS[option].word(self._write(self.table, self._file_of_x)), *self._words]
+        source = self._write(self.table, self._file_of_x)
+        return [OPTIONS[option].word(f"{source}:X" if names_matrix and ":" not in source else source), *self._words]
 
 
 def _source_of(path: Any, what: str) -> str:
