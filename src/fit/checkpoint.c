@@ -9,6 +9,7 @@
 #include "fit/climb.h"
 #include "fit/copies.h"
 #include "fit/drafts.h"
+#include "fit/search.h"
 #include "io/files.h"
 
 static void put_counter(bundle *arrays, const char *name, int64_t *counter) {
@@ -64,6 +65,27 @@ static void view_drafts(drafting *all, bundle *arrays) {
                        .data = all->plan});
 }
 
+/* Likewise with a search. */
+static void view_search(searching *search, bundle *arrays) {
+    put_counter(arrays, "search/done", &search->is_done);
+    bundle_put_integers(arrays, "search/sizes", search->sizes, COUNT_OF(search->sizes));
+    bundle_put_integers(arrays, "search/tried", search->tried, COUNT_OF(search->tried));
+    put_counter(arrays, "search/has_incumbent", &search->best.exists);
+}
+
+static void view_incumbent(run *state, bundle *arrays) {
+    incumbent *best = &state->search.best;
+    put_counter(arrays, "incumbent/steps", &best->steps);
+    put_counter(arrays, "incumbent/ended", &best->ended);
+    put_counter(arrays, "incumbent/standing", &best->standing);
+    put_real(arrays, "incumbent/value", &best->value);
+    put_split(arrays, "incumbent/x", state, ELEMENT_DOUBLE, best->x);
+    bundle_put_vector(arrays, "incumbent/model", best->state, state->model.state_length);
+    if (state->model.row_state)
+        bundle_put_rows(arrays, "incumbent/rows", best->row_state, state->model.rows,
+                        state->model.row_state_length);
+}
+
 static void view_arrays(run *state, bool whole, bundle *arrays) {
     const lbfgs_history *history = &state->solver.history;
     bundle_put_vector(arrays, "state/recent", state->recent, COUNT_OF(state->recent));
@@ -74,6 +96,8 @@ static void view_arrays(run *state, bool whole, bundle *arrays) {
     bundle_put_vector(arrays, "trace/evaluations", state->trace.evaluations, state->trace.count);
     bundle_put_vector(arrays, "trace/objective", state->trace.objective, state->trace.count);
     put_split(arrays, "x", state, ELEMENT_DOUBLE, state->solver.x);
+    if (state->search.best.exists)
+        view_incumbent(state, arrays);
     bundle_put_matrix(arrays, "history/products", history->products, history->capacity,
                       history->capacity);
     const size_t length = state->solver.shape.shared + state->solver.shape.local;
@@ -116,8 +140,10 @@ double checkpoint_bytes(const run *state) {
     const model *opened = &state->model;
     const double rows = (double)state->model.rows.total,
                  length = (double)opened->shared + (double)opened->per_row * rows;
-    return 8 * (length * (double)(1 + state->solver.history.count) + (double)opened->state_length +
-                (double)opened->row_state_length * rows);
+    const double point =
+        length + (double)opened->state_length + (double)opened->row_state_length * rows;
+    return 8 * (length * (double)state->solver.history.count +
+                point * (double)(1 + state->search.best.exists));
 }
 
 static int64_t digest_of_gradient(const run *state) {
@@ -135,6 +161,8 @@ static status write_newest(run *state, bundle *arrays, failure *error) {
     const problem *job = state->job;
     const file_path previous = path_join(job->settings->out, PREVIOUS_CHECKPOINT_FILE);
     record_put(job, COMMAND_FIT, state->data_print, arrays);
+    if (state->search.is_on)
+        bundle_put_integer(arrays, "@format_version", 3);
     status result = folder_check_all(job->ranks, state->hold, error);
     if (result == STATUS_OK)
         result = store_write(job->ranks, path_join(job->settings->out, CHECKPOINT_FILE).text,
@@ -152,6 +180,8 @@ status checkpoint_write(run *state, bool whole, failure *error) {
     view_arrays(state, whole, &arrays);
     if (state->drafts.count > 0)
         view_drafts(&state->drafts, &arrays);
+    if (state->search.is_on)
+        view_search(&state->search, &arrays);
     bundle_put_integer(&arrays, "state/digest", digest_of(state->job->ranks, &arrays));
     bundle_put_integer(&arrays, "run/gradient_digest", digest_of_gradient(state));
     if (state->drafts.count > 0)
@@ -209,7 +239,24 @@ static status read_origin(const store_file *file, restoring *found, failure *err
     return result;
 }
 
-/* What it is a checkpoint of: this job, and which of its drafts. */
+static status read_search(const store_file *file, run *state, bundle *views, failure *error) {
+    searching *search = &state->search;
+    const bool is_listed = store_lists(file, "search/done");
+    pool_free(&search->best.memory);
+    *search =
+        (searching){.is_on = state->kind->propose && (is_listed || store_lists(file, "unstarted"))};
+    if (!is_listed)
+        return STATUS_OK;
+    view_search(search, views);
+    TRY(store_fill(file, views, error));
+    bool is_sound = search->is_on && (uint64_t)search->best.exists <= 1;
+    for (size_t i = 0; i < COUNT_OF(search->sizes) && state->kind->sizes[i]; i++)
+        is_sound &= (uint64_t)search->sizes[i] <= option_find(state->kind->sizes[i])->most;
+    return is_sound ? STATUS_OK
+                    : REFUSE(error, "%s is damaged: its search makes no sense", file->path);
+}
+
+/* What it is a checkpoint of: this job, at which sizes, and which of its drafts. */
 static status read_plan(const store_file *file, run *state, bundle *views, bool *not_ours,
                         failure *error) {
     drafting *all = &state->drafts;
@@ -219,6 +266,7 @@ static status read_plan(const store_file *file, run *state, bundle *views, bool 
     *not_ours = true;
     TRY(record_compare(state->job, state->data_print, &recorded, &recorded_print, false, error));
     *not_ours = false;
+    TRY(read_search(file, state, views, error));
     all->count = all->done = 0;
     all->standing = DRAFTS_UNJUDGED;
     if (!store_lists(file, "drafts/count"))
@@ -248,7 +296,11 @@ static status read_state(const store_file *file, restoring *found, bundle *views
     state->trace.count = steps.shape[0];
     view_arrays(state, found->origin->whole, views);
     TRY(pool_check(&views->memory, error));
-    return store_fill(file, views, error);
+    TRY(store_fill(file, views, error));
+    const incumbent *best = &state->search.best;
+    return (uint64_t)best->steps <= state->trace.count && (uint64_t)best->ended <= STOP_STALLED
+               ? STATUS_OK
+               : REFUSE(error, "%s is damaged: its search makes no sense", file->path);
 }
 
 /* A copy_reader, and collective. */
@@ -257,13 +309,18 @@ static status read_run(void *context, const char *path, bool *not_ours, failure 
     const comm *ranks = found->state->job->ranks;
     store_file file;
     bundle views = {0};
+    drafts_close(found->state);
     status result = store_open(path, &file, not_ours, error);
     if (result == STATUS_OK)
         result = read_plan(&file, found->state, &views, not_ours, error);
     *not_ours = !comm_least(ranks, !*not_ours);
     result = comm_agree(ranks, result, error);
     if (result == STATUS_OK)
+        result = search_reopen(found->state, error);
+    if (result == STATUS_OK)
         result = drafts_open_current(found->state, error);
+    if (result == STATUS_OK)
+        result = search_make_room(found->state, error);
     if (result == STATUS_OK)
         result = comm_agree(ranks, read_state(&file, found, &views, error), error);
     store_close(&file);

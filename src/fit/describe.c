@@ -1,8 +1,10 @@
 #include "fit/describe.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/machine.h"
+#include "base/numbers.h"
 #include "fit/dataset.h"
 #include "fit/drafts.h"
 #include "fit/training_rows.h"
@@ -70,6 +72,17 @@ static void explain_stop(const run *state, stop_reason reason, bundle *out) {
     }
 }
 
+/* In place of "auto". */
+static void put_sizes(const run *state, bundle *out) {
+    for (size_t i = 0; i < COUNT_OF(state->kind->sizes) && state->kind->sizes[i]; i++)
+        if (settings_sizes(state->values, state->kind->sizes[i])->is_auto) {
+            phrase name, size;
+            snprintf(name.text, sizeof name.text, "settings/%s", state->kind->sizes[i]);
+            snprintf(size.text, sizeof size.text, "%zu", state->model.sizes[i]);
+            bundle_put_text(out, name.text, size.text);
+        }
+}
+
 void run_describe(const run *state, stop_reason reason, bundle *out) {
     bundle_put_copy(out, "trace/evaluations", state->trace.evaluations, state->trace.count);
     bundle_put_copy(out, "trace/objective", state->trace.objective, state->trace.count);
@@ -77,6 +90,7 @@ void run_describe(const run *state, stop_reason reason, bundle *out) {
     put_names(state->job, out);
     dataset_put_preparation(state->job->tables, out);
     record_put(state->job, COMMAND_FIT, state->data_print, out);
+    put_sizes(state, out);
     bundle_put_text(out, "run/title", state->kind->title);
     bundle_put_text(out, "run/engine", state->model.engine);
     bundle_put_text(out, "run/stop_reason", stop_reason_name(reason));

@@ -61,6 +61,12 @@ status drafts_begin(run *state, failure *error) {
     return drafts_open_current(state, error);
 }
 
+status drafts_start(run *state, failure *error) {
+    TRY(drafts_begin(state, error));
+    TRY(state->kind->start(state->model.self, state->solver.x, error));
+    return climb_begin(state, error);
+}
+
 static status take_over(const run *state, leg *next, bool will_climb, failure *error) {
     return state->kind->take_over(next->model.self, next->solver.x, state->model.self,
                                   state->solver.x, will_climb, error);

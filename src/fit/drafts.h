@@ -8,6 +8,9 @@
 status drafts_begin(run *state, failure *error);
 status drafts_open_current(run *state, failure *error);
 
+/* From drafts_begin to the first evaluation at the model's start. */
+status drafts_start(run *state, failure *error);
+
 /* Back to the whole fit, as it was. Local, but for a model's `close`. */
 void drafts_close(run *state);
 
@@ -18,6 +21,11 @@ status drafts_hand_over(run *state, failure *error);
 /* For the results of a run that stops in a draft: the whole fit takes over, and is not evaluated.
  */
 status drafts_leave(run *state, failure *error);
+
+/* The whole fit's model, whether or not it is in hand. Local. */
+static inline const model *drafts_whole(const run *state) {
+    return state->drafts.is_open ? &state->drafts.whole.model : &state->model;
+}
 
 /* For the user: "draft 1 of 2, on 4000 rows". Empty for a fit without drafts. Local. */
 phrase drafts_title(const run *state);

@@ -15,16 +15,30 @@ status memory_open_run(run *state, failure *error) {
     return STATUS_OK;
 }
 
-void memory_close_run(run *state) {
+void memory_close_model(run *state) {
     drafts_close(state);
     if (state->model.self && state->kind->close)
         state->kind->close(state->model.self);
-    pool_free(&state->trace.memory);
     pool_free(&state->memory);
 }
 
+void memory_close_run(run *state) {
+    memory_close_model(state);
+    pool_free(&state->search.best.memory);
+    pool_free(&state->trace.memory);
+}
+
+/* The incumbent of a search is a vector and the rows' state. */
+static double search_bytes(const run *state) {
+    const model *opened = &state->model;
+    return state->kind->propose
+               ? 8 * (double)(opened->shared +
+                              opened->rows.count * (opened->per_row + opened->row_state_length))
+               : 0;
+}
+
 static double result_bytes(const run *state) {
-    return state->model.passing_bytes * (state->has_rival_starts ? 2 : 1);
+    return state->model.passing_bytes * (state->has_rival_starts ? 2 : 1) + search_bytes(state);
 }
 
 double memory_of_run(const run *state) {

@@ -8,5 +8,8 @@
 status memory_open_run(run *state, failure *error);
 void memory_close_run(run *state);
 
+/* The model, its draft and their solvers alone. */
+void memory_close_model(run *state);
+
 /* This rank's peak, tables included. Local. */
 double memory_of_run(const run *state);

@@ -10,11 +10,13 @@
 #include "fit/describe.h"
 #include "fit/drafts.h"
 #include "fit/memory.h"
+#include "fit/search.h"
 #include "fit/training_rows.h"
 #include "fit/watch.h"
 
 typedef struct {
-    problem job; /* the caller's, with the watch's tick */
+    problem job; /* the caller's, with the watch's tick and these settings */
+    settings values;
     run state;
     watch clock;
     fit_result *result;
@@ -45,7 +47,7 @@ static status open_run(runner *it, failure *error) {
     state->solver.function = timed_evaluation;
     state->solver.was_abandoned = was_abandoned;
     state->solver.context = it;
-    it->clock.plan.result_bytes = state->model.result_bytes;
+    state->search.is_on = state->kind->propose != NULL;
     double bytes = memory_of_run(state);
     TRY(comm_check_memory(ranks, bytes, "this fit", error));
     TRY(comm_check_pool(ranks, &state->memory, error));
@@ -80,9 +82,7 @@ static status end_work(runner *it, status outcome) {
 }
 
 static status make_start(run *state, failure *error) {
-    TRY(drafts_begin(state, error));
-    TRY(state->kind->start(state->model.self, state->solver.x, error));
-    TRY(climb_begin(state, error));
+    TRY(drafts_start(state, error));
     state->has_advanced = true;
     return STATUS_OK;
 }
@@ -121,25 +121,33 @@ static status begin(runner *it, failure *error) {
 
 /* Both set `*given_up` unless the work was done. */
 static status hand_over(runner *it, stop_reason *given_up, failure *error) {
-    watch_begin_work(&it->clock, &it->state, WORK_STEP);
-    const status outcome = drafts_hand_over(&it->state, error);
+    run *state = &it->state;
+    bool has_moved = false;
+    watch_begin_work(&it->clock, state, WORK_STEP);
+    const status outcome = search_is_due(state) ? search_go_on(state, &has_moved, error)
+                                                : drafts_hand_over(state, error);
     watch_end_work(&it->clock);
-    *given_up = outcome == STATUS_OK ? STOP_NONE : watch_given_up(&it->clock, it->job.ranks);
+    if (outcome == STATUS_OK)
+        return has_moved ? search_evaluate(state, error) : STATUS_OK;
+    *given_up = watch_given_up(&it->clock, it->job.ranks);
     return *given_up == STOP_NONE ? outcome : STATUS_OK;
 }
+
 static status take_step(runner *it, stop_reason *given_up, failure *error) {
     run *state = &it->state;
     watch_begin_work(&it->clock, state, WORK_STEP);
     const step_outcome outcome = lbfgs_step(&state->solver);
     watch_end_work(&it->clock);
-    if (outcome == STEP_ABANDONED)
+    if (outcome == STEP_ABANDONED) {
         *given_up = watch_given_up(&it->clock, it->job.ranks);
-    else
-        TRY(climb_review(state, outcome == STEP_TAKEN, error));
+        return STATUS_OK;
+    }
+    TRY(climb_review(state, outcome == STEP_TAKEN, error));
+    search_review(state);
     return STATUS_OK;
 }
 
-/* Only a draft can have ended here. */
+/* What has ended here is a draft, or has a search before it. */
 static status go_on(runner *it, stop_reason *given_up, failure *error) {
     run *state = &it->state;
     const double began = machine_seconds(), before = state->time.evaluations;
@@ -157,6 +165,7 @@ static status climb_until_stopped(runner *it, failure *error) {
     stop_reason given_up = STOP_NONE;
     while (it->result->reason == STOP_NONE) {
         it->clock.plan.saving = state->model.saving;
+        it->clock.plan.result_bytes = drafts_whole(state)->result_bytes;
         const decision next = watch_decide(&it->clock, state, climb_gain(state), given_up);
         it->result->reason = next.stop;
         if (next.checkpoint && !state->is_saved && has_folder(state))
@@ -171,6 +180,7 @@ static status make_results(runner *it, failure *error) {
     run *state = &it->state;
     const problem *job = &it->job;
     bundle *out = &it->result->model;
+    search_leave(state);
     TRY(drafts_leave(state, error));
     TRY(state->kind->publish(state->model.self, state->solver.x, out, error));
     run_describe(state, it->result->reason, out);
@@ -211,7 +221,9 @@ status run_once(const problem *job, run_context around, const monitor *watcher, 
                 failure *error) {
     runner it = {
         .job = *job,
+        .values = *job->settings,
         .state = {.job = &it.job,
+                  .values = &it.values,
                   .data_print = around.data_print,
                   .hold = around.hold,
                   .has_rival_starts = around.has_rival_starts,
@@ -219,6 +231,7 @@ status run_once(const problem *job, run_context around, const monitor *watcher, 
                   .time = {.began = machine_seconds(), .collectives_before = comm_seconds()}},
         .clock = {.watcher = watcher, .values = job->settings},
         .result = result};
+    it.job.settings = &it.values;
     it.job.tick = watch_tick;
     it.job.tick_context = &it.clock;
     const status outcome = run_through(&it, error);

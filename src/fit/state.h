@@ -31,8 +31,26 @@ typedef struct {
     bool is_open;
 } drafting;
 
+/* The converged fit that waits while another point is tried. */
+typedef struct {
+    int64_t exists;
+    int64_t steps, ended, standing; /* the trace's length, and the run's and the drafts' own */
+    double value;
+    double *x, *state, *row_state;
+    pool memory;
+} incumbent;
+
+typedef struct {
+    int64_t is_on;    /* 0 for a model that proposes nothing, or a run that was begun without */
+    int64_t is_done;  /* with the point at which the model in hand has ended */
+    int64_t sizes[2]; /* 0 until it has changed them */
+    int64_t tried[SEARCH_NOTES];
+    incumbent best;
+} searching;
+
 typedef struct {
     const problem *job;
+    settings *values; /* the job's, which a search may change */
     const model_kind *kind;
     const fingerprint *data_print;
     const folder_hold *hold;
@@ -40,6 +58,7 @@ typedef struct {
     model model;           /* with the solver: of the draft in hand, or else of the whole fit */
     lbfgs solver;
     drafting drafts;
+    searching search;
     trace trace; /* empty until the start is made */
     int64_t climb_steps;
     double

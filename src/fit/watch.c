@@ -7,6 +7,7 @@
 #include "fit/checkpoint.h"
 #include "fit/climb.h"
 #include "fit/drafts.h"
+#include "fit/search.h"
 
 /* Work that takes less than this is always finished: giving it up would save next to nothing. */
 #define BRIEF_SECONDS 1.0
@@ -66,7 +67,7 @@ stop_reason watch_given_up(const watch *clock, const comm *ranks) {
 }
 
 static stop_reason reason_to_end(const run *state) {
-    if (state->ended != STOP_NONE && !state->drafts.is_open)
+    if (state->ended != STOP_NONE && !state->drafts.is_open && !search_is_due(state))
         return (stop_reason)state->ended;
     return (size_t)state->solver.evaluations >= state->job->settings->max_evals ? STOP_MAX_EVALS
                                                                                 : STOP_NONE;
@@ -75,8 +76,9 @@ static stop_reason reason_to_end(const run *state) {
 static phrase name_stage(const run *state) {
     const phrase draft_title = drafts_title(state);
     phrase name;
-    snprintf(name.text, sizeof name.text, "%s%s%.80s", climb_stage(state)->name,
-             *draft_title.text ? ", " : "", draft_title.text);
+    snprintf(name.text, sizeof name.text, "%s%s%s%.60s", climb_stage(state)->name,
+             state->search.best.exists ? " an alternative" : "", *draft_title.text ? ", " : "",
+             draft_title.text);
     return name;
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     double predict_bytes;      /* predict's work space on one rank, less its arrays for each row */
     double result_bytes;       /* about what model.h5 will hold, where that is large */
     const char *engine;        /* for the user: "avx2 kernel, lapack" */
+    size_t sizes[2];           /* in the order of the kind's `sizes`, where it can propose others */
     draft drafts[MOST_DRAFTS]; /* those that it asks for, in order */
     size_t draft_count;
     double saving; /* of a draft: how many of its evaluations cost as much as one of the whole */
@@ -69,6 +70,18 @@ typedef struct {
     /* After every step: the place for ARD updates. Null: done when settled. */
     review (*review)(void *self, double *x, const climb *so_far);
 } model_stage;
+
+/* What a model at rest would try before it ends (docs/size.md). */
+typedef struct {
+    enum {
+        PROPOSE_NOTHING,
+        PROPOSE_SIZES, /* a new start at `sizes` */
+        PROPOSE_POINT  /* x and the state have changed: keep whichever ends higher */
+    } kind;
+    size_t sizes[2];
+} alternative;
+
+enum { SEARCH_NOTES = 2 };
 
 typedef struct model_kind model_kind;
 
@@ -123,6 +136,11 @@ struct model_kind {
 
     const model_stage *stages;            /* ended by a null name */
     size_t (*stage_of)(const void *self); /* from the state. Local; null if there is one stage */
+
+    /* Or null. Asked whenever the last stage has ended, in a draft too. `tried` starts as 0s, and
+     * is the model's own record of what it has proposed at these sizes. */
+    status (*propose)(void *self, double *x, int64_t tried[SEARCH_NOTES], alternative *out,
+                      failure *error);
 
     /* Puts what model.h5 holds of the model: objective, params/, active, what predict needs, and
      * lines under summary/ (table, findings, warnings, advice). Nothing may point into the model.

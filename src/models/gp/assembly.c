@@ -248,9 +248,10 @@ static void describe(assembly *gp, model *out) {
     }
 }
 
-status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, pool *memory,
-                         model *out, failure *error) {
-    const size_t asked = job->settings->inducing.value ? job->settings->inducing.value : 50,
+status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, size_t first_points,
+                         pool *memory, model *out, failure *error) {
+    const size_t asked =
+                     job->settings->inducing.value ? job->settings->inducing.value : first_points,
                  points = min_size(asked, problem_data(job)->rows.total);
     assembly *gp = NULL;
     const status result =

@@ -35,9 +35,10 @@ typedef struct {
     char engine[64];
 } assembly;
 
-/* For a fit, as model_kind.open: `out->self` is the assembly. Collective. */
-status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, pool *memory,
-                         model *out, failure *error);
+/* For a fit, as model_kind.open: `out->self` is the assembly. `first_points` holds until --inducing
+ * has a value. Collective. */
+status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, size_t first_points,
+                         pool *memory, model *out, failure *error);
 
 /* A draft of `whole`, for a job that has its rows and outlives it. Collective. */
 status assembly_open_draft(const assembly *whole, const problem *job, bool is_loose, pool *memory,

@@ -12,7 +12,9 @@
 #include "models/gp/results/publish.h"
 #include "models/gp/results/summary.h"
 #include "models/gp/revise/rounds.h"
+#include "models/gp/search/search.h"
 #include "models/gp/simulate.h"
+#include "models/gp/sizes.h"
 #include "models/gp/start/start.h"
 #include "models/heldout.h"
 
@@ -48,9 +50,12 @@ static double cost(const settings *values, double rows, double columns) {
 }
 
 static status open_model(const problem *job, pool *memory, model *out, failure *error) {
-    const size_t dims = job->settings->latent_dims.value;
-    TRY(assembly_open_fit(job, &RECIPE, dims ? dims : 10, memory, out, error));
+    const size_t asked = job->settings->latent_dims.value,
+                 dims = asked ? asked : sizes_dims(job, FIRST_DIMS);
+    TRY(assembly_open_fit(job, &RECIPE, dims, sizes_first_points(dims), memory, out, error));
     const assembly *gp = out->self;
+    out->sizes[0] = gp->dims;
+    out->sizes[1] = gp->points;
     drafts_plan(gp, out);
     const size_t anchors = min_size(MOST_ANCHORS, gp->vector.rows.total);
     out->passing_bytes = fmax(out->passing_bytes, start_gplvm_bytes(gp));
@@ -123,6 +128,7 @@ const model_kind GPLVM = {
     .evaluate = objective_evaluate,
     .stages = STAGES,
     .stage_of = stage_of,
+    .propose = search_gplvm,
     .publish = publish,
     .differentiate = differentiate,
     .predict = predict,

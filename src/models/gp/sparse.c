@@ -7,7 +7,9 @@
 #include "models/gp/results/publish.h"
 #include "models/gp/results/summary.h"
 #include "models/gp/revise/rounds.h"
+#include "models/gp/search/search.h"
 #include "models/gp/simulate.h"
+#include "models/gp/sizes.h"
 #include "models/gp/start/start.h"
 #include "models/heldout.h"
 
@@ -31,7 +33,9 @@ static double cost(const settings *values, double rows, double columns) {
 }
 
 static status open_model(const problem *job, pool *memory, model *out, failure *error) {
-    TRY(assembly_open_fit(job, &RECIPE, problem_inputs(job)->columns, memory, out, error));
+    TRY(assembly_open_fit(job, &RECIPE, problem_inputs(job)->columns, FIRST_POINTS, memory, out,
+                          error));
+    out->sizes[0] = ((const assembly *)out->self)->points;
     drafts_plan(out->self, out);
     return STATUS_OK;
 }
@@ -65,6 +69,7 @@ const model_kind SPARSE_GP = {
     .take_over = handover_take,
     .evaluate = objective_evaluate,
     .stages = (const model_stage[]){{"fitting", NULL, rounds_review}, {0}},
+    .propose = search_sparse_gp,
     .publish = publish,
     .differentiate = differentiate,
     .predict = predict,

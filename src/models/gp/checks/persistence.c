@@ -57,20 +57,18 @@ static double measure(const inspection *it, const links *chain, double *rows) {
     return correlation > CHANCE / sqrt(sums[CELLS]) ? fmin(MOST_KEPT, correlation) : 0;
 }
 
-status inspect_persistence(inspection *it, failure *error) {
+status inspect_persistence(const inspection *it, diagnosis *found, failure *error) {
     links chain;
     double *rows = pool_doubles(it->now->memory, 5, columns_of(it));
     TRY(links_open(it->gp->job, it->now->memory, &chain, error));
     const double correlation = measure(it, &chain, rows);
     bundle_put_number(it->out, "time/persistence", correlation);
-    if (correlation < DOUBTED)
-        return STATUS_OK;
-    char reason[2 * sizeof(phrase)];
-    snprintf(reason, sizeof reason,
-             "what the fit leaves correlates by %.2f from one row to the next, so slow noise may "
-             "pass for a dimension, and the latents' bands are too narrow",
-             correlation);
-    it->found.needs_sweep = true;
-    raise_doubt(it, reason, "A sweep is not misled by it, and predict allows for it");
+    found->action = "Compare sizes with ardent sweep";
+    if (correlation >= DOUBTED)
+        snprintf(
+            found->cause, sizeof found->cause,
+            "what the fit leaves correlates by %.2f from one row to the next, so slow noise may "
+            "pass for a dimension, and the latents' bands are too narrow",
+            correlation);
     return STATUS_OK;
 }

@@ -55,27 +55,14 @@ static void survey_row(survey *it, size_t n) {
             line->residual[d] * sqrt(line->precision[d] / fmax(kept, LEAST_KEPT));
         column->cells++;
         column->width += sqrt(fabs(it->standard.at[i * D + d]));
-        column->leverage += 1 - kept;
-        column->unknown += line->doubt[d] / kept;
-        for (size_t q = 0; q < line->dims; q++)
-            it->out->use[d * line->dims + q] +=
-                square(tangent_slopes(line, d)[q] * guide_prior(&fit->guided, NULL, q).sd) /
-                fit->noise_var[d];
     }
 }
 
 static void finish_columns(const survey *it) {
-    const size_t D = it->standard.columns, Q = it->bench.line.dims;
+    const size_t D = it->standard.columns;
     comm_sum(it->job->ranks, (double *)it->out->of, D * sizeof(column_residuals) / sizeof(double));
-    comm_sum(it->job->ranks, it->out->use, D * Q);
-    for (size_t d = 0; d < D; d++) {
-        column_residuals *column = &it->out->of[d];
-        const double cells = fmax(1, column->cells);
-        column->width = variance_by_roots(column->width / cells);
-        column->leverage /= cells;
-        column->unknown /= cells;
-        matrix_scale(1 / cells, mat(it->out->use + d * Q, 1, Q));
-    }
+    for (column_residuals *column = it->out->of; column < it->out->of + D; column++)
+        column->width = variance_by_roots(column->width / fmax(1, column->cells));
 }
 
 /* A row with few cells to spare may be on a wrong branch of the embedding, however clean it is. */
@@ -144,8 +131,7 @@ status survey_take(const problem *job, const targets *Y, const snapshot *now, re
     const size_t D = Y->data->columns, Q = now->rows.var ? now->functions->dims : 0,
                  count = sample_size(Y->data), most = min_size(count, rows.count);
     pool *memory = now->memory;
-    *out = (residual_survey){.of = pool_take(memory, D, sizeof(column_residuals)),
-                             .use = pool_doubles(memory, D, Q)};
+    *out = (residual_survey){.of = pool_take(memory, D, sizeof(column_residuals))};
     survey it = {.job = job,
                  .Y = Y,
                  .now = now,

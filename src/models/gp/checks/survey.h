@@ -1,4 +1,4 @@
-/* What a fit leaves unexplained and what its dimensions do, on a sample of its rows. */
+/* What a fit leaves unexplained, on a sample of its rows. */
 #pragma once
 
 #include "models/gp/revise/reviser.h"
@@ -7,13 +7,10 @@
 typedef struct {
     double cells;
     double width; /* the variance of its standard residuals, by a measure that tails do not move */
-    double leverage; /* the mean share of a cell's own error that its row's place follows */
-    double unknown;  /* the mean variance of its fitted value, given the row's other cells */
 } column_residuals;
 
 typedef struct {
     column_residuals *of; /* [D] */
-    double *use;          /* [D, Q]: the mean square slope over the noise */
     /* Residuals are now in units of their column's width. */
     double tail_rows,
         tail_share; /* of those far out: their rows, and their squares over all cells */

@@ -12,16 +12,21 @@
 #define LEAST_SIGNAL 1e-12 /* of the unit: a column of pure noise heads for 0 */
 #define ABOVE_FLOOR 0.05   /* a noise that a new floor lifts goes on from this far above it */
 
-/* Of the median column's variance. A column that is constant, or nearly, would take its noise to
- * nothing, and then one cell there would rule a row's place and density. */
+/* A column whose entries are mostly equal would take its noise to nothing, and then its few other
+ * entries would rule their rows' places and densities. So its noise is measured against the median
+ * column's variance, or against its own squared range if that is less. It is at least this share,
+ * and once the floors are set, the share that is usual in the other columns. */
 #define TIED_FLOOR 0.01
+
+#define CHANGED_NOISE 1.15 /* new floors matter if they would move a noise by this factor */
 
 typedef struct {
     noise base;
     const targets *Y;
     const centring *columns;
     block signal, noise, column_signal, column_noise;
-    double *unit;                   /* [D] by column */
+    double *unit, *least_floor;     /* [D] by column */
+    double *tied_unit, *shares;     /* [D]: as above, or 0 for other columns; of scratch */
     double *signal_var, *noise_var; /* [D] by place, at the x last loaded */
     double least_signal;
     bool has_floors;
@@ -41,19 +46,35 @@ static void start_at(noise *base, double signal_var, double noise_var, double *x
     x[self->noise.offset] = log(noise_var);
     for (size_t d = 0; d < columns_of(self); d++) {
         x[self->column_signal.offset + d] = x[self->column_noise.offset + d] = 0;
-        base->floor[d] = self->base.least_floor[d];
+        base->floor[d] = self->least_floor[d];
     }
 }
 
-static void set_floors(noise *base, const double *floor, double *x) {
+/* The median share of noise in the columns that are not tied, or 0 if all are. */
+static double usual_share(const by_column *self, const double *x) {
+    size_t count = 0;
+    for (size_t d = 0; d < columns_of(self); d++)
+        if (self->tied_unit[d] == 0)
+            self->shares[count++] =
+                (noise_above_floor(self, x, d) + self->base.floor[d]) / self->unit[d];
+    qsort(self->shares, count, sizeof *self->shares, compare_doubles);
+    return count > 0 ? fmin(1, self->shares[count / 2]) : 0;
+}
+
+static bool set_floors(noise *base, const double *floor, double *x) {
     const by_column *self = (const by_column *)base;
+    const double share = usual_share(self, x);
+    bool matters = false;
     for (size_t d = 0; d < columns_of(self); d++) {
-        const double above = noise_above_floor(self, x, d), before = above + base->floor[d];
-        base->floor[d] = fmax(floor[d], self->base.least_floor[d]);
+        const double before = base->floor[d], noise_var = noise_above_floor(self, x, d) + before,
+                     now = fmax(floor[d], fmax(self->least_floor[d], share * self->tied_unit[d]));
+        matters |= now > CHANGED_NOISE * noise_var ||
+                   (noise_var < AT_FLOOR * before && before > CHANGED_NOISE * now);
+        base->floor[d] = now;
         x[self->column_noise.offset + d] =
-            log(fmax(before - base->floor[d], ABOVE_FLOOR * base->floor[d]) / self->unit[d]) -
-            x[self->noise.offset];
+            log(fmax(noise_var - now, ABOVE_FLOOR * now) / self->unit[d]) - x[self->noise.offset];
     }
+    return matters;
 }
 
 static variances load(noise *base, const double *x) {
@@ -139,7 +160,7 @@ static double variance_of(const by_column *self, size_t d) {
     return square(self->columns->spread[d] / self->columns->scale[d]);
 }
 
-static void choose_units(const by_column *self, const bool *is_tied, double *start_scale) {
+static void choose_units(const by_column *self, const usual_ranges *usual, double *start_scale) {
     size_t varying = 0;
     for (size_t d = 0; d < columns_of(self); d++)
         if (variance_of(self, d) > 0)
@@ -147,9 +168,13 @@ static void choose_units(const by_column *self, const bool *is_tied, double *sta
     qsort(self->unit, varying, sizeof *self->unit, compare_doubles);
     const double median = self->unit[varying / 2];
     for (size_t d = 0; d < columns_of(self); d++) {
-        const bool is_floored = is_tied[d] || variance_of(self, d) == 0;
+        const bool is_floored = usual->is_tied[d] || variance_of(self, d) == 0;
+        const double range =
+            (usual->limits[columns_of(self) + d] - usual->limits[d]) / self->columns->scale[d];
+        self->tied_unit[d] = !is_floored ? 0 : range > 0 ? fmin(median, square(range)) : median;
         self->unit[d] = fmax(variance_of(self, d), is_floored ? median : 0);
-        self->base.least_floor[d] = is_floored ? TIED_FLOOR * median : NOISE_FLOOR * self->unit[d];
+        self->least_floor[d] =
+            is_floored ? TIED_FLOOR * self->tied_unit[d] : NOISE_FLOOR * self->unit[d];
         start_scale[d] = self->columns->scale[d] * sqrt(self->unit[d]);
     }
 }
@@ -160,11 +185,11 @@ noise *column_noise(const workshop *shop, const targets *Y, const centring *colu
     pool *memory = shop->memory;
     by_column *self = pool_take(memory, 1, sizeof *self);
     double *unit = pool_doubles(memory, D, 1), *start_scale = pool_doubles(memory, D, 1),
-           *least_floor = pool_doubles(memory, D, 1);
-    if (!self || !unit || !start_scale || !least_floor)
+           *least_floor = pool_doubles(memory, D, 1), *tied_unit = pool_doubles(memory, D, 1);
+    if (!self || !unit || !start_scale || !least_floor || !tied_unit)
         return NULL;
     *self = (by_column){
-        .base = {&COLUMN, .levels = D, .start_scale = start_scale, .least_floor = least_floor},
+        .base = {&COLUMN, .levels = D, .start_scale = start_scale},
         .Y = Y,
         .columns = columns,
         .signal = {"signal_var", SECTION_SHARED, LOGARITHM, .axes = 0},
@@ -172,12 +197,15 @@ noise *column_noise(const workshop *shop, const targets *Y, const centring *colu
         .column_signal = {"column_signal", SECTION_SHARED, LOGARITHM, .axes = 1, .shape = {D}},
         .column_noise = {"column_noise", SECTION_SHARED, LOGARITHM, .axes = 1, .shape = {D}},
         .unit = unit,
+        .least_floor = least_floor,
+        .tied_unit = tied_unit,
+        .shares = pool_doubles(memory, D, 1),
         .signal_var = pool_doubles(memory, D, 1),
         .noise_var = pool_doubles(memory, D, 1),
         .least_signal = LEAST_SIGNAL,
         .has_floors = true};
     if (!shop->stored)
-        choose_units(self, usual->is_tied, start_scale);
+        choose_units(self, usual, start_scale);
     block *const blocks[] = {&self->signal, &self->noise, &self->column_signal,
                              &self->column_noise};
     for (size_t i = 0; i < COUNT_OF(blocks); i++)

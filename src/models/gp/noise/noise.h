@@ -19,22 +19,22 @@ typedef struct {
     void (*store)(noise *self, const double *x, bundle *out);
     void (*adopt)(noise *self);
 
-    /* Sets `floor` [D, by column], and moves x so that each noise changes only where it must. Null
-     * where the columns share a level. */
-    void (*set_floors)(noise *self, const double *floor, double *x);
+    /* Sets `floor` [D, by column] to at least those, and moves x so that each noise changes only
+     * where it must. True if that is worth more steps. Null where the columns share a level. */
+    bool (*set_floors)(noise *self, const double *floor, double *x);
 } noise_kind;
 
 struct noise {
     const noise_kind *kind;
     size_t levels;             /* 1 or D */
     const double *start_scale; /* [D]: what a start divides the centred columns by */
-    /* [D], or null without set_floors: the least noise variances, and the least that those can be.
-     */
-    double *floor, *least_floor;
+    double *floor;             /* [D], or null without set_floors: the least noise variances */
 };
 
 /* Of the data's variance. A fit that passes through the data stays finite. */
 #define NOISE_FLOOR 1e-8
+
+#define AT_FLOOR 1.1 /* a noise below so many times its floor rests on it */
 
 /* Null if the pool has failed. */
 typedef noise *noise_builder(const workshop *shop, const targets *Y, const centring *columns,

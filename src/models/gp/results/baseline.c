@@ -44,20 +44,6 @@ static double cost_of_noise(const targets *Y, const posterior *fit, const double
     return cost;
 }
 
-/* What the bound would gain, at least, if each column's residuals had their own level. With q(x)
- * and q(u) held it is still a bound, so independent columns cannot gain from it. */
-static double gain_of_own_levels(const targets *Y, const posterior *fit) {
-    const double *explained = bundle_doubles(fit->stored, "explained");
-    double gain = 0;
-    for (size_t place = 0; place < fit->columns; place++) {
-        const size_t d = Y->order[place];
-        const double squares = (1 - explained[d]) * Y->squares[place];
-        gain += cost_at_level(Y, place, squares, fit->noise_var[d]) -
-                cost_at_own_level(Y, fit, place, squares);
-    }
-    return gain;
-}
-
 status baseline_find(const assembly *gp, const snapshot *now, baseline *out, failure *error) {
     const posterior *fit = now->functions;
     const targets *Y = &now->table->Y;
@@ -71,9 +57,7 @@ status baseline_find(const assembly *gp, const snapshot *now, baseline *out, fai
         left += weight * squares[place];
         whole += weight * all;
     }
-    const double bound = found.log_det - Y->constant;
-    *out = (baseline){bound + cost_of_noise(Y, fit, squares, by_column),
-                      bound + gain_of_own_levels(Y, fit) + cost_of_noise(Y, fit, squares, true),
+    *out = (baseline){found.log_det - Y->constant + cost_of_noise(Y, fit, squares, by_column),
                       left / whole};
     return STATUS_OK;
 }

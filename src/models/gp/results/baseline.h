@@ -6,9 +6,8 @@
 /* Of one view. The objective and all the views' gains together are what the fit has gained. Wrong
  * cells and the rows' weights count alike in the bound and in that model's likelihood. */
 typedef struct {
-    double gain;              /* nats, over noise of the fit's own kind */
-    double gain_over_spreads; /* if both had a level for each column, none below the fit's */
-    double left;              /* the share of the variance that the covariates alone leave */
+    double gain; /* nats, over noise of the fit's own kind */
+    double left; /* the share of the variance that the covariates alone leave */
 } baseline;
 
 /* Collective. */

@@ -4,9 +4,6 @@
 
 #include "base/numbers.h"
 
-/* Columns whose spreads differ by more than this factor may well have different units. */
-#define UNLIKE_SPREADS 5.0
-
 /* A column is pure noise if the fit explains less of it. */
 #define LEAST_EXPLAINED 0.02
 
@@ -87,34 +84,4 @@ void noise_describe(const problem *job, const view *table, const posterior *fit,
         bundle_add_line(out, "summary/warnings",
                         "The noise is at its floor: the fit passes through the data. Look for "
                         "repeated rows, or for columns computed from others.");
-}
-
-static double tame_spread(const problem *job, const view *table, size_t d) {
-    return wild_tame_spread(problem_wild(job, TABLE_DATA), d, table->columns.spread[d]);
-}
-
-void noise_advise_on_units(const problem *job, const view *table, bool is_suspect, bundle *out) {
-    const text_list *names = &problem_data(job)->column_names;
-    size_t widest = 0, narrowest = 0;
-    for (size_t d = 0; d < problem_data(job)->columns; d++) {
-        if (tame_spread(job, table, d) > tame_spread(job, table, widest))
-            widest = d;
-        if (tame_spread(job, table, d) > 0 &&
-            (tame_spread(job, table, narrowest) == 0 ||
-             tame_spread(job, table, d) < tame_spread(job, table, narrowest)))
-            narrowest = d;
-    }
-    if (job->settings->standardize || table->noise->levels > 1 ||
-        !(is_suspect ||
-          tame_spread(job, table, widest) > UNLIKE_SPREADS * tame_spread(job, table, narrowest)))
-        return;
-    bundle_add_line(
-        out, "summary/advice",
-        "The columns' spreads run from %.3g (column %s) to %.3g (column %s), but they share "
-        "one noise level. %s.",
-        tame_spread(job, table, narrowest), text_name_or_number(names, narrowest).text,
-        tame_spread(job, table, widest), text_name_or_number(names, widest).text,
-        settings_has_counts(job->settings)
-            ? "Keeping fewer, by --top-columns, leaves out the rarest counts"
-            : "If their units differ, add --standardize");
 }

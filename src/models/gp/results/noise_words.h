@@ -8,6 +8,3 @@ double noise_share(const view *table, const posterior *fit);
 
 /* Adds findings and warnings, and with a noise for each column puts noise_sd. */
 void noise_describe(const problem *job, const view *table, const posterior *fit, bundle *out);
-
-/* `is_suspect`: the fit shows that the columns' spreads matter, however alike they are. */
-void noise_advise_on_units(const problem *job, const view *table, bool is_suspect, bundle *out);

@@ -157,12 +157,16 @@ status slopes_put(const problem *job, posterior *fit, row_moments points, shard 
     return STATUS_OK;
 }
 
-void slopes_find_use(const posterior *fit, const bundle *out, double *use) {
+void slopes_find_use(const posterior *fit, const bundle *out, double *use, double *leading) {
     const double *rms = bundle_doubles(out, "slopes/rms");
     for (size_t q = 0; q < fit->dims; q++) {
         const double spread = guide_prior(&fit->guided, NULL, q).sd;
         use[q] = 0;
-        for (size_t d = 0; d < fit->columns; d++)
-            use[q] += square(rms[d * fit->dims + q] * spread / fit->scale[d]) / fit->noise_var[d];
+        for (size_t d = 0; d < fit->columns; d++) {
+            const double own =
+                square(rms[d * fit->dims + q] * spread / fit->scale[d]) / fit->noise_var[d];
+            use[q] += own;
+            leading[q] = fmax(leading[q], own);
+        }
     }
 }

@@ -1,7 +1,9 @@
 #include "models/gp/results/summary.h"
 
 #include <stdio.h>
+#include <string.h>
 
+#include "base/limits.h"
 #include "base/numbers.h"
 #include "config/command_line.h"
 #include "models/gp/checks/doubts.h"
@@ -20,11 +22,8 @@
 #include "models/gp/results/time_words.h"
 #include "models/gp/results/trends.h"
 #include "models/gp/results/view_words.h"
+#include "models/gp/sizes.h"
 #include "models/shown.h"
-
-/* A latent dimension is in use when q(x) is this much narrower than the prior: -1/2 mean log S, in
- * nats. Its ARD weight alone would mislead, as a large signal variance makes up for a small one. */
-#define LEAST_INFORMATION 0.05
 
 /* An input is in use when it moves the fit by this share of the noise's variance. */
 #define LEAST_SENSITIVITY 0.01
@@ -84,20 +83,19 @@ static status put_input_results(const assembly *gp, const snapshot *now, bundle 
 /* What the passes over the views of a GP-LVM share. */
 typedef struct {
     view_findings of_views;
-    doubts found;
-    bool only_spreads;
+    double leading[LIMIT_LATENT_DIMS]; /* as in slopes_find_use */
+    bool is_doubted;
 } inquest;
 
 static status measure_view(const assembly *gp, const snapshot *now, void *context, bundle *own,
                            failure *error) {
-    view_findings *found = &((inquest *)context)->of_views;
+    inquest *it = context;
+    view_findings *found = &it->of_views;
     const size_t v = (size_t)(now - now->views);
     TRY(baseline_find(gp, now, &found->plain[v], error));
     found->explained[v] = view_explained(now->table, own) - (1 - found->plain[v].left);
-    if (gp->job->is_only_scored && gp->guided.count == 0 && gp->view_count == 1)
-        return STATUS_OK;
     TRY(slopes_put(gp->job, now->functions, now->rows, gp->vector.rows, own, error));
-    slopes_find_use(now->functions, own, found->use + v * gp->dims);
+    slopes_find_use(now->functions, own, found->use + v * gp->dims, it->leading);
     return STATUS_OK;
 }
 
@@ -110,15 +108,14 @@ static status inspect_view(const assembly *gp, const snapshot *now, void *contex
         leading_describe(now->table->job, "dimension", &(text_list){0}, it->of_views.active + first,
                          own);
     }
-    return doubts_raise(gp, now, it->of_views.alone + first, "The size", own, &it->found, error);
+    return doubts_raise(gp, now, "The size", own, &it->is_doubted, error);
 }
 
 static status describe_view(const assembly *gp, const snapshot *now, void *context, bundle *own,
                             failure *error) {
+    (void)context;
     TRY(covariates_describe(gp, now, own, error));
     noise_describe(now->table->job, now->table, now->functions, own);
-    noise_advise_on_units(now->table->job, now->table, ((const inquest *)context)->only_spreads,
-                          own);
     return STATUS_OK;
 }
 
@@ -148,9 +145,10 @@ status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, fai
     TRY(publish_by_view(gp, now, measure_view, &it, out, error));
     guides_inform(&gp->guided, mat(it.of_views.use, V, Q), out);
     time_discount(gp, out, bundle_find(out, "information")->data);
-    const baseline plain = gains_of_fit(gp, it.of_views.plain, out);
-    const size_t used = put_active(gp, now, it.of_views.plain, bundle_doubles(out, "information"),
-                                   LEAST_INFORMATION, out);
+    double counted[LIMIT_LATENT_DIMS];
+    memcpy(counted, bundle_doubles(out, "information"), Q * sizeof *counted);
+    const size_t single = discount_single_columns(gp, it.of_views.use, it.leading, counted),
+                 used = put_active(gp, now, it.of_views.plain, counted, LEAST_INFORMATION, out);
     views_put_shares(gp, &it.of_views, out);
     TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     TRY(order_dimensions(gp, now, it.of_views.use, out, error));
@@ -159,26 +157,15 @@ status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, fai
     put_dimension_table(gp, out);
     TRY(put_latent_results(gp->job, out, error));
     TRY(publish_by_view(gp, now, inspect_view, &it, out, error));
-    const doubts found = it.found;
-    describe_use(gp, plain.gain, used, found.any, "latent dimension", out);
+    describe_size(gp, gain_of_fit(gp, it.of_views.plain, out), used, single, out);
     views_describe(gp, &it.of_views, out);
     TRY(time_describe(gp, now->memory, out, error));
     guides_describe(gp, now, out);
-    it.only_spreads = used > 0 && plain.gain > chance_gain(gp, used) &&
-                      plain.gain_over_spreads <= chance_gain(gp, used);
     TRY(publish_by_view(gp, now, describe_view, &it, out, error));
-    if (it.only_spreads)
-        bundle_add_line(
-            out, "summary/warnings",
-            "The fit is no better than independent noise with each column's own spread, so the "
-            "dimensions in use may stand for nothing but the wider columns.");
-    doubts_advise(gp, found, out);
-    if (used == Q && !found.needs_column_noise && !found.needs_robust && !found.needs_sweep)
-        bundle_add_line(
-            out, "summary/advice",
-            "Every latent dimension is in use, so the data may have more. Try --latent-dims %zu.",
-            2 * Q);
-    else if (used > 0 && (found.needs_sweep || !doubts_have_remedy(found)))
+    if (used == Q && Q < sizes_all_columns(gp->job) && !it.is_doubted)
+        bundle_add_line(out, "summary/advice",
+                        "To see whether there are more, try --latent-dims %zu.", 2 * Q);
+    else if (used > 0 && used < Q)
         advise_a_sweep(gp, used, out);
     return STATUS_OK;
 }
@@ -203,18 +190,10 @@ status summarise_sparse_gp(const assembly *gp, const snapshot *now, bundle *out,
                         lengthscale, sensitivity[q], use_of(out, q));
     }
     TRY(put_input_results(gp, now, out, error));
-    doubts found = {0};
-    TRY(doubts_raise(gp, now, bundle_find(out, "active")->data, "The count of inputs in use", out,
-                     &found, error));
-    describe_use(gp, gains_of_fit(gp, &plain, out).gain, used, found.any, "input", out);
+    bool is_doubted = false;
+    TRY(doubts_raise(gp, now, "The count of inputs in use", out, &is_doubted, error));
+    describe_use(gp, gain_of_fit(gp, &plain, out), used, "input", out);
     TRY(covariates_describe(gp, now, out, error));
     noise_describe(gp->job, &gp->views[0], fit, out);
-    noise_advise_on_units(gp->job, &gp->views[0], false, out);
-    doubts_advise(gp, found, out);
-    if (!found.any && gp->points < problem_data(gp->job)->rows.total)
-        bundle_add_line(
-            out, "summary/advice",
-            "To see whether more inducing points help, try ardent sweep with --inducing %zu,%zu.",
-            gp->points, 2 * gp->points);
     return STATUS_OK;
 }

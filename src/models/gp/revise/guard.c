@@ -13,9 +13,6 @@
 #define LEAST_SHARE 0.3
 #define MOST_SHARE 0.9
 
-#define AT_FLOOR 1.1       /* a noise below so many times its floor rests on it */
-#define CHANGED_NOISE 1.15 /* a round matters if it would move a noise by this factor */
-
 enum { LEAST_CELLS = 5 }; /* in the sample. With fewer, a column keeps about the noise it has. */
 
 typedef struct {
@@ -77,18 +74,6 @@ static void find_floors(inquiry *it) {
     }
 }
 
-static bool floors_matter(const inquiry *it) {
-    const noise *levels = it->self->table->noise;
-    for (size_t d = 0; d < it->trial.fit->columns; d++) {
-        const double noise_var = it->trial.fit->noise_var[d], before = levels->floor[d],
-                     now = fmax(it->floor[d], levels->least_floor[d]);
-        if (now > CHANGED_NOISE * noise_var ||
-            (noise_var < AT_FLOOR * before && before > CHANGED_NOISE * now))
-            return true;
-    }
-    return false;
-}
-
 static status revise(reviser *base, const snapshot *now, double *x, bool *matters, failure *error) {
     const guard *self = (const guard *)base;
     const size_t D = now->functions->columns;
@@ -101,8 +86,7 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
     TRY(comm_check_pool(self->job->ranks, now->memory, error));
     hiding_measure(&it.trial, it.original, it.found);
     find_floors(&it);
-    *matters |= floors_matter(&it);
-    self->table->noise->kind->set_floors(self->table->noise, it.floor, x);
+    *matters |= self->table->noise->kind->set_floors(self->table->noise, it.floor, x);
     return STATUS_OK;
 }
 

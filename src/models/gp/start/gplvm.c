@@ -75,10 +75,31 @@ static void cover_wild_rows(const assembly *gp, const view *one, const double *m
     }
 }
 
+/* The given places take over the first dimensions, and the variance of all that PCA filled. */
+static void take_places(const assembly *gp, matrix places, matrix means, double *eigenvalues) {
+    const double N = (double)gp->vector.rows.total, kept = vector_sum(eigenvalues, gp->dims);
+    double centre[LIMIT_LATENT_DIMS] = {0};
+    memset(eigenvalues, 0, gp->dims * sizeof *eigenvalues);
+    for (size_t n = 0; n < places.rows; n++)
+        vector_add(1 / N, places.at + n * places.stride, places.columns, centre);
+    comm_sum(gp->job->ranks, centre, places.columns);
+    for (size_t n = 0; n < places.rows; n++)
+        for (size_t q = 0; q < places.columns; q++)
+            eigenvalues[q] += square(places.at[n * places.stride + q] - centre[q]) / N;
+    comm_sum(gp->job->ranks, eigenvalues, places.columns);
+    for (size_t n = 0; n < places.rows; n++)
+        for (size_t q = 0; q < gp->dims; q++)
+            means.at[n * means.stride + q] =
+                eigenvalues[q] > 0
+                    ? (places.at[n * places.stride + q] - centre[q]) / sqrt(eigenvalues[q])
+                    : 0;
+    matrix_scale(kept / vector_sum(eigenvalues, gp->dims), mat(eigenvalues, 1, gp->dims));
+}
+
 /* Sets the rows' means to unit-variance scores. The guided dimensions come first, and share the
  * variance that they explain. */
-static status find_scores(const assembly *gp, targets whole, matrix means, pool *memory,
-                          targets *rest, linear_limit *pca, failure *error) {
+static status find_scores(const assembly *gp, targets whole, matrix places, matrix means,
+                          pool *memory, targets *rest, linear_limit *pca, failure *error) {
     const size_t Q = gp->dims, G = gp->guided.count, D = whole.data->columns;
     TRY(known_take_out(gp, whole, (matrix){0}, memory, rest, error));
     const double variance = rest->variance;
@@ -93,18 +114,20 @@ static status find_scores(const assembly *gp, targets whole, matrix means, pool 
     if (Q > G)
         TRY(embedding_find(gp->job, rest, min_size(Q - G, D), means.at + G, means.stride,
                            pca->eigenvalues + G, error));
+    if (places.columns > 0)
+        take_places(gp, places, means, pca->eigenvalues);
     linear_limit_settle(pca, Q, D, variance);
     return STATUS_OK;
 }
 
 /* Leaves the rows' means as unit-variance scores. */
-static status start_views(const assembly *gp, matrix means, pool *memory, linear_limit *pca,
-                          double *x, failure *error) {
+static status start_views(const assembly *gp, matrix places, matrix means, pool *memory,
+                          linear_limit *pca, double *x, failure *error) {
     const view *first = gp->views;
     targets whole = view_for_start(first), rest;
     if (gp->view_count > 1)
         TRY(views_join(gp, memory, &whole, error));
-    TRY(find_scores(gp, whole, means, memory, &rest, pca, error));
+    TRY(find_scores(gp, whole, places, means, memory, &rest, pca, error));
     if (gp->view_count > 1)
         return views_start(gp, means, pca, memory, x, error);
     const double signal_var = signal_of(pca, rest.data->columns);
@@ -123,7 +146,7 @@ static void place_points(const assembly *gp, const view *one, const linear_limit
         start_part_points(gp, q, q < gp->guided.count ? 1 : sqrt(ard_of(pca, q)), points);
 }
 
-static status start(assembly *gp, double *x, pool *memory, failure *error) {
+static status start(assembly *gp, matrix places, double *x, pool *memory, failure *error) {
     TRY(rounds_start(gp, error));
     assembly_take_up(gp);
     const matrix means = mat_strided(x + layout_offset(&gp->vector, "latent_mean"),
@@ -131,7 +154,7 @@ static status start(assembly *gp, double *x, pool *memory, failure *error) {
     double *log_var = pool_doubles(memory, means.rows, gp->dims);
     TRY(comm_check_pool(gp->job->ranks, memory, error));
     linear_limit pca = {0};
-    TRY(start_views(gp, means, memory, &pca, x, error));
+    TRY(start_views(gp, places, means, memory, &pca, x, error));
     place_rows(gp, &pca, log_var, x);
     finish_guided(gp, &pca, log_var, x);
     if (problem_table(gp->job, TABLE_TIME))
@@ -143,11 +166,15 @@ static status start(assembly *gp, double *x, pool *memory, failure *error) {
     return start_settle_jitter(gp, x, error);
 }
 
-status start_gplvm(void *self, double *x, failure *error) {
+status start_gplvm_at(assembly *gp, matrix places, double *x, failure *error) {
     pool memory = {0};
-    const status result = start(self, x, &memory, error);
+    const status result = start(gp, places, x, &memory, error);
     pool_free(&memory);
     return result;
+}
+
+status start_gplvm(void *self, double *x, failure *error) {
+    return start_gplvm_at(self, (matrix){0}, x, error);
 }
 
 double start_gplvm_bytes(const assembly *gp) {
