@@ -40,7 +40,7 @@ COMPILE = $(MPICC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden $(CPPFLAGS)
 LINK = $(MPICC) $(CFLAGS) $(LDFLAGS)
 LIBS = $(LIB_LIBS) -lm
 
-SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c src/*/*/*/*.c))
+SOURCES := $(sort $(shell find src -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 CLI_OBJECTS := $(filter $(BUILD)/src/cli/%,$(OBJECTS))
 CORE_OBJECTS := $(filter-out $(CLI_OBJECTS),$(OBJECTS))

@@ -7,8 +7,8 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "linalg/matrix.h"
-#include "models/gp/time/smoother.h"
-#include "models/gp/time/viterbi.h"
+#include "models/gp/latents/time/smoother.h"
+#include "models/gp/latents/time/viterbi.h"
 
 enum { ROWS = 11, DIMS = 3, ALL = ROWS * DIMS, LENGTH = DIMS * (DIMS + 1) };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/gp/covariance/covariance.h"
-#include "models/gp/covariate_units.h"
+#include "models/gp/data/covariate_units.h"
 
 /* `inner` itself without covariates, and null if that is null or the pool has
  * failed. `units` is null if it will only be used after `adopt`. */

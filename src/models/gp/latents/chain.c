@@ -7,7 +7,7 @@
  * settle far more firmly than either of its factors. Files hold the model at unit variance. */
 #include "base/numbers.h"
 #include "models/gp/latents/prior.h"
-#include "models/gp/time/links.h"
+#include "models/gp/latents/time/links.h"
 
 /* Of a row with the one before it. `precision` is that of the innovation. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* The latent space of a fit is that of the standardized inputs, so it does not depend on their
  * units. */
 #include "base/numbers.h"
-#include "models/gp/centring.h"
+#include "models/gp/data/centring.h"
 #include "models/gp/latents/latents.h"
 
 /* Keeps the reach of an inducing point finite as its input is switched off. */

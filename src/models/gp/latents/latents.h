@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "models/gp/part.h"
+#include "models/gp/parts/part.h"
 
 /* Rows of Q numbers each. */
 typedef struct {

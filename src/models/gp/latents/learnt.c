@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "models/gp/covering.h"
+#include "models/gp/data/covering.h"
 
 void learnt_load(learnt_rows *self, const double *x) {
     self->base.rows =

@@ -1,10 +1,10 @@
 /* New rows: their latents, and then every cell (docs/gplvm.md, eq. 11 and 12). */
 #include <inttypes.h>
 
+#include "models/gp/posterior/scaled_latents.h"
 #include "models/gp/predict/cells.h"
 #include "models/gp/predict/predict.h"
 #include "models/gp/predict/refolding.h"
-#include "models/gp/results/scaled_latents.h"
 #include "models/shown.h"
 
 /* An anchor is some way from the row's own place, so there the whole row may look noisy. */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
-#include "models/gp/results/scaled_latents.h"
+#include "models/gp/posterior/scaled_latents.h"
 #include "models/shown.h"
 
 /* places[q]: the column that is headed STEM_(q + 1), or else the count of columns. Gives how many

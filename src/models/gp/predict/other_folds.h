@@ -3,8 +3,8 @@
  * account for. Local. */
 #pragma once
 
+#include "models/gp/latents/time/viterbi.h"
 #include "models/gp/predict/smoothing.h"
-#include "models/gp/time/viterbi.h"
 
 /* For each row that is `wanted` [rows], under the context that `path` has for it. Its first mode in
  * `found` becomes where it lies, and the others follow with the same variances. Other rows get no

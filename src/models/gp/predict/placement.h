@@ -1,7 +1,7 @@
 /* Finding q(x) for new rows: each climbs its own bound from one start or several. Local. */
 #pragma once
 
-#include "models/gp/predict/approach.h"
+#include "models/gp/posterior/approach.h"
 #include "models/gp/predict/joint.h"
 #include "optim/bfgs.h"
 

@@ -1,7 +1,7 @@
 /* New rows, as model_kind.predict and decode. Collective. */
 #pragma once
 
-#include "models/gp/recipe.h"
+#include "models/gp/objective/recipe.h"
 
 /* Places the job's rows in the latent space, and predicts all their cells. */
 status predict_by_placing(const problem *job, const recipe *parts, const bundle *stored,

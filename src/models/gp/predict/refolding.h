@@ -3,8 +3,8 @@
  * each row given the others (docs/time.md). */
 #pragma once
 
+#include "models/gp/latents/time/viterbi.h"
 #include "models/gp/predict/smoothing.h"
-#include "models/gp/time/viterbi.h"
 
 typedef struct {
     smoothing *path;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "models/gp/pairs.h"
+#include "models/gp/covariance/pairs.h"
 
 row_bounds row_bounds_create(posterior *fit, bool rows_are_alike, pool *memory) {
     const size_t M = fit->points, Q = fit->dims,

@@ -2,7 +2,7 @@
  * (docs/gplvm.md, eq. 11). Each vector lane has a row of its own. Everything here is local. */
 #pragma once
 
-#include "models/gp/predict/posterior.h"
+#include "models/gp/posterior/posterior.h"
 
 /* The rows' Gaussians, in a file's coordinates, and what the views make of them. */
 typedef struct {

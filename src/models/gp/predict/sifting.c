@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/numbers.h"
-#include "models/gp/robust/listing.h"
+#include "models/gp/posterior/listing.h"
 
 static status find_usable(const problem *job, const bundle *stored, pool *memory, table *usable,
                           failure *error) {

@@ -1,7 +1,7 @@
 /* New rows without their wrong cells. A model that is not robust takes every cell as right. */
 #pragma once
 
-#include "models/gp/robust/judge.h"
+#include "models/gp/posterior/judge.h"
 #include "models/problem.h"
 
 typedef struct {

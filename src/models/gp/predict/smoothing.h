@@ -1,8 +1,8 @@
 /* New rows that lie in time: from their places one by one to a path (docs/time.md). */
 #pragma once
 
+#include "models/gp/latents/time/smoother.h"
 #include "models/gp/predict/placement.h"
-#include "models/gp/time/smoother.h"
 
 /* Rows are in units of their own priors here, so that a guided dimension is N(0, 1) too. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "models/gp/results/baseline.h"
 
 #include "base/numbers.h"
-#include "models/gp/regression.h"
+#include "models/gp/data/regression.h"
 
 /* The covariates alone, under the priors that the fit found for them. */
 static status fit_covariates(const assembly *gp, const snapshot *now, regression *found,

@@ -1,7 +1,7 @@
 /* The fit against a model with no latents or inputs: the covariates, if any, and noise. */
 #pragma once
 
-#include "models/gp/assembly.h"
+#include "models/gp/objective/assembly.h"
 
 /* Of one view. The objective and all the views' gains together are what the fit has gained. Wrong
  * cells and the rows' weights count alike in the bound and in that model's likelihood. */

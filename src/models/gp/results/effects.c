@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/nearest.h"
-#include "models/gp/sampling.h"
+#include "models/gp/data/sampling.h"
 
 enum {
     MOST_CURVES = 12,

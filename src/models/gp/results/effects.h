@@ -1,7 +1,7 @@
 /* How the fit changes with one input while the others stand still. */
 #pragma once
 
-#include "models/gp/assembly.h"
+#include "models/gp/objective/assembly.h"
 
 /* After `active` and `sensitivity`. Puts effects/ (docs/files.md): curves for the inputs in use,
  * each for the columns that it moves most. Collective. */

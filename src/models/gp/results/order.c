@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
-#include "models/gp/results/scaled_latents.h"
+#include "models/gp/posterior/scaled_latents.h"
 #include "models/shown.h"
 
 /* strength [Q]: alpha times the variance of the rows, which is 1 under the standard prior. */

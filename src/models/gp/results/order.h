@@ -3,7 +3,7 @@
  * ones. The model is the same in any order, and the optimiser's vector keeps its own. */
 #pragma once
 
-#include "models/gp/assembly.h"
+#include "models/gp/objective/assembly.h"
 
 /* After `active` and the embedding's weights. Sorts every array of `out` that the description gives
  * the axis Q, the snapshots with them, and `by_view` [views, Q]. The parts of `gp` stay as they

@@ -1,7 +1,7 @@
 #include "models/gp/results/publish.h"
 
-#include "models/gp/objective.h"
-#include "models/gp/results/stored_fit.h"
+#include "models/gp/objective/objective.h"
+#include "models/gp/objective/stored_fit.h"
 
 static void put_paths(const assembly *gp, bundle *out) {
     bundle_put_text(out, "@simd", gp->simd->name);

@@ -1,7 +1,7 @@
 /* From an assembly to the arrays of a file (docs/files.md). Collective. */
 #pragma once
 
-#include "models/gp/assembly.h"
+#include "models/gp/objective/assembly.h"
 
 /* Work on one view. `own` has that view's arrays under their plain names, and the common ones. */
 typedef status view_work(const assembly *gp, const snapshot *now, void *context, bundle *own,

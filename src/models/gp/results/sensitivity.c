@@ -1,8 +1,8 @@
 #include "models/gp/results/sensitivity.h"
 
 #include "base/numbers.h"
-#include "models/gp/predict/posterior.h"
-#include "models/gp/sampling.h"
+#include "models/gp/data/sampling.h"
+#include "models/gp/posterior/posterior.h"
 
 enum { MOST_ROWS = 512 };
 

@@ -1,7 +1,7 @@
 /* How each column's fitted mean changes along each dimension, over the training rows. */
 #pragma once
 
-#include "models/gp/predict/posterior.h"
+#include "models/gp/posterior/posterior.h"
 
 /* Puts slopes/mean and slopes/rms [D, Q], in the data's units, and slopes/noise_sd [D], by which
  * columns are compared. `points` are this rank's `rows`. Collective. */

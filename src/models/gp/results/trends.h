@@ -2,7 +2,7 @@
  * clusters, the slopes at the rows miss that: the fit changes between the clusters. */
 #pragma once
 
-#include "models/gp/predict/posterior.h"
+#include "models/gp/posterior/posterior.h"
 
 /* After embedding_dims. Puts slopes/trend [D, Q]: the slope of the least-squares line through each
  * column's fitted values along each dimension in use, in the data's units; 0 for the others.

@@ -1,0 +1,158 @@
+#include "models/gp/data/targets.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/random.h"
+#include "io/sparse.h"
+
+/* Two columns lack the same rows if they lack as many, and those rows' hashes add up alike. */
+typedef struct {
+    uint64_t missing, hash, column;
+} signature;
+
+static int by_pattern(const void *left, const void *right) {
+    const signature *a = left, *b = right;
+    if (a->missing != b->missing)
+        return a->missing < b->missing ? -1 : 1;
+    if (a->hash != b->hash)
+        return a->hash < b->hash ? -1 : 1;
+    return (a->column > b->column) - (a->column < b->column);
+}
+
+static void group_columns(const comm *ranks, signature *columns, targets *Y) {
+    const table *data = Y->data;
+    const size_t D = data->columns;
+    for (size_t n = 0; data->missing > 0 && n < data->rows.count; n++) {
+        const uint64_t hash = random_bits(0, STREAM_FINGERPRINT, data->rows.first + n, 0);
+        for (size_t d = 0; d < D; d++)
+            if (isnan(data->values[n * D + d])) {
+                columns[d].missing++;
+                columns[d].hash += hash;
+            }
+    }
+    comm_sum_integers(ranks, (uint64_t *)columns, 3 * D);
+    for (size_t d = 0; d < D; d++)
+        columns[d].column = d;
+    qsort(columns, D, sizeof *columns, by_pattern);
+    for (size_t place = 0; place < D; place++) {
+        const signature *here = &columns[place];
+        if (place == 0 || here->missing != here[-1].missing || here->hash != here[-1].hash)
+            Y->patterns[Y->pattern_count++] =
+                (pattern){.first = place,
+                          .rows = (double)(data->rows.total - here->missing),
+                          .mostly_observed = 2 * here->missing < data->rows.total};
+        Y->patterns[Y->pattern_count - 1].columns++;
+        Y->order[place] = here->column;
+    }
+}
+
+/* The stored cells, and then each column's zeros at once. */
+static void measure_stored(const targets *Y) {
+    const sparse_cells *stored = &Y->data->stored;
+    const double rows = (double)Y->data->rows.count;
+    for (size_t i = 0; i < sparse_entries(Y->data); i++) {
+        const size_t d = stored->columns[i];
+        Y->squares[d] += square((stored->values[i] - Y->offset[d]) / Y->scale[d]);
+        Y->trusted[d]++;
+    }
+    for (size_t d = 0; d < Y->data->columns; d++) {
+        if (Y->trusted[d] < rows)
+            Y->squares[d] += (rows - Y->trusted[d]) * square(Y->offset[d] / Y->scale[d]);
+        Y->trusted[d] = rows;
+    }
+}
+
+static void measure_rows(const targets *Y) {
+    const size_t D = Y->data->columns;
+    for (size_t n = 0; n < Y->data->rows.count; n++) {
+        targets_load(Y, n, 1, Y->row);
+        for (size_t place = 0; place < D; place++) {
+            Y->squares[place] += square(Y->row[place]);
+            Y->trusted[place] +=
+                targets_observed(Y, n, place) && !targets_wrong(Y, n, Y->order[place]);
+        }
+    }
+}
+
+void targets_measure(const comm *ranks, targets *Y) {
+    const size_t D = Y->data->columns, G = Y->pattern_count, rows = Y->data->rows.count;
+    memset(Y->squares, 0, D * sizeof(double));
+    memset(Y->trusted, 0, D * sizeof(double));
+    if (table_is_sparse(Y->data) && !Y->known.at)
+        measure_stored(Y);
+    else
+        measure_rows(Y);
+    double *weights = memset(Y->row, 0, G * sizeof(double));
+    for (size_t n = 0; n < rows; n++)
+        for (size_t g = 0; g < G; g++)
+            weights[g] +=
+                Y->fills || targets_observed(Y, n, Y->patterns[g].first) ? targets_weight(Y, n) : 0;
+    comm_sum(ranks, Y->squares, D);
+    comm_sum(ranks, Y->trusted, D);
+    comm_sum(ranks, weights, G);
+    for (size_t g = 0; g < G; g++)
+        Y->patterns[g].weight = weights[g];
+}
+
+static void find_shifts(const comm *ranks, const targets *Y) {
+    const table *data = Y->data;
+    double *stored = Y->shifts;
+    for (size_t i = 0; i < sparse_entries(data); i++)
+        stored[data->stored.columns[i]]++;
+    comm_sum(ranks, stored, data->columns);
+    for (size_t d = 0; d < data->columns; d++)
+        Y->shifts[d] = stored[d] == (double)data->rows.total ? Y->offset[d] : 0;
+}
+
+status targets_create(const comm *ranks, const table *data, const double *offset,
+                      const double *scale, pool *memory, targets *out, failure *error) {
+    const size_t D = data->columns;
+    *out = (targets){.data = data,
+                     .offset = offset,
+                     .scale = scale,
+                     .shifts = pool_doubles(memory, table_is_sparse(data) ? D : 0, 1),
+                     .order = pool_take(memory, D, sizeof(size_t)),
+                     .squares = pool_doubles(memory, D, 1),
+                     .trusted = pool_doubles(memory, D, 1),
+                     .row = pool_doubles(memory, D, 1),
+                     .patterns = pool_take(memory, D, sizeof(pattern)),
+                     .cells = (double)data->rows.total * (double)D - (double)data->missing};
+    signature *columns = pool_take(memory, D, sizeof *columns);
+    TRY(comm_check_pool(ranks, memory, error));
+    group_columns(ranks, columns, out);
+    if (table_is_sparse(data))
+        find_shifts(ranks, out);
+    targets_measure(ranks, out);
+    for (size_t place = 0; place < D; place++)
+        out->variance += out->squares[place] / fmax(1, out->cells);
+    return STATUS_OK;
+}
+
+void targets_join_patterns(targets *Y) {
+    const size_t D = Y->data->columns;
+    Y->pattern_count = 1;
+    Y->patterns[0] =
+        (pattern){.columns = D, .rows = (double)Y->data->rows.total, .mostly_observed = true};
+    for (size_t d = 0; d < D; d++)
+        Y->order[d] = d;
+}
+
+void targets_load(const targets *Y, size_t first, size_t count, double *block) {
+    const size_t D = Y->data->columns;
+    if (Y->known.at)
+        matrix_multiply(1, matrix_rows(Y->known, first, count), Y->known_effects, 0,
+                        mat(block, count, D));
+    for (size_t n = first; n < first + count; n++, block += D) {
+        const double root = sqrt(targets_weight(Y, n)),
+                     *fills = Y->fills ? Y->fills + n * Y->mend_stride : NULL;
+        for (size_t place = 0; place < D; place++) {
+            const size_t d = Y->order[place];
+            const double cell =
+                targets_wrong(Y, n, d) ? targets_mend(Y, n)->fill[d] : table_cell(Y->data, n, d);
+            const double y = (cell - Y->offset[d]) / Y->scale[d] - (Y->known.at ? block[place] : 0);
+            block[place] = root * (!isnan(y) ? y : fills && !Y->known.at ? fills[d] : 0);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+#include "models/gp/fitting/drafts/drafts.h"
+
+#include "io/sparse.h"
+#include "models/gp/fitting/drafts/revival.h"
+#include "models/gp/fitting/drafts/sample.h"
+
+/* Multiply-adds of an evaluation, about 30 ms. Below this a whole fit takes seconds. */
+#define LEAST_COST 5e8
+
+/* A draft must be so many times cheaper than the whole fit, and one that only follows another more
+ * so. */
+#define LEAST_SAVING 2.0
+#define LAST_SAVING 4.0
+
+/* Rows in time cannot be placed, so a draft leaves them further from the exact fit. On real
+ * recordings, a saving of 4 may do no more than pay for the exact steps after it. */
+#define LEAST_SAVING_IN_TIME 8.0
+
+/* With more gaps than this share of a view's cells, the fills would hold the fit back. */
+#define MOST_FILLED 0.25
+
+/* The first sample has at least so many rows: in all, for each inducing point, and for each column.
+ */
+enum { LEAST_ROWS = 4000, ROWS_A_POINT = 12, ROWS_A_COLUMN = 5 };
+
+/* From a sample to the next: at least, and usually. From an exact one to all rows: at least. */
+enum { LEAST_GROWTH = 2, GROWTH = 5, LAST_GROWTH = 6 };
+
+typedef struct {
+    double of_row, of_algebra;
+} cost;
+
+static cost cost_of(const assembly *gp, bool is_loose) {
+    const bool is_learnt = gp->space->kind->learnt;
+    const double Q = (double)gp->dims, M = (double)(gp->points + gp->covariates),
+                 N = (double)gp->vector.rows.total;
+    cost sum = {0};
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
+        const table *data = one->Y.data;
+        const double D = (double)data->columns,
+                     held = table_is_sparse(data)
+                                ? 3 * (double)sparse_all_entries(gp->job->ranks, data) / N
+                                : D,
+                     G = is_loose ? 1 : (double)one->Y.pattern_count,
+                     missing = 1 - one->Y.cells / (N * D);
+        sum.of_row +=
+            2.5 * M * M + 2 * M * held + M * (15 * Q + 60) * (is_loose && is_learnt ? 2 : 1);
+        if (is_learnt && !is_loose)
+            sum.of_row += (2 * Q + 11) * M * M;
+        if (!is_loose && missing > 0)
+            sum.of_row += G * M * M * (is_learnt + 3 * fmin(missing, 0.5));
+        sum.of_algebra += G * (8 * M + 600) * M * M + 4 * D * M * M;
+    }
+    return sum;
+}
+
+static double cost_with(cost parts, double rows) {
+    return rows * parts.of_row + parts.of_algebra;
+}
+
+static bool may_be_loose(const assembly *gp) {
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
+        if ((double)one->Y.data->missing >
+            MOST_FILLED * (double)(gp->vector.rows.total * one->Y.data->columns))
+            return false;
+    return true;
+}
+
+static size_t first_rows(const assembly *gp) {
+    size_t rows = max_size(LEAST_ROWS, ROWS_A_POINT * (gp->points + gp->covariates));
+    for (size_t v = 0; v < gp->view_count; v++)
+        rows = max_size(rows, ROWS_A_COLUMN * gp->views[v].Y.data->columns);
+    return rows;
+}
+
+static void add(model *out, size_t rows, bool is_loose) {
+    out->drafts[out->draft_count++] = (draft){(int64_t)rows, is_loose};
+}
+
+/* The first draft is as cheap as can be. The last is as like the whole fit as its cost allows:
+ * exact on a sample, or else loose on all rows. */
+static void list_drafts(const assembly *whole, double loose_saving, model *out) {
+    const size_t N = whole->vector.rows.total, first = first_rows(whole);
+    const bool is_loose = loose_saving > LEAST_SAVING;
+    if (first * LEAST_GROWTH > N) {
+        if (is_loose)
+            add(out, N, true);
+        return;
+    }
+    add(out, first, is_loose);
+    const size_t second = min_size(first * GROWTH, N / LAST_GROWTH);
+    if (second >= (is_loose ? first : LEAST_GROWTH * first))
+        add(out, second, false);
+    else if (loose_saving > LAST_SAVING)
+        add(out, N, true);
+    for (size_t rows = second * GROWTH;
+         rows * GROWTH * LAST_GROWTH <= N && out->draft_count < MOST_DRAFTS; rows *= GROWTH)
+        add(out, rows, false);
+}
+
+/* A hand-over comes before the optimiser's history has any pages, so it may take their memory. */
+void drafts_plan(const assembly *whole, model *out) {
+    const double N = (double)whole->vector.rows.total,
+                 in_full = cost_with(cost_of(whole, false), N),
+                 loose_saving =
+                     may_be_loose(whole) ? in_full / cost_with(cost_of(whole, true), N) : 1;
+    if (!whole->job->settings->shortcuts || in_full < LEAST_COST)
+        return;
+    if (!problem_table(whole->job, TABLE_TIME))
+        list_drafts(whole, loose_saving, out);
+    else if (loose_saving > LEAST_SAVING_IN_TIME) /* a sample would lose the rows' neighbours */
+        add(out, whole->vector.rows.total, true);
+    const double history =
+        8 * (double)whole->job->settings->history * (double)layout_length(&whole->vector);
+    if (out->draft_count > 0)
+        out->passing_bytes = fmax(out->passing_bytes, revival_bytes(whole) - history);
+}
+
+status drafts_open(const void *whole, draft wanted, pool *memory, model *out, failure *error) {
+    const assembly *gp = whole;
+    const size_t N = gp->vector.rows.total, rows = (size_t)wanted.rows;
+    const problem *job = gp->job;
+    *out = (model){0};
+    if (rows < gp->points || rows > N || (rows < N && problem_table(job, TABLE_TIME)))
+        return REFUSE(error, "this fit can have no draft on %zu of its %zu rows", rows, N);
+    if (rows < N)
+        TRY(sample_job(gp->job, rows, memory, &job, error));
+    TRY(assembly_open_draft(gp, job, wanted.is_loose != 0, memory, out, error));
+    out->saving = cost_with(cost_of(gp, false), (double)N) /
+                  cost_with(cost_of(gp, wanted.is_loose != 0), (double)rows);
+    return STATUS_OK;
+}

@@ -1,0 +1,12 @@
+/* The drafts of a GP fit: on a sample of the rows, on a looser bound, or both (docs/shortcuts.md).
+ */
+#pragma once
+
+#include "models/gp/objective/assembly.h"
+
+/* Lists those that would pay. They follow from the tables and the sizes, never from the ranks.
+ * Collective. */
+void drafts_plan(const assembly *whole, model *out);
+
+/* As model_kind.open_draft. */
+status drafts_open(const void *whole, draft wanted, pool *memory, model *out, failure *error);

@@ -1,0 +1,131 @@
+#include "models/gp/fitting/drafts/handover.h"
+
+#include <string.h>
+
+#include "models/gp/data/covering.h"
+#include "models/gp/fitting/drafts/fills.h"
+#include "models/gp/fitting/drafts/revival.h"
+#include "models/gp/fitting/drafts/seating.h"
+#include "models/gp/fitting/rounds.h"
+#include "models/gp/objective/stored_fit.h"
+#include "models/gp/terms/collapsed/robust/mends.h"
+
+enum { ANCHORS = 512 };
+
+typedef struct {
+    assembly *from, *to;
+    bundle fitted; /* the draft's, but for the rows' moments once they are placed */
+    snapshot *now; /* the draft's functions, with the new rows and tables */
+    matrix anchors;
+    bool has_same_rows, will_climb;
+    double *mean, *var; /* [new rows, Q], in a file's coordinates */
+} handover;
+
+/* The revisers begin their rounds anew. */
+static status copy_state(const handover *it, const double *earlier_x, double *x, failure *error) {
+    TRY(rounds_start(it->to, error));
+    layout_copy_shared(&it->from->vector, earlier_x, &it->to->vector, x);
+    memcpy(state_array(&it->to->state), state_array(&it->from->state),
+           state_length(&it->to->state) * sizeof(double));
+    if (it->to->rounds)
+        *(revision_rounds *)it->to->rounds = (revision_rounds){0};
+    for (size_t v = 0; v < it->to->view_count; v++) {
+        const targets *before = &it->from->views[v].Y, *after = &it->to->views[v].Y;
+        it->to->views[v].row_seconds = it->from->views[v].row_seconds;
+        it->to->views[v].algebra_seconds = it->from->views[v].algebra_seconds;
+        for (size_t n = 0; it->has_same_rows && after->mends && n < after->data->rows.count; n++)
+            memcpy(targets_mend(after, n), targets_mend(before, n),
+                   mend_length(after) * sizeof(double));
+    }
+    return STATUS_OK;
+}
+
+static status take_new_rows(handover *it, failure *error) {
+    const size_t Q = it->to->dims;
+    const shard rows = it->to->vector.rows;
+    pool *memory = &it->fitted.memory;
+    const size_t anchors = min_size(ANCHORS, it->from->vector.rows.total);
+    const matrix earlier =
+        mat(bundle_doubles(&it->fitted, "params/latent_mean"), it->from->vector.rows.count, Q);
+    it->anchors = mat(pool_doubles(memory, anchors, Q), anchors, Q);
+    it->mean = it->has_same_rows ? earlier.at : pool_doubles(memory, rows.count, Q);
+    it->var = it->has_same_rows ? (double *)bundle_doubles(&it->fitted, "params/latent_var")
+                                : pool_doubles(memory, rows.count, Q);
+    bundle_put_rows(&it->fitted, "params/latent_mean", it->mean, rows, Q);
+    bundle_put_rows(&it->fitted, "params/latent_var", it->var, rows, Q);
+    TRY(comm_check_pool(it->to->job->ranks, memory, error));
+    return covering_take_rows(it->from->job, earlier, it->from->space->unit_var, it->anchors,
+                              error);
+}
+
+/* A row in time keeps the draft's variances, as its own cells do not say how narrow it is. */
+static status place_rows(const handover *it, seating_start from, failure *error) {
+    if (!it->mean || problem_table(it->to->job, TABLE_TIME))
+        return STATUS_OK;
+    return seating_place(it->to->job, it->now, it->anchors, from, it->mean, it->var, error);
+}
+
+/* New rows have only been screened for wrong cells. */
+static status judge_rows(const handover *it, double *x, failure *error) {
+    bool matters = false;
+    if (it->has_same_rows || !it->to->job->settings->robust)
+        return STATUS_OK;
+    for (reviser **one = it->to->revisers; *one; one++)
+        TRY((*one)->kind->revise(*one, &it->now[(*one)->view], x, &matters, error));
+    return place_rows(it, FROM_OWN_PLACE, error);
+}
+
+/* Leaves the variances as their logarithms in the fit's coordinates. */
+static void put_means(const handover *it, double *x) {
+    const latents *before = it->from->space;
+    const layout *vector = &it->to->vector;
+    const size_t Q = it->to->dims;
+    double *mean = x + layout_offset(vector, "latent_mean");
+    for (size_t n = 0; n < vector->rows.count; n++)
+        for (size_t q = 0, i = n * Q; q < Q; q++, i++) {
+            mean[n * vector->per_row + q] =
+                before->centre[q] + sqrt(before->unit_var[q]) * it->mean[i];
+            it->var[i] = log(before->unit_var[q] * it->var[i]);
+        }
+}
+
+static void fill_gaps(const handover *it) {
+    for (size_t v = 0; v < it->to->view_count; v++) {
+        row_moments places = it->now[v].rows;
+        places.var = NULL;
+        if (it->to->views[v].fills_gaps)
+            fills_renew(&it->to->views[v].Y, it->now[v].functions->features, places,
+                        it->now[v].functions->feature_weights);
+    }
+}
+
+static status hand_over(handover *it, const double *earlier_x, double *x, failure *error) {
+    const latents_duties *learnt = it->to->space->kind->learnt;
+    TRY(snapshot_put_fit(it->from, earlier_x, &it->fitted, error));
+    TRY(snapshot_put_posterior(it->from, earlier_x, &it->fitted, error));
+    TRY(copy_state(it, earlier_x, x, error));
+    if (learnt)
+        TRY(take_new_rows(it, error));
+    TRY(snapshot_open(it->to, &it->fitted, &it->fitted.memory, &it->now, error));
+    TRY(place_rows(it, it->has_same_rows ? STAYING : FROM_ANCHORS, error));
+    TRY(judge_rows(it, x, error));
+    fill_gaps(it);
+    const bool revives = it->will_climb && !it->has_same_rows;
+    if (!learnt)
+        return revives ? revival_of_inputs(it->to, it->now, x, error) : STATUS_OK;
+    put_means(it, x);
+    if (revives)
+        TRY(revival_of_dimensions(it->to, it->now, bundle_doubles(&it->fitted, "information"),
+                                  it->var, x, error));
+    learnt->set_variances(it->to->space, it->var, x);
+    return STATUS_OK;
+}
+
+status handover_take(void *self, double *x, void *earlier, const double *earlier_x, bool will_climb,
+                     failure *error) {
+    handover it = {.from = earlier, .to = self, .will_climb = will_climb};
+    it.has_same_rows = it.from->vector.rows.total == it.to->vector.rows.total;
+    const status result = hand_over(&it, earlier_x, x, error);
+    bundle_free(&it.fitted);
+    return result;
+}

@@ -1,0 +1,51 @@
+/* The fitted values are kept as `known` times `known_effects`, of whichever is narrower: the
+ * features, or the values themselves. A sparse table then stays sparse. */
+#include "models/gp/fitting/drafts/residuals.h"
+
+static void find_known(const snapshot *now, matrix effects, const targets *rest) {
+    covariance *features = now->functions->features;
+    for (size_t first = 0; first < rest->known.rows; first += POSTERIOR_LANES) {
+        const matrix known =
+            matrix_rows(rest->known, first, min_size(POSTERIOR_LANES, rest->known.rows - first));
+        row_moments places = row_moments_from(now->rows, first);
+        places.var = NULL;
+        const matrix psi = features->kind->expect(features, places, known.rows);
+        if (known.columns == psi.rows)
+            matrix_transpose(psi, known);
+        else
+            matrix_multiply(1, transposed(psi), effects, 0, known);
+    }
+}
+
+status residuals_find(const snapshot *now, pool *memory, residuals *out, failure *error) {
+    const posterior *fit = now->functions;
+    const targets *Y = &now->table->Y;
+    const size_t rows = Y->data->rows.count, M = fit->points, D = fit->columns,
+                 width = min_size(M, D);
+    double *scale = pool_doubles(memory, D, 1);
+    const matrix effects = mat(pool_doubles(memory, M, D), M, D);
+    *out =
+        (residuals){*Y->data, *Y, .observed = Y->cells / ((double)Y->data->rows.total * (double)D)};
+    out->cells.missing = 0;
+    out->rest.data = &out->cells;
+    out->rest.scale = scale;
+    out->rest.known = mat(pool_doubles(memory, rows, width), rows, width);
+    out->rest.known_effects = width == M ? effects : mat(pool_doubles(memory, D, D), D, D);
+    TRY(comm_check_pool(now->table->job->ranks, memory, error));
+    for (size_t place = 0; place < D; place++) {
+        const size_t d = Y->order[place];
+        scale[d] = Y->scale[d] * sqrt(fit->noise_var[d]);
+        matrix_copy_scaled(1 / sqrt(fit->noise_var[d]), mat(fit->feature_weights.at + d * M, M, 1),
+                           mat_strided(effects.at + place, M, 1, D));
+        out->gammas += fit->signal_var[d] / fit->noise_var[d];
+    }
+    if (width < M)
+        matrix_identity(out->rest.known_effects);
+    find_known(now, effects, &out->rest);
+    return STATUS_OK;
+}
+
+double residuals_bytes(const view *one) {
+    const size_t M = one->features->points, D = one->Y.data->columns;
+    return 8 * ((double)one->Y.data->rows.count * (double)min_size(M, D) + 2 * (double)(M * D));
+}

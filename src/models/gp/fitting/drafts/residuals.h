@@ -1,0 +1,16 @@
+/* What a draft's functions leave of the rows that take over from it. */
+#pragma once
+
+#include "models/gp/terms/snapshot.h"
+
+typedef struct {
+    table cells;             /* borrows the view's */
+    targets rest;            /* in units of the noise, and 0 in the gaps */
+    double observed, gammas; /* the share of the cells; the sum of the columns' signal / noise */
+} residuals;
+
+/* `out` must not move afterwards. Collective. */
+status residuals_find(const snapshot *now, pool *memory, residuals *out, failure *error);
+
+/* What that takes on this rank. Local. */
+double residuals_bytes(const view *one);

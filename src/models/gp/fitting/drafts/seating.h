@@ -1,0 +1,11 @@
+/* Placing a fit's own rows under a draft's functions, by Gauss-Newton alone. The climb that follows
+ * does the rest. */
+#pragma once
+
+#include "models/gp/terms/snapshot.h"
+
+typedef enum { FROM_ANCHORS, FROM_OWN_PLACE, STAYING } seating_start;
+
+/* Sets mean and var [rows, Q], in a file's coordinates. `now` has all the views. Collective. */
+status seating_place(const problem *job, const snapshot *now, matrix anchors, seating_start from,
+                     double *mean, double *var, failure *error);

@@ -1,0 +1,49 @@
+#include "models/gp/fitting/rounds.h"
+
+#include "models/gp/fitting/drafts/fills.h"
+#include "models/gp/objective/stored_fit.h"
+
+enum { LEAST_STEPS = 3, MOST_ROUNDS = 20 };
+#define LENGTHENING 1.5 /* of the climb between two rounds, over the one before */
+
+status rounds_start(assembly *gp, failure *error) {
+    assembly_clear_rows(gp);
+    for (reviser **one = gp->revisers; *one; one++)
+        if ((*one)->kind->start)
+            TRY((*one)->kind->start(*one, error));
+    return STATUS_OK;
+}
+
+static status revise_all(assembly *gp, double *x, bundle *fitted, bool *matters, failure *error) {
+    snapshot *now;
+    TRY(snapshot_put_fit(gp, x, fitted, error));
+    TRY(snapshot_put_posterior(gp, x, fitted, error));
+    TRY(snapshot_open(gp, fitted, &fitted->memory, &now, error));
+    for (reviser **one = gp->revisers; *one; one++)
+        TRY((*one)->kind->revise(*one, &now[(*one)->view], x, matters, error));
+    return STATUS_OK;
+}
+
+static review revise_if_due(assembly *gp, double *x, const climb *so_far) {
+    revision_rounds *rounds = (revision_rounds *)gp->rounds;
+    const bool is_at_rest = so_far->settled || so_far->stalled;
+    if (!rounds || rounds->done == MOST_ROUNDS || (is_at_rest && rounds->is_steady != 0))
+        return so_far->settled ? REVIEW_DONE : REVIEW_CONTINUE;
+    const double due = so_far->stalled ? 0
+                       : so_far->settled
+                           ? LEAST_STEPS
+                           : gp->parts->steps_before_revising * pow(LENGTHENING, rounds->done);
+    if (++rounds->steps < due)
+        return REVIEW_CONTINUE;
+    bundle fitted = {0};
+    bool matters = false;
+    *so_far->outcome = revise_all(gp, x, &fitted, &matters, so_far->error);
+    bundle_free(&fitted);
+    *rounds = (revision_rounds){.done = rounds->done + 1, .is_steady = is_at_rest && !matters};
+    return so_far->stalled ? REVIEW_RESTART : REVIEW_ADJUSTED;
+}
+
+review rounds_review(void *self, double *x, const climb *so_far) {
+    const review filled = fills_review(self, so_far), revised = revise_if_due(self, x, so_far);
+    return revised == REVIEW_CONTINUE ? filled : revised;
+}

@@ -1,0 +1,11 @@
+/* The last stage of a GP model. Without revisers it is one climb. With them it is broken by rounds
+ * of revision, ever further apart, until one changes nothing that matters. Collective. */
+#pragma once
+
+#include "models/gp/objective/assembly.h"
+
+/* As model_stage.review; `self` is the assembly. */
+review rounds_review(void *self, double *x, const climb *so_far);
+
+/* Before the model's own start. */
+status rounds_start(assembly *gp, failure *error);

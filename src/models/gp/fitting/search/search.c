@@ -1,0 +1,124 @@
+#include "models/gp/fitting/search/search.h"
+
+#include "models/gp/fitting/search/extremes.h"
+#include "models/gp/fitting/search/shrink.h"
+#include "models/gp/objective/sizes.h"
+#include "models/gp/objective/stored_fit.h"
+#include "models/gp/summary/diagnostics/points.h"
+#include "models/gp/summary/in_use.h"
+#include "models/gp/summary/time_words.h"
+
+/* The notes: how many free dimensions were in use when the weakest was last tried without, and
+ * whether the extremes were tried. */
+enum { SHRUNK_FROM, READMITTED };
+
+typedef struct {
+    assembly *gp;
+    bundle fitted;
+    snapshot *now;
+    double *information; /* [Q]; null where the rows are known */
+    size_t in_use;       /* of the free dimensions */
+} standing;
+
+static status take_stock(standing *it, const double *x, failure *error) {
+    const assembly *gp = it->gp;
+    TRY(snapshot_put_fit(it->gp, x, &it->fitted, error));
+    TRY(snapshot_put_posterior(it->gp, x, &it->fitted, error));
+    TRY(snapshot_open(gp, &it->fitted, &it->fitted.memory, &it->now, error));
+    if (!gp->space->kind->learnt)
+        return STATUS_OK;
+    it->information = bundle_find(&it->fitted, "information")->data;
+    time_discount(gp, &it->fitted, it->information);
+    for (size_t q = gp->guided.count; q < gp->dims; q++)
+        it->in_use += it->information[q] > LEAST_INFORMATION;
+    return STATUS_OK;
+}
+
+static size_t more_dims(const standing *it) {
+    const assembly *gp = it->gp;
+    const settings *values = gp->job->settings;
+    const size_t most =
+        values->inducing.is_auto ? MOST_DIMS : min_size(MOST_DIMS, gp->points / POINTS_A_DIMENSION);
+    if (!values->latent_dims.is_auto || gp->guided.count + it->in_use < gp->dims)
+        return gp->dims;
+    return max_size(gp->dims, sizes_dims(gp->job, min_size(2 * it->in_use, most)));
+}
+
+static status more_points(const standing *it, size_t *points, failure *error) {
+    const assembly *gp = it->gp;
+    const size_t most = min_size(MOST_POINTS, gp->vector.rows.total);
+    bool are_too_few = false;
+    for (size_t v = 0; gp->job->settings->inducing.is_auto && gp->points < most && !are_too_few &&
+                       v < gp->view_count;
+         v++) {
+        residual_survey seen;
+        if (!points_are_saturated(gp, &gp->views[v]))
+            continue;
+        TRY(survey_take(gp->views[v].job, &gp->views[v].Y, &it->now[v], &seen, error));
+        are_too_few = points_leave_structure(gp, &seen, it->information);
+    }
+    *points = are_too_few ? min_size(2 * gp->points, most) : gp->points;
+    return STATUS_OK;
+}
+
+/* The revisers begin their rounds anew. */
+static void propose_point(assembly *gp, alternative *out) {
+    out->kind = PROPOSE_POINT;
+    if (gp->rounds)
+        *(revision_rounds *)gp->rounds = (revision_rounds){0};
+}
+
+static void propose_extremes(assembly *gp, int64_t *tried, alternative *out) {
+    if (!tried[READMITTED] && extremes_readmit(gp)) {
+        tried[READMITTED] = 1;
+        propose_point(gp, out);
+    }
+}
+
+/* Larger sizes come first: a spare dimension may only stand in for what they would fit. */
+static status propose_for_gplvm(standing *it, double *x, int64_t *tried, alternative *out,
+                                failure *error) {
+    assembly *gp = it->gp;
+    TRY(take_stock(it, x, error));
+    const size_t dims = more_dims(it);
+    size_t points = max_size(gp->points, sizes_first_points(dims));
+    if (dims == gp->dims)
+        TRY(more_points(it, &points, error));
+    if (dims > gp->dims || points > gp->points) {
+        *out = (alternative){PROPOSE_SIZES, {dims, points}};
+    } else if (it->in_use > 0 && (int64_t)it->in_use != tried[SHRUNK_FROM]) {
+        tried[SHRUNK_FROM] = (int64_t)it->in_use;
+        propose_point(gp, out);
+        TRY(shrink_by_one(gp, it->now, it->information, it->in_use, x, error));
+    } else {
+        propose_extremes(gp, tried, out);
+    }
+    return STATUS_OK;
+}
+
+static status propose_for_sparse_gp(standing *it, const double *x, int64_t *tried, alternative *out,
+                                    failure *error) {
+    TRY(take_stock(it, x, error));
+    TRY(more_points(it, &out->sizes[0], error));
+    if (out->sizes[0] > it->gp->points)
+        out->kind = PROPOSE_SIZES;
+    else
+        propose_extremes(it->gp, tried, out);
+    return STATUS_OK;
+}
+
+status search_gplvm(void *self, double *x, int64_t tried[SEARCH_NOTES], alternative *out,
+                    failure *error) {
+    standing it = {.gp = self};
+    const status result = propose_for_gplvm(&it, x, tried, out, error);
+    bundle_free(&it.fitted);
+    return result;
+}
+
+status search_sparse_gp(void *self, double *x, int64_t tried[SEARCH_NOTES], alternative *out,
+                        failure *error) {
+    standing it = {.gp = self};
+    const status result = propose_for_sparse_gp(&it, x, tried, out, error);
+    bundle_free(&it.fitted);
+    return result;
+}

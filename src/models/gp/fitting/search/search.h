@@ -1,0 +1,9 @@
+/* What a converged GP fit tries next, as model_kind.propose (docs/size.md). */
+#pragma once
+
+#include "models/gp/objective/assembly.h"
+
+status search_gplvm(void *self, double *x, int64_t tried[SEARCH_NOTES], alternative *out,
+                    failure *error);
+status search_sparse_gp(void *self, double *x, int64_t tried[SEARCH_NOTES], alternative *out,
+                        failure *error);

@@ -1,0 +1,184 @@
+/* A start near the linear limit, where the GP-LVM is probabilistic PCA. */
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/random.h"
+#include "models/gp/data/sampling.h"
+#include "models/gp/fitting/rounds.h"
+#include "models/gp/fitting/start/embedding.h"
+#include "models/gp/fitting/start/in_time.h"
+#include "models/gp/fitting/start/known.h"
+#include "models/gp/fitting/start/start.h"
+#include "models/gp/fitting/start/views.h"
+
+#define GUIDED_ARD 0.2 /* as TOTAL_ARD, of a guided dimension whose curve is straight */
+
+/* The means hold unit-variance scores. Dimensions that the data do not fill get random ones. */
+static void place_rows(const assembly *gp, const linear_limit *pca, double *log_var, double *x) {
+    const layout *vector = &gp->vector;
+    double *mean = x + layout_offset(vector, "latent_mean");
+    for (size_t n = 0; n < vector->rows.count; n++) {
+        const bool empty = assembly_lacks_row(gp, n);
+        for (size_t q = gp->guided.count, i = n * vector->per_row + q; q < gp->dims; q++, i++) {
+            const double eigenvalue = pca->eigenvalues[q], noise = pca->noise_var;
+            const double score = eigenvalue > 0
+                                     ? mean[i]
+                                     : random_normal(gp->job->settings->seed, STREAM_START,
+                                                     vector->rows.first + n, q);
+            mean[i] = empty ? 0 : sqrt(ard_of(pca, q)) * score;
+            log_var[n * gp->dims + q] =
+                log(ard_of(pca, q) * (empty ? 1 : noise / (fmax(eigenvalue, noise) + noise)));
+        }
+    }
+}
+
+/* Their means are in place, and of unit variance, so the stretch is their ARD weight's root. With
+ * too long a lengthscale, a cycle in time would go to the free dimensions. */
+static void finish_guided(const assembly *gp, const linear_limit *pca, double *log_var, double *x) {
+    const layout *vector = &gp->vector;
+    const row_moments rows = rows_of_job(gp->job, (row_moments){0});
+    for (size_t q = 0; q < gp->guided.count; q++) {
+        const double spread = gp->guided.spread[q],
+                     from_data = pca->eigenvalues[q] / pca->noise_var;
+        for (size_t v = 0; v < gp->view_count; v++)
+            x[layout_offset_in(vector, gp->views[v].name, "ard") + q] =
+                log(GUIDED_ARD * pca->roughness[q]) / 2;
+        for (size_t n = 0; n < vector->rows.count; n++) {
+            const double sd = guide_prior(&gp->guided, row_moments_from(rows, n).given, q).sd;
+            log_var[n * gp->dims + q] =
+                -log(square(spread / sd) + (assembly_lacks_row(gp, n) ? 0 : from_data));
+        }
+    }
+}
+
+/* A wild row lies far out among the latents. With no inducing point there the model could only call
+ * it noise, and that noise would drown everything else. Mended, it lies with the rest. */
+static void cover_wild_rows(const assembly *gp, const view *one, const double *mean,
+                            double *points) {
+    enum { POINTS_FOR_ONE_TAKEN = 3 };
+    const problem *job = one->job;
+    const table *data = problem_data(job);
+    const size_t Q = gp->dims, most = wild_any(problem_wild(job, TABLE_DATA)) && !one->Y.mends
+                                          ? gp->points / POINTS_FOR_ONE_TAKEN
+                                          : 0;
+    for (size_t taken = 0, n = 0; taken < most; taken++) {
+        while (n < data->rows.count && !wild_in_row(problem_wild(job, TABLE_DATA), data, n))
+            n++;
+        const uint64_t owner =
+            comm_least(job->ranks, n < data->rows.count ? (uint64_t)job->ranks->rank : UINT64_MAX);
+        if (owner == UINT64_MAX)
+            return;
+        double *point = points + taken * POINTS_FOR_ONE_TAKEN * Q;
+        if (owner == (uint64_t)job->ranks->rank)
+            memcpy(point, mean + n++ * gp->vector.per_row, Q * sizeof *point);
+        comm_broadcast_from(job->ranks, (int)owner, point, Q * sizeof *point);
+    }
+}
+
+/* The given places take over the first dimensions, and the variance of all that PCA filled. */
+static void take_places(const assembly *gp, matrix places, matrix means, double *eigenvalues) {
+    const double N = (double)gp->vector.rows.total, kept = vector_sum(eigenvalues, gp->dims);
+    double centre[LIMIT_LATENT_DIMS] = {0};
+    memset(eigenvalues, 0, gp->dims * sizeof *eigenvalues);
+    for (size_t n = 0; n < places.rows; n++)
+        vector_add(1 / N, places.at + n * places.stride, places.columns, centre);
+    comm_sum(gp->job->ranks, centre, places.columns);
+    for (size_t n = 0; n < places.rows; n++)
+        for (size_t q = 0; q < places.columns; q++)
+            eigenvalues[q] += square(places.at[n * places.stride + q] - centre[q]) / N;
+    comm_sum(gp->job->ranks, eigenvalues, places.columns);
+    for (size_t n = 0; n < places.rows; n++)
+        for (size_t q = 0; q < gp->dims; q++)
+            means.at[n * means.stride + q] =
+                eigenvalues[q] > 0
+                    ? (places.at[n * places.stride + q] - centre[q]) / sqrt(eigenvalues[q])
+                    : 0;
+    matrix_scale(kept / vector_sum(eigenvalues, gp->dims), mat(eigenvalues, 1, gp->dims));
+}
+
+/* Sets the rows' means to unit-variance scores. The guided dimensions come first, and share the
+ * variance that they explain. */
+static status find_scores(const assembly *gp, targets whole, matrix places, matrix means,
+                          pool *memory, targets *rest, linear_limit *pca, failure *error) {
+    const size_t Q = gp->dims, G = gp->guided.count, D = whole.data->columns;
+    TRY(known_take_out(gp, whole, (matrix){0}, memory, rest, error));
+    const double variance = rest->variance;
+    if (G > 0) {
+        const matrix guided = mat_strided(means.at, means.rows, G, means.stride);
+        TRY(known_place_guided(gp, rest, guided, pca->roughness, memory, error));
+        TRY(known_take_out(gp, whole, guided, memory, rest, error));
+    }
+    for (size_t q = 0; q < G; q++)
+        pca->eigenvalues[q] =
+            fmax(variance - rest->variance, LEAST_SHARE * variance) * (double)D / (double)G;
+    if (Q > G)
+        TRY(embedding_find(gp->job, rest, min_size(Q - G, D), means.at + G, means.stride,
+                           pca->eigenvalues + G, error));
+    if (places.columns > 0)
+        take_places(gp, places, means, pca->eigenvalues);
+    linear_limit_settle(pca, Q, D, variance);
+    return STATUS_OK;
+}
+
+/* Leaves the rows' means as unit-variance scores. */
+static status start_views(const assembly *gp, matrix places, matrix means, pool *memory,
+                          linear_limit *pca, double *x, failure *error) {
+    const view *first = gp->views;
+    targets whole = view_for_start(first), rest;
+    if (gp->view_count > 1)
+        TRY(views_join(gp, memory, &whole, error));
+    TRY(find_scores(gp, whole, places, means, memory, &rest, pca, error));
+    if (gp->view_count > 1)
+        return views_start(gp, means, pca, memory, x, error);
+    const double signal_var = signal_of(pca, rest.data->columns);
+    first->noise->kind->start_at(first->noise, signal_var, pca->noise_var, x);
+    known_start_variances(gp, first, &rest, signal_var, x);
+    return STATUS_OK;
+}
+
+/* All views begin with the same inducing points, but for those that cover their wild rows. */
+static void place_points(const assembly *gp, const view *one, const linear_limit *pca, double *x) {
+    const double *mean = x + layout_offset(&gp->vector, "latent_mean");
+    double *points = x + layout_offset_in(&gp->vector, one->name, "inducing");
+    sampling_take_rows(gp->job, mean, gp->vector.per_row, gp->dims, gp->points, points);
+    cover_wild_rows(gp, one, mean, points);
+    for (size_t q = 0; q < gp->dims; q++)
+        start_part_points(gp, q, q < gp->guided.count ? 1 : sqrt(ard_of(pca, q)), points);
+}
+
+static status start(assembly *gp, matrix places, double *x, pool *memory, failure *error) {
+    TRY(rounds_start(gp, error));
+    assembly_take_up(gp);
+    const matrix means = mat_strided(x + layout_offset(&gp->vector, "latent_mean"),
+                                     gp->vector.rows.count, gp->dims, gp->vector.per_row);
+    double *log_var = pool_doubles(memory, means.rows, gp->dims);
+    TRY(comm_check_pool(gp->job->ranks, memory, error));
+    linear_limit pca = {0};
+    TRY(start_views(gp, places, means, memory, &pca, x, error));
+    place_rows(gp, &pca, log_var, x);
+    finish_guided(gp, &pca, log_var, x);
+    if (problem_table(gp->job, TABLE_TIME))
+        TRY(time_start(gp, &pca, memory, log_var, x, error));
+    gp->space->kind->learnt->set_variances(gp->space, log_var, x);
+    for (size_t v = 0; v < gp->view_count; v++)
+        place_points(gp, &gp->views[v], &pca, x);
+    *gp->unfolding = 1;
+    return start_settle_jitter(gp, x, error);
+}
+
+status start_gplvm_at(assembly *gp, matrix places, double *x, failure *error) {
+    pool memory = {0};
+    const status result = start(gp, places, x, &memory, error);
+    pool_free(&memory);
+    return result;
+}
+
+status start_gplvm(void *self, double *x, failure *error) {
+    return start_gplvm_at(self, (matrix){0}, x, error);
+}
+
+double start_gplvm_bytes(const assembly *gp) {
+    return 8 * (double)(gp->vector.rows.count * gp->dims) +
+           embedding_bytes(gp->views[0].Y.data, gp->dims) + known_bytes(gp) +
+           views_start_bytes(gp) + time_start_bytes(gp);
+}

@@ -1,0 +1,81 @@
+#include "models/gp/fitting/start/known.h"
+
+#include "base/numbers.h"
+#include "models/gp/data/pca.h"
+#include "models/gp/data/regression.h"
+#include "models/gp/fitting/start/curve.h"
+
+enum { MOST_COMPONENTS = 16, ROWS_A_COMPONENT = 5 };
+
+#define LEAST_REST 1e-6 /* of the variance: it keeps the first noise above its floor */
+#define LEAST_VAR 1e-3  /* of the signal's, so that a covariate can still grow */
+
+status known_take_out(const assembly *gp, targets whole, matrix guided, pool *memory, targets *rest,
+                      failure *error) {
+    *rest = whole;
+    const size_t rows = rest->data->rows.count, J = gp->covariates,
+                 K = J + (guided.columns > 0
+                              ? 1 + guided.columns * bumps_over(gp->job, &gp->guided, 0).count
+                              : 0);
+    if (K == 0)
+        return STATUS_OK;
+    const matrix known = mat(pool_doubles(memory, rows, K), rows, K);
+    TRY(comm_check_pool(gp->job->ranks, memory, error));
+    covariates_standardize(gp->job, &gp->views[0].covariates, known);
+    for (size_t q = 0; q < guided.columns; q++) {
+        const bumps basis = bumps_over(gp->job, &gp->guided, q);
+        for (size_t n = 0; n < rows; n++) {
+            bumps_at(&basis, guided.at[n * guided.stride + q],
+                     known.at + n * K + J + q * basis.count);
+            known.at[n * K + K - 1] = 1;
+        }
+    }
+    regression found;
+    TRY(regression_fit(gp->job, rest, known, NULL, memory, &found, error));
+    rest->known = known;
+    rest->known_effects = found.effects;
+    rest->variance =
+        fmax(LEAST_REST * rest->variance,
+             rest->variance - vector_sum(found.explained, rest->data->columns) / rest->cells);
+    return STATUS_OK;
+}
+
+void known_start_variances(const assembly *gp, const view *one, const targets *rest,
+                           double signal_var, double *x) {
+    const size_t J = gp->covariates, D = rest->data->columns;
+    for (size_t first = 0, end = 0; first < J; first = end) {
+        end = variable_end(problem_variables(gp->job)->variable, J, first);
+        const double *effects = rest->known_effects.at + first * D;
+        const double var =
+            vector_dot(effects, effects, (end - first) * D) / (double)((end - first) * D);
+        x[layout_offset_in(&gp->vector, one->name, "covariate_var") + first] =
+            log(fmax(LEAST_VAR, var / signal_var));
+    }
+}
+
+static size_t component_count(const table *data) {
+    return max_size(
+        1, min_size(min_size(MOST_COMPONENTS, data->columns), data->rows.total / ROWS_A_COMPONENT));
+}
+
+status known_place_guided(const assembly *gp, const targets *rest, matrix places, double *roughness,
+                          pool *memory, failure *error) {
+    const size_t P = component_count(rest->data), rows = places.rows;
+    const matrix scores = mat(pool_doubles(memory, rows, P), rows, P);
+    double eigenvalues[MOST_COMPONENTS];
+    TRY(comm_check_pool(gp->job->ranks, memory, error));
+    TRY(pca_find(gp->job, rest, P, scores.at, P, eigenvalues, NULL, error));
+    for (size_t q = 0; q < places.columns; q++)
+        TRY(curve_place_rows(gp->job, &gp->guided, q, scores, eigenvalues, places, &roughness[q],
+                             memory, error));
+    return STATUS_OK;
+}
+
+double known_bytes(const assembly *gp) {
+    const targets *Y = &gp->views[0].Y;
+    const size_t G = gp->guided.count;
+    const double K = (double)(gp->covariates + (G > 0 ? 1 + MOST_BUMPS * G : 0)),
+                 rows = (double)Y->data->rows.count;
+    return 8 * K * (3 * (rows + (double)Y->data->columns) + K * (double)Y->pattern_count) +
+           (G > 0 ? pca_bytes(Y->data, MOST_COMPONENTS) + 8 * rows * MOST_COMPONENTS : 0);
+}

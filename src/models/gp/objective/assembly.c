@@ -1,0 +1,346 @@
+#include "models/gp/objective/assembly.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/numbers.h"
+#include "io/sparse.h"
+#include "models/gp/summary/diagnostics/survey.h"
+#include "models/gp/summary/summary.h"
+#include "models/gp/terms/collapsed/collection.h"
+#include "models/gp/terms/collapsed/robust/mends.h"
+
+/* From here ScaLAPACK beats repeating the algebra on every rank (docs/performance.md). */
+enum { SCALAPACK_FROM_POINTS = 500 };
+
+static size_t pattern_count(const assembly *gp) {
+    size_t count = 0;
+    for (size_t v = 0; v < gp->view_count; v++)
+        count += gp->views[v].Y.pattern_count;
+    return count;
+}
+
+/* As if it were one view. Dealing patterns out takes one more collective, which views alone do not.
+ */
+static size_t patterns_to_deal(const assembly *gp) {
+    return pattern_count(gp) - (gp->view_count - 1);
+}
+
+static bool wants_grid(const assembly *gp) {
+    const char *choice = gp->job->settings->linalg;
+    if (strcmp(choice, "auto") != 0)
+        return strcmp(choice, "scalapack") == 0;
+    return gp->points >= SCALAPACK_FROM_POINTS &&
+           patterns_to_deal(gp) < (size_t)gp->job->ranks->size;
+}
+
+static status check_memory(const assembly *gp, const pool *memory, failure *error) {
+    char purpose[128];
+    const int used = snprintf(purpose, sizeof purpose, "the bound with --inducing %zu", gp->points);
+    if (pattern_count(gp) > gp->view_count)
+        snprintf(purpose + used, sizeof purpose - (size_t)used,
+                 " and %zu patterns of missing cells", pattern_count(gp));
+    TRY(comm_check_memory(gp->job->ranks, memory->bytes + dataset_bytes(gp->job->tables), purpose,
+                          error));
+    return comm_check_pool(gp->job->ranks, memory, error);
+}
+
+/* The workshop as one view sees it. */
+static status workshop_of_view(const assembly *gp, const workshop *shop, view *one, workshop *own,
+                               failure *error) {
+    *own = *shop;
+    own->job = one->job;
+    if (!shop->stored)
+        return STATUS_OK;
+    TRY(view_lend(gp->job, gp->parts->about, shop->stored, one->name, shop->memory, &own->stored,
+                  error));
+    TRY(assembly_stored_sizes(own->stored, &own->dims, &own->points, error));
+    if (bundle_extent(own->stored, "params/covariate_var", 0) != shop->covariates)
+        return REFUSE(error, "/%s is missing: every view has the covariates",
+                      view_path(one->name, "params/covariate_var").text);
+    return STATUS_OK;
+}
+
+static void give_row_state(assembly *gp, pool *memory) {
+    const size_t rows = gp->vector.rows.count;
+    size_t starts[2 * MOST_VIEWS], length = 0;
+    for (size_t v = 0; v < gp->view_count; v++) {
+        const view *one = &gp->views[v];
+        starts[2 * v] = length;
+        length += gp->job->settings->robust ? mend_length(&one->Y) : 0;
+        starts[2 * v + 1] = length;
+        length += one->fills_gaps ? one->Y.data->columns : 0;
+    }
+    double *all = length > 0 ? pool_doubles(memory, max_size(1, rows), length) : NULL;
+    gp->row_state = mat(all, rows, length);
+    for (size_t v = 0; all && v < gp->view_count; v++) {
+        targets *Y = &gp->views[v].Y;
+        Y->mends = gp->job->settings->robust ? all + starts[2 * v] : NULL;
+        Y->fills = gp->views[v].fills_gaps ? all + starts[2 * v + 1] : NULL;
+        Y->mend_stride = length;
+    }
+}
+
+/* `shops` has one for each view. */
+static void build_revisers(assembly *gp, const workshop *shops) {
+    static reviser_builder *const builders[MOST_REVISERS] = {robust_reviser, guard_reviser};
+    size_t count = 0;
+    give_row_state(gp, shops->memory);
+    for (size_t v = 0; v < gp->view_count; v++)
+        for (size_t i = 0; i < MOST_REVISERS && !shops->memory->failed; i++) {
+            gp->revisers[count] = builders[i](&shops[v], &gp->views[v], gp->space);
+            if (gp->revisers[count])
+                gp->revisers[count++]->view = v;
+        }
+    if (count > 0)
+        state_reserve(&gp->state, sizeof(revision_rounds) / sizeof(double), &gp->rounds,
+                      shops->memory);
+}
+
+static void build_views(assembly *gp, const workshop *shops) {
+    const comm *ranks = gp->job->ranks;
+    const workshop *shop = shops;
+    if (wants_grid(gp))
+        gp->ranks = grid_open(ranks, shop->memory);
+    gp->is_dealt = !gp->ranks && patterns_to_deal(gp) > 1;
+    for (size_t v = 0; v < gp->view_count; v++)
+        state_reserve(&gp->state, 1, &gp->views[v].jitter, shop->memory);
+    state_reserve(&gp->state, 1, &gp->unfolding, shop->memory);
+    const size_t hands = gp->is_dealt ? (size_t)ranks->size : 1;
+    for (size_t v = 0, hand = (size_t)ranks->rank % hands; v < gp->view_count; v++) {
+        gp->vector.view = gp->views[v].name;
+        view_build(&shops[v], gp->parts, gp->space, gp->ranks, (dealing){hand, hands},
+                   &gp->views[v]);
+        hand = (hand + hands - gp->views[v].Y.pattern_count % hands) % hands;
+    }
+    if (!shop->stored)
+        build_revisers(gp, shops);
+    state_settle(&gp->state, shop->memory);
+    exchange_reserve(&gp->buffer, ZONE_PATTERNS, 1, &gp->sum.failed, shop->memory);
+    exchange_reserve(&gp->buffer, ZONE_SLOPES, 1, &gp->sum.failed_backward, shop->memory);
+    exchange_reserve(&gp->buffer, ZONE_SLOPES, 1, &gp->sum.value, shop->memory);
+    exchange_settle(&gp->buffer, shop->memory);
+    layout_settle(&gp->vector);
+}
+
+/* `whole` is null but for a draft. */
+static status assemble(workshop shop, const recipe *parts, const assembly *whole, bool is_loose,
+                       assembly **built, failure *error) {
+    const problem *job = shop.job;
+    assembly *gp = pool_take(shop.memory, 1, sizeof *gp);
+    const size_t view_count = problem_view_count(job);
+    view *views = pool_take(shop.memory, view_count, sizeof *views);
+    TRY(comm_check_pool(job->ranks, shop.memory, error));
+    *gp = (assembly){.job = job,
+                     .parts = parts,
+                     .dims = shop.dims,
+                     .points = shop.points,
+                     .views = views,
+                     .view_count = view_count,
+                     .rows_for_each = whole ? (double)whole->vector.rows.total /
+                                                  (double)problem_data(job)->rows.total
+                                            : 1,
+                     .vector = {.rows = problem_data(job)->rows}};
+    *built = gp;
+    const table *covariates = problem_table(job, TABLE_COVARIATES);
+    gp->covariates = shop.covariates = covariates ? covariates->columns : 0;
+    shop.guided = &gp->guided;
+    if (whole)
+        gp->guided = whole->guided;
+    else
+        TRY(guide_measure(job, shop.stored, shop.dims, shop.memory, &gp->guided, error));
+    TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &gp->simd, error), error));
+    shop.simd = gp->simd;
+    shop.vector = &gp->vector;
+    shop.buffer = &gp->buffer;
+    shop.state = &gp->state;
+    workshop shops[MOST_VIEWS] = {shop};
+    for (size_t v = 0; v < view_count; v++) {
+        views[v].name = problem_view(job, v)->view;
+        views[v].job = view_job_open(job, problem_view(job, v), &views[v].room);
+        TRY(workshop_of_view(gp, &shop, &views[v], &shops[v], error));
+        TRY(whole ? view_open_draft(&shops[v], &whole->views[v], is_loose, &views[v], error)
+                  : view_open(&shops[v], &views[v], error));
+    }
+    TRY(parts->latents(&shop, &gp->space, error));
+    build_views(gp, shops);
+    TRY(check_memory(gp, shop.memory, error));
+
+    snprintf(gp->engine, sizeof gp->engine, "%s kernel, %s", gp->simd->name,
+             gp->ranks ? "scalapack" : "lapack");
+    return STATUS_OK;
+}
+
+static void take_up_targets(const assembly *gp) {
+    for (view *one = gp->views; one < gp->views + gp->view_count; one++)
+        view_take_up(one);
+}
+
+void assembly_clear_rows(assembly *gp) {
+    if (gp->row_state.at)
+        matrix_zero(gp->row_state);
+    for (view *one = gp->views; one < gp->views + gp->view_count; one++)
+        if (one->Y.mends)
+            mends_clear(&one->Y);
+}
+
+void assembly_take_up(void *self) {
+    assembly *gp = self;
+    take_up_targets(gp);
+    for (reviser **one = gp->revisers; *one; one++)
+        if ((*one)->kind->take_up)
+            (*one)->kind->take_up(*one);
+}
+
+/* Those that it keeps a B^-1 for, if their gaps are scattered. */
+static size_t kept_patterns(const view *one) {
+    return collection_pools(one) ? POOLS : one->Y.pattern_count;
+}
+
+/* Of the posterior: B^-1 for each pattern, the whitener, the weights twice, six figures a column,
+ * and the lone rows. */
+static double posterior_array_bytes(const assembly *gp) {
+    const double M = (double)(gp->points + gp->covariates),
+                 lone = fmin(LONE_ROWS_A_POINT * M, (double)gp->vector.rows.total);
+    double count = 0;
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
+        const double D = (double)one->Y.data->columns;
+        count += M * M * (double)(kept_patterns(one) + 1) + D * (2 * M + 6) +
+                 (collection_pools(one) ? lone * (D + 3 * M) : 0);
+    }
+    return 8 * count;
+}
+
+/* The zeros of a sparse table say little, and must not loosen the tolerance. */
+static double cells_for_tolerance(const problem *job, const targets *Y) {
+    return table_is_sparse(Y->data)
+               ? (double)max_size(Y->data->rows.total, sparse_all_entries(job->ranks, Y->data))
+               : Y->cells;
+}
+
+static void describe(assembly *gp, model *out) {
+    const size_t points = gp->points, dims = gp->dims;
+    *out = (model){.self = gp,
+                   .rows = gp->vector.rows,
+                   .shared = gp->vector.shared,
+                   .calibrated = gp->vector.calibrated,
+                   .per_row = gp->vector.per_row,
+                   .state = state_array(&gp->state),
+                   .state_length = state_length(&gp->state),
+                   .row_state = gp->row_state.at,
+                   .row_state_length = gp->row_state.columns,
+                   .passing_bytes = posterior_array_bytes(gp) + gp->space->stored_bytes,
+                   .result_bytes = posterior_array_bytes(gp) + gp->space->stored_bytes_in_all,
+                   .engine = gp->engine};
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
+        const targets *Y = &one->Y;
+        out->cells += cells_for_tolerance(gp->job, Y);
+        out->predict_bytes += posterior_bytes(points + gp->covariates, Y->data->columns,
+                                              kept_patterns(one), one->noise->levels);
+        out->passing_bytes += survey_bytes(Y->data, dims); /* it checks itself */
+    }
+    out->passing_bytes += out->predict_bytes;
+    summary_add_bytes(gp, out);
+    for (reviser **one = gp->revisers; *one; one++) {
+        out->passing_bytes += (*one)->passing_bytes;
+        out->result_bytes += (*one)->result_bytes;
+    }
+}
+
+status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, size_t first_points,
+                         pool *memory, model *out, failure *error) {
+    const size_t asked =
+                     job->settings->inducing.value ? job->settings->inducing.value : first_points,
+                 points = min_size(asked, problem_data(job)->rows.total);
+    assembly *gp = NULL;
+    const status result =
+        assemble((workshop){.job = job, .dims = dims, .points = points, .memory = memory}, parts,
+                 NULL, false, &gp, error);
+    *out = (model){.self = gp};
+    TRY(result);
+    if (points < asked && !job->settings->inducing.is_auto)
+        log_warning(job->log, "--inducing is lowered from %zu to %zu, the number of rows", asked,
+                    points);
+    describe(gp, out);
+    return STATUS_OK;
+}
+
+status assembly_open_draft(const assembly *whole, const problem *job, bool is_loose, pool *memory,
+                           model *out, failure *error) {
+    recipe *parts = pool_take(memory, 1, sizeof *parts);
+    TRY(comm_check_pool(job->ranks, memory, error));
+    *parts = *whole->parts;
+    if (is_loose) {
+        parts->latents = parts->loose_latents;
+        parts->statistics = parts->loose_statistics;
+    }
+    const workshop shop = {.job = job,
+                           .dims = whole->dims,
+                           .points = whole->points,
+                           .memory = memory,
+                           .whole_space = whole->space};
+    assembly *gp = NULL;
+    const status result = assemble(shop, parts, whole, is_loose, &gp, error);
+    *out = (model){.self = gp};
+    TRY(result);
+    describe(gp, out);
+    return STATUS_OK;
+}
+
+status assembly_stored_sizes(const bundle *stored, size_t *dims, size_t *points, failure *error) {
+    *points = bundle_extent(stored, "params/inducing", 0);
+    *dims = bundle_extent(stored, "params/inducing", 1);
+    if (*points < 1 || *points > LIMIT_INDUCING || *dims < 1)
+        return REFUSE(
+            error, "/params/inducing is %zu x %zu; it takes 1 to %d rows and at least one column",
+            *points, *dims, LIMIT_INDUCING);
+    if (!bundle_find(stored, "params/covariate_var") !=
+        !bundle_find(stored, "params/covariate_offset"))
+        return REFUSE(error, "/params/covariate_var and /params/covariate_offset go together");
+    return STATUS_OK;
+}
+
+status assembly_open_stored(const problem *job, const recipe *parts, const bundle *stored,
+                            pool *memory, assembly **built, failure *error) {
+    workshop shop = {.job = job, .stored = stored, .memory = memory};
+    *built = NULL;
+    TRY(assembly_stored_sizes(stored, &shop.dims, &shop.points, error));
+    TRY(assemble(shop, parts, NULL, false, built, error));
+    take_up_targets(*built);
+    return STATUS_OK;
+}
+
+void assembly_close(void *self) {
+    assembly *gp = self;
+    grid_close(gp->ranks);
+    gp->ranks = NULL;
+}
+
+void assembly_adopt(assembly *gp, const bundle *stored, double *x) {
+    if (gp->space->kind->learnt)
+        gp->space->kind->learnt->adopt(gp->space);
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
+        one->features->kind->adopt(one->features, stored);
+        one->noise->kind->adopt(one->noise);
+        *one->jitter = bundle_number(stored, view_path(one->name, "params/jitter").text);
+    }
+
+    *gp->unfolding = 0;
+    layout_read(&gp->vector, stored, x);
+}
+
+bool assembly_lacks_row(const assembly *gp, size_t row) {
+    for (size_t v = 0; v < gp->view_count; v++)
+        if (!targets_lack_row(&gp->views[v].Y, row))
+            return false;
+    return true;
+}
+
+/* For each row: the products with W both ways, the pair loop, and the products with Y. */
+double assembly_cost(double rows, double points, double dims, double columns) {
+    const double M = fmin(points, rows), whitened = 2.5 * M * M,
+                 pair_loop = dims > 0 ? (2 * dims + 11) * M * M : 0;
+    const double algebra = 5 * pow(M, 3);
+    return rows * (whitened + pair_loop + 2 * M * columns) + algebra;
+}

@@ -1,0 +1,96 @@
+#include "models/gp/parts/layout.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "models/views.h"
+
+static size_t length_of(const block *one) {
+    return (one->axes > 0 ? one->shape[0] : 1) * (one->axes > 1 ? one->shape[1] : 1);
+}
+
+void layout_add(layout *vector, block *added) {
+    block **end = &vector->first;
+    while (*end)
+        end = &(*end)->next;
+    *end = added;
+    added->view = vector->view ? vector->view : "";
+}
+
+void layout_settle(layout *vector) {
+    size_t ends[SECTIONS], used = 0;
+    for (section place = 0; place < SECTIONS; place++) {
+        for (block *one = vector->first; one; one = one->next)
+            if (one->place == place) {
+                one->offset = used;
+                used += length_of(one);
+            }
+        ends[place] = used;
+    }
+    vector->calibrated = ends[SECTION_CALIBRATED];
+    vector->shared = ends[SECTION_SHARED];
+    vector->per_row = ends[SECTION_PER_ROW] - vector->shared;
+}
+
+size_t layout_offset_in(const layout *vector, const char *view, const char *name) {
+    const block *one = vector->first;
+    while (strcmp(one->name, name) != 0 || strcmp(one->view, view) != 0)
+        one = one->next;
+    return one->offset;
+}
+
+phrase block_path(const char *group, const block *one) {
+    phrase path;
+    snprintf(path.text, sizeof path.text, "%s/%s", group, one->name);
+    return view_path(one->view, path.text);
+}
+
+/* Where element i of the block's array lies in the vector. */
+static size_t position(const layout *vector, const block *one, size_t i) {
+    return one->offset + i / length_of(one) * vector->per_row + i % length_of(one);
+}
+
+static double coordinate_of(transform form, double p) {
+    return form == AS_IT_IS ? p : form == LOGARITHM ? log(p) : log(p) / 2;
+}
+
+static double derivative_of(transform form, double p) {
+    return form == AS_IT_IS ? 1 : form == LOGARITHM ? 1 / p : 1 / (2 * p);
+}
+
+void layout_copy_shared(const layout *from, const double *from_x, const layout *to, double *x) {
+    for (const block *one = from->first, *same = to->first; one; one = one->next, same = same->next)
+        if (one->place != SECTION_PER_ROW && same->place != SECTION_PER_ROW)
+            memcpy(x + same->offset, from_x + one->offset, length_of(one) * sizeof *x);
+}
+
+void layout_read(const layout *vector, const bundle *stored, double *x) {
+    for (const block *one = vector->first; one; one = one->next) {
+        const array *item = bundle_find(stored, block_path("params", one).text);
+        const double *values = item ? item->data : NULL;
+        for (size_t i = 0, count = item ? array_length(item) : length_of(one); i < count; i++)
+            x[position(vector, one, i)] = values ? coordinate_of(one->form, values[i]) : 0;
+    }
+}
+
+void layout_put_gradients(const layout *vector, const bundle *stored, const double *gradient,
+                          bundle *out) {
+    for (const block *one = vector->first; one; one = one->next) {
+        const array *item = bundle_find(stored, block_path("params", one).text);
+        if (!item)
+            continue;
+        const double *values = item->data;
+        double *slopes = pool_doubles(&out->memory, array_length(item), 1);
+        for (size_t i = 0, count = slopes ? array_length(item) : 0; i < count; i++)
+            slopes[i] = gradient[position(vector, one, i)] * derivative_of(one->form, values[i]);
+        const phrase path = block_path("grad", one);
+        if (one->place == SECTION_PER_ROW)
+            bundle_put_rows(out, path.text, slopes, vector->rows, length_of(one));
+        else
+            bundle_put(out, path.text,
+                       (array){.dims = one->axes,
+                               .shape = {one->shape[0], one->shape[1]},
+                               .data = slopes});
+    }
+}

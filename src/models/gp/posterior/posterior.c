@@ -1,0 +1,247 @@
+#include "models/gp/posterior/posterior.h"
+
+#include "base/numbers.h"
+#include "models/gp/covariance/covariates.h"
+#include "models/gp/covariance/pairs.h"
+#include "models/gp/objective/assembly.h"
+
+static status read_patterns(const bundle *stored, size_t count, size_t *pattern, failure *error) {
+    const array *item = bundle_find(stored, "posterior/pattern");
+    for (size_t d = 0; d < array_length(item); d++) {
+        const double index = item->type == ELEMENT_INTEGER
+                                 ? (double)((const int64_t *)item->data)[d]
+                                 : ((const double *)item->data)[d];
+        if (index >= (double)count)
+            return REFUSE(error, "/posterior/pattern holds %g, but there are %zu patterns", index,
+                          count);
+        pattern[d] = (size_t)index;
+    }
+    return STATUS_OK;
+}
+
+void posterior_reload(posterior *fit) {
+    layout_read(&fit->vector, fit->stored, fit->x);
+    fit->features->kind->adopt(fit->features, fit->stored);
+    fit->features->kind->load(fit->features, fit->x);
+}
+
+/* The covariance alone makes up the vector here. */
+static status open_covariance(const problem *job, const recipe *parts, const bundle *stored,
+                              pool *memory, posterior *fit, failure *error) {
+    const size_t J = bundle_extent(stored, "params/covariate_var", 0);
+    workshop shop = {.job = job,
+                     .stored = stored,
+                     .dims = fit->dims,
+                     .points = fit->points - J,
+                     .vector = &fit->vector,
+                     .buffer = &fit->buffer,
+                     .memory = memory,
+                     .covariates = J};
+    TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &shop.simd, error), error));
+    fit->simd = shop.simd;
+    fit->features = covariates_add(
+        &shop, parts->covariance(&shop, NULL, fit->columns, POSTERIOR_LANES), NULL, fit->columns);
+    layout_settle(&fit->vector);
+    exchange_settle(&fit->buffer, memory);
+    fit->x = pool_doubles(memory, layout_length(&fit->vector), 1);
+    TRY(comm_check_pool(job->ranks, memory, error));
+    posterior_reload(fit);
+    return STATUS_OK;
+}
+
+static void read_levels(const bundle *stored, const char *level, const char *by_column,
+                        size_t columns, double *values) {
+    const double *factors = bundle_doubles(stored, by_column),
+                 common = bundle_number(stored, level);
+    for (size_t d = 0; d < columns; d++)
+        values[d] = common * (factors ? factors[d] : 1);
+}
+
+static status open_shrinkage(const bundle *stored, pool *memory, posterior *fit, failure *error) {
+    const size_t M = fit->points, D = fit->columns,
+                 G = bundle_extent(stored, "posterior/covariance", 0);
+    size_t *pattern = pool_take(memory, D, sizeof *pattern);
+    double *gamma = pool_doubles(memory, D, 1);
+    TRY(pool_check(memory, error));
+    TRY(read_patterns(stored, G, pattern, error));
+    for (size_t d = 0; d < D; d++)
+        gamma[d] = fit->signal_var[d] / fit->noise_var[d];
+    TRY(shrinkage_open(mat(bundle_doubles(stored, "posterior/covariance"), G, M * M), M, pattern,
+                       gamma, D, POSTERIOR_LANES, memory, &fit->shrunk, error));
+    const size_t S = min_size(bundle_extent(stored, "posterior/lone_directions", 0),
+                              bundle_extent(stored, "posterior/lone_variances", 0));
+    return shrinkage_take_lone_rows(&fit->shrunk,
+                                    mat(bundle_doubles(stored, "posterior/lone_directions"), S, M),
+                                    mat(bundle_doubles(stored, "posterior/lone_variances"), S, D),
+                                    POSTERIOR_LANES, memory, error);
+}
+
+status posterior_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,
+                      posterior **opened, failure *error) {
+    size_t Q, M;
+    TRY(assembly_stored_sizes(stored, &Q, &M, error));
+    M += bundle_extent(stored, "params/covariate_var", 0);
+    if (bundle_extent(stored, "posterior/whitener", 0) != M)
+        return REFUSE(
+            error,
+            "/posterior/whitener should have %zu rows, one for each inducing point and covariate",
+            M);
+    const size_t D = bundle_extent(stored, "params/offset", 0);
+    posterior *fit = *opened = pool_take(memory, 1, sizeof *fit);
+    TRY(comm_check_pool(job->ranks, memory, error));
+    *fit = (posterior){.dims = Q,
+                       .points = M,
+                       .columns = D,
+                       .stored = stored,
+                       .signal_var = pool_doubles(memory, D, 1),
+                       .noise_var = pool_doubles(memory, D, 1),
+                       .offset = bundle_doubles(stored, "params/offset"),
+                       .scale = bundle_doubles(stored, "params/scale"),
+                       .whitener = mat(bundle_doubles(stored, "posterior/whitener"), M, M),
+                       .weights = mat(bundle_doubles(stored, "posterior/weights"), D, M),
+                       .feature_weights = mat(pool_doubles(memory, D, M), D, M),
+                       .feature_tangent = pool_doubles(memory, M, 1 + Q)};
+    TRY(open_covariance(job, parts, stored, memory, fit, error));
+    TRY(guide_read(stored, Q, &fit->guided, error));
+    TRY(law_read(stored, &fit->law, error));
+    read_levels(stored, "params/signal_var", "params/column_signal", D, fit->signal_var);
+    read_levels(stored, "params/noise_var", "params/column_noise", D, fit->noise_var);
+    matrix_copy(fit->weights, fit->feature_weights);
+    matrix_triangular_multiply(FROM_RIGHT, fit->whitener, fit->feature_weights);
+    return comm_agree(job->ranks, open_shrinkage(stored, memory, fit, error), error);
+}
+
+/* With the D M + 2 M^2 of posterior_averaged. At most D - G patterns have several columns. */
+double posterior_bytes(size_t points, size_t columns, size_t patterns, size_t levels) {
+    const double M = (double)points, D = (double)columns,
+                 spectra = levels > 1 ? (double)min_size(patterns, columns - patterns) : 0;
+    return 8 * (2 * M * (D + M) + 2 * POSTERIOR_LANES * M +
+                (spectra > 0 ? spectra * M * M + D * (M + POSTERIOR_LANES) : 0));
+}
+
+/* Of row n in a block of features. */
+static double known_squares(const posterior *fit, matrix W, size_t n) {
+    double sum = 0;
+    for (size_t m = W.rows - fit->features->known; m < W.rows; m++)
+        sum += square(W.at[m * W.stride + n]);
+    return sum;
+}
+
+/* var [D] holds what the data have removed of each function's prior variance, over the signal's. */
+static void finish_variances(const posterior *fit, row_moments row, double known, double *var) {
+    const double unseen = covariates_unseen_var(fit->stored, row.covariates);
+    for (size_t d = 0; d < fit->columns; d++)
+        var[d] = fit->noise_var[d] + fit->signal_var[d] * (fmax(0, 1 + known - var[d]) + unseen);
+}
+
+void posterior_row_noise(const posterior *fit, row_moments row, double *noise_var) {
+    const double unseen = covariates_unseen_var(fit->stored, row.covariates);
+    for (size_t d = 0; d < fit->columns; d++)
+        noise_var[d] = fit->noise_var[d] + fit->signal_var[d] * unseen;
+}
+
+double posterior_known_effect(posterior *fit, row_moments row, double *effect) {
+    const size_t J = fit->features->known, first = fit->points - J, D = fit->columns;
+    matrix_zero(mat(effect, 1, D));
+    if (J == 0)
+        return 0;
+    const matrix psi = fit->features->kind->expect(
+        fit->features, row_moved_to(row, bundle_doubles(fit->stored, "params/inducing")), 1);
+    matrix_multiply(1, mat_strided(fit->weights.at + first, D, J, fit->points),
+                    matrix_rows(psi, first, J), 0, mat(effect, D, 1));
+    return known_squares(fit, psi, 0);
+}
+
+/* Of one block of rows. Gives their whitened features. */
+static matrix find_means(posterior *fit, row_moments points, matrix means) {
+    points.var = NULL;
+    const matrix W = fit->features->kind->expect(fit->features, points, means.rows);
+    matrix_triangular_multiply(FROM_LEFT, fit->whitener, W);
+    matrix_multiply(1, transposed(W), transposed(fit->weights), 0, means);
+    return W;
+}
+
+void posterior_at_points(posterior *fit, row_moments points, size_t count, double *mean,
+                         double *var) {
+    const size_t D = fit->columns;
+    for (size_t first = 0; first < count; first += POSTERIOR_LANES) {
+        const size_t rows = min_size(POSTERIOR_LANES, count - first);
+        const matrix W =
+            find_means(fit, row_moments_from(points, first), mat(mean + first * D, rows, D));
+        shrinkage_at_points(&fit->shrunk, W, var + first * D);
+        for (size_t n = 0; n < rows; n++)
+            finish_variances(fit, row_moments_from(points, first + n), known_squares(fit, W, n),
+                             var + (first + n) * D);
+    }
+}
+
+void posterior_means(posterior *fit, row_moments points, matrix means) {
+    for (size_t first = 0; first < means.rows; first += POSTERIOR_LANES)
+        find_means(fit, row_moments_from(points, first),
+                   matrix_rows(means, first, min_size(POSTERIOR_LANES, means.rows - first)));
+}
+
+/* With V = L^-1 C L^-T the covariance of w, the variance gains a' V a, and w w' becomes w w' + V.
+ */
+bool posterior_averaged(posterior *fit, row_moments row, double *mean, double *var) {
+    const size_t M = fit->points, D = fit->columns;
+    pool memory = {0};
+    double *pairs = pool_doubles(&memory, pair_count(M), 1);
+    const matrix V = mat(pool_doubles(&memory, M, M), M, M),
+                 spread = mat(pool_doubles(&memory, D, M), D, M);
+    const bool possible = !memory.failed;
+    if (possible) {
+        const matrix w = fit->features->kind->expect(fit->features, row, 1);
+        fit->features->kind->add_pair_sums(fit->features, pairs);
+        pairs_unpack(pairs, V);
+        matrix_triangular_multiply(FROM_LEFT, fit->whitener, V);
+        matrix_triangular_multiply(FROM_RIGHT, transposed(fit->whitener), V);
+        matrix_triangular_multiply(FROM_LEFT, fit->whitener, w);
+        matrix_multiply(1, fit->weights, w, 0, mat(mean, D, 1));
+        matrix_multiply(1, fit->weights, V, 0, spread);
+        matrix_multiply(1, w, transposed(w), 1, V);
+        shrinkage_on_average(&fit->shrunk, V, var);
+        finish_variances(fit, row, known_squares(fit, w, 0), var);
+        for (size_t d = 0; d < D; d++)
+            var[d] += fmax(0, vector_dot(spread.at + d * M, fit->weights.at + d * M, M));
+    }
+    pool_free(&memory);
+    return possible;
+}
+
+void posterior_tangent(posterior *fit, matrix feature_weights, const double *point,
+                       double *tangent) {
+    const matrix of_features = mat(fit->feature_tangent, fit->points, 1 + fit->dims);
+    fit->features->kind->tangent_at(fit->features, point, of_features);
+    matrix_multiply(1, feature_weights, of_features, 0,
+                    mat(tangent, feature_weights.rows, 1 + fit->dims));
+}
+
+double posterior_unreached(posterior *fit, const double *point) {
+    const matrix w = fit->features->kind->expect(fit->features, (row_moments){.mean = point}, 1);
+    matrix_triangular_multiply(FROM_LEFT, fit->whitener, w);
+    double left = 1, gammas = 0;
+    for (size_t m = 0; m < w.rows; m++)
+        left -= square(w.at[m * w.stride]);
+    for (size_t d = 0; d < fit->columns; d++)
+        gammas += fit->signal_var[d] / fit->noise_var[d];
+    return left * gammas / (double)fit->columns;
+}
+
+size_t posterior_scale_row(const posterior *fit, const table *data, size_t row, double *y) {
+    size_t observed = 0;
+    table_load_row(data, row, y);
+    for (size_t d = 0; d < fit->columns; d++) {
+        y[d] = (y[d] - fit->offset[d]) / fit->scale[d];
+        observed += isnan(y[d]) ? 0 : 1;
+    }
+    return observed;
+}
+
+void posterior_restore_units(const posterior *fit, size_t count, double *mean, double *var) {
+    for (size_t n = 0; n < count; n++)
+        for (size_t d = 0, i = n * fit->columns; d < fit->columns; d++, i++) {
+            mean[i] = fit->offset[d] + fit->scale[d] * mean[i];
+            var[i] *= square(fit->scale[d]);
+        }
+}

@@ -1,0 +1,172 @@
+#include "models/gp/posterior/shrinkage.h"
+
+#include "base/numbers.h"
+#include "linalg/decompose.h"
+
+static void sort_columns(const size_t *pattern, shrinkage *self) {
+    for (size_t d = 0; d < self->columns; d++)
+        self->patterns[pattern[d]].columns++;
+    for (size_t g = 0, first = 0; g < self->pattern_count; g++) {
+        self->patterns[g].first = first;
+        first += self->patterns[g].columns;
+        self->patterns[g].columns = 0;
+    }
+    for (size_t d = 0; d < self->columns; d++) {
+        shrunk_pattern *group = &self->patterns[pattern[d]];
+        self->order[group->first + group->columns++] = d;
+    }
+}
+
+/* With mu = 1 / (1 + largest lambda), gamma lambda = (gamma / largest) (1 - mu) / mu. */
+static status decompose(const shrinkage *self, const double *gamma, shrunk_pattern *group,
+                        pool *memory, failure *error) {
+    const size_t M = self->points, *columns = self->order + group->first;
+    double largest = 0, least = INFINITY, *mu = self->sums;
+    for (size_t i = 0; i < group->columns; i++) {
+        largest = fmax(largest, gamma[columns[i]]);
+        least = fmin(least, gamma[columns[i]]);
+    }
+    if (least >= largest)
+        return STATUS_OK;
+    group->U = mat(pool_doubles(memory, M, M), M, M);
+    group->removed = mat(pool_doubles(memory, group->columns, M), group->columns, M);
+    TRY(pool_check(memory, error));
+    matrix_copy(group->inverse, group->U);
+    if (!matrix_eigen(group->U, mu))
+        return FAIL(error, "the eigenvalues of /posterior/covariance could not be found");
+    for (size_t i = 0; i < group->columns; i++)
+        for (size_t m = 0; m < M; m++) {
+            const double seen = gamma[columns[i]] / largest * fmax(0, 1 - mu[m]);
+            group->removed.at[i * M + m] = seen > 0 ? seen / (seen + fmax(0, mu[m])) : 0;
+        }
+    return STATUS_OK;
+}
+
+status shrinkage_open(matrix inverses, size_t points, const size_t *pattern, const double *gamma,
+                      size_t columns, size_t lanes, pool *memory, shrinkage *out, failure *error) {
+    *out = (shrinkage){.points = points,
+                       .columns = columns,
+                       .pattern_count = inverses.rows,
+                       .patterns = pool_take(memory, inverses.rows, sizeof(shrunk_pattern)),
+                       .order = pool_take(memory, columns, sizeof(size_t)),
+                       .product = pool_doubles(memory, points, lanes),
+                       .by_place = pool_doubles(memory, columns, lanes),
+                       .sums = pool_doubles(memory, max_size(points, inverses.rows), 1)};
+    TRY(pool_check(memory, error));
+    sort_columns(pattern, out);
+    for (size_t g = 0; g < out->pattern_count; g++) {
+        out->patterns[g].inverse = mat(inverses.at + g * inverses.stride, points, points);
+        TRY(decompose(out, gamma, &out->patterns[g], memory, error));
+    }
+    return STATUS_OK;
+}
+
+status shrinkage_take_lone_rows(shrinkage *self, matrix directions, matrix variances, size_t lanes,
+                                pool *memory, failure *error) {
+    self->lone_directions = directions;
+    self->lone_variances = variances;
+    self->lone_products = pool_doubles(memory, directions.rows, lanes);
+    return pool_check(memory, error);
+}
+
+/* squares: [S, count], of the products with the directions. */
+static void give_back(const shrinkage *self, matrix squares, double *removed) {
+    matrix_multiply(-1, transposed(squares), self->lone_variances, 1,
+                    mat(removed, squares.columns, self->columns));
+}
+
+/* `removed` is [columns, count], or with a stride of 0 one row for all the pattern's columns. */
+static void spread_over_columns(const shrinkage *self, const shrunk_pattern *group, matrix removed,
+                                double *by_column) {
+    for (size_t n = 0; n < removed.columns; n++)
+        for (size_t i = 0; i < group->columns; i++)
+            by_column[n * self->columns + self->order[group->first + i]] =
+                removed.at[i * removed.stride + n];
+}
+
+/* From the squares [M, count] of the points' coordinates in U. */
+static matrix removed_by_spectrum(const shrinkage *self, const shrunk_pattern *group,
+                                  matrix squares) {
+    const matrix removed = mat(self->by_place, group->columns, squares.columns);
+    matrix_multiply(1, group->removed, squares, 0, removed);
+    return removed;
+}
+
+static matrix removed_at_points(const shrinkage *self, const shrunk_pattern *group, matrix W) {
+    const matrix product = mat(self->product, W.rows, W.columns);
+    matrix_multiply(1, group->U.at ? group->U : group->inverse, W, 0, product);
+    if (group->U.at) {
+        for (size_t i = 0; i < W.rows * W.columns; i++)
+            product.at[i] = square(product.at[i]);
+        return removed_by_spectrum(self, group, product);
+    }
+    const matrix removed = mat_strided(self->by_place, 1, W.columns, 0);
+    matrix_zero(removed);
+    for (size_t m = 0; m < W.rows; m++)
+        for (size_t n = 0; n < W.columns; n++) {
+            const double w = W.at[m * W.stride + n];
+            removed.at[n] += w * (w - product.at[m * W.columns + n]);
+        }
+    return removed;
+}
+
+void shrinkage_at_points(const shrinkage *self, matrix W, double *removed) {
+    for (const shrunk_pattern *group = self->patterns; group < self->patterns + self->pattern_count;
+         group++)
+        spread_over_columns(self, group, removed_at_points(self, group, W), removed);
+    const matrix products = mat(self->lone_products, self->lone_directions.rows, W.columns);
+    if (products.rows == 0)
+        return;
+    matrix_multiply(1, self->lone_directions, W, 0, products);
+    for (size_t i = 0; i < products.rows * products.columns; i++)
+        products.at[i] = square(products.at[i]);
+    give_back(self, products, removed);
+}
+
+static matrix removed_on_average(const shrinkage *self, const shrunk_pattern *group, matrix V) {
+    const size_t M = self->points;
+    if (!group->U.at) {
+        *self->by_place = matrix_trace(V) - vector_dot(group->inverse.at, V.at, M * M);
+        return mat_strided(self->by_place, 1, 1, 0);
+    }
+    for (size_t m = 0; m < M; m++) {
+        matrix_multiply(1, matrix_rows(group->U, m, 1), V, 0, mat(self->product, 1, M));
+        self->sums[m] = vector_dot(self->product, group->U.at + m * M, M);
+    }
+    return removed_by_spectrum(self, group, mat(self->sums, M, 1));
+}
+
+void shrinkage_on_average(const shrinkage *self, matrix V, double *removed) {
+    for (const shrunk_pattern *group = self->patterns; group < self->patterns + self->pattern_count;
+         group++)
+        spread_over_columns(self, group, removed_on_average(self, group, V), removed);
+    const size_t M = self->points, S = self->lone_directions.rows;
+    for (size_t k = 0; k < S; k++) {
+        const matrix direction = matrix_rows(self->lone_directions, k, 1);
+        matrix_multiply(1, direction, V, 0, mat(self->product, 1, M));
+        self->lone_products[k] = vector_dot(self->product, direction.at, M);
+    }
+    if (S > 0)
+        give_back(self, mat(self->lone_products, S, 1), removed);
+}
+
+void shrinkage_sum(const shrinkage *self, const double *factor, matrix scratch, matrix H) {
+    const size_t M = self->points, G = self->pattern_count;
+    for (size_t place = 0; place < self->columns; place++)
+        self->by_place[place] = factor[self->order[place]];
+    for (size_t g = 0; g < G; g++) {
+        const shrunk_pattern *group = &self->patterns[g];
+        self->sums[g] = group->U.at ? 0 : vector_sum(self->by_place + group->first, group->columns);
+    }
+    matrix_multiply(-1, mat(self->sums, 1, G), mat(self->patterns->inverse.at, G, M * M), 0,
+                    mat(H.at, 1, M * M));
+    matrix_add_to_diagonal(vector_sum(self->sums, G), H);
+    for (const shrunk_pattern *group = self->patterns; group < self->patterns + G; group++) {
+        if (!group->U.at)
+            continue;
+        matrix_multiply(1, mat(self->by_place + group->first, 1, group->columns), group->removed, 0,
+                        mat(self->sums, 1, M));
+        matrix_copy_scaled_rows(self->sums, group->U, scratch);
+        matrix_multiply(1, transposed(group->U), scratch, 1, H);
+    }
+}

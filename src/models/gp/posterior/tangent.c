@@ -1,0 +1,146 @@
+#include "models/gp/posterior/tangent.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+
+#define LEAST_KEPT 1e-9 /* below this, rounding decides */
+
+tangent tangent_create(size_t columns, size_t dims, pool *memory) {
+    static const guide none;
+    return (tangent){.columns = columns,
+                     .law = &none,
+                     .dims = dims,
+                     .plane = pool_doubles(memory, columns, 1 + dims),
+                     .precision = pool_doubles(memory, columns, 1),
+                     .step = pool_doubles(memory, dims, 1),
+                     .residual = pool_doubles(memory, columns, 1),
+                     .doubt = pool_doubles(memory, columns, 1),
+                     .gain = pool_doubles(memory, columns, dims),
+                     .factor = pool_doubles(memory, dims, dims),
+                     .scratch = pool_doubles(memory, columns, 1 + dims)};
+}
+
+static matrix slopes_of(const tangent *line) {
+    return mat_strided(line->plane + 1, line->columns, line->dims, 1 + line->dims);
+}
+
+static matrix factor_of(const tangent *line) {
+    return mat(line->factor, line->dims, line->dims);
+}
+
+static double held_squares(const tangent *line, const double *point, const double *step) {
+    const size_t Q = line->dims;
+    const belief *held = line->held;
+    double squares = 0;
+    for (size_t q = 0; q < Q; q++)
+        for (size_t r = 0; r < Q; r++)
+            squares += (point[q] + (step ? step[q] : 0) - held->centre[q]) *
+                       held->precision[q * Q + r] *
+                       (point[r] + (step ? step[r] : 0) - held->centre[r]);
+    return squares;
+}
+
+double tangent_prior_squares(const tangent *line, const double *point, const double *step) {
+    if (line->held)
+        return held_squares(line, point, step);
+    double squares = 0;
+    for (size_t q = 0; q < line->dims; q++) {
+        const row_prior own = guide_prior(line->law, line->given, q);
+        squares += square((point[q] + (step ? step[q] : 0) - own.centre) / own.sd);
+    }
+    return squares;
+}
+
+/* Sets `factor` to the prior's precision, or with `power` 1 to its root, and `step` to its pull. */
+static void begin_with_prior(tangent *line, const double *point, double power) {
+    matrix_zero(factor_of(line));
+    for (size_t q = 0; q < line->dims; q++) {
+        const row_prior own = guide_prior(line->law, line->given, q);
+        line->factor[q * (line->dims + 1)] = pow(own.sd, -power);
+        line->step[q] = (own.centre - point[q]) / square(own.sd);
+    }
+}
+
+static void begin_with_belief(tangent *line, const double *point) {
+    const size_t Q = line->dims;
+    const belief *held = line->held;
+    matrix_copy(mat(held->precision, Q, Q), factor_of(line));
+    for (size_t q = 0; q < Q; q++)
+        line->step[q] = vector_dot(held->precision + q * Q, held->centre, Q) -
+                        vector_dot(held->precision + q * Q, point, Q);
+}
+
+/* P = P0 + J' diag(precision) J        step = P^-1 (J' diag(precision) (y - mean) + pull) */
+void tangent_solve(tangent *line, const double *y, const double *point) {
+    const size_t D = line->columns, Q = line->dims;
+    const matrix J = slopes_of(line), weighted = mat(line->scratch, D, Q), L = factor_of(line),
+                 step = mat(line->step, 1, Q);
+    double *seen = line->scratch + D * Q;
+    for (size_t d = 0; d < D; d++) {
+        line->residual[d] = y[d] - tangent_mean(line, d);
+        seen[d] = line->precision[d] > 0 ? line->residual[d] : 0;
+    }
+    matrix_copy_scaled_rows(line->precision, J, weighted);
+    if (line->held)
+        begin_with_belief(line, point);
+    else
+        begin_with_prior(line, point, 2);
+    matrix_multiply(1, transposed(weighted), J, 1, L);
+    if (!matrix_cholesky(L)) {
+        begin_with_prior(line, point, 1);
+        matrix_zero(weighted);
+    }
+    matrix_multiply(1, mat(seen, 1, D), weighted, 1, step);
+    matrix_triangular_solve(FROM_RIGHT, transposed(L), step);
+    matrix_triangular_solve(FROM_RIGHT, L, step);
+    matrix_multiply(-1, step, transposed(J), 1, mat(line->residual, 1, D));
+    line->squares = tangent_prior_squares(line, point, line->step);
+    for (size_t d = 0; d < D; d++)
+        line->squares +=
+            line->precision[d] > 0 ? line->precision[d] * square(line->residual[d]) : 0;
+}
+
+void tangent_conclude(const tangent *line, const double *point, const belief *out) {
+    const size_t Q = line->dims;
+    for (size_t q = 0; q < Q; q++)
+        out->centre[q] = point[q] + line->step[q];
+    matrix_multiply(1, factor_of(line), transposed(factor_of(line)), 0, mat(out->precision, Q, Q));
+}
+
+void tangent_find_doubts(tangent *line) {
+    const size_t D = line->columns, Q = line->dims;
+    const matrix L = factor_of(line), root = mat(line->scratch, D, Q);
+    matrix_triangular_invert(L);
+    matrix_multiply(1, slopes_of(line), transposed(L), 0, root);
+    matrix_multiply(1, root, L, 0, mat(line->gain, D, Q));
+    for (size_t d = 0; d < D; d++) {
+        double doubt = 0;
+        for (size_t q = 0; q < Q; q++)
+            doubt += square(root.at[d * Q + q]);
+        line->doubt[d] = doubt;
+    }
+}
+
+double tangent_kept(const tangent *line, size_t column) {
+    const double kept = 1 - line->precision[column] * line->doubt[column];
+    return kept > LEAST_KEPT ? kept : LEAST_KEPT;
+}
+
+/* With g the column's gain, P^-1 gains factor g g'. */
+void tangent_drop(tangent *line, size_t column) {
+    const size_t D = line->columns, Q = line->dims;
+    const double factor = line->precision[column] / tangent_kept(line, column),
+                 residual = line->residual[column];
+    double *shared_doubt = line->scratch;
+    const matrix g =
+        mat(memcpy(line->scratch + D, line->gain + column * Q, Q * sizeof(double)), 1, Q);
+    line->squares = fmax(0, line->squares - factor * square(residual));
+    line->precision[column] = 0;
+    matrix_multiply(1, g, transposed(slopes_of(line)), 0, mat(shared_doubt, 1, D));
+    matrix_multiply(factor, mat(shared_doubt, D, 1), g, 1, mat(line->gain, D, Q));
+    for (size_t d = 0; d < D; d++) {
+        line->doubt[d] += factor * square(shared_doubt[d]);
+        line->residual[d] += factor * shared_doubt[d] * residual;
+    }
+}

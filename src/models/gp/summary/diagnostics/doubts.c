@@ -1,0 +1,78 @@
+#include "models/gp/summary/diagnostics/doubts.h"
+
+#include <stdio.h>
+
+#include "base/numbers.h"
+#include "models/gp/summary/diagnostics/inspection.h"
+#include "models/gp/summary/diagnostics/points.h"
+
+/* Among counts, a dimension is weak below so many nats a row, or this share of the strongest's. */
+#define WEAK_NATS 0.75
+#define WEAK_SHARE (2.0 / 3)
+
+static bool holds_counts(const inspection *it) {
+    return settings_has_counts(it->table->job->settings) || table_is_sparse(it->table->Y.data);
+}
+
+/* No noise model here follows that of counts, which grows with the mean and falls with depth. */
+static diagnosis inspect_counts(const inspection *it, const double *information) {
+    const int64_t *active = bundle_find(it->out, "active")->data;
+    const size_t Q = it->gp->dims;
+    diagnosis found = {"", "Compare sizes with ardent sweep"};
+    size_t weakest = Q;
+    double most = 0;
+    for (size_t q = 0; q < Q; q++) {
+        most = fmax(most, information[q]);
+        if (q >= it->gp->guided.count && active[q] &&
+            (weakest == Q || information[q] < information[weakest]))
+            weakest = q;
+    }
+    if (weakest < Q && information[weakest] <= fmax(WEAK_NATS, WEAK_SHARE * most))
+        snprintf(found.cause, sizeof found.cause,
+                 "the noise of counts differs from entry to entry, and can pass for a weak "
+                 "dimension such as dimension %zu",
+                 weakest + 1);
+    return found;
+}
+
+static diagnosis inspect_points(const inspection *it, const double *information) {
+    const size_t M = it->gp->points;
+    diagnosis found = {"", "Raise --inducing"};
+    if (points_are_saturated(it->gp, it->table) &&
+        points_leave_structure(it->gp, &it->seen, information))
+        snprintf(found.cause, sizeof found.cause, "%zu inducing point%s too few for these data", M,
+                 M == 1 ? " is" : "s are");
+    return found;
+}
+
+/* Each cause can bring on the signs of those after it, so only the first is named. */
+static status diagnose(inspection *it, diagnosis *found, failure *error) {
+    const problem *job = it->table->job;
+    const double *information = bundle_doubles(it->out, "information");
+    double *scratch = pool_doubles(it->now->memory, columns_of(it), 1);
+    TRY(survey_take(job, &it->table->Y, it->now, &it->seen, error));
+    if (problem_table(job, TABLE_TIME))
+        TRY(inspect_persistence(it, found, error));
+    if (!*found->cause && information && holds_counts(it))
+        *found = inspect_counts(it, information);
+    if (!*found->cause && it->table->noise->levels == 1)
+        *found = inspect_widths(it, scratch);
+    if (!*found->cause && !job->settings->robust &&
+        (!holds_counts(it) || wild_any(problem_wild(job, TABLE_DATA))))
+        *found = inspect_tails(it);
+    if (!*found->cause)
+        *found = inspect_points(it, information);
+    return STATUS_OK;
+}
+
+status doubts_raise(const assembly *gp, const snapshot *now, const char *size, bundle *out,
+                    bool *is_doubted, failure *error) {
+    inspection it = {.gp = gp, .table = now->table, .now = now, .out = out};
+    diagnosis found = {"", NULL};
+    TRY(diagnose(&it, &found, error));
+    if (*found.cause && !*is_doubted)
+        bundle_add_line(out, "summary/warnings", "%s may be too high: %s. %s.", size, found.cause,
+                        found.action);
+    *is_doubted |= *found.cause != '\0';
+    return STATUS_OK;
+}

@@ -1,0 +1,43 @@
+#include "models/gp/summary/diagnostics/points.h"
+
+#include "base/numbers.h"
+#include "models/gp/summary/in_use.h"
+
+#define SATURATED 0.93 /* of the weights */
+
+/* What is unfitted is a direction common to the residuals, or the gaps between the points. */
+#define COMMON_RESIDUAL 1.15
+#define UNREACHED_SHARE 0.03 /* of the noise */
+
+/* By the mean share of its M weights that a column determines, among the columns with signal. */
+bool points_are_saturated(const assembly *gp, const view *table) {
+    double sum = 0, squares = 0, varying = 0;
+    for (size_t level = 0; level < table->noise->levels; level++) {
+        sum += view_totals(table)->of[level].freedom;
+        squares += square(view_totals(table)->of[level].freedom);
+    }
+    for (size_t d = 0; d < table->Y.data->columns; d++)
+        varying += table->columns.count[d] > 0;
+    const double determined = table->noise->levels > 1 ? squares / sum : sum / varying;
+    return gp->points < table->Y.data->rows.total &&
+           determined > SATURATED * (double)table->features->points;
+}
+
+/* With known rows, any gap counts. With latents, a dimension that stands in for the functions'
+ * curvature has far less information than the true ones. Where every dimension is in use, it is
+ * dimensions that are too few. */
+bool points_leave_structure(const assembly *gp, const residual_survey *seen,
+                            const double *information) {
+    if (!information)
+        return seen->unreached > UNREACHED_SHARE;
+    double least = INFINITY, most = 0;
+    size_t used = gp->guided.count;
+    for (size_t q = gp->guided.count; q < gp->dims; q++)
+        if (information[q] > LEAST_INFORMATION) {
+            least = fmin(least, information[q]);
+            most = fmax(most, information[q]);
+            used++;
+        }
+    return used < gp->dims && (seen->common > COMMON_RESIDUAL ||
+                               (seen->unreached > UNREACHED_SHARE && least < most / 2));
+}

@@ -1,0 +1,162 @@
+#include "models/gp/summary/diagnostics/survey.h"
+
+#include "base/numbers.h"
+#include "base/random.h"
+#include "models/gp/data/sampling.h"
+#include "models/gp/posterior/judge.h"
+
+enum { LEAST_ROWS = 100, MOST_ROWS = 1000, MOST_CELLS = 400000, POWER_STEPS = 12 };
+
+#define TAIL 4.5 /* widths. A Gaussian has 7 in a million beyond. */
+#define LEAST_KEPT \
+    0.25 /* of a cell's error. Where less stays in its residual, the tangent is no guide. */
+#define LEAST_SPARE 3.5 /* cells of a row, beyond those that placing it takes */
+#define CLIP 3.0        /* likewise: so that one cell is no direction */
+
+typedef struct {
+    const problem *job;
+    const targets *Y;
+    const snapshot *now;
+    judge bench;
+    matrix standard,
+        kept; /* [this rank's sampled rows, D]: residual / its sd, NaN if unseen; 1 - leverage */
+    double *y, *mean, *var; /* [D] */
+    residual_survey *out;
+} survey;
+
+static size_t sample_size(const table *data) {
+    return min_size(data->rows.total,
+                    min_size(MOST_ROWS, max_size(LEAST_ROWS, MOST_CELLS / data->columns)));
+}
+
+static void survey_row(survey *it, size_t n) {
+    const size_t D = it->standard.columns, i = it->standard.rows++;
+    const double *point = row_moments_from(it->now->rows, n).mean;
+    posterior *fit = it->now->functions;
+    tangent *line = &it->bench.line;
+    targets_load_cells(it->Y, n, it->y);
+    posterior_at_points(fit, row_moments_from(it->now->rows, n), 1, it->mean, it->var);
+    it->out->unreached += posterior_unreached(fit, point);
+    judge_face(&it->bench, fit, row_moments_from(it->now->rows, n), it->mean, it->var);
+    line->held = snapshot_belief(it->now, n);
+    for (size_t d = 0; d < D; d++)
+        line->precision[d] = isnan(it->y[d]) || targets_wrong(it->Y, n, d)
+                                 ? 0
+                                 : targets_weight(it->Y, n) / it->bench.var[d];
+    tangent_solve(line, it->y, point);
+    tangent_find_doubts(line);
+    for (size_t d = 0; d < D; d++) {
+        column_residuals *column = &it->out->of[d];
+        const double kept = it->kept.at[i * D + d] = tangent_kept(line, d);
+        it->standard.at[i * D + d] = NAN;
+        if (line->precision[d] == 0)
+            continue;
+        it->standard.at[i * D + d] =
+            line->residual[d] * sqrt(line->precision[d] / fmax(kept, LEAST_KEPT));
+        column->cells++;
+        column->width += sqrt(fabs(it->standard.at[i * D + d]));
+    }
+}
+
+static void finish_columns(const survey *it) {
+    const size_t D = it->standard.columns;
+    comm_sum(it->job->ranks, (double *)it->out->of, D * sizeof(column_residuals) / sizeof(double));
+    for (column_residuals *column = it->out->of; column < it->out->of + D; column++)
+        column->width = variance_by_roots(column->width / fmax(1, column->cells));
+}
+
+/* A row with few cells to spare may be on a wrong branch of the embedding, however clean it is. */
+static bool is_placed_firmly(const survey *it, size_t n) {
+    double spare = 0;
+    for (size_t i = n * it->kept.columns; i < (n + 1) * it->kept.columns; i++)
+        spare += isnan(it->standard.at[i]) ? 0 : it->kept.at[i];
+    return !it->now->rows.var || spare > LEAST_SPARE;
+}
+
+/* A narrow column is held against the fit's noise, or the widest column: its tails do no harm.
+ * Leaves in `standard` what has independent cells if the fit is right, less the directions that
+ * placing the rows has taken up. */
+static void measure_tails(const survey *it) {
+    const size_t D = it->standard.columns;
+    enum { CELLS, TAIL_ROWS, TAIL_SQUARES, SUMS };
+    double sums[SUMS] = {0}, furthest = 0, least_width = NOISE_FLOOR;
+    for (size_t d = 0; d < D; d++)
+        least_width = fmin(1, fmax(least_width, it->out->of[d].width));
+    for (size_t n = 0; n < it->standard.rows; n++) {
+        double *row = it->standard.at + n * D, cells = 0;
+        bool has_tail = false;
+        const double tail = is_placed_firmly(it, n) ? TAIL : INFINITY;
+        for (size_t d = 0; d < D; d++) {
+            const double z =
+                isnan(row[d]) ? 0 : row[d] / sqrt(fmax(least_width, it->out->of[d].width));
+            cells += !isnan(row[d]);
+            has_tail |= fabs(z) > tail;
+            sums[TAIL_SQUARES] += fabs(z) > tail ? square(z) : 0;
+            furthest = fmax(furthest, fabs(z));
+            row[d] = fmax(-CLIP, fmin(CLIP, z)) * sqrt(it->kept.at[n * D + d]);
+        }
+        sums[CELLS] += cells;
+        sums[TAIL_ROWS] += has_tail;
+        matrix_scale(1 / sqrt(fmax(1, vector_dot(row, row, D) / (2 * fmax(1, cells)))),
+                     mat(row, 1, D));
+    }
+    comm_sum(it->job->ranks, sums, SUMS);
+    comm_max(it->job->ranks, &furthest, 1);
+    it->out->tail_rows = sums[TAIL_ROWS];
+    it->out->tail_share = sums[TAIL_SQUARES] / fmax(1, sums[CELLS]);
+    it->out->furthest = furthest;
+}
+
+/* By the power method, against the edge of Marchenko and Pastur's law. */
+static double measure_common(const survey *it, double rows) {
+    const size_t D = it->standard.columns;
+    const matrix direction = mat(it->y, D, 1), scores = mat(it->kept.at, it->standard.rows, 1);
+    double variance = 0;
+    for (size_t d = 0; d < D; d++)
+        direction.at[d] = random_normal(0, STREAM_DIRECTIONS, d, 0);
+    for (int step = 0; step < POWER_STEPS && (step == 0 || variance > 0); step++) {
+        matrix_multiply(1 / sqrt(vector_dot(direction.at, direction.at, D)), it->standard,
+                        direction, 0, scores);
+        matrix_zero(direction);
+        matrix_multiply(1 / rows, transposed(it->standard), scores, 1, direction);
+        comm_sum(it->job->ranks, direction.at, D);
+        variance = sqrt(vector_dot(direction.at, direction.at, D));
+    }
+    return variance / square(1 + sqrt((double)D / rows));
+}
+
+status survey_take(const problem *job, const targets *Y, const snapshot *now, residual_survey *out,
+                   failure *error) {
+    const shard rows = Y->data->rows;
+    const size_t D = Y->data->columns, Q = now->rows.var ? now->functions->dims : 0,
+                 count = sample_size(Y->data), most = min_size(count, rows.count);
+    pool *memory = now->memory;
+    *out = (residual_survey){.of = pool_take(memory, D, sizeof(column_residuals))};
+    survey it = {.job = job,
+                 .Y = Y,
+                 .now = now,
+                 .bench = judge_create(D, Q, memory),
+                 .standard = mat(pool_doubles(memory, most, D), 0, D),
+                 .kept = mat(pool_doubles(memory, most, D), most, D),
+                 .y = pool_doubles(memory, D, 1),
+                 .mean = pool_doubles(memory, D, 1),
+                 .var = pool_doubles(memory, D, 1),
+                 .out = out};
+    TRY(comm_check_pool(job->ranks, memory, error));
+    for (size_t i = 0; i < count && !problem_tick(job, 0); i++)
+        if (shard_holds(rows, sampling_row(job, i, count)))
+            survey_row(&it, sampling_row(job, i, count) - rows.first);
+    if (problem_gives_up(job))
+        return FAIL(error, "the fit's checks were stopped");
+    finish_columns(&it);
+    measure_tails(&it);
+    comm_sum(job->ranks, &out->unreached, 1);
+    out->unreached /= (double)count;
+    out->common = measure_common(&it, (double)count);
+    return STATUS_OK;
+}
+
+double survey_bytes(const table *data, size_t dims) {
+    return 8 * (double)data->columns *
+           (double)(2 * min_size(sample_size(data), data->rows.count) + 4 * dims + 16);
+}

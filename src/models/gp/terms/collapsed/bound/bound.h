@@ -1,0 +1,53 @@
+/* The M x M algebra of one view: sums in, the bound without its KL term and its slopes out
+ * (docs/gplvm.md, eq. 5 to 7). Written once for LAPACK and ScaLAPACK: on a grid all but
+ * bound_create are collective, and otherwise all are local. */
+#pragma once
+
+#include "models/gp/terms/collapsed/bound/solver.h"
+#include "models/gp/terms/collapsed/sums.h"
+#include "models/model.h"
+
+/* Pattern g is this rank's to solve if g % hands == hand. */
+typedef struct {
+    size_t hand, hands;
+} dealing;
+
+typedef struct {
+    const problem *job;
+    const targets *Y;
+    dealing deal;
+    size_t known;    /* the last so many of the M features are exact, and have no trace term */
+    matrix whitener; /* L^-1 [M, M], whole on this rank */
+    matrix square;   /* [M, M] of scratch, whole on this rank */
+    struct {         /* on the grid, if there is one */
+        matrix whitener, phi, scratch, of_whitened_K;
+    } on;
+    pattern_solution solution; /* of the pattern in hand, with room for the widest */
+} bound;
+
+/* The caller checks the pool. */
+bound bound_create(const problem *job, const targets *Y, size_t levels, size_t points, size_t known,
+                   const grid *ranks, dealing deal, pool *memory);
+
+/* Sets the whitener from K, to which it adds the jitter. False if that will not factor. */
+bool bound_whiten(const bound *F, matrix K, double jitter);
+
+/* Handles this rank's patterns of the run, leaves 0 for the others', and adds to the totals. False
+ * if a matrix will not factor, or if the job's tick made it give up. A pattern's slopes are
+ * written after its sums are read, so they may lie in the same place. */
+bool bound_find_slopes(const bound *F, variances levels, const row_sums *sums,
+                       const sum_slopes *slopes, bound_totals *totals);
+
+/* After the last run: dF/dK, through this rank's patterns. */
+void bound_find_slopes_in_K(const bound *F, matrix of_K);
+
+/* Once all the run's slopes are on this rank: takes of_cross through the whitener. */
+void bound_finish_slopes(const bound *F, const sum_slopes *slopes);
+
+/* As bound_find_slopes, but finds q(u) at its optimum. In `gram` it leaves B^-1, of each pattern's
+ * column with the largest gamma, and in `cross` a'. `residual` is for all columns, by place. */
+bool bound_find_posterior(const bound *F, variances levels, const row_sums *sums, double *residual,
+                          bound_totals *totals);
+
+/* Phi [M, M], whole on this rank, of the first pattern that the sums hold. */
+void bound_find_phi(const bound *F, const row_sums *sums, matrix phi);

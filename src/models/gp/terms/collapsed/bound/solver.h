@@ -1,0 +1,66 @@
+/* The part of the bound that depends on the noise: one pattern of gaps, given its Phi. The matrices
+ * are local or on a grid; on a grid the functions are collective. */
+#pragma once
+
+#include "linalg/spectrum.h"
+#include "models/gp/data/targets.h"
+
+/* A level is a signal and a noise variance. All columns share one, or each place has its own. */
+typedef struct {
+    const double *signal_var, *noise_var; /* [count] */
+    size_t count;                         /* 1 or D */
+} variances;
+
+/* The bound's slopes in one level, with gamma = signal_var / noise_var and beta = 1 / noise_var. */
+typedef struct {
+    double of_log_gamma, of_log_beta;
+    double freedom; /* the weights that the data determine: sum_d M - tr B^-1 */
+} level_slopes;
+
+/* Summed over the patterns. */
+typedef struct {
+    double value;
+    level_slopes of[]; /* [levels] */
+} bound_totals;
+
+static inline size_t totals_length(size_t levels) {
+    return (sizeof(bound_totals) + levels * sizeof(level_slopes)) / sizeof(double);
+}
+
+typedef struct {
+    const pattern *group;
+    const double *signal_var, *noise_var; /* from the level of the pattern's first column on */
+    double height; /* psi0: the sum over its rows of the prior's variance, over the signal's */
+    matrix phi;    /* [M, M] */
+    matrix cross;  /* [columns, M], local: c' */
+    const double *squares, *trusted; /* [columns], as in `targets` */
+} pattern_problem;
+
+typedef struct {
+    matrix inverse;       /* [M, M]: B^-1, of the column with the largest gamma */
+    matrix weights;       /* [columns, M]: a' */
+    matrix local_weights; /* the same, whole on this rank */
+    double *residual;     /* [columns]: the expected sum of squared residuals */
+    /* The rest is there only where columns have levels of their own. */
+    spectrum of_phi;
+    matrix scaled;   /* [columns, M] of scratch, where `weights` lies */
+    double *factors; /* [max(columns, M)] of scratch */
+} pattern_solution;
+
+/* `scratch` and H are [M, M]. */
+typedef struct {
+    /* Sets the weights and residuals, and adds to the value and to the pattern's levels' slopes.
+     * False if B is not positive definite. */
+    bool (*solve)(const pattern_problem *given, matrix scratch, const pattern_solution *found,
+                  double *value, level_slopes *slopes);
+
+    /* Sets H = dF/dPhi and of_cross = dF/dc' (local), and adds L' dF/dK L to of_whitened_K. */
+    void (*differentiate)(const pattern_problem *given, const pattern_solution *found, matrix H,
+                          matrix of_cross, matrix of_whitened_K);
+
+    /* Sets `inverse`. Null if `solve` has. */
+    void (*invert)(const pattern_problem *given, matrix scratch, const pattern_solution *found);
+} pattern_solver;
+
+/* For columns that share a level, and so one B; and for columns that each have their own. */
+extern const pattern_solver CHOLESKY_SOLVER, EIGEN_SOLVER;

@@ -1,0 +1,42 @@
+/* One view's q(u), collected a run of patterns at a time. With more than one run, a B^-1 for each
+ * pattern would be nearly all of a file. Then a pattern whose missing rows are like its observed
+ * ones takes that of a pool: all rows, each counting for the pattern's share of them
+ * (docs/shortcuts.md). */
+#pragma once
+
+#include "models/gp/terms/collapsed/lone_rows.h"
+
+enum { POOLS = 32 }; /* each has a share a tenth lower than the one before */
+
+typedef struct {
+    const view *table;
+    pool *memory;
+    double *weights;  /* [D, M]: a', by place */
+    double *residual; /* [D], by place */
+    double *inverses; /* [count, M, M] */
+    size_t count, capacity;
+    int64_t *inverse_of; /* [G]: each pattern's among them */
+    /* Null unless it pools. */
+    matrix phi;            /* [M, M], of all rows */
+    int64_t pooled[POOLS]; /* 1 + each pool's place among the inverses, or 0 */
+    double gamma[POOLS];   /* the largest of its columns' */
+    lone_rows lone;
+} collection;
+
+/* Whether it would pool. Local. */
+bool collection_pools(const view *table);
+
+/* The caller checks the pool, and again after collection_finish. Local. */
+collection collection_create(const view *table, pool *memory);
+
+/* For another try with the same view. Local. */
+void collection_clear(collection *self);
+
+/* Where it pools: once it has Phi, and before the first run. Collective. */
+void collection_begin(collection *self, row_moments rows);
+
+/* Takes the run that bound_find_posterior has left in the view's sums. Collective. */
+void collection_add(collection *self);
+
+/* After the last run. Local. */
+void collection_finish(collection *self);

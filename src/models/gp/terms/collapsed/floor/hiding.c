@@ -1,0 +1,244 @@
+#include "models/gp/terms/collapsed/floor/hiding.h"
+
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/random.h"
+#include "models/gp/data/sampling.h"
+
+enum { FOLDS = 5, MOST_ROWS = 1000, MOST_CELLS = 100000, MOST_STEPS = 4, MOST_HALVINGS = 2 };
+
+/* A step that would gain less chi-square is the last. */
+#define LEAST_GAIN 0.5
+
+/* A wrong cell counts as an error of so many variances. Were it left out, a column could lose its
+ * tails and its noise together. */
+#define WRONG_ERROR 9.0
+
+typedef struct {
+    double strength;
+    size_t column;
+} candidate;
+
+static int strongest_first(const void *left, const void *right) {
+    const candidate *a = left, *b = right;
+    if (a->strength != b->strength)
+        return a->strength > b->strength ? -1 : 1;
+    return (a->column > b->column) - (a->column < b->column);
+}
+
+static int by_column(const void *left, const void *right) {
+    const candidate *a = left, *b = right;
+    return (a->column > b->column) - (a->column < b->column);
+}
+
+static void choose_witnesses(hiding *self, candidate *all) {
+    const targets *Y = self->Y;
+    const size_t D = Y->data->columns, C = self->sample.columns;
+    for (size_t place = 0; place < D; place++) {
+        const size_t d = Y->order[place];
+        all[place] = (candidate){
+            Y->squares[place] / fmax(1, Y->trusted[place]) / self->fit->noise_var[d], d};
+    }
+    qsort(all, D, sizeof *all, strongest_first);
+    qsort(all, C, sizeof *all, by_column);
+    for (size_t c = 0; c < C; c++) {
+        self->witnesses[c] = all[c].column;
+        matrix_copy(matrix_rows(self->fit->feature_weights, all[c].column, 1),
+                    matrix_rows(self->feature_weights, c, 1));
+        self->no_cap[c] = DBL_MAX;
+    }
+}
+
+/* The local row that is the sample's ith, if this rank has it. */
+static bool find_row(const hiding *self, size_t i, size_t *n) {
+    const global_row row = sampling_row(self->job, i, self->sample.rows);
+    *n = row - self->Y->data->rows.first;
+    return shard_holds(self->Y->data->rows, row);
+}
+
+static void take_sample(hiding *self, row_moments rows) {
+    const size_t C = self->sample.columns, count = self->sample.rows, Q = self->fit->dims;
+    sampling_take_rows(self->job, rows.mean, rows.mean_stride, Q, count, self->anchors.points.at);
+    for (size_t i = 0, n; i < count; i++) {
+        posterior_tangent(self->fit, self->feature_weights, self->anchors.points.at + i * Q,
+                          self->line.plane);
+        const bool is_mine = find_row(self, i, &n);
+        if (is_mine)
+            posterior_known_effect(self->fit, row_moments_from(rows, n), self->effect);
+        for (size_t c = 0; c < C; c++) {
+            const size_t d = self->witnesses[c];
+            self->anchors.decoded.at[i * C + c] = tangent_mean(&self->line, c);
+            if (is_mine)
+                self->sample.at[i * C + c] = targets_wrong(self->Y, n, d)
+                                                 ? NAN
+                                                 : targets_cell(self->Y, n, d) - self->effect[d];
+        }
+    }
+    comm_sum(self->job->ranks, self->sample.at, count * C);
+}
+
+status hiding_open(const problem *job, const targets *Y, const snapshot *now, hiding *out,
+                   failure *error) {
+    const size_t D = Y->data->columns, C = min_size(D, MOST_WITNESSES), Q = now->functions->dims,
+                 M = now->functions->points;
+    const size_t rows = min_size(Y->data->rows.total, min_size(MOST_ROWS, MOST_CELLS / C));
+    pool *memory = now->memory;
+    *out = (hiding){.job = job,
+                    .Y = Y,
+                    .fit = now->functions,
+                    .now = now,
+                    .effect = pool_doubles(memory, D, 1),
+                    .witnesses = pool_take(memory, C, sizeof(size_t)),
+                    .sample = mat(pool_doubles(memory, rows, C), rows, C),
+                    .feature_weights = mat(pool_doubles(memory, C, M), C, M),
+                    .anchors = {mat(pool_doubles(memory, rows, Q), rows, Q),
+                                mat(pool_doubles(memory, rows, C), rows, C)},
+                    .line = tangent_create(C, Q, memory),
+                    .no_cap = pool_doubles(memory, C, 1),
+                    .point = pool_doubles(memory, Q, 1),
+                    .trial = pool_doubles(memory, Q, 1),
+                    .mean = pool_doubles(memory, D, 1)};
+    candidate *all = pool_take(memory, D, sizeof *all);
+    TRY(comm_check_pool(job->ranks, memory, error));
+    out->line.law = &out->fit->guided;
+    choose_witnesses(out, all);
+    take_sample(out, now->rows);
+    return STATUS_OK;
+}
+
+double hiding_bytes(size_t columns, size_t dims, size_t points) {
+    const double C = (double)min_size(columns, MOST_WITNESSES);
+    return 8 * (4.0 * MOST_CELLS + C * (4 * C + (double)(points + 3 * dims)) + 8 * (double)columns);
+}
+
+/* Takes the tangent there, and gives the chi-square of the seen cells and of the prior. */
+static double move_to(hiding *self, const double *y, const double *point) {
+    const tangent *line = &self->line;
+    posterior_tangent(self->fit, self->feature_weights, point, line->plane);
+    double squares = tangent_prior_squares(line, point, NULL);
+    for (size_t c = 0; c < line->columns; c++)
+        squares +=
+            line->precision[c] > 0 ? line->precision[c] * square(y[c] - tangent_mean(line, c)) : 0;
+    return squares;
+}
+
+/* Along the tangent's step, or a part of it. False, and at the point again, if none gains. */
+static bool take_step(hiding *self, const double *y, double *squares) {
+    const size_t Q = self->line.dims;
+    for (int halvings = 0; halvings <= MOST_HALVINGS; halvings++) {
+        for (size_t q = 0; q < Q; q++)
+            self->trial[q] = self->point[q] + ldexp(self->line.step[q], -halvings);
+        const double there = move_to(self, y, self->trial);
+        if (there < *squares) {
+            *squares = there;
+            memcpy(self->point, self->trial, Q * sizeof(double));
+            return true;
+        }
+    }
+    move_to(self, y, self->point);
+    return false;
+}
+
+static const double *nearest_other(const hiding *self, size_t i) {
+    const nearest found =
+        anchors_nearest(&self->anchors, 2, self->sample.at + i * self->sample.columns,
+                        self->line.precision, self->no_cap, self->line.law, self->line.given);
+    return self->anchors.points.at +
+           found.index[found.index[0] == i && found.count > 1] * self->line.dims;
+}
+
+/* Of that and the place that the other views give, whichever suits all that is seen. */
+static const double *start_among_views(hiding *self, size_t i) {
+    const double *y = self->sample.at + i * self->sample.columns, *other = nearest_other(self, i),
+                 *centre = self->line.held->centre;
+    return move_to(self, y, other) < move_to(self, y, centre) ? other : centre;
+}
+
+/* By Gauss and Newton, from the nearest other row: the row's own place would give its hidden cells
+ * away. Leaves the tangent at the point found. */
+static void place_row(hiding *self, size_t i) {
+    const size_t Q = self->line.dims;
+    const double *y = self->sample.at + i * self->sample.columns;
+    memcpy(self->point, self->line.held ? start_among_views(self, i) : nearest_other(self, i),
+           Q * sizeof(double));
+    double squares = move_to(self, y, self->point);
+    for (int step = 0; step < MOST_STEPS; step++) {
+        tangent_solve(&self->line, y, self->point);
+        const bool is_last = squares - self->line.squares < LEAST_GAIN;
+        if (!take_step(self, y, &squares) || is_last)
+            return;
+    }
+}
+
+static void add_error(const hiding *self, size_t n, size_t d, double mean, hidden_errors *found) {
+    mean += self->effect[d];
+    const double error = targets_cell(self->Y, n, d) - mean;
+    if (isnan(error))
+        return;
+    found->cells++;
+    found->spread +=
+        targets_weight(self->Y, n) * square(targets_wrong(self->Y, n, d) ? mean : mean + error);
+    const double squared = targets_wrong(self->Y, n, d)
+                               ? WRONG_ERROR * self->fit->noise_var[d]
+                               : targets_weight(self->Y, n) * square(error);
+    found->squares += squared;
+    found->roots += sqrt(sqrt(squared));
+}
+
+/* Those that are no witnesses, from the point last found. */
+static void add_others(hiding *self, size_t n, hidden_errors *found) {
+    const size_t D = self->fit->columns, C = self->sample.columns;
+    if (C == D)
+        return;
+    posterior_means(self->fit, rows_at(self->point, 0), mat(self->mean, 1, D));
+    for (size_t d = 0, c = 0; d < D; d++)
+        if (c < C && self->witnesses[c] == d)
+            c++;
+        else
+            add_error(self, n, d, self->mean[d], &found[d]);
+}
+
+/* Each row deals the groups to the folds anew, so that no column is always hidden with another. */
+static void measure_row(hiding *self, size_t i, size_t n, const size_t *group,
+                        hidden_errors *found) {
+    const size_t C = self->sample.columns;
+    const double *y = self->sample.at + i * C, weight = targets_weight(self->Y, n);
+    size_t fold_of[MOST_WITNESSES], dealt = 0, order[MOST_WITNESSES];
+    for (size_t c = 0; c < C; c++) {
+        const size_t at =
+            random_bits(self->job->settings->seed, STREAM_HIDDEN_CELLS, i, c) % (c + 1);
+        order[c] = at < c ? order[at] : c;
+        order[at] = c;
+    }
+    for (size_t k = 0; k < C; k++)
+        if (group[order[k]] == order[k])
+            fold_of[order[k]] = dealt++ % FOLDS;
+    for (size_t fold = 0; fold < min_size(FOLDS, dealt); fold++) {
+        for (size_t c = 0; c < C; c++)
+            self->line.precision[c] = isnan(y[c]) || fold_of[group[c]] == fold
+                                          ? 0
+                                          : weight / self->fit->noise_var[self->witnesses[c]];
+        place_row(self, i);
+        for (size_t c = 0; c < C; c++)
+            if (fold_of[group[c]] == fold)
+                add_error(self, n, self->witnesses[c], tangent_mean(&self->line, c),
+                          &found[self->witnesses[c]]);
+    }
+}
+
+void hiding_measure(hiding *self, const size_t *group, hidden_errors *found) {
+    const size_t D = self->fit->columns;
+    memset(found, 0, D * sizeof *found);
+    for (size_t i = 0, n; i < self->sample.rows; i++) {
+        if (!find_row(self, i, &n))
+            continue;
+        self->line.given = row_moments_from(self->now->rows, n).given;
+        self->line.held = snapshot_belief(self->now, n);
+        posterior_known_effect(self->fit, row_moments_from(self->now->rows, n), self->effect);
+        measure_row(self, i, n, group, found);
+        add_others(self, n, found);
+    }
+    comm_sum(self->job->ranks, (double *)found, D * sizeof *found / sizeof(double));
+}

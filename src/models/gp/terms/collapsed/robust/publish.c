@@ -1,0 +1,118 @@
+#include "models/gp/terms/collapsed/robust/publish.h"
+
+#include <inttypes.h>
+
+#include "base/numbers.h"
+#include "models/gp/posterior/listing.h"
+
+/* A row is called noisy below this weight: its noise is over twice as wide as the others'. */
+#define NOISY_WEIGHT 0.25
+
+/* More of a column's cells than this are no accidents. */
+#define SUSPECT_SHARE 0.15
+enum { SUSPECT_CELLS = 10 };
+
+/* The most extreme of something on any rank. */
+typedef struct {
+    double size, value, expected;
+    size_t column;
+    phrase row;
+} extreme;
+
+static void find_on_all_ranks(const comm *ranks, extreme *found) {
+    double size = found->size;
+    comm_max(ranks, &size, 1);
+    const uint64_t owner =
+        comm_least(ranks, found->size == size ? (uint64_t)ranks->rank : UINT64_MAX);
+    comm_broadcast_from(ranks, (int)owner, found, sizeof *found);
+}
+
+static void describe_cells(const comm *ranks, const targets *Y, const cell_listing *wrong,
+                           bundle *out) {
+    const table *data = Y->data;
+    extreme worst = {0};
+    for (size_t k = 0; k < wrong->cells.count; k++)
+        if (fabs(wrong->distance[k]) > worst.size)
+            worst =
+                (extreme){fabs(wrong->distance[k]), wrong->value[k], wrong->expected[k],
+                          (size_t)wrong->where[2 * k + 1],
+                          table_row_name(data, (global_row)wrong->where[2 * k] - data->rows.first)};
+    find_on_all_ranks(ranks, &worst);
+    if (wrong->cells.total == 0) {
+        bundle_add_line(out, "summary/findings", "No cell was judged wrong.");
+        return;
+    }
+    bundle_add_line(
+        out, "summary/findings",
+        "%" PRIu64 " cell%s (%.2g%%) %s judged wrong and left out. The furthest off is row %s, "
+        "column %s: %.6g, where %.3g was expected. ardent export lists them in outliers.csv.",
+        wrong->cells.total, text_plural(wrong->cells.total),
+        100 * (double)wrong->cells.total / Y->cells, wrong->cells.total == 1 ? "was" : "were",
+        worst.row.text, text_name_or_number(&data->column_names, worst.column).text, worst.value,
+        worst.expected);
+}
+
+static void describe_rows(const comm *ranks, const targets *Y, bundle *out) {
+    uint64_t noisy = 0;
+    extreme noisiest = {0};
+    for (size_t n = 0; n < Y->data->rows.count; n++) {
+        const double widening = 1 / sqrt(targets_weight(Y, n));
+        noisy += targets_weight(Y, n) < NOISY_WEIGHT;
+        if (widening > noisiest.size)
+            noisiest = (extreme){.size = widening, .row = table_row_name(Y->data, n)};
+    }
+    comm_sum_integers(ranks, &noisy, 1);
+    find_on_all_ranks(ranks, &noisiest);
+    if (noisy > 0)
+        bundle_add_line(out, "summary/findings",
+                        "%" PRIu64 " row%s over twice the usual noise, and count%s for less. The "
+                        "noisiest is row %s, with %.2g times.",
+                        noisy, noisy == 1 ? " has" : "s have", noisy == 1 ? "s" : "",
+                        noisiest.row.text, noisiest.size);
+}
+
+static void warn_of_columns(const targets *Y, bundle *out) {
+    size_t suspects = 0, worst = 0;
+    double worst_share = 0;
+    for (const pattern *group = Y->patterns; group < Y->patterns + Y->pattern_count; group++)
+        for (size_t place = group->first; place < group->first + group->columns; place++) {
+            const double wrong = group->rows - Y->trusted[place];
+            if (wrong < SUSPECT_CELLS || wrong < SUSPECT_SHARE * group->rows)
+                continue;
+            suspects++;
+            worst = wrong / group->rows > worst_share ? Y->order[place] : worst;
+            worst_share = fmax(worst_share, wrong / group->rows);
+        }
+    if (suspects > 0)
+        bundle_add_line(
+            out, "summary/warnings",
+            "In %zu column%s too many cells were judged wrong to be accidents: %.0f%% of "
+            "column %s. They may be a long tail, or structure that the fit lacks.",
+            suspects, text_plural(suspects), 100 * worst_share,
+            text_name_or_number(&Y->data->column_names, worst).text);
+}
+
+status robust_publish(const problem *job, const targets *Y, const noise_law *law,
+                      const double *noise_var, bundle *out, failure *error) {
+    const size_t D = Y->data->columns, rows = Y->data->rows.count;
+    double *weight = pool_doubles(&out->memory, rows, 1);
+    size_t count = 0;
+    for (size_t n = 0; n < rows; n++)
+        for (size_t d = 0; d < D; d++)
+            count += targets_wrong(Y, n, d);
+    cell_listing wrong;
+    TRY(listing_open(job->ranks, Y->data, count, out, &wrong, error));
+    for (size_t n = 0; n < rows; n++) {
+        weight[n] = targets_weight(Y, n);
+        for (size_t d = 0; d < D; d++)
+            if (targets_wrong(Y, n, d))
+                listing_add(&wrong, n, d, targets_mend(Y, n)->fill[d],
+                            Y->scale[d] * sqrt(noise_var[d]));
+    }
+    bundle_put_rows(out, "robust/row_weight", weight, Y->data->rows, 0);
+    law_put(law, D, out);
+    describe_cells(job->ranks, Y, &wrong, out);
+    describe_rows(job->ranks, Y, out);
+    warn_of_columns(Y, out);
+    return STATUS_OK;
+}

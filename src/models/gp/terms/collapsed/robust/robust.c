@@ -1,0 +1,270 @@
+/* --robust: each round judges every cell anew, fills the wrong ones with what their rows' other
+ * cells predict, and weighs each row by how well the rest is fitted (docs/noise.md). */
+#include "base/numbers.h"
+#include "models/gp/posterior/judge.h"
+#include "models/gp/terms/collapsed/robust/batches.h"
+#include "models/gp/terms/collapsed/robust/causes.h"
+#include "models/gp/terms/collapsed/robust/publish.h"
+#include "models/gp/terms/collapsed/robust/screen.h"
+#include "models/gp/terms/collapsed/robust/weights.h"
+#include "models/gp/terms/reviser.h"
+
+/* Until the first round. The freedom is low, so that a noisy row is not taken for wrong cells. */
+#define FIRST_FREEDOM 8.0
+#define FIRST_SHARE 0.01
+
+/* The share is learnt as if 1 of so many further cells had been wrong. Beyond the most, cells are
+ * not wrong but heavy-tailed, and each one dropped would make the next look worse. */
+#define PRIOR_CELLS 1000.0
+#define MOST_SHARE 0.1
+
+/* A column's width counts the cells within so many widths, be they right or wrong. A long tail then
+ * widens it, and is not cut back a little more in each round. */
+#define NEAR_WIDTHS 7.0
+
+/* A round matters if it changes the verdict on this share of the wrong cells, or the weights'
+ * logarithms by this much in the root mean square. */
+#define CHANGED_CELLS 0.02
+#define CHANGED_WEIGHTS 0.03
+
+typedef struct {
+    reviser base;
+    const problem *job;
+    view *table;
+    const latents *space;
+    size_t dims;
+    size_t free_dims;                /* Q, or 0 where the rows' places are known */
+    double *spread, *leeway;         /* [D], as in noise_law */
+    double *freedom, *share, *width; /* slices of the state */
+} robust;
+
+static noise_law law_of(const robust *self) {
+    return (noise_law){*self->freedom, *self->share, self->spread, self->leeway, self->width};
+}
+
+static void take_up(reviser *base) {
+    const robust *self = (const robust *)base;
+    const noise_law law = law_of(self);
+    mends_take_up(self->job->ranks, &law, &self->table->Y);
+    self->table->passes->kind->fill(self->table->passes);
+}
+
+/* A rare treatment with a large effect looks wild, and once left out it would never be fitted. */
+static status readmit_effects(const robust *self, failure *error) {
+    const targets *Y = &self->table->Y;
+    const size_t D = Y->data->columns;
+    pool memory = {0};
+    cause *causes;
+    const status result =
+        causes_find(self->job->ranks, Y, self->space, self->dims, &memory, &causes, error);
+    for (size_t i = 0; result == STATUS_OK && i < Y->data->rows.count * D; i++)
+        if (cause_reaches(&causes[i % D], row_moments_from(self->space->rows, i / D).mean))
+            targets_set_fill(Y, i / D, i % D, NAN);
+    pool_free(&memory);
+    return result;
+}
+
+/* With known places, what the other columns say of a cell is not needed, and a narrow peak must not
+ * be taken for wrong before the functions have had their chance. */
+static status start(reviser *base, failure *error) {
+    const robust *self = (const robust *)base;
+    targets *Y = &self->table->Y;
+    const wild_cells *wild = problem_wild(self->job, TABLE_DATA);
+    const size_t D = Y->data->columns;
+    *self->freedom = FIRST_FREEDOM;
+    *self->share = FIRST_SHARE;
+    for (size_t d = 0; d < D; d++)
+        self->width[d] = 1;
+    mends_clear(Y);
+    for (size_t i = 0; i < Y->data->rows.count * D; i++)
+        if (wild_is(wild, i % D, Y->data->values[i]))
+            targets_set_fill(Y, i / D, i % D, 0);
+    const noise_law law = law_of(self);
+    TRY(self->free_dims > 0 ? screen_rows(self->job, &law, Y, error)
+                            : readmit_effects(self, error));
+    TRY(batches_readmit(self->job, Y, error));
+    take_up(base);
+    return STATUS_OK;
+}
+
+typedef struct {
+    double wrong, changed, moved; /* cells; cells judged anew; squared changes in log weight */
+} tally;
+
+typedef struct {
+    const robust *self;
+    const snapshot *now;
+    noise_law law;
+    judge bench;
+    double *y, *mean, *var; /* [D]; [POSTERIOR_LANES, D] each */
+    double *near; /* [D, 2]: the count of a column's cells that are not far off, and their squared
+                     standard residuals */
+    row_misfit *misfits; /* [rows] */
+    tally sums;
+} hearing;
+
+/* By the tangent. `var` is the predictive variance. A row whose verdicts have changed is about to
+ * move, and is measured where it will go. */
+static row_misfit measure_misfit(const hearing *it, const double *S, const double *var,
+                                 bool will_move) {
+    const tangent *line = &it->bench.line;
+    const double *noise_var = it->now->functions->noise_var;
+    row_misfit misfit = {0};
+    for (size_t d = 0; d < line->columns; d++) {
+        if (line->precision[d] == 0)
+            continue;
+        double expected = square(will_move ? line->residual[d] : it->y[d] - tangent_mean(line, d));
+        for (size_t q = 0; S && q < line->dims; q++)
+            expected += square(tangent_slopes(line, d)[q]) * S[q];
+        misfit.squares += (expected + var[d]) / noise_var[d] - 1;
+        misfit.doubt += judge_doubt(noise_var[d], var[d]) / noise_var[d];
+        misfit.cells++;
+    }
+    return misfit;
+}
+
+static void add_near_cells(const hearing *it, double weight) {
+    const tangent *line = &it->bench.line;
+    for (size_t d = 0; d < line->columns; d++) {
+        const double squared =
+            weight * square(line->residual[d]) / it->now->functions->noise_var[d];
+        if (squared < square(NEAR_WIDTHS) * it->law.width[d]) {
+            it->near[2 * d]++;
+            it->near[2 * d + 1] += squared;
+        }
+    }
+}
+
+static void hear_row(hearing *it, size_t n, const double *mean, const double *var) {
+    const targets *Y = &it->self->table->Y;
+    const row_moments row = row_moments_from(it->now->rows, n);
+    targets_load_cells(Y, n, it->y);
+    judge_face(&it->bench, it->now->functions, row, mean, var);
+    it->bench.line.held = snapshot_belief(it->now, n);
+    it->sums.wrong +=
+        (double)judge_row(&it->bench, &it->law, it->y, row.mean, targets_weight(Y, n));
+    const double changed_before = it->sums.changed;
+    for (size_t d = 0; d < Y->data->columns; d++) {
+        const bool is_wrong = it->bench.is_wrong[d];
+        it->sums.changed += is_wrong != targets_wrong(Y, n, d);
+        targets_set_fill(Y, n, d, is_wrong ? tangent_predict(&it->bench.line, d) : NAN);
+    }
+    add_near_cells(it, targets_weight(Y, n));
+    it->misfits[n] = measure_misfit(it, row.var, var, it->sums.changed > changed_before);
+}
+
+static void weigh_rows(hearing *it) {
+    const targets *Y = &it->self->table->Y;
+    weights_forgive_edges(it->self->job->ranks, it->misfits, Y->data->rows.count);
+    weights_fit_law(it->self->job->ranks, it->misfits, Y->data->rows.count, &it->law);
+    for (size_t n = 0; n < Y->data->rows.count; n++) {
+        const double weight = law_weight(&it->law, it->misfits[n].cells, it->misfits[n].squares);
+        it->sums.moved += square(log(weight / targets_weight(Y, n)));
+        targets_mend(Y, n)->weight = weight;
+    }
+}
+
+static status revise(reviser *base, const snapshot *now, double *x, bool *matters, failure *error) {
+    const robust *self = (const robust *)base;
+    const targets *Y = &self->table->Y;
+    const size_t D = Y->data->columns, rows = Y->data->rows.count;
+    (void)x;
+    hearing it = {.self = self,
+                  .now = now,
+                  .law = law_of(self),
+                  .bench = judge_create(D, self->free_dims, now->memory),
+                  .y = pool_doubles(now->memory, D, 1),
+                  .mean = pool_doubles(now->memory, POSTERIOR_LANES, D),
+                  .var = pool_doubles(now->memory, POSTERIOR_LANES, D),
+                  .near = pool_doubles(now->memory, D, 2),
+                  .misfits = pool_take(now->memory, rows, sizeof(row_misfit))};
+    TRY(comm_check_pool(self->job->ranks, now->memory, error));
+    now->functions->law = it.law;
+    for (size_t n = 0; n < rows; n++) {
+        const size_t lane = n % POSTERIOR_LANES;
+        if (lane == 0)
+            posterior_at_points(now->functions, row_moments_from(now->rows, n),
+                                min_size(POSTERIOR_LANES, rows - n), it.mean, it.var);
+        hear_row(&it, n, it.mean + lane * D, it.var + lane * D);
+    }
+    weigh_rows(&it);
+    comm_sum(self->job->ranks, (double *)&it.sums, sizeof it.sums / sizeof(double));
+    comm_sum(self->job->ranks, it.near, 2 * D);
+    for (size_t d = 0; d < D; d++)
+        self->width[d] = fmax(1, it.near[2 * d + 1] / fmax(1, it.near[2 * d]));
+    *self->freedom = it.law.freedom;
+    *self->share = fmin(MOST_SHARE, (it.sums.wrong + 1) / (Y->cells + PRIOR_CELLS));
+    *matters |= it.sums.changed > CHANGED_CELLS * it.sums.wrong ||
+                it.sums.moved > square(CHANGED_WEIGHTS) * (double)Y->data->rows.total;
+    take_up(base);
+    return STATUS_OK;
+}
+
+static status warn_of_causes(const robust *self, pool *memory, bundle *out, failure *error) {
+    const targets *Y = &self->table->Y;
+    cause *causes;
+    TRY(causes_find(self->job->ranks, Y, self->space, self->dims, memory, &causes, error));
+    size_t d = 0;
+    while (d < Y->data->columns && !causes[d].exists)
+        d++;
+    if (d < Y->data->columns)
+        bundle_add_line(
+            out, "summary/warnings",
+            "The cells judged wrong in column %s lie mostly where input %s is about %.3g, so "
+            "they may be a true effect of it. Compare a fit without --robust.",
+            text_name_or_number(&Y->data->column_names, d).text,
+            text_name_or_number(&problem_inputs(self->job)->column_names, causes[d].input).text,
+            causes[d].theirs);
+    return STATUS_OK;
+}
+
+static status publish(reviser *base, const snapshot *now, bundle *out, failure *error) {
+    const robust *self = (const robust *)base;
+    const noise_law law = law_of(self);
+    if (self->free_dims == 0)
+        TRY(warn_of_causes(self, now->memory, out, error));
+    return robust_publish(self->job, &self->table->Y, &law, now->functions->noise_var, out, error);
+}
+
+static const reviser_kind ROBUST = {start, revise, take_up, publish};
+
+static void describe_columns(const robust *self) {
+    const view *table = self->table;
+    const size_t D = table->Y.data->columns;
+    for (size_t d = 0; d < D; d++) {
+        const double offset = table->columns.offset[d], scale = table->columns.scale[d],
+                     spread = table->columns.spread[d] / scale, *limits = table->usual.limits;
+        const double furthest = fmax(offset - limits[d], limits[D + d] - offset) / scale;
+        self->spread[d] = spread > 0 ? spread : sqrt(table->Y.variance);
+        self->leeway[d] = table->usual.is_tied[d] ? fmax(0, furthest) + self->spread[d] : 0;
+    }
+}
+
+reviser *robust_reviser(const workshop *shop, view *table, const latents *space) {
+    if (!shop->job->settings->robust)
+        return NULL;
+    const size_t D = table->Y.data->columns;
+    const double rows = (double)table->Y.data->rows.count;
+    robust *self = pool_take(shop->memory, 1, sizeof *self);
+    double *spread = pool_doubles(shop->memory, D, 1), *leeway = pool_doubles(shop->memory, D, 1);
+    if (!self || !spread || !leeway)
+        return NULL;
+
+    const double hearing_bytes =
+        8 * (3 * rows + (double)D * (double)(2 * POSTERIOR_LANES + 3 * shop->dims));
+    *self = (robust){.base = {&ROBUST,
+                              .passing_bytes = fmax(hearing_bytes, screen_bytes(table->Y.data)),
+                              .result_bytes = 8 * (double)table->Y.data->rows.total},
+                     .job = shop->job,
+                     .table = table,
+                     .space = space,
+                     .dims = shop->dims,
+                     .free_dims = space->kind->learnt ? shop->dims : 0,
+                     .spread = spread,
+                     .leeway = leeway};
+    describe_columns(self);
+    state_reserve(shop->state, 1, &self->freedom, shop->memory);
+    state_reserve(shop->state, 1, &self->share, shop->memory);
+    state_reserve(shop->state, D, &self->width, shop->memory);
+    return &self->base;
+}

@@ -1,0 +1,60 @@
+/* A dense table: a centred copy, laid out block by block for BLAS. */
+#include "base/numbers.h"
+#include "models/gp/terms/collapsed/statistics/products.h"
+
+enum { ROWS_AT_ONCE = 8 }; /* of a column: they fill a cache line */
+
+typedef struct {
+    products base;
+    const targets *Y;
+    size_t lanes;
+    double *targets; /* [D, lanes] for each block of rows, by place */
+    double *loaded;  /* [ROWS_AT_ONCE, D] of scratch */
+} dense;
+
+/* Of the block that begins at row `first`. */
+static matrix targets_of(const products *base, size_t first, size_t rows) {
+    const dense *self = (const dense *)base;
+    const size_t D = self->Y->data->columns;
+    return mat_strided(self->targets + first * D, D, rows, self->lanes);
+}
+
+static void fill(products *base) {
+    const dense *self = (const dense *)base;
+    const size_t D = self->Y->data->columns, rows = self->Y->data->rows.count;
+    for (size_t n = 0, count; n < rows; n += count) {
+        const size_t lane = n % self->lanes;
+        count = min_size(ROWS_AT_ONCE, min_size(self->lanes - lane, rows - n));
+        double *cells = targets_of(base, n - lane, 1).at + lane;
+        targets_load(self->Y, n, count, self->loaded);
+        for (size_t place = 0; place < D; place++)
+            for (size_t i = 0; i < count; i++)
+                cells[place * self->lanes + i] = self->loaded[i * D + place];
+    }
+}
+
+static void add_cross(products *base, size_t first, size_t place, matrix W, matrix cross) {
+    matrix_multiply(1, matrix_rows(targets_of(base, first, W.columns), place, cross.rows),
+                    transposed(W), 1, cross);
+}
+
+static void add_slopes(products *base, size_t first, size_t place, matrix of_cross, matrix of_psi) {
+    matrix_multiply(1, transposed(of_cross),
+                    matrix_rows(targets_of(base, first, of_psi.columns), place, of_cross.rows), 1,
+                    of_psi);
+}
+
+static const products_kind DENSE = {fill, add_cross, add_slopes};
+
+products *dense_products(const workshop *shop, const targets *Y, size_t lanes) {
+    const size_t rows = round_up(max_size(1, Y->data->rows.count), lanes);
+    dense *self = pool_take(shop->memory, 1, sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (dense){{&DENSE},
+                    Y,
+                    lanes,
+                    pool_doubles(shop->memory, rows, Y->data->columns),
+                    pool_doubles(shop->memory, ROWS_AT_ONCE, Y->data->columns)};
+    return &self->base;
+}

@@ -1,0 +1,90 @@
+#include "models/gp/terms/collapsed/statistics/gaps.h"
+#include "models/gp/terms/collapsed/runs.h"
+
+#include <string.h>
+
+gaps gaps_create(const targets *Y, size_t points, size_t lanes, bool rows_are_uncertain,
+                 pool *memory) {
+    return (gaps){.Y = Y,
+                  .points = points,
+                  .mask = pool_doubles(memory, runs_most_patterns(Y, points), lanes),
+                  .terms = pool_doubles(memory, rows_are_uncertain ? pair_count(points) : 0, lanes),
+                  .W = pool_doubles(memory, lanes, points),
+                  .of_psi = pool_doubles(memory, lanes, points),
+                  .picked = pool_take(memory, lanes, sizeof(size_t)),
+                  .picked_W = pool_doubles(memory, lanes, points),
+                  .picked_slopes = pool_doubles(memory, lanes, points)};
+}
+
+void gaps_begin(gaps *block, pattern_run run, size_t first, matrix W) {
+    const targets *Y = block->Y;
+    block->run = run;
+    block->rows = W.columns;
+    block->stride = W.stride;
+    for (size_t n = 0; n < W.stride; n++)
+        for (size_t g = 0; g < run.count; g++)
+            block->mask[g * W.stride + n] =
+                n < W.columns && targets_observed(Y, first + n, Y->patterns[run.first + g].first);
+    matrix_transpose(W, mat(block->W, W.columns, W.rows));
+}
+
+static bool is_mostly_observed(const gaps *block, size_t g) {
+    return block->Y->patterns[block->run.first + g].mostly_observed;
+}
+
+/* Lists the rows that set pattern g apart, and gives their W. */
+static matrix pick_rows(const gaps *block, size_t g) {
+    const size_t M = block->points;
+    size_t count = 0;
+    for (size_t n = 0; n < block->rows; n++) {
+        block->picked[count] = n;
+        count += (block->mask[g * block->stride + n] == 0) == is_mostly_observed(block, g);
+    }
+    for (size_t i = 0; i < count; i++)
+        memcpy(block->picked_W + i * M, block->W + block->picked[i] * M, M * sizeof(double));
+    return mat(block->picked_W, count, M);
+}
+
+static double sign_of(const gaps *block, size_t g) {
+    return is_mostly_observed(block, g) ? -1 : 1;
+}
+
+static matrix mask_of(const gaps *block) {
+    return mat(block->mask, block->run.count, block->stride);
+}
+
+static matrix terms_of(const gaps *block) {
+    return mat(block->terms, pair_count(block->points), block->stride);
+}
+
+void gaps_add_sums(const gaps *block, covariance *features, const row_sums *sums) {
+    const size_t M = block->points, G = block->run.count;
+    for (size_t g = 0; g < G; g++)
+        matrix_gram(sign_of(block, g), transposed(pick_rows(block, g)), 1,
+                    mat(sums->gram + g * M * M, M, M));
+    if (!sums->pairs)
+        return;
+    features->kind->pair_terms(features, block->terms);
+    matrix_multiply(1, mask_of(block), transposed(terms_of(block)), 1,
+                    mat(sums->pairs, G, pair_count(M)));
+}
+
+feature_slopes gaps_add_slopes(const gaps *block, const sum_slopes *slopes, matrix of_psi) {
+    const size_t M = block->points, G = block->run.count;
+    matrix_zero(mat(block->of_psi, block->rows, M));
+    for (size_t g = 0; g < G; g++) {
+        const matrix W = pick_rows(block, g);
+        matrix_multiply(2 * sign_of(block, g), W, mat(slopes->of_gram + g * M * M, M, M), 0,
+                        mat(block->picked_slopes, W.rows, M));
+        for (size_t i = 0; i < W.rows; i++)
+            vector_add(1, block->picked_slopes + i * M, M, block->of_psi + block->picked[i] * M);
+    }
+    for (size_t m = 0; m < M; m++)
+        for (size_t n = 0; n < block->rows; n++)
+            of_psi.at[m * of_psi.stride + n] += block->of_psi[n * M + m];
+    if (!slopes->of_pairs)
+        return (feature_slopes){.of_psi = of_psi.at};
+    matrix_multiply(1, transposed(mat(slopes->of_pairs, G, pair_count(M))), mask_of(block), 0,
+                    terms_of(block));
+    return (feature_slopes){.of_psi = of_psi.at, .of_pairs = block->terms, .per_row = true};
+}

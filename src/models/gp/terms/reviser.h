@@ -1,0 +1,35 @@
+/* A part that changes what is climbed, between steps, by looking at the fit so far: the floors of
+ * the columns' noise, or which cells are wrong. Everything here is collective. */
+#pragma once
+
+#include "models/gp/terms/snapshot.h"
+
+typedef struct reviser reviser;
+
+typedef struct {
+    /* Before the model's own start. May be null. */
+    status (*start)(reviser *self, failure *error);
+
+    /* Sets `*matters` if the change is worth climbing again for, and else leaves it. */
+    status (*revise)(reviser *self, const snapshot *now, double *x, bool *matters, failure *error);
+
+    /* After its state has come from a checkpoint. May be null. */
+    void (*take_up)(reviser *self);
+
+    /* Its arrays in model.h5 that are not parameters, and its lines of the summary. */
+    status (*publish)(reviser *self, const snapshot *now, bundle *out, failure *error);
+} reviser_kind;
+
+struct reviser {
+    const reviser_kind *kind;
+    double passing_bytes, result_bytes; /* as in `model` */
+    size_t view;                        /* the place of its own among the views */
+};
+
+/* For a fit. Null where the settings do not call for it, or if the pool has failed. Local. */
+typedef reviser *reviser_builder(const workshop *shop, view *table, const latents *space);
+
+enum { MOST_REVISERS = 2 };
+
+/* --robust, and the guard on --noise-model column. */
+reviser_builder robust_reviser, guard_reviser;

@@ -1,0 +1,44 @@
+#include "models/gp/terms/snapshot.h"
+
+void snapshot_prepare(snapshot *self) {
+    const size_t D = self->functions->columns, Q = self->functions->dims;
+    if (self->view_count == 1)
+        return;
+    self->line = pool_take(self->memory, 1, sizeof *self->line);
+    if (self->line)
+        *self->line = tangent_create(D, Q, self->memory);
+    self->y = pool_doubles(self->memory, D, 1);
+    self->effect = pool_doubles(self->memory, D, 1);
+    self->held = (belief){pool_doubles(self->memory, Q, 1), pool_doubles(self->memory, Q, Q)};
+}
+
+static void hear_view(const snapshot *other, size_t n, const belief *before, const belief *after) {
+    const row_moments row = row_moments_from(other->rows, n);
+    const targets *Y = &other->table->Y;
+    posterior *fit = other->functions;
+    tangent *line = other->line;
+    targets_load_cells(Y, n, other->y);
+    posterior_known_effect(fit, row, other->effect);
+    posterior_tangent(fit, fit->feature_weights, row.mean, line->plane);
+    for (size_t d = 0; d < fit->columns; d++) {
+        other->y[d] -= other->effect[d];
+        line->precision[d] = isnan(other->y[d]) || targets_wrong(Y, n, d)
+                                 ? 0
+                                 : targets_weight(Y, n) / fit->noise_var[d];
+    }
+    line->law = &fit->guided;
+    line->given = row.given;
+    line->held = before;
+    tangent_solve(line, other->y, row.mean);
+    tangent_conclude(line, row.mean, after);
+}
+
+const belief *snapshot_belief(const snapshot *self, size_t row) {
+    const belief *so_far = NULL;
+    for (const snapshot *other = self->views; other < self->views + self->view_count; other++)
+        if (other != self) {
+            hear_view(other, row, so_far, &self->held);
+            so_far = &self->held;
+        }
+    return so_far;
+}

@@ -1,0 +1,26 @@
+/* One view of a fit as it stands, in a file's coordinates. */
+#pragma once
+
+#include "models/gp/posterior/posterior.h"
+#include "models/gp/posterior/tangent.h"
+#include "models/gp/terms/view.h"
+
+typedef struct snapshot {
+    const view *table;
+    posterior *functions;
+    row_moments rows;       /* this rank's */
+    pool *memory;           /* freed after the revision */
+    struct snapshot *views; /* all of them, this one too */
+    size_t view_count;
+    /* Scratch, with several views. */
+    tangent *line;
+    double *y, *effect; /* [D] */
+    belief held;
+} snapshot;
+
+/* Takes that scratch from its pool, which the caller checks. Local. */
+void snapshot_prepare(snapshot *self);
+
+/* Where a local row lies by its prior and the other views alone, through their tangents at its
+ * place. Null for the only view. It holds until the next call. Local. */
+const belief *snapshot_belief(const snapshot *self, size_t row);
