@@ -86,6 +86,7 @@ def test_what_cannot_be_paired_is_refused(tables):
     data.assign(batch=sheet.batch, well=NAMES[:N][::-1]).to_csv("more.csv")
     for changed, cause in [(sheet.drop(columns="sample").sort_values("batch").reset_index(drop=True), "another order"),
                            (sheet.iloc[[*range(N - 1, -1, -1), 3]].reset_index(drop=True), "both named 's3'"),
+                           (frame_of(dose=np.arange(N + 3))[["dose"]].iloc[::-1], "needs the same rows"),
                            (sheet.assign(well=NAMES[:N]), "in one way by 'sample' and in another by 'well'")]:
         changed.to_csv("sheet.csv")
         assert cause in refusal("fit", data="more.csv", covariates="sheet.csv:dose", out="run", ranks=2)

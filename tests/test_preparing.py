@@ -143,7 +143,8 @@ def test_what_the_numbers_look_like_draws_advice_or_a_warning(rng):
 def test_the_tails_of_small_counts_are_not_blamed_on_wrong_cells(rng):
     Y = rng.poisson(np.exp(0.5 * rng.normal(size=(300, 1)) - np.linspace(1, 5, 30)))
     said = quick_fit(data=save_table("y", Y), preprocess="log1p", noise_model="column", max_evals=40)
-    assert "--robust is no remedy" in said and "--robust" not in load("run/model.h5", "summary/advice")
+    advice = load("run/model.h5", "summary/advice")
+    assert "--robust is no remedy" in said and "--robust" not in advice.replace("--robust=off", "")
 
 
 def test_dimensions_that_the_noise_of_counts_makes_are_doubted(rng):

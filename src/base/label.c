@@ -1,7 +1,6 @@
 #include "base/label.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +18,7 @@ typedef struct {
 bool label_is_boolean(const char *label) {
     static const char *const words[] = {"True", "TRUE", "true", "False", "FALSE", "false"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcmp(label, words[i]) == 0)
+        if (*label == *words[i] && strcmp(label, words[i]) == 0)
             return true;
     return false;
 }
@@ -50,25 +49,28 @@ void label_standardize(char *label) {
     standardize_whole(label);
 }
 
-static spelling standardized(const char *label) {
-    spelling standard;
-    snprintf(standard.text, sizeof standard.text, "%s", label);
-    label_standardize(standard.text);
-    return standard;
+static const char *standardized(const char *label, spelling *room) {
+    *stpncpy(room->text, label, strnlen(label, LIMIT_NAME_BYTES)) = '\0';
+    label_standardize(room->text);
+    return room->text;
+}
+
+static double standard_number(const char *standard) {
+    if (!*standard || standard[strspn(standard, DIGITS "+-.eE")])
+        return NAN;
+    char *end;
+    const double number = strtod(standard, &end);
+    return *end ? NAN : number;
 }
 
 double label_number(const char *label) {
-    const spelling standard = standardized(label);
-    char *end;
-    const double number = strtod(standard.text, &end);
-    const bool is_decimal = !standard.text[strspn(standard.text, DIGITS "+-.eE")];
-    return is_decimal && end > standard.text && !*end ? number : NAN;
+    spelling room;
+    return standard_number(standardized(label, &room));
 }
 
-bool label_has_number(const char *label, double number) {
-    const double own = label_number(label);
-    return own == number || (own != floor(own) && number != floor(number) &&
-                             (own == (double)(float)number || number == (double)(float)own));
+bool numbers_mean_same(double a, double b) {
+    return a == b ||
+           (a != floor(a) && b != floor(b) && (a == (double)(float)b || b == (double)(float)a));
 }
 
 static bool adds_zeros(const char *longer, const char *shorter) {
@@ -77,12 +79,12 @@ static bool adds_zeros(const char *longer, const char *shorter) {
 }
 
 bool labels_mean_same(const char *a, const char *b) {
-    const spelling left = standardized(a), right = standardized(b);
-    if (strcmp(left.text, right.text) == 0)
-        return true;
-    return !adds_zeros(left.text, right.text) && !adds_zeros(right.text, left.text) &&
-           !(label_is_whole(left.text) && label_is_whole(right.text)) &&
-           label_has_number(left.text, label_number(right.text));
+    spelling rooms[2];
+    a = standardized(a, &rooms[0]);
+    b = standardized(b, &rooms[1]);
+    return strcmp(a, b) == 0 ||
+           (!(label_is_whole(a) && label_is_whole(b)) && !adds_zeros(a, b) && !adds_zeros(b, a) &&
+            numbers_mean_same(standard_number(a), standard_number(b)));
 }
 
 /* The bytes of the space that the text starts with, or 0. Pasted text brings the others. */

@@ -19,8 +19,8 @@ bool label_is_boolean(const char *label);
 /* Digits alone, after any minus. */
 bool label_is_whole(const char *label);
 
-/* Also where one of the two went through single precision. */
-bool label_has_number(const char *label, double number);
+/* Equal, or so once one of them has gone through single precision. */
+bool numbers_mean_same(double a, double b);
 
 /* Whole numbers are compared digit by digit, however long. 1.1 and 1.10 are two codes. */
 bool labels_mean_same(const char *a, const char *b);

@@ -43,7 +43,7 @@ static int by_text(const void *a, const void *b) {
 
 static bool is_level(const level_set *set, size_t row, const char *text, const char *level) {
     return set->is_label ? labels_mean_same(text, level)
-                         : label_has_number(level, levels_number(set, row));
+                         : numbers_mean_same(label_number(level), levels_number(set, row));
 }
 
 /* In a fit each spelling is a level. A model's level may be spelt otherwise in new rows. */

@@ -8,10 +8,9 @@ static status refuse_first_gap(const model_kind *kind, const table *rows, failur
     for (size_t cell = 0; cell < rows->rows.count * rows->columns; cell++)
         if (isnan(rows->values[cell]))
             return REFUSE(error,
-                          "%s: row %" PRIu64
-                          ", column %s is missing (NaN), and the %s model takes no "
+                          "%s: row %s, column %s is missing (NaN), and the %s model takes no "
                           "missing cells there (%" PRIu64 " in all)",
-                          rows->source, rows->rows.first + cell / rows->columns + 1,
+                          rows->source, table_row_name(rows, cell / rows->columns).text,
                           text_name_or_number(&rows->column_names, cell % rows->columns).text,
                           kind->name, rows->missing);
     return STATUS_OK;

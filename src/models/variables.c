@@ -181,10 +181,12 @@ static void warn_of_alike_levels(const expansion *it, const variable *one) {
         for (size_t b = 0; b < a; b++)
             if (labels_look_alike(text_at(found, a), text_at(found, b)) ||
                 labels_mean_same(text_at(found, a), text_at(found, b))) {
-                log_warning(it->log,
-                            "%s: the covariate %s has both %s and %s, which count as two levels",
-                            it->rows->source, quoted(one->name).text,
-                            quoted(text_at(found, b)).text, quoted(text_at(found, a)).text);
+                log_warning(
+                    it->log,
+                    "%s: the covariate %s has both %s and %s, which count as two levels though "
+                    "they differ only in case, spaces or spelling",
+                    it->rows->source, quoted(one->name).text, quoted(text_at(found, b)).text,
+                    quoted(text_at(found, a)).text);
                 return;
             }
 }

@@ -100,8 +100,7 @@ static status keep_exact(table_reader *reader, table_request request, origin *fr
     if (from->kind == ORIGIN_TEXT) { /* its reader keeps those that it can */
         failure_describe(error, "%s: column %s has numbers too long to be told apart", request.path,
                          text_name_or_number(&from->whole.column_names, it->ids[0]).text);
-        failure_hint(error,
-                     "save them as whole numbers with all their digits, a row for each sample");
+        failure_hint(error, "save them as whole numbers with all their digits, under a heading");
         return STATUS_BAD_INPUT;
     }
     request.wants_low_bits = true;

@@ -1,6 +1,5 @@
 #include "io/choose/keys.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/label.h"
@@ -32,7 +31,7 @@ static status spell_names(const comm *ranks, row_key *key, pool *memory, failure
     for (size_t n = 0; n < count; n++) {
         phrase room;
         char *name = text_at(&key->names, n);
-        snprintf(name, width, "%s", field_text(key->column, n, &room));
+        strncpy(name, field_text(key->column, n, &room), width - 1);
         label_standardize(name);
         are_whole = are_whole && (!*name || label_is_whole(name));
         for (size_t start = 0; start < 2; start++)

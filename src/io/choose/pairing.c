@@ -330,6 +330,14 @@ static void tell_of_match(const pairer *it, const match *one) {
                     it->first->source, it->other->source);
 }
 
+/* A count serves as the index of rows that were taken from its table, in the same program. In the
+ * data it more likely dates from after they were taken. */
+static bool may_be_recounted(const match *one) {
+    return one->in_first->only_count ||
+           (one->in_other->only_count && one->in_first->column.of->is_numbered_by_r !=
+                                             one->in_other->column.of->is_numbered_by_r);
+}
+
 static status pair_by_match(const pairer *it, const match *one, pairing *found, failure *error) {
     const bool are_numbers = one->in_first->are_numbers || one->in_first->repeat;
     if (!one->target)
@@ -343,6 +351,8 @@ static status pair_by_match(const pairer *it, const match *one, pairing *found, 
     if (repeats != STATUS_FAILED && it->are_as_long && position_prevails(it, one, is_whole))
         return pair_by_position(it, one, error);
     TRY(repeats);
+    if (!it->are_as_long && !it->choice->has_own_rows && may_be_recounted(one))
+        return refuse_lengths(it, error);
     if (it->are_as_long && !is_whole && (one->in_first->only_count || one->in_other->only_count) &&
         find_movement(it, one) == ROWS_SCATTER)
         return refuse_renumbered(it, one, error);

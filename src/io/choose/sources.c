@@ -238,17 +238,19 @@ static status read_frame(const reading *it, table_request request, origin *from,
     return ids_keep_exact(NULL, request, from, error);
 }
 
-/* Of any column, whether an option takes it for groups: the other long numbers of a text table are
- * no ids, or its reader would have kept them. */
-static bool is_group(const void *context, const char *name, column_flaw flaw) {
-    const origin_in_hand *hand = context;
+/* Whether an option that takes text takes that column, or with a null `name` any. */
+static bool may_take_as_text(const origin_in_hand *hand, const char *name) {
     for (size_t i = 0; i < hand->it->count; i++) {
         const source_use *use = &hand->it->out->uses[i];
         if (use->from == hand->from && hand->it->choices[i].takes_text &&
-            (!use->names || source_names(use, name)))
-            return keeps_text(context, name, flaw);
+            (!name || !use->names || source_names(use, name)))
+            return true;
     }
     return false;
+}
+
+static bool is_group(const void *context, const char *name, column_flaw flaw) {
+    return may_take_as_text(context, name) && keeps_text(context, name, flaw);
 }
 
 static status read_origin(const reading *it, size_t index, failure *error) {
@@ -272,9 +274,8 @@ static status read_origin(const reading *it, size_t index, failure *error) {
                      request.path);
     TRY(result);
     request.keeps_text = is_group;
-    return request.is_sheet || request.may_fit_labels
-               ? ids_keep_exact(it->readers[index], request, from, error)
-               : STATUS_OK;
+    return may_take_as_text(&hand, NULL) ? ids_keep_exact(it->readers[index], request, from, error)
+                                         : STATUS_OK;
 }
 
 /* They only serve conditions and plots, so a table does without those that cannot be read. */

@@ -25,21 +25,22 @@ typedef struct {
     char text[LIMIT_NAME_BYTES + 1];
 } label;
 
-static bool row_has(field tested, size_t row, const char *value, bool is_exact) {
+static bool row_has(field tested, size_t row, const char *value, double number, bool is_exact) {
     phrase room;
     if (!*value)
         return field_is_missing(tested, row);
     if (field_is_numeric(tested))
-        return label_has_number(value, field_number(tested, row));
+        return numbers_mean_same(number, field_number(tested, row));
     const char *text = field_text(tested, row, &room);
     return is_exact ? strcmp(text, value) == 0 : labels_mean_same(text, value);
 }
 
 static bool mark_rows(const chooser *it, const char *value, bool is_exact) {
+    const double number = label_number(value);
     bool found = false;
     phrase room;
     for (size_t n = 0; n < it->tested.of->rows.count; n++)
-        if (row_has(it->tested, n, value, is_exact))
+        if (row_has(it->tested, n, value, number, is_exact))
             found = it->has[n] = true;
         else if (!field_is_numeric(it->tested)) {
             const char *text = field_text(it->tested, n, &room);
@@ -75,8 +76,9 @@ static void list_values(const chooser *it, char *list, size_t bytes) {
         if (owner == it->ranks->rank)
             snprintf(value.text, sizeof value.text, "%s", field_text(it->tested, n, &room));
         comm_broadcast_from(it->ranks, owner, &value, sizeof value);
+        const double number = label_number(value.text);
         for (size_t other = n; other < rows; other++)
-            it->has[other] |= row_has(it->tested, other, value.text, true);
+            it->has[other] |= row_has(it->tested, other, value.text, number, true);
         const size_t used = strlen(list);
         snprintf(list + used, bytes - used, "%s%s", listed ? ", " : "",
                  listed < VALUES_LISTED ? quote_text(value.text).text : "...");
