@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "fit/summary_log.h"
 #include "fit/timeline.h"
 #include "fit/view_rows.h"
 #include "io/choose/choose.h"
@@ -55,18 +56,6 @@ static table_choice choice_of(const model_kind *kind, const settings *values, co
     return choice;
 }
 
-typedef struct {
-    const logger *log;
-    bundle *kept;
-} summary_keeper;
-
-static void keep_for_summary(void *context, log_level level, const char *line) {
-    const summary_keeper *keeper = context;
-    log_line(keeper->log, level, "%s", line);
-    bundle_add_line(keeper->kept, level == LOG_WARNING ? "summary/warnings" : "summary/findings",
-                    "%s", line);
-}
-
 /* Nameless rows get their numbers, so that results can be traced to the source. */
 static status keep_rows(const problem *job, const bool *wanted, dataset *tables, failure *error) {
     bool has_names = false;
@@ -82,7 +71,7 @@ status choice_read(const model_kind *kind, const bundle *fitted, const problem *
     const settings *values = job->settings;
     const bool recalls_axes =
         fitted && *bundle_text(fitted, AXES) && !settings_given(values, option_find("axes"));
-    const logger summary = {keep_for_summary, &(summary_keeper){job->log, &tables->preparation}};
+    const logger summary = {summary_keep, &(summary_keeper){job->log, &tables->preparation, true}};
     const choosing how = {job->ranks,
                           job->log,
                           &summary,

@@ -5,6 +5,7 @@
 
 #include "fit/choice.h"
 #include "fit/prepare/prepare.h"
+#include "fit/summary_log.h"
 #include "fit/timeline.h"
 #include "fit/view_rows.h"
 #include "io/sparse.h"
@@ -104,23 +105,11 @@ status dataset_expand(const problem *job, dataset *tables, failure *error) {
     return STATUS_OK;
 }
 
-typedef struct {
-    const logger *log;
-    bundle *kept;
-} warning_keeper;
-
-static void keep_warning(void *context, log_level level, const char *line) {
-    const warning_keeper *keeper = context;
-    log_line(keeper->log, level, "%s", line);
-    if (level == LOG_WARNING)
-        bundle_add_line(keeper->kept, "summary/warnings", "%s", line);
-}
-
 /* What they warn of bears on the result, so the summary repeats it. */
 static status check_and_expand(const model_kind *kind, const problem *job, dataset *tables,
                                failure *error) {
     problem heard = *job;
-    heard.log = &(logger){keep_warning, &(warning_keeper){job->log, &tables->preparation}};
+    heard.log = &(logger){summary_keep, &(summary_keeper){job->log, &tables->preparation, false}};
     TRY(model_check_tables(kind, &heard, error));
     return dataset_expand(&heard, tables, error);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "fit/summary_log.h"
 #include "io/choose/matching.h"
 #include "io/choose/rows.h"
 #include "models/views.h"
@@ -52,9 +53,7 @@ typedef struct {
 } joining;
 
 static void tell(const joining *it, log_level level, const char *line) {
-    log_line(it->log, level, "%s", line);
-    bundle_add_line(&it->tables->preparation,
-                    level == LOG_WARNING ? "summary/warnings" : "summary/findings", "%s", line);
+    summary_keep(&(summary_keeper){it->log, &it->tables->preparation, true}, level, line);
 }
 
 /* The table takes those of the names that it lacks from `more`, which has the same rows. */

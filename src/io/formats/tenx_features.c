@@ -43,22 +43,22 @@ typedef struct {
 
 /* "'Gene Expression' (33538), 'Antibody Capture' (17)". */
 static type_list list_types(const text_list *types) {
-    const char *known[MOST_TYPES_LISTED];
-    size_t features[MOST_TYPES_LISTED] = {0};
+    size_t example[MOST_TYPES_LISTED] = {0}, features[MOST_TYPES_LISTED] = {0};
     type_list list = {0};
     for (size_t i = 0; types->width && i < types->count && *types->cells; i++) {
         size_t k = 0;
-        while (k < list.count && strcmp(known[k], text_at(types, i)) != 0)
+        while (k < list.count && strcmp(text_at(types, example[k]), text_at(types, i)) != 0)
             k++;
         if (k == MOST_TYPES_LISTED)
             continue;
-        known[k] = text_at(types, i);
+        example[k] = i;
         features[k]++;
         list.count = max_size(list.count, k + 1);
     }
     for (size_t k = 0, used = 0; k < list.count; k++)
-        used += (size_t)snprintf(list.text + used, sizeof list.text - used, "%s%s (%zu)",
-                                 k ? ", " : "", quote_text(known[k]).text, features[k]);
+        used +=
+            (size_t)snprintf(list.text + used, sizeof list.text - used, "%s%s (%zu)", k ? ", " : "",
+                             quote_text(text_at(types, example[k])).text, features[k]);
     return list;
 }
 
