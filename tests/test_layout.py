@@ -1,5 +1,6 @@
 """Includes point down, and each outside library is known to one folder (docs/architecture.md)."""
 
+import graphlib
 import re
 
 import pytest
@@ -13,6 +14,7 @@ LEVELS = dict(base=0, comm=1, kernels=1, config=1, linalg=2, io=2, optim=2, mode
 OWNERS = {"mpi.h": "comm", "immintrin.h": "kernels", "ini.h": "config", "cblas.h": "linalg", "lapacke.h": "linalg",
           "hdf5.h": "io", "csv.h": "io", "zlib.h": "io", "matio.h": "io", "lzf.h": "io",
           "Random123/philox.h": "base"}
+MAY_HAVE_CIRCLES = ("models/gp/", "models/linear/")
 SOURCES = {path.relative_to(PROJECT / "src"): path.read_text() for path in (PROJECT / "src").rglob("*.[ch]")}
 
 
@@ -25,6 +27,16 @@ def found(pattern):
 def test_includes_point_down():
     assert not [(path, folder) for path, folder in found(r'#include "(\w+)/')
                 if folder != path.parts[0] and LEVELS[folder] >= LEVELS[path.parts[0]]]
+
+
+def test_includes_make_no_circle():
+    """A source file and its header count as one."""
+    includes = graphlib.TopologicalSorter()
+    for path, header in found(r'#include "(\S+)\.h"'):
+        unit = str(path.with_suffix(""))
+        if header != unit and not unit.startswith(MAY_HAVE_CIRCLES):
+            includes.add(unit, header)
+    includes.prepare()  # raises CycleError, which lists the circle
 
 
 def test_each_library_has_one_owner():

@@ -89,6 +89,7 @@ static status fit(request *call, ardent_result *out, failure *error) {
     fit_result result;
     TRY(model_find(call->values.model, &out->fitted, error));
     TRY(settings_check_parts(&call->values, error));
+    TRY(settings_check_views(&call->values, error));
     defaults_recall(call->job.ranks, COMMAND_FIT, &call->values);
     TRY(borrow_tables(call, out->fitted, TO_FIT, error));
     TRY(dataset_prepare(out->fitted, NULL, &call->job, &call->tables, error));

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/controls.h"
 
 void failure_describe(failure *error, const char *format, ...) {
     char message[MESSAGE_BYTES];

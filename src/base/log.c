@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/text.h"
+#include "base/controls.h"
 
 void log_line(const logger *log, log_level level, const char *format, ...) {
     if (!log || !log->write)

@@ -44,12 +44,6 @@ phrase text_name_or_number(const text_list *names, size_t index) {
     return out;
 }
 
-void text_blank_controls(char *text) {
-    for (; *text; text++)
-        if ((unsigned char)*text < ' ' || *text == 0x7F)
-            *text = ' ';
-}
-
 static bool same_letter(char a, char b) {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }

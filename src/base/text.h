@@ -57,9 +57,6 @@ static inline const char *text_plural(size_t count) {
 /* Of FNV-1a, folded so that sums of them tell lists of names apart, in any order. */
 uint64_t text_hash(const char *text);
 
-/* Control characters become spaces: users' text cannot break a line or steer a terminal. */
-void text_blank_controls(char *text);
-
 /* A path as one word of a shell command. */
 typedef struct {
     char text[4 * PATH_MAX + 8];

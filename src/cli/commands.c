@@ -33,6 +33,7 @@ problem invocation_problem(invocation *call) {
 status invocation_model(invocation *call, const model_kind **kind, failure *error) {
     TRY(model_find(call->values.model, kind, error));
     TRY(settings_check_parts(&call->values, error));
+    TRY(settings_check_views(&call->values, error));
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++)
         if (settings_given(&call->values, entry) && entry->role == ROLE_DEFINES &&
             !option_serves_model(entry, (*kind)->name))

@@ -1,7 +1,9 @@
 /* All that is printed. Only the root speaks: a live line on a terminal, plain lines in a log. */
 #pragma once
 
-#include "fit/fit.h"
+#include "base/log.h"
+#include "config/settings.h"
+#include "fit/progress.h"
 
 /* `values` is null until the arguments have been read. */
 void console_begin(bool is_root, const settings *values);

@@ -3,6 +3,7 @@
 
 #include "base/machine.h"
 #include "cli/console.h"
+#include "fit/copies.h"
 #include "fit/dataset.h"
 #include "fit/defaults.h"
 #include "io/files.h"

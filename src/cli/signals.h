@@ -1,7 +1,7 @@
 /* SIGUSR1, SIGINT and SIGTERM ask a fit to checkpoint and stop. A second SIGINT ends it at once. */
 #pragma once
 
-#include "fit/fit.h"
+#include "fit/progress.h"
 
 /* Call it before MPI starts: a signal with no handler kills the rank. */
 void signals_catch(void);

@@ -8,7 +8,7 @@
 #include <strings.h>
 
 #include "base/numbers.h"
-#include "config/views.h"
+#include "config/view_list.h"
 
 /* A finite number of at least 0 at *text, which moves past it and any blanks. */
 static bool scan_number(const char **text, double *value) {
@@ -334,7 +334,7 @@ status settings_check_parts(const settings *values, failure *error) {
             !option_serves_model(entry, values->model))
             return REFUSE(error, "the %s model cannot take --%s, which is for %s", values->model,
                           entry->name, entry->models);
-    return settings_check_views(values, error);
+    return STATUS_OK;
 }
 
 status settings_require_single_sizes(const settings *values, failure *error) {

@@ -69,7 +69,7 @@ typedef enum {
     OPTION_TEXT,
     OPTION_LIST, /* text between commas; a second use of the flag adds to it */
     OPTION_PATH,
-    OPTION_VIEWS,  /* NAME=SOURCE, one a line; a second use adds to it (views.h) */
+    OPTION_VIEWS,  /* NAME=SOURCE, one a line; a second use adds to it (view_list.h) */
     OPTION_FLAG,   /* takes no value on the command line */
     OPTION_SWITCH, /* on or off */
     OPTION_COUNT,

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "fit/fit.h"
+#include "fit/file_names.h"
 #include "io/files.h"
 
 const copies CHECKPOINTS = {CHECKPOINT_FILE, PREVIOUS_CHECKPOINT_FILE};

@@ -31,3 +31,10 @@ fingerprint copies_fingerprint(const copies *names, const problem *job);
 
 /* The settings in the folder's record. False if it has none that can be read. Collective. */
 bool copies_settings(const copies *names, const comm *ranks, const char *folder, settings *values);
+
+/* The settings that the run or sweep in `folder` was started with, overridden by those that the
+ * user gave in `values`. Collective. */
+status fit_recall_settings(const comm *ranks, const char *folder, settings *values, failure *error);
+
+/* Local. */
+bool folder_holds_sweep(const char *folder);

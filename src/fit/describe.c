@@ -10,12 +10,6 @@
 #include "fit/training_rows.h"
 #include "models/views.h"
 
-const char *stop_reason_name(stop_reason reason) {
-    static const char *const names[] = {"running",  "converged",   "stalled",   "max-evals",
-                                        "max-time", "interrupted", "terminated"};
-    return names[reason];
-}
-
 static void put_names(const problem *job, bundle *out) {
     const table *data = problem_data(job);
     for (const job_table *one = job->tables->of; one < job->tables->of + job->tables->count;

@@ -41,18 +41,10 @@ static double result_bytes(const run *state) {
     return state->model.passing_bytes * (state->has_rival_starts ? 2 : 1) + search_bytes(state);
 }
 
-double memory_of_run(const run *state) {
-    return dataset_bytes(state->job->tables) + state->memory.bytes + result_bytes(state);
+double memory_of_fitting(const run *state) {
+    return state->memory.bytes + result_bytes(state);
 }
 
-status fit_estimate_memory(const problem *job, fit_memory *bytes, failure *error) {
-    problem silent = *job;
-    silent.log = NULL;
-    run state = {.job = &silent, .has_rival_starts = job->settings->restarts > 1};
-    const status result = memory_open_run(&state, error);
-    *bytes = (fit_memory){.tables = dataset_bytes(job->tables),
-                          .fitting = state.memory.bytes + result_bytes(&state),
-                          .predicting = state.model.passing_bytes + state.model.predict_bytes};
-    memory_close_run(&state);
-    return result;
+double memory_of_run(const run *state) {
+    return dataset_bytes(state->job->tables) + memory_of_fitting(state);
 }

@@ -11,5 +11,6 @@ void memory_close_run(run *state);
 /* The model, its draft and their solvers alone. */
 void memory_close_model(run *state);
 
-/* This rank's peak, tables included. Local. */
+/* This rank's peak, without and with the tables. Local. */
+double memory_of_fitting(const run *state);
 double memory_of_run(const run *state);

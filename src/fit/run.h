@@ -1,7 +1,7 @@
 /* One climb from one seed. Private to fit/. */
 #pragma once
 
-#include "fit/fit.h"
+#include "fit/progress.h"
 #include "fit/record.h"
 #include "io/files.h"
 

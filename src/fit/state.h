@@ -1,10 +1,12 @@
 /* The state of one climb from one seed. Private to fit/. */
 #pragma once
 
-#include "fit/fit.h"
+#include "fit/file_names.h"
+#include "fit/progress.h"
 #include "fit/record.h"
 #include "fit/trace.h"
 #include "io/files.h"
+#include "models/model.h"
 
 enum { GAIN_WINDOW = 10 };
 

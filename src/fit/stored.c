@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "fit/fit.h"
+#include "fit/copies.h"
+#include "fit/file_names.h"
 #include "io/store.h"
 #include "models/views.h"
 

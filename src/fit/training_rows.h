@@ -2,9 +2,10 @@
  * ROWS_FILE. Until then those arrays are in the model's bundle, under shown/. */
 #pragma once
 
-#include "fit/fit.h"
+#include "fit/file_names.h"
 #include "io/files.h"
 #include "io/store.h"
+#include "models/problem.h"
 
 /* Puts the data's labels. Those that are columns of a fitted table go under shown/. Local. */
 void training_rows_put_labels(const problem *job, bundle *out);

@@ -1,4 +1,5 @@
 #include "io/bundle.h"
+#include "base/controls.h"
 
 #include <math.h>
 #include <stdarg.h>

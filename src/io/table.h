@@ -30,15 +30,8 @@ typedef struct {
     pool memory;           /* owns all of the above, unless they are borrowed */
 } table; /* The width of each text_list is the same on every rank, even on one with no rows. */
 
-/* Reads FILE or FILE:NAME into even shards, and logs the shape, the first names and any notices.
- * A sparse file may give a sparse table: see io/sparse.h.
- * `transpose`: the source holds one observation a column. Collective; all ranks return the same
- * status. Call table_free whatever the status. */
-status table_read(const comm *ranks, const char *source, bool transpose, const logger *log,
-                  table *out, failure *error);
-
-/* Sets `missing`, and refuses infinities and cells past LIMIT_MAGNITUDE. Collective. table_read
- * calls it; call it on a table that was filled in by hand. */
+/* Sets `missing`, and refuses infinities and cells past LIMIT_MAGNITUDE. Collective. Reading
+ * does it; call it on a table that was filled in by hand. */
 status table_inspect(const comm *ranks, table *rows, failure *error);
 
 /* A sparse table has no missing cells. */

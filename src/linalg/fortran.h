@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "comm/comm.h"
-#include "linalg/matrix.h"
+#include "linalg/matrix_view.h"
 
 enum { GRID_BLOCK = 64 };
 

@@ -1,7 +1,7 @@
 /* The L-BFGS direction. Private to optim/. */
 #pragma once
 
-#include "optim/lbfgs.h"
+#include "optim/lbfgs_state.h"
 
 /* Sets solver->direction and returns the slope along it. Three sums over ranks. */
 double direction_find(lbfgs *solver);

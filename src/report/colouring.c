@@ -4,7 +4,6 @@
 
 #include "base/numbers.h"
 #include "report/derived.h"
-#include "report/palette.h"
 
 enum { PIECE_BYTES = 4 << 20, MOST_SUGGESTED = 3, MOST_HINTED = 12 };
 

@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/version.h"
-#include "fit/fit.h"
+#include "fit/file_names.h"
 #include "io/own_files.h"
 #include "report/standalone.h"
 

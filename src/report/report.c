@@ -3,7 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "fit/fit.h"
+#include "fit/copies.h"
+#include "fit/file_names.h"
 #include "io/own_files.h"
 #include "io/writer.h"
 #include "models/model.h"

@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "fit/dataset.h"
+#include "fit/estimate.h"
 #include "sweep/queue.h"
 #include "sweep/scoring.h"
 

@@ -5,10 +5,10 @@
 
 #include "base/numbers.h"
 #include "base/version.h"
+#include "fit/copies.h"
 #include "io/csv_write.h"
 #include "io/own_files.h"
 #include "io/store.h"
-#include "sweep/sweep.h"
 
 static const struct {
     const char *name;

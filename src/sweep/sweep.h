@@ -3,8 +3,6 @@
 
 #include "fit/fit.h"
 
-#define SWEEP_TABLE "sweep.csv"
-
 typedef struct {
     stop_reason reason; /* STOP_NONE unless it stopped early */
     bundle ranking; /* ranking.h5, and best/'s findings; empty after a --task or an early stop */

@@ -1,6 +1,6 @@
 /* read_table [--transpose] [--brief] SOURCE...
  *
- * Prints what table_read gives, one JSON object a source. Names are byte strings: every byte is
+ * Prints what is read, one JSON object a source. Names are byte strings: every byte is
  * written as the code point of its value. --transpose holds for the next source only; --brief
  * prints each rank's sum and peak memory in place of its rows. Exits with the last failure. */
 #include <inttypes.h>
@@ -12,6 +12,7 @@
 #include <sys/resource.h>
 
 #include "comm/launch.h"
+#include "io/read.h"
 #include "io/sparse.h"
 
 static void print_text(FILE *stream, const char *text) {
@@ -87,15 +88,29 @@ static void print_shards(const comm *ranks, const table *rows, bool brief) {
     }
 }
 
+static status read_source(const comm *ranks, const char *source, bool transpose, table *out,
+                          failure *error) {
+    const logger log = {print_log_line, stdout};
+    pool memory = {0};
+    table_request request;
+    table_reader *reader = NULL;
+    status result = table_request_make(ranks, source, transpose, &log, &memory, &request, error);
+    if (result == STATUS_OK)
+        result = format_choose(&request, &reader, error);
+    if (result == STATUS_OK)
+        result = table_read_with(reader, &request, out, error);
+    pool_free(&memory);
+    return result;
+}
+
 static status read_and_print(const comm *ranks, const char *source, bool transpose, bool brief) {
     const bool root = comm_is_root(ranks);
     if (root)
         printf("{\"log\": [");
-    table rows;
+    table rows = {0};
     failure error;
     (void)setlocale(LC_ALL, ""); /* as a host program might */
-    status result =
-        table_read(ranks, source, transpose, &(logger){print_log_line, stdout}, &rows, &error);
+    status result = read_source(ranks, source, transpose, &rows, &error);
     (void)setlocale(LC_ALL, "C");
     if (result == STATUS_OK && !brief)
         result = sparse_make_dense(ranks, &rows, &error);

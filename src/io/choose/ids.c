@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "io/choose/edit.h"
 #include "io/formats/hdf5_frame.h"
+#include "io/read.h"
 
 enum { ID_BYTES = 32 };
 

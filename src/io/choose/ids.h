@@ -2,7 +2,8 @@
  * them, so they become labels. Private to io/choose/. */
 #pragma once
 
-#include "io/choose/sources.h"
+#include "io/choose/origin.h"
+#include "io/formats/format.h"
 
 /* For a table that `reader` gave, or with a null one frame_read. Reads it again for the lower bits
  * if it has such a column that the request `keeps_text` of. Collective. */

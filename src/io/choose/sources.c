@@ -6,6 +6,7 @@
 #include "io/choose/ids.h"
 #include "io/files.h"
 #include "io/formats/hdf5_frame.h"
+#include "io/read.h"
 
 typedef struct {
     const choosing *how;

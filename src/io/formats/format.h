@@ -39,13 +39,6 @@ table_reader read_text, read_npy, read_mat5, read_mat73, read_hdf5, read_matrix_
 /* The reader for a file, told by the first bytes that the root sees. Collective. */
 status format_choose(const table_request *request, table_reader **reader, failure *error);
 
-/* The steps of table_read, before and after format_choose. The request's texts lie in `memory`.
- * Collective. */
-status table_request_make(const comm *ranks, const char *source, bool transpose, const logger *log,
-                          pool *memory, table_request *request, failure *error);
-status table_read_with(table_reader *reader, const table_request *request, table *out,
-                       failure *error);
-
 /* A table as its own program shows it, before any transposing. Widths are those of text_list. */
 typedef struct {
     uint64_t rows, columns;
