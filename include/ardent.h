@@ -30,14 +30,14 @@ typedef struct ardent_context ardent_context;
 typedef struct ardent_result ardent_result;
 
 /* Row-major. Of a table that is sharded, this rank's rows: any number, the ranks in order. NaN is
- * a missing cell. */
+ * a missing entry. */
 typedef struct {
     const double *values;
     size_t rows, columns;
 } ardent_table;
 
 /* This rank's rows in compressed sparse row form. Row n has the entries from starts[n] up to
- * starts[n + 1], in any order; repeated ones add up. A cell without an entry is 0. */
+ * starts[n + 1], in any order; repeated ones add up. An entry that is not listed is 0. */
 typedef struct {
     const int64_t *starts;  /* [rows + 1], from 0; may be null if there are no rows */
     const int32_t *indices; /* each entry's column, from 0 */

@@ -34,7 +34,7 @@ def test_the_documented_example_runs_against_the_installed_library(scratch):
     flags = run("pkg-config", "--cflags", "--libs", "ardent", env={"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"})
     run("mpicc", "-std=c11", "-Wall", "-Wextra", "-Werror", "example.c", *flags.split(), "-lm", "-o", "example")
     said = ardent(program="./example", ranks=2)
-    assert float(re.search(r"missing cell is (\S+)\.\n", said)[1]) == pytest.approx(np.sin(3), abs=0.02)
+    assert float(re.search(r"missing entry is (\S+)\.\n", said)[1]) == pytest.approx(np.sin(3), abs=0.02)
     exported = run("nm", "-D", "--defined-only", "--format=just-symbols", prefix / "lib/libardent.so").split()
     declared = re.findall(r"\b(ardent_\w+)\(", (prefix / "include/ardent.h").read_text())
     assert sorted(exported) == sorted(declared)

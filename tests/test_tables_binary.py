@@ -232,7 +232,7 @@ def series(**parts):
 
 NAN = np.nan
 MARKS = {
-    "r.h5": Case(marked([-2**31, 3], "i4", **{"rhdf5-NA.OK": 1}), Table([[NAN, 3]], notes=["1 cell of -2147483648"])),
+    "r.h5": Case(marked([-2**31, 3], "i4", **{"rhdf5-NA.OK": 1}), Table([[NAN, 3]], notes=["1 entry of -2147483648"])),
     "r_unsaid.h5": Case(marked([-2**31, 3], ">i4"), Table([[NAN, 3]], warnings=["(R's NA) read as missing"])),
     "r_64.h5": Case(marked([-2**63, -2**31], "i8", **{"rhdf5-NA.OK": 1}), Table([[NAN, -2**31]])),
     "r_logical.h5": Case(marked([-128, 1], "i1", **{"storage.mode": "logical"}), Table([[NAN, 1]])),
@@ -249,7 +249,7 @@ MARKS = {
                                     Table([[NAN, 254, NAN]])),
     "signed.nc": Case(marked([255, 3], "u1", _Unsigned="false"), Table([[-1, 3]])),
     "range.nc": Case(marked([-1, 0, 100, 101], "i2", valid_range=np.int16([0, 100]), scale_factor=0.5),
-                     Table([[NAN, 0, 50, NAN]], notes=["2 cells outside the valid range"])),
+                     Table([[NAN, 0, 50, NAN]], notes=["2 entries outside the valid range"])),
     "unpacked_range.nc": Case(marked([-1, 0, 100, 101], "i2", valid_range=[-43.0, 7], scale_factor=-0.5, add_offset=7),
                               Table([[NAN, 7, -43, NAN]])),
     "most.nc": Case(marked([-5, 0.1, 0.2], "f4", valid_max=0.1), Table([[-5, np.float32(0.1), NAN]])),

@@ -47,7 +47,7 @@ def test_a_rank_holds_little_more_than_its_shard():
 @pytest.mark.plain
 def test_lines_past_the_limits_are_refused():
     cases = {"long.gz": Case(gzip.compress(b"1" * (1 << 20)) * 257, "line 1: longer than the limit of 256 MiB"),
-             "wide.gz": Case(gzip.compress(b"1\t" * 10**6) * 11, "line 1: more cells than the limit")}
+             "wide.gz": Case(gzip.compress(b"1\t" * 10**6) * 11, "line 1: more entries than the limit")}
     for path, result in read_cases(cases, ranks=1).items():
         check(result, cases[path].wanted)
 

@@ -44,7 +44,7 @@ CSV = "a,b,c\n" + body()
 LONG = "a,b\n" + "0.5,1.5\n" * 2000
 
 SEPARATORS_AND_LINES = {
-    "bare.csv": Case(body(), replace(BARE, notes=["Read bare.csv: 4 rows x 3 columns", "no missing cells"])),
+    "bare.csv": Case(body(), replace(BARE, notes=["Read bare.csv: 4 rows x 3 columns", "no missing entries"])),
     "tabs.tsv": Case(body("\t"), BARE),
     "semicolons.csv": Case(body(";"), BARE),
     "bars.txt": Case(body("|"), BARE),
@@ -100,10 +100,10 @@ NUMBERS = {
     "both_marks.csv": Case("a;b\n1,5;2,5\n3.5;4,5\n", "line 3, column 'a': '3.5' has a decimal point"),
     "one_column_de.csv": Case("Wert\n3,5\n7,25\n2,5\n", "decimal commas"),
     "missing.csv": Case("a,b,c\n1,,NA\nnan,N/A,2\n#n/a,3,-NaN\n4,5,\n", Table(
-        [[1, NAN, NAN], [NAN, NAN, 2], [NAN, 3, NAN], [4, 5, NAN]], COLUMNS, notes=["7 missing cells"])),
+        [[1, NAN, NAN], [NAN, NAN, 2], [NAN, 3, NAN], [4, 5, NAN]], COLUMNS, notes=["7 missing entries"])),
     "question_marks.data": Case("1.5,?\n?,2\n3,4\n", Table([[1.5, NAN], [NAN, 2], [3, 4]])),
     "missing_first.csv": Case("NA,2.5\n3,4\n", Table([[NAN, 2.5], [3, 4]])),
-    "empty_first.csv": Case(",2.5\n3.5,4\n", Table([[NAN, 2.5], [3.5, 4]], warnings=["missing first cell"])),
+    "empty_first.csv": Case(",2.5\n3.5,4\n", Table([[NAN, 2.5], [3.5, 4]], warnings=["missing first entry"])),
     "missing_column.csv": Case("a,b\n1,\n2,\n", Table([[1, NAN], [2, NAN]], ["a", "b"])),
     "missing_at_the_top.csv": Case("a,b\n" + "NA,NA\n" * 600 + "1,2\n",
                                    Table([[NAN, NAN]] * 600 + [[1, 2]], ["a", "b"])),
@@ -235,13 +235,13 @@ TRANSPOSED = {
 }
 
 REFUSED = {
-    "short_row.csv": Case(CSV + "1,2\n" + body(), "short_row.csv, line 6: 2 cells, where the other rows have 3"),
-    "long_row.csv": Case(CSV + "1,2,3,4\n", "line 6: 4 cells, where the other rows have 3"),
-    "short_first_row.csv": Case("1,2\n" + body(), "line 1: 2 cells"),
-    "long_first_row.csv": Case("1,2,3,4\n" + body(), "line 1: 4 cells"),
-    "short_late_row.csv": Case(LONG + "1\n", "line 2002: 1 cell,"),
+    "short_row.csv": Case(CSV + "1,2\n" + body(), "short_row.csv, line 6: 2 entries, where the other rows have 3"),
+    "long_row.csv": Case(CSV + "1,2,3,4\n", "line 6: 4 entries, where the other rows have 3"),
+    "short_first_row.csv": Case("1,2\n" + body(), "line 1: 2 entries"),
+    "long_first_row.csv": Case("1,2,3,4\n" + body(), "line 1: 4 entries"),
+    "short_late_row.csv": Case(LONG + "1\n", "line 2002: 1 entry,"),
     "short_header.csv": Case("a,b\n" + body(), "line 1: the header is one name short"),
-    "long_header.csv": Case("a,b,c,d\n" + body(), "line 1: 4 cells"),
+    "long_header.csv": Case("a,b,c,d\n" + body(), "line 1: 4 entries"),
     "word.csv": Case(CSV + "1,oops,3\n", "word.csv, line 6, column 'b': 'oops' is not a number"),
     "word_first_row.csv": Case("1.5,oops,3\n" + body(), "line 1, column 2: 'oops' is not a number"),
     "word_first_cell.csv": Case("oops,2.5,3\n" + body(), "line 1, column 1: 'oops'"),

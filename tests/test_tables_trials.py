@@ -71,7 +71,7 @@ def test_marked_padding_is_missing_and_counted_once():
 
     table, said = read(hdf5(fill), ranks=3)
     assert_holds(table, PADDED)
-    assert "12 cells of -1 (_FillValue) read as missing" in said
+    assert "12 entries of -1 (_FillValue) read as missing" in said
 
 
 def test_the_words_may_be_plural_and_spaced():

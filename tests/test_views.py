@@ -54,7 +54,7 @@ def test_any_view_is_predicted_from_any_other_with_honest_intervals(pair):
         assert np.mean(error**2) < 1.03 * np.mean(linear**2) < np.mean(truth.var(0))
         assert 0.92 < np.mean(error**2 < 1.96**2 * var) < 0.98
         assert list(load("p.h5", "names/rows")[:2]) == ["s300", "s301"]
-    assert "View b: Over 2400 observed cells" in ardent("predict", run, out="both.h5", **a, **b)
+    assert "View b: Over 2400 observed entries" in ardent("predict", run, out="both.h5", **a, **b)
     assert np.sqrt(np.mean((load("both.h5", "views/b/mean") - B[new]) ** 2)) < 6
     ardent("predict", run, latents=save_table("x", load("both.h5", "latent_mean")), out="decoded.h5")
     np.testing.assert_allclose(load("decoded.h5", "views/b/mean"), load("both.h5", "views/b/mean"), atol=1e-6)

@@ -27,13 +27,13 @@ static bool is_added(const ardent_result *model, const char *name) {
 
 static status check_indicator(const table *given, size_t column, failure *error) {
     for (size_t n = 0; n < given->rows.count; n++) {
-        const double cell = table_cell(given, n, column);
-        if (cell != 0 && cell != 1)
+        const double value = table_cell(given, n, column);
+        if (value != 0 && value != 1)
             return REFUSE(error,
                           "column %zu of the covariates stands for the level %s, and takes 0 or 1, "
                           "but row %" PRIu64 " has %g",
                           column + 1, text_name_or_number(&given->column_names, column).text,
-                          given->rows.first + n + 1, cell);
+                          given->rows.first + n + 1, value);
     }
     return STATUS_OK;
 }

@@ -18,7 +18,7 @@ static status check_size(const ardent_table *given, size_t roots_columns, const 
     return STATUS_OK;
 }
 
-/* Adds a table of that size, as yet without cells. `added` stays as it is if none is given. */
+/* Adds a table of that size, as yet without entries. `added` stays as it is if none is given. */
 static status add_empty(const comm *ranks, const ardent_table *given, table_role role,
                         const char *view, dataset *tables, table **added, failure *error) {
     const char *name = *view ? view : ROLES[role].option;

@@ -5,7 +5,7 @@
 #include "ardent.h"
 #include "fit/dataset.h"
 
-/* The cells stay the caller's. `view` names a further view, or is empty. */
+/* The entries stay the caller's. `view` names a further view, or is empty. */
 status tables_borrow(const comm *ranks, const ardent_table *given, table_role role,
                      const char *view, dataset *tables, failure *error);
 

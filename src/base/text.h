@@ -9,7 +9,7 @@
 
 #include "base/pool.h"
 
-/* `count` strings in cells of `width` bytes, each ended by a NUL. Width 0: there are none. */
+/* `count` strings in slots of `width` bytes, each ended by a NUL. Width 0: there are none. */
 typedef struct {
     char *cells;
     size_t count, width;
@@ -19,12 +19,12 @@ static inline char *text_at(const text_list *list, size_t index) {
     return list->cells + index * list->width;
 }
 
-/* The index of one of the list's own cells. */
-static inline size_t text_place(const text_list *list, const char *cell) {
-    return (size_t)(cell - list->cells) / list->width;
+/* The index of one of the list's own entries. */
+static inline size_t text_place(const text_list *list, const char *text) {
+    return (size_t)(text - list->cells) / list->width;
 }
 
-/* The list's cells by their text, and equal ones in their own order. Check the pool. */
+/* The list's entries by their text, and equal ones in their own order. Check the pool. */
 const char **text_sorted(const text_list *list, pool *memory);
 
 /* The first place of `name`, or the count if it is not there. */
@@ -52,6 +52,10 @@ phrase text_name_or_number(const text_list *names, size_t index);
 
 static inline const char *text_plural(size_t count) {
     return count == 1 ? "" : "s";
+}
+
+static inline const char *text_entries(size_t count) {
+    return count == 1 ? "entry" : "entries";
 }
 
 /* Of FNV-1a, folded so that sums of them tell lists of names apart, in any order. */

@@ -55,8 +55,8 @@ static status read_tables(task *work, dataset_use use, failure *error) {
                                   error);
 }
 
-static status settle_tables(task *work, bool needs_all_cells, failure *error) {
-    return dataset_settle(work->kind, &work->job, needs_all_cells, &work->tables, error);
+static status settle_tables(task *work, bool needs_all_entries, failure *error) {
+    return dataset_settle(work->kind, &work->job, needs_all_entries, &work->tables, error);
 }
 
 static status evaluate(task *work, failure *error) {

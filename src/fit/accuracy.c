@@ -9,12 +9,12 @@
 
 #define NORMAL_975 1.959963984540054
 
-/* Sums over the observed cells: 1, (y - mean)^2, (y - its column's mean)^2, and 1 inside the
+/* Sums over the observed entries: 1, (y - mean)^2, (y - its column's mean)^2, and 1 inside the
  * interval. */
-enum { CELLS, ERROR, SPREAD, COVERED, SUMS };
+enum { ENTRIES, ERROR, SPREAD, COVERED, SUMS };
 
-static status sum_cells(const problem *job, const bundle *predicted, double sums[SUMS],
-                        pool *scratch, failure *error) {
+static status sum_entries(const problem *job, const bundle *predicted, double sums[SUMS],
+                          pool *scratch, failure *error) {
     const table *data = problem_data(job);
     const size_t D = data->columns;
     const double *mean = bundle_doubles(predicted, "mean"), *var = bundle_doubles(predicted, "var");
@@ -27,7 +27,7 @@ static status sum_cells(const problem *job, const bundle *predicted, double sums
             const double miss = square(row[d] - mean[n * D + d]);
             if (isnan(miss))
                 continue;
-            sums[CELLS]++;
+            sums[ENTRIES]++;
             sums[ERROR] += miss;
             sums[SPREAD] += square(row[d] - centre[d]);
             sums[COVERED] += miss <= square(NORMAL_975) * var[n * D + d];
@@ -38,20 +38,20 @@ static status sum_cells(const problem *job, const bundle *predicted, double sums
 }
 
 static void put_figures(const double sums[SUMS], bundle *out) {
-    const double rmse = sqrt(sums[ERROR] / sums[CELLS]), coverage = sums[COVERED] / sums[CELLS];
+    const double rmse = sqrt(sums[ERROR] / sums[ENTRIES]), coverage = sums[COVERED] / sums[ENTRIES];
     const double r2 = sums[SPREAD] > 0 ? 1 - sums[ERROR] / sums[SPREAD] : NAN;
     bundle_put_number(out, "accuracy/rmse", rmse);
     bundle_put_number(out, "accuracy/r2", r2);
     bundle_put_number(out, "accuracy/coverage", coverage);
-    bundle_put_integer(out, "accuracy/cells", (int64_t)sums[CELLS]);
+    bundle_put_integer(out, "accuracy/cells", (int64_t)sums[ENTRIES]);
 
     phrase explained = {"undefined (the data do not vary)"};
     if (!isnan(r2))
         snprintf(explained.text, sizeof explained.text, "%.4g", r2);
     bundle_add_line(out, "summary/findings",
-                    "Over %.0f observed cell%s: RMSE %.4g, R^2 %s, coverage of the 95%% intervals "
+                    "Over %.0f observed %s: RMSE %.4g, R^2 %s, coverage of the 95%% intervals "
                     "%.1f%%.",
-                    sums[CELLS], text_plural((size_t)sums[CELLS]), rmse, explained.text,
+                    sums[ENTRIES], text_entries((size_t)sums[ENTRIES]), rmse, explained.text,
                     100 * coverage);
 }
 
@@ -64,11 +64,11 @@ static status put_for_view(const model_kind *kind, const problem *job, const job
     view_borrow(kind->about, predicted, one->view, &own);
     status result = comm_check_pool(job->ranks, &own.memory, error);
     if (result == STATUS_OK)
-        result = sum_cells(view_job_open(job, one, &room), &own, sums, &scratch, error);
+        result = sum_entries(view_job_open(job, one, &room), &own, sums, &scratch, error);
     pool_free(&scratch);
-    if (result == STATUS_OK && sums[CELLS] > 0)
+    if (result == STATUS_OK && sums[ENTRIES] > 0)
         put_figures(sums, &own);
-    *any |= sums[CELLS] > 0;
+    *any |= sums[ENTRIES] > 0;
     view_file(kind->about, &own, one->view,
               problem_view_count(job) > 1 ? view_title(one->view) : NULL, predicted);
     return result;
@@ -96,7 +96,7 @@ status accuracy_put(const model_kind *kind, const problem *job, bundle *predicte
     bundle_add_line(
         predicted, "summary/findings", "%s",
         is_reconstruction
-            ? "This is reconstruction, not held-out prediction: these same cells placed "
+            ? "This is reconstruction, not held-out prediction: these same entries placed "
               "each row, so the figures flatter the model."
             : "These are held-out figures only if the fit did not see these rows.");
     return is_reconstruction ? STATUS_OK : put_observed(job, predicted, error);

@@ -4,5 +4,5 @@
 #include "models/model.h"
 
 /* Adds accuracy/ and a line of the summary to what predict made, if the job has data with an
- * observed cell; for a regression also those data, as `observed`. Collective. */
+ * observed entry; for a regression also those data, as `observed`. Collective. */
 status accuracy_put(const model_kind *kind, const problem *job, bundle *predicted, failure *error);

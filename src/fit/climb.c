@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 
-#define BEYOND_ROUNDING 1e-3 /* nats a cell */
+#define BEYOND_ROUNDING 1e-3 /* nats an entry */
 #define DRAFT_TOLERANCE 1e-6
 
 /* The drafts have converged by the usual test. If the steps on all rows then soon gain little, what

@@ -74,11 +74,11 @@ bool dataset_source_at(const settings *values, size_t index, view_source *out) {
     return false;
 }
 
-status dataset_settle(const model_kind *kind, const problem *job, bool needs_all_cells,
+status dataset_settle(const model_kind *kind, const problem *job, bool needs_all_entries,
                       dataset *tables, failure *error) {
     for (job_table *one = tables->of; one < tables->of + tables->count; one++) {
         const table_use *use = description_table(kind->about, one->role);
-        TRY(use && use->takes_sparse && !needs_all_cells
+        TRY(use && use->takes_sparse && !needs_all_entries
                 ? sparse_settle(job->ranks, &one->rows, error)
                 : sparse_make_dense(job->ranks, &one->rows, error));
         if (table_is_sparse(&one->rows))

@@ -30,15 +30,15 @@ status dataset_prepare(const model_kind *kind, const bundle *fitted, const probl
 /* Goes through the sources that the settings name. False past the last. Local. */
 bool dataset_source_at(const settings *values, size_t index, view_source *out);
 
-/* Gives each table the form, dense or sparse, that suits its cells and the model. Collective. */
-status dataset_settle(const model_kind *kind, const problem *job, bool needs_all_cells,
+/* Gives each table the form, dense or sparse, that suits its entries and the model. Collective. */
+status dataset_settle(const model_kind *kind, const problem *job, bool needs_all_entries,
                       dataset *tables, failure *error);
 
 /* Turns a fit's covariates into columns of numbers. Collective. */
 status dataset_expand(const problem *job, dataset *tables, failure *error);
 
 /* Before a fit or a sweep: model_check_tables and dataset_expand; then finds each table's wild
- * cells, and warns of them. Collective. */
+ * entries, and warns of them. Collective. */
 status dataset_screen(const model_kind *kind, const problem *job, dataset *tables, failure *error);
 
 /* The rest are local. What preparing and screening warned of or advised, under summary/. */

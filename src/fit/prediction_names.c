@@ -3,10 +3,10 @@
 #include "models/views.h"
 
 static void put_copy(bundle *out, const char *name, text_list names) {
-    char *cells = names.width ? pool_take(&out->memory, names.count, names.width) : NULL;
-    if (!cells)
+    char *texts = names.width ? pool_take(&out->memory, names.count, names.width) : NULL;
+    if (!texts)
         return;
-    names.cells = memcpy(cells, names.cells, names.count * names.width);
+    names.cells = memcpy(texts, names.cells, names.count * names.width);
     bundle_put_names(out, name, names);
 }
 

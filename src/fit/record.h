@@ -11,9 +11,10 @@ typedef struct {
     int64_t of[MOST_TABLES][PRINT_FIGURES];
 } fingerprint;
 
-/* The same for any rank count, and for the same cells in any file format. A hash is of all cells,
- * or if it is negative of those that are not 0, which suits a sparse table. Each is of the same
- * kind as in `earlier`, where that has the table, so that the two can be compared. Collective. */
+/* The same for any rank count, and for the same entries in any file format. A hash is of all
+ * entries, or if it is negative of those that are not 0, which suits a sparse table. Each is of the
+ * same kind as in `earlier`, where that has the table, so that the two can be compared. Collective.
+ */
 fingerprint fingerprint_of(const problem *job, const fingerprint *earlier);
 
 /* Puts @model, settings/ and run/ for the options of `command`. Local. */

@@ -27,10 +27,10 @@ static bool has_folder(const run *state) {
 }
 
 static evaluation timed_evaluation(void *context, const double *x, double *gradient,
-                                   double *reach) {
+                                   double *preconditioner) {
     run *state = &((runner *)context)->state;
     const double began = machine_seconds();
-    const evaluation found = state->kind->evaluate(state->model.self, x, gradient, reach);
+    const evaluation found = state->kind->evaluate(state->model.self, x, gradient, preconditioner);
     state->time.evaluations += machine_seconds() - began;
     return found;
 }

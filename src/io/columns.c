@@ -146,10 +146,10 @@ static status open_gaps(const comm *ranks, table *rows, const size_t *origin, si
         if (origin[j] != NO_COLUMN)
             memcpy(text_at(&names, j), text_at(&rows->column_names, present++), width);
     for (size_t n = 0; n < rows->rows.count; n++) {
-        double *cells = values + n * count;
-        table_load_row(rows, n, cells);
+        double *entries = values + n * count;
+        table_load_row(rows, n, entries);
         for (size_t j = count, present = rows->columns; j-- > 0;)
-            cells[j] = origin[j] == NO_COLUMN ? NAN : cells[--present];
+            entries[j] = origin[j] == NO_COLUMN ? NAN : entries[--present];
     }
     pool_give_back(&rows->memory, rows->values);
     pool_give_back(&rows->memory, rows->stored.values);

@@ -10,7 +10,7 @@ status csv_open(csv_file *file, const char *path, failure *error) {
     return writer_open(&file->out, path, error);
 }
 
-static void begin_cell(csv_file *file) {
+static void begin_entry(csv_file *file) {
     if (file->inside_row)
         fputc(',', file->out.stream);
     file->inside_row = true;
@@ -29,7 +29,7 @@ const char *csv_unguarded(const char *text) {
 }
 
 void csv_text(csv_file *file, const char *text) {
-    begin_cell(file);
+    begin_entry(file);
     if (!is_formula(text)) {
         csv_fwrite(file->out.stream, text, strlen(text));
         return;
@@ -44,7 +44,7 @@ void csv_text(csv_file *file, const char *text) {
 }
 
 void csv_number(csv_file *file, double value) {
-    begin_cell(file);
+    begin_entry(file);
     if (isnan(value))
         return;
     char digits[32], fewer[32];

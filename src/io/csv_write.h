@@ -17,7 +17,7 @@ void csv_text(csv_file *file, const char *text);
 /* The text without the apostrophe that csv_text would have put before it. */
 const char *csv_unguarded(const char *text);
 
-/* Reads back as the same double. NaN is an empty cell. */
+/* Reads back as the same double. NaN is an empty entry. */
 void csv_number(csv_file *file, double value);
 
 void csv_end_row(csv_file *file);

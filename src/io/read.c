@@ -77,11 +77,11 @@ static void log_missing(const table_request *request, const table *rows) {
     if (rows->columns == 0)
         return;
     if (rows->missing == 0) {
-        log_note(request->log, "%s: no missing cells", rows->source);
+        log_note(request->log, "%s: no missing entries", rows->source);
         return;
     }
-    log_note(request->log, "%s: %" PRIu64 " missing cell%s (%.3g%%)", rows->source, rows->missing,
-             text_plural(rows->missing),
+    log_note(request->log, "%s: %" PRIu64 " missing %s (%.3g%%)", rows->source, rows->missing,
+             text_entries(rows->missing),
              100 * (double)rows->missing / ((double)rows->rows.total * (double)rows->columns));
     uint64_t empty_rows = 0, first = UINT64_MAX;
     for (size_t i = 0; i < rows->rows.count; i++)
@@ -95,8 +95,8 @@ static void log_missing(const table_request *request, const table *rows) {
                  rows->source, empty_rows, text_plural(empty_rows), first + 1);
 }
 
-static status read_cells(table_reader *reader, const table_request *request, table *out,
-                         failure *error) {
+static status read_values(table_reader *reader, const table_request *request, table *out,
+                          failure *error) {
     int places[AXES] = {AXIS_TRIAL, AXIS_TIME, AXIS_UNIT};
     if (request->axes)
         TRY(trials_parse_axes(request->axes, places, error));
@@ -136,7 +136,7 @@ status table_read_with(table_reader *reader, const table_request *request, table
     entry_store entries = {0};
     table_request own = *request;
     own.entries = &entries;
-    const status result = read_cells(reader, &own, out, error);
+    const status result = read_values(reader, &own, out, error);
     entries_free(&entries);
     TRY(result);
     log_shape(request, out);

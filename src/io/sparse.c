@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Below this many cells the dense form costs next to nothing. */
-#define LEAST_CELLS 1e5
+/* Below this many entries the dense form costs next to nothing. */
+#define LEAST_ENTRIES 1e5
 
-/* Up to this share of cells that are not 0, a fit is faster on the sparse form
+/* Up to this share of entries that are not 0, a fit is faster on the sparse form
  * (docs/performance.md). */
 #define MOST_FILLED 0.2
 
@@ -39,7 +39,7 @@ status sparse_make_dense(const comm *ranks, table *rows, failure *error) {
         STATUS_OK) {
         failure_hint(error,
                      "take fewer columns (--top-columns) or rows (--where), or more nodes. A table "
-                     "stays sparse only in a GP fit without --robust, and with no missing cells");
+                     "stays sparse only in a GP fit without --robust, and with no missing entries");
         return STATUS_BAD_INPUT;
     }
     double *values = pool_doubles(&rows->memory, count, D);
@@ -89,11 +89,11 @@ status sparse_make_sparse(const comm *ranks, table *rows, failure *error) {
 }
 
 status sparse_settle(const comm *ranks, table *rows, failure *error) {
-    const double cells = (double)rows->rows.total * (double)rows->columns;
-    if (cells < LEAST_CELLS || rows->missing > 0)
+    const double entries = (double)rows->rows.total * (double)rows->columns;
+    if (entries < LEAST_ENTRIES || rows->missing > 0)
         return sparse_make_dense(ranks, rows, error);
     uint64_t nonzero = count_nonzero(rows);
     comm_sum_integers(ranks, &nonzero, 1);
-    return (double)nonzero <= MOST_FILLED * cells ? sparse_make_sparse(ranks, rows, error)
-                                                  : sparse_make_dense(ranks, rows, error);
+    return (double)nonzero <= MOST_FILLED * entries ? sparse_make_sparse(ranks, rows, error)
+                                                    : sparse_make_dense(ranks, rows, error);
 }

@@ -1,4 +1,4 @@
-/* The two forms of a table: from one to the other, and which suits its cells. */
+/* The two forms of a table: from one to the other, and which suits its entries. */
 #pragma once
 
 #include "io/table.h"
@@ -15,10 +15,10 @@ static inline size_t sparse_entries(const table *rows) {
 uint64_t sparse_all_entries(const comm *ranks, const table *rows);
 
 /* Both give the old form's memory back, leave a table that has the new form as it is, and refuse
- * with the figure if a node lacks the memory. Collective. The second takes no missing cells. */
+ * with the figure if a node lacks the memory. Collective. The second takes no missing entries. */
 status sparse_make_dense(const comm *ranks, table *rows, failure *error);
 status sparse_make_sparse(const comm *ranks, table *rows, failure *error);
 
 /* Makes the table sparse if it is large, complete and mostly 0, and else dense. The form follows
- * from the cells alone, so neither the file's format nor the rank count has a say. Collective. */
+ * from the entries alone, so neither the file's format nor the rank count has a say. Collective. */
 status sparse_settle(const comm *ranks, table *rows, failure *error);

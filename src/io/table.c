@@ -13,13 +13,13 @@ bool table_lacks_row(const table *rows, size_t row) {
     return true;
 }
 
-static status refuse_cell(const table *rows, size_t row, size_t column, double value,
-                          failure *error) {
+static status refuse_entry(const table *rows, size_t row, size_t column, double value,
+                           failure *error) {
     failure_describe(error, "%s, row %" PRIu64 ", column %s: %g %s", rows->source,
                      rows->rows.first + row + 1,
                      text_name_or_number(&rows->column_names, column).text, value,
                      isinf(value) ? "is not a finite number" : "is too large");
-    failure_hint(error, "cells must lie within +-%g; NaN marks a missing one", LIMIT_MAGNITUDE);
+    failure_hint(error, "entries must lie within +-%g; NaN marks a missing one", LIMIT_MAGNITUDE);
     return STATUS_BAD_INPUT;
 }
 
@@ -29,7 +29,7 @@ static status count_missing(const table *rows, uint64_t *missing, failure *error
         for (size_t i = 0; i < row.count; i++) {
             *missing += isnan(row.values[i]) != 0;
             if (fabs(row.values[i]) > LIMIT_MAGNITUDE)
-                return refuse_cell(rows, n, held_column(row, i), row.values[i], error);
+                return refuse_entry(rows, n, held_column(row, i), row.values[i], error);
         }
     }
     return STATUS_OK;
@@ -43,7 +43,7 @@ status table_inspect(const comm *ranks, table *rows, failure *error) {
     return STATUS_OK;
 }
 
-double table_search_cell(const table *rows, size_t row, size_t column) {
+double table_search_entry(const table *rows, size_t row, size_t column) {
     const held_cells held = table_held_cells(rows, row);
     size_t low = 0;
     for (size_t high = held.count; low < high;) {
@@ -56,14 +56,14 @@ double table_search_cell(const table *rows, size_t row, size_t column) {
     return low < held.count && held_column(held, low) == column ? held.values[low] : 0;
 }
 
-void table_load_row(const table *rows, size_t row, double *cells) {
+void table_load_row(const table *rows, size_t row, double *values) {
     if (!table_is_sparse(rows)) {
-        memcpy(cells, rows->values + row * rows->columns, rows->columns * sizeof *cells);
+        memcpy(values, rows->values + row * rows->columns, rows->columns * sizeof *values);
         return;
     }
-    memset(cells, 0, rows->columns * sizeof *cells);
+    memset(values, 0, rows->columns * sizeof *values);
     for (size_t i = rows->stored.starts[row]; i < rows->stored.starts[row + 1]; i++)
-        cells[rows->stored.columns[i]] = rows->stored.values[i];
+        values[rows->stored.columns[i]] = rows->stored.values[i];
 }
 
 void table_free(table *rows) {
@@ -76,11 +76,11 @@ static uint64_t hash_bits(uint64_t hash, uint64_t bits) {
     return hash ^ hash >> 29;
 }
 
-static uint64_t hash_cell(uint64_t hash, double cell) {
+static uint64_t hash_value(uint64_t hash, double value) {
     uint64_t bits = UINT64_MAX;
-    cell += 0.0; /* -0 becomes 0 */
-    if (!isnan(cell))
-        memcpy(&bits, &cell, sizeof bits);
+    value += 0.0; /* -0 becomes 0 */
+    if (!isnan(value))
+        memcpy(&bits, &value, sizeof bits);
     return hash_bits(hash, bits);
 }
 
@@ -88,7 +88,7 @@ uint64_t table_hash_row(const table *rows, size_t row) {
     const held_cells held = table_held_cells(rows, row);
     uint64_t hash = 0;
     for (size_t d = 0, i = 0; d < rows->columns; d++)
-        hash = hash_cell(hash, i < held.count && held_column(held, i) == d ? held.values[i++] : 0);
+        hash = hash_value(hash, i < held.count && held_column(held, i) == d ? held.values[i++] : 0);
     return hash;
 }
 
@@ -97,6 +97,6 @@ uint64_t table_hash_nonzero(const table *rows, size_t row) {
     uint64_t hash = 0;
     for (size_t i = 0; i < held.count; i++)
         if (held.values[i] != 0)
-            hash = hash_cell(hash_bits(hash, 1 + held_column(held, i)), held.values[i]);
+            hash = hash_value(hash_bits(hash, 1 + held_column(held, i)), held.values[i]);
     return hash;
 }

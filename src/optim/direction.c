@@ -73,8 +73,8 @@ static void add_pairs(lbfgs *solver, float *pairs, double sign, const double *we
                                 min_size(RUN, length - at), solver->direction + at);
 }
 
-/* The secant ratio s.y / y.(reach y) within the calibrated block. Each pair is weighed by its whole
- * s.y, so that long early steps do not outvote recent ones. */
+/* The secant ratio s.y / y.(preconditioner y) within the calibrated block. Each pair is weighed by
+ * its whole s.y, so that long early steps do not outvote recent ones. */
 static void calibrate(lbfgs *solver) {
     lbfgs_history *history = &solver->history;
     double along = 0, across = 0;
@@ -84,13 +84,13 @@ static void calibrate(lbfgs *solver) {
         double sy = 0, yy = 0;
         for (size_t at = 0; at < solver->shape.calibrated; at += RUN) {
             const size_t run = min_size(RUN, solver->shape.calibrated - at);
-            double change[RUN], reached[RUN];
+            double change[RUN], scaled[RUN];
             for (size_t i = 0; i < run; i++) {
                 change[i] = y[at + i];
-                reached[i] = solver->reach[at + i] * change[i];
+                scaled[i] = solver->preconditioner[at + i] * change[i];
             }
             sy += solver->kernels->dot_floats(s + at, change, run);
-            yy += solver->kernels->dot_floats(y + at, reached, run);
+            yy += solver->kernels->dot_floats(y + at, scaled, run);
         }
         along += sy / *product(history, age, age);
         across += yy / *product(history, age, age);
@@ -139,7 +139,7 @@ double direction_find(lbfgs *solver) {
 
     calibrate(solver);
     for (size_t i = 0; i < length_of(solver); i++)
-        solver->direction[i] *= solver->reach[i];
+        solver->direction[i] *= solver->preconditioner[i];
     for (size_t i = 0; i < solver->shape.calibrated; i++)
         solver->direction[i] *= history->calibration;
 

@@ -15,9 +15,9 @@ lbfgs lbfgs_create(const comm *ranks, const kernel_set *kernels, lbfgs_shape sha
                     .shape = shape,
                     .function = function,
                     .context = context};
-    double **vectors[] = {&solver.x,          &solver.gradient, &solver.reach,
-                          &solver.direction,  &solver.trial,    &solver.trial_gradient,
-                          &solver.trial_reach};
+    double **vectors[] = {
+        &solver.x,     &solver.gradient,       &solver.preconditioner,      &solver.direction,
+        &solver.trial, &solver.trial_gradient, &solver.trial_preconditioner};
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
         *vectors[i] = pool_doubles(memory, length, 1);
     solver.coefficients = pool_doubles(memory, 3, pairs);
@@ -30,14 +30,14 @@ lbfgs lbfgs_create(const comm *ranks, const kernel_set *kernels, lbfgs_shape sha
 }
 
 /* The root's shared coordinates are the ones that count. */
-static evaluation evaluate(lbfgs *solver, double *x, double *gradient, double *reach) {
+static evaluation evaluate(lbfgs *solver, double *x, double *gradient, double *preconditioner) {
     comm_broadcast(solver->ranks, x, solver->shape.shared * sizeof *x);
     solver->evaluations++;
-    return solver->function(solver->context, x, gradient, reach);
+    return solver->function(solver->context, x, gradient, preconditioner);
 }
 
 bool lbfgs_evaluate(lbfgs *solver) {
-    solver->at_x = evaluate(solver, solver->x, solver->gradient, solver->reach);
+    solver->at_x = evaluate(solver, solver->x, solver->gradient, solver->preconditioner);
     return isfinite(solver->at_x.value);
 }
 
@@ -57,7 +57,7 @@ static step_outcome search_line(lbfgs *solver, double slope) {
         for (size_t i = 0; i < solver->shape.shared + solver->shape.local; i++)
             solver->trial[i] = solver->x[i] + step * solver->direction[i];
         const evaluation there =
-            evaluate(solver, solver->trial, solver->trial_gradient, solver->trial_reach);
+            evaluate(solver, solver->trial, solver->trial_gradient, solver->trial_preconditioner);
         if (!isfinite(there.value) && solver->was_abandoned &&
             solver->was_abandoned(solver->context))
             return STEP_ABANDONED;
@@ -66,7 +66,7 @@ static step_outcome search_line(lbfgs *solver, double slope) {
             direction_remember(solver);
             swap(&solver->x, &solver->trial);
             swap(&solver->gradient, &solver->trial_gradient);
-            swap(&solver->reach, &solver->trial_reach);
+            swap(&solver->preconditioner, &solver->trial_preconditioner);
             solver->at_x = there;
             return STEP_TAKEN;
         }

@@ -7,19 +7,20 @@
 #include "kernels/kernels.h"
 
 typedef struct {
-    double value;    /* what is climbed; not finite where the function cannot be evaluated */
+    double value;    /* what is maximised; not finite where the function cannot be evaluated */
     double reported; /* what users are shown: the value less any prior term, and for all rows */
 } evaluation;
 
 /* Collective, and a pure function of x. Every rank returns the same evaluation, and the same shared
- * part of `gradient` and of `reach`: a positive guess at 1 / |curvature| in each coordinate, or 0
- * for one that must not move (its gradient is then 0 too). */
-typedef evaluation (*objective)(void *context, const double *x, double *gradient, double *reach);
+ * part of `gradient` and of `preconditioner`: a positive guess at 1 / |curvature| in each
+ * coordinate, or 0 for one that must not move (its gradient is then 0 too). */
+typedef evaluation (*objective)(void *context, const double *x, double *gradient,
+                                double *preconditioner);
 
 typedef struct {
     size_t shared, local;
-    size_t calibrated; /* in the first so many shared coordinates `reach` is right only up to a
-                          common factor, which is learnt from the stored pairs */
+    size_t calibrated; /* in the first so many shared coordinates `preconditioner` is right only up
+                          to a common factor, which is learnt from the stored pairs */
 } lbfgs_shape;
 
 /* With x, all that a checkpoint needs for the same bits. Pair `age` (0: the oldest) lies in slot
@@ -41,10 +42,10 @@ typedef struct {
      * Collective. */
     bool (*was_abandoned)(void *context);
     void *context;
-    double *x, *gradient, *reach;
+    double *x, *gradient, *preconditioner;
     evaluation at_x;
     lbfgs_history history;
     int64_t evaluations;
     double promised; /* the gain that the last direction promised, to first order */
-    double *direction, *trial, *trial_gradient, *trial_reach, *coefficients;
+    double *direction, *trial, *trial_gradient, *trial_preconditioner, *coefficients;
 } lbfgs;

@@ -43,11 +43,11 @@ static status derive(results *found, opened_model *self, failure *error) {
 }
 
 status derived_add(results *found, const logger *log, failure *error) {
-    const double cells = (double)results_length(found, 'N') * (double)results_length(found, 'Q');
+    const double entries = (double)results_length(found, 'N') * (double)results_length(found, 'Q');
     if (!found->kind->derive || results_have(found, "slopes/rms") ||
-        !results_have(found, LATENTS) || cells == 0 || !can_predict(found))
+        !results_have(found, LATENTS) || entries == 0 || !can_predict(found))
         return STATUS_OK;
-    if (8 * cells > MOST_LATENT_BYTES) {
+    if (8 * entries > MOST_LATENT_BYTES) {
         log_note(log, "%s has no slopes; ardent resume on its folder adds them.", found->path.text);
         return STATUS_OK;
     }

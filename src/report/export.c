@@ -50,13 +50,13 @@ static void write_header(csv_file *file, const results *found, const model_sheet
     csv_end_row(file);
 }
 
-static void write_cells(csv_file *file, const array *item, size_t row) {
+static void write_entries(csv_file *file, const array *item, size_t row) {
     const size_t columns = array_row_length(item);
-    for (size_t cell = row * columns; cell < (row + 1) * columns; cell++)
+    for (size_t entry = row * columns; entry < (row + 1) * columns; entry++)
         if (item->type == ELEMENT_TEXT)
-            csv_text(file, (const char *)item->data + cell * item->width);
+            csv_text(file, (const char *)item->data + entry * item->width);
         else
-            csv_number(file, ((const double *)item->data)[cell]);
+            csv_number(file, ((const double *)item->data)[entry]);
 }
 
 static void write_piece(csv_file *file, const results *found, const model_sheet *table,
@@ -67,14 +67,14 @@ static void write_piece(csv_file *file, const results *found, const model_sheet 
         const size_t index = rows.first + row;
         phrase spare;
         if (row_names)
-            write_cells(file, row_names, row);
+            write_entries(file, row_names, row);
         else if (axis == 'N' || axis == 'T')
             csv_number(file, (double)(index + 1));
         else
             csv_text(file, results_name(found, axis, index, '_', &spare));
         for (const char *const *part = table->parts; *part; part++)
             if (bundle_find(piece, *part))
-                write_cells(file, bundle_find(piece, *part), row);
+                write_entries(file, bundle_find(piece, *part), row);
         csv_end_row(file);
     }
 }

@@ -36,9 +36,9 @@ void figure_factor_precisions(page *sheet, const results *fit);
 void figure_offsets(page *sheet, const results *fit);
 void figure_unit_noises(page *sheet, const results *fit);
 
-/* A GP model's noise in each column, and its wrong cells with a list of them. */
+/* A GP model's noise in each column, and its outliers with a list of them. */
 void figure_column_noises(page *sheet, const results *fit);
-void figure_wrong_cells(page *sheet, const results *fit);
+void figure_outliers(page *sheet, const results *fit);
 
 /* Score against size. The ranking must have sizes, and a chosen one among them. */
 void figure_heldout(page *sheet, const results *ranking);

@@ -59,13 +59,13 @@ static size_t unit_at(const heat_map *map, size_t column) {
     return column < recorded ? map->recorded.places[column] : map->hidden.places[column - recorded];
 }
 
-static void draw_cell(FILE *out, const heat_map *map, size_t unit, size_t factor, box cell,
-                      double largest) {
+static void draw_entry(FILE *out, const heat_map *map, size_t unit, size_t factor, box entry,
+                       double largest) {
     const double value = map->A[unit * map->K + factor];
     fprintf(out,
             "<rect class=\"cell\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" "
             "fill=\"%s\"><title>",
-            cell.left, cell.top, cell.width - 1, cell.height - 1,
+            entry.left, entry.top, entry.width - 1, entry.height - 1,
             diverging_colour(value / largest).text);
     markup_text(out, map->unit_names[unit]);
     fprintf(out, ", %s: %s</title></rect>\n", map->factor_names[factor],
@@ -97,8 +97,8 @@ static void draw_heat_map(FILE *out, const heat_map *map) {
             svg_text(out, x, 12, "title", j ? "hidden" : "recorded", INFINITY);
         name_row_write(out, row, x + pitch / 2, bottom - 2, names[j]);
         for (size_t k = 0; k < rows; k++)
-            draw_cell(out, map, unit_at(map, j), map->factors.places[k],
-                      (box){x, TOP + line * (double)k, pitch, line}, largest);
+            draw_entry(out, map, unit_at(map, j), map->factors.places[k],
+                       (box){x, TOP + line * (double)k, pitch, line}, largest);
     }
     draw_colour_key(out, LEFT + pitch * (double)columns + HIDDEN_GAP + 10, TOP + 2, largest);
     svg_end(out);
@@ -122,9 +122,9 @@ void figure_loadings(page *sheet, const results *fit) {
            *of_factor = pool_doubles(&sheet->memory, K, 1);
     if (sheet->memory.failed)
         return;
-    for (size_t cell = 0; cell < (D + H) * K; cell++) {
-        of_unit[cell / K] += square(map.A[cell]);
-        of_factor[cell % K] += square(map.A[cell]);
+    for (size_t entry = 0; entry < (D + H) * K; entry++) {
+        of_unit[entry / K] += square(map.A[entry]);
+        of_factor[entry % K] += square(map.A[entry]);
     }
     map.factors =
         strongest(sheet, of_factor, results_numbers(fit, "active_factors"), 0, K, MOST_FACTORS);

@@ -17,7 +17,7 @@ void figure_column_noises(page *sheet, const results *fit) {
             "high.");
 }
 
-static void write_cell(page *sheet, const char *text) {
+static void write_entry(page *sheet, const char *text) {
     fputs("<td>", sheet->out);
     markup_text(sheet->out, text);
     fputs("</td>", sheet->out);
@@ -38,28 +38,28 @@ static void list_furthest(page *sheet, const results *fit, const double *where, 
     fprintf(sheet->out, "<details id=\"wrong-cell-list\"%s><summary>",
             listed <= MOST_UNFOLDED ? " open=\"\"" : "");
     if (listed < count)
-        fprintf(sheet->out, "The %zu furthest off of the %s wrong cells", listed,
+        fprintf(sheet->out, "The %zu furthest off of the %s outliers", listed,
                 markup_count(count).text);
     else
-        fprintf(sheet->out, "The %zu wrong cell%s, furthest off first", count, text_plural(count));
+        fprintf(sheet->out, "The %zu outlier%s, furthest off first", count, text_plural(count));
     fputs("</summary><table>\n<tr><th>row</th><th>its "
           "name</th><th>column</th><th>value</th><th>expected</th>"
           "<th>standard deviations off</th></tr>\n",
           sheet->out);
     for (size_t i = 0; order && i < listed; i++) {
         fputs("<tr>", sheet->out);
-        write_cell(sheet, markup_number(where[2 * order[i]] + 1, 15).text);
-        write_cell(sheet, text_at(&rows, order[i]));
-        write_cell(sheet, text_at(&columns, order[i]));
-        write_cell(sheet, markup_number(value[order[i]], 6).text);
-        write_cell(sheet, markup_number(expected[order[i]], 3).text);
-        write_cell(sheet, markup_number(distance[order[i]], 2).text);
+        write_entry(sheet, markup_number(where[2 * order[i]] + 1, 15).text);
+        write_entry(sheet, text_at(&rows, order[i]));
+        write_entry(sheet, text_at(&columns, order[i]));
+        write_entry(sheet, markup_number(value[order[i]], 6).text);
+        write_entry(sheet, markup_number(expected[order[i]], 3).text);
+        write_entry(sheet, markup_number(distance[order[i]], 2).text);
         fputs("</tr>\n", sheet->out);
     }
     fputs("</table></details>\n", sheet->out);
 }
 
-void figure_wrong_cells(page *sheet, const results *fit) {
+void figure_outliers(page *sheet, const results *fit) {
     const size_t count = results_length(fit, 'K'), D = results_length(fit, 'D');
     const double *where = results_numbers(fit, "outliers");
     double *by_column = pool_doubles(&sheet->memory, D, 1);
@@ -70,8 +70,8 @@ void figure_wrong_cells(page *sheet, const results *fit) {
             by_column[(size_t)where[2 * k + 1]]++;
     bars_by_column(
         sheet, fit, "wrong-cells",
-        (bar_chart){.title = "wrong cells", .values = by_column, .ranked = true, .least_top = 5},
-        "Wrong cells by column",
+        (bar_chart){.title = "outliers", .values = by_column, .ranked = true, .least_top = 5},
+        "Outliers by column",
         "These are far from what the rest of their row predicts, and were left out of the fit.");
     list_furthest(sheet, fit, where, count);
 }

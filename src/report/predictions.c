@@ -15,13 +15,13 @@ typedef struct {
     double *values; /* [rows] of scratch */
 } pairs;
 
-/* The cell of the i-th row that is drawn, in that column. */
-static size_t cell_of(const pairs *shown, size_t i, size_t column) {
+/* The entry of the i-th row that is drawn, in that column. */
+static size_t entry_of(const pairs *shown, size_t i, size_t column) {
     return shown_row(i, shown->drawn, shown->rows) * shown->columns + column;
 }
 
-static bool is_whole(const pairs *shown, size_t cell) {
-    return isfinite(shown->observed[cell]) && isfinite(shown->fitted[cell]);
+static bool is_whole(const pairs *shown, size_t entry) {
+    return isfinite(shown->observed[entry]) && isfinite(shown->fitted[entry]);
 }
 
 /* Both axes have the same range, so that a perfect fit lies on the diagonal. */
@@ -31,8 +31,8 @@ static scale common_range(const pairs *shown, size_t column) {
     for (size_t k = 0; k < COUNT_OF(both); k++) {
         size_t count = 0;
         for (size_t i = 0; i < shown->drawn; i++)
-            if (is_whole(shown, cell_of(shown, i, column)))
-                shown->values[count++] = both[k][cell_of(shown, i, column)];
+            if (is_whole(shown, entry_of(shown, i, column)))
+                shown->values[count++] = both[k][entry_of(shown, i, column)];
         const scale fence = cloud_fence(shown->values, count);
         for (size_t i = 0; i < count; i++)
             if (scale_holds(&fence, shown->values[i]))
@@ -64,9 +64,9 @@ static void draw_panel(FILE *out, const results *fit, const pairs *shown, size_t
     size_t outside = 0;
     fputs("<g class=\"points\">\n", out);
     for (size_t i = 0; i < shown->drawn; i++) {
-        const size_t cell = cell_of(shown, i, column);
-        if (is_whole(shown, cell))
-            outside += cloud_draw_point(&panel, shown->observed[cell], shown->fitted[cell],
+        const size_t entry = entry_of(shown, i, column);
+        if (is_whole(shown, entry))
+            outside += cloud_draw_point(&panel, shown->observed[entry], shown->fitted[entry],
                                         0.8 * cloud_radius(shown->drawn), series_marker(0), NULL);
     }
     fputs("</g>\n", out);
@@ -87,8 +87,7 @@ static void draw_figure(page *sheet, const results *fit, const pairs *shown) {
             "These %s rows were fitted, which flatters the fit: <code>ardent predict</code> scores "
             "new ones. The dashed line is a perfect fit.%s",
             markup_count(shown->drawn).text,
-            results_length(fit, 'K') > 0 ? " R\u00b2 does not count the wrong cells against it."
-                                         : "");
+            results_length(fit, 'K') > 0 ? " R\u00b2 does not count the outliers against it." : "");
     if (shown->columns < D)
         fprintf(sheet->out,
                 " Of the %s columns, %zu are shown, from the best explained to the worst.",

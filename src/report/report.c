@@ -117,7 +117,7 @@ static status draw_figures(page *sheet, const results *fit, unsigned subjects, f
         [FIGURE_OFFSETS] = figure_offsets,
         [FIGURE_UNIT_NOISES] = figure_unit_noises,
         [FIGURE_COLUMN_NOISES] = figure_column_noises,
-        [FIGURE_WRONG_CELLS] = figure_wrong_cells,
+        [FIGURE_WRONG_CELLS] = figure_outliers,
         [FIGURE_LEADING_COLUMNS] = figure_leading,
         [FIGURE_COVARIATES] = figure_covariates,
         [FIGURE_EXPLAINED] = figure_explained};

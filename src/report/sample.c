@@ -10,7 +10,7 @@ enum { PIECE_BYTES = 4 << 20, MOST_TEXT_BYTES = 64 << 20 };
 static const char *const ARRAYS[] = {"params/latent_mean", "params/latent_var", "names/rows",
                                      "names/labels", NULL};
 
-/* Among those that the file lists, if it does, since it has the cells of no others. */
+/* Among those that the file lists, if it does, since it has the entries of no others. */
 static status choose_rows(const results *fit, size_t most, pool *memory, sample *rows,
                           bundle *piece, failure *error) {
     const size_t total = results_length(fit, 'N'),
@@ -48,7 +48,7 @@ void sample_shuffle(sample *rows) {
     }
 }
 
-static const char *copy_cells(page *sheet, const array *item, size_t row) {
+static const char *copy_texts(page *sheet, const array *item, size_t row) {
     const size_t bytes = item ? array_row_length(item) * item->width : 0;
     char *copy = pool_take(&sheet->memory, bytes + 1, 1);
     if (copy && item)
@@ -64,8 +64,8 @@ static void take_point(page *sheet, const bundle *piece, size_t row, double *mea
     point->mean =
         memcpy(mean, bundle_doubles(piece, "params/latent_mean") + row * Q, Q * sizeof *mean);
     point->var = vars ? memcpy(var, vars + row * Q, Q * sizeof *var) : var;
-    point->name = copy_cells(sheet, bundle_find(piece, "names/rows"), row);
-    point->labels = copy_cells(sheet, bundle_find(piece, "names/labels"), row);
+    point->name = copy_texts(sheet, bundle_find(piece, "names/rows"), row);
+    point->labels = copy_texts(sheet, bundle_find(piece, "names/labels"), row);
 }
 
 status sample_read(page *sheet, const results *fit, sample *rows, failure *error) {

@@ -8,7 +8,7 @@ typedef struct {
     size_t place;             /* among the file's shown rows, if it lists them */
     const double *mean, *var; /* [Q] */
     const char *name;         /* empty if rows have none */
-    const char *labels;       /* the label columns' cells */
+    const char *labels;       /* the label columns' entries */
     /* By colouring_choose. */
     const char *label; /* the one that colours it; may be empty */
     double value;      /* or the number that does; else NaN */

@@ -3,14 +3,14 @@
 #include "report/dimensions.h"
 #include "report/figures.h"
 
-enum { MOST_DIMS = 40, ROW_HEIGHT = 24, WIDEST_CELL = 110, NAME_WIDTH = 150, REMARK_WIDTH = 170 };
+enum { MOST_DIMS = 40, ROW_HEIGHT = 24, WIDEST_ENTRY = 110, NAME_WIDTH = 150, REMARK_WIDTH = 170 };
 
 typedef struct {
     FILE *out;
     size_t views, dims;
     const double *share, *active; /* [views, Q] */
     const char **names;
-    double cell_width, largest;
+    double entry_width, largest;
 } share_map;
 
 static phrase percent(double share) {
@@ -21,7 +21,7 @@ static phrase percent(double share) {
 }
 
 static double left_of(const share_map *map, size_t view) {
-    return NAME_WIDTH + map->cell_width * (double)view;
+    return NAME_WIDTH + map->entry_width * (double)view;
 }
 
 /* The shade follows the root, so that weak dimensions can be told from none. It stays pale enough
@@ -35,13 +35,13 @@ static void draw_row(const share_map *map, size_t q, const char *title, double y
         fprintf(map->out,
                 "<rect class=\"cell\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%d\" "
                 "fill=\"%s\"/>\n",
-                left_of(map, v), y, map->cell_width - 2, ROW_HEIGHT - 2,
+                left_of(map, v), y, map->entry_width - 2, ROW_HEIGHT - 2,
                 is_used ? colour_between(stops, COUNT_OF(stops),
                                          fmin(1, sqrt(map->share[i] / map->largest)))
                               .text
                         : "#f6f7f9");
         if (is_used)
-            svg_text(map->out, left_of(map, v) + map->cell_width / 2 - 1, y + ROW_HEIGHT / 2.0,
+            svg_text(map->out, left_of(map, v) + map->entry_width / 2 - 1, y + ROW_HEIGHT / 2.0,
                      "middle", percent(map->share[i]).text, INFINITY);
         users += is_used;
         user = is_used ? v : user;
@@ -72,9 +72,9 @@ void figure_views(page *sheet, const results *fit) {
         return;
     for (size_t i = 0; i < map.views * map.dims; i++)
         map.largest = fmax(map.largest, map.share[i]);
-    map.cell_width =
-        fmin(WIDEST_CELL, (double)(FULL_WIDTH - NAME_WIDTH - REMARK_WIDTH) / (double)map.views);
-    const name_row names = name_row_plan(map.names, map.views, map.cell_width);
+    map.entry_width =
+        fmin(WIDEST_ENTRY, (double)(FULL_WIDTH - NAME_WIDTH - REMARK_WIDTH) / (double)map.views);
+    const name_row names = name_row_plan(map.names, map.views, map.entry_width);
     const double foot = 4 + ROW_HEIGHT * (double)count;
     figure_begin(sheet, "views", FULL_WIDTH);
     svg_begin(sheet->out, FULL_WIDTH, foot + ROW_HEIGHT + names.height + 6, "Views and dimensions");
@@ -86,7 +86,7 @@ void figure_views(page *sheet, const results *fit) {
     svg_text(sheet->out, NAME_WIDTH - 8, foot + ROW_HEIGHT / 2.0, "end bold", "all together",
              INFINITY);
     for (size_t v = 0; v < map.views; v++) {
-        const double middle = left_of(&map, v) + map.cell_width / 2 - 1;
+        const double middle = left_of(&map, v) + map.entry_width / 2 - 1;
         svg_text(sheet->out, middle, foot + ROW_HEIGHT / 2.0, "middle bold",
                  percent(explained[v]).text, INFINITY);
         name_row_write(sheet->out, names, middle, foot + ROW_HEIGHT, map.names[v]);
@@ -95,7 +95,7 @@ void figure_views(page *sheet, const results *fit) {
     figure_caption(sheet, "Shared and private dimensions");
     fputs("The share of each view&#39;s variance that the latents explain, split among the "
           "dimensions "
-          "by their mean square slopes. A view does not use a dimension whose cell is empty.",
+          "by their mean square slopes. A view does not use a dimension whose entry is empty.",
           sheet->out);
     if (count < dims.count)
         fprintf(sheet->out, " Of the %zu in use, the %zu strongest are shown.", dims.count, count);

@@ -6,10 +6,10 @@
 #include "base/random.h"
 #include "io/sparse.h"
 
-/* Predictions are dense, so a sparse table has only so many rows scored, or more if all their cells
- * number no more than so many for each stored one. */
+/* Predictions are dense, so a sparse table has only so many rows scored, or more if all their
+ * entries number no more than so many for each stored one. */
 #define LEAST_SCORED_ROWS 5000.0
-#define SCORED_FOR_A_STORED_CELL 2.0
+#define SCORED_FOR_A_STORED_ENTRY 2.0
 
 /* Each run of `folds` units gives one to each fold, so sorted data are spread evenly. */
 static bool is_in_fold(const settings *values, uint64_t unit, size_t fold) {
@@ -21,7 +21,7 @@ double fold_scored_share(const problem *job) {
     const table *data = problem_data(job);
     if (!table_is_sparse(data))
         return 1;
-    const double rows = SCORED_FOR_A_STORED_CELL * (double)sparse_all_entries(job->ranks, data) /
+    const double rows = SCORED_FOR_A_STORED_ENTRY * (double)sparse_all_entries(job->ranks, data) /
                         (double)data->columns;
     return fmin(1, fmax(LEAST_SCORED_ROWS, rows) / (double)data->rows.total);
 }
@@ -45,33 +45,33 @@ bool is_selected(const selection *wanted, size_t row) {
 }
 
 /* The rows before it must be in place. */
-static void put_row(held_cells cells, table *part, size_t row) {
-    if (!cells.columns) {
-        memcpy(part->values + row * cells.count, cells.values, cells.count * sizeof(double));
+static void put_row(held_cells entries, table *part, size_t row) {
+    if (!entries.columns) {
+        memcpy(part->values + row * entries.count, entries.values, entries.count * sizeof(double));
         return;
     }
     const size_t first = part->stored.starts[row];
-    memcpy(part->stored.columns + first, cells.columns, cells.count * sizeof(uint32_t));
-    memcpy(part->stored.values + first, cells.values, cells.count * sizeof(double));
-    part->stored.starts[row + 1] = first + cells.count;
+    memcpy(part->stored.columns + first, entries.columns, entries.count * sizeof(uint32_t));
+    memcpy(part->stored.values + first, entries.values, entries.count * sizeof(double));
+    part->stored.starts[row + 1] = first + entries.count;
 }
 
 static status copy_rows(const problem *job, const table *whole, const selection *wanted,
                         table *part, failure *error) {
-    size_t count = 0, cells = 0;
+    size_t count = 0, entries = 0;
     for (size_t n = 0; n < whole->rows.count; n++)
         if (is_selected(wanted, n)) {
             count++;
-            cells += table_held_cells(whole, n).count;
+            entries += table_held_cells(whole, n).count;
         }
     *part = (table){.source = whole->source,
                     .rows = comm_shard_of_counts(job->ranks, count),
                     .columns = whole->columns,
                     .column_names = whole->column_names};
     if (table_is_sparse(whole))
-        part->stored = sparse_cells_take(&part->memory, count, cells);
+        part->stored = sparse_cells_take(&part->memory, count, entries);
     else
-        part->values = pool_doubles(&part->memory, cells, 1);
+        part->values = pool_doubles(&part->memory, entries, 1);
     TRY(comm_check_pool(job->ranks, &part->memory, error));
     for (size_t n = 0, next = 0; n < whole->rows.count; n++)
         if (is_selected(wanted, n))

@@ -118,9 +118,9 @@ status plan_order(sweep_plan *plan, const table *data, failure *error) {
 /* Small groups waste least. They grow when a rank's share of the rows would be large, or when there
  * are more groups than fits and the rows are worth sharing. */
 static bool suits(const table *data, size_t fits, int groups, int size) {
-    enum { FEW_ROWS = 400, MANY_ROWS = 50000, MANY_CELLS = 8000000 };
+    enum { FEW_ROWS = 400, MANY_ROWS = 50000, MANY_ENTRIES = 8000000 };
     const double rows = (double)data->rows.total / size;
-    return rows <= MANY_ROWS && rows * (double)data->columns <= MANY_CELLS &&
+    return rows <= MANY_ROWS && rows * (double)data->columns <= MANY_ENTRIES &&
            ((size_t)groups <= fits || rows < FEW_ROWS);
 }
 

@@ -4,14 +4,14 @@
 #include "models/views.h"
 #include "sweep/folds.h"
 
-/* Predictions are dense, so a sparse table is scored about so many cells at a time. */
-enum { BATCH_CELLS = 1 << 23, LEAST_BATCH_ROWS = 8 };
+/* Predictions are dense, so a sparse table is scored about so many entries at a time. */
+enum { BATCH_ENTRIES = 1 << 23, LEAST_BATCH_ROWS = 8 };
 
 /* Scoring holds its rows five times: as they are, hidden, as the model may use them, and their
  * means and variances. */
 #define COPIES_FOR_SCORING 5
 
-/* A column that has no cell outside the fold cannot be predicted, and is not scored. */
+/* A column that has no entry outside the fold cannot be predicted, and is not scored. */
 static status blank_unseen_columns(const problem *job, const table *whole, table *held,
                                    failure *error) {
     const size_t D = held->columns;
@@ -42,7 +42,7 @@ static size_t all_columns(const problem *job) {
 }
 
 static size_t batch_rows(const problem *job) {
-    return max_size(LEAST_BATCH_ROWS, BATCH_CELLS / all_columns(job));
+    return max_size(LEAST_BATCH_ROWS, BATCH_ENTRIES / all_columns(job));
 }
 
 /* A dense copy of local rows [first, first + count). They keep their numbers among all rows. */

@@ -205,7 +205,7 @@ static void check_near_the_solver(const probe *it, size_t coordinates) {
     const size_t skipped = it->state->model.rows.first * it->state->model.per_row;
     for (size_t i = 0; i < shared + solver->shape.local; i++) {
         const double move = random_normal(2, STREAM_START, i < shared ? i : i + skipped, 0);
-        it->x[i] = solver->x[i] + (solver->reach[i] > 0 ? 0.03 * move : 0);
+        it->x[i] = solver->x[i] + (solver->preconditioner[i] > 0 ? 0.03 * move : 0);
     }
     assert_true(isfinite(
         it->state->kind->evaluate(it->state->model.self, it->x, it->gradient, it->reach).value));

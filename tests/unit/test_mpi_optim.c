@@ -11,7 +11,8 @@ typedef struct {
 } valley;
 
 /* Rosenbrock's valley, one for each row: -(1 - a)^2 - 100 sum_n (x_n - n - a^2)^2. */
-static evaluation in_valley(void *context, const double *x, double *gradient, double *reach) {
+static evaluation in_valley(void *context, const double *x, double *gradient,
+                            double *preconditioner) {
     const valley *shape = context;
     double sums[2] = {0};
     for (size_t n = 0; n < shape->rows.count; n++) {
@@ -19,11 +20,11 @@ static evaluation in_valley(void *context, const double *x, double *gradient, do
         sums[0] -= 100 * square(off);
         sums[1] += 400 * off * x[0];
         gradient[1 + n] = -200 * off;
-        reach[1 + n] = 0.005;
+        preconditioner[1 + n] = 0.005;
     }
     comm_sum(&world, sums, 2);
     gradient[0] = sums[1] + 2 * (1 - x[0]);
-    reach[0] = 1;
+    preconditioner[0] = 1;
     const double value = x[0] > shape->wall ? NAN : sums[0] - square(1 - x[0]);
     return (evaluation){value, value};
 }
@@ -68,9 +69,10 @@ typedef struct {
     bool gave_up;
 } hurried;
 
-static evaluation in_hurry(void *context, const double *x, double *gradient, double *reach) {
+static evaluation in_hurry(void *context, const double *x, double *gradient,
+                           double *preconditioner) {
     hurried *climber = context;
-    const evaluation found = in_valley(&climber->shape, x, gradient, reach);
+    const evaluation found = in_valley(&climber->shape, x, gradient, preconditioner);
     climber->gave_up = random_uniform(0, STREAM_START, climber->calls++, 0) < 0.25;
     return climber->gave_up ? (evaluation){NAN, NAN} : found;
 }

@@ -85,9 +85,9 @@ static status prepare(preparing *it, const bundle *fitted, failure *error) {
     column_shares shares;
     TRY(comm_agree(ranks, line_up(it, names, places, &shares, error), error));
     TRY(table_inspect(ranks, it->data, error));
-    const census cells = census_take(ranks, it->data);
-    TRY(step_admit(it, cells, error));
-    if (made->method != METHOD_NONE && made->were_whole && !cells.are_whole)
+    const census entries = census_take(ranks, it->data);
+    TRY(step_admit(it, entries, error));
+    if (made->method != METHOD_NONE && made->were_whole && !entries.are_whole)
         step_warn(
             it,
             "%s has fractions, but the fit was given whole numbers. If it is already prepared, "

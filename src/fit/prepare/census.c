@@ -5,7 +5,7 @@
 
 enum {
     LEAST_TOP_COUNT = 3,
-    CELLS_A_FAR_ONE = 10,
+    ENTRIES_A_FAR_ONE = 10,
     LARGEST_LOGARITHM = 25 /* log2 of 30 million reads */
 };
 
@@ -14,35 +14,35 @@ census census_take(const comm *ranks, const table *rows) {
     double found[FIGURES] = {0};
     for (size_t n = 0; n < rows->rows.count; n++) {
         const held_cells row = table_held_cells(rows, n);
-        for (const double *cell = row.values; cell < row.values + row.count; cell++) {
-            found[LARGEST] = *cell > found[LARGEST] ? *cell : found[LARGEST];
-            if (*cell < 0)
+        for (const double *value = row.values; value < row.values + row.count; value++) {
+            found[LARGEST] = *value > found[LARGEST] ? *value : found[LARGEST];
+            if (*value < 0)
                 found[HAS_NEGATIVE] = 1;
-            if (found[HAS_FRACTION] == 0 && *cell > floor(*cell))
+            if (found[HAS_FRACTION] == 0 && *value > floor(*value))
                 found[HAS_FRACTION] = 1;
         }
     }
     comm_max(ranks, found, FIGURES);
-    census cells = {.are_whole = found[HAS_FRACTION] == 0,
-                    .has_negative = found[HAS_NEGATIVE] > 0,
-                    .largest = found[LARGEST],
-                    .observed = rows->rows.total * rows->columns - rows->missing};
+    census entries = {.are_whole = found[HAS_FRACTION] == 0,
+                      .has_negative = found[HAS_NEGATIVE] > 0,
+                      .largest = found[LARGEST],
+                      .observed = rows->rows.total * rows->columns - rows->missing};
     for (size_t n = 0; n < rows->rows.count; n++) {
         const held_cells row = table_held_cells(rows, n);
         for (size_t i = 0; i < row.count; i++)
-            cells.far_up += row.values[i] > cells.largest / 2;
+            entries.far_up += row.values[i] > entries.largest / 2;
     }
-    comm_sum_integers(ranks, &cells.far_up, 1);
-    return cells;
+    comm_sum_integers(ranks, &entries.far_up, 1);
+    return entries;
 }
 
-bool census_suggests_counts(census cells) {
-    return cells.are_whole && !cells.has_negative && cells.largest >= LEAST_TOP_COUNT &&
-           CELLS_A_FAR_ONE * cells.far_up < cells.observed;
+bool census_suggests_counts(census entries) {
+    return entries.are_whole && !entries.has_negative && entries.largest >= LEAST_TOP_COUNT &&
+           ENTRIES_A_FAR_ONE * entries.far_up < entries.observed;
 }
 
-bool census_suggests_transformed(census cells) {
-    return !cells.are_whole && cells.largest < LARGEST_LOGARITHM;
+bool census_suggests_transformed(census entries) {
+    return !entries.are_whole && entries.largest < LARGEST_LOGARITHM;
 }
 
 static status refuse_first_negative(const table *rows, const char *method, failure *error) {

@@ -23,13 +23,13 @@ static double mean_term(fixed_sum sum) {
     return ((double)sum.high * 0x1p-26 + (double)sum.low * 0x1p-52) / (double)sum.count;
 }
 
-/* A cell y is the term (y - centre) * shrink, or its square. */
+/* An entry y is the term (y - centre) * shrink, or its square. */
 typedef struct {
     double centre, shrink;
     uint64_t zeros; /* on this rank */
 } column_scale;
 
-/* The centre is the least cell, and 1 / shrink the power of 2 above the range. */
+/* The centre is the least entry, and 1 / shrink the power of 2 above the range. */
 static void find_scales(const comm *ranks, const table *rows, double *ends, column_scale *scales) {
     for (size_t d = 0; d < rows->columns; d++) {
         ends[2 * d] = ends[2 * d + 1] = -INFINITY; /* minus the least, and the largest */
@@ -38,11 +38,11 @@ static void find_scales(const comm *ranks, const table *rows, double *ends, colu
     for (size_t n = 0; n < rows->rows.count; n++) {
         const held_cells row = table_held_cells(rows, n);
         for (size_t i = 0; i < row.count; i++) {
-            const double cell = row.values[i];
+            const double value = row.values[i];
             const size_t d = held_column(row, i);
-            scales[d].zeros -= cell != 0;
-            ends[2 * d] = -cell > ends[2 * d] ? -cell : ends[2 * d];
-            ends[2 * d + 1] = cell > ends[2 * d + 1] ? cell : ends[2 * d + 1];
+            scales[d].zeros -= value != 0;
+            ends[2 * d] = -value > ends[2 * d] ? -value : ends[2 * d];
+            ends[2 * d + 1] = value > ends[2 * d + 1] ? value : ends[2 * d + 1];
         }
     }
     for (size_t i = 0; i < 2 * rows->columns; i++)
@@ -56,8 +56,8 @@ static void find_scales(const comm *ranks, const table *rows, double *ends, colu
     }
 }
 
-static double term_of(double cell, const column_scale *scale, bool squared) {
-    const double term = (cell - scale->centre) * scale->shrink;
+static double term_of(double value, const column_scale *scale, bool squared) {
+    const double term = (value - scale->centre) * scale->shrink;
     return squared ? term * term : term;
 }
 

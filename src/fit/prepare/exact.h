@@ -4,7 +4,7 @@
 
 #include "io/table.h"
 
-/* Of each column's observed cells: the mean, and the mean squared distance from it unless
+/* Of each column's observed entries: the mean, and the mean squared distance from it unless
  * `variance` is null. Both are [columns], and NaN for a column with none. */
 status exact_moments(const comm *ranks, const table *rows, double *mean, double *variance,
                      failure *error);

@@ -85,8 +85,8 @@ static status prepare(preparing *it, failure *error) {
     recipe *made = &it->made;
     if (made->adds_depth && made->method != METHOD_LOG_NORMALIZE)
         return REFUSE(error, "--depth-covariate goes with --preprocess log-normalize");
-    const census cells = census_take(it->job->ranks, it->data);
-    if (made->method == METHOD_NONE && census_suggests_counts(cells))
+    const census entries = census_take(it->job->ranks, it->data);
+    if (made->method == METHOD_NONE && census_suggests_counts(entries))
         bundle_add_line(
             it->notes, "summary/advice",
             "The data look like raw counts, whose noise grows with their size, so the "
@@ -95,14 +95,14 @@ static status prepare(preparing *it, failure *error) {
             "where it is signal, as with spikes.");
     if (made->method == METHOD_NONE && it->job->settings->top_columns == 0)
         return comm_check_pool(it->job->ranks, &it->notes->memory, error);
-    TRY(step_admit(it, cells, error));
-    made->were_whole = cells.are_whole;
+    TRY(step_admit(it, entries, error));
+    made->were_whole = entries.are_whole;
     double *totals = NULL;
-    if (made->method == METHOD_LOG_NORMALIZE && census_suggests_transformed(cells))
+    if (made->method == METHOD_LOG_NORMALIZE && census_suggests_transformed(entries))
         step_warn(it,
-                  "%s looks already logged or scaled: it has fractions, and no cell above %.3g. "
+                  "%s looks already logged or scaled: it has fractions, and no entry above %.3g. "
                   "--preprocess log-normalize is for raw counts.",
-                  it->data->source, cells.largest);
+                  it->data->source, entries.largest);
     if (made->method == METHOD_LOG_NORMALIZE)
         TRY(find_median_total(it, &totals, error));
     step_transform(it, totals);

@@ -1,5 +1,5 @@
 /* --preprocess and --top-columns, on the data table (docs/preparing.md). Collective. A table whose
- * cells are borrowed gets its own first. */
+ * entries are borrowed gets its own first. */
 #pragma once
 
 #include "models/model.h"

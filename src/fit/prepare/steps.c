@@ -18,9 +18,9 @@ void step_warn(const preparing *it, const char *format, ...) {
     bundle_add_line(it->notes, "summary/warnings", "%s", line);
 }
 
-status step_admit(const preparing *it, census cells, failure *error) {
+status step_admit(const preparing *it, census entries, failure *error) {
     table *data = it->data;
-    if (cells.has_negative && it->made.method != METHOD_NONE)
+    if (entries.has_negative && it->made.method != METHOD_NONE)
         return census_refuse_negative(it->job->ranks, data, method_word(it->made.method).text,
                                       error);
     if (!data->memory.blocks) { /* the rows of a library's caller */
@@ -48,7 +48,7 @@ status step_find_totals(preparing *it, column_shares shares, double **totals, fa
                   data->source, empty, empty == 1 ? " has" : "s have");
     if (data->missing)
         log_note(it->job->log,
-                 "%s: the total of a row with missing cells is estimated from its other cells",
+                 "%s: the total of a row with missing entries is estimated from its other entries",
                  data->source);
     return STATUS_OK;
 }
@@ -57,7 +57,7 @@ void step_transform(const preparing *it, const double *totals) {
     if (totals)
         transform_scale_rows(it->data, totals, it->made.total);
     if (it->made.method != METHOD_NONE)
-        transform_cells(it->data, it->made.method == METHOD_SQRT ? sqrt : log1p);
+        transform_values(it->data, it->made.method == METHOD_SQRT ? sqrt : log1p);
 }
 
 /* Nameless columns get their numbers in the source, so that results can be traced to it. */

@@ -18,8 +18,8 @@ typedef struct {
 /* Logs it, and keeps it for the summary. Local. */
 void step_warn(const preparing *it, const char *format, ...) PRINTF_LIKE(2);
 
-/* Refuses cells that the method cannot take, and sees that the others may be changed. */
-status step_admit(const preparing *it, census cells, failure *error);
+/* Refuses entries that the method cannot take, and sees that the others may be changed. */
+status step_admit(const preparing *it, census entries, failure *error);
 
 /* For log-normalize: the total of each local row. Warns of those that cannot be taken as they are.
  */

@@ -26,17 +26,17 @@ void transform_find_totals(const table *rows, column_shares shares, double *tota
 void transform_scale_rows(table *rows, const double *totals, double target) {
     for (size_t n = 0; n < rows->rows.count; n++) {
         const held_cells row = table_held_cells(rows, n);
-        double *cells = (double *)row.values;
+        double *values = (double *)row.values;
         for (size_t i = 0; totals[n] > 0 && i < row.count; i++)
-            cells[i] = cells[i] / totals[n] * target;
+            values[i] = values[i] / totals[n] * target;
     }
 }
 
-void transform_cells(table *rows, double (*function)(double)) {
+void transform_values(table *rows, double (*function)(double)) {
     for (size_t n = 0; n < rows->rows.count; n++) {
         const held_cells row = table_held_cells(rows, n);
-        double *cells = (double *)row.values;
+        double *values = (double *)row.values;
         for (size_t i = 0; i < row.count; i++)
-            cells[i] = cells[i] == 0 ? 0 : function(cells[i]);
+            values[i] = values[i] == 0 ? 0 : function(values[i]);
     }
 }

@@ -1,4 +1,4 @@
-/* The words of --preprocess, on a table's cells, in place. Each keeps 0 at 0, so a sparse table
+/* The words of --preprocess, on a table's entries, in place. Each keeps 0 at 0, so a sparse table
  * stays as sparse. Everything here is local. */
 #pragma once
 
@@ -10,11 +10,11 @@ typedef struct {
     double of_all;           /* exactly 1 unless the table lacks some of the fit's columns */
 } column_shares;
 
-/* Each row's sum. Where cells or columns are lacking, it is divided by the share of those that are
- * there. NaN if they tell nothing of it. */
+/* Each row's sum. Where entries or columns are lacking, it is divided by the share of those that
+ * are there. NaN if they tell nothing of it. */
 void transform_find_totals(const table *rows, column_shares shares, double *totals);
 
 /* y -> y * target / total, in rows with a total above 0. */
 void transform_scale_rows(table *rows, const double *totals, double target);
 
-void transform_cells(table *rows, double (*function)(double));
+void transform_values(table *rows, double (*function)(double));

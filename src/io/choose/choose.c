@@ -85,7 +85,7 @@ static status give_labels(picking *it, size_t index, failure *error) {
     return STATUS_OK;
 }
 
-/* The last use of a table takes over its cells, unless it names a few. */
+/* The last use of a table takes over its entries, unless it names a few. */
 static bool takes_over(const picking *it, size_t index) {
     for (size_t later = index + 1; later < it->count; later++)
         if (it->read.uses[later].from == it->read.uses[index].from && !it->read.uses[later].names)
@@ -93,7 +93,7 @@ static bool takes_over(const picking *it, size_t index) {
     return !it->read.uses[index].names;
 }
 
-static status give_cells(picking *it, size_t index, failure *error) {
+static status give_values(picking *it, size_t index, failure *error) {
     table *whole = &it->read.uses[index].from->whole, *rows = it->choices[index].rows;
     const picks *picked = &it->picked[index];
     size_t *origin = pool_take(&it->read.memory, picked->count, sizeof *origin), count = 0;
@@ -179,7 +179,7 @@ static status choose(picking *it, pool *memory, failure *error) {
     for (int takes = 0; takes < 2; takes++) /* copies first */
         for (size_t i = 0; i < it->count; i++)
             if (takes_over(it, i) == takes) {
-                TRY(comm_agree(ranks, give_cells(it, i, error), error));
+                TRY(comm_agree(ranks, give_values(it, i, error), error));
                 TRY(table_inspect(ranks, it->choices[i].rows, error));
             }
     return STATUS_OK;

@@ -19,7 +19,7 @@ static int by_column(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-/* `to` may be the table's own cells: a row is written only after it has been read. */
+/* `to` may be the table's own entries: a row is written only after it has been read. */
 static status pick_stored(const table *rows, const size_t *origin, size_t count,
                           const sparse_cells *to, pool *scratch, failure *error) {
     int32_t *target = pool_take(scratch, rows->columns, sizeof *target);

@@ -8,7 +8,7 @@
 #include "base/label.h"
 #include "base/nearest.h"
 #include "io/formats/format.h"
-#include "io/formats/text_cell.h"
+#include "io/formats/text_token.h"
 
 enum { NAMES_LISTED = 8, NAMES_SUGGESTED = 3 };
 
@@ -59,10 +59,10 @@ bool field_is_missing(field one, size_t row) {
     if (field_is_numeric(one))
         return isnan(field_number(one, row));
     const char *text = stored_text(one, row);
-    cell item = {.text = text, .length = strlen(text)};
+    token item = {.text = text, .length = strlen(text)};
     if (one.of->is_text)
-        cell_classify(&item);
-    return !*text || item.kind == CELL_MISSING;
+        token_classify(&item);
+    return !*text || item.kind == TOKEN_MISSING;
 }
 
 size_t field_find(const table *rows, const char *name) {

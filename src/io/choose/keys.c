@@ -4,7 +4,7 @@
 
 #include "base/label.h"
 #include "base/numbers.h"
-#include "io/formats/text_cell.h"
+#include "io/formats/text_token.h"
 
 bool field_names_rows(const comm *ranks, field one) {
     const shard rows = one.of->rows;
@@ -19,7 +19,7 @@ bool field_names_rows(const comm *ranks, field one) {
 
 static bool is_headed_as_names(field one) {
     const char *name = field_name(one);
-    return cell_heads_names(&(cell){.text = name, .length = strlen(name)});
+    return token_heads_names(&(token){.text = name, .length = strlen(name)});
 }
 
 static status spell_names(const comm *ranks, row_key *key, pool *memory, failure *error) {

@@ -73,25 +73,25 @@ static void *keep_items(const dealing *deal, table *rows, const bool *wanted, vo
 /* The rows' lengths move as rows do, and then the entries. Leaves the dealing planned for those. */
 static status keep_stored(const dealing *deal, table *rows, const bool *wanted, size_t count,
                           failure *error) {
-    sparse_cells *cells = &rows->stored;
+    sparse_cells *stored = &rows->stored;
     size_t kept = 0;
     for (size_t n = 0; n < rows->rows.count; n++) {
-        const size_t first = cells->starts[n], length = cells->starts[n + 1] - first;
-        cells->starts[n] = length;
+        const size_t first = stored->starts[n], length = stored->starts[n + 1] - first;
+        stored->starts[n] = length;
         if (!wanted[n])
             continue;
-        memmove(cells->columns + kept, cells->columns + first, length * sizeof *cells->columns);
-        memmove(cells->values + kept, cells->values + first, length * sizeof *cells->values);
+        memmove(stored->columns + kept, stored->columns + first, length * sizeof *stored->columns);
+        memmove(stored->values + kept, stored->values + first, length * sizeof *stored->values);
         kept += length;
     }
-    const size_t *lengths = keep_items(deal, rows, wanted, cells->starts, sizeof *lengths);
-    cells->starts = pool_take(&rows->memory, count + 1, sizeof *cells->starts);
+    const size_t *lengths = keep_items(deal, rows, wanted, stored->starts, sizeof *lengths);
+    stored->starts = pool_take(&rows->memory, count + 1, sizeof *stored->starts);
     TRY(comm_check_pool(deal->ranks, &rows->memory, error));
     for (size_t n = 0; lengths && n < count; n++)
-        cells->starts[n + 1] = cells->starts[n] + lengths[n];
-    plan(deal, kept, cells->starts[count]);
-    cells->columns = deal_out(deal, cells->columns, sizeof *cells->columns, &rows->memory);
-    cells->values = deal_out(deal, cells->values, sizeof *cells->values, &rows->memory);
+        stored->starts[n + 1] = stored->starts[n] + lengths[n];
+    plan(deal, kept, stored->starts[count]);
+    stored->columns = deal_out(deal, stored->columns, sizeof *stored->columns, &rows->memory);
+    stored->values = deal_out(deal, stored->values, sizeof *stored->values, &rows->memory);
     return STATUS_OK;
 }
 

@@ -39,11 +39,12 @@ static bool is_kept_sparse(stored_shape shape) {
 
 static double bytes_needed(stored_shape shape, size_t rows) {
     const double columns = (double)shape.columns, labels = (double)shape.labels;
-    const double cells =
+    const double entries =
         is_kept_sparse(shape)
             ? shape.entries / (double)shape.rows * sizeof(waiting_entry) + sizeof(size_t)
             : columns * sizeof(double);
-    const double a_row = cells + (double)shape.row_name_width + labels * (double)shape.label_width;
+    const double a_row =
+        entries + (double)shape.row_name_width + labels * (double)shape.label_width;
     return (double)rows * a_row + columns * (double)shape.column_name_width +
            labels * (double)shape.label_name_width + shape.scratch_bytes;
 }

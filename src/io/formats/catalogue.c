@@ -9,7 +9,7 @@
 
 enum { MOST_LISTED = 20, ENTRY_BYTES = 400 };
 
-static void list_entry(listing *list, const char *name, const char *remark, double cells) {
+static void list_entry(listing *list, const char *name, const char *remark, double entries) {
     const size_t used = strlen(list->text), left = sizeof list->text - used;
     if (list->listed < MOST_LISTED && left > ENTRY_BYTES)
         snprintf(list->text + used, left, "%s%.200s (%s)", list->listed++ ? ", " : "", name,
@@ -17,7 +17,7 @@ static void list_entry(listing *list, const char *name, const char *remark, doub
     else if (list->count == list->listed)
         snprintf(list->text + used, left, ", ...");
     list->count++;
-    list->most_cells = fmax(list->most_cells, cells);
+    list->most_entries = fmax(list->most_entries, entries);
 }
 
 static const listing *candidates(const catalogue *found) {
@@ -25,9 +25,9 @@ static const listing *candidates(const catalogue *found) {
 }
 
 static void add_array(catalogue *found, listing *list, const char *name, phrase shape,
-                      double cells) {
-    const bool is_largest = list->count == 0 || cells > list->most_cells;
-    list_entry(list, name, shape.text, cells);
+                      double entries) {
+    const bool is_largest = list->count == 0 || entries > list->most_entries;
+    list_entry(list, name, shape.text, entries);
     if (is_largest && list == candidates(found))
         snprintf(found->largest, sizeof found->largest, "%s", name);
 }
@@ -43,10 +43,10 @@ void catalogue_add_trials(catalogue *found, const char *name, const uint64_t ext
               (double)extents[0] * (double)extents[1] * (double)extents[2]);
 }
 
-void catalogue_pass_over(catalogue *found, const char *name, const char *why, double cells) {
+void catalogue_pass_over(catalogue *found, const char *name, const char *why, double entries) {
     phrase remark;
     snprintf(remark.text, sizeof remark.text, "it %s", why);
-    list_entry(&found->others, name, remark.text, cells);
+    list_entry(&found->others, name, remark.text, entries);
 }
 
 typedef struct {
@@ -90,7 +90,7 @@ status catalogue_choose_only(const catalogue *found, const table_request *reques
         return hint_at_largest(found, request->path, error);
     }
     const bool doubtful =
-        *passed.text && fmax(trials->most_cells, others->most_cells) >= among->most_cells;
+        *passed.text && fmax(trials->most_entries, others->most_entries) >= among->most_entries;
     log_line(request->log, doubtful ? LOG_WARNING : LOG_NOTE, "%s: chose %s%s%s", request->path,
              among->text, passed.text,
              doubtful ? ". Name the table that you mean, as FILE:NAME" : "");

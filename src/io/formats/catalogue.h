@@ -7,7 +7,7 @@
 typedef struct {
     size_t count, listed;
     char text[2048]; /* "Y (30 x 4), X (30 x 2)" */
-    double most_cells;
+    double most_entries;
 } listing;
 
 typedef struct {
@@ -23,8 +23,8 @@ void catalogue_add(catalogue *found, const char *name, uint64_t rows, uint64_t c
 void catalogue_add_trials(catalogue *found, const char *name, const uint64_t extents[3],
                           bool is_reversed);
 
-/* `why` goes on from the name: "is a cell array". `cells` is INFINITY where it is not known. */
-void catalogue_pass_over(catalogue *found, const char *name, const char *why, double cells);
+/* `why` goes on from the name: "is a cell array". `entries` is INFINITY where it is not known. */
+void catalogue_pass_over(catalogue *found, const char *name, const char *why, double entries);
 
 /* Refuses, with the lists, unless there is exactly one to choose. That one is `largest`; it is
  * logged with what was passed over, as a warning if any of that is as large. */

@@ -49,8 +49,8 @@ void entries_free(entry_store *store) {
 
 /* One row, spread out. All of it is 0 between rows. */
 typedef struct {
-    double *cells;     /* [columns] */
-    uint64_t *touched; /* a bit for each cell */
+    double *values;    /* [columns] */
+    uint64_t *touched; /* a bit for each entry */
     uint64_t *groups;  /* a bit for each word of `touched` */
     size_t group_words;
 } spread_row;
@@ -73,7 +73,7 @@ static size_t take_lowest_bit(uint64_t *words, size_t word) {
 static size_t tidy_row(const spread_row *row, const sparse_cells *out, size_t begin, size_t end,
                        size_t kept) {
     for (size_t i = begin; i < end; i++) {
-        row->cells[out->columns[i]] += out->values[i];
+        row->values[out->columns[i]] += out->values[i];
         set_bit(row->touched, out->columns[i]);
         set_bit(row->groups, out->columns[i] / WORD_BITS);
     }
@@ -83,9 +83,9 @@ static size_t tidy_row(const spread_row *row, const sparse_cells *out, size_t be
             while (row->touched[word]) {
                 const size_t column = take_lowest_bit(row->touched, word);
                 out->columns[kept] = (uint32_t)column;
-                out->values[kept] = row->cells[column];
-                kept += row->cells[column] != 0;
-                row->cells[column] = 0;
+                out->values[kept] = row->values[column];
+                kept += row->values[column] != 0;
+                row->values[column] = 0;
             }
         }
     return kept;
@@ -126,7 +126,7 @@ static status sort_bands(entry_store *store, pool *scratch, table *out, failure 
         for (const entry_chunk *chunk = store->first[band]; chunk; chunk = chunk->next)
             count += chunk->count;
     const size_t words = words_for(store->columns);
-    const spread_row row = {.cells = pool_doubles(scratch, store->columns, 1),
+    const spread_row row = {.values = pool_doubles(scratch, store->columns, 1),
                             .touched = pool_take(scratch, words, sizeof(uint64_t)),
                             .groups = pool_take(scratch, words_for(words), sizeof(uint64_t)),
                             .group_words = words_for(words)};

@@ -85,12 +85,12 @@ static inline uint64_t window_place(const window *mine, int axis, uint64_t store
     return mine->places[axis] ? mine->places[axis][stored] : stored;
 }
 
-static inline double *window_cell(const window *mine, uint64_t row, uint64_t column) {
+static inline double *window_entry(const window *mine, uint64_t row, uint64_t column) {
     return mine->values + (row - mine->first[0]) * mine->step[0] +
            (column - mine->first[1]) * mine->step[1];
 }
 
-/* Every sparse format delivers its entries here, in any order. Absent cells are 0, and repeated
+/* Every sparse format delivers its entries here, in any order. Absent entries are 0, and repeated
  * ones add up, as in SciPy. An entry outside the window is another rank's. */
 static inline void window_add_entry(const window *mine, uint64_t row, uint64_t column,
                                     double value) {
@@ -99,7 +99,7 @@ static inline void window_add_entry(const window *mine, uint64_t row, uint64_t c
     if (!window_holds(mine, 0, row) || !window_holds(mine, 1, column))
         return;
     if (!mine->entries)
-        *window_cell(mine, row, column) += value;
+        *window_entry(mine, row, column) += value;
     else if (mine->is_flipped)
         entries_add(mine->entries, column - mine->first[1], row, value);
     else
@@ -117,7 +117,7 @@ static inline void window_take_subset(window *mine, const column_subset *kept) {
     window_keep_names(mine, 1, &kept->names, 0, kept->names.count);
 }
 
-/* The same cells, for a file that lays them out column by column. */
+/* The same entries, for a file that lays them out column by column. */
 static inline window window_flipped(window mine) {
     return (window){.first = {mine.first[1], mine.first[0]},
                     .count = {mine.count[1], mine.count[0]},

@@ -1,5 +1,5 @@
 /* One matrix of an HDF5 file, in whichever convention the file follows. Each rank reads its own
- * cells. */
+ * entries. */
 #include <stdio.h>
 
 #include "base/numbers.h"

@@ -25,7 +25,7 @@ int64_t hdf5_column_length(hdf5_column column);
 status hdf5_column_read_mask(hdf5_column column, uint64_t first, size_t count, bool *lacks,
                              const char *path, failure *error);
 
-/* Where texts go: cell i * `stride` of `list`. With no width, they are only measured. */
+/* Where texts go: entry i * `stride` of `list`. With no width, they are only measured. */
 typedef struct {
     text_list list;
     size_t stride;

@@ -3,16 +3,16 @@
 #include "io/formats/hdf5_storage.h"
 #include "io/formats/shape.h"
 
-enum { TILE_CELLS = 1 << 17, TILE_CHUNKS = 1024 /* HDF5 takes memory for each */ };
+enum { TILE_VALUES = 1 << 17, TILE_CHUNKS = 1024 /* HDF5 takes memory for each */ };
 
-/* Gives how many chunks make a tile. Where there are none, each cell counts as one. */
+/* Gives how many chunks make a tile. Where there are none, each entry counts as one. */
 static size_t find_chunk(hid_t dataset, uint64_t chunk[AXES]) {
     hsize_t stored[AXES] = {1, 1, 1};
     const hid_t creation = H5Dget_create_plist(dataset);
     const bool chunked =
         H5Pget_layout(creation) == H5D_CHUNKED && H5Pget_chunk(creation, AXES, stored) > 0;
     H5Pclose(creation);
-    size_t fitting = TILE_CELLS;
+    size_t fitting = TILE_VALUES;
     for (int axis = 0; axis < AXES; axis++) {
         chunk[axis] = max_size(stored[axis], 1);
         fitting /= chunk[axis];
@@ -28,20 +28,20 @@ typedef struct {
     hid_t dataset, mask;
     hdf5_marks *marks;
     bool wants_low_bits;
-    double *cells;
+    double *values;
     bool *lacks;
 } tile_reading;
 
 static bool read_tile(const tile_reading *it, const hsize_t first[2], const hsize_t count[2]) {
-    const size_t cells = count[0] * count[1];
-    if (!hdf5_read_numbers(it->dataset, it->wants_low_bits, first, count, it->cells) ||
+    const size_t values = count[0] * count[1];
+    if (!hdf5_read_numbers(it->dataset, it->wants_low_bits, first, count, it->values) ||
         (it->mask >= 0 && !hdf5_read_block(it->mask, H5T_NATIVE_HBOOL, first, count, it->lacks)))
         return false;
-    for (size_t i = 0; it->mask >= 0 && i < cells; i++)
-        it->cells[i] = it->lacks[i] ? NAN : it->cells[i];
-    hdf5_marks_apply(it->marks, it->cells, cells);
+    for (size_t i = 0; it->mask >= 0 && i < values; i++)
+        it->values[i] = it->lacks[i] ? NAN : it->values[i];
+    hdf5_marks_apply(it->marks, it->values, values);
     for (size_t i = 0; it->marks->column_scales && i < count[0]; i++)
-        hdf5_marks_scale_columns(it->marks, it->cells + i * count[1], first[1], count[1]);
+        hdf5_marks_scale_columns(it->marks, it->values + i * count[1], first[1], count[1]);
     return true;
 }
 
@@ -55,7 +55,7 @@ static bool read_tiles(const tile_reading *it, const window *mine, const uint64_
                 return false;
             for (size_t i = 0; i < count[0]; i++)
                 for (size_t j = 0; j < count[1]; j++)
-                    *window_cell(mine, first[0] + i, first[1] + j) = it->cells[i * count[1] + j];
+                    *window_entry(mine, first[0] + i, first[1] + j) = it->values[i * count[1] + j];
         }
     }
     return true;
@@ -84,11 +84,11 @@ status hdf5_read_dense(const hdf5_matrix *matrix, hdf5_marks *marks, const windo
     return result;
 }
 
-static bool read_box(const void *context, const array_box *box, double *cells) {
+static bool read_box(const void *context, const array_box *box, double *values) {
     const hdf5_matrix *matrix = context;
     const hsize_t first[] = {box->first[0], box->first[1], box->first[2]};
     const hsize_t count[] = {box->count[0], box->count[1], box->count[2]};
-    return hdf5_read_block(matrix->object, H5T_NATIVE_DOUBLE, first, count, cells);
+    return hdf5_read_block(matrix->object, H5T_NATIVE_DOUBLE, first, count, values);
 }
 
 trial_array hdf5_trial_array(const hdf5_matrix *matrix) {

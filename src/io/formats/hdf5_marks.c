@@ -27,7 +27,7 @@ static int read_numbers(hid_t dataset, const char *name, int most, double *numbe
     return count;
 }
 
-/* A number of an attribute as the cells have it: -999.9 may be given as a double above cells of
+/* A number of an attribute as the entries have it: -999.9 may be given as a double above entries of
  * floats, and 255 as -1 above unsigned ones. */
 static double as_stored(const hdf5_marks *marks, hid_t type, double number) {
     if (H5Tget_class(type) == H5T_FLOAT)
@@ -150,32 +150,32 @@ void hdf5_marks_add_encoding(hdf5_marks *marks, hid_t file, const char *name) {
     H5Oclose(categories);
 }
 
-void hdf5_marks_apply(hdf5_marks *marks, double *cells, size_t count) {
+void hdf5_marks_apply(hdf5_marks *marks, double *values, size_t count) {
     for (size_t i = 0; marks->wrap != 0 && i < count; i++)
-        cells[i] = with_true_sign(marks, cells[i]);
+        values[i] = with_true_sign(marks, values[i]);
     for (size_t k = 0; k < marks->count; k++) {
         const double mark = marks->missing[k].value;
         for (size_t i = 0; i < count; i++) {
-            if (cells[i] == mark) {
-                cells[i] = NAN;
+            if (values[i] == mark) {
+                values[i] = NAN;
                 marks->met[k]++;
             }
         }
     }
     for (size_t i = 0; marks->has_range && i < count; i++) {
-        if (cells[i] < marks->valid[0] || cells[i] > marks->valid[1]) {
-            cells[i] = NAN;
+        if (values[i] < marks->valid[0] || values[i] > marks->valid[1]) {
+            values[i] = NAN;
             marks->invalid++;
         }
     }
     for (size_t i = 0; marks->packed && i < count; i++)
-        cells[i] = cells[i] * marks->scale + marks->offset;
+        values[i] = values[i] * marks->scale + marks->offset;
 }
 
-void hdf5_marks_scale_columns(const hdf5_marks *marks, double *cells, uint64_t first,
+void hdf5_marks_scale_columns(const hdf5_marks *marks, double *values, uint64_t first,
                               size_t count) {
     for (size_t j = 0; marks->column_scales && j < count; j++)
-        cells[j] = (cells[j] - marks->offset) * marks->column_scales[first + j] + marks->offset;
+        values[j] = (values[j] - marks->offset) * marks->column_scales[first + j] + marks->offset;
 }
 
 void hdf5_marks_log(hdf5_marks *marks, const table_request *request) {
@@ -184,13 +184,13 @@ void hdf5_marks_log(hdf5_marks *marks, const table_request *request) {
         const missing_mark *mark = &marks->missing[k];
         if (marks->met[k] > 0)
             log_line(request->log, mark->guessed ? LOG_WARNING : LOG_NOTE,
-                     "%s: %" PRIu64 " cell%s of %.10g (%s) read as missing", request->source,
-                     marks->met[k], text_plural(marks->met[k]), mark->value, mark->origin);
+                     "%s: %" PRIu64 " %s of %.10g (%s) read as missing", request->source,
+                     marks->met[k], text_entries(marks->met[k]), mark->value, mark->origin);
     }
     comm_sum_integers(request->ranks, &marks->invalid, 1);
     if (marks->invalid > 0)
-        log_note(request->log, "%s: %" PRIu64 " cell%s outside the valid range read as missing",
-                 request->source, marks->invalid, text_plural(marks->invalid));
+        log_note(request->log, "%s: %" PRIu64 " %s outside the valid range read as missing",
+                 request->source, marks->invalid, text_entries(marks->invalid));
     if (marks->packed)
         log_note(request->log, "%s: unpacked with %s %g and %s %g", request->source,
                  marks->scale_name, marks->scale, marks->offset_name, marks->offset);

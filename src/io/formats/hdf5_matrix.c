@@ -3,8 +3,8 @@
 #include <string.h>
 
 stored_shape hdf5_matrix_shape(const hdf5_matrix *matrix) {
-    stored_shape shape = {.rows = matrix->by_column ? matrix->line_cells : matrix->lines,
-                          .columns = matrix->by_column ? matrix->lines : matrix->line_cells,
+    stored_shape shape = {.rows = matrix->by_column ? matrix->line_length : matrix->lines,
+                          .columns = matrix->by_column ? matrix->lines : matrix->line_length,
                           .is_sparse = matrix->starts != NULL};
     if (shape.is_sparse) {
         const hid_t values = H5Oopen(matrix->object, "data", H5P_DEFAULT);
@@ -25,7 +25,7 @@ static const char *describe_scipy_sparse(hid_t group, hdf5_matrix *matrix) {
     if (!hdf5_extents_attribute(group, old ? "h5sparse_shape" : "shape", 2, shape))
         return "is a sparse matrix with no valid shape";
     matrix->lines = shape[matrix->by_column];
-    matrix->line_cells = shape[!matrix->by_column];
+    matrix->line_length = shape[!matrix->by_column];
     matrix->starts = "indptr";
     matrix->indices = "indices";
     return NULL;
@@ -49,7 +49,7 @@ const char *hdf5_describe_dense(hid_t object, hdf5_matrix *matrix) {
     matrix->has_trials = dims == AXES;
     if (!matrix->has_trials) {
         matrix->lines = matrix->extents[0];
-        matrix->line_cells = matrix->extents[1];
+        matrix->line_length = matrix->extents[1];
     }
     return NULL;
 }

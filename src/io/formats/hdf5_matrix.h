@@ -8,7 +8,7 @@
 /* The file holds it as `lines` of `line_cells`: its rows, or its columns if `by_column`. */
 typedef struct {
     hid_t object; /* borrowed */
-    uint64_t lines, line_cells;
+    uint64_t lines, line_length;
     bool by_column;
     bool has_trials;     /* it is a dataset with three axes, and has no lines */
     uint64_t extents[3]; /* of a dataset, as stored */

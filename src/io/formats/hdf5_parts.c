@@ -140,16 +140,16 @@ bool hdf5_read_block(hid_t dataset, hid_t type, const hsize_t *first, const hsiz
 }
 
 bool hdf5_read_numbers(hid_t dataset, bool low_bits, const hsize_t *first, const hsize_t *count,
-                       double *cells) {
+                       double *values) {
     if (!low_bits || hdf5_class(dataset) != H5T_INTEGER)
-        return hdf5_read_block(dataset, H5T_NATIVE_DOUBLE, first, count, cells);
+        return hdf5_read_block(dataset, H5T_NATIVE_DOUBLE, first, count, values);
     const hid_t type = H5Dget_type(dataset);
     const bool is_signed = H5Tget_sign(type) == H5T_SGN_2;
     H5Tclose(type);
     if (!hdf5_read_block(dataset, is_signed ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64, first, count,
-                         cells))
+                         values))
         return false;
-    raw_keep_low_bits(cells, count[0] * count[1]);
+    raw_keep_low_bits(values, count[0] * count[1]);
     return true;
 }
 

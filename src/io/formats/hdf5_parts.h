@@ -72,7 +72,7 @@ static inline bool hdf5_read_run(hid_t dataset, hid_t type, hsize_t first, hsize
 /* As hdf5_read_block, for doubles and two counts. With `low_bits`, a 64-bit integer gives only its
  * lower half. */
 bool hdf5_read_numbers(hid_t dataset, bool low_bits, const hsize_t *first, const hsize_t *count,
-                       double *cells);
+                       double *values);
 
 /* Why a read failed: a compression filter that this HDF5 lacks, or else damage. */
 status hdf5_refuse_unreadable(hid_t dataset, const char *path, failure *error);

@@ -4,7 +4,7 @@
 #include "io/formats/hdf5_matrix.h"
 #include "io/formats/hdf5_storage.h"
 
-enum { BUFFER_CELLS = 1 << 18 };
+enum { BUFFER_VALUES = 1 << 18 };
 
 /* A dataset read forwards through a buffer. Doubles hold any index that can occur, exactly. */
 typedef struct {
@@ -24,14 +24,14 @@ static cursor cursor_open(hid_t group, const char *name, pool *memory) {
     const hid_t dataset = H5Oopen(group, name, H5P_DEFAULT);
     return (cursor){.dataset = dataset,
                     .length = dataset < 0 ? 0 : hdf5_length(dataset), /* MATLAB omits empty parts */
-                    .buffer = pool_doubles(memory, BUFFER_CELLS, 1)};
+                    .buffer = pool_doubles(memory, BUFFER_VALUES, 1)};
 }
 
 static status cursor_get(cursor *part, uint64_t index, double *value, const char *path,
                          failure *error) {
     if (index < part->first || index - part->first >= part->count) {
         part->first = index;
-        part->count = min_size(BUFFER_CELLS, (uint64_t)part->length - index);
+        part->count = min_size(BUFFER_VALUES, (uint64_t)part->length - index);
         if (!hdf5_read_run(part->dataset, H5T_NATIVE_DOUBLE, index, part->count, part->buffer))
             return hdf5_refuse_unreadable(part->dataset, path, error);
     }
@@ -73,7 +73,7 @@ static status read_lines(const hdf5_matrix *matrix, sparse_parts *parts, const w
         for (uint64_t entry = (uint64_t)start; entry < (uint64_t)end; entry++) {
             double index = 0, value = 0;
             TRY(cursor_get(&parts->indices, entry, &index, path, error));
-            if (!is_index(index, 0, (double)matrix->line_cells - 1))
+            if (!is_index(index, 0, (double)matrix->line_length - 1))
                 return refuse_contradiction(parts, "an index lies outside its shape", error);
             if (!window_holds(mine, 1, window_place(mine, 1, (uint64_t)index)))
                 continue;

@@ -44,7 +44,7 @@ static void check_chunks(storage_check check, hid_t dataset, hid_t creation) {
     H5Sclose(space);
 }
 
-/* Raw cells in a series of other files. */
+/* Raw entries in a series of other files. */
 static status check_external(storage_check check, hid_t dataset, hid_t creation) {
     file_path folder = {{0}};
     const hid_t access = H5Dget_access_plist(dataset), type = H5Dget_type(dataset);
@@ -65,7 +65,7 @@ static status check_external(storage_check check, hid_t dataset, hid_t creation)
             return read_failure(name.text, errno, check.error);
         const double needed = fmin(left, (double)room);
         if (!present || (double)(about.st_size - offset) < needed)
-            return REFUSE(check.error, "%s: %s keeps its cells in the file %s, which is %s",
+            return REFUSE(check.error, "%s: %s keeps its entries in the file %s, which is %s",
                           check.request->path, hdf5_name(dataset).text, name.text,
                           present ? "too short" : "absent");
         left -= needed;
@@ -140,8 +140,8 @@ static status check_virtual(storage_check check, hid_t dataset, hid_t creation) 
     for (size_t i = 0; i < mappings; i++) {
         TRY(check_source(check, dataset, creation, i));
         const hid_t part = H5Pget_virtual_vspace(creation, i);
-        const hssize_t cells = H5Sget_select_npoints(part); /* negative where it has no end */
-        mapped += cells < 0 ? INFINITY : (double)cells;
+        const hssize_t entries = H5Sget_select_npoints(part); /* negative where it has no end */
+        mapped += entries < 0 ? INFINITY : (double)entries;
         H5Sclose(part);
     }
     if (mapped < hdf5_elements(dataset))

@@ -1,4 +1,4 @@
-/* Whether a dataset's cells are really there. HDF5 makes up a fill value, without a word, for
+/* Whether a dataset's entries are really there. HDF5 makes up a fill value, without a word, for
  * chunks that were never written and for other files that are absent or too short. Local. */
 #pragma once
 

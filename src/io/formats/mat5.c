@@ -1,4 +1,4 @@
-/* A matrix in a MATLAB v5 file (save -v6 or -v7). Each rank reads its own cells of a dense one,
+/* A matrix in a MATLAB v5 file (save -v6 or -v7). Each rank reads its own entries of a dense one,
  * and keeps its own of a sparse one. */
 #include <matio.h>
 #include <string.h>
@@ -41,9 +41,9 @@ static status open_variable(mat_reading *reading, failure *error) {
         return REFUSE(error,
                       "%s is a damaged MATLAB file: a struct does not hold what its header says",
                       request->path);
-    const double cells = mat5_cells(variable);
+    const double entries = mat5_entries(variable);
     if (variable->class_type != MAT_C_SPARSE &&
-        cells * (double)Mat_SizeOfClass((int)variable->class_type) > LIMIT_MAT5_BYTES)
+        entries * (double)Mat_SizeOfClass((int)variable->class_type) > LIMIT_MAT5_BYTES)
         return REFUSE(error, "%s is past the limit of %s for a v5 variable: save it with -v7.3",
                       request->source, text_bytes(LIMIT_MAT5_BYTES).text);
     return STATUS_OK;
@@ -67,24 +67,24 @@ static raw_type dense_type(const mat_reading *reading) {
     return type;
 }
 
-static bool read_run(const void *context, uint64_t first, size_t count, double *cells) {
+static bool read_run(const void *context, uint64_t first, size_t count, double *values) {
     const mat_reading *reading = context;
     matvar_t *matrix = reading->choice.matrix;
-    return Mat_VarReadDataLinear(reading->file, matrix, cells, (int)first, 1, (int)count) == 0 &&
-           raw_to_doubles(dense_type(reading), cells, count);
+    return Mat_VarReadDataLinear(reading->file, matrix, values, (int)first, 1, (int)count) == 0 &&
+           raw_to_doubles(dense_type(reading), values, count);
 }
 
 /* Asked for whole columns of an uncompressed variable, Mat_VarReadData ignores where they start. */
 static bool read_columns(const mat_reading *reading, const window *mine, size_t first, size_t count,
-                         double *cells) {
+                         double *values) {
     matvar_t *matrix = reading->choice.matrix;
     const size_t rows = mine->count[0];
     if (rows == matrix->dims[0])
-        return read_run(reading, first * rows, count * rows, cells);
+        return read_run(reading, first * rows, count * rows, values);
     int start[] = {(int)mine->first[0], (int)first}, stride[] = {1, 1},
         edge[] = {(int)rows, (int)count};
-    return Mat_VarReadData(reading->file, matrix, cells, start, stride, edge) == 0 &&
-           raw_to_doubles(dense_type(reading), cells, count * rows);
+    return Mat_VarReadData(reading->file, matrix, values, start, stride, edge) == 0 &&
+           raw_to_doubles(dense_type(reading), values, count * rows);
 }
 
 /* Every call inflates the variable from its start, so the window is read in a few large parts. */
@@ -92,20 +92,20 @@ enum { DENSE_PARTS = 8 };
 
 static bool read_dense(const mat_reading *reading, const window *mine, pool *scratch) {
     const size_t rows = mine->count[0], part = (mine->count[1] + DENSE_PARTS - 1) / DENSE_PARTS;
-    double *cells = pool_doubles(scratch, part, rows); /* column by column */
-    for (size_t done = 0; cells && rows > 0 && done < mine->count[1]; done += part) {
+    double *values = pool_doubles(scratch, part, rows); /* column by column */
+    for (size_t done = 0; values && rows > 0 && done < mine->count[1]; done += part) {
         const size_t columns = min_size(part, mine->count[1] - done);
-        if (!read_columns(reading, mine, mine->first[1] + done, columns, cells))
+        if (!read_columns(reading, mine, mine->first[1] + done, columns, values))
             return false;
         for (size_t i = 0; i < rows; i++)
             for (size_t j = 0; j < columns; j++)
-                *window_cell(mine, mine->first[0] + i, mine->first[1] + done + j) =
-                    cells[j * rows + i];
+                *window_entry(mine, mine->first[0] + i, mine->first[1] + done + j) =
+                    values[j * rows + i];
     }
     return true;
 }
 
-enum { RUN_CELLS = 1 << 12 }; /* of a sparse matrix's values, converted at once */
+enum { RUN_VALUES = 1 << 12 }; /* of a sparse matrix's values, converted at once */
 
 static bool read_sparse(const mat_reading *reading, const window *mine) {
     matvar_t *variable = reading->choice.matrix;
@@ -120,21 +120,21 @@ static bool read_sparse(const mat_reading *reading, const window *mine) {
     if (matrix->njc != variable->dims[1] + 1 || !matrix->jc || matrix->jc[0] != 0 ||
         type.bytes == 0 || type.bytes > sizeof(double))
         return false;
-    double run[RUN_CELLS];
+    double run[RUN_VALUES];
     for (size_t j = 0; j < variable->dims[1]; j++) {
         const size_t end = matrix->jc[j + 1];
         if (end < matrix->jc[j] || end > matrix->nir || end > matrix->ndata)
             return false;
         for (size_t k = matrix->jc[j]; k < end; k++) {
-            if (k % RUN_CELLS == 0) {
-                const size_t count = min_size(RUN_CELLS, matrix->ndata - k);
+            if (k % RUN_VALUES == 0) {
+                const size_t count = min_size(RUN_VALUES, matrix->ndata - k);
                 memcpy(run, (const char *)matrix->data + k * type.bytes, count * type.bytes);
                 if (!raw_to_doubles(type, run, count))
                     return false;
             }
             if (matrix->ir[k] >= variable->dims[0])
                 return false;
-            window_add_entry(mine, matrix->ir[k], j, run[k % RUN_CELLS]);
+            window_add_entry(mine, matrix->ir[k], j, run[k % RUN_VALUES]);
         }
     }
     return true;
@@ -151,9 +151,9 @@ static status agree_on_read(const mat_reading *reading, bool read, const pool *s
     return comm_agree(request->ranks, unless_machine_failed(result, request->path, error), error);
 }
 
-/* A rank's cells may lie all through the variable. If that is compressed, more parts take less
+/* A rank's entries may lie all through the variable. If that is compressed, more parts take less
  * memory and more time: a part is at most a rank's share, until there are MOST_PARTS. */
-enum { MOST_PARTS = 32, PLAIN_RUN_CELLS = 1 << 14 };
+enum { MOST_PARTS = 32, PLAIN_RUN_VALUES = 1 << 14 };
 
 static trial_array trials_in(const mat_reading *reading) {
     const matvar_t *matrix = reading->choice.matrix;
@@ -163,7 +163,7 @@ static trial_array trials_in(const mat_reading *reading) {
     return (trial_array){.extents = {matrix->dims[2], matrix->dims[1], matrix->dims[0]},
                          .is_reversed = true,
                          .most_chunks =
-                             is_plain ? PLAIN_RUN_CELLS : (size_t)mat5_cells(matrix) / parts,
+                             is_plain ? PLAIN_RUN_VALUES : (size_t)mat5_entries(matrix) / parts,
                          .read_run = read_run,
                          .context = reading};
 }

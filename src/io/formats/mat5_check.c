@@ -109,20 +109,20 @@ static bool is_consistent(variable *item, element matrix, int depth, uint64_t *n
     const element extents = element_at(item, flags.next);
     if (extents.bytes < 2 * WORD_BYTES || extents.bytes > BLOCK_BYTES)
         return false;
-    double cells = 1;
+    double entries = 1;
     for (uint64_t i = 0; i < extents.bytes / WORD_BYTES; i++)
-        cells *= (double)next_word(item);
+        entries *= (double)next_word(item);
     const element name = element_at(item, extents.next);
     *needed = name.next;
-    if (class == MAT_C_STRUCT && cells == 1 && depth < MAT5_DEEPEST_FIELD)
+    if (class == MAT_C_STRUCT && entries == 1 && depth < MAT5_DEEPEST_FIELD)
         item->fields_sound &= has_sound_fields(item, name.next, depth);
     if (class < MAT_C_SPARSE)
-        return class != MAT_C_CELL || cells * TAG_BYTES <= (double)matrix.next;
+        return class != MAT_C_CELL || entries * TAG_BYTES <= (double)matrix.next;
     const element numbers = element_at(item, name.next);
     const size_t size =
         numbers.type < MAT_T_MATRIX ? Mat_SizeOf((enum matio_types)numbers.type) : 0;
     *needed = numbers.data + numbers.bytes;
-    return size > 0 && (class == MAT_C_SPARSE || cells * (double)size == (double)numbers.bytes);
+    return size > 0 && (class == MAT_C_SPARSE || entries * (double)size == (double)numbers.bytes);
 }
 /* NOLINTEND(misc-no-recursion) */
 

@@ -13,15 +13,15 @@ typedef struct {
     catalogue variables; /* fields among what is passed over */
 } contents;
 
-double mat5_cells(const matvar_t *item) {
-    double cells = item->rank > 0 && item->dims;
+double mat5_entries(const matvar_t *item) {
+    double entries = item->rank > 0 && item->dims;
     for (int axis = 0; item->dims && axis < item->rank; axis++)
-        cells *= (double)item->dims[axis];
-    return cells;
+        entries *= (double)item->dims[axis];
+    return entries;
 }
 
 static bool is_one_struct(const matvar_t *item) {
-    return item->class_type == MAT_C_STRUCT && mat5_cells(item) == 1 && item->data;
+    return item->class_type == MAT_C_STRUCT && mat5_entries(item) == 1 && item->data;
 }
 
 static const char *why_no_table(const matvar_t *item) {
@@ -32,7 +32,7 @@ static const char *why_no_table(const matvar_t *item) {
     if (item->class_type == MAT_C_CELL)
         return "is a cell array";
     if (item->class_type == MAT_C_STRUCT)
-        return mat5_cells(item) > 1 ? "is a struct array" : "is a struct";
+        return mat5_entries(item) > 1 ? "is a struct array" : "is a struct";
     if (item->class_type < MAT_C_SPARSE || item->class_type > MAT_C_UINT64)
         return "is an object";
     if (item->isComplex)
@@ -49,7 +49,7 @@ static double numbers_in(const matvar_t *item, int depth) {
     if (!item || item->class_type == MAT_C_EMPTY || item->class_type == MAT_C_CHAR)
         return 0;
     if (item->class_type >= MAT_C_SPARSE && item->class_type <= MAT_C_UINT64)
-        return mat5_cells(item);
+        return mat5_entries(item);
     if ((item->class_type != MAT_C_CELL && item->class_type != MAT_C_STRUCT) ||
         depth == MAT5_DEEPEST_FIELD)
         return INFINITY;
@@ -130,7 +130,7 @@ static size_t find_named(mat_t *file, const char *name, mat5_choice *choice) {
 static status advise(status result, const contents *found, failure *error) {
     const catalogue *all = &found->all;
     if (all->tables.count + all->trials.count == 0 ||
-        all->others.most_cells > fmax(all->tables.most_cells, all->trials.most_cells))
+        all->others.most_entries > fmax(all->tables.most_entries, all->trials.most_entries))
         failure_hint(error, "save a plain matrix, such as Y = table2array(T), Y = cell2mat(C) or "
                             "Y = vertcat(s.field); then save('y.mat', 'Y')");
     return result;

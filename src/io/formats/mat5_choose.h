@@ -11,7 +11,7 @@ typedef struct {
     matvar_t *matrix;   /* the variable, or a field within it */
 } mat5_choice;
 
-double mat5_cells(const matvar_t *item);
+double mat5_entries(const matvar_t *item);
 
 /* The named matrix, or else the only one. Fields count only where no variable is a table. */
 status mat5_choose(const table_request *request, mat_t *file, mat5_choice *choice, failure *error);

@@ -21,7 +21,7 @@ static const char *describe_sparse(hid_t group, hdf5_matrix *matrix) {
     const hid_t starts = H5Oopen(group, "jc", H5P_DEFAULT);
     const int64_t length = hdf5_length(starts);
     H5Oclose(starts);
-    if (length < 1 || !hdf5_extents_attribute(group, "MATLAB_sparse", 1, &matrix->line_cells))
+    if (length < 1 || !hdf5_extents_attribute(group, "MATLAB_sparse", 1, &matrix->line_length))
         return "is a sparse matrix with no valid shape";
     matrix->lines = (uint64_t)length - 1;
     matrix->starts = "jc";
@@ -36,7 +36,7 @@ static const char *describe(const hdf5_place *place, hdf5_matrix *matrix) {
         fault = hdf5_is_group(place->object) ? describe_sparse(place->object, matrix)
                                              : hdf5_describe_dense(place->object, matrix);
     matrix->by_column = true;
-    matrix->is_scalar = !fault && matrix->lines == 1 && matrix->line_cells == 1;
+    matrix->is_scalar = !fault && matrix->lines == 1 && matrix->line_length == 1;
     return fault;
 }
 

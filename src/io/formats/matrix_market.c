@@ -17,20 +17,20 @@ static status read_banner(market_file *file, failure *error) {
     record row;
     TRY(records_rewind(file->reader, ' ', 1, error));
     TRY(records_next(file->reader, &row, error));
-    const cell *layout = record_cell(&row, 2), *field = record_cell(&row, 3),
-               *symmetry = record_cell(&row, 4);
+    const token *layout = record_token(&row, 2), *field = record_token(&row, 3),
+                *symmetry = record_token(&row, 4);
     market_header *header = &file->header;
-    header->coordinates = cell_spells(layout, "coordinate");
-    header->pattern = header->coordinates && cell_spells(field, "pattern");
-    header->mirror = cell_spells(symmetry, "symmetric") - cell_spells(symmetry, "skew-symmetric");
-    if (cell_spells(field, "complex"))
+    header->coordinates = token_spells(layout, "coordinate");
+    header->pattern = header->coordinates && token_spells(field, "pattern");
+    header->mirror = token_spells(symmetry, "symmetric") - token_spells(symmetry, "skew-symmetric");
+    if (token_spells(field, "complex"))
         return REFUSE(error, "%s holds a complex matrix, not one of real numbers", file->path);
-    const bool real = cell_spells(field, "real") || cell_spells(field, "double") ||
-                      cell_spells(field, "integer") || cell_spells(field, "unsigned-integer");
-    if (!cell_spells(record_cell(&row, 0), "%%matrixmarket") ||
-        !cell_spells(record_cell(&row, 1), "matrix") ||
-        !(header->coordinates || cell_spells(layout, "array")) || !(real || header->pattern) ||
-        !(header->mirror || cell_spells(symmetry, "general")))
+    const bool real = token_spells(field, "real") || token_spells(field, "double") ||
+                      token_spells(field, "integer") || token_spells(field, "unsigned-integer");
+    if (!token_spells(record_token(&row, 0), "%%matrixmarket") ||
+        !token_spells(record_token(&row, 1), "matrix") ||
+        !(header->coordinates || token_spells(layout, "array")) || !(real || header->pattern) ||
+        !(header->mirror || token_spells(symmetry, "general")))
         return REFUSE(error,
                       "%s, line 1: expected a Matrix Market banner, such as "
                       "'%%%%MatrixMarket matrix coordinate real general'",
@@ -46,9 +46,9 @@ static status read_header(market_file *file, failure *error) {
     record row;
     TRY(records_next(file->reader, &row, error));
     if (row.used != (header->coordinates ? 3U : 2U) ||
-        !cell_is_count(&row.cells[0], LIMIT_ROWS, &header->rows) ||
-        !cell_is_count(&row.cells[1], LIMIT_ROWS, &header->columns) ||
-        (header->coordinates && !cell_is_count(&row.cells[2], INT64_MAX, &header->entries)))
+        !token_is_count(&row.tokens[0], LIMIT_ROWS, &header->rows) ||
+        !token_is_count(&row.tokens[1], LIMIT_ROWS, &header->columns) ||
+        (header->coordinates && !token_is_count(&row.tokens[2], INT64_MAX, &header->entries)))
         return REFUSE(
             error, "%s, line %" PRIu64 ": expected the numbers of rows%s, with at most %llu rows",
             file->path, row.line, header->coordinates ? ", columns and entries" : " and columns",
@@ -76,21 +76,21 @@ void market_close(market_file *file) {
 
 static status parse_place(const market_file *file, const record *row, entry *next, failure *error) {
     const market_header *header = &file->header;
-    if (!cell_is_count(&row->cells[0], header->rows, &next->row) || next->row-- == 0 ||
-        !cell_is_count(&row->cells[1], header->columns, &next->column) || next->column-- == 0)
+    if (!token_is_count(&row->tokens[0], header->rows, &next->row) || next->row-- == 0 ||
+        !token_is_count(&row->tokens[1], header->columns, &next->column) || next->column-- == 0)
         return REFUSE(error,
                       "%s, line %" PRIu64 ": row %s, column %s is not within 1 to %" PRIu64
                       " and 1 to %" PRIu64,
-                      file->path, row->line, quote_text(row->cells[0].text).text,
-                      quote_text(row->cells[1].text).text, header->rows, header->columns);
+                      file->path, row->line, quote_text(row->tokens[0].text).text,
+                      quote_text(row->tokens[1].text).text, header->rows, header->columns);
     return STATUS_OK;
 }
 
 static status parse_value(const market_file *file, const record *row, double *value,
                           failure *error) {
-    const cell *item = &row->cells[row->used - 1];
-    *value = cell_is_plain_number(item) ? cell_value(item, MARK_POINT) : NAN;
-    if (item->kind == CELL_MISSING || fabs(*value) <= LIMIT_MAGNITUDE)
+    const token *item = &row->tokens[row->used - 1];
+    *value = token_is_plain_number(item) ? token_value(item, MARK_POINT) : NAN;
+    if (item->kind == TOKEN_MISSING || fabs(*value) <= LIMIT_MAGNITUDE)
         return STATUS_OK;
     return REFUSE(error, "%s, line %" PRIu64 ": %s is not a number within +-%g", file->path,
                   row->line, quote_text(item->text).text, LIMIT_MAGNITUDE);
@@ -110,15 +110,15 @@ static uint64_t top_of_column(const market_header *header, uint64_t column) {
 
 static status read_entry(const market_file *file, progress *at, entry *out, failure *error) {
     const market_header *header = &file->header;
-    const size_t cells = (header->coordinates ? 2U : 0U) + !header->pattern;
+    const size_t tokens = (header->coordinates ? 2U : 0U) + !header->pattern;
     record row;
     TRY(records_next(file->reader, &row, error));
     if (row.count == 0)
         return REFUSE(error, "%s is truncated: it has %" PRIu64 " of its %" PRIu64 " entries",
                       file->path, at->done, header->entries);
-    if (row.used != cells || row.commented)
+    if (row.used != tokens || row.commented)
         return REFUSE(error, "%s, line %" PRIu64 ": expected an entry of %zu number%s", file->path,
-                      row.line, cells, text_plural(cells));
+                      row.line, tokens, text_plural(tokens));
     *out = at->next;
     if (header->coordinates)
         TRY(parse_place(file, &row, out, error));

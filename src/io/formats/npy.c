@@ -1,4 +1,4 @@
-/* A NumPy array. Each rank reads its own cells. */
+/* A NumPy array. Each rank reads its own entries. */
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -7,7 +7,7 @@
 #include "io/formats/npy_header.h"
 #include "io/formats/trials.h"
 
-enum { RUN_CELLS = 1 << 14 };
+enum { RUN_VALUES = 1 << 14 };
 
 typedef struct {
     FILE *file;
@@ -30,31 +30,31 @@ static status open_array(const table_request *request, npy_file *array, failure 
                             error);
 }
 
-static bool read_run(const void *context, uint64_t first, size_t count, double *cells) {
+static bool read_run(const void *context, uint64_t first, size_t count, double *values) {
     const npy_file *array = context;
     const raw_type type = array->header.type;
     return fseeko(array->file, (off_t)(array->header.data_offset + first * type.bytes), SEEK_SET) ==
                0 &&
-           fread(cells, type.bytes, count, array->file) == count &&
-           raw_to_doubles(type, cells, count);
+           fread(values, type.bytes, count, array->file) == count &&
+           raw_to_doubles(type, values, count);
 }
 
 /* The file is a sequence of lines of `line_cells`, which are axis 0 of the window. A run is several
  * whole lines, or else part of one. */
-static bool read_window(const npy_file *array, uint64_t line_cells, window mine) {
-    const size_t width = min_size(mine.count[1], RUN_CELLS);
-    const size_t height = width == line_cells ? RUN_CELLS / width : 1;
-    double run[RUN_CELLS];
+static bool read_window(const npy_file *array, uint64_t line_length, window mine) {
+    const size_t width = min_size(mine.count[1], RUN_VALUES);
+    const size_t height = width == line_length ? RUN_VALUES / width : 1;
+    double run[RUN_VALUES];
     for (size_t i = 0; i < mine.count[0]; i += height) {
         for (size_t j = 0; j < mine.count[1]; j += width) {
             const uint64_t line = mine.first[0] + i, column = mine.first[1] + j;
             const size_t lines = min_size(height, mine.count[0] - i);
-            const size_t cells = min_size(width, mine.count[1] - j);
-            if (!read_run(array, line * line_cells + column, lines * cells, run))
+            const size_t entries = min_size(width, mine.count[1] - j);
+            if (!read_run(array, line * line_length + column, lines * entries, run))
                 return false;
             for (size_t a = 0; a < lines; a++)
-                for (size_t b = 0; b < cells; b++)
-                    *window_cell(&mine, line + a, column + b) = run[a * cells + b];
+                for (size_t b = 0; b < entries; b++)
+                    *window_entry(&mine, line + a, column + b) = run[a * entries + b];
         }
     }
     return true;
@@ -85,7 +85,7 @@ static status read_trials(const table_request *request, const npy_file *array, t
     const trial_array stored = {
         .extents = {shape[reversed ? 2 : 0], shape[1], shape[reversed ? 0 : 2]},
         .is_reversed = reversed,
-        .most_chunks = RUN_CELLS,
+        .most_chunks = RUN_VALUES,
         .read_run = read_run,
         .context = array};
     trial_reading reading;

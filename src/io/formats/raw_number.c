@@ -21,27 +21,27 @@ static hid_t native_type(raw_type type) {
     return real;
 }
 
-void raw_keep_low_bits(double *cells, size_t count) {
+void raw_keep_low_bits(double *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
         uint64_t bits;
-        memcpy(&bits, &cells[i], sizeof bits);
-        cells[i] = (uint32_t)bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        values[i] = (uint32_t)bits;
     }
 }
 
 /* In two steps, because HDF5 converts bit by bit unless only the order or only the type differs. */
-bool raw_to_doubles(raw_type type, double *cells, size_t count) {
+bool raw_to_doubles(raw_type type, double *values, size_t count) {
     const hdf5_silence kept = hdf5_hush();
     const hid_t native = native_type(type), stored = H5Tcopy(native);
     const bool keeps_low_bits =
         type.wants_low_bits && type.kind != RAW_FLOAT && type.bytes == sizeof(uint64_t);
     const bool converted =
         H5Tset_order(stored, type.big_endian ? H5T_ORDER_BE : H5T_ORDER_LE) >= 0 &&
-        H5Tconvert(stored, native, count, cells, NULL, H5P_DEFAULT) >= 0 &&
+        H5Tconvert(stored, native, count, values, NULL, H5P_DEFAULT) >= 0 &&
         (keeps_low_bits ||
-         H5Tconvert(native, H5T_NATIVE_DOUBLE, count, cells, NULL, H5P_DEFAULT) >= 0);
+         H5Tconvert(native, H5T_NATIVE_DOUBLE, count, values, NULL, H5P_DEFAULT) >= 0);
     if (keeps_low_bits)
-        raw_keep_low_bits(cells, count);
+        raw_keep_low_bits(values, count);
     H5Tclose(stored);
     H5Tclose(native);
     hdf5_unhush(kept);

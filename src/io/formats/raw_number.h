@@ -20,9 +20,9 @@ static inline uint64_t raw_bits(const unsigned char *data, size_t bytes, bool bi
     return bits;
 }
 
-/* The cells hold native 64-bit integers, and become their lower 32 bits as doubles. */
-void raw_keep_low_bits(double *cells, size_t count);
+/* The entries hold native 64-bit integers, and become their lower 32 bits as doubles. */
+void raw_keep_low_bits(double *values, size_t count);
 
-/* `cells` has room for `count` doubles, and starts with that many numbers of `type`, which become
+/* `entries` has room for `count` doubles, and starts with that many numbers of `type`, which become
  * them. False only if memory runs out. */
-bool raw_to_doubles(raw_type type, double *cells, size_t count);
+bool raw_to_doubles(raw_type type, double *values, size_t count);

@@ -100,8 +100,8 @@ static status find_files(tenx_reading *reading, failure *error) {
 }
 
 /* A gene goes by its name, or else by its identifier. */
-static const cell *name_in(const record *row, int axis) {
-    return record_cell(row, axis == GENES && record_cell(row, 1)->length > 0);
+static const token *name_in(const record *row, int axis) {
+    return record_token(row, axis == GENES && record_token(row, 1)->length > 0);
 }
 
 /* Passes over lines of only tabs, which a spreadsheet may leave. */
@@ -145,7 +145,7 @@ static status read_names(const tenx_reading *reading, int axis, const text_list 
         TRY(next_name(reading->name_readers[axis], &row, error));
         strncpy(text_at(names, i), name_in(&row, axis)->text, names->width - 1);
         if (types)
-            strncpy(text_at(types, i), record_cell(&row, 2)->text, types->width - 1);
+            strncpy(text_at(types, i), record_token(&row, 2)->text, types->width - 1);
     }
     return STATUS_OK;
 }

@@ -36,7 +36,7 @@ static const char *describe(const hdf5_place *place, hdf5_matrix *matrix) {
     H5Oclose(extents);
     *matrix = (hdf5_matrix){.object = place->object,
                             .lines = (uint64_t)shape[1],
-                            .line_cells = (uint64_t)shape[0],
+                            .line_length = (uint64_t)shape[0],
                             .starts = "indptr",
                             .indices = "indices"};
     return shape[0] < 0 || shape[1] < 0 ? "is a sparse matrix with no valid shape" : NULL;
@@ -57,10 +57,10 @@ static status choose_columns(const hdf5_place *place, const char *wanted, pool *
                          path, error));
     if (names.count == 0 && !wanted)
         return STATUS_OK;
-    if (names.count != matrix.line_cells || (types.count && types.count != names.count))
+    if (names.count != matrix.line_length || (types.count && types.count != names.count))
         return REFUSE(
             error, "%s is damaged: its features have %zu entries, and the matrix %" PRIu64, path,
-            names.count != matrix.line_cells ? names.count : types.count, matrix.line_cells);
+            names.count != matrix.line_length ? names.count : types.count, matrix.line_length);
     return tenx_choose_features(place->request, wanted, names, types, memory, kept, error);
 }
 

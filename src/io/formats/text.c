@@ -52,7 +52,7 @@ static status share_header(text_reading *reading, table *out, failure *error) {
     return STATUS_OK;
 }
 
-/* R quotes the numbers of its rows, or leaves the header a cell short. */
+/* R quotes the numbers of its rows, or leaves the header a token short. */
 static void share_numbering(const text_reading *reading, table *out) {
     const text_layout *layout = &reading->layout;
     out->is_text = true;
@@ -61,7 +61,7 @@ static void share_numbering(const text_reading *reading, table *out) {
     comm_broadcast(reading->request->ranks, &out->is_numbered_by_r, sizeof out->is_numbered_by_r);
 }
 
-/* Row names under an empty or absent header cell are surely names, and get no heading. */
+/* Row names under an empty or absent header token are surely names, and get no heading. */
 static status share_row_heading(const text_reading *reading, table *out, failure *error) {
     const comm *ranks = reading->request->ranks;
     const text_layout *layout = &reading->layout;
@@ -99,7 +99,7 @@ static void share_rows(const text_reading *reading, const text_piece *piece, uin
         if (!window_holds(mine, 0, first + i))
             continue;
         for (size_t j = mine->first[1]; j < mine->first[1] + mine->count[1]; j++)
-            *window_cell(mine, first + i, j) = piece->values[i * columns + j];
+            *window_entry(mine, first + i, j) = piece->values[i * columns + j];
         if (labels)
             memcpy(text_at(&out->labels, (first + i - mine->first[0]) * labels),
                    text_at(&piece->labels, i * labels), labels * piece->labels.width);

@@ -6,7 +6,7 @@ enum { SAMPLE_RECORDS = 500, SAMPLE_BYTES = 1 << 20, FEWEST_RECORDS = 6 };
 
 typedef struct {
     uint64_t line;
-    size_t cells, used, numbers, words;
+    size_t tokens, used, numbers, words;
     bool commented, starts_empty, heads_names;
 } outline;
 
@@ -16,40 +16,41 @@ typedef struct {
     outline records[SAMPLE_RECORDS];
     size_t count;
     bool has_bad_quotes;
-    /* Of the records with the likeliest number of cells: */
-    size_t cells, used, rows, numbers;
+    /* Of the records with the likeliest number of tokens: */
+    size_t tokens, used, rows, numbers;
     size_t words; /* row names and labels: the most in a row of their later half, past any title */
 } sample;
 
 static outline outline_of(const record *row) {
     outline shape = {.line = row->line,
-                     .cells = row->count,
+                     .tokens = row->count,
                      .used = row->used,
                      .commented = row->commented,
-                     .starts_empty = row->cells[0].kind == CELL_EMPTY,
-                     .heads_names = cell_heads_names(&row->cells[0])};
+                     .starts_empty = row->tokens[0].kind == TOKEN_EMPTY,
+                     .heads_names = token_heads_names(&row->tokens[0])};
     for (size_t i = 0; i < row->used; i++) {
-        shape.numbers += row->cells[i].kind == CELL_NUMBER || row->cells[i].kind == CELL_INFINITE;
-        shape.words += row->cells[i].kind == CELL_WORD;
+        shape.numbers +=
+            row->tokens[i].kind == TOKEN_NUMBER || row->tokens[i].kind == TOKEN_INFINITE;
+        shape.words += row->tokens[i].kind == TOKEN_WORD;
     }
     return shape;
 }
 
-/* The likeliest number of cells is that of the records which hold most numbers. */
+/* The likeliest number of tokens is that of the records which hold most numbers. */
 static void summarise(sample *seen) {
     for (size_t i = 0; i < seen->count; i++) {
-        const size_t cells = seen->records[i].cells;
+        const size_t tokens = seen->records[i].tokens;
         size_t rows = 0, numbers = 0, used = 0;
         for (size_t k = i; k < seen->count; k++) {
             const outline *other = &seen->records[k];
-            if (other->cells != cells || other->commented)
+            if (other->tokens != tokens || other->commented)
                 continue;
             used = max_size(used, other->used);
             rows += other->numbers > 0;
             numbers += other->numbers;
         }
         if (numbers > seen->numbers || (seen->numbers == 0 && used > seen->used)) {
-            seen->cells = cells;
+            seen->tokens = tokens;
             seen->used = used;
             seen->rows = rows;
             seen->numbers = numbers;
@@ -57,7 +58,7 @@ static void summarise(sample *seen) {
     }
     for (size_t i = seen->count, rows = 0; i-- > 0 && 2 * rows < seen->rows;) {
         const outline *row = &seen->records[i];
-        if (row->cells == seen->cells && row->numbers > 0 && !row->commented) {
+        if (row->tokens == seen->tokens && row->numbers > 0 && !row->commented) {
             seen->words = max_size(seen->words, row->words);
             rows++;
         }
@@ -90,18 +91,18 @@ static bool splits_better(const sample *next, const sample *best) {
         return next->rows > 2 * best->rows ||
                (next->numbers >= best->numbers && next->words == 0 && best->words > 0);
     return next->numbers > best->numbers ||
-           (next->numbers == best->numbers && best->cells == 1 && next->cells > 1);
+           (next->numbers == best->numbers && best->tokens == 1 && next->tokens > 1);
 }
 
 static bool looks_like_data(const sample *seen, const outline *row) {
     return !row->commented && row->numbers > 0 && row->words <= seen->words &&
-           (row->words == 0 || row->cells >= seen->used);
+           (row->words == 0 || row->tokens >= seen->used);
 }
 
 static bool looks_like_header(const sample *seen, const outline *row) {
     const size_t names = row->words + row->starts_empty;
     const bool wide_enough = row->commented ? row->used == seen->used : row->used + 1 >= seen->used;
-    return wide_enough && row->used <= seen->cells && names > seen->words &&
+    return wide_enough && row->used <= seen->tokens && names > seen->words &&
            2 * names > row->used && row->words > 0 && row->numbers == 0;
 }
 
@@ -112,11 +113,11 @@ static bool looks_like_title(const sample *seen, size_t index) {
     if (row->words == 0 || index + 1 == seen->count)
         return false;
     const bool stands_apart = row[1].line > row->line + 1;
-    if (row->cells + 1 < seen->used)
+    if (row->tokens + 1 < seen->used)
         return row->numbers == 0 || row->words > seen->words || stands_apart;
     if (row->used == 1 && seen->used > 2) /* padded by a spreadsheet */
         return seen->words == 0 || row[1].starts_empty || row[1].heads_names;
-    return row->used > seen->cells && stands_apart;
+    return row->used > seen->tokens && stands_apart;
 }
 
 static size_t find_start(const sample *seen) {
@@ -142,14 +143,14 @@ static size_t find_start(const sample *seen) {
 static bool has_rival(const sample *seen, size_t start) {
     const outline *header = &seen->records[start];
     return start > 0 && seen->used > 2 && !header[-1].commented &&
-           header[-1].line + 1 == header->line && header[-1].cells == header->cells &&
+           header[-1].line + 1 == header->line && header[-1].tokens == header->tokens &&
            header[-1].used >= header->used && looks_like_header(seen, &header[-1]);
 }
 
 /* Where a table may be all text, "batch 1" is a label, and no name with a number. */
 static bool splits_labels(const sample *next, const sample *best) {
     return next->separator == ' ' && best->numbers == 0 && best->count > 0 &&
-           !best->has_bad_quotes && (best->cells > 1 || next->records[0].cells == 1);
+           !best->has_bad_quotes && (best->tokens > 1 || next->records[0].tokens == 1);
 }
 
 status dialect_find(record_reader *reader, bool may_lack_numbers, text_dialect *dialect,
@@ -163,7 +164,7 @@ status dialect_find(record_reader *reader, bool may_lack_numbers, text_dialect *
     }
     const size_t start = find_start(&best);
     *dialect = (text_dialect){.separator = best.separator,
-                              .cells = best.cells,
+                              .tokens = best.tokens,
                               .first_line = best.records[start].line,
                               .title_line = start > 0 ? best.records[0].line : 0,
                               .title_may_be_header = has_rival(&best, start)};

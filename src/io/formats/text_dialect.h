@@ -5,7 +5,7 @@
 
 typedef struct {
     char separator;
-    size_t cells;        /* on a line of data, a trailing empty one included; 0 in an empty file */
+    size_t tokens;       /* on a line of data, a trailing empty one included; 0 in an empty file */
     uint64_t first_line; /* the header, or else the first row */
     uint64_t title_line; /* the first line of any text above that, or 0 */
     bool title_may_be_header;

@@ -61,15 +61,15 @@ bool evidence_differs_in_kind(evidence seen, bool led_by_word) {
 evidence evidence_of_first_record(const text_survey *survey, size_t start, size_t shift) {
     evidence seen = NO_EVIDENCE;
     uint64_t numbers_below = 0, fractions_below = 0;
-    for (size_t i = start; i < survey->dialect.cells; i++) {
-        const cell *item = record_cell(&survey->first, i - shift);
+    for (size_t i = start; i < survey->dialect.tokens; i++) {
+        const token *item = record_token(&survey->first, i - shift);
         const column_tally *column = &survey->columns[i];
         if (column_is_text(column))
             continue;
-        seen.words += item->kind == CELL_WORD;
-        if (item->kind != CELL_NUMBER)
+        seen.words += item->kind == TOKEN_WORD;
+        if (item->kind != TOKEN_NUMBER)
             continue;
-        const double value = cell_likely_value(item);
+        const double value = token_likely_value(item);
         seen.quoted &= item->quoted && column->quoted_numbers == 0 && !strchr(item->text, ',');
         seen.whole &= item->digits_only;
         add_number(&seen, value, column->numbers, column->fractions);

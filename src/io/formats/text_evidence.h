@@ -3,7 +3,7 @@
 
 #include "io/formats/text_survey.h"
 
-/* The cells of a line that may be names, each beside the data that it would name. */
+/* The tokens of a line that may be names, each beside the data that it would name. */
 typedef struct {
     size_t words, numbers;
     bool quoted;                    /* its numbers are, and the data are not */
@@ -18,7 +18,7 @@ typedef struct {
     size_t compared, far, neighbours; /* numbers, those far outside their data, and those data */
 } evidence;
 
-/* From column `start` on, the record being `shift` cells short. */
+/* From column `start` on, the record being `shift` tokens short. */
 evidence evidence_of_first_record(const text_survey *survey, size_t start, size_t shift);
 
 /* As far as the survey's corner goes. The table has two columns or more. */

@@ -14,7 +14,7 @@ static status try_separator(record_reader *reader, char separator, text_dialect 
     TRY(records_rewind(reader, separator == '\t' ? ' ' : separator, 1,
                        error)); /* sizes may have spaces between */
     TRY(records_next(reader, &row, error));
-    const char *version = record_cell(&row, 0)->text;
+    const char *version = record_token(&row, 0)->text;
     const size_t given = strcmp(version, "#1.2") == 0   ? 2
                          : strcmp(version, "#1.3") == 0 ? SIZES
                                                         : 0;
@@ -23,22 +23,22 @@ static status try_separator(record_reader *reader, char separator, text_dialect 
         return STATUS_OK;
     uint64_t sizes[SIZES] = {[GENE_NOTES] = 1};
     for (size_t i = 0; i < given; i++)
-        if (!cell_is_count(&row.cells[i], LIMIT_ROWS, &sizes[i]))
+        if (!token_is_count(&row.tokens[i], LIMIT_ROWS, &sizes[i]))
             return STATUS_OK;
     TRY(records_rewind(reader, separator, row.line + 1, error));
     TRY(records_next(reader, &row, error));
-    if (record_cell(&row, 0)->kind !=
-        CELL_WORD) /* numbers under a title that looks like a version */
+    if (record_token(&row, 0)->kind !=
+        TOKEN_WORD) /* numbers under a title that looks like a version */
         return STATUS_OK;
     *dialect = (text_dialect){.separator = separator,
-                              .cells = row.count,
+                              .tokens = row.count,
                               .first_line = row.line,
                               .format = "a GCT file",
                               .text_columns = 1 + sizes[GENE_NOTES],
                               .last_label_line = row.line + sizes[SAMPLE_NOTES],
                               .declares_shape = true,
                               .shape = {sizes[GENES], sizes[SAMPLES]}};
-    records_set_rules(reader, (record_rules){.text_cells = dialect->text_columns});
+    records_set_rules(reader, (record_rules){.text_tokens = dialect->text_columns});
     return STATUS_OK;
 }
 

@@ -1,5 +1,5 @@
 /* A GEO series matrix: a table with a probe a row and a sample a column, between lines that start
- * with "!". Probes are often numbered, and "null" is a missing cell. */
+ * with "!". Probes are often numbered, and "null" is a missing token. */
 #include "io/formats/text_published.h"
 
 status dialect_of_geo(record_reader *reader, text_dialect *dialect, failure *error) {
@@ -8,13 +8,13 @@ status dialect_of_geo(record_reader *reader, text_dialect *dialect, failure *err
     TRY(records_start_with(reader, "!series_matrix_table_begin", &bare, error));
     if (!headed && !bare)
         return STATUS_OK;
-    records_set_rules(reader, (record_rules){.ignored = '!', .text_cells = 1, .missing = "null"});
+    records_set_rules(reader, (record_rules){.ignored = '!', .text_tokens = 1, .missing = "null"});
     TRY(dialect_find(reader, false, dialect, error));
     record header;
     TRY(records_rewind(reader, dialect->separator, 1, error));
     TRY(records_next(reader, &header, error));
     *dialect = (text_dialect){.separator = dialect->separator,
-                              .cells = header.count,
+                              .tokens = header.count,
                               .first_line = header.line,
                               .format = "a GEO series matrix",
                               .text_columns = 1,

@@ -36,7 +36,7 @@ static status judge_short(const text_survey *survey, const logger *log, header_k
         return STATUS_OK;
     }
     failure_describe(error,
-                     "%s, line %" PRIu64 ": the header is one name short of the %zu cells "
+                     "%s, line %" PRIu64 ": the header is one name short of the %zu entries "
                      "on line %" PRIu64 ", and the first column does not look like row names",
                      survey->path, first->line, survey->width, survey->second_line);
     failure_hint(error, "name every column, leaving the first name empty above row names; "
@@ -44,7 +44,7 @@ static status judge_short(const text_survey *survey, const logger *log, header_k
     return STATUS_BAD_INPUT;
 }
 
-/* An empty first cell: the corner above row names, or a missing cell of the first row. */
+/* An empty first token: the corner above row names, or a missing token of the first row. */
 static header_kind judge_cornered(const text_survey *survey, const logger *log) {
     const evidence seen = evidence_of_first_record(survey, 1, 0);
     const column_tally *leading = &survey->columns[0];
@@ -57,7 +57,7 @@ static header_kind judge_cornered(const text_survey *survey, const logger *log) 
     if (seen.words == 0 &&
         ((leading->numbers == survey->rows && seen.numbers > 0) || evidence_leaves_doubt(seen)))
         log_warning(log,
-                    "%s, line %" PRIu64 " was read as data with a missing first cell; if it "
+                    "%s, line %" PRIu64 " was read as data with a missing first entry; if it "
                     "is a header, put its names in quotes",
                     survey->path, survey->first.line);
     return HEADER_NONE;
@@ -68,8 +68,8 @@ static header_kind judge_full(const text_survey *survey, const logger *log) {
     const evidence seen = evidence_of_first_record(survey, 0, 0);
     if (first->commented || (evidence_is_plain(seen) && (seen.numbers == 0 || seen.quoted)))
         return HEADER_PLAIN;
-    const bool led_by_word = first->cells[0].kind == CELL_WORD;
-    const bool led_by_heading = cell_heads_names(&first->cells[0]);
+    const bool led_by_word = first->tokens[0].kind == TOKEN_WORD;
+    const bool led_by_heading = token_heads_names(&first->tokens[0]);
     const bool a_series = seen.rising && seen.numbers >= 2;
     const bool half_words = seen.words > 0 && seen.words == seen.numbers;
     const bool named_series = a_series && (led_by_word || (seen.from_zero && seen.numbers > 2));
@@ -95,18 +95,18 @@ static bool judge_all_text(const text_survey *survey, header_kind *kind) {
             return false;
         repeats |= survey->columns[i].repeats_first;
     }
-    *kind = first->count + 1 == survey->width    ? HEADER_SHORT
-            : first->cells[0].kind == CELL_EMPTY ? HEADER_CORNERED
-            : repeats                            ? HEADER_NONE
-                                                 : HEADER_PLAIN;
+    *kind = first->count + 1 == survey->width      ? HEADER_SHORT
+            : first->tokens[0].kind == TOKEN_EMPTY ? HEADER_CORNERED
+            : repeats                              ? HEADER_NONE
+                                                   : HEADER_PLAIN;
     return first->count + 1 >= survey->width;
 }
 
 status header_judge(const text_survey *survey, const logger *log, header_kind *kind,
                     failure *error) {
     const record *first = &survey->first;
-    if (first->used > survey->dialect.cells)
-        return survey_refuse_ragged(survey, first->line, first->count, survey->dialect.cells,
+    if (first->used > survey->dialect.tokens)
+        return survey_refuse_ragged(survey, first->line, first->count, survey->dialect.tokens,
                                     error);
     if (survey->dialect.format) {
         *kind = HEADER_CORNERED;
@@ -121,14 +121,14 @@ status header_judge(const text_survey *survey, const logger *log, header_kind *k
     }
     if (survey->may_lack_numbers && judge_all_text(survey, kind))
         return STATUS_OK;
-    if (first->used + 1 == survey->width && first->count < survey->dialect.cells)
+    if (first->used + 1 == survey->width && first->count < survey->dialect.tokens)
         return judge_short(survey, log, kind, error);
     if (first->count < survey->width)
         return survey_refuse_ragged(survey, first->line, first->count, survey->width, error);
     /* pandas calls its own empty corner "Unnamed: 0" when it reads a file and saves it again. */
-    if (first->used > 1 && strcmp(first->cells[0].text, "Unnamed: 0") == 0)
+    if (first->used > 1 && strcmp(first->tokens[0].text, "Unnamed: 0") == 0)
         *kind = HEADER_CORNERED;
-    else if (first->used > 1 && first->cells[0].kind == CELL_EMPTY)
+    else if (first->used > 1 && first->tokens[0].kind == TOKEN_EMPTY)
         *kind = judge_cornered(survey, log);
     else
         *kind = judge_full(survey, log);
@@ -137,11 +137,11 @@ status header_judge(const text_survey *survey, const logger *log, header_kind *k
 
 /* Where rows are observations, a column of whole numbers is an ordinary variable. Where columns
  * are, it would be one observation unlike the rest. */
-bool header_judge_first_column(const text_survey *survey, const cell *name, const logger *log) {
+bool header_judge_first_column(const text_survey *survey, const token *name, const logger *log) {
     if (survey->width < 2 || survey->columns[0].numbers == 0)
         return false;
     const evidence seen = evidence_of_first_column(survey);
-    const bool headed_as_names = seen.whole && cell_heads_names(name);
+    const bool headed_as_names = seen.whole && token_heads_names(name);
     if (survey->transposed && (headed_as_names || (seen.whole && seen.quoted)))
         return true;
     if (survey->transposed && evidence_differs_in_kind(seen, false)) {
@@ -153,7 +153,7 @@ bool header_judge_first_column(const text_survey *survey, const cell *name, cons
     }
     if (survey->transposed ? evidence_leaves_doubt(seen) : headed_as_names && !survey->counts_up)
         log_warning(log,
-                    "%s: column 1 was read as data; if it holds names, leave the header cell "
+                    "%s: column 1 was read as data; if it holds names, leave the header entry "
                     "above it empty",
                     survey->path);
     return false;

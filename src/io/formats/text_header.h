@@ -17,5 +17,5 @@ typedef enum {
 status header_judge(const text_survey *survey, const logger *log, header_kind *kind,
                     failure *error);
 
-/* Whether a first column of numbers holds names; warns likewise. `name` is its header cell. */
-bool header_judge_first_column(const text_survey *survey, const cell *name, const logger *log);
+/* Whether a first column of numbers holds names; warns likewise. `name` is its header token. */
+bool header_judge_first_column(const text_survey *survey, const token *name, const logger *log);

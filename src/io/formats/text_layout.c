@@ -13,7 +13,7 @@ enum { MADE_UP_NAME_BYTES = 32 /* "column 12" */, TOO_MANY_TO_COUNT_BY_CHANCE = 
 const char *layout_column_name(const text_layout *layout, size_t column) {
     if (!layout->has_header || column < layout->header_shift)
         return "";
-    return record_cell(&layout->survey.first, column - layout->header_shift)->text;
+    return record_token(&layout->survey.first, column - layout->header_shift)->text;
 }
 
 phrase layout_column_phrase(const text_layout *layout, size_t column) {
@@ -28,7 +28,7 @@ static void assign_roles(text_layout *layout, header_kind header, const logger *
                                                  : column_is_text(&survey->columns[i]);
         layout->roles[i] = text ? COLUMN_TEXT : COLUMN_NUMBERS;
     }
-    const cell *name = record_cell(&survey->first, layout->has_header ? 0 : SIZE_MAX);
+    const token *name = record_token(&survey->first, layout->has_header ? 0 : SIZE_MAX);
     if (header == HEADER_CORNERED || header == HEADER_SHORT || layout->roles[0] == COLUMN_TEXT ||
         header_judge_first_column(survey, name, log))
         layout->roles[0] = COLUMN_ROW_NAMES;
@@ -63,7 +63,7 @@ static status refuse_no_rows(const text_survey *survey, failure *error) {
     return STATUS_BAD_INPUT;
 }
 
-static size_t cell_width(size_t longest) {
+static size_t entry_width(size_t longest) {
     return longest ? min_size(longest, LIMIT_NAME_BYTES) + 1 : 0;
 }
 
@@ -80,7 +80,7 @@ static status measure(const table_request *request, text_layout *layout, failure
                           request->path, survey->first.line, i + 1, LIMIT_NAME_BYTES);
         longest_name = max_size(longest_name, name_bytes);
         if (layout->roles[i] == COLUMN_ROW_NAMES) {
-            shape->row_name_width = cell_width(survey->columns[i].longest);
+            shape->row_name_width = entry_width(survey->columns[i].longest);
         } else if (layout->roles[i] == COLUMN_TEXT) {
             text_columns++;
             longest_label = max_size(longest_label, survey->columns[i].longest);
@@ -94,16 +94,16 @@ static status measure(const table_request *request, text_layout *layout, failure
     shape->may_lack_numbers = survey->may_lack_numbers;
     if (!shape->may_lack_numbers && (shape->columns == 0 || (numbers == 0 && text_columns > 0))) {
         failure_describe(error, "%s has no column of numbers", request->path);
-        failure_hint(error, "cells must be plain numbers with no units, between commas, "
+        failure_hint(error, "entries must be plain numbers with no units, between commas, "
                             "semicolons, tabs or spaces");
         return STATUS_BAD_INPUT;
     }
     shape->rows = survey->rows;
-    shape->column_name_width = cell_width(longest_name);
+    shape->column_name_width = entry_width(longest_name);
     shape->labels = request->transpose ? survey->label_rows : text_columns;
-    shape->label_width = cell_width(longest_label);
-    shape->label_name_width =
-        cell_width(max_size(request->transpose ? longest_label : longest_name, MADE_UP_NAME_BYTES));
+    shape->label_width = entry_width(longest_label);
+    shape->label_name_width = entry_width(
+        max_size(request->transpose ? longest_label : longest_name, MADE_UP_NAME_BYTES));
     if (request->transpose && text_columns > 0)
         log_note(request->log, "%s: %zu text column%s of the file left out", request->path,
                  text_columns, text_plural(text_columns));
@@ -185,10 +185,10 @@ static void warn_of_doubts(const table_request *request, const text_layout *layo
                     "if that one holds the names, delete this one",
                     request->path, survey->first.line);
     if (!layout->has_header && layout->data_line == survey->first.line && layout->width > 2 &&
-        survey->first.used == 1 && survey->first.cells[0].kind == CELL_WORD)
+        survey->first.used == 1 && survey->first.tokens[0].kind == TOKEN_WORD)
         log_warning(request->log,
                     "%s, line %" PRIu64
-                    " was read as a row of missing cells; delete it if it is a title",
+                    " was read as a row of missing entries; delete it if it is a title",
                     request->path, survey->first.line);
     if (survey->total_line && layout->roles[0] == COLUMN_ROW_NAMES)
         log_warning(request->log,
@@ -237,7 +237,7 @@ status layout_find(const table_request *request, record_reader *reader, text_lay
                                  .may_lack_numbers = request->is_sheet && !request->transpose}};
     text_survey *survey = &layout->survey;
     TRY(find_dialect(reader, survey, error));
-    if (survey->dialect.cells == 0)
+    if (survey->dialect.tokens == 0)
         return refuse_no_rows(survey, error);
     TRY(survey_text(reader, survey, memory, error));
 

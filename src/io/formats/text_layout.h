@@ -14,7 +14,7 @@ typedef struct {
     column_role *roles;          /* [width] */
     bool *is_mixed;              /* [width]: a column that is read as text, numbers and all */
     bool has_header, has_corner; /* the second: it leaves the row names unnamed */
-    size_t header_shift;         /* 1 for a header that is one cell short */
+    size_t header_shift;         /* 1 for a header that is one token short */
     decimal_marks mark;
 } text_layout;
 

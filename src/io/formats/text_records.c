@@ -1,4 +1,4 @@
-/* zlib gives the characters, and libcsv makes cells and records of them. */
+/* zlib gives the characters, and libcsv makes tokens and records of them. */
 #include "io/formats/text_records.h"
 
 #include <csv.h>
@@ -24,7 +24,7 @@ struct record_reader {
     record_rules rules;
     char separator;
     struct csv_parser parser;
-    growing texts, cells; /* of the record: char, and cell */
+    growing texts, tokens; /* of the record: char, and token */
     bool record_ended, out_of_memory;
 };
 
@@ -82,26 +82,26 @@ static bool is_blank(char c) {
     return c == ' ' || c == '\t';
 }
 
-static void add_cell(record_reader *reader, const char *text, size_t length, bool quoted) {
+static void add_token(record_reader *reader, const char *text, size_t length, bool quoted) {
     for (; length > 0 && is_blank(*text); length--)
         text++;
     while (length > 0 && is_blank(text[length - 1]))
         length--;
-    if (reader->cells.count > LIMIT_LINE_CELLS)
+    if (reader->tokens.count > LIMIT_LINE_ENTRIES)
         return;
     char *copy = grow(reader, &reader->texts, length + 1, 1);
-    cell *added = grow(reader, &reader->cells, 1, sizeof *added);
+    token *added = grow(reader, &reader->tokens, 1, sizeof *added);
     if (!copy || !added)
         return;
     memcpy(copy, text, length);
     copy[length] = '\0';
-    *added = (cell){.length = length, .quoted = quoted};
+    *added = (token){.length = length, .quoted = quoted};
 }
 
-static void on_cell(void *text, size_t length, void *context) {
+static void on_token(void *text, size_t length, void *context) {
     record_reader *reader = context;
     if (length > 0 || reader->parser.quoted || reader->separator != ' ')
-        add_cell(reader, text ? text : "", length, reader->parser.quoted);
+        add_token(reader, text ? text : "", length, reader->parser.quoted);
 }
 
 static void on_record_end(int terminator, void *context) {
@@ -109,7 +109,7 @@ static void on_record_end(int terminator, void *context) {
     ((record_reader *)context)->record_ended = true;
 }
 
-/* Strict, because otherwise a stray quote makes one cell of all the lines up to the next quote. */
+/* Strict, because otherwise a stray quote makes one token of all the lines up to the next quote. */
 static void reset_parser(record_reader *reader) {
     csv_free(&reader->parser);
     csv_init(&reader->parser, CSV_STRICT | CSV_REPALL_NL);
@@ -120,7 +120,7 @@ static void reset_parser(record_reader *reader) {
 static void feed(record_reader *reader, const char *run, size_t length, record *next) {
     next->bytes += length;
     if (next->bad_quotes ||
-        csv_parse(&reader->parser, run, length, on_cell, on_record_end, reader) == length)
+        csv_parse(&reader->parser, run, length, on_token, on_record_end, reader) == length)
         return;
     next->bad_quotes = true;
     reader->out_of_memory |= csv_error(&reader->parser) != CSV_EPARSE;
@@ -136,7 +136,7 @@ static status refuse_binary(const record_reader *reader, failure *error) {
 }
 
 /* Feeds libcsv from the character `first` to the end of the line, which it needs to see. It updates
- * `quoted` only between calls, so after a quote each call starts where a cell may end. */
+ * `quoted` only between calls, so after a quote each call starts where a token may end. */
 static status feed_line(record_reader *reader, int first, record *next, failure *error) {
     const uint64_t most_bytes = next->bytes + LIMIT_LINE_BYTES;
     const int separator = (unsigned char)reader->separator;
@@ -169,7 +169,7 @@ static status parse_record(record_reader *reader, record *next, failure *error) 
         skip_line(reader);
     }
     *next = (record){.line = reader->lines_read + 1};
-    reader->texts.count = reader->cells.count = 0;
+    reader->texts.count = reader->tokens.count = 0;
     reader->record_ended = false;
     int first = next_character(reader);
     if (first == END_OF_FILE)
@@ -177,7 +177,7 @@ static status parse_record(record_reader *reader, record *next, failure *error) 
     const int second = first == '#' ? peek(reader) : 0;
     next->commented = second == ' ' || second == '\r' || second == '\n' || second == END_OF_FILE;
     TRY(feed_line(reader, next->commented ? ' ' : first, next, error));
-    while (!reader->record_ended && !next->bad_quotes) { /* a quoted cell goes on */
+    while (!reader->record_ended && !next->bad_quotes) { /* a quoted token goes on */
         next->bad_quotes =
             next->commented || next->bytes > LIMIT_LINE_BYTES || peek(reader) == END_OF_FILE;
         if (!next->bad_quotes)
@@ -185,36 +185,36 @@ static status parse_record(record_reader *reader, record *next, failure *error) 
     }
     if (next->bad_quotes) { /* no error yet: it may be a title, or the separator a wrong guess */
         reset_parser(reader);
-        reader->texts.count = reader->cells.count = 0;
-        add_cell(reader, "\"", 1, false);
+        reader->texts.count = reader->tokens.count = 0;
+        add_token(reader, "\"", 1, false);
     }
-    if (reader->cells.count > LIMIT_LINE_CELLS)
-        return REFUSE(error, "%s, line %" PRIu64 ": more cells than the limit of %llu",
-                      reader->path, next->line, LIMIT_LINE_CELLS);
+    if (reader->tokens.count > LIMIT_LINE_ENTRIES)
+        return REFUSE(error, "%s, line %" PRIu64 ": more entries than the limit of %llu",
+                      reader->path, next->line, LIMIT_LINE_ENTRIES);
     return check_reading(reader, error);
 }
 
-static void classify(const record_rules *rules, cell *item, size_t column) {
-    cell_classify(item);
-    if (column < rules->text_cells && item->kind != CELL_EMPTY)
-        *item = (cell){.text = item->text, .length = item->length, .kind = CELL_WORD};
-    else if (rules->missing && cell_spells(item, rules->missing))
-        item->kind = CELL_MISSING;
+static void classify(const record_rules *rules, token *item, size_t column) {
+    token_classify(item);
+    if (column < rules->text_tokens && item->kind != TOKEN_EMPTY)
+        *item = (token){.text = item->text, .length = item->length, .kind = TOKEN_WORD};
+    else if (rules->missing && token_spells(item, rules->missing))
+        item->kind = TOKEN_MISSING;
 }
 
 status records_next(record_reader *reader, record *next, failure *error) {
     do
         TRY(parse_record(reader, next, error));
-    while (reader->cells.count == 0 && next->bytes > 0);
-    cell *cells = reader->cells.items;
+    while (reader->tokens.count == 0 && next->bytes > 0);
+    token *tokens = reader->tokens.items;
     const char *text = reader->texts.items;
-    next->cells = cells;
-    next->count = reader->cells.count;
-    for (size_t i = 0; i < next->count; text += cells[i++].length + 1) {
-        cells[i].text = text;
-        classify(&reader->rules, &cells[i], i);
+    next->tokens = tokens;
+    next->count = reader->tokens.count;
+    for (size_t i = 0; i < next->count; text += tokens[i++].length + 1) {
+        tokens[i].text = text;
+        classify(&reader->rules, &tokens[i], i);
         /* "" alone is how pandas writes a gap in a table of one column. */
-        if (cells[i].kind != CELL_EMPTY || (next->count == 1 && cells[i].quoted))
+        if (tokens[i].kind != TOKEN_EMPTY || (next->count == 1 && tokens[i].quoted))
             next->used = i + 1;
     }
     return STATUS_OK;
@@ -281,6 +281,6 @@ void records_close(record_reader *reader) {
     gzclose(reader->file);
     csv_free(&reader->parser);
     free(reader->texts.items);
-    free(reader->cells.items);
+    free(reader->tokens.items);
     free(reader);
 }

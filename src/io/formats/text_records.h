@@ -1,19 +1,19 @@
 /* Delimited text, plain or in gzip, one record at a time. Local. A record is a line, or several
- * when a quoted cell holds line ends. */
+ * when a quoted token holds line ends. */
 #pragma once
 
 #include <stdint.h>
 
 #include "base/error.h"
-#include "io/formats/text_cell.h"
+#include "io/formats/text_token.h"
 
 typedef struct {
     uint64_t line;  /* where it starts, from 1 */
     uint64_t bytes; /* of its lines */
-    const cell *cells;
+    const token *tokens;
     size_t count;    /* 0 at the end of the file */
-    size_t used;     /* up to the last cell that is not empty; 0 for a line of only separators */
-    bool commented;  /* it starts with "# ", which is not part of the first cell */
+    size_t used;     /* up to the last token that is not empty; 0 for a line of only separators */
+    bool commented;  /* it starts with "# ", which is not part of the first token */
     bool bad_quotes; /* then it is given as one word */
 } record;
 
@@ -26,8 +26,8 @@ void records_close(record_reader *reader);
 /* What a published format adds to the rules of delimited text. */
 typedef struct {
     char ignored;        /* lines that start with it are not parsed; 0 for none */
-    size_t text_cells;   /* so many cells at the start of a record are never numbers */
-    const char *missing; /* a further word for a missing cell, in small letters; or null */
+    size_t text_tokens;  /* so many tokens at the start of a record are never numbers */
+    const char *missing; /* a further word for a missing token, in small letters; or null */
 } record_rules;
 
 void records_set_rules(record_reader *reader, record_rules rules);
@@ -42,8 +42,8 @@ status records_rewind(record_reader *reader, char separator, uint64_t line, fail
 /* The next record that is not an empty line. It is valid until the next call. */
 status records_next(record_reader *reader, record *next, failure *error);
 
-/* Cells past the end of a record are empty. */
-static inline const cell *record_cell(const record *row, size_t index) {
-    static const cell empty = {.text = "", .kind = CELL_EMPTY};
-    return index < row->count ? &row->cells[index] : &empty;
+/* Tokens past the end of a record are empty. */
+static inline const token *record_token(const record *row, size_t index) {
+    static const token empty = {.text = "", .kind = TOKEN_EMPTY};
+    return index < row->count ? &row->tokens[index] : &empty;
 }

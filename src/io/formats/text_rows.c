@@ -28,12 +28,12 @@ status rows_begin(const text_layout *layout, record_reader *reader, row_stream *
     return records_rewind(reader, layout->survey.dialect.separator, layout->data_line, error);
 }
 
-static status refuse_cell(const row_stream *stream, size_t column, const char *fault,
-                          failure *error) {
+static status refuse_entry(const row_stream *stream, size_t column, const char *fault,
+                           failure *error) {
     const text_layout *layout = stream->layout;
     return REFUSE(error, "%s, line %" PRIu64 ", column %s: %s %s", layout->survey.path,
                   stream->next.line, layout_column_phrase(layout, column).text,
-                  quote_text(record_cell(&stream->next, column)->text).text, fault);
+                  quote_text(record_token(&stream->next, column)->text).text, fault);
 }
 
 static status refuse_changed(const row_stream *stream, failure *error) {
@@ -42,39 +42,39 @@ static status refuse_changed(const row_stream *stream, failure *error) {
 
 static status convert_number(const row_stream *stream, size_t column, double *value,
                              failure *error) {
-    const cell *item = record_cell(&stream->next, column);
+    const token *item = record_token(&stream->next, column);
     const decimal_marks mark = stream->layout->mark;
     *value = NAN;
-    if (item->kind == CELL_EMPTY || item->kind == CELL_MISSING)
+    if (item->kind == TOKEN_EMPTY || item->kind == TOKEN_MISSING)
         return STATUS_OK;
-    if (item->kind == CELL_INFINITE)
-        return refuse_cell(stream, column, "is not a finite number", error);
-    if (item->kind == CELL_WORD) {
-        const status refused = refuse_cell(stream, column, "is not a number", error);
+    if (item->kind == TOKEN_INFINITE)
+        return refuse_entry(stream, column, "is not a finite number", error);
+    if (item->kind == TOKEN_WORD) {
+        const status refused = refuse_entry(stream, column, "is not a number", error);
         failure_hint(error, "%s",
                      stream->next.line == stream->layout->survey.first.line
                          ? "if this line is a header, put its names in quotes"
-                         : "a missing cell is empty, NA, NaN, N/A, #N/A or ?");
+                         : "a missing entry is empty, NA, NaN, N/A, #N/A or ?");
         return refused;
     }
     if (!(item->marks & mark))
-        return refuse_cell(stream, column,
-                           mark == MARK_COMMA ? "has a decimal point, and other cells a comma"
-                                              : "has a decimal comma, and other cells a point",
-                           error);
-    *value = cell_value(item, mark);
+        return refuse_entry(stream, column,
+                            mark == MARK_COMMA ? "has a decimal point, and other entries a comma"
+                                               : "has a decimal comma, and other entries a point",
+                            error);
+    *value = token_value(item, mark);
     if (fabs(*value) <= LIMIT_MAGNITUDE)
         return STATUS_OK;
-    const status refused = refuse_cell(stream, column, "is too large", error);
-    failure_hint(error, "cells must lie within +-%g", LIMIT_MAGNITUDE);
+    const status refused = refuse_entry(stream, column, "is too large", error);
+    failure_hint(error, "entries must lie within +-%g", LIMIT_MAGNITUDE);
     return refused;
 }
 
 static status copy_text(const row_stream *stream, size_t column, const text_list *list,
                         size_t index, failure *error) {
-    const cell *item = record_cell(&stream->next, column);
+    const token *item = record_token(&stream->next, column);
     if (item->length > LIMIT_NAME_BYTES) {
-        const status refused = refuse_cell(stream, column, "is too long", error);
+        const status refused = refuse_entry(stream, column, "is too long", error);
         failure_hint(error, "names and labels may have up to %llu bytes", LIMIT_NAME_BYTES);
         return refused;
     }
@@ -94,14 +94,14 @@ static status convert_row(const row_stream *stream, text_piece *piece, failure *
             TRY(convert_number(stream, i, value++, error));
         } else if (layout->roles[i] == COLUMN_ROW_NAMES) {
             TRY(copy_text(stream, i, &piece->names, row, error));
-        } else if (record_cell(&stream->next, i)->kind == CELL_NUMBER && !layout->is_mixed[i]) {
+        } else if (record_token(&stream->next, i)->kind == TOKEN_NUMBER && !layout->is_mixed[i]) {
             phrase fault;
             snprintf(fault.text, sizeof fault.text,
                      "is a number among words, the first on line %" PRIu64,
                      layout->survey.columns[i].word_line);
-            const status refused = refuse_cell(stream, i, fault.text, error);
+            const status refused = refuse_entry(stream, i, fault.text, error);
             failure_hint(error, "a column holds only numbers or only labels; "
-                                "a missing cell is empty, NA, NaN, N/A, #N/A or ?");
+                                "a missing entry is empty, NA, NaN, N/A, #N/A or ?");
             return refused;
         } else if (!layout->survey.transposed) {
             TRY(copy_text(stream, i, &piece->labels, label++, error));

@@ -29,5 +29,5 @@ text_piece piece_take(stored_shape shape, bool transposed, pool *memory);
 status rows_begin(const text_layout *layout, record_reader *reader, row_stream *stream,
                   failure *error);
 
-/* Refuses a cell that does not suit its column. At the end, the piece holds nothing. */
+/* Refuses a token that does not suit its column. At the end, the piece holds nothing. */
 status rows_convert(row_stream *stream, text_piece *piece, failure *error);

@@ -14,7 +14,7 @@ typedef struct {
     bool repeats_first; /* a word that the first record has there too */
 } column_tally;
 
-/* A column is what most of its cells are; the second pass refuses the others by line. Names may
+/* A column is what most of its tokens are; the second pass refuses the others by line. Names may
  * well be whole numbers, but seldom have decimals. */
 static inline bool column_is_text(const column_tally *column) {
     return column->words > column->numbers && column->words > 8 * column->fractions;
@@ -29,7 +29,7 @@ typedef struct {
     bool transposed, may_lack_numbers;
     text_dialect dialect;
     record first;
-    column_tally *columns; /* [dialect.cells] */
+    column_tally *columns; /* [dialect.tokens] */
     size_t width;          /* up to the last column that holds anything */
     double *corner;        /* [CORNER_SIZE, CORNER_SIZE], row 0 for `first`; NaN but for numbers */
     uint64_t rows, second_line, last_line;
@@ -59,5 +59,5 @@ bool survey_passes_over(const text_survey *survey, const record *row);
 /* A transposed table's labels lie in rows. */
 bool survey_is_label_row(const text_survey *survey, const record *row);
 
-status survey_refuse_ragged(const text_survey *survey, uint64_t line, size_t cells, size_t expected,
-                            failure *error);
+status survey_refuse_ragged(const text_survey *survey, uint64_t line, size_t tokens,
+                            size_t expected, failure *error);

@@ -84,7 +84,7 @@ static status check_shape(const table_request *request, const trial_reading *rea
     return STATUS_OK;
 }
 
-/* Narrows a box to the least that holds the same cells of `rows`. False if it holds none. */
+/* Narrows a box to the least that holds the same entries of `rows`. False if it holds none. */
 static bool narrow(const trial_reading *reading, shard rows, array_box *box) {
     const int trial = reading->axis_of[AXIS_TRIAL], time = reading->axis_of[AXIS_TIME];
     const uint64_t bins = extent_of(reading, AXIS_TIME), end = rows.first + rows.count;
@@ -112,7 +112,7 @@ static array_box box_around(const trial_reading *reading, shard rows) {
 }
 
 /* Widens a box to one run of the file, which stays within its tile. One read that takes in other
- * ranks' cells is quicker than many short ones. */
+ * ranks' entries is quicker than many short ones. */
 static void widen(const trial_array *array, array_box *box) {
     for (int axis = 1, is_spread = false; array->read_run && axis < AXES; axis++) {
         is_spread |= box->count[axis - 1] > 1;
@@ -134,23 +134,23 @@ status trials_allocate(const table_request *request, trial_array array, table *o
     tile_choose(AXES, array.extents, array.chunk, array.most_chunks, reading->tile);
     array_box mine = box_around(reading, comm_shard(request->ranks, shape.rows));
     widen(&array, &mine);
-    size_t cells = 1;
+    size_t entries = 1;
     for (int axis = 0; axis < AXES; axis++)
-        cells *= min_size(reading->tile[axis], mine.count[axis]);
-    shape.scratch_bytes = (double)cells * sizeof(double);
+        entries *= min_size(reading->tile[axis], mine.count[axis]);
+    shape.scratch_bytes = (double)entries * sizeof(double);
     window unused;
     TRY(table_allocate(request, shape, out, &unused, error));
-    reading->cells = pool_doubles(&out->memory, cells, 1);
+    reading->values = pool_doubles(&out->memory, entries, 1);
     return comm_check_pool(request->ranks, &out->memory, error);
 }
 
-/* Keeps this rank's cells of `wanted`, out of those of `held`. */
+/* Keeps this rank's entries of `wanted`, out of those of `held`. */
 static void store(const trial_reading *reading, const array_box *wanted, const array_box *held,
                   table *out) {
     const int trial = reading->axis_of[AXIS_TRIAL], time = reading->axis_of[AXIS_TIME],
               unit = reading->axis_of[AXIS_UNIT];
     const size_t step[AXES] = {held->count[1] * held->count[2], held->count[2], 1};
-    const double *corner = reading->cells;
+    const double *corner = reading->values;
     for (int axis = 0; axis < AXES; axis++)
         corner += (wanted->first[axis] - held->first[axis]) * step[axis];
     for (size_t i = 0; i < wanted->count[trial]; i++) {
@@ -176,8 +176,8 @@ static bool read_tile(const trial_reading *reading, array_box wanted, table *out
         (held.first[0] * array->extents[1] + held.first[1]) * array->extents[2] + held.first[2];
     const size_t count = held.count[0] * held.count[1] * held.count[2];
     const bool read = array->read_run
-                          ? array->read_run(array->context, first, count, reading->cells)
-                          : array->read_box(array->context, &held, reading->cells);
+                          ? array->read_run(array->context, first, count, reading->values)
+                          : array->read_box(array->context, &held, reading->values);
     if (read)
         store(reading, &wanted, &held, out);
     return read;
@@ -203,6 +203,6 @@ bool trials_fill(const trial_reading *reading, table *out) {
             while (advance(reading, &mine, 2, &tile))
                 if (!read_tile(reading, tile, out))
                     return false;
-    pool_give_back(&out->memory, reading->cells);
+    pool_give_back(&out->memory, reading->values);
     return true;
 }

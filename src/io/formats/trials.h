@@ -14,11 +14,11 @@ typedef struct {
 typedef struct {
     uint64_t extents[AXES];
     bool is_reversed;     /* its own program shows the axes the other way round */
-    uint64_t chunk[AXES]; /* what the file packs together; {0} for single cells */
+    uint64_t chunk[AXES]; /* what the file packs together; {0} for single entries */
     size_t most_chunks;   /* in one read */
-    /* One of the two. A run is `count` cells that follow each other in the file. Local. */
-    bool (*read_box)(const void *context, const array_box *box, double *cells);
-    bool (*read_run)(const void *context, uint64_t first, size_t count, double *cells);
+    /* One of the two. A run is `count` entries that follow each other in the file. Local. */
+    bool (*read_box)(const void *context, const array_box *box, double *values);
+    bool (*read_run)(const void *context, uint64_t first, size_t count, double *values);
     const void *context;
 } trial_array;
 
@@ -26,7 +26,7 @@ typedef struct {
     trial_array array;
     int axis_of[AXES]; /* the file's axis for AXIS_TRIAL and so on */
     uint64_t tile[AXES];
-    double *cells; /* of one tile */
+    double *values; /* of one tile */
 } trial_reading;
 
 /* From the text of --axes: the place in it of AXIS_TRIAL and so on. Local. */

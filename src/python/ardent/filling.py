@@ -1,4 +1,4 @@
-"""Puts predicted cells into the gaps of the caller's own table."""
+"""Puts predicted entries into the gaps of the caller's own table."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ RESTORERS: dict[str, Callable[[Any, Any], Any]] = {
 
 def restorer_of(method: str) -> Callable[[Any, Any], Any]:
     if method not in RESTORERS:
-        raise ValueError(f"impute cannot undo preprocess={method!r}; reconstruct gives the cells on that scale")
+        raise ValueError(f"impute cannot undo preprocess={method!r}; reconstruct gives the entries on that scale")
     return RESTORERS[method]
 
 
@@ -66,7 +66,7 @@ class Filling:
         origins = self._origins(texts(columns), values.shape[1])
         values = _filled(values, self.predicted, origins)
         if np.isnan(values.data if sparse.issparse(values) else values).any():
-            warn(["cells stay missing in columns that the model does not predict"])
+            warn(["entries stay missing in columns that the model does not predict"])
         return values, origins
 
     def _anndata(self, adata: Any, matrix: str) -> Any:
@@ -102,5 +102,5 @@ class Filling:
         numeric = [place for place in range(frame.shape[1]) if holds_numbers(frame.iloc[:, place])]
         gappy = {place: values[:, [column]] for column, place in enumerate(numeric)
                  if origins[column] >= 0 and frame.iloc[:, place].hasnans}
-        return with_new_columns(X, {place: (cells.toarray() if sparse.issparse(cells) else cells).ravel()
-                                    for place, cells in gappy.items()})
+        return with_new_columns(X, {place: (entries.toarray() if sparse.issparse(entries) else entries).ravel()
+                                    for place, entries in gappy.items()})

@@ -15,8 +15,8 @@ from ardent.tables import Table, text
 # As pandas infers them of a column of objects.
 NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
 
-# Of a column of text: the cells that are looked at, and the different decimals among them that labels may have.
-CELLS_SAMPLED, MOST_DECIMAL_LABELS = 2000, 3
+# Of a column of text: the entries that are looked at, and the different decimals among them that labels may have.
+ENTRIES_SAMPLED, MOST_DECIMAL_LABELS = 2000, 3
 
 
 def _wrapped(value: Any) -> Any:
@@ -59,14 +59,14 @@ def with_new_columns(frame: Any, columns: Mapping[int, Any]) -> Any:
     """A copy in the frame's own library. `columns` go by their places."""
     if isinstance(frame, pd.DataFrame):
         frame = frame.copy()
-        for place, cells in columns.items():
-            frame.isetitem(place, cells)
+        for place, entries in columns.items():
+            frame.isetitem(place, entries)
         return frame
     found = _wrapped(frame)
     if not isinstance(found, nw.DataFrame):  # NumPy's records
         return with_new_columns(pd.DataFrame(frame), columns).to_records(index=False)
-    return found.with_columns(nw.new_series(found.columns[place], cells, backend=found.implementation)
-                              for place, cells in columns.items()).to_native()
+    return found.with_columns(nw.new_series(found.columns[place], entries, backend=found.implementation)
+                              for place, entries in columns.items()).to_native()
 
 
 def holds_numbers(column: Any) -> bool:
@@ -89,7 +89,7 @@ def _check_label(name: str, column: Any) -> None:
     """A column of numbers with a slip in it would be left out of the fit in silence."""
     if not (column.dtype == object or types.is_string_dtype(column)) or isinstance(column.dtype, pd.CategoricalDtype):
         return
-    seen = column.dropna().iloc[::1 + len(column) // CELLS_SAMPLED].astype(str)
+    seen = column.dropna().iloc[::1 + len(column) // ENTRIES_SAMPLED].astype(str)
     numbers = pd.to_numeric(seen.str.replace(",", "."), errors="coerce").astype(float)
     is_number = numbers.notna()
     if is_number.mean() > 0.5 or numbers[numbers % 1 > 0].nunique() > MOST_DECIMAL_LABELS:

@@ -33,7 +33,7 @@ class GPLVM(TransformerMixin, Estimator):
     """A nonlinear embedding with uncertainty, which finds its own number of dimensions.
 
     X is an array, a data frame, a sparse matrix, AnnData or a path, with one observation a row; or a list of trials.
-    NaN is a missing cell, and a frame's columns of text are labels, which are not fitted. Where X has names, results
+    NaN is a missing entry, and a frame's columns of text are labels, which are not fitted. Where X has names, results
     are pandas frames.
 
     `covariates`, `prior_mean`, `time`, `sequence` and `view` may be given here, or as keywords of any method. Names
@@ -87,7 +87,7 @@ class GPLVM(TransformerMixin, Estimator):
         return np.asarray(places) if is_array else places
 
     def score_samples(self, X: Any, **tables: Any) -> Any:
-        """A lower bound on the log density of each row's observed cells, after `preprocess`."""
+        """A lower bound on the log density of each row's observed entries, after `preprocess`."""
         arrays, naming = self._predict("score_samples", X, None, tables, cells=False)
         return naming.by_row(arrays, arrays["log_density"], "log_density")
 
@@ -95,7 +95,7 @@ class GPLVM(TransformerMixin, Estimator):
         """The mean of `score_samples`."""
         return float(np.average(self.score_samples(X, **tables), weights=sample_weight))
 
-    def _cells(self, arrays: dict[str, Any], naming: Naming, of: str | None, return_std: bool) -> Any:
+    def _entries(self, arrays: dict[str, Any], naming: Naming, of: str | None, return_std: bool) -> Any:
         prefixes = view_prefixes(self.arrays_)
         if of is not None and of not in prefixes:
             raise ValueError(f"the model has no view {of!r}; it has {list(prefixes)}")
@@ -105,12 +105,12 @@ class GPLVM(TransformerMixin, Estimator):
         return (mean, naming.by_row(arrays, np.sqrt(arrays[f"{prefix}var"]), columns)) if return_std else mean
 
     def reconstruct(self, X: Any, return_std: bool = False, of: str | None = None, **tables: Any) -> Any:
-        """Every fitted cell as the model expects it, given the row's observed ones, on the scale of `preprocess`.
+        """Every fitted entry as the model expects it, given the row's observed ones, on the scale of `preprocess`.
 
         `of` names a view to predict in place of X. The standard deviations include the noise.
         """
         arrays, naming = self._predict("reconstruct", X, None, tables, predicted=[f"view.{of}"])
-        return self._cells(arrays, naming, of, return_std)
+        return self._entries(arrays, naming, of, return_std)
 
     def inverse_transform(self, X: Any, return_std: bool = False, of: str | None = None) -> Any:
         """As `reconstruct`, at points in the coordinates of `embedding_`. Covariates are held at their means."""
@@ -121,23 +121,23 @@ class GPLVM(TransformerMixin, Estimator):
         with scratch_folder(self.ranks) as folder:
             words = Sources(Table(points.values, columns=own), folder, known=None).finish("latents")
             arrays = self._run_predict(words, folder)
-        return self._cells(arrays, Naming(points.is_named, points.rows), of, return_std)
+        return self._entries(arrays, Naming(points.is_named, points.rows), of, return_std)
 
     def impute(self, X: Any, **tables: Any) -> Any:
-        """A copy of X with its missing cells filled by their means, in X's own units. All else stays as it is."""
+        """A copy of X with its missing entries filled by their means, in X's own units. All else stays as it is."""
         model = self.arrays_
         restore = restorer_of(model.get("preparation/method", "none"))
         if is_path(X) or X is None:
-            raise ValueError("impute takes a table in memory; reconstruct gives every cell of a file")
+            raise ValueError("impute takes a table in memory; reconstruct gives every entry of a file")
         arrays, naming = self._predict("impute", X, None, tables)
         names = model.names("names/columns") if self._columns_of_x() else []
-        cells = [restore(arrays["mean"], arrays["var"])]
+        entries = [restore(arrays["mean"], arrays["var"])]
         for view, columns in views_of(self._lookups.get("view")).items():
             method, own = model.get(f"views/{view}/preparation/method", "none"), f"views/{view}/names/columns"
             if naming.is_named and columns is not None and method in RESTORERS and own in model:  # among X's columns
                 names += model.names(own)
-                cells.append(RESTORERS[method](arrays[f"views/{view}/mean"], arrays[f"views/{view}/var"]))
-        filling = Filling(np.hstack(cells), names, model.get("preparation/kept"),
+                entries.append(RESTORERS[method](arrays[f"views/{view}/mean"], arrays[f"views/{view}/var"]))
+        filling = Filling(np.hstack(entries), names, model.get("preparation/kept"),
                           model.get("preparation/axes", self.axes))
         return filling.of(X, self._matrix())
 

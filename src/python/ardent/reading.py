@@ -44,7 +44,7 @@ def _checked(values: Any, name: str) -> Any:
         values = np.ma.filled(values.astype(float), np.nan)
     if isinstance(values, np.matrix):
         values = np.asarray(values)
-    # The command names any infinite cell, and knows which models take missing ones.
+    # The command names any infinite entry, and knows which models take missing ones.
     values = check_array(values, accept_sparse=("csr", "csc"), dtype=(np.float64, np.float32), allow_nd=True,
                          ensure_all_finite=False, input_name=name)
     if values.ndim > 3:

@@ -49,21 +49,21 @@ class Regressor(MultiOutputMixin, RegressorMixin, Estimator):
         """The mean of y, and if asked its standard deviation with the noise: arrays, on the scale of `preprocess`."""
         arrays, _ = self._predict("predict", X, None, tables)
 
-        def shaped(cells: Any) -> Any:
-            return cells if cells.shape[1] > 1 or self._y_has_two_axes else cells[:, 0]
+        def shaped(entries: Any) -> Any:
+            return entries if entries.shape[1] > 1 or self._y_has_two_axes else entries[:, 0]
 
         return (shaped(arrays["mean"]), shaped(np.sqrt(arrays["var"]))) if return_std else shaped(arrays["mean"])
 
     def log_density(self, X: Any, y: Any, **tables: Any) -> Any:
-        """log p(y given X) of each row's observed cells."""
+        """log p(y given X) of each row's observed entries."""
         arrays, naming = self._predict("log_density", X, y, tables)
         return naming.by_row(arrays, arrays["log_density"], "log_density")
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, **tables: Any) -> float:
-        """The mean of the columns' R^2, each over its observed cells, on the scale of `preprocess`."""
+        """The mean of the columns' R^2, each over its observed entries, on the scale of `preprocess`."""
         arrays, _ = self._predict("score", X, y, tables)
         if "observed" not in arrays:
-            raise ValueError("y has no observed cell to score")
+            raise ValueError("y has no observed entry to score")
         weights = np.ones(len(arrays["mean"])) if sample_weight is None else np.asarray(sample_weight)
         check_consistent_length(arrays["mean"], weights)
         scores = [r2_score(observed[seen], mean[seen], sample_weight=weights[seen])
@@ -79,7 +79,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, Estimator):
 class SparseGP(Regressor):
     """Gaussian process regression with inducing points, which finds the inputs that matter.
 
-    X and y are arrays, data frames, sparse matrices, AnnData or paths. y may have missing cells. `covariates` may be
+    X and y are arrays, data frames, sparse matrices, AnnData or paths. y may have missing entries. `covariates` may be
     given here, or as a keyword of any method: names of X's columns, or values for those rows.
     """
 

@@ -67,9 +67,9 @@ class Table:
         moved = [name for name in names if name not in self.labels]
         if not moved:
             return self
-        cells = self.only(moved).values
+        entries = self.only(moved).values
         if self.frame is None:
-            columns = pd.DataFrame(cells.toarray() if sparse.issparse(cells) else cells).items()
+            columns = pd.DataFrame(entries.toarray() if sparse.issparse(entries) else entries).items()
         else:
             places = {name: place for place, name in enumerate(texts(self.frame.columns))}
             columns = self.frame.iloc[:, [places[name] for name in moved]].items()

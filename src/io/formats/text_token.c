@@ -1,4 +1,4 @@
-#include "io/formats/text_cell.h"
+#include "io/formats/text_token.h"
 
 #include <locale.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ static const char *skip_sign(const char *text) {
 }
 
 /* Past a thousands separator and its three digits, or null. Spreadsheets also group with no-break
- * spaces; a plain space may be a cell separator. */
+ * spaces; a plain space may be a token separator. */
 static const char *skip_group(const char *text, char grouping) {
     const size_t length =
         *text == grouping ? 1 : prefix_length(text, "\u00a0") + prefix_length(text, "\u202f");
@@ -46,7 +46,7 @@ static bool is_number(const char *text, char mark, char grouping) {
         grouped = true;
     if (*at == mark) {
         const size_t decimals = count_digits(++at);
-        if (decimals == 0 && mark == ',') /* "1," is a cell and its separator */
+        if (decimals == 0 && mark == ',') /* "1," is a token and its separator */
             return false;
         digits += decimals;
         at += decimals;
@@ -69,22 +69,22 @@ static bool spells(const char *text, const char *word) {
     return *text == '\0';
 }
 
-bool cell_spells(const cell *item, const char *word) {
+bool token_spells(const token *item, const char *word) {
     return spells(item->text, word);
 }
 
-bool cell_is_plain_number(const cell *item) {
+bool token_is_plain_number(const token *item) {
     return item->digits_only || (item->marks & MARK_POINT && !strchr(item->text, ','));
 }
 
-bool cell_is_count(const cell *item, uint64_t most, uint64_t *count) {
-    const double value = cell_is_plain_number(item) ? cell_value(item, MARK_POINT) : -1;
+bool token_is_count(const token *item, uint64_t most, uint64_t *count) {
+    const double value = token_is_plain_number(item) ? token_value(item, MARK_POINT) : -1;
     const bool is_count = value >= 0 && value <= (double)most && value == floor(value);
     *count = is_count ? (uint64_t)value : 0;
     return is_count;
 }
 
-bool cell_heads_names(const cell *item) {
+bool token_heads_names(const token *item) {
     static const char *const words[] = {"id",      "id_ref", "name",   "index",    "gene",
                                         "genes",   "geneid", "entrez", "entrezid", "probe",
                                         "feature", "cell",   "sample", "subject"};
@@ -100,27 +100,27 @@ bool cell_heads_names(const cell *item) {
                : follows_small_letter && *ending == 'I' && spells(ending, "id");
 }
 
-bool cell_names_a_total(const cell *item) {
+bool token_names_a_total(const token *item) {
     static const char *const totals[] = {"total", "totals", "grand total",
                                          "sum",   "mean",   "average"};
-    for (size_t i = 0; item->kind == CELL_WORD && i < COUNT_OF(totals); i++)
+    for (size_t i = 0; item->kind == TOKEN_WORD && i < COUNT_OF(totals); i++)
         if (spells(item->text, totals[i]))
             return true;
     return false;
 }
 
-static cell_kind kind_of_word(const char *text) {
+static token_kind kind_of_word(const char *text) {
     static const char *const missing[] = {"na", "n/a", "#n/a", "<na>", "?"};
     for (size_t i = 0; i < COUNT_OF(missing); i++)
         if (spells(text, missing[i]))
-            return CELL_MISSING;
+            return TOKEN_MISSING;
     text = skip_sign(text);
     if (spells(text, "nan"))
-        return CELL_MISSING;
-    return spells(text, "inf") || spells(text, "infinity") ? CELL_INFINITE : CELL_WORD;
+        return TOKEN_MISSING;
+    return spells(text, "inf") || spells(text, "infinity") ? TOKEN_INFINITE : TOKEN_WORD;
 }
 
-void cell_classify(cell *item) {
+void token_classify(token *item) {
     const char *text = item->text, *unsigned_text = skip_sign(text);
     const size_t whole = count_digits(unsigned_text);
     const bool short_enough = item->length <= LONGEST_NUMBER;
@@ -129,10 +129,10 @@ void cell_classify(cell *item) {
     if (short_enough && !item->digits_only)
         item->marks = (is_number(text, '.', ',') ? MARK_POINT : 0) |
                       (is_number(text, ',', '.') ? MARK_COMMA : 0);
-    item->kind = item->marks ? CELL_NUMBER : item->length == 0 ? CELL_EMPTY : kind_of_word(text);
+    item->kind = item->marks ? TOKEN_NUMBER : item->length == 0 ? TOKEN_EMPTY : kind_of_word(text);
 }
 
-bool cell_resembles_number(const cell *item) {
+bool token_resembles_number(const token *item) {
     const char *at = skip_sign(item->text);
     at += strspn(at, "$(") + prefix_length(at, "\u20ac") + prefix_length(at, "\u00a3");
     if (!is_digit(*at))
@@ -144,7 +144,7 @@ bool cell_resembles_number(const cell *item) {
 }
 
 /* The text is copied without its grouping, and with the point and the minus that strtod knows. */
-double cell_value(const cell *item, decimal_marks mark) {
+double token_value(const token *item, decimal_marks mark) {
     static _Thread_local locale_t c_locale; /* a host program may have set another */
     if (!c_locale)
         c_locale = newlocale(LC_ALL_MASK, "C", NULL);
