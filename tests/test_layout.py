@@ -59,6 +59,6 @@ def test_nothing_above_the_models_names_one():
 
 
 def test_only_the_objective_sums_an_evaluation_over_ranks():
-    assert {str(path) for path, _ in found(r"\bexchange_sum\(gp")} == {"models/gp/objective.c"}
+    assert {str(path) for path, _ in found(r"\bexchange_sum\(gp")} == {"models/gp/objective/objective.c"}
     assert not [path for path, _ in found(r"\bcomm_\w+\(")
                 if path.parent.name in ("statistics", "bound", "covariance", "noise")]

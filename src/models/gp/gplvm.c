@@ -1,7 +1,6 @@
 /* The Bayesian GP-LVM: free latents (docs/gplvm.md). */
 #include "base/numbers.h"
 #include "models/gp/fitting/drafts/drafts.h"
-#include "models/gp/fitting/drafts/fills.h"
 #include "models/gp/fitting/drafts/handover.h"
 #include "models/gp/fitting/rounds.h"
 #include "models/gp/fitting/search/search.h"
@@ -16,6 +15,7 @@
 #include "models/gp/results/publish.h"
 #include "models/gp/simulate.h"
 #include "models/gp/summary/summary.h"
+#include "models/gp/terms/collapsed/cost.h"
 #include "models/heldout.h"
 
 /* The paces were found by measurement (docs/optimiser.md). */
@@ -34,19 +34,15 @@ static const recipe RECIPE = {
     .about = &GPLVM_DESCRIPTION,
     .latents = free_latents,
     .covariance = rbf_covariance,
-    .noise = chosen_noise,
-    .statistics = block_statistics,
     .unfolding_pace = {.stretch = 0, .signal = SIGNAL_PACE, .noise = HELD_NOISE_PACE},
     .usual_pace =
         {.stretch = STRETCH_PACE, .signal = SIGNAL_PACE, .noise = 1, .columns = 1, .timescale = 1},
     .steps_before_revising = STEPS_BEFORE_REVISING,
-    .loose_latents = tied_latents,
-    .loose_statistics = tied_statistics,
+    .tied_latents = tied_latents,
 };
 
 static double cost(const settings *values, double rows, double columns) {
-    return assembly_cost(rows, (double)values->inducing.value, (double)values->latent_dims.value,
-                         columns);
+    return collapsed_cost_of_fit(rows, columns, values->latent_dims.value, values->inducing.value);
 }
 
 static status open_model(const problem *job, pool *memory, model *out, failure *error) {
@@ -56,6 +52,7 @@ static status open_model(const problem *job, pool *memory, model *out, failure *
     const assembly *gp = out->self;
     out->sizes[0] = gp->dims;
     out->sizes[1] = gp->points;
+    summary_add_bytes(gp, out);
     drafts_plan(gp, out);
     const size_t anchors = min_size(MOST_ANCHORS, gp->vector.rows.total);
     out->passing_bytes = fmax(out->passing_bytes, start_gplvm_bytes(gp));
@@ -67,9 +64,9 @@ static status open_model(const problem *job, pool *memory, model *out, failure *
 }
 
 static review review_unfolding(void *self, double *x, const climb *so_far) {
-    (void)x;
-    return so_far->steps < UNFOLDING_STEPS && !so_far->stalled ? fills_review(self, so_far)
-                                                               : REVIEW_DONE;
+    return so_far->steps < UNFOLDING_STEPS && !so_far->stalled
+               ? rounds_review_terms(self, x, so_far)
+               : REVIEW_DONE;
 }
 
 static void enter_fitting(void *self, double *x) {

@@ -11,6 +11,7 @@
 #include "models/gp/results/publish.h"
 #include "models/gp/simulate.h"
 #include "models/gp/summary/summary.h"
+#include "models/gp/terms/collapsed/cost.h"
 #include "models/heldout.h"
 
 /* The functions need time to reach a narrow peak, which would otherwise be judged wrong. */
@@ -20,22 +21,20 @@ static const recipe RECIPE = {
     .about = &SPARSE_GP_DESCRIPTION,
     .latents = known_latents,
     .covariance = rbf_covariance,
-    .noise = chosen_noise,
-    .statistics = block_statistics,
     .usual_pace = {.stretch = 1, .signal = 1, .noise = 1, .columns = 1},
     .steps_before_revising = STEPS_BEFORE_REVISING,
-    .loose_latents = known_latents,
-    .loose_statistics = block_statistics,
+    .tied_latents = known_latents,
 };
 
 static double cost(const settings *values, double rows, double columns) {
-    return assembly_cost(rows, (double)values->inducing.value, 0, columns);
+    return collapsed_cost_of_fit(rows, columns, 0, values->inducing.value);
 }
 
 static status open_model(const problem *job, pool *memory, model *out, failure *error) {
     TRY(assembly_open_fit(job, &RECIPE, problem_inputs(job)->columns, FIRST_POINTS, memory, out,
                           error));
     out->sizes[0] = ((const assembly *)out->self)->points;
+    summary_add_bytes(out->self, out);
     drafts_plan(out->self, out);
     return STATUS_OK;
 }

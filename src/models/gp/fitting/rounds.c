@@ -1,6 +1,5 @@
 #include "models/gp/fitting/rounds.h"
 
-#include "models/gp/fitting/drafts/fills.h"
 #include "models/gp/objective/stored_fit.h"
 
 enum { LEAST_STEPS = 3, MOST_ROUNDS = 20 };
@@ -43,7 +42,17 @@ static review revise_if_due(assembly *gp, double *x, const climb *so_far) {
     return so_far->stalled ? REVIEW_RESTART : REVIEW_ADJUSTED;
 }
 
+review rounds_review_terms(assembly *gp, double *x, const climb *so_far) {
+    review verdict = REVIEW_CONTINUE;
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
+        const review own = one->term->kind->review(one->term, x, so_far);
+        verdict = verdict == REVIEW_RESTART || own == REVIEW_CONTINUE ? verdict : own;
+    }
+    return verdict;
+}
+
 review rounds_review(void *self, double *x, const climb *so_far) {
-    const review filled = fills_review(self, so_far), revised = revise_if_due(self, x, so_far);
-    return revised == REVIEW_CONTINUE ? filled : revised;
+    const review of_terms = rounds_review_terms(self, x, so_far),
+                 revised = revise_if_due(self, x, so_far);
+    return revised == REVIEW_CONTINUE || of_terms == REVIEW_RESTART ? of_terms : revised;
 }

@@ -6,10 +6,8 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "io/sparse.h"
-#include "models/gp/summary/diagnostics/survey.h"
-#include "models/gp/summary/summary.h"
-#include "models/gp/terms/collapsed/collection.h"
-#include "models/gp/terms/collapsed/robust/mends.h"
+#include "linalg/grid.h"
+#include "models/gp/terms/collapsed/term.h"
 
 /* From here ScaLAPACK beats repeating the algebra on every rank (docs/performance.md). */
 enum { SCALAPACK_FROM_POINTS = 500 };
@@ -17,7 +15,7 @@ enum { SCALAPACK_FROM_POINTS = 500 };
 static size_t pattern_count(const assembly *gp) {
     size_t count = 0;
     for (size_t v = 0; v < gp->view_count; v++)
-        count += gp->views[v].Y.pattern_count;
+        count += gp->views[v].term->problems;
     return count;
 }
 
@@ -64,35 +62,30 @@ static status workshop_of_view(const assembly *gp, const workshop *shop, view *o
 
 static void give_row_state(assembly *gp, pool *memory) {
     const size_t rows = gp->vector.rows.count;
-    size_t starts[2 * MOST_VIEWS], length = 0;
-    for (size_t v = 0; v < gp->view_count; v++) {
-        const view *one = &gp->views[v];
-        starts[2 * v] = length;
-        length += gp->job->settings->robust ? mend_length(&one->Y) : 0;
-        starts[2 * v + 1] = length;
-        length += one->fills_gaps ? one->Y.data->columns : 0;
-    }
-    double *all = length > 0 ? pool_doubles(memory, max_size(1, rows), length) : NULL;
-    gp->row_state = mat(all, rows, length);
-    for (size_t v = 0; all && v < gp->view_count; v++) {
-        targets *Y = &gp->views[v].Y;
-        Y->mends = gp->job->settings->robust ? all + starts[2 * v] : NULL;
-        Y->fills = gp->views[v].fills_gaps ? all + starts[2 * v + 1] : NULL;
-        Y->mend_stride = length;
+    size_t length = 0;
+    for (size_t v = 0; v < gp->view_count; v++)
+        length += gp->views[v].term->row_state_length;
+    double *next = length > 0 ? pool_doubles(memory, max_size(1, rows), length) : NULL;
+    gp->row_state = mat(next, rows, length);
+    for (size_t v = 0; next && v < gp->view_count; v++) {
+        term *own = gp->views[v].term;
+        own->kind->take_row_state(own, mat_strided(next, rows, own->row_state_length, length));
+        next += own->row_state_length;
     }
 }
 
 /* `shops` has one for each view. */
 static void build_revisers(assembly *gp, const workshop *shops) {
-    static reviser_builder *const builders[MOST_REVISERS] = {robust_reviser, guard_reviser};
     size_t count = 0;
     give_row_state(gp, shops->memory);
-    for (size_t v = 0; v < gp->view_count; v++)
-        for (size_t i = 0; i < MOST_REVISERS && !shops->memory->failed; i++) {
-            gp->revisers[count] = builders[i](&shops[v], &gp->views[v], gp->space);
-            if (gp->revisers[count])
-                gp->revisers[count++]->view = v;
-        }
+    for (size_t v = 0; v < gp->view_count; v++) {
+        term *own = gp->views[v].term;
+        for (size_t added = own->kind->add_revisers
+                                ? own->kind->add_revisers(own, &shops[v], gp->revisers + count)
+                                : 0;
+             added > 0; added--)
+            gp->revisers[count++]->view = v;
+    }
     if (count > 0)
         state_reserve(&gp->state, sizeof(revision_rounds) / sizeof(double), &gp->rounds,
                       shops->memory);
@@ -110,9 +103,10 @@ static void build_views(assembly *gp, const workshop *shops) {
     const size_t hands = gp->is_dealt ? (size_t)ranks->size : 1;
     for (size_t v = 0, hand = (size_t)ranks->rank % hands; v < gp->view_count; v++) {
         gp->vector.view = gp->views[v].name;
-        view_build(&shops[v], gp->parts, gp->space, gp->ranks, (dealing){hand, hands},
-                   &gp->views[v]);
-        hand = (hand + hands - gp->views[v].Y.pattern_count % hands) % hands;
+        term *own = gp->views[v].term;
+        own->kind->build(own, &shops[v],
+                         &(term_plan){gp->parts->covariance, gp->space, gp->ranks, {hand, hands}});
+        hand = (hand + hands - own->problems % hands) % hands;
     }
     if (!shop->stored)
         build_revisers(gp, shops);
@@ -122,6 +116,16 @@ static void build_views(assembly *gp, const workshop *shops) {
     exchange_reserve(&gp->buffer, ZONE_SLOPES, 1, &gp->sum.value, shop->memory);
     exchange_settle(&gp->buffer, shop->memory);
     layout_settle(&gp->vector);
+}
+
+static status open_view(const workshop *shop, view *one, const view *whole, bool is_loose,
+                        failure *error) {
+    TRY(collapsed_open(shop, one, whole, is_loose, error));
+    if (whole)
+        one->covariates = whole->covariates;
+    else if (!shop->stored)
+        TRY(covariates_measure(shop->job, shop->memory, &one->covariates, error));
+    return STATUS_OK;
 }
 
 /* `whole` is null but for a draft. */
@@ -156,14 +160,15 @@ static status assemble(workshop shop, const recipe *parts, const assembly *whole
     shop.buffer = &gp->buffer;
     shop.state = &gp->state;
     workshop shops[MOST_VIEWS] = {shop};
+    bool is_tied = false;
     for (size_t v = 0; v < view_count; v++) {
         views[v].name = problem_view(job, v)->view;
         views[v].job = view_job_open(job, problem_view(job, v), &views[v].room);
         TRY(workshop_of_view(gp, &shop, &views[v], &shops[v], error));
-        TRY(whole ? view_open_draft(&shops[v], &whole->views[v], is_loose, &views[v], error)
-                  : view_open(&shops[v], &views[v], error));
+        TRY(open_view(&shops[v], &views[v], whole ? &whole->views[v] : NULL, is_loose, error));
+        is_tied |= views[v].term->ties_variances;
     }
-    TRY(parts->latents(&shop, &gp->space, error));
+    TRY((is_tied ? parts->tied_latents : parts->latents)(&shop, &gp->space, error));
     build_views(gp, shops);
     TRY(check_memory(gp, shop.memory, error));
 
@@ -172,44 +177,26 @@ static status assemble(workshop shop, const recipe *parts, const assembly *whole
     return STATUS_OK;
 }
 
-static void take_up_targets(const assembly *gp) {
+static void take_up_terms(const assembly *gp) {
     for (view *one = gp->views; one < gp->views + gp->view_count; one++)
-        view_take_up(one);
+        if (one->term->kind->take_up)
+            one->term->kind->take_up(one->term);
 }
 
 void assembly_clear_rows(assembly *gp) {
     if (gp->row_state.at)
         matrix_zero(gp->row_state);
     for (view *one = gp->views; one < gp->views + gp->view_count; one++)
-        if (one->Y.mends)
-            mends_clear(&one->Y);
+        if (one->term->kind->clear_rows)
+            one->term->kind->clear_rows(one->term);
 }
 
 void assembly_take_up(void *self) {
     assembly *gp = self;
-    take_up_targets(gp);
+    take_up_terms(gp);
     for (reviser **one = gp->revisers; *one; one++)
         if ((*one)->kind->take_up)
             (*one)->kind->take_up(*one);
-}
-
-/* Those that it keeps a B^-1 for, if their gaps are scattered. */
-static size_t kept_patterns(const view *one) {
-    return collection_pools(one) ? POOLS : one->Y.pattern_count;
-}
-
-/* Of the posterior: B^-1 for each pattern, the whitener, the weights twice, six figures a column,
- * and the lone rows. */
-static double posterior_array_bytes(const assembly *gp) {
-    const double M = (double)(gp->points + gp->covariates),
-                 lone = fmin(LONE_ROWS_A_POINT * M, (double)gp->vector.rows.total);
-    double count = 0;
-    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
-        const double D = (double)one->Y.data->columns;
-        count += M * M * (double)(kept_patterns(one) + 1) + D * (2 * M + 6) +
-                 (collection_pools(one) ? lone * (D + 3 * M) : 0);
-    }
-    return 8 * count;
 }
 
 /* The zeros of a sparse table say little, and must not loosen the tolerance. */
@@ -220,7 +207,6 @@ static double cells_for_tolerance(const problem *job, const targets *Y) {
 }
 
 static void describe(assembly *gp, model *out) {
-    const size_t points = gp->points, dims = gp->dims;
     *out = (model){.self = gp,
                    .rows = gp->vector.rows,
                    .shared = gp->vector.shared,
@@ -230,18 +216,15 @@ static void describe(assembly *gp, model *out) {
                    .state_length = state_length(&gp->state),
                    .row_state = gp->row_state.at,
                    .row_state_length = gp->row_state.columns,
-                   .passing_bytes = posterior_array_bytes(gp) + gp->space->stored_bytes,
-                   .result_bytes = posterior_array_bytes(gp) + gp->space->stored_bytes_in_all,
+                   .passing_bytes = gp->space->stored_bytes,
+                   .result_bytes = gp->space->stored_bytes_in_all,
                    .engine = gp->engine};
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
-        const targets *Y = &one->Y;
-        out->cells += cells_for_tolerance(gp->job, Y);
-        out->predict_bytes += posterior_bytes(points + gp->covariates, Y->data->columns,
-                                              kept_patterns(one), one->noise->levels);
-        out->passing_bytes += survey_bytes(Y->data, dims); /* it checks itself */
+        out->cells += cells_for_tolerance(gp->job, &one->Y);
+        out->predict_bytes += one->term->predict_bytes;
+        out->passing_bytes += one->term->posterior_bytes + one->term->predict_bytes;
+        out->result_bytes += one->term->posterior_bytes;
     }
-    out->passing_bytes += out->predict_bytes;
-    summary_add_bytes(gp, out);
     for (reviser **one = gp->revisers; *one; one++) {
         out->passing_bytes += (*one)->passing_bytes;
         out->result_bytes += (*one)->result_bytes;
@@ -268,20 +251,13 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, s
 
 status assembly_open_draft(const assembly *whole, const problem *job, bool is_loose, pool *memory,
                            model *out, failure *error) {
-    recipe *parts = pool_take(memory, 1, sizeof *parts);
-    TRY(comm_check_pool(job->ranks, memory, error));
-    *parts = *whole->parts;
-    if (is_loose) {
-        parts->latents = parts->loose_latents;
-        parts->statistics = parts->loose_statistics;
-    }
     const workshop shop = {.job = job,
                            .dims = whole->dims,
                            .points = whole->points,
                            .memory = memory,
                            .whole_space = whole->space};
     assembly *gp = NULL;
-    const status result = assemble(shop, parts, whole, is_loose, &gp, error);
+    const status result = assemble(shop, whole->parts, whole, is_loose, &gp, error);
     *out = (model){.self = gp};
     TRY(result);
     describe(gp, out);
@@ -307,7 +283,7 @@ status assembly_open_stored(const problem *job, const recipe *parts, const bundl
     *built = NULL;
     TRY(assembly_stored_sizes(stored, &shop.dims, &shop.points, error));
     TRY(assemble(shop, parts, NULL, false, built, error));
-    take_up_targets(*built);
+    take_up_terms(*built);
     return STATUS_OK;
 }
 
@@ -322,7 +298,7 @@ void assembly_adopt(assembly *gp, const bundle *stored, double *x) {
         gp->space->kind->learnt->adopt(gp->space);
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
         one->features->kind->adopt(one->features, stored);
-        one->noise->kind->adopt(one->noise);
+        one->term->kind->adopt(one->term);
         *one->jitter = bundle_number(stored, view_path(one->name, "params/jitter").text);
     }
 
@@ -335,12 +311,4 @@ bool assembly_lacks_row(const assembly *gp, size_t row) {
         if (!targets_lack_row(&gp->views[v].Y, row))
             return false;
     return true;
-}
-
-/* For each row: the products with W both ways, the pair loop, and the products with Y. */
-double assembly_cost(double rows, double points, double dims, double columns) {
-    const double M = fmin(points, rows), whitened = 2.5 * M * M,
-                 pair_loop = dims > 0 ? (2 * dims + 11) * M * M : 0;
-    const double algebra = 5 * pow(M, 3);
-    return rows * (whitened + pair_loop + 2 * M * columns) + algebra;
 }

@@ -1,6 +1,7 @@
 /* A GP model put together from a recipe: latents, and a view for each table that they explain. */
 #pragma once
 
+#include "models/gp/objective/recipe.h"
 #include "models/gp/terms/reviser.h"
 
 typedef struct {
@@ -63,6 +64,3 @@ bool assembly_lacks_row(const assembly *gp, size_t row);
 
 /* Refuses a file with no dimensions or no inducing points, or too many. Local. */
 status assembly_stored_sizes(const bundle *stored, size_t *dims, size_t *points, failure *error);
-
-/* Multiply-adds of one evaluation. `dims` is 0 without the pair loop. */
-double assembly_cost(double rows, double points, double dims, double columns);

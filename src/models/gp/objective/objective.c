@@ -2,24 +2,30 @@
 
 #include <math.h>
 
-/* An evaluation is one turn or more. All views take their last run of patterns in the last turn. */
+#include "base/numbers.h"
+
+/* The views take their passes side by side, and all take their last in the last turn. */
 typedef struct {
     size_t index, count;
+    term_pass pass;
 } turn;
 
-static turn first_turn(const assembly *gp) {
-    turn first = {0, 1};
+static size_t passes_of(const view *one, const turn *now) {
+    return one->term->kind->passes(one->term, now->pass.wants_posterior);
+}
+
+static turn first_turn(const assembly *gp, term_pass pass) {
+    turn first = {0, 1, pass};
     for (size_t v = 0; v < gp->view_count; v++)
-        first.count = max_size(first.count, view_run_count(&gp->views[v]));
+        first.count = max_size(first.count, passes_of(&gp->views[v], &first));
     return first;
 }
 
-static bool takes_part(const view *one, turn now) {
-    return now.count - now.index <= view_run_count(one);
-}
-
-static pattern_run run_in(const view *one, turn now) {
-    return runs_at(&one->Y, one->features->points, view_run_count(one) - (now.count - now.index));
+/* The view's pass in this turn, or null. */
+static const term_pass *pass_of(const view *one, turn *now) {
+    const size_t left = now->count - now->index;
+    now->pass.index = passes_of(one, now) - left;
+    return left <= passes_of(one, now) ? &now->pass : NULL;
 }
 
 /* Local, but for the priors' trade and the algebra on a grid. */
@@ -29,74 +35,71 @@ static bool load(assembly *gp, const double *x) {
     if (gp->space->kind->learnt)
         gp->space->kind->learnt->load(gp->space, x);
     for (view *one = gp->views; one < gp->views + gp->view_count; one++)
-        factored &= view_load(one, x);
+        factored &= one->term->kind->load(one->term, x);
     return factored;
 }
 
 /* False on all ranks if it failed on any, or if any was not `sound` before. The first turn sets the
  * KL term. */
-static bool sum_rows(assembly *gp, turn now, bool sound, double *divergence) {
+static bool forward(assembly *gp, turn *now, bool sound, double *kl) {
     const latents_duties *learnt = gp->space->kind->learnt;
-    if (now.index > 0)
+    if (now->index > 0)
         exchange_clear(&gp->buffer, ZONE_PATTERNS, ZONE_PATTERNS);
-    for (view *one = gp->views; one < gp->views + gp->view_count; one++)
-        sound = sound && (!takes_part(one, now) || view_add_sums(one, gp->space, run_in(one, now)));
+    for (view *one = gp->views; sound && one < gp->views + gp->view_count; one++)
+        sound = !pass_of(one, now) || one->term->kind->forward(one->term, &now->pass);
     *gp->sum.failed = !sound;
-    exchange_sum(gp->job->ranks, &gp->buffer, now.index == 0 ? ZONE_SUMS : ZONE_PATTERNS,
+    exchange_sum(gp->job->ranks, &gp->buffer, now->index == 0 ? ZONE_SUMS : ZONE_PATTERNS,
                  ZONE_PATTERNS);
-    if (now.index == 0)
-        *divergence = learnt ? learnt->divergence(gp->space) : 0;
+    if (now->index == 0)
+        *kl = learnt ? learnt->divergence(gp->space) : 0;
     return *gp->sum.failed == 0;
 }
 
-/* Where the patterns are dealt out, gives every rank what the others have solved. */
-static bool share_solutions(assembly *gp, turn now) {
+/* A view that fails does not keep the next from its turn, which on a grid is collective. Where the
+ * patterns are dealt out, every rank then gets what the others have solved. */
+static bool solve(assembly *gp, turn *now) {
+    for (view *one = gp->views; one < gp->views + gp->view_count; one++)
+        *gp->sum.failed += pass_of(one, now) && !one->term->kind->solve(one->term, &now->pass);
     if (gp->is_dealt)
         exchange_sum(gp->job->ranks, &gp->buffer, ZONE_PATTERNS,
-                     now.index + 1 < now.count ? ZONE_PATTERNS : ZONE_SOLVED);
+                     now->index + 1 < now->count ? ZONE_PATTERNS : ZONE_SOLVED);
     return *gp->sum.failed == 0;
 }
 
-/* A view that fails does not keep the next from its turn, which on a grid is collective. */
-static bool find_slopes(assembly *gp, turn now) {
+static bool backward(assembly *gp, turn *now) {
     for (view *one = gp->views; one < gp->views + gp->view_count; one++)
-        *gp->sum.failed += takes_part(one, now) && !view_find_slopes(one);
-    return share_solutions(gp, now);
-}
-
-static double bound_of_views(const assembly *gp) {
-    double sum = 0;
-    for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
-        sum += view_totals(one)->value + one->Y.constant;
-    return sum;
-}
-
-static bool carry_back(assembly *gp, turn now, row_slopes of_rows) {
-    for (view *one = gp->views; one < gp->views + gp->view_count; one++)
-        if (takes_part(one, now) &&
-            !view_carry_back(one, gp->space, of_rows, comm_is_root(gp->job->ranks)))
+        if (pass_of(one, now) && !one->term->kind->backward(one->term, &now->pass))
             return false;
     return true;
 }
 
-/* Every row's slopes enter the shared ones, so those being finite vouches for the rows' too. */
+static double elbo(const assembly *gp, double kl) {
+    double terms = 0;
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
+        terms += one->term->kind->value(one->term);
+    return terms - kl;
+}
+
+/* Every row's gradient enters the shared ones, so if those are finite then so are the rows'. */
 evaluation objective_evaluate(void *self, const double *x, double *gradient, double *reach) {
     static const evaluation no_value = {NAN, NAN};
     assembly *gp = self;
     const latents_duties *learnt = gp->space->kind->learnt;
     bool sound = load(gp, x);
-    const row_slopes of_rows = learnt ? learnt->begin_slopes(gp->space, gradient) : (row_slopes){0};
-    double divergence = 0;
-    for (turn now = first_turn(gp); now.index < now.count; now.index++) {
-        if (!sum_rows(gp, now, sound, &divergence))
+    const term_pass pass = {.rows = gp->space->rows,
+                            .of_rows = learnt ? learnt->begin_slopes(gp->space, gradient)
+                                              : (row_slopes){0}};
+    double kl = 0;
+    for (turn now = first_turn(gp, pass); now.index < now.count; now.index++) {
+        if (!forward(gp, &now, sound, &kl))
             return no_value;
-        sound = find_slopes(gp, now) && carry_back(gp, now, of_rows);
+        sound = solve(gp, &now) && backward(gp, &now);
     }
     if (learnt && sound)
         learnt->pull_back(gp->space, x, gradient, reach);
     *gp->sum.failed_backward = !sound;
     if (comm_is_root(gp->job->ranks))
-        *gp->sum.value = bound_of_views(gp) - divergence;
+        *gp->sum.value = elbo(gp, kl);
     exchange_sum(gp->job->ranks, &gp->buffer, ZONE_SLOPES, ZONE_SLOPES);
     if (*gp->sum.failed_backward > 0 || !exchange_is_finite(&gp->buffer, ZONE_SLOPES))
         return no_value;
@@ -104,47 +107,21 @@ evaluation objective_evaluate(void *self, const double *x, double *gradient, dou
     if (learnt)
         learnt->pull_back_shared(gp->space, speed, gradient, reach);
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
-        view_pull_back(one, x, speed, gradient, reach);
+        one->term->kind->pull_back(one->term, x, speed, gradient, reach);
     return (evaluation){*gp->sum.value, *gp->sum.value * gp->rows_for_each};
 }
 
-/* Gives Phi of all rows to the collections that pool. False on all ranks if it failed on any. */
-static bool sum_all_rows(assembly *gp, bool sound, collection *found) {
-    for (size_t v = 0; v < gp->view_count; v++) {
-        view *one = &gp->views[v];
-        if (!found[v].phi.at)
-            continue;
-        *gp->sum.failed = !(sound && view_add_sums(one, gp->space, ALL_ROWS));
-        exchange_sum(gp->job->ranks, &gp->buffer, ZONE_PATTERNS, ZONE_PATTERNS);
-        if (*gp->sum.failed > 0)
-            return false;
-        bound_find_phi(&one->algebra, &one->sums, found[v].phi);
-        collection_begin(&found[v], rows_of_job(one->job, gp->space->rows));
-        exchange_clear(&gp->buffer, ZONE_PATTERNS, ZONE_PATTERNS);
-    }
-    return sound;
-}
-
-double objective_with_posteriors(assembly *gp, const double *x, collection *found) {
-    const bool sound = sum_all_rows(gp, load(gp, x), found);
-    double divergence = 0;
-    for (turn now = first_turn(gp); now.index < now.count; now.index++) {
-        if (!sum_rows(gp, now, sound, &divergence))
+double objective_with_posteriors(assembly *gp, const double *x) {
+    const bool sound = load(gp, x);
+    const term_pass pass = {.rows = gp->space->rows, .wants_posterior = true};
+    double kl = 0;
+    for (turn now = first_turn(gp, pass); now.index < now.count; now.index++) {
+        if (!forward(gp, &now, sound, &kl) || !comm_least(gp->job->ranks, solve(gp, &now)))
             return NAN;
-        for (size_t v = 0; v < gp->view_count; v++) {
-            const view *one = &gp->views[v];
-            *gp->sum.failed += takes_part(one, now) &&
-                               !bound_find_posterior(&one->algebra, one->levels, &one->sums,
-                                                     found[v].residual, view_totals(one));
-        }
-        if (!comm_least(gp->job->ranks, share_solutions(gp, now)))
-            return NAN;
-        for (size_t v = 0; v < gp->view_count; v++)
-            if (takes_part(&gp->views[v], now))
-                collection_add(&found[v]);
+        for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
+            if (pass_of(one, &now) && one->term->kind->collect)
+                one->term->kind->collect(one->term, &now.pass);
     }
-    for (size_t v = 0; v < gp->view_count && gp->is_dealt; v++)
-        comm_sum(gp->job->ranks, found[v].residual, gp->views[v].Y.data->columns);
-    const double value = bound_of_views(gp) - divergence;
+    const double value = elbo(gp, kl);
     return comm_least(gp->job->ranks, isfinite(value) != 0) ? value : NAN;
 }

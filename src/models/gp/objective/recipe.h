@@ -1,17 +1,13 @@
-/* Which parts a GP model is made of. */
+/* Which parts a GP model is made of. Each view's term follows from its likelihood. */
 #pragma once
 
-#include "models/gp/terms/collapsed/noise/noise.h"
-#include "models/gp/terms/collapsed/statistics/statistics.h"
+#include "models/gp/covariance/covariance.h"
 
 typedef struct {
     const model_description *about;
     latents_builder *latents;
+    latents_builder *tied_latents; /* where a draft's term ties the rows' variances */
     covariance_builder *covariance;
-    noise_builder *noise;
-    statistics_builder *statistics;
     pace unfolding_pace, usual_pace;
-    double steps_before_revising;   /* in the last stage */
-    latents_builder *loose_latents; /* for a loose draft, these take the place of the others */
-    statistics_builder *loose_statistics;
+    double steps_before_revising; /* in the last stage */
 } recipe;

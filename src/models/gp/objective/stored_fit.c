@@ -1,22 +1,13 @@
 #include "models/gp/objective/stored_fit.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "models/gp/objective/objective.h"
 
-static double *copy_of(const double *values, size_t count, bundle *out) {
-    double *copy = pool_doubles(&out->memory, count, 1);
-    return copy ? memcpy(copy, values, count * sizeof *copy) : NULL;
-}
-
-static void put_view(const view *one, const double *x, bundle *out) {
-    const size_t D = one->Y.data->columns;
+static status put_view(const view *one, const double *x, bundle *out, failure *error) {
     one->features->kind->store(one->features, x, out);
-    one->noise->kind->store(one->noise, x, out);
-    bundle_put_copy(out, "params/offset", one->columns.offset, D);
-    bundle_put_copy(out, "params/scale", one->columns.scale, D);
     bundle_put_number(out, "params/jitter", *one->jitter);
+    return one->term->kind->store(one->term, x, out, error);
 }
 
 static void put_view_names(const assembly *gp, bundle *out) {
@@ -27,59 +18,24 @@ static void put_view_names(const assembly *gp, bundle *out) {
     bundle_put_names(out, VIEW_NAMES, names);
 }
 
-/* Back from places to the table's own column order. */
-static void put_posterior(const view *one, const collection *found, bundle *out) {
-    const targets *Y = &one->Y;
-    const size_t M = one->features->points, D = Y->data->columns, G = Y->pattern_count;
-    double *weights = pool_doubles(&out->memory, D, M),
-           *explained = pool_doubles(&out->memory, D, 1);
-    double *observed = pool_doubles(&out->memory, D, 1);
-    int64_t *pattern_of = pool_take(&out->memory, D, sizeof *pattern_of);
-    for (size_t g = 0; g < G && !out->memory.failed; g++) {
-        const pattern *group = &Y->patterns[g];
-        for (size_t place = group->first; place < group->first + group->columns; place++) {
-            const size_t d = Y->order[place];
-            memcpy(weights + d * M, found->weights + place * M, M * sizeof *weights);
-            pattern_of[d] = found->inverse_of[g];
-            observed[d] = group->rows;
-            explained[d] =
-                Y->squares[place] > 0 ? 1 - found->residual[place] / Y->squares[place] : 0;
-        }
-    }
-    bundle_put_number(out, "params/jitter", *one->jitter);
-    bundle_put_vector(out, "explained", explained, D);
-    bundle_put_matrix(out, "posterior/weights", weights, D, M);
-    bundle_put_vector(out, "posterior/observed", observed, D);
-    bundle_put_integers(out, "posterior/pattern", pattern_of, D);
-    bundle_put_matrix(out, "posterior/whitener", copy_of(one->algebra.whitener.at, M * M, out), M,
-                      M);
-    bundle_put(out, "posterior/covariance",
-               (array){.dims = 3, .shape = {found->count, M, M}, .data = found->inverses});
-    const lone_rows *lone = &found->lone;
-    if (lone->features.rows == 0)
-        return;
-    bundle_put_matrix(out, "posterior/lone_directions", lone->directions.at, lone->features.rows,
-                      M);
-    bundle_put_matrix(out, "posterior/lone_variances", lone->variances.at, lone->features.rows, D);
-}
-
 /* Rounding differs from that in the optimiser's coordinates, which may matter at the very edge of
  * what will factor. Then the jitter is raised. */
-static status put_objective(assembly *gp, const double *x, collection *found, bundle *out,
-                            failure *error) {
+static status put_objective(assembly *gp, const double *x, bundle *out, failure *error) {
     enum { MOST_RAISES = 8, RAISE = 4 };
-    double value = objective_with_posteriors(gp, x, found);
-    for (int raises = 0; !isfinite(value); raises++) {
+    for (int raises = 0;; raises++) {
+        for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
+            one->term->kind->begin_posterior(one->term, &out->memory);
+        TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
+        const double value = objective_with_posteriors(gp, x);
+        if (isfinite(value)) {
+            bundle_put_number(out, "objective", value);
+            return STATUS_OK;
+        }
         if (raises == MOST_RAISES || problem_gives_up(gp->job))
             return BREAK_DOWN(error, "the bound is not finite at the fitted parameters");
-        for (size_t v = 0; v < gp->view_count; v++) {
+        for (size_t v = 0; v < gp->view_count; v++)
             *gp->views[v].jitter *= RAISE;
-            collection_clear(&found[v]);
-        }
-        value = objective_with_posteriors(gp, x, found);
     }
-    bundle_put_number(out, "objective", value);
-    return STATUS_OK;
 }
 
 status snapshot_put_fit(assembly *gp, const double *x, bundle *out, failure *error) {
@@ -88,8 +44,9 @@ status snapshot_put_fit(assembly *gp, const double *x, bundle *out, failure *err
     double row_seconds = 0, algebra_seconds = 0;
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
         bundle own = {0};
-        put_view(one, x, &own);
+        const status result = put_view(one, x, &own, error);
         view_file(gp->parts->about, &own, one->name, NULL, out);
+        TRY(result);
         row_seconds += one->row_seconds;
         algebra_seconds += one->algebra_seconds;
     }
@@ -101,17 +58,12 @@ status snapshot_put_fit(assembly *gp, const double *x, bundle *out, failure *err
 }
 
 status snapshot_put_posterior(assembly *gp, const double *x, bundle *out, failure *error) {
-    const size_t count = gp->view_count;
-    collection found[MOST_VIEWS];
-    for (size_t v = 0; v < count; v++)
-        found[v] = collection_create(&gp->views[v], &out->memory);
-    TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
-    TRY(put_objective(gp, x, found, out, error));
-    for (size_t v = 0; v < count; v++) {
+    TRY(put_objective(gp, x, out, error));
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
         bundle own = {0};
-        collection_finish(&found[v]);
-        put_posterior(&gp->views[v], &found[v], &own);
-        view_file(gp->parts->about, &own, gp->views[v].name, NULL, out);
+        bundle_put_number(&own, "params/jitter", *one->jitter);
+        one->term->kind->put_posterior(one->term, &own);
+        view_file(gp->parts->about, &own, one->name, NULL, out);
     }
     return comm_check_pool(gp->job->ranks, &out->memory, error);
 }

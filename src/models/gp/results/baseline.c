@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "models/gp/data/regression.h"
+#include "models/gp/terms/collapsed/noise/noise.h"
 
 /* The covariates alone, under the priors that the fit found for them. */
 static status fit_covariates(const assembly *gp, const snapshot *now, regression *found,
@@ -47,7 +48,7 @@ static double cost_of_noise(const targets *Y, const posterior *fit, const double
 status baseline_find(const assembly *gp, const snapshot *now, baseline *out, failure *error) {
     const posterior *fit = now->functions;
     const targets *Y = &now->table->Y;
-    const bool by_column = now->table->noise->levels > 1;
+    const bool by_column = now->table->term->levels > 1;
     regression found;
     TRY(fit_covariates(gp, now, &found, error));
     double *squares = found.explained, left = 0, whole = 0;

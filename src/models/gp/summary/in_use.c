@@ -35,7 +35,7 @@ double chance_gain(const assembly *gp, size_t used) {
     double gain = 0;
     for (size_t v = 0; v < gp->view_count; v++)
         gain += (double)(1 + used) * log((double)gp->vector.rows.total) / 2 +
-                (double)(gp->views[v].noise->levels - 1) / 2;
+                (double)(gp->views[v].term->levels - 1) / 2;
     return gain;
 }
 
@@ -98,7 +98,7 @@ void describe_use(const assembly *gp, double gain, size_t used, const char *thin
  * (D - k - 1)^2 >= D + k + 1 (Ledermann 1937). */
 static bool lacks_columns(const assembly *gp, size_t used) {
     const double D = (double)sizes_all_columns(gp->job), k = (double)(used - gp->guided.count);
-    return k >= D || (gp->views->noise->levels > 1 && square(D - k - 1) < D + k + 1);
+    return k >= D || (gp->views->term->levels > 1 && square(D - k - 1) < D + k + 1);
 }
 
 void describe_size(const assembly *gp, double gain, size_t used, size_t single, bundle *out) {

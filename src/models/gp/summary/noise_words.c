@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
+#include "models/gp/terms/collapsed/noise/noise.h"
 
 /* A column is pure noise if the fit explains less of it. */
 #define LEAST_EXPLAINED 0.02
@@ -12,7 +13,7 @@ static double share_of_column(const view *table, const posterior *fit, size_t d)
 }
 
 double noise_share(const view *table, const posterior *fit) {
-    if (table->noise->levels == 1)
+    if (table->term->levels == 1)
         return fit->noise_var[0] / table->Y.variance;
     double shares = 0, varying = 0;
     for (size_t d = 0; d < fit->columns; d++)
@@ -78,8 +79,8 @@ static double describe_level(const problem *job, const view *table, const poster
 }
 
 void noise_describe(const problem *job, const view *table, const posterior *fit, bundle *out) {
-    const double least_share = table->noise->levels > 1 ? describe_columns(table, fit, out)
-                                                        : describe_level(job, table, fit, out);
+    const double least_share = table->term->levels > 1 ? describe_columns(table, fit, out)
+                                                       : describe_level(job, table, fit, out);
     if (least_share < 2 * NOISE_FLOOR)
         bundle_add_line(out, "summary/warnings",
                         "The noise is at its floor: the fit passes through the data. Look for "

@@ -17,6 +17,7 @@
 #include "models/gp/results/trends.h"
 #include "models/gp/summary/covariate_words.h"
 #include "models/gp/summary/diagnostics/doubts.h"
+#include "models/gp/summary/diagnostics/survey.h"
 #include "models/gp/summary/guide_words.h"
 #include "models/gp/summary/in_use.h"
 #include "models/gp/summary/leading_words.h"
@@ -54,6 +55,8 @@ void summary_add_bytes(const assembly *gp, model *out) {
     const double a_row = has_latents ? 8 * (double)gp->dims : 0; /* of the embedding */
     out->passing_bytes += a_row * (double)data->rows.count;
     out->result_bytes += a_row * (double)data->rows.total;
+    for (size_t v = 0; v < gp->view_count; v++)
+        out->passing_bytes += survey_bytes(gp->views[v].Y.data, gp->dims);
     if (gp->job->is_only_scored)
         return;
     double slopes = 0;

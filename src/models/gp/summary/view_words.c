@@ -18,7 +18,7 @@ double view_explained(const view *table, const bundle *own) {
     const double *explained = bundle_doubles(own, "explained");
     double part = 0, whole = 0;
     for (size_t place = 0; place < Y->data->columns; place++) {
-        const double weight = table->noise->levels > 1 ? Y->squares[place] > 0 : Y->squares[place];
+        const double weight = table->term->levels > 1 ? Y->squares[place] > 0 : Y->squares[place];
         part += weight * explained[Y->order[place]];
         whole += weight;
     }

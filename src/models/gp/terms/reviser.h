@@ -29,7 +29,5 @@ struct reviser {
 /* For a fit. Null where the settings do not call for it, or if the pool has failed. Local. */
 typedef reviser *reviser_builder(const workshop *shop, view *table, const latents *space);
 
-enum { MOST_REVISERS = 2 };
-
 /* --robust, and the guard on --noise-model column. */
 reviser_builder robust_reviser, guard_reviser;

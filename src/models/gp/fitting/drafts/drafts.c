@@ -1,6 +1,6 @@
 #include "models/gp/fitting/drafts/drafts.h"
 
-#include "io/sparse.h"
+#include "base/numbers.h"
 #include "models/gp/fitting/drafts/revival.h"
 #include "models/gp/fitting/drafts/sample.h"
 
@@ -16,9 +16,6 @@
  * recordings, a saving of 4 may do no more than pay for the exact steps after it. */
 #define LEAST_SAVING_IN_TIME 8.0
 
-/* With more gaps than this share of a view's cells, the fills would hold the fit back. */
-#define MOST_FILLED 0.25
-
 /* The first sample has at least so many rows: in all, for each inducing point, and for each column.
  */
 enum { LEAST_ROWS = 4000, ROWS_A_POINT = 12, ROWS_A_COLUMN = 5 };
@@ -26,44 +23,14 @@ enum { LEAST_ROWS = 4000, ROWS_A_POINT = 12, ROWS_A_COLUMN = 5 };
 /* From a sample to the next: at least, and usually. From an exact one to all rows: at least. */
 enum { LEAST_GROWTH = 2, GROWTH = 5, LAST_GROWTH = 6 };
 
-typedef struct {
-    double of_row, of_algebra;
-} cost;
-
-static cost cost_of(const assembly *gp, bool is_loose) {
-    const bool is_learnt = gp->space->kind->learnt;
-    const double Q = (double)gp->dims, M = (double)(gp->points + gp->covariates),
-                 N = (double)gp->vector.rows.total;
-    cost sum = {0};
+static term_cost cost_of(const assembly *gp, bool is_loose) {
+    term_cost sum = {0};
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
-        const table *data = one->Y.data;
-        const double D = (double)data->columns,
-                     held = table_is_sparse(data)
-                                ? 3 * (double)sparse_all_entries(gp->job->ranks, data) / N
-                                : D,
-                     G = is_loose ? 1 : (double)one->Y.pattern_count,
-                     missing = 1 - one->Y.cells / (N * D);
-        sum.of_row +=
-            2.5 * M * M + 2 * M * held + M * (15 * Q + 60) * (is_loose && is_learnt ? 2 : 1);
-        if (is_learnt && !is_loose)
-            sum.of_row += (2 * Q + 11) * M * M;
-        if (!is_loose && missing > 0)
-            sum.of_row += G * M * M * (is_learnt + 3 * fmin(missing, 0.5));
-        sum.of_algebra += G * (8 * M + 600) * M * M + 4 * D * M * M;
+        const term_cost own = one->term->kind->cost(one->term, is_loose);
+        sum.per_row += own.per_row;
+        sum.of_algebra += own.of_algebra;
     }
     return sum;
-}
-
-static double cost_with(cost parts, double rows) {
-    return rows * parts.of_row + parts.of_algebra;
-}
-
-static bool may_be_loose(const assembly *gp) {
-    for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
-        if ((double)one->Y.data->missing >
-            MOST_FILLED * (double)(gp->vector.rows.total * one->Y.data->columns))
-            return false;
-    return true;
 }
 
 static size_t first_rows(const assembly *gp) {
@@ -102,8 +69,7 @@ static void list_drafts(const assembly *whole, double loose_saving, model *out) 
 void drafts_plan(const assembly *whole, model *out) {
     const double N = (double)whole->vector.rows.total,
                  in_full = cost_with(cost_of(whole, false), N),
-                 loose_saving =
-                     may_be_loose(whole) ? in_full / cost_with(cost_of(whole, true), N) : 1;
+                 loose_saving = in_full / cost_with(cost_of(whole, true), N);
     if (!whole->job->settings->shortcuts || in_full < LEAST_COST)
         return;
     if (!problem_table(whole->job, TABLE_TIME))

@@ -2,13 +2,12 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "models/gp/data/covering.h"
-#include "models/gp/fitting/drafts/fills.h"
 #include "models/gp/fitting/drafts/revival.h"
 #include "models/gp/fitting/drafts/seating.h"
 #include "models/gp/fitting/rounds.h"
 #include "models/gp/objective/stored_fit.h"
-#include "models/gp/terms/collapsed/robust/mends.h"
 
 enum { ANCHORS = 512 };
 
@@ -30,12 +29,10 @@ static status copy_state(const handover *it, const double *earlier_x, double *x,
     if (it->to->rounds)
         *(revision_rounds *)it->to->rounds = (revision_rounds){0};
     for (size_t v = 0; v < it->to->view_count; v++) {
-        const targets *before = &it->from->views[v].Y, *after = &it->to->views[v].Y;
-        it->to->views[v].row_seconds = it->from->views[v].row_seconds;
-        it->to->views[v].algebra_seconds = it->from->views[v].algebra_seconds;
-        for (size_t n = 0; it->has_same_rows && after->mends && n < after->data->rows.count; n++)
-            memcpy(targets_mend(after, n), targets_mend(before, n),
-                   mend_length(after) * sizeof(double));
+        view *after = &it->to->views[v];
+        after->row_seconds = it->from->views[v].row_seconds;
+        after->algebra_seconds = it->from->views[v].algebra_seconds;
+        after->term->kind->inherit(after->term, it->from->views[v].term, it->has_same_rows);
     }
     return STATUS_OK;
 }
@@ -89,14 +86,12 @@ static void put_means(const handover *it, double *x) {
         }
 }
 
-static void fill_gaps(const handover *it) {
+static status terms_take_over(const handover *it, double *x, failure *error) {
     for (size_t v = 0; v < it->to->view_count; v++) {
-        row_moments places = it->now[v].rows;
-        places.var = NULL;
-        if (it->to->views[v].fills_gaps)
-            fills_renew(&it->to->views[v].Y, it->now[v].functions->features, places,
-                        it->now[v].functions->feature_weights);
+        term *own = it->to->views[v].term;
+        TRY(own->kind->take_over(own, &it->now[v], x, error));
     }
+    return STATUS_OK;
 }
 
 static status hand_over(handover *it, const double *earlier_x, double *x, failure *error) {
@@ -109,7 +104,7 @@ static status hand_over(handover *it, const double *earlier_x, double *x, failur
     TRY(snapshot_open(it->to, &it->fitted, &it->fitted.memory, &it->now, error));
     TRY(place_rows(it, it->has_same_rows ? STAYING : FROM_ANCHORS, error));
     TRY(judge_rows(it, x, error));
-    fill_gaps(it);
+    TRY(terms_take_over(it, x, error));
     const bool revives = it->will_climb && !it->has_same_rows;
     if (!learnt)
         return revives ? revival_of_inputs(it->to, it->now, x, error) : STATUS_OK;

@@ -2,6 +2,8 @@
  * features, or the values themselves. A sparse table then stays sparse. */
 #include "models/gp/fitting/drafts/residuals.h"
 
+#include "base/numbers.h"
+
 static void find_known(const snapshot *now, matrix effects, const targets *rest) {
     covariance *features = now->functions->features;
     for (size_t first = 0; first < rest->known.rows; first += POSTERIOR_LANES) {

@@ -1,5 +1,6 @@
 #include "models/gp/fitting/drafts/revival.h"
 
+#include "base/numbers.h"
 #include "base/random.h"
 #include "models/gp/data/pca.h"
 #include "models/gp/data/regression.h"

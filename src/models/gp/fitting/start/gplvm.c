@@ -124,14 +124,14 @@ static status find_scores(const assembly *gp, targets whole, matrix places, matr
 static status start_views(const assembly *gp, matrix places, matrix means, pool *memory,
                           linear_limit *pca, double *x, failure *error) {
     const view *first = gp->views;
-    targets whole = view_for_start(first), rest;
-    if (gp->view_count > 1)
-        TRY(views_join(gp, memory, &whole, error));
+    targets whole, rest;
+    TRY(gp->view_count > 1 ? views_join(gp, memory, &whole, error)
+                           : first->term->kind->linearise(first->term, memory, &whole, error));
     TRY(find_scores(gp, whole, places, means, memory, &rest, pca, error));
     if (gp->view_count > 1)
         return views_start(gp, means, pca, memory, x, error);
     const double signal_var = signal_of(pca, rest.data->columns);
-    first->noise->kind->start_at(first->noise, signal_var, pca->noise_var, x);
+    first->term->kind->start_at(first->term, signal_var, pca->noise_var, x);
     known_start_variances(gp, first, &rest, signal_var, x);
     return STATUS_OK;
 }

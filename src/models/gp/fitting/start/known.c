@@ -40,6 +40,13 @@ status known_take_out(const assembly *gp, targets whole, matrix guided, pool *me
     return STATUS_OK;
 }
 
+status known_take_out_of(const assembly *gp, const view *one, pool *memory, targets *rest,
+                         failure *error) {
+    targets whole;
+    TRY(one->term->kind->linearise(one->term, memory, &whole, error));
+    return known_take_out(gp, whole, (matrix){0}, memory, rest, error);
+}
+
 void known_start_variances(const assembly *gp, const view *one, const targets *rest,
                            double signal_var, double *x) {
     const size_t J = gp->covariates, D = rest->data->columns;

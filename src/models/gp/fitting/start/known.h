@@ -8,6 +8,10 @@
 status known_take_out(const assembly *gp, targets whole, matrix guided, pool *memory, targets *rest,
                       failure *error);
 
+/* The same for one view's table as a start sees it, and the covariates alone. */
+status known_take_out_of(const assembly *gp, const view *one, pool *memory, targets *rest,
+                         failure *error);
+
 /* Sets a view's variances of the covariates to those of their effects in `rest`. Local. */
 void known_start_variances(const assembly *gp, const view *one, const targets *rest,
                            double signal_var, double *x);

@@ -14,7 +14,7 @@ void start_part_points(const assembly *gp, size_t q, double spread, double *poin
 static bool factors(assembly *gp, const double *x) {
     bool all = true;
     for (size_t v = 0; v < gp->view_count; v++)
-        all &= view_load(&gp->views[v], x);
+        all &= gp->views[v].term->kind->load(gp->views[v].term, x);
     return comm_least(gp->job->ranks, all);
 }
 

@@ -9,13 +9,12 @@
 #define FIRST_NOISE 0.1  /* of the data's variance */
 
 static status start_variances(const assembly *gp, double *x, failure *error) {
-    noise *levels = gp->views[0].noise;
+    term *own = gp->views->term;
     pool memory = {0};
     targets rest;
-    const status result =
-        known_take_out(gp, view_for_start(gp->views), (matrix){0}, &memory, &rest, error);
+    const status result = known_take_out_of(gp, gp->views, &memory, &rest, error);
     if (result == STATUS_OK) {
-        levels->kind->start_at(levels, rest.variance, FIRST_NOISE * rest.variance, x);
+        own->kind->start_at(own, rest.variance, FIRST_NOISE * rest.variance, x);
         known_start_variances(gp, gp->views, &rest, rest.variance, x);
     }
     pool_free(&memory);

@@ -27,7 +27,7 @@ static status find_components(const assembly *gp, const view *one, matrix part, 
     targets rest;
     double *eigenvalues = pool_doubles(memory, part.columns, 1);
     TRY(comm_check_pool(gp->job->ranks, memory, error));
-    TRY(known_take_out(gp, view_for_start(one), (matrix){0}, memory, &rest, error));
+    TRY(known_take_out_of(gp, one, memory, &rest, error));
     TRY(pca_find(gp->job, &rest, part.columns, part.at, part.stride, eigenvalues, NULL, error));
     const double total =
         fmax(vector_sum(eigenvalues, part.columns), rest.variance * (double)rest.data->columns);
@@ -63,7 +63,7 @@ static status start_view(const assembly *gp, const view *one, matrix scores,
     const size_t Q = gp->dims, D = one->Y.data->columns;
     targets rest;
     regression found;
-    TRY(known_take_out(gp, view_for_start(one), (matrix){0}, memory, &rest, error));
+    TRY(known_take_out_of(gp, one, memory, &rest, error));
     TRY(regression_fit(gp->job, &rest, scores, NULL, memory, &found, error));
     linear_limit own = {0};
     const double explained =
@@ -77,7 +77,7 @@ static status start_view(const assembly *gp, const view *one, matrix scores,
     double *log_stretch = x + layout_offset_in(&gp->vector, one->name, "ard");
     for (size_t q = gp->guided.count; q < Q; q++)
         log_stretch[q] = log(fmax(LEAST_OWN_ARD, ard_of(&own, q) / ard_of(pca, q))) / 2;
-    one->noise->kind->start_at(one->noise, signal_of(&own, D), own.noise_var, x);
+    one->term->kind->start_at(one->term, signal_of(&own, D), own.noise_var, x);
     known_start_variances(gp, one, &rest, signal_of(&own, D), x);
     return STATUS_OK;
 }

@@ -55,7 +55,7 @@ static status diagnose(inspection *it, diagnosis *found, failure *error) {
         TRY(inspect_persistence(it, found, error));
     if (!*found->cause && information && holds_counts(it))
         *found = inspect_counts(it, information);
-    if (!*found->cause && it->table->noise->levels == 1)
+    if (!*found->cause && it->table->term->levels == 1)
         *found = inspect_widths(it, scratch);
     if (!*found->cause && !job->settings->robust &&
         (!holds_counts(it) || wild_any(problem_wild(job, TABLE_DATA))))

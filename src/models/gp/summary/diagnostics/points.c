@@ -1,6 +1,5 @@
 #include "models/gp/summary/diagnostics/points.h"
 
-#include "base/numbers.h"
 #include "models/gp/summary/in_use.h"
 
 #define SATURATED 0.93 /* of the weights */
@@ -11,14 +10,7 @@
 
 /* By the mean share of its M weights that a column determines, among the columns with signal. */
 bool points_are_saturated(const assembly *gp, const view *table) {
-    double sum = 0, squares = 0, varying = 0;
-    for (size_t level = 0; level < table->noise->levels; level++) {
-        sum += view_totals(table)->of[level].freedom;
-        squares += square(view_totals(table)->of[level].freedom);
-    }
-    for (size_t d = 0; d < table->Y.data->columns; d++)
-        varying += table->columns.count[d] > 0;
-    const double determined = table->noise->levels > 1 ? squares / sum : sum / varying;
+    const double determined = table->term->kind->determined_weights(table->term);
     return gp->points < table->Y.data->rows.total &&
            determined > SATURATED * (double)table->features->points;
 }

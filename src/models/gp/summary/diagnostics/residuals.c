@@ -20,7 +20,7 @@ enum { HEAVY_ROWS = 3 };
 #define GLARING_WIDTHS 10.0
 
 static bool has_noise(const inspection *it) {
-    return it->table->noise->levels > 1 ||
+    return it->table->term->levels > 1 ||
            it->now->functions->noise_var[0] > NO_NOISE * it->table->Y.variance;
 }
 

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "models/gp/data/sampling.h"
 #include "models/gp/posterior/judge.h"
+#include "models/gp/terms/collapsed/noise/noise.h"
 
 enum { LEAST_ROWS = 100, MOST_ROWS = 1000, MOST_CELLS = 400000, POWER_STEPS = 12 };
 

@@ -11,7 +11,7 @@
 #define FEW_CELLS 50.0
 
 bool collection_pools(const view *table) {
-    return table->job->settings->shortcuts && view_run_count(table) > 1;
+    return table->job->settings->shortcuts && collapsed_run_count(collapsed_of(table)) > 1;
 }
 
 collection collection_create(const view *table, pool *memory) {
@@ -26,13 +26,6 @@ collection collection_create(const view *table, pool *memory) {
                         .inverse_of = pool_take(memory, table->Y.pattern_count, sizeof(int64_t)),
                         .phi =
                             mat(collection_pools(table) ? pool_doubles(memory, M, M) : NULL, M, M)};
-}
-
-void collection_clear(collection *self) {
-    self->count = 0;
-    memset(self->residual, 0, self->table->Y.data->columns * sizeof(double));
-    memset(self->pooled, 0, sizeof self->pooled);
-    memset(self->gamma, 0, sizeof self->gamma);
 }
 
 static matrix inverse_at(const collection *self, int64_t index) {
@@ -56,7 +49,7 @@ static int64_t take_place(collection *self) {
 }
 
 static double largest_gamma(const view *table, const pattern *group) {
-    const variances levels = table->levels;
+    const variances levels = collapsed_of(table)->levels;
     double gamma = 0;
     for (size_t place = group->first; place < group->first + group->columns; place++) {
         const size_t level = levels.count > 1 ? place : 0;
@@ -68,7 +61,7 @@ static double largest_gamma(const view *table, const pattern *group) {
 /* F^-1, for B = I + gamma Phi = F F', in scratch. Should rounding keep that from factoring, the
  * prior is a safe stand-in. */
 static matrix inverse_factor(const collection *self, double gamma) {
-    const matrix factor = self->table->algebra.square;
+    const matrix factor = collapsed_of(self->table)->algebra.square;
     matrix_copy_scaled(gamma, self->phi, factor);
     matrix_add_to_diagonal(1, factor);
     if (!matrix_cholesky(factor))
@@ -101,7 +94,7 @@ static int64_t choose_pool(const collection *self, const pattern *group, matrix 
 }
 
 void collection_add(collection *self) {
-    const row_sums *found = &self->table->sums;
+    const row_sums *found = &collapsed_of(self->table)->sums;
     const size_t M = self->phi.rows, count = found->run.count;
     const pattern *groups = self->table->Y.patterns + found->run.first;
     int64_t *chosen = self->inverse_of + found->run.first;

@@ -8,7 +8,7 @@
 
 enum { POOLS = 32 }; /* each has a share a tenth lower than the one before */
 
-typedef struct {
+typedef struct collection {
     const view *table;
     pool *memory;
     double *weights;  /* [D, M]: a', by place */
@@ -28,9 +28,6 @@ bool collection_pools(const view *table);
 
 /* The caller checks the pool, and again after collection_finish. Local. */
 collection collection_create(const view *table, pool *memory);
-
-/* For another try with the same view. Local. */
-void collection_clear(collection *self);
 
 /* Where it pools: once it has Phi, and before the first run. Collective. */
 void collection_begin(collection *self, row_moments rows);

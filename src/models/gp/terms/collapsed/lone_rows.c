@@ -10,7 +10,7 @@ static size_t search(const view *table, row_moments rows, matrix factor, double 
         const size_t block = min_size(own->lanes, total - first);
         const matrix psi = own->kind->expect(own, row_moments_from(rows, first), block),
                      part = mat(scratch, M, psi.columns);
-        matrix_triangular_multiply(FROM_LEFT, table->algebra.whitener, psi);
+        matrix_triangular_multiply(FROM_LEFT, collapsed_of(table)->algebra.whitener, psi);
         matrix_copy(psi, part);
         matrix_triangular_multiply(FROM_LEFT, factor, part);
         for (size_t n = 0; n < block && count < LONE_ROWS_A_POINT * M; n++) {
@@ -78,7 +78,7 @@ lone_rows lone_rows_find(const view *table, row_moments rows, matrix factor, dou
 void lone_rows_take(const lone_rows *self, const view *table, const pattern *group, matrix inverse,
                     double gamma) {
     const size_t M = self->features.columns, *columns = table->Y.order + group->first;
-    const matrix product = mat(table->algebra.square.at, 1, M);
+    const matrix product = mat(collapsed_of(table)->algebra.square.at, 1, M);
     const double pull = gamma * group->rows / (double)table->Y.data->rows.total;
     for (size_t k = 0; k < self->variances.rows; k++) {
         double *variances = matrix_rows(self->variances, k, 1).at, own = 0;

@@ -3,7 +3,7 @@
  * (docs/shortcuts.md, eq. 3). */
 #pragma once
 
-#include "models/gp/terms/view.h"
+#include "models/gp/terms/collapsed/collapsed.h"
 
 typedef struct {
     matrix features;   /* [lone rows, M]: w */

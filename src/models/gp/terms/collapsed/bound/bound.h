@@ -5,12 +5,7 @@
 
 #include "models/gp/terms/collapsed/bound/solver.h"
 #include "models/gp/terms/collapsed/sums.h"
-#include "models/model.h"
-
-/* Pattern g is this rank's to solve if g % hands == hand. */
-typedef struct {
-    size_t hand, hands;
-} dealing;
+#include "models/gp/terms/term.h"
 
 typedef struct {
     const problem *job;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "models/gp/posterior/judge.h"
+#include "models/gp/terms/collapsed/collapsed.h"
 #include "models/gp/terms/collapsed/floor/duplicates.h"
 #include "models/gp/terms/collapsed/floor/hiding.h"
 
@@ -86,7 +87,8 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
     TRY(comm_check_pool(self->job->ranks, now->memory, error));
     hiding_measure(&it.trial, it.original, it.found);
     find_floors(&it);
-    *matters |= self->table->noise->kind->set_floors(self->table->noise, it.floor, x);
+    *matters |= collapsed_of(self->table)
+                    ->noise->kind->set_floors(collapsed_of(self->table)->noise, it.floor, x);
     return STATUS_OK;
 }
 
@@ -94,7 +96,7 @@ static void describe_floors(const guard *self, const posterior *fit, bundle *out
     size_t count = 0;
     for (size_t d = 0; d < fit->columns; d++)
         count += self->table->columns.spread[d] > 0 &&
-                 fit->noise_var[d] < AT_FLOOR * self->table->noise->floor[d];
+                 fit->noise_var[d] < AT_FLOOR * collapsed_of(self->table)->noise->floor[d];
     if (count > 0)
         bundle_add_line(out, "summary/findings",
                         "The noise of %zu column%s is held up by the guard against copying, and "
@@ -126,7 +128,7 @@ static const reviser_kind GUARD = {NULL, revise, NULL, publish};
 
 reviser *guard_reviser(const workshop *shop, view *table, const latents *space) {
     const size_t D = table->Y.data->columns;
-    guard *self = space->kind->learnt && table->noise->kind->set_floors
+    guard *self = space->kind->learnt && collapsed_of(table)->noise->kind->set_floors
                       ? pool_take(shop->memory, 1, sizeof *self)
                       : NULL;
     if (!self)

@@ -2,6 +2,7 @@
  * cells predict, and weighs each row by how well the rest is fitted (docs/noise.md). */
 #include "base/numbers.h"
 #include "models/gp/posterior/judge.h"
+#include "models/gp/terms/collapsed/collapsed.h"
 #include "models/gp/terms/collapsed/robust/batches.h"
 #include "models/gp/terms/collapsed/robust/causes.h"
 #include "models/gp/terms/collapsed/robust/publish.h"
@@ -46,7 +47,8 @@ static void take_up(reviser *base) {
     const robust *self = (const robust *)base;
     const noise_law law = law_of(self);
     mends_take_up(self->job->ranks, &law, &self->table->Y);
-    self->table->passes->kind->fill(self->table->passes);
+    statistics *passes = collapsed_of(self->table)->passes;
+    passes->kind->fill(passes);
 }
 
 /* A rare treatment with a large effect looks wild, and once left out it would never be fitted. */
