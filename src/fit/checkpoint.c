@@ -162,7 +162,7 @@ static status write_newest(run *state, bundle *arrays, failure *error) {
     const file_path previous = path_join(job->settings->out, PREVIOUS_CHECKPOINT_FILE);
     record_put(job, COMMAND_FIT, state->data_print, arrays);
     if (state->search.is_on)
-        bundle_put_integer(arrays, "@format_version", 3);
+        bundle_put_integer(arrays, "@format_version", FORMAT_WITH_NEW_PARTS);
     status result = folder_check_all(job->ranks, state->hold, error);
     if (result == STATUS_OK)
         result = store_write(job->ranks, path_join(job->settings->out, CHECKPOINT_FILE).text,
