@@ -18,5 +18,5 @@ INLINE vector smaller(vector a, vector b) {
 
 #include "kernels/loops/all.h"
 
-const kernel_set KERNELS_AVX2 = {.name = "avx2", ALL_LOOPS};
+const kernel_set KERNELS_AVX2 = {.name = "avx2", .glm = &GLM_AVX2, ALL_LOOPS};
 #endif

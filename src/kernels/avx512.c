@@ -18,5 +18,5 @@ INLINE vector smaller(vector a, vector b) {
 
 #include "kernels/loops/all.h"
 
-const kernel_set KERNELS_AVX512 = {.name = "avx512", ALL_LOOPS};
+const kernel_set KERNELS_AVX512 = {.name = "avx512", .glm = &GLM_AVX512, ALL_LOOPS};
 #endif

@@ -47,6 +47,7 @@ typedef struct {
 typedef struct {
     const char *name;
     size_t tile;
+    const struct glm_kernels *glm; /* kernels/glm.h */
 
     /* psi_mn = E_q k(x_n, z_m)                                        (docs/gplvm.md, eq. 3)
      * Values under e^-100 become 0, which keeps their products clear of subnormal numbers. */

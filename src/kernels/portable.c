@@ -19,4 +19,4 @@ INLINE vector smaller(vector a, vector b) {
 
 #include "kernels/loops/all.h"
 
-const kernel_set KERNELS_PORTABLE = {.name = "portable", ALL_LOOPS};
+const kernel_set KERNELS_PORTABLE = {.name = "portable", .glm = &GLM_PORTABLE, ALL_LOOPS};

@@ -4,6 +4,7 @@
 #include "kernels/kernels.h"
 
 extern const kernel_set KERNELS_PORTABLE, KERNELS_AVX2, KERNELS_AVX512;
+extern const struct glm_kernels GLM_PORTABLE, GLM_AVX2, GLM_AVX512;
 
 /* Going back, pairs are taken in blocks of PANEL x CHUNK, whose slopes stay in cache. */
 enum { PANEL = 16, CHUNK = 32 };

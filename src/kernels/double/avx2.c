@@ -1,0 +1,17 @@
+/* The GLM loops in double precision, on vectors of 32 bytes. */
+#include "kernels/glm_sets.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+#define REAL_BYTES 8
+#define VECTOR_BYTES 32
+#define LARGER _mm256_max_pd
+#define SMALLER _mm256_min_pd
+
+#include "kernels/loops/glm/pass.h"
+#include "kernels/loops/glm/row.h"
+
+static const glm_loops LOOPS = {pack, run, take};
+const glm_kernels GLM_AVX2 = {{&GLM_SINGLE_AVX2, &LOOPS}, score_row, row_moments};
+#endif

@@ -1,0 +1,94 @@
+/* Vectors of either precision. A file in single/ or double/ defines REAL_BYTES and VECTOR_BYTES,
+ * and LARGER and SMALLER if its set has such instructions. */
+#pragma once
+
+#include "kernels/glm_sets.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+/* LARGEST bounds the inputs and eta, so that no product or sum of them overflows. */
+#if REAL_BYTES == 4
+typedef float real;
+typedef uint32_t real_bits;
+enum { MANTISSA = 23, BIAS = 127, EXP_TERMS = 6, LOG_TERMS = 4 };
+#define LARGEST 1e9F
+#else
+typedef double real;
+typedef uint64_t real_bits;
+enum { MANTISSA = 52, BIAS = 1023, EXP_TERMS = 13, LOG_TERMS = 10 };
+#define LARGEST 1e60
+#endif
+
+enum { WIDTH = VECTOR_BYTES / REAL_BYTES, GROUP = DEPTH * WIDTH };
+
+typedef real vector __attribute__((vector_size(VECTOR_BYTES), aligned(REAL_BYTES), may_alias));
+typedef real_bits lane_bits __attribute__((vector_size(VECTOR_BYTES)));
+typedef double doubles __attribute__((vector_size(8 * WIDTH), aligned(8), may_alias));
+
+INLINE vector splat(real value) {
+    return value - (vector){0};
+}
+
+INLINE lane_bits is_less(vector a, vector b) {
+    return (lane_bits)(a < b);
+}
+
+/* a, or 0 in the other lanes. */
+INLINE vector only(lane_bits where, vector a) {
+    return (vector)(where & (lane_bits)a);
+}
+
+INLINE vector choose(lane_bits where, vector a, vector b) {
+    return (vector)((where & (lane_bits)a) | (~where & (lane_bits)b));
+}
+
+#ifndef LARGER
+#define LARGER(a, b) choose(is_less(b, a), a, b)
+#define SMALLER(a, b) choose(is_less(a, b), a, b)
+#endif
+
+/* These three keep a NaN in x. */
+INLINE vector at_least(real bound, vector x) {
+    return LARGER(splat(bound), x);
+}
+
+INLINE vector at_most(real bound, vector x) {
+    return SMALLER(splat(bound), x);
+}
+
+INLINE vector bounded(vector x) {
+    return at_least(-LARGEST, at_most(LARGEST, x));
+}
+
+/* from[i stride] in the first `count` lanes, and `filler` in any others. */
+INLINE vector gather(const double *from, size_t stride, size_t count, real filler) {
+    if (count >= WIDTH) {
+        doubles wide;
+        UNROLLED for (size_t i = 0; i < WIDTH; i++) wide[i] = from[i * stride];
+        return __builtin_convertvector(wide, vector);
+    }
+    vector some = splat(filler);
+    for (size_t i = 0; i < count; i++)
+        some[i] = (real)from[i * stride];
+    return some;
+}
+
+/* sums[i] += x[i] */
+INLINE void accumulate(double *sums, vector x) {
+    *(doubles *)sums += __builtin_convertvector(x, doubles);
+}
+
+INLINE double lane_total(vector x) {
+    typedef real part __attribute__((vector_size(16)));
+    enum { PART = 16 / REAL_BYTES };
+    const union {
+        vector whole;
+        part parts[WIDTH / PART];
+    } split = {x};
+    part sum = split.parts[0];
+    UNROLLED for (int i = 1; i < WIDTH / PART; i++) sum += split.parts[i];
+    double total = 0;
+    UNROLLED for (int i = 0; i < PART; i++) total += sum[i];
+    return total;
+}

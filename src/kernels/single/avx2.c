@@ -1,0 +1,15 @@
+/* The GLM loops in single precision, on vectors of 32 bytes. */
+#include "kernels/glm_sets.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+#define REAL_BYTES 4
+#define VECTOR_BYTES 32
+#define LARGER _mm256_max_ps
+#define SMALLER _mm256_min_ps
+
+#include "kernels/loops/glm/pass.h"
+
+const glm_loops GLM_SINGLE_AVX2 = {pack, run, take};
+#endif

@@ -1,0 +1,15 @@
+/* The GLM loops in single precision, on vectors of 64 bytes. */
+#include "kernels/glm_sets.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+#define REAL_BYTES 4
+#define VECTOR_BYTES 64
+#define LARGER _mm512_max_ps
+#define SMALLER _mm512_min_ps
+
+#include "kernels/loops/glm/pass.h"
+
+const glm_loops GLM_SINGLE_AVX512 = {pack, run, take};
+#endif
