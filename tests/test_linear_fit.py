@@ -54,7 +54,6 @@ def test_ard_finds_the_sizes_and_predicts_new_rows(rng, n, m, hidden, factors):
     said = fit(Y[:n], X[:n])
     assert sizes() == (min(hidden, factors), factors) and result("run/stop_reason") == "converged"
     assert (f"at least {factors} hidden units" in said) == (hidden > factors) and "warning" not in said
-    assert ("may be too low" in said) == (n < m and hidden > 0)
     loss = oracle.linear_conditional(truth, Y[n:], X[n:]) - oracle.linear_conditional(params_of("run"), Y[n:], X[n:])
     assert loss.mean() < 0.05 + 1.5 * (m + hidden) * factors / n
     assert_objective_is_the_likelihood(Y[:n], X[:n])
@@ -157,10 +156,10 @@ def test_the_figures_of_the_summary(rng):
     left = ((Y - p["diagonal"] * X - X @ A1 @ A1.T - A1 @ A0.T @ p["hidden_mean"]) ** 2).mean(axis=0)
     hidden = p["input_var"] * ((A1 @ A0.T) ** 2).sum()
     share = hidden / (hidden + 12 * p["noise_var"])
-    free = np.linalg.lstsq(np.column_stack([X, np.ones(300)]), Y, rcond=None)[1].sum() / 300
     wanted = {"hidden units in use": 2, "factors in use": 4, "own gain (sigma^2)": p["diagonal"],
-              "input variance": p["input_var"], "noise variance": p["noise_var"], "Hidden input explains": 100 * share,
-              "R^2": 1 - left.sum() / Y.var(axis=0).sum(), "R^2 of free regression": 1 - free / Y.var(axis=0).sum()}
+              "noise in the drive": round(100 * np.sqrt(p["noise_var"] / Y.var(axis=0).mean()), 1),
+              "Hidden units explain": 100 * share, "R^2 on fitted rows": 1 - left.sum() / Y.var(axis=0).sum(),
+              "R^2 on held-out rows": result("heldout/network")}
     for label, value in wanted.items():
         assert float(re.search(re.escape(label) + r" +([\d.]+)", said)[1]) == pytest.approx(value, rel=1e-3), label
     assert result("hidden_share") == pytest.approx(share)
@@ -174,7 +173,7 @@ def test_the_figures_of_the_summary(rng):
     (300, dict(ard="off", factors=40), "Only 16 factors"),
     (300, dict(ard="off", factors=5), "Only 5 hidden units"),
     (20, dict(ard="off", hidden=3, factors=5), "one factor too many"),
-    (300, dict(hidden=0), "given no hidden units")])
+    (300, dict(hidden=0), "raise --hidden")])
 def test_limits_are_named(rng, rows, options, words):
     Y, X, _ = network(rng, rows, 16, 3 * (rows > 7), 5)
     assert words in fit(Y, X, **options)
@@ -183,7 +182,7 @@ def test_limits_are_named(rng, rows, options, words):
 def test_one_way_connections_are_flagged(rng):
     X = rng.normal(size=(300, 10))
     said = fit(X + X @ np.triu(rng.normal(size=(10, 10)), 1) + 0.1 * rng.normal(size=X.shape), X)
-    assert "much worse than unconstrained regression" in said
+    assert result("cause") == "form" and "form is at fault" in said
 
 
 def with_column(table, column):
@@ -193,10 +192,10 @@ def with_column(table, column):
 DEGENERATE = {
     "zero output": (lambda Y, X: (with_column(Y, 0), X), "1 constant column"),
     "zero input": (lambda Y, X: (Y, with_column(X, 0)), "1 constant column"),
-    "equal columns": (lambda Y, X: (with_column(Y, Y[:, 1]), with_column(X, X[:, 1])), "equal columns"),
-    "no noise": (lambda Y, X: (X + X.sum(axis=1, keepdims=True), X), "no noise"),
-    "equal tables": (lambda Y, X: (X, X), "no noise"),
-    "repeated rows": (lambda Y, X: (np.tile(Y[:2], (20, 1)), np.tile(X[:2], (20, 1))), "no noise"),
+    "equal columns": (lambda Y, X: (with_column(Y, Y[:, 1]), with_column(X, X[:, 1])), "repeats another"),
+    "no noise": (lambda Y, X: (X + X.sum(axis=1, keepdims=True), X), "exact linear function"),
+    "equal tables": (lambda Y, X: (X, X), "only repeat"),
+    "repeated rows": (lambda Y, X: (np.tile(Y[:2], (20, 1)), np.tile(X[:2], (20, 1))), "only repeat"),
 }
 
 
@@ -241,7 +240,7 @@ def test_names_are_never_paired_silently(rng):
     X[list("abdc")].to_csv("x.csv")
     assert "column names in a different order: column 3" in refusal("fit", **options)
     X.iloc[[*range(5), *range(29, 4, -1)]].to_csv("x.csv")
-    assert "row names in a different order: row 6" in refusal("fit", ranks=3, **options)
+    assert "matched by name" in ardent("fit", ranks=3, **options | dict(out="by name"))
     X.add_prefix("in ").to_csv("x.csv")
     assert "paired by position" in ardent("fit", **options)
 

@@ -25,6 +25,11 @@ def verdict(Y, X, **options):
     return load("run/model.h5", "verdict")
 
 
+def is_seen(found):
+    """With few rows, noise in the activity could often have left the same trace."""
+    return found["plain_p_value"] <= 0.02 and found["answer"] != "none found"
+
+
 def figures(found):
     return pytest.approx([found["p_value"], found["detectable"]], rel=0.011)
 
@@ -38,7 +43,7 @@ def test_two_units_give_the_p_value_of_their_partial_correlation(rng):
     for r in (0.03, 0.07, 0.1):
         Y = X @ [[1, 2], [0, -1]] + 20 * np.column_stack([first, 3 * (r * first + np.sqrt(1 - r * r) * second)])
         exact = 2 * stats.t.sf(r * np.sqrt(396 / (1 - r * r)), 396)
-        assert verdict(Y, X)["p_value"] == pytest.approx(exact, abs=3.5 * np.sqrt(exact * (1 - exact) / 400))
+        assert verdict(Y, X)["plain_p_value"] == pytest.approx(exact, abs=3.5 * np.sqrt(exact * (1 - exact) / 400))
 
 
 @pytest.mark.plain
@@ -48,9 +53,9 @@ def test_alarms_are_rare_and_the_detectable_share_is_found(rng, n, m):
     for _ in range(12):
         Y, X, _ = recording(rng, n, m, 0)
         whole = verdict(Y, X)
-        alarms += whole["answer"] == "missing"
-        found += verdict(with_hidden_input(rng, Y, whole["detectable"]), X)["answer"] == "missing"
-        found_weaker += verdict(with_hidden_input(rng, Y, whole["detectable"] / 8), X)["answer"] == "missing"
+        alarms += is_seen(whole)
+        found += is_seen(verdict(with_hidden_input(rng, Y, whole["detectable"]), X))
+        found_weaker += is_seen(verdict(with_hidden_input(rng, Y, whole["detectable"] / 8), X))
     assert alarms <= 1 and found >= 7 and found_weaker <= 4
 
 
@@ -70,8 +75,8 @@ NUISANCES = {
 def test_a_nuisance_neither_passes_for_a_unit_nor_hides_one(rng, n, m, nuisance):
     Y, X, _ = recording(rng, n, m, 0)
     Y += NUISANCES[nuisance](rng, X)
-    assert verdict(Y, X)["answer"] != "missing"
-    assert verdict(with_hidden_input(rng, Y, 0.35), X)["answer"] == "missing"
+    assert not is_seen(verdict(Y, X))
+    assert is_seen(verdict(with_hidden_input(rng, Y, 0.35), X))
 
 
 @pytest.mark.parametrize("n, m", [*SHAPES, (200, 50), (320, 330)])
@@ -103,7 +108,15 @@ def test_wild_cells_and_duplicated_or_dead_units_are_not_missing_ones(rng, n, m)
     assert verdict(np.hstack([Y, Y[:, :2], dead]), np.hstack([X, X[:, :2], dead]))["answer"] != "missing"
     Y[:, :3], Y[:, 4] = 1, Y[:, 7]  # their inputs still drive the other units
     assert verdict(Y, X, ranks=2)["answer"] != "missing"
-    assert verdict(with_hidden_input(rng, Y, 0.35), X)["answer"] == "missing"
+    assert is_seen(verdict(with_hidden_input(rng, Y, 0.35), X))
+
+
+@pytest.mark.parametrize("noise, answer", [(0.003, "missing"), (0.3, "cannot tell")])
+def test_with_more_units_than_rows_only_a_clean_drive_rules_out_noise_in_the_activity(rng, noise, answer):
+    _, X, truth = network(rng, 40, 101, 0, 3)
+    Y = (X + X @ truth["A"] @ truth["A"].T)[:, :100] + noise * rng.normal(size=(40, 100))
+    found = verdict(Y, X[:, :100])
+    assert found["answer"] == answer and 0.01 < found["input_noise"] < 0.3
 
 
 def test_standardized_outputs_are_not_taken_for_missing_units(rng):
@@ -119,7 +132,7 @@ def test_a_sign_that_rests_on_one_row_names_it(rng):
     assert "cannot tell whether units are missing: the only sign of them rests on row 42" in said
 
 
-@pytest.mark.parametrize("n, m, noise, reason", [(8, 16, 0, "8 rows are too few"), (50, 1, 0, "two outputs or more"),
+@pytest.mark.parametrize("n, m, noise, reason", [(8, 16, 0, "8 rows are too few"), (50, 1, 0, "two units or more"),
                                                  (20, 6, 30, "too weak")])
 def test_it_says_why_it_cannot_tell(rng, n, m, noise, reason):
     Y, X, _ = network(rng, n, m, 0, 2)
@@ -147,7 +160,7 @@ def test_it_comes_first_in_two_sentences_and_a_sweep_gives_the_same(rng, hidden,
 def test_a_sweep_that_chooses_hidden_units_for_baselines_does_not_call_them_missing(rng):
     said = run(*recording(rng, 200, 12, 0, 3)[:2], "sweep", hidden="0-2", factors=5, folds=2)
     assert "No missing units were found" in said and "no count of missing units" in said
-    assert "run again with --offsets --noise-model column" in said and "The data call for" not in said
+    assert "The data call for" not in said
     plain, with_parts = load("run/ranking.h5", "rivals/heldout")
     assert with_parts > plain
 

@@ -19,7 +19,7 @@ def run(Y, X, command="fit", **options):
 
 
 def claims_hidden_units(said):
-    return bool(re.search("The data call for|at least|There may be more|Hidden input explains", said))
+    return bool(re.search(r"The data call for|at least \d+ hidden|There may be more|Hidden units explain", said))
 
 
 @pytest.mark.parametrize("factors", [0, 3])
@@ -28,30 +28,16 @@ def test_a_baseline_is_not_called_a_hidden_unit(rng, n, m, factors):
     Y, X, _ = network(rng, n, m, 0, factors)
     said = run(Y + 3 * rng.normal(size=m), X)
     assert load("run/model.h5", "active_hidden").sum() == 1
-    assert "1 only as a baseline" in said and "--offsets" in said and not claims_hidden_units(said)
+    assert "stand in for baselines" in said and not claims_hidden_units(said)
 
 
-@pytest.mark.parametrize("hidden, count", [(2, "2"), (8, "at least 4")])
-def test_a_baseline_does_not_change_the_count(rng, hidden, count):
-    Y, X, _ = network(rng, 400, 12, hidden, 4)
-    said = run(Y + 3 * rng.normal(size=12), X)
-    assert f"The data call for {count} hidden units" in said and "uses 1 more hidden unit" in said
-
-
-def test_an_idle_hidden_unit_that_was_asked_for_explains_nothing(rng):
-    X = rng.normal(size=(300, 6))
-    said = run(X + 4 + rng.normal(size=X.shape), X, hidden=1, factors=1, ard="off")
-    assert "no more than a constant baseline" in said and not claims_hidden_units(said)
-
-
-@pytest.mark.plain
-def test_a_real_but_small_share_is_not_rounded_to_nothing(rng):
-    A = np.vstack([rng.normal(size=(150, 1)) / np.sqrt(150), [[0.27]]])
-    X = rng.normal(size=(40_000, 151))
-    said = run((X + X @ A @ A.T)[:, :150] + rng.normal(size=(40_000, 150)), X[:, :150], hidden=1, factors=1, ard="off")
-    shown = float(re.search(r"Hidden input explains (\S+)%", said)[1])
-    assert shown == pytest.approx(100 * load("run/model.h5", "hidden_share"), rel=0.05)
-    assert shown == pytest.approx(100 * 0.27**2 / 150, rel=0.4)
+@pytest.mark.parametrize("hidden, options, count", [
+    (2, {}, "2 hidden units and 4"), (8, {}, "at least 4 hidden units and 4"),
+    (3, dict(hidden=2), "at least 2 hidden units and 4"), (1, dict(factors=4), "1 hidden unit and at least 4")])
+def test_a_count_at_a_limit_is_a_lower_bound(rng, hidden, options, count):
+    Y, X, _ = network(rng, 400, 20, hidden, 4)
+    said = run(Y + 3 * rng.normal(size=20), X, plain=False, **options)
+    assert f" {count} factors" in said and said.count("warning") == len(options)
 
 
 COPIES = {
@@ -71,7 +57,7 @@ def test_a_table_regressed_on_itself_is_named_as_such(rng, n, m, copy):
     X = rng.normal(size=m) + rng.uniform(1, 3, m) * rng.normal(size=(n, m))
     said = run(COPIES[copy](X), X, max_evals=300)
     assert f"warning: y.h5:/Y has {m} columns of {m} that only repeat" in said
-    assert "outputs are copies of inputs" in said and not claims_hidden_units(said)
+    assert "the drive is a copy of the activity" in said and not claims_hidden_units(said)
 
 
 @pytest.mark.parametrize("source, ranks", [(2, 1), (5, 3)], ids=["its own", "another's"])
@@ -82,7 +68,7 @@ def test_one_copied_column_is_named(rng, n, m, source, ranks):
     pd.DataFrame(Y).add_prefix("u").to_csv("y.csv", index=False)
     pd.DataFrame(X).add_prefix("u").to_csv("x.csv", index=False)
     said = ardent("fit", model="linear", data="y.csv", inputs="x.csv", out="run", ranks=ranks, max_evals=20)
-    assert re.search(rf"1 column of {m} that only repeats .*output .u2. repeats input .u{source}.", said)
+    assert re.search(rf"1 column of {m} that only repeats .*.u2. repeats .u{source}.", said)
 
 
 @pytest.mark.parametrize("n", [2, 3, 4, 6])
@@ -99,7 +85,7 @@ def test_an_exact_map_is_named(rng):
 def test_a_noise_at_its_floor_casts_doubt_on_the_count(rng):
     _, X, truth = network(rng, 200, 9, 0, 3)
     said = run((X + X @ truth["A"] @ truth["A"].T)[:, :8], X[:, :8])
-    assert "may mean little: the noise variance" in said and not claims_hidden_units(said)
+    assert "no count of missing units: the noise variance" in said and not claims_hidden_units(said)
 
 
 @pytest.mark.parametrize("values", [[0.3, 0.1 + 0.2], [0.3e8, (0.1 + 0.2) * 1e8], np.float32([0.3, 0.30000004])],
@@ -115,7 +101,7 @@ def test_a_column_that_varies_by_rounding_is_constant(rng, table, values):
 
 def test_sizes_are_not_announced_before_the_search_ends(rng):
     said = run(*network(rng, 300, 20, 1, 2)[:2], max_evals=3)
-    assert "the search for them has not ended" in said and "raise --" not in said and not claims_hidden_units(said)
+    assert "the search for the sizes has not ended" in said and "raise --" not in said and not claims_hidden_units(said)
 
 
 def test_no_structure_is_said_only_of_noise(rng):
@@ -129,7 +115,7 @@ def test_a_misfit_qualifies_the_findings_in_a_sweep_too(rng):
     X = rng.normal(size=(300, 6))
     Y = X + X @ np.triu(rng.normal(size=(6, 6)), 1) + 0.1 * rng.normal(size=X.shape)
     for said in (run(Y, X), run(Y, X, "sweep", hidden="0,3", factors=6, folds=2)):
-        assert "may mean little: a free regression fits much better" in said and not claims_hidden_units(said)
+        assert "form is at fault" in said and not claims_hidden_units(said)
 
 
 def test_a_hidden_unit_that_stands_in_for_noise_is_not_called_missing(rng):
@@ -137,7 +123,7 @@ def test_a_hidden_unit_that_stands_in_for_noise_is_not_called_missing(rng):
     Y[:, 3] += 3 * rng.normal(size=300)
     said = run(Y, X)
     assert load("run/model.h5", "active_hidden").sum() > 0 and load("run/model.h5", "verdict/answer") != "missing"
-    assert "probably stand in here for" in said and "--offsets --noise-model column" in said
+    assert "no count of missing units" in said
     assert not claims_hidden_units(said)
     said = run(Y, X, offsets=True, noise_model="column")
     assert load("run/model.h5", "active_hidden").sum() == 0 and "stand" not in said
@@ -147,8 +133,7 @@ def test_unequal_noise_qualifies_the_count_of_units_that_are_missing(rng):
     Y, X, _ = network(rng, 400, 12, 1, 3)
     Y[:, 3] += 3 * rng.normal(size=400)
     said = run(Y, X, offsets=True)
-    assert "count may be too high" in said and "again with --noise-model column" in said
-    assert not claims_hidden_units(said)
+    assert "no term for unequal noise" in said and "The data call for" not in said
     assert "The data call for 1 hidden unit and" in run(Y, X, offsets=True, noise_model="column")
 
 

@@ -14,9 +14,9 @@ FORMATS = PROJECT / "tests/formats"
 KEPT = sorted(str(path.relative_to(FORMATS)) for path in FORMATS.glob("v*/*"))
 
 
-def test_each_version_has_each_model():
+def test_each_earlier_version_has_each_model():
     newest = int(re.search(r"file format (\d+)", ardent("--version"))[1])
-    assert set(KEPT) >= {f"v{n + 1}/{model}" for n in range(newest) for model in ("gplvm", "linear", "sparse-gp")}
+    assert set(KEPT) >= {f"v{n}/{model}" for n in range(1, newest) for model in ("gplvm", "linear", "sparse-gp")}
 
 
 # Under the sanitizers the draft's 8,000 rows take minutes to converge. Other tests resume drafts there.

@@ -317,11 +317,18 @@ bool settings_prepare_data(const settings *values) {
     return false;
 }
 
+/* Input noise only adds to column noise. */
 bool settings_add_parts(const settings *values) {
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++)
-        if (adds_part(values, entry))
+        if (adds_part(values, entry) && entry != option_find("noisy-inputs"))
             return true;
     return false;
+}
+
+bool settings_have_input_noise(const settings *values) {
+    const size_choice *noises = &values->noise_model;
+    return values->noisy_inputs && noises->all[noises->count - 1] == NOISE_COLUMN &&
+           option_serves_model(option_find("noisy-inputs"), values->model);
 }
 
 bool settings_has_counts(const settings *values) {

@@ -36,12 +36,13 @@ typedef struct {
     char covariates[PATH_MAX], prior_mean[PATH_MAX], prior_sd[NAME_BYTES], figures[PATH_MAX];
     char preprocess[WORD_BYTES], drop[VALUE_BYTES], where[VALUE_BYTES];
     char codes[NAME_BYTES], axes[NAME_BYTES], time[PATH_MAX], sequence[PATH_MAX];
+    char stimulus[NAME_BYTES];
     char view[VALUE_BYTES], view_preprocess[VALUE_BYTES], view_top_columns[VALUE_BYTES];
     size_choice latent_dims, inducing, hidden, factors, noise_model;
     bool ard, shortcuts, standardize, robust, offsets, depth_covariate, transpose, resume, quiet;
-    bool cells;
+    bool cells, noisy_inputs;
     size_t top_columns, seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
-    double tolerance, noise;
+    double tolerance, noise, input_noise;
     /* In seconds; SECONDS_UNSET is "none" or "auto". */
     double max_time, checkpoint_every, grace, progress_every;
     task_share task;
@@ -148,6 +149,9 @@ size_choice *settings_sizes(settings *values, const char *name);
 
 /* Whether any option adds a part to the model. */
 bool settings_add_parts(const settings *values);
+
+/* Whether a fit, or some fit of a sweep, learns the noise in its inputs. */
+bool settings_have_input_noise(const settings *values);
 
 /* Whether any chooses or prepares the data. */
 bool settings_prepare_data(const settings *values);

@@ -6,8 +6,8 @@
 
 /* A sweep's first size is no default but a list, to which a resume may add. */
 void defaults_recall(const comm *ranks, command_id command, settings *values) {
-    static const char *const names[] = {"latent-dims", "inducing", "noise-model", "robust",
-                                        "offsets"};
+    static const char *const names[] = {"latent-dims", "inducing", "noise-model",
+                                        "robust",      "offsets",  "noisy-inputs"};
     const bool is_sweep = command == COMMAND_SWEEP;
     settings recorded;
     if (!(values->resume || values->task.count > 0) ||

@@ -1,5 +1,6 @@
 #include "linalg/decompose.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include <cblas.h>
@@ -64,5 +65,19 @@ bool matrix_absorb(matrix L, matrix B) {
                                     L.at, (int)L.stride, B.at, (int)B.stride, work, (int)panel,
                                     work + panel * L.rows) == 0;
     free(work);
+    return done;
+}
+
+bool matrix_invert(matrix A, double *log_det) {
+    const int n = (int)A.rows, stride = (int)A.stride;
+    *log_det = 0;
+    if (n == 0)
+        return true;
+    int *pivots = malloc(A.rows * sizeof *pivots);
+    bool done = pivots && LAPACKE_dgetrf(LAPACK_COL_MAJOR, n, n, A.at, stride, pivots) == 0;
+    for (size_t i = 0; done && i < A.rows; i++)
+        *log_det += log(fabs(A.at[i * A.stride + i]));
+    done = done && LAPACKE_dgetri(LAPACK_COL_MAJOR, n, A.at, stride, pivots) == 0;
+    free(pivots);
     return done;
 }

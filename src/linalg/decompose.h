@@ -1,4 +1,4 @@
-/* Orthogonal decompositions of local matrices. Each is false when LAPACK fails or lacks memory. */
+/* Decompositions of local matrices. Each is false when LAPACK fails or lacks memory. */
 #pragma once
 
 #include "linalg/matrix.h"
@@ -20,3 +20,6 @@ bool matrix_singular(matrix A, double *values, matrix left);
 /* Updates the lower triangular L [k, k] so that L L' gains B B', by reflections: nothing is
  * squared. B [k, n] is destroyed. */
 bool matrix_absorb(matrix L, matrix B);
+
+/* A = A^-1 for any square A, by LU, and log|det A| of the matrix given. */
+bool matrix_invert(matrix A, double *log_det);

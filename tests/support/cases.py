@@ -63,6 +63,20 @@ def recording(rng, n, m, hidden, factors=4):
     return Y + offset + more * rng.normal(size=(n, m)), X, truth
 
 
+def bulb(rng, n, m, hidden, factors=4):
+    """The drive and the activity of a network that has settled under independent drives, so that its activity is
+    correlated."""
+    A = network(rng, 1, m, hidden, factors)[2]["A"]
+    drive = rng.normal(size=(n, m + hidden))
+    activity = np.linalg.solve(np.eye(m + hidden) + A @ A.T, drive.T).T
+    return drive[:, :m] + 0.1 * rng.normal(size=(n, m)), activity[:, :m]
+
+
+def blurred(rng, X, share):
+    """With noise of about that share of each column's spread."""
+    return X + share * X.std(axis=0) * rng.uniform(0.7, 1.3, X.shape[1]) * rng.normal(size=X.shape)
+
+
 def with_hidden_input(rng, Y, share):
     """An input with that share of the variance, which reaches the units at random and by their spreads."""
     reach = rng.normal(size=Y.shape[1])

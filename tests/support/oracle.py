@@ -77,12 +77,17 @@ def sparse_gp_bound(p, Y, X):
 
 
 def linear_conditional(p, Y, X):
-    """log p(y_n | observed inputs x_n) for each row, hidden inputs integrated out."""
+    """log p(y_n | observed inputs x_n) for each row, with the hidden inputs and any input noise integrated out."""
     p = _extended(p)
     m = Y.shape[1]
     F = (p["diagonal"] * np.eye(len(p["A"])) + p["A"] @ p["A"].T)[:m]
     F1, F0 = F[:, :m], F[:, m:]
-    L = _cholesky(p["input_var"] * F0 @ F0.T + np.diag(p["noise_var"] * p.get("column_noise", np.ones(m))))
+    covariance = p["input_var"] * F0 @ F0.T + np.diag(p["noise_var"] * p.get("column_noise", np.ones(m)))
+    if "input_noise" in p:
+        reliability = 1 - p["input_noise"] / p["observed_var"]
+        X = p["observed_mean"] + reliability * (X - p["observed_mean"])
+        covariance = covariance + F1 * (reliability * p["input_noise"]) @ F1.T
+    L = _cholesky(covariance)
     white = _forward(L, (Y - X @ F1.T - F0 @ p["hidden_mean"] - p.get("output_offset", 0)).T)
     return -(white * white).sum(0) / 2 - np.log(np.diag(L)).sum() - m / 2 * np.log(2 * np.pi)
 
@@ -90,8 +95,8 @@ def linear_conditional(p, Y, X):
 def linear_log_likelihood(p, Y, X):
     """sum_n log p(y_n, x_n), every constant included and no prior on A."""
     q = _extended(p)
-    inputs = ((X - q["observed_mean"]) ** 2).sum() / q["input_var"]
-    inputs += X.size * np.log(2 * np.pi * q["input_var"])
+    variance = q.get("observed_var", q["input_var"])
+    inputs = ((X - q["observed_mean"]) ** 2 / variance + np.log(2 * np.pi * variance)).sum()
     return linear_conditional(p, Y, X).sum() - inputs / 2
 
 

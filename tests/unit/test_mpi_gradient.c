@@ -58,6 +58,8 @@ static const gradient_case CASES[] = {
                                                          {"ard", "off"}, {"noise-model", "column"}}},
     {"linear with both", COLUMNS, 0, .options = {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"},
                                                  {"offsets", "on"}, {"noise-model", "column"}}},
+    {"linear with exact inputs", COLUMNS, 0, .options = {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"},
+                                                         {"noise-model", "column"}, {"noisy-inputs", "off"}}},
     {"linear-offset", COLUMNS, 0, .options = {{"model", "linear-offset"}, {"hidden", "0"}, {"factors", "2"}}},
 };
 /* clang-format on */

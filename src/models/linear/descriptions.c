@@ -24,6 +24,9 @@ static const model_array WITH_HIDDEN_UNITS[] = {
     {"params/noise_var", "", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING},
     {"params/output_offset", "D", HOLDS_FINITE, FOR_USING | FOR_SHOWING | OF_A_PART},
     {"params/column_noise", "D", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING | OF_A_PART},
+    {"params/input_noise", "D", HOLDS_NOT_NEGATIVE, FOR_USING | FOR_SHOWING | OF_A_PART},
+    {"params/observed_var", "D", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING | OF_A_PART},
+    {"params/excess_var", "", HOLDS_NOT_NEGATIVE, FOR_PREDICT | OF_A_PART},
     {0}};
 
 static const model_array WITH_OFFSETS[] = {
@@ -50,6 +53,7 @@ static const model_sheet SHEETS[] = {
     {"hidden_units.csv", {"params/hidden_mean", "active_hidden"}},
     {"output_offset.csv", {"params/output_offset"}},
     {"column_noise.csv", {"params/column_noise"}},
+    {"input_noise.csv", {"params/input_noise", "params/observed_var"}},
     COMMON_SHEETS,
     {"hidden_inputs.csv", {"hidden_inputs"}},
     {"X.csv", {"X"}},
@@ -61,7 +65,7 @@ static const model_figure FIGURES[] = {
     FIGURE_LOADINGS,    FIGURE_EXPLAINED,         FIGURE_UNIT_PRECISIONS, FIGURE_OFFSETS,
     FIGURE_UNIT_NOISES, FIGURE_FACTOR_PRECISIONS, FIGURE_CONVERGENCE,     0};
 
-#define EXPLAINING "the recorded inputs account"
+#define EXPLAINING "the recorded activity accounts"
 
 const model_description LINEAR_DESCRIPTION = {
     TABLES,     AXES, {NETWORK_ARRAYS, WITH_HIDDEN_UNITS, COMMON_ARRAYS}, SHEETS, FIGURES,

@@ -14,6 +14,16 @@ static void put_noise_slopes(const bundle *stored, const network *slope, bundle 
     bundle_put_vector(out, "grad/column_noise", slope->noise, slope->units);
 }
 
+/* The share of noise is input_noise / observed_var. Uses up the slopes. */
+static void put_input_noise_slopes(const network *net, const network *slope, bundle *out) {
+    for (size_t i = 0; i < net->units; i++) {
+        slope->noise_share[i] /= net->observed_var[i];
+        slope->observed_var[i] -= slope->noise_share[i] * net->noise_share[i];
+    }
+    bundle_put_vector(out, "grad/input_noise", slope->noise_share, net->units);
+    bundle_put_vector(out, "grad/observed_var", slope->observed_var, net->units);
+}
+
 /* All memory is the bundle's, since the derivatives stay where they were summed. */
 status linear_differentiate(const problem *job, const bundle *stored, bundle *out, failure *error) {
     network net;
@@ -43,5 +53,7 @@ status linear_differentiate(const problem *job, const bundle *stored, bundle *ou
             bundle_put_vector(out, "grad/output_offset", slope->offset, m);
         put_noise_slopes(stored, slope, out);
     }
+    if (net.has.input_noise)
+        put_input_noise_slopes(&net, slope, out);
     return comm_check_pool(job->ranks, &out->memory, error);
 }

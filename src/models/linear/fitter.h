@@ -4,6 +4,7 @@
 
 #include "models/linear/likelihood.h"
 #include "models/linear/position.h"
+#include "models/linear/verdict/verdict.h"
 
 typedef struct {
     size_t asked_factors, asked_hidden;
@@ -20,24 +21,44 @@ typedef struct {
     double earlier_score; /* after the last climb or, in an attempt, at the kept position */
 } progress;
 
+/* The hidden units that the verdict allows the search. */
+typedef struct {
+    double least, most;
+} hidden_limits;
+
 /* What a checkpoint holds beside x. The parts lie end to end, in this order. */
 typedef struct {
     progress *search;
     double *chart_numbers; /* of the optimiser's x */
     position kept; /* to go back to if a change of size does not pay: its chart, then its x */
+    hidden_limits *hidden; /* a checkpoint holds these only for a fit with input noise */
 } fit_state;
 
 typedef struct {
     const problem *job;
     recordings data;
+    repeat_noise repeated;
     size_plan plan;
     fit_state state;
     network net;       /* the one last evaluated */
     likelihood likely; /* of that network */
     scratch room;
+    double work_bytes; /* what it takes, but for the rows */
+    bool has_verdict;
+    verdict judged;
 } fitter;
 
-/* Takes the fitter from the pool and describes it in `out`, but for the bytes. Collective. */
+/* Checks the pool. Collective. */
+status fitter_create(fitter *self, const problem *job, size_plan plan, network_parts has,
+                     scaling wanted, pool *memory, failure *error);
+
+/* The entries by which a tolerance is scaled. Local. */
+double fitter_cells(const fitter *self);
+
+/* Sets self->judged, unless it is set. Collective. */
+status fitter_judge(fitter *self, failure *error);
+
+/* Takes a fitter from the pool and describes it in `out`, but for the bytes. Collective. */
 status fitter_open(const problem *job, bool is_rival, pool *memory, model *out, failure *error);
 
 /* Whether it is a fit of --noise-model column. */
@@ -52,3 +73,6 @@ static inline position fitter_position(const fitter *self, const double *x) {
 
 /* Sets self->net and self->likely for a position. Collective; false as in likelihood_evaluate. */
 bool fitter_evaluate(fitter *self, position at);
+
+/* The R^2 of self->net's mean on the fitted rows and, unless null, each unit's [m]. Collective. */
+double fitter_explain(fitter *self, double *of_units);

@@ -14,6 +14,8 @@ enum {
 #define LEAST_NOISE (2 * VARIANCE_FLOOR) /* likewise */
 #define LARGEST_NOISE_FALL 4    /* in one of those iterations, since all noises move at once */
 #define LEAST_HIDDEN_SHARE 0.01 /* of the noise: a hidden unit at 0 could never grow */
+#define INPUT_NOISE_PART 0.1    /* of a unit's noise, taken to come from its input */
+#define MOST_NOISE_SHARE 0.1    /* of that input's variance */
 #define NEGLIGIBLE_SHARE 1e-9   /* of the inputs' variance: too little to divide by */
 
 typedef enum { P, Q } projection; /* the halves of `projections` */
@@ -248,7 +250,7 @@ static bool fit_residuals(const guesser *self, fitter *fit) {
         net->noise[i] = 1; /* any value: with no hidden units the residuals do not depend on it */
     if (!likelihood_evaluate_at_best_means(&fit->likely, net, fit->room))
         return false;
-    const size_t H = min_size(fit->plan.most.hidden, net->factors);
+    const size_t H = min_size((size_t)fit->state.hidden->most, net->factors);
     return (net->has.unit_noises ? fit_beside_unit_noises : fit_beside_shared_noise)(
         self, H, fit->likely.squares.residual, fit->room);
 }
@@ -266,6 +268,16 @@ static bool refine_noises(fitter *fit) {
     return true;
 }
 
+/* Gives a part of each unit's noise to its input, from where it reaches the output through the
+ * unit's own gain. */
+static void split_noises(network *net) {
+    for (size_t i = 0; i < net->units; i++) {
+        const double carried = square(net->diagonal) * net->observed_var[i];
+        net->noise_share[i] = fmin(INPUT_NOISE_PART * net->noise[i] / carried, MOST_NOISE_SHARE);
+        net->noise[i] = fmax(net->noise[i] - carried * net->noise_share[i], LEAST_NOISE);
+    }
+}
+
 static bool on_all_ranks(const comm *ranks, bool done) {
     return comm_least(ranks, done) != 0;
 }
@@ -280,9 +292,13 @@ bool guess_network(fitter *fit, projections along, size_t factors, guess_rule ru
                           .cross = sum_cross_products(&fit->data)};
     fit->net.factors = factors;
     fit->net.hidden = 0;
+    fit->net.has.input_noise = false; /* until the rest is guessed */
     const bool has_basis = fit_basis(&self, fit->job, rule, fit->room);
-    return on_all_ranks(ranks, has_basis && fit_gain(&self, fit->room)) &&
-           on_all_ranks(ranks, fit_residuals(&self, fit)) &&
-           (!fitter_frees_noises(fit) || refine_noises(fit)) &&
-           likelihood_evaluate_at_best_means(&fit->likely, &fit->net, fit->room);
+    const bool found = on_all_ranks(ranks, has_basis && fit_gain(&self, fit->room)) &&
+                       on_all_ranks(ranks, fit_residuals(&self, fit)) &&
+                       (!fitter_frees_noises(fit) || refine_noises(fit));
+    fit->net.has.input_noise = fit->plan.most.input_noises > 0;
+    if (found && fit->net.has.input_noise)
+        split_noises(&fit->net);
+    return found && likelihood_evaluate_at_best_means(&fit->likely, &fit->net, fit->room);
 }

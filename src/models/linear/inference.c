@@ -8,7 +8,12 @@ enum { BLOCK_CELLS = 1 << 16, LEAST_BLOCK = 48, LARGEST_BLOCK = 256 };
 inference inference_create(const network *largest, pool *memory) {
     const size_t m = largest->units, K = largest->factors, H = largest->hidden;
     const size_t block = min_size(max_size(BLOCK_CELLS / m, LEAST_BLOCK), LARGEST_BLOCK);
+    const size_t noisy_rows = largest->has.input_noise ? block : 0;
     return (inference){.block = block,
+                       .noisy = input_noise_create(largest, block, memory),
+                       .true_inputs = pool_doubles(memory, noisy_rows, m),
+                       .input_gradient = pool_doubles(memory, noisy_rows, m),
+                       .distances = pool_doubles(memory, noisy_rows, 1),
                        .spare_basis = pool_doubles(memory, largest->has.unit_noises ? K : 0, m),
                        .overlap = pool_doubles(memory, K, K),
                        .precision_cholesky = pool_doubles(memory, H, H),
@@ -20,6 +25,11 @@ inference inference_create(const network *largest, pool *memory) {
 }
 
 bool inference_prepare(inference *self, const network *net, scratch room) {
+    if (net->has.input_noise) {
+        const bool done = input_noise_prepare(&self->noisy, net);
+        self->log_det = self->noisy.log_det;
+        return done;
+    }
     const size_t K = net->factors, H = net->hidden;
     const matrix N = mat(self->overlap, K, K), NB = scratch_small(&room, K, H);
     const matrix P = mat(self->precision_cholesky, H, H), B = network_coupling(net);
@@ -40,8 +50,73 @@ bool inference_prepare(inference *self, const network *net, scratch room) {
     return true;
 }
 
-void inference_explain(inference *self, const network *net, matrix inputs, matrix outputs,
-                       double weight) {
+/* The true inputs' mean given the recorded ones alone, which are shrunk towards mu1. */
+static matrix shrink_inputs(const inference *self, const network *net, matrix inputs,
+                            double weight) {
+    const size_t m = net->units;
+    for (size_t row = 0; row < inputs.rows; row++) {
+        const double *x = inputs.at + row * inputs.stride;
+        for (size_t i = 0; i < m; i++)
+            self->true_inputs[row * m + i] =
+                x[i] - net->noise_share[i] * (x[i] - weight * net->observed_mean[i]);
+    }
+    return mat(self->true_inputs, inputs.rows, m);
+}
+
+/* p and t, from x and z. */
+static void find_activity(const inference *self, const network *net, double weight) {
+    const size_t rows = self->inputs.rows, K = net->factors, H = net->hidden;
+    const matrix p = mat(self->projected, rows, K), t = mat(self->activity, rows, K);
+    const matrix B = network_coupling(net), baseline = mat(self->along, 1, K);
+    matrix_multiply(1, self->inputs, transposed(network_basis(net)), 0, p);
+    matrix_multiply(1, p, network_gain(net), 0, t);
+    matrix_multiply(1, mat(self->deviation, rows, H), transposed(B), 1, t);
+    matrix_multiply(weight, mat(net->hidden_mean, 1, H), transposed(B), 0, baseline);
+    for (size_t row = 0; row < rows && weight != 0; row++)
+        vector_add(1, baseline.at, K, t.at + row * K);
+}
+
+void inference_predict(inference *self, const network *net, matrix inputs, double weight,
+                       matrix mean) {
+    self->inputs = net->has.input_noise ? shrink_inputs(self, net, inputs, weight) : inputs;
+    matrix_zero(mat(self->deviation, inputs.rows, net->hidden));
+    find_activity(self, net, weight);
+    for (size_t row = 0; row < inputs.rows; row++) {
+        const double *x = self->inputs.at + row * self->inputs.stride;
+        for (size_t i = 0; i < net->units; i++)
+            mean.at[row * mean.stride + i] = net->diagonal * x[i] + weight * net->offset[i];
+    }
+    matrix_multiply(1, mat(self->activity, inputs.rows, net->factors), network_basis(net), 1, mean);
+}
+
+/* With w = Sigma^-1 r: z = sl F0'w, and the inputs gain D F1 w. */
+static void explain_noisy(inference *self, const network *net, matrix inputs, matrix outputs,
+                          double weight) {
+    const size_t rows = inputs.rows, m = net->units, K = net->factors;
+    const matrix w = mat(self->residual, rows, m), a = mat(self->input_gradient, rows, m);
+    const matrix U = network_basis(net), v = mat(self->along, rows, K);
+    const matrix Mv = mat(self->activity, rows, K);
+    inference_predict(self, net, inputs, weight, w);
+    matrix_scale(-1, w);
+    matrix_add(1, outputs, w);
+    input_noise_solve(&self->noisy, net, w, self->distances);
+    matrix_multiply(1, w, transposed(U), 0, v);
+    matrix_multiply(net->input_var, v, network_coupling(net), 0,
+                    mat(self->deviation, rows, net->hidden));
+    matrix_multiply(1, v, network_gain(net), 0, Mv);
+    matrix_multiply(1, Mv, U, 0, a);
+    for (size_t first = 0; first < rows * m; first += m)
+        for (size_t i = 0; i < m; i++) {
+            a.at[first + i] += net->diagonal * w.at[first + i];
+            self->true_inputs[first + i] += self->noisy.posterior_var[i] * a.at[first + i];
+            w.at[first + i] *= net->noise[i];
+        }
+    find_activity(self, net, weight);
+}
+
+static void explain_exact(inference *self, const network *net, matrix inputs, matrix outputs,
+                          double weight) {
+    self->inputs = inputs;
     const size_t rows = inputs.rows, m = net->units, K = net->factors, H = net->hidden;
     const matrix U = network_basis(net), B = network_coupling(net),
                  P = mat(self->precision_cholesky, H, H);
@@ -69,7 +144,15 @@ void inference_explain(inference *self, const network *net, matrix inputs, matri
     matrix_multiply(-1, t, U, 1, e);
 }
 
+void inference_explain(inference *self, const network *net, matrix inputs, matrix outputs,
+                       double weight) {
+    (net->has.input_noise ? explain_noisy : explain_exact)(self, net, inputs, outputs, weight);
+}
+
 double inference_distance(const inference *self, const network *net, size_t row) {
+    if (net->has.input_noise)
+        return self->distances[row];
+    /* |e|^2 / sy + |z|^2 / sl: a sum with no cancellation */
     const double *e = self->residual + row * net->units, *z = self->deviation + row * net->hidden;
     double distance = vector_dot(z, z, net->hidden) / net->input_var;
     for (size_t i = 0; i < net->units; i++)

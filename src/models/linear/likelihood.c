@@ -22,7 +22,11 @@ static size_t lay_out_sums(likelihood *self, const network *net) {
                  {&self->squares.activity, K * K},
                  {&self->squares.projected, K},
                  {&self->squares.deviation, H},
-                 {&self->slope.offset, net->has.offsets ? m : 0}};
+                 {&self->slope.offset, net->has.offsets ? m : 0},
+                 {&self->noisy.squares, network_input_noises(net)},
+                 {&self->noisy.with_inputs, network_input_noises(net)},
+                 {&self->noisy.totals, network_input_noises(net)},
+                 {&self->noisy.distance, net->has.input_noise}};
     size_t length = SUM_SCALARS;
     for (size_t i = 0; i < COUNT_OF(parts); length += parts[i++].length)
         *parts[i].start = self->buffer ? self->buffer + length : NULL;
@@ -34,15 +38,21 @@ static size_t lay_out_sums(likelihood *self, const network *net) {
 likelihood likelihood_create(const recordings *data, const network *largest, pool *memory) {
     const inference inferred = inference_create(largest, memory);
     const size_t block = inferred.block, K = largest->factors;
+    const size_t noisy = network_input_noises(largest);
     likelihood self = {.data = data,
                        .inferred = inferred,
                        .terms = {.activity_slope = pool_doubles(memory, block, K),
                                  .projected_slope = pool_doubles(memory, block, K),
                                  .hidden_inputs = pool_doubles(memory, block, largest->hidden)},
+                       .noisy = {.precision = pool_doubles(memory, noisy, 1),
+                                 .input_precision = pool_doubles(memory, noisy, 1),
+                                 .wide = pool_doubles(memory, K, noisy)},
                        .absorbed = pool_doubles(memory, largest->units, 1),
                        .slope = {.units = largest->units,
                                  .has = largest->has,
                                  .observed_mean = pool_doubles(memory, largest->units, 1),
+                                 .observed_var = pool_doubles(memory, noisy, 1),
+                                 .noise_share = pool_doubles(memory, noisy, 1),
                                  .noise = pool_doubles(memory, network_noises(largest), 1)}};
     self.buffer = pool_doubles(memory, lay_out_sums(&self, largest), 1);
     return self;
@@ -73,7 +83,9 @@ static void add_rows(likelihood *self, const network *net, matrix inputs, matrix
     const size_t rows = inputs.rows, K = net->factors, H = net->hidden;
     inference *inferred = &self->inferred;
     inference_explain(inferred, net, inputs, outputs, weight);
-    const matrix w = weigh_residuals(self, net, inputs, weight);
+    if (net->has.input_noise)
+        likelihood_add_noisy_rows(self, net, inputs, weight);
+    const matrix w = weigh_residuals(self, net, inferred->inputs, weight);
     const matrix p = mat(inferred->projected, rows, K), t = mat(inferred->activity, rows, K);
     const matrix v = mat(self->terms.activity_slope, rows, K);
     const matrix Mv = mat(self->terms.projected_slope, rows, K);
@@ -94,7 +106,7 @@ static void add_rows(likelihood *self, const network *net, matrix inputs, matrix
     matrix_multiply(1, transposed(v), p, 1, network_gain(&self->slope));
     matrix_multiply(1, transposed(v), hidden_inputs, 1, network_coupling(&self->slope));
     matrix_multiply(1, transposed(t), w, 1, network_basis(&self->slope));
-    matrix_multiply(1, transposed(Mv), inputs, 1, network_basis(&self->slope));
+    matrix_multiply(1, transposed(Mv), inferred->inputs, 1, network_basis(&self->slope));
 }
 
 /* The rows are centred. The root adds their means as one more row, multiplied by sqrt(n). */
@@ -141,8 +153,8 @@ static double add_log_det_slopes(likelihood *self, const network *net, scratch r
     return vector_dot(inverse.at, inverse.at, H * H);
 }
 
-/* sum_n log p(y_n | x_n), from the sums over all ranks. Completes its slopes. */
-static double finish_outputs(likelihood *self, const network *net, scratch room) {
+/* Completes the slopes from the sums over all ranks, and returns the sum of the distances. */
+static double finish_exact(likelihood *self, const network *net, scratch room) {
     const size_t m = net->units;
     const double n = self->data->rows, H = (double)net->hidden, sl = net->input_var;
     const double trace = add_log_det_slopes(self, net, room);
@@ -158,23 +170,36 @@ static double finish_outputs(likelihood *self, const network *net, scratch room)
         distance += squares / net->noise[i];
         self->slope.noise[i] = (squares / net->noise[i] - cells) / (2 * net->noise[i]);
     }
-    self->slope.diagonal = self->buffer[SUM_DIAGONAL_SLOPE];
     self->slope.input_var = (hidden_distance - n * determined) / (2 * sl);
-    return -(n * ((double)m * LOG_TWO_PI + self->inferred.log_det) + distance) / 2;
+    return distance;
 }
 
-/* sum_n log p(x_n). Sets its slope in mu1, and adds to that in sl. */
+/* sum_n log p(y_n | x_n) */
+static double finish_outputs(likelihood *self, const network *net, scratch room) {
+    self->slope.diagonal = self->buffer[SUM_DIAGONAL_SLOPE];
+    memset(self->slope.observed_mean, 0, net->units * sizeof *self->slope.observed_mean);
+    const double distance =
+        (net->has.input_noise ? likelihood_finish_noisy : finish_exact)(self, net, room);
+    const double constant = (double)net->units * LOG_TWO_PI + self->inferred.log_det;
+    return -(self->data->rows * constant + distance) / 2;
+}
+
+/* sum_n log p(x_n). Adds to the slopes in mu1, and in sl or the inputs' own variances. */
 static double add_inputs(likelihood *self, const network *net) {
     const recordings *data = self->data;
-    const double cells = recordings_cells(data), sl = net->input_var;
-    double squares = vector_sum(data->x.squares, data->units);
+    const bool has_own = net->has.input_noise;
+    const double n = data->rows;
+    double sum = 0;
     for (size_t i = 0; i < data->units; i++) {
+        const double variance = has_own ? net->observed_var[i] : net->input_var;
         const double shift = data->x.mean[i] - net->observed_mean[i];
-        squares += data->rows * square(shift);
-        self->slope.observed_mean[i] = data->rows * shift / sl;
+        const double distance = (data->x.squares[i] + n * square(shift)) / variance;
+        self->slope.observed_mean[i] += n * shift / variance;
+        *(has_own ? &self->slope.observed_var[i] : &self->slope.input_var) +=
+            (distance - n) / (2 * variance);
+        sum -= (n * (LOG_TWO_PI + log(variance)) + distance) / 2;
     }
-    self->slope.input_var += (squares / sl - cells) / (2 * sl);
-    return -(cells * (LOG_TWO_PI + log(sl)) + squares / sl) / 2;
+    return sum;
 }
 
 /* A rank that is not `ready` has failed already, and only takes part in the collectives. */
@@ -183,7 +208,7 @@ static bool evaluate(likelihood *self, const network *net, bool ready, bool with
     const recordings *data = self->data;
     const size_t length = lay_out_sums(self, net);
     memset(self->buffer, 0, length * sizeof *self->buffer);
-    if (ready && inference_prepare(&self->inferred, net, room))
+    if (ready)
         add_local_rows(self, net, with_means, room);
     else
         self->buffer[SUM_FAILED_RANKS] = 1;
@@ -198,12 +223,14 @@ static bool evaluate(likelihood *self, const network *net, bool ready, bool with
 }
 
 bool likelihood_evaluate(likelihood *self, const network *net, scratch room) {
-    return evaluate(self, net, true, true, room);
+    return evaluate(self, net, inference_prepare(&self->inferred, net, room), true, room);
 }
 
 /* The best offsets fit the means exactly. Their row would add nothing but a false activity. */
 bool likelihood_evaluate_at_best_means(likelihood *self, network *net, scratch room) {
-    return evaluate(self, net, means_fit(self->data, net, room), !net->has.offsets, room);
+    const bool ready = inference_prepare(&self->inferred, net, room) &&
+                       means_fit(self->data, &self->inferred, net, room);
+    return evaluate(self, net, ready, !net->has.offsets, room);
 }
 
 static double kept_share(const likelihood *self, size_t unit) {

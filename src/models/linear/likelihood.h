@@ -20,6 +20,14 @@ typedef struct {
     double *hidden_inputs;   /* mu0 + z [block, H] */
 } block_terms;
 
+/* With input noise. The first four are sums over all rows, with a = F1 Sigma^-1 r. */
+typedef struct {
+    double *squares, *with_inputs, *totals; /* of a^2, a (x - mu1) and a [m] */
+    double *distance;                       /* of r' Sigma^-1 r [1] */
+    double *precision, *input_precision;    /* the diagonals of Sigma^-1 and F1 Sigma^-1 F1 [m] */
+    double *wide;                           /* work space [K, m] */
+} noisy_terms;
+
 typedef struct {
     const recordings *data;
     inference inferred;
@@ -31,7 +39,9 @@ typedef struct {
     double whole;      /* sum_n log p(y_n, x_n), of the tables as they were given */
     network slope;     /* the derivative in each entry of the network; M's is not symmetrised */
     row_squares squares;
-    double *absorbed; /* [m]: the share h of each unit's residual that goes to the hidden inputs */
+    noisy_terms noisy;
+    double
+        *absorbed; /* [m]: the share h of each unit's residual that goes to the inferred inputs */
     double noise_cells; /* the cells of all units, less those that the hidden inputs absorb */
 } likelihood;
 
@@ -50,3 +60,8 @@ double likelihood_unpredicted(const likelihood *self, size_t unit);
 
 /* The noise of one unit that would be likeliest if all else stayed. It may be negative. Local. */
 double likelihood_best_noise(const likelihood *self, const network *net, size_t unit);
+
+/* For likelihood.c, from input_noise_gradient.c. The first adds the rows just explained to the
+ * sums. The second completes the derivatives, and returns the sum of the distances. Local. */
+void likelihood_add_noisy_rows(likelihood *self, const network *net, matrix inputs, double weight);
+double likelihood_finish_noisy(likelihood *self, const network *net, scratch room);

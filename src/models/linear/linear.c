@@ -3,8 +3,7 @@
 
 #include "base/numbers.h"
 #include "models/heldout.h"
-#include "models/linear/fitter.h"
-#include "models/linear/verdict/verdict.h"
+#include "models/linear/validation.h"
 
 enum { USUAL_EVALUATIONS = 60, USUAL_EVALUATIONS_WITH_ARD = 300 };
 
@@ -29,7 +28,8 @@ static status open_either(const problem *job, bool is_rival, pool *memory, model
                                                         .has = fit->net.has});
     out->passing_bytes =
         fmax(fit->data.passing_bytes,
-             fmax(linear_start_bytes(fit), out->result_bytes + verdict_bytes(job)));
+             fmax(linear_start_bytes(fit),
+                  out->result_bytes + fmax(verdict_bytes(job), validation_bytes(fit))));
     return STATUS_OK;
 }
 

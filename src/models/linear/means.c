@@ -26,20 +26,25 @@ void means_find_unexplained(const recordings *data, const network *net, scratch 
     matrix_multiply(-1, t, U, 1, mat(d, 1, m));
 }
 
-/* The mean of the hidden inputs over the rows is (B'NB + s / (sl + n tau^2) I)^-1 F0' diag(s / sy)
- * d, and mu0 is the share n tau^2 / (sl + n tau^2) of that. */
-static bool fit_hidden_mean(const recordings *data, network *net, scratch room) {
+/* Let R be Sigma without the hidden units. The mean of the hidden inputs over the rows is
+ * (F0'R^-1 F0 + I / (sl + n tau^2))^-1 F0'R^-1 d, and mu0 is the share n tau^2 / (sl + n tau^2) of
+ * that. With input noise only Sigma^-1 is at hand, which gives the same with 0 for sl. */
+static bool fit_hidden_mean(const recordings *data, const inference *inferred, network *net,
+                            scratch room) {
     const size_t K = net->factors, H = net->hidden;
+    const bool is_noisy = net->has.input_noise;
     double *d = scratch_list(&room);
     means_find_unexplained(data, net, room, d);
 
     const double prior_var = means_prior_var(data, net);
-    const double total_var = net->input_var + data->rows * prior_var;
+    const double total_var = (is_noisy ? 0 : net->input_var) + data->rows * prior_var;
     const matrix B = network_coupling(net), mu0 = mat(net->hidden_mean, 1, H);
-    const matrix N = scratch_small(&room, K, K), NB = scratch_small(&room, K, H);
+    const matrix N = mat(is_noisy ? inferred->noisy.along_basis : inferred->overlap, K, K);
+    const matrix weighed =
+        is_noisy ? mat(inferred->noisy.solved_basis, K, net->units) : inferred->weighed;
+    const matrix NB = scratch_small(&room, K, H);
     const matrix L = scratch_small(&room, H, H), along = scratch_small(&room, 1, K);
-    const matrix weighed = network_weighed_basis(net, scratch_wide(&room, K, net->units).at);
-    network_overlap(net, weighed, N, NB);
+    matrix_multiply(1, N, B, 0, NB);
     matrix_multiply(1, transposed(B), NB, 0, L);
     for (size_t h = 0; h < H; h++)
         L.at[h * H + h] +=
@@ -53,9 +58,9 @@ static bool fit_hidden_mean(const recordings *data, network *net, scratch room) 
     return true;
 }
 
-bool means_fit(const recordings *data, network *net, scratch room) {
+bool means_fit(const recordings *data, const inference *inferred, network *net, scratch room) {
     if (!net->has.offsets)
-        return net->hidden == 0 || fit_hidden_mean(data, net, room);
+        return net->hidden == 0 || fit_hidden_mean(data, inferred, net, room);
     means_find_unexplained(data, net, room, net->offset);
     return true;
 }

@@ -4,14 +4,14 @@
  * All is local. */
 #pragma once
 
-#include "models/linear/network.h"
+#include "models/linear/inference.h"
 #include "models/linear/recordings.h"
 
 /* d = mean y - F1 mean x [m] */
 void means_find_unexplained(const recordings *data, const network *net, scratch room, double *d);
 
-/* False if a decomposition fails. */
-bool means_fit(const recordings *data, network *net, scratch room);
+/* `inferred` is prepared for this network. False if a decomposition fails. */
+bool means_fit(const recordings *data, const inference *inferred, network *net, scratch room);
 
 /* tau^2 */
 double means_prior_var(const recordings *data, const network *net);

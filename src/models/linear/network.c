@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
+
 network network_create(network shape, pool *memory) {
     shape.basis = pool_doubles(memory, shape.factors, shape.units);
     shape.gain = pool_doubles(memory, shape.factors, shape.factors);
@@ -10,6 +12,8 @@ network network_create(network shape, pool *memory) {
     shape.hidden_mean = pool_doubles(memory, shape.hidden, 1);
     shape.offset = pool_doubles(memory, shape.units, 1);
     shape.noise = pool_doubles(memory, network_noises(&shape), 1);
+    shape.observed_var = pool_doubles(memory, network_input_noises(&shape), 1);
+    shape.noise_share = pool_doubles(memory, network_input_noises(&shape), 1);
     return shape;
 }
 
@@ -30,7 +34,8 @@ double network_parameters(const network *net) {
     const double m = (double)net->units, K = (double)net->factors, H = (double)net->hidden;
     const double of_factors = m * K - K * (K - 1) / 2, of_hidden = K * H - H * (H - 1) / 2;
     const double of_means = net->has.offsets ? m : H; /* offsets leave mu0 nothing to do */
-    return of_factors + of_hidden + of_means + 1 + (double)network_noises(net);
+    return of_factors + of_hidden + of_means + 1 +
+           (double)(network_noises(net) + network_input_noises(net));
 }
 
 void network_baseline(const network *net, scratch room, double *baseline) {
@@ -48,6 +53,37 @@ void network_hidden_variance(const network *net, scratch room, double *variance)
         matrix_multiply(1, transposed(u), network_coupling(net), 0, row);
         variance[i] = net->input_var * vector_dot(row.at, row.at, net->hidden);
     }
+}
+
+/* Adds the diagonal of F1 D F1. */
+static void add_input_noise(const network *net, scratch room, double *variance) {
+    const size_t m = net->units, K = net->factors;
+    const matrix UDU = scratch_small(&room, K, K), Mu = scratch_small(&room, 1, K);
+    const matrix spread = scratch_small(&room, 1, K);
+    matrix_zero(UDU);
+    for (size_t i = 0; i < m; i++) {
+        const matrix u = mat_strided(net->basis + i, K, 1, m);
+        matrix_multiply(network_posterior_var(net, i), u, transposed(u), 1, UDU);
+    }
+    for (size_t i = 0; i < m; i++) {
+        matrix_multiply(1, transposed(mat_strided(net->basis + i, K, 1, m)), network_gain(net), 0,
+                        Mu);
+        matrix_multiply(1, Mu, UDU, 0, spread);
+        double own = 0;
+        for (size_t k = 0; k < K; k++)
+            own += Mu.at[k] * net->basis[k * m + i];
+        variance[i] +=
+            network_posterior_var(net, i) * (square(net->diagonal) + 2 * net->diagonal * own) +
+            vector_dot(spread.at, Mu.at, K);
+    }
+}
+
+void network_residual_variance(const network *net, scratch room, double *variance) {
+    network_hidden_variance(net, room, variance);
+    for (size_t i = 0; i < net->units; i++)
+        variance[i] += network_noise(net, i);
+    if (net->has.input_noise)
+        add_input_noise(net, room, variance);
 }
 
 matrix network_weighed_basis(const network *net, double *spare) {

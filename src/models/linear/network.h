@@ -7,9 +7,9 @@
 
 #include "models/linear/scratch.h"
 
-/* What --offsets and --noise-model column add. */
+/* What --offsets, --noise-model column and --noisy-inputs add. The last needs the second. */
 typedef struct {
-    bool offsets, unit_noises;
+    bool offsets, unit_noises, input_noise;
 } network_parts;
 
 typedef struct {
@@ -22,6 +22,8 @@ typedef struct {
     double *hidden_mean;        /* mu0 [H] */
     double *offset;             /* [m]; 0 unless it has offsets */
     double *noise;              /* sy [network_noises] */
+    double *observed_var;       /* of each recorded input [network_input_noises] */
+    double *noise_share;        /* the share of that which is noise; likewise */
     double diagonal, input_var; /* sigma^2, sl */
 } network;
 
@@ -30,6 +32,15 @@ network network_create(network shape, pool *memory);
 
 static inline size_t network_noises(const network *net) {
     return net->has.unit_noises ? net->units : 1;
+}
+
+static inline size_t network_input_noises(const network *net) {
+    return net->has.input_noise ? net->units : 0;
+}
+
+/* D: the variance of a unit's true input, given the recorded one. */
+static inline double network_posterior_var(const network *net, size_t unit) {
+    return net->observed_var[unit] * net->noise_share[unit] * (1 - net->noise_share[unit]);
 }
 
 static inline double network_noise(const network *net, size_t unit) {
@@ -69,6 +80,9 @@ void network_baseline(const network *net, scratch room, double *baseline);
 
 /* The diagonal of sl F0 F0' [m]. */
 void network_hidden_variance(const network *net, scratch room, double *variance);
+
+/* The diagonal of Sigma [m]. */
+void network_residual_variance(const network *net, scratch room, double *variance);
 
 /* U diag(s / sy). That is U itself if the noise is shared, and else is put in `spare` [K, m]. */
 matrix network_weighed_basis(const network *net, double *spare);

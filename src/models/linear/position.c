@@ -4,10 +4,12 @@
 #include <string.h>
 
 enum { CHART_FACTORS, CHART_HIDDEN, CHART_WITH_PRIOR, CHART_SCALARS };
+#define LEAST_SHARE 1e-15 /* of noise or signal in an input, so that the logit is finite */
 #define LEAST_EXCESS (1e-6 * VARIANCE_FLOOR) /* over the floor, so that its logarithm is finite */
 
 size_t position_x_length(capacity most) {
-    return most.factors * (most.units + most.factors + most.hidden) + 1 + most.noises;
+    return most.factors * (most.units + most.factors + most.hidden) + 1 + most.noises +
+           most.input_noises;
 }
 
 size_t position_chart_length(capacity most) {
@@ -35,7 +37,8 @@ coordinates position_blocks(position at, const double *vector) {
                          .gain_cholesky = mat(gain_cholesky, K, K),
                          .coupling = mat(coupling, K, H),
                          .log_diagonal = variances,
-                         .log_noise = variances + 1};
+                         .log_noise = variances + 1,
+                         .noise_odds = variances + 1 + most.noises};
 }
 
 void position_copy(position from, position to) {
@@ -54,8 +57,14 @@ void position_to_network(position at, network *net) {
     net->diagonal = VARIANCE_FLOOR + exp(*x.log_diagonal);
     for (size_t i = 0; i < network_noises(net); i++)
         net->noise[i] = VARIANCE_FLOOR + exp(x.log_noise[i]);
+    for (size_t i = 0; i < network_input_noises(net); i++)
+        net->noise_share[i] = 1 / (1 + exp(-x.noise_odds[i]));
 }
 
 double position_log_variance(double variance) {
     return log(fmax(variance - VARIANCE_FLOOR, LEAST_EXCESS));
+}
+
+double position_log_odds(double share) {
+    return log(fmax(share, LEAST_SHARE) / fmax(1 - share, LEAST_SHARE));
 }

@@ -10,7 +10,7 @@
 
 /* The sizes that a fit has room for. */
 typedef struct {
-    size_t units, factors, hidden, noises;
+    size_t units, factors, hidden, noises, input_noises;
 } capacity;
 
 /* The blocks of x, or of its gradient or reach:    U = W V    M = T T'
@@ -23,6 +23,7 @@ typedef struct {
     matrix coupling;      /* B [K, H] */
     double *log_diagonal; /* of sigma^2 less its floor */
     double *log_noise;    /* likewise */
+    double *noise_odds;   /* the logit of each input's share of noise */
 } coordinates;
 
 /* A chart holds still during a climb. This is a view of its numbers. */
@@ -54,3 +55,6 @@ void position_to_network(position at, network *net);
 
 /* The coordinate of sigma^2 or sy. */
 double position_log_variance(double variance);
+
+/* The coordinate of an input's share of noise. */
+double position_log_odds(double share);

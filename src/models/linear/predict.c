@@ -8,22 +8,29 @@ typedef struct {
     network net;
     scratch room;
     inference inferred;
-    double *baseline;                             /* offset + F0 mu0 [m] */
     double *unit_var;                             /* the diagonal of Sigma [m] */
+    double excess_var;                            /* for the uncertainty in A, or 0 */
     double *mean, *var, *density, *hidden_inputs; /* the results for this rank's rows */
 } predictor;
 
-static void predict_mean(predictor *self, matrix inputs, size_t first) {
+/* An error in A grows with the inputs' distance from their mean (docs/linear.md, eq. 12). */
+static double widening(const predictor *self, const double *x) {
     const network *net = &self->net;
-    const size_t m = net->units;
-    const matrix mean = mat(self->mean + first * m, inputs.rows, m), U = network_basis(net);
-    const matrix projected = mat(self->inferred.projected, inputs.rows, net->factors);
-    for (size_t cell = 0; cell < inputs.rows * m; cell++) {
-        mean.at[cell] = net->diagonal * inputs.at[cell] + self->baseline[cell % m];
-        self->var[first * m + cell] = self->unit_var[cell % m];
-    }
-    matrix_multiply(1, inputs, transposed(U), 0, projected);
-    matrix_multiply(1, projected, U, 1, mean);
+    if (!net->has.input_noise || !(self->excess_var > 0))
+        return 1;
+    double distance = 0;
+    for (size_t i = 0; i < net->units; i++)
+        distance += square(x[i] - net->observed_mean[i]);
+    return 1 + self->excess_var * distance / vector_sum(net->observed_var, net->units);
+}
+
+static void predict_moments(predictor *self, matrix inputs, size_t first) {
+    const size_t m = self->net.units;
+    inference_predict(&self->inferred, &self->net, inputs, 1,
+                      mat(self->mean + first * m, inputs.rows, m));
+    for (size_t row = 0; row < inputs.rows; row++)
+        matrix_copy_scaled(widening(self, inputs.at + row * m), mat(self->unit_var, 1, m),
+                           mat(self->var + (first + row) * m, 1, m));
 }
 
 static void explain_rows(predictor *self, matrix inputs, matrix outputs, size_t first) {
@@ -40,19 +47,11 @@ static void explain_rows(predictor *self, matrix inputs, matrix outputs, size_t 
     }
 }
 
-static void predict_shared(predictor *self) {
-    const network *net = &self->net;
-    network_baseline(net, self->room, self->baseline);
-    network_hidden_variance(net, self->room, self->unit_var);
-    for (size_t i = 0; i < net->units; i++)
-        self->unit_var[i] += network_noise(net, i);
-}
-
 static void take_work_space(predictor *self, pool *memory) {
     const size_t K = self->net.factors, H = self->net.hidden;
-    self->room = scratch_create_small(max_size(K, 1) * max_size(H, 1), memory);
+    const size_t width = self->net.has.input_noise ? max_size(K, H) : H;
+    self->room = scratch_create_small(max_size(K, 1) * max_size(width, 1), memory);
     self->inferred = inference_create(&self->net, memory);
-    self->baseline = pool_doubles(memory, self->net.units, 1);
     self->unit_var = pool_doubles(memory, self->net.units, 1);
 }
 
@@ -68,7 +67,7 @@ double linear_predict_bytes(network shape) {
 status linear_predict(const problem *job, const bundle *stored, bundle *out, failure *error) {
     const shard rows = problem_inputs(job)->rows;
     const size_t m = problem_inputs(job)->columns, explained = problem_data(job) ? rows.count : 0;
-    predictor self;
+    predictor self = {.excess_var = bundle_number(stored, "params/excess_var")};
     TRY(stored_network(job, stored, &out->memory, &self.net, error));
     const size_t H = self.net.hidden;
     take_work_space(&self, &out->memory);
@@ -81,11 +80,11 @@ status linear_predict(const problem *job, const bundle *stored, bundle *out, fai
     const bool factored = inference_prepare(&self.inferred, &self.net, self.room);
     TRY(comm_agree(job->ranks, factored ? STATUS_OK : stored_refuse_singular(error), error));
 
-    predict_shared(&self);
+    network_residual_variance(&self.net, self.room, self.unit_var);
     for (size_t first = 0; first < rows.count; first += self.inferred.block) {
         const size_t count = min_size(self.inferred.block, rows.count - first);
         const matrix inputs = mat(problem_inputs(job)->values + first * m, count, m);
-        predict_mean(&self, inputs, first);
+        predict_moments(&self, inputs, first);
         if (problem_data(job))
             explain_rows(&self, inputs, mat(problem_data(job)->values + first * m, count, m),
                          first);

@@ -3,6 +3,10 @@
 #include "base/numbers.h"
 
 #define IMAGINED_ROWS 2.0
+#define USUAL_ODDS (-5.0) /* the mean logit of the inputs' noise, where the data say nothing */
+#define MEAN_ODDS_SPREAD 3.0
+#define IMAGINED_UNITS 8.0 /* whose logits lie about that mean with the next spread */
+#define USUAL_ODDS_SPREAD 0.7
 
 /* -1/2 tr(T C^-1 T' U diag(alpha) U') */
 static double observed_term(relevance prior, matrix U, matrix T, scratch room, matrix U_slope,
@@ -102,4 +106,31 @@ void priors_add_rival_noises(const network *net, size_t imagined_rows, double *l
         slope->noise[i] += weight * (ratio - 1) / net->noise[i];
     }
     *log_prior += sum;
+}
+
+double priors_odds_precision(const double *odds, size_t units) {
+    const double mean = vector_sum(odds, units) / (double)units;
+    double squares = IMAGINED_UNITS * square(USUAL_ODDS_SPREAD);
+    for (size_t i = 0; i < units; i++)
+        squares += square(odds[i] - mean);
+    return ((double)units - 1 + IMAGINED_UNITS) / squares;
+}
+
+double priors_of_input_noises(const repeat_noise *repeated, const network *net, const double *odds,
+                              double *gradient) {
+    const double m = (double)net->units, mean = vector_sum(odds, net->units) / m;
+    const double mean_pull = (USUAL_ODDS - mean) / square(MEAN_ODDS_SPREAD);
+    const double precision = priors_odds_precision(odds, net->units);
+    const double count = m - 1 + IMAGINED_UNITS;
+    double sum = mean_pull * (mean - USUAL_ODDS) / 2 +
+                 count / 2 * log(precision * IMAGINED_UNITS * square(USUAL_ODDS_SPREAD) / count);
+    for (size_t i = 0; i < net->units; i++) {
+        const double share = net->noise_share[i];
+        const repeat_term measured = stimuli_likelihood(repeated, i, share);
+        sum += measured.value;
+        if (gradient)
+            gradient[i] += mean_pull / m + precision * (mean - odds[i]) +
+                           measured.gradient * share * (1 - share);
+    }
+    return sum;
 }

@@ -4,6 +4,7 @@
 
 #include "models/linear/network.h"
 #include "models/linear/relevance.h"
+#include "models/linear/stimuli.h"
 
 /* ARD's prior on A1' = T'U and A0' = T^-1 B, for a lower triangular T. Adds it to `log_prior`, its
  * derivatives in U and B to `slope`, and that in T to `T_slope`. False if U has lost its rank. */
@@ -18,3 +19,12 @@ void priors_add_noise_guard(const network *net, double *log_prior, network *slop
 /* The same for LINEAR_OFFSET, which has no hidden units and takes the harmonic mean. */
 void priors_add_rival_noises(const network *net, size_t imagined_rows, double *log_prior,
                              network *slope);
+
+/* The units of one recording have alike shares of noise, so their logits `odds` [m] are pooled, as
+ * closely as they turn out to lie (docs/linear.md, eq. 11). Returns that prior plus the repeats'
+ * log likelihood, and adds the derivatives to `gradient` [m], unless that is null. */
+double priors_of_input_noises(const repeat_noise *repeated, const network *net, const double *odds,
+                              double *gradient);
+
+/* The precision with which that prior holds each logit to their mean. */
+double priors_odds_precision(const double *odds, size_t units);

@@ -78,6 +78,14 @@ static void put_active(bundle *out, const char *name, size_t in_use, size_t leng
     bundle_put_integers(out, name, active, length);
 }
 
+static void put_input_noise(const network *net, double scale, bundle *out) {
+    double *noise = pool_doubles(&out->memory, net->units, 1);
+    for (size_t i = 0; noise && i < net->units; i++)
+        noise[i] = net->noise_share[i] * (scale * net->observed_var[i]);
+    bundle_put_vector(out, "params/input_noise", noise, net->units);
+    put_scaled(out, "params/observed_var", net->observed_var, net->units, net->units, scale);
+}
+
 static void put_parameters(const fitter *self, bundle *out) {
     const network *net = &self->net;
     const size_t m = net->units, rows = m + self->plan.asked_hidden,
@@ -103,6 +111,8 @@ static void put_parameters(const fitter *self, bundle *out) {
         if (net->has.unit_noises)
             put_scaled(out, "params/column_noise", net->noise, m, m, 1 / network_mean_noise(net));
     }
+    if (net->has.input_noise)
+        put_input_noise(net, square(input), out);
     put_active(out, "active_hidden", net->hidden, self->plan.asked_hidden);
     put_active(out, "active_factors", net->factors, columns);
 }
@@ -133,7 +143,8 @@ status linear_publish(void *context, double *x, bundle *out, failure *error) {
         return BREAK_DOWN(error, "the likelihood of the fitted A is not finite");
     bundle_put_number(out, "objective", self->likely.whole);
     put_parameters(self, out);
-    TRY(summary_put(self, out, error));
+    if (!self->job->is_only_scored)
+        TRY(summary_put(self, best, out, error));
     return comm_check_pool(ranks, &out->memory, error);
 }
 

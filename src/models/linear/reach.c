@@ -3,13 +3,19 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "models/linear/priors.h"
 
 #define LEAST_CURVATURE 1 /* so a coordinate that the data hardly see takes no wild step */
 
 /* 1 / c_k, where c_k is the residual's variance along row k of U. The chart makes those rows
  * orthonormal and their residuals uncorrelated. */
-static void find_stiffness(const network *net, double *stiffness) {
+static void find_stiffness(const fitter *self, double *stiffness) {
+    const network *net = &self->net;
     for (size_t k = 0; k < net->factors; k++) {
+        if (net->has.input_noise) {
+            stiffness[k] = fabs(self->likely.inferred.noisy.along_basis[k * net->factors + k]);
+            continue;
+        }
         const double *u = net->basis + k * net->units, *b = net->coupling + k * net->hidden;
         double precision = 0;
         for (size_t i = 0; i < net->units && net->has.unit_noises; i++)
@@ -17,6 +23,12 @@ static void find_stiffness(const network *net, double *stiffness) {
         const double noise = net->has.unit_noises ? 1 / precision : net->noise[0];
         stiffness[k] = 1 / (noise + vector_dot(b, b, net->hidden));
     }
+}
+
+/* What a unit's output varies by alone. */
+static double private_noise(const fitter *self, size_t unit) {
+    return self->net.has.input_noise ? self->likely.inferred.noisy.private_var[unit]
+                                     : network_noise(&self->net, unit);
 }
 
 /* A row of V acts twice: it reads the inputs, and it writes its factor's activity to the outputs.
@@ -39,7 +51,7 @@ static void reach_of_span(const fitter *self, chart view, const double *stiffnes
         }
         for (size_t i = 0; i < m; i++)
             reach.at[j * m + i] =
-                1 / (LEAST_CURVATURE + prior * alpha[i] + fabs(writing) / network_noise(net, i) +
+                1 / (LEAST_CURVATURE + prior * alpha[i] + fabs(writing) / private_noise(self, i) +
                      reading * self->data.x.squares[i]);
     }
 }
@@ -103,13 +115,28 @@ static void reach_of_variances(const fitter *self, coordinates x, coordinates gr
     const double cells = net->has.unit_noises ? self->data.rows : recordings_cells(&self->data);
     double information = 0;
     for (size_t i = 0; i < net->units; i++)
-        information += self->data.x.squares[i] / network_noise(net, i);
+        information += self->data.x.squares[i] / private_noise(self, i);
     *reach.log_diagonal = 1 / (VARIANCE_FLOOR + square(exp(*x.log_diagonal)) * information +
                                fabs(*gradient.log_diagonal));
     for (size_t i = 0; i < network_noises(net); i++) {
-        const double share_above_floor = exp(x.log_noise[i]) / net->noise[i];
+        const double share_above_floor = exp(x.log_noise[i]) / private_noise(self, i);
         reach.log_noise[i] = 1 / (VARIANCE_FLOOR + square(share_above_floor) * cells / 2 +
                                   fabs(gradient.log_noise[i]));
+    }
+}
+
+/* An input's share of noise lowers its gain on the outputs' mean, and raises their variance. */
+static void reach_of_input_noises(const fitter *self, coordinates x, coordinates gradient,
+                                  coordinates reach) {
+    const network *net = &self->net;
+    const double of_prior = priors_odds_precision(x.noise_odds, net->units);
+    for (size_t i = 0; i < net->units; i++) {
+        const double share = net->noise_share[i], step = share * (1 - share);
+        const double seen = net->observed_var[i] * fabs(self->likely.noisy.input_precision[i]);
+        const double information = self->data.rows * (seen + square(seen * (1 - 2 * share)) / 2) +
+                                   stimuli_likelihood(&self->repeated, i, share).information;
+        reach.noise_odds[i] =
+            1 / (square(step) * information + of_prior + fabs(gradient.noise_odds[i]));
     }
 }
 
@@ -119,10 +146,12 @@ void reach_guess(const fitter *self, position at, coordinates gradient, coordina
     scratch room = self->room;
     double *stiffness = scratch_list(&room);
     double *prior_in_T = scratch_list(&room), *prior_in_B = scratch_list(&room);
-    find_stiffness(&self->net, stiffness);
+    find_stiffness(self, stiffness);
     find_prior_curvature(view, x.gain_cholesky, room, prior_in_T, prior_in_B);
     reach_of_span(self, view, stiffness, room, reach.span);
     reach_of_gain(self, view, x.gain_cholesky, stiffness, prior_in_T, reach.gain_cholesky);
     reach_of_coupling(self, view, stiffness, prior_in_B, reach.coupling);
     reach_of_variances(self, x, gradient, reach);
+    if (self->net.has.input_noise)
+        reach_of_input_noises(self, x, gradient, reach);
 }

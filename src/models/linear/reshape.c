@@ -185,6 +185,8 @@ static bool write_position(const recordings *data, proposal self, scratch room, 
     *x.log_diagonal = position_log_variance(net->diagonal);
     for (size_t i = 0; i < network_noises(net); i++)
         x.log_noise[i] = position_log_variance(net->noise[i]);
+    for (size_t i = 0; i < network_input_noises(net); i++)
+        x.noise_odds[i] = position_log_odds(net->noise_share[i]);
     return *view.with_prior == 0 ||
            update_prior(view.prior, network_basis(net), x.gain_cholesky, x.coupling, room);
 }
@@ -243,8 +245,9 @@ bool reshape_network(fitter *self, drop wanted, position to) {
 
 bool reshape_position(fitter *self, drop wanted, position at) {
     const chart view = position_chart(at);
-    if ((wanted == DROP_HIDDEN_UNIT && *view.hidden == 0) ||
-        (wanted == DROP_FACTOR && *view.factors == 0))
+    const double least = self->state.hidden->least; /* a hidden unit needs a factor */
+    if ((wanted == DROP_HIDDEN_UNIT && *view.hidden <= least) ||
+        (wanted == DROP_FACTOR && *view.factors <= least))
         return false;
     return fitter_evaluate(self, at) && reshape_network(self, wanted, at);
 }

@@ -1,6 +1,7 @@
 #include "models/linear/score.h"
 
 #include "base/numbers.h"
+#include "models/linear/priors.h"
 
 #define LEAST_LOG_ROWS 2  /* in the place of log n: a parameter costs no less than under AIC */
 #define CROWDED_SHARE 0.9 /* parameters a cell, past which their charge grows linearly */
@@ -15,6 +16,20 @@ static double parameter_charge(const fitter *self) {
     return cells * gain_a_cell * fmax(log(self->data.rows), LEAST_LOG_ROWS) / 2;
 }
 
+/* The charge below, where the sy / c_k are the eigenvalues of (U T^-1 U')^-1 U Sigma^-1 U'. */
+static bool find_noisy_bending(const fitter *self, double excess, scratch room, double *charge) {
+    const size_t K = self->net.factors;
+    const noisy_covariance *Sigma = &self->likely.inferred.noisy;
+    const matrix plain = scratch_small(&room, K, K), wider = scratch_small(&room, K, K);
+    matrix_copy(mat(Sigma->overlap, K, K), plain);
+    matrix_copy(plain, wider);
+    matrix_add(excess, mat(Sigma->along_basis, K, K), wider);
+    if (!matrix_cholesky(plain) || !matrix_cholesky(wider))
+        return false;
+    *charge = (self->data.rows - (double)K) * (matrix_log_trace(wider) - matrix_log_trace(plain));
+    return true;
+}
+
 /* With more units than rows, the factors can be bent until the recorded inputs seem to explain what
  * is really hidden input. The likelihood gains by that, but few A are bent just so. The charge is
  * the logarithm of the volume of A that is given up:
@@ -25,6 +40,8 @@ static bool find_bending_charge(const fitter *self, double *charge) {
     const size_t K = net->factors, H = net->hidden;
     const double n = self->data.rows, excess = fmax((double)net->units / n - 1, 0);
     scratch room = self->room;
+    if (net->has.input_noise)
+        return find_noisy_bending(self, excess, room, charge);
     const matrix L = mat(self->likely.inferred.precision_cholesky, H, H);
     const matrix wider = scratch_small(&room, H, H);
     matrix_multiply(1, L, transposed(L), 0, wider);
@@ -42,6 +59,9 @@ rating score_position(fitter *self, position at) {
     if (fitter_evaluate(self, at) && find_bending_charge(self, &bending)) {
         result.likelihood = self->likely.of_outputs;
         result.score = result.likelihood - parameter_charge(self) - bending;
+        if (self->net.has.input_noise) /* uneven noises can mimic a hidden unit, at this price */
+            result.score += priors_of_input_noises(&self->repeated, &self->net,
+                                                   position_blocks(at, at.x).noise_odds, NULL);
     }
     comm_broadcast(self->data.ranks, &result, sizeof result);
     return result;

@@ -188,6 +188,10 @@ bool search_has_settled(const fitter *self) {
     return !self->plan.ard || self->state.search->phase == PHASE_FINAL;
 }
 
+void search_keep_sizes(fitter *self) {
+    enter(self, PHASE_FINAL);
+}
+
 size_t linear_stage_of(const void *context) {
     const fitter *self = context;
     if (search_has_settled(self))

@@ -8,3 +8,6 @@ position search_best(const fitter *self, const double *x);
 
 /* True once the sizes stand. */
 bool search_has_settled(const fitter *self);
+
+/* Makes the sizes stand as they are. */
+void search_keep_sizes(fitter *self);

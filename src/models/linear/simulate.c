@@ -1,4 +1,5 @@
-/* Recordings from a random network: A_ij ~ N(0, 1 / K), sigma^2 = sl = 1, means ~ N(0, 1/4). */
+/* The activity X and the drive Y of a random network: A_ij ~ N(0, 1 / K), sigma^2 = sl = 1, and
+ * means ~ N(0, 1/4). */
 #include "base/numbers.h"
 #include "base/random.h"
 #include "linalg/matrix.h"
@@ -40,9 +41,12 @@ status linear_simulate(const problem *job, bundle *out, failure *error) {
             for (size_t k = 0; k < K; k++)
                 scores[k] += *input * A[i * K + k];
         }
-        for (size_t i = 0; i < m; i++)
+        for (size_t i = 0; i < m; i++) {
             y[i] = x[i] + vector_dot(A + i * K, scores, K) +
                    values->noise * random_normal(seed, STREAM_TRUE_NOISE, rows.first + row, i);
+            x[i] += values->input_noise *
+                    random_normal(seed, STREAM_TRUE_NOISE, rows.first + row, m + i);
+        }
     }
     bundle_put_rows(out, "Y", Y, rows, m);
     bundle_put_rows(out, "X", X, rows, m);
@@ -54,5 +58,6 @@ status linear_simulate(const problem *job, bundle *out, failure *error) {
     bundle_put_number(out, "truth/diagonal", 1);
     bundle_put_number(out, "truth/input_var", 1);
     bundle_put_number(out, "truth/noise_var", square(values->noise));
+    bundle_put_number(out, "truth/input_noise", square(values->input_noise));
     return comm_check_pool(job->ranks, memory, error);
 }

@@ -59,7 +59,8 @@ static void shrink_start(fitter *fit, const starter *self, position at) {
         /* Next, the size that pruning left or, if none went, a third less. */
         const size_t left = (size_t)*position_chart(at).factors;
         factors = left < factors ? left : 2 * factors / 3;
-    } while (factors > 0 && start_at_size(fit, self, factors, at));
+    } while (factors > 0 && (double)factors >= fit->state.hidden->least &&
+             start_at_size(fit, self, factors, at));
     position_copy(self->best, at);
 }
 
@@ -76,7 +77,22 @@ static status start_with(fitter *fit, pool *passing, position at, failure *error
     return problem_gives_up(fit->job) ? FAIL(error, "the start was stopped") : STATUS_OK;
 }
 
+/* The verdict assumes less than the fit does, so the search keeps the hidden units that it
+ * confirms, and has none if it finds none. The fit takes the true inputs as independent. Where they
+ * are not, their noise would pass for more hidden units, and it gets no more than are confirmed. */
+static status limit_hidden_units(fitter *fit, failure *error) {
+    if (!fit->net.has.input_noise || !fit->plan.ard || fit->job->is_only_scored)
+        return STATUS_OK;
+    TRY(fitter_judge(fit, error));
+    const size_t room = fit->plan.most.hidden;
+    const size_t confirmed = min_size(verdict_least_hidden(&fit->judged), room);
+    *fit->state.hidden = (hidden_limits){
+        (double)confirmed, (double)(verdict_caps_hidden(&fit->judged) ? confirmed : room)};
+    return STATUS_OK;
+}
+
 status linear_start(void *context, double *x, failure *error) {
+    TRY(limit_hidden_units(context, error));
     pool passing = {0};
     const status result = start_with(context, &passing, fitter_position(context, x), error);
     pool_free(&passing);

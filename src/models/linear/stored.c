@@ -1,5 +1,20 @@
 #include "models/linear/stored.h"
 
+static status take_input_noise(const bundle *stored, network *net, failure *error) {
+    const double *noise = bundle_doubles(stored, "params/input_noise");
+    net->observed_var = (double *)bundle_doubles(stored, "params/observed_var");
+    if (!net->observed_var || !net->has.unit_noises)
+        return REFUSE(error,
+                      "params/input_noise needs params/observed_var and params/column_noise");
+    for (size_t i = 0; i < net->units; i++) {
+        net->noise_share[i] = noise[i] / net->observed_var[i];
+        if (net->noise_share[i] > 1)
+            return REFUSE(error, "params/input_noise is above params/observed_var for unit %zu",
+                          i + 1);
+    }
+    return STATUS_OK;
+}
+
 status stored_network(const problem *job, const bundle *stored, pool *memory, network *net,
                       failure *error) {
     const size_t m = problem_inputs(job)->columns, rows = bundle_extent(stored, "params/A", 0);
@@ -14,14 +29,16 @@ status stored_network(const problem *job, const bundle *stored, pool *memory, ne
                       "params/A has %zu rows, but there are %zu recorded units and %zu hidden ones "
                       "in params/hidden_mean",
                       rows, m, H);
-    *net =
-        network_create((network){.units = m,
-                                 .factors = bundle_extent(stored, "params/A", 1),
-                                 .hidden = H,
-                                 .has = {.offsets = offset != NULL, .unit_noises = factors != NULL},
-                                 .diagonal = bundle_number(stored, "params/diagonal"),
-                                 .input_var = bundle_number(stored, "params/input_var")},
-                       memory);
+    *net = network_create(
+        (network){.units = m,
+                  .factors = bundle_extent(stored, "params/A", 1),
+                  .hidden = H,
+                  .has = {.offsets = offset != NULL,
+                          .unit_noises = factors != NULL,
+                          .input_noise = bundle_find(stored, "params/input_noise") != NULL},
+                  .diagonal = bundle_number(stored, "params/diagonal"),
+                  .input_var = bundle_number(stored, "params/input_var")},
+        memory);
     TRY(comm_check_pool(job->ranks, memory, error));
     network_from_loadings(net, bundle_doubles(stored, "params/A"));
     net->observed_mean = (double *)bundle_doubles(stored, "params/observed_mean");
@@ -32,5 +49,5 @@ status stored_network(const problem *job, const bundle *stored, pool *memory, ne
         net->offset = (double *)offset;
     if (!is_rival)
         net->hidden_mean = (double *)bundle_doubles(stored, "params/hidden_mean");
-    return STATUS_OK;
+    return net->has.input_noise ? take_input_noise(stored, net, error) : STATUS_OK;
 }

@@ -9,167 +9,268 @@
 #define FINDINGS "summary/findings"
 
 #define LEAST_PLAIN_SHARE 1e-3 /* 0.1% */
+#define LEAST_STRUCTURE 0.01   /* R^2 */
+#define MASKING_SHARE 0.01     /* of noise in the activity: a tenth of its spread */
+#define OVERFITTED_SHARE \
+    0.2 /* of the held-out error: if fitted rows have so much less, rows lack */
+
+static const char *const PREDICTOR_NAMES[PREDICTORS] = {[BY_NETWORK] = "the network",
+                                                        [BY_RIDGE] = "ridge regression",
+                                                        [BY_DIAGONAL] = "one gain a unit"};
 
 /* With one decimal, or with two digits where that would show a share that is not 0 as 0.0%. */
 static phrase in_percent(double share) {
     phrase words;
+    if (!(share > 0))
+        return (phrase){"none"};
     snprintf(words.text, sizeof words.text, share < LEAST_PLAIN_SHARE ? "%.2g%%" : "%.1f%%",
              100 * share);
     return words;
 }
 
-static phrase sizes_in_words(size_t hidden, size_t factors) {
-    phrase words;
-    snprintf(words.text, sizeof words.text, "%zu hidden unit%s and %zu factor%s", hidden,
-             text_plural(hidden), factors, text_plural(factors));
-    return words;
+static double mean_input_share(const network *net) {
+    return vector_sum(net->noise_share, net->units) / (double)net->units;
 }
 
 static bool are_missing(const diagnosis *found) {
     return found->judged.says == ANSWER_MISSING;
 }
 
-/* Whether the hidden units in use may be read as a count of missing ones. */
-static bool is_count(const fitter *self, const diagnosis *found) {
-    return self->plan.ard && are_missing(found) && !warnings_doubt(self, found) &&
-           !found->noise_is_uneven;
+/* Hidden units act through the factors, so no more than that many can be told apart. Where
+ * the verdict caps them, weaker ones may have escaped it. */
+static const char *bound_on_hidden(const fitter *self, const diagnosis *found) {
+    const bool is_full = found->hidden == min_size(self->plan.asked_hidden, found->factors) ||
+                         (self->net.has.input_noise && verdict_caps_hidden(&found->judged));
+    const bool counts = self->plan.ard && are_missing(found) && !warnings_doubt(self, found);
+    return counts && is_full && found->hidden > 0 ? "at least " : "";
 }
 
-/* Hidden units act through the factors, so no more than that many can be told apart. A baseline
- * counts here, since it may have taken a factor of its own. */
-static bool is_lower_bound(const fitter *self, const diagnosis *found) {
-    return is_count(self, found) && found->varying > 0 && found->hidden == found->factors;
+static const char *bound_on_factors(const fitter *self, const diagnosis *found) {
+    return warnings_lacks_factors(self, found) ? "at least " : "";
+}
+
+static phrase sizes_in_words(const fitter *self, const diagnosis *found) {
+    phrase words;
+    snprintf(words.text, sizeof words.text, "%s%zu hidden unit%s and %s%zu factor%s",
+             bound_on_hidden(self, found), found->hidden, text_plural(found->hidden),
+             bound_on_factors(self, found), found->factors, text_plural(found->factors));
+    return words;
 }
 
 static void put_table(const fitter *self, const diagnosis *found, bundle *out) {
     const size_plan *plan = &self->plan;
+    const network *net = &self->net;
     const char *asked = plan->ard ? "allowed" : "asked for";
     const double input = self->data.x.scale, output = self->data.y.scale;
-    phrase constant = {""};
-    if (plan->ard && found->varying < found->hidden)
-        snprintf(constant.text, sizeof constant.text, "; %zu %s", found->hidden - found->varying,
-                 self->net.has.offsets ? "idle" : "only as a baseline");
-    bundle_add_line(out, TABLE, "hidden units in use     %s%zu (%zu %s%s)",
-                    is_lower_bound(self, found) ? "at least " : "", found->hidden,
-                    plan->asked_hidden, asked, constant.text);
-    bundle_add_line(out, TABLE, "factors in use          %zu (%zu %s)", found->factors,
-                    plan->asked_factors, asked);
-    bundle_add_line(out, TABLE, "own gain (sigma^2)      %.4g",
-                    self->net.diagonal * output / input);
-    bundle_add_line(out, TABLE, "input variance          %.4g", square(input));
-    bundle_add_line(out, TABLE, "noise variance          %.4g%s", found->noise * square(output),
-                    self->net.has.unit_noises ? " (mean over units)" : "");
-    bundle_add_line(out, TABLE, "R^2                     %.4f", found->explained);
-    if (found->regression.made)
-        bundle_add_line(out, TABLE, "R^2 of free regression  %.4f", found->regression.explained);
+    bundle_add_line(out, TABLE, "hidden units in use     %s%zu (%zu %s)",
+                    bound_on_hidden(self, found), found->hidden, plan->asked_hidden, asked);
+    bundle_add_line(out, TABLE, "factors in use          %s%zu (%zu %s)",
+                    bound_on_factors(self, found), found->factors, plan->asked_factors, asked);
+    bundle_add_line(out, TABLE, "own gain (sigma^2)      %.4g", net->diagonal * output / input);
+    if (net->has.input_noise)
+        bundle_add_line(out, TABLE, "noise in the activity   %.1f%% of its spread",
+                        100 * sqrt(mean_input_share(net)));
+    bundle_add_line(out, TABLE, "noise in the drive      %.1f%% of its spread",
+                    100 * sqrt(network_mean_noise(net)));
+    bundle_add_line(out, TABLE, "R^2 on fitted rows      %.4f", found->explained);
+    for (size_t k = 0; k < PREDICTORS && found->heldout.rows > 0; k++)
+        bundle_add_line(out, TABLE, "%-24s%.4f for %s", k == 0 ? "R^2 on held-out rows" : "",
+                        found->heldout.explained[k], PREDICTOR_NAMES[k]);
 }
 
-/* The verdict is that units are missing. */
-static void state_hidden_units(const fitter *self, const diagnosis *found, bundle *out) {
-    const bool ard = self->plan.ard, lower_bound = is_lower_bound(self, found);
-    const size_t counted = ard ? found->varying : found->hidden, more = found->hidden - counted;
-    if (ard && found->noise_is_uneven) {
-        bundle_add_line(out, FINDINGS,
-                        "The fit uses %s, but the units seem to differ in noise, so that count may "
-                        "be too high.",
-                        sizes_in_words(found->hidden, found->factors).text);
+static void state_explained(const fitter *self, const diagnosis *found, bundle *out) {
+    const bool is_held_out = found->heldout.rows > 0;
+    const double explained = is_held_out ? found->heldout.explained[BY_NETWORK] : found->explained;
+    bundle_add_line(out, FINDINGS,
+                    "Through this network, the activity (--inputs %s) explains %s of the drive "
+                    "(--data %s) %s.",
+                    problem_inputs(self->job)->source, in_percent(explained).text,
+                    problem_data(self->job)->source,
+                    !is_held_out                 ? "in the rows that it was fitted to"
+                    : found->heldout.by_stimulus ? "for held-out stimuli"
+                                                 : "in held-out rows");
+    if (is_held_out && found->heldout.sampled < (size_t)self->data.rows)
+        bundle_add_line(out, FINDINGS, "The held-out figures come from a sample of %zu rows.",
+                        found->heldout.sampled);
+}
+
+static void state_form(const fitter *self, const diagnosis *found, bundle *out) {
+    const validation *held = &found->heldout;
+    const char *reason =
+        warnings_lacks_factors(self, found) || !self->plan.ard ? "It may only lack factors"
+        : held->best_rival == BY_DIAGONAL
+            ? "The units differ in their own gain, or are on scales of their own"
+            : "It cannot express one-way connections, units on scales of their own, or a pattern "
+              "that is damped more than the rest";
+    bundle_add_line(out, FINDINGS,
+                    "The network's form is at fault: %s explains %s of the same rows, and missing "
+                    "units cannot account for that gap. %s.",
+                    PREDICTOR_NAMES[held->best_rival],
+                    in_percent(held->explained[held->best_rival]).text, reason);
+}
+
+/* The network has held its own against the rivals. */
+static void state_sound_form(const diagnosis *found, bundle *out) {
+    const validation *held = &found->heldout;
+    const double rival = held->explained[held->best_rival], left = 1 - held->explained[BY_NETWORK];
+    const bool lacks_rows = left - (1 - held->fitted) > OVERFITTED_SHARE * left ||
+                            found->judged.test != TEST_REGRESSION;
+    const char *rest = are_missing(found) ? "Beyond noise, what it leaves points to missing units"
+                       : found->judged.says == ANSWER_NONE_FOUND
+                           ? (lacks_rows ? "It leaves the rest because the data are few and noisy"
+                                         : "It leaves the rest because the data are noisy")
+                       : lacks_rows ? "The data are too few to say more"
+                                    : "The data are too noisy to say more";
+    bundle_add_line(out, FINDINGS,
+                    "No fault was found in the network's form: %s explains %s, which is %s. %s.",
+                    PREDICTOR_NAMES[held->best_rival], in_percent(rival).text,
+                    rival > held->explained[BY_NETWORK] ? "not clearly more" : "no more", rest);
+}
+
+static void state_cause(const fitter *self, const diagnosis *found, bundle *out) {
+    if (!found->settled)
         return;
-    }
-    bundle_add_line(out, FINDINGS,
-                    "%s %s%s. Hidden input explains %s of the variance that the recorded inputs "
-                    "leave.",
-                    ard ? "The data call for" : "The fit was given", lower_bound ? "at least " : "",
-                    sizes_in_words(counted, found->factors).text,
-                    in_percent(found->hidden_share).text);
-    if (more > 0 && !self->net.has.offsets)
+    if (found->cause == CAUSE_SWAPPED)
         bundle_add_line(out, FINDINGS,
-                        "The fit uses %zu more hidden unit%s, and perhaps a factor, only to give "
-                        "the outputs a constant baseline.",
-                        more, text_plural(more));
-    if (lower_bound)
-        bundle_add_line(out, FINDINGS,
-                        "There may be more hidden units: they act only through the factors, so no "
-                        "more than %zu can be told apart.",
-                        found->varying);
-    if (is_count(self, found) && self->data.rows < (double)self->data.units)
-        bundle_add_line(out, FINDINGS,
-                        "With fewer rows than units, weak hidden input can pass for the effect of "
-                        "the recorded inputs, so the count may be too low.");
-}
-
-/* The verdict is that units are missing, but the fit has no hidden input that varies. */
-static void state_unmodelled(const fitter *self, const diagnosis *found, bundle *out) {
-    bundle_add_line(out, FINDINGS,
-                    "The fit has %s, and leaves that shared variation unexplained: %s.",
-                    sizes_in_words(found->hidden, found->factors).text,
-                    self->plan.asked_hidden == 0
-                        ? "it was given no hidden units"
-                        : "it is too weak to be fitted, or does not act through the factors");
-}
-
-/* The verdict does not say that units are missing, but the fit has hidden input that varies. */
-static void state_unconfirmed(const fitter *self, const diagnosis *found, bundle *out) {
-    const char *mimicked = warnings_mimicked(self);
-    bundle_add_line(
-        out, FINDINGS,
-        "The fit %s %s, but that does not show that units are missing: hidden units %s %s.",
-        self->plan.ard ? "uses" : "was given", sizes_in_words(found->hidden, found->factors).text,
-        found->noise_is_uneven ? "probably stand in here for" : "can also fit",
-        mimicked ? mimicked : "a few noisy rows, or chance");
-}
-
-/* Neither the verdict nor the fit has found hidden input that varies. */
-static void state_no_hidden_input(const fitter *self, const diagnosis *found, bundle *out) {
-    const bool is_sure = found->judged.says == ANSWER_NONE_FOUND;
-    if (found->factors == 0)
-        bundle_add_line(
-            out, FINDINGS, "No %s found: the fit keeps no factor by which units affect each other.",
-            found->explained < LEAST_PLAIN_SHARE ? "structure was" : "interactions were");
-    else if (found->hidden > 0)
-        bundle_add_line(out, FINDINGS, "The fit has %s, but its hidden input is no more than %s.",
-                        sizes_in_words(found->hidden, found->factors).text,
-                        self->net.has.offsets ? "noise" : "a constant baseline");
+                        "The tables seem to be swapped: the other way round, a network of %zu "
+                        "factor%s explains %s, where regression explains %s.",
+                        found->heldout.swapped_factors, text_plural(found->heldout.swapped_factors),
+                        in_percent(found->heldout.swapped_explained).text,
+                        in_percent(found->heldout.swapped_rival).text);
+    else if (found->cause == CAUSE_FORM)
+        state_form(self, found, out);
+    else if (found->heldout.rows > 0)
+        state_sound_form(found, out);
     else
-        bundle_add_line(out, FINDINGS, "%s: the recorded units interact through %zu factor%s.",
-                        self->plan.asked_hidden == 0 ? "The fit was given no hidden units"
-                        : is_sure                    ? "No hidden units are needed"
-                                                     : "The fit keeps no hidden units",
-                        found->factors, text_plural(found->factors));
+        bundle_add_line(out, FINDINGS,
+                        "The data are too few to test the network on held-out rows.");
+}
+
+/* What hidden units can stand in for, since the fit was told to leave out its part; or null. */
+static const char *find_mimicked(network_parts has) {
+    return !has.offsets       ? "baselines"
+           : !has.unit_noises ? "unequal noise"
+           : !has.input_noise ? "noise in the activity"
+                              : NULL;
+}
+
+/* The verdict is that units are missing, and the fit has some. */
+static void state_count(const fitter *self, const diagnosis *found, bundle *out) {
+    const char *mimicked = find_mimicked(self->net.has);
+    const size_t confirmed = verdict_least_hidden(&found->judged);
+    const phrase sizes = sizes_in_words(self, found);
+    if (!self->plan.ard)
+        bundle_add_line(out, FINDINGS, "The fit was given %s.", sizes.text);
+    else if (mimicked)
+        bundle_add_line(out, FINDINGS,
+                        "The fit uses %s. That may be too many, as it has no term for %s.",
+                        sizes.text, mimicked);
+    else if (confirmed < found->hidden)
+        bundle_add_line(out, FINDINGS,
+                        "The fit uses %s. The verdict's test confirms only %zu, so the others are "
+                        "less certain.",
+                        sizes.text, confirmed);
+    else
+        bundle_add_line(out, FINDINGS, "The data call for %s.", sizes.text);
+    bundle_add_line(out, FINDINGS,
+                    "Hidden units explain %s of the variance that the recorded activity leaves.",
+                    in_percent(found->hidden_share).text);
+    if (*bound_on_hidden(self, found) && found->hidden == found->factors)
+        bundle_add_line(out, FINDINGS,
+                        "There may be more of them: they act only through the factors, so no more "
+                        "than %zu can be told apart.",
+                        found->hidden);
+    else if (self->plan.ard && self->net.has.input_noise &&
+             mean_input_share(&self->net) > MASKING_SHARE)
+        bundle_add_line(out, FINDINGS, "Weaker ones could pass for the noise in the activity.");
 }
 
 static void state_sizes(const fitter *self, const diagnosis *found, bundle *out) {
-    const char *doubt = warnings_doubt(self, found);
+    const char *doubt = warnings_doubt(self, found), *mimicked = find_mimicked(self->net.has);
+    const phrase sizes = sizes_in_words(self, found);
     if (doubt)
-        bundle_add_line(out, FINDINGS, "The fit has %s, but these sizes may mean little: %s.",
-                        sizes_in_words(found->hidden, found->factors).text, doubt);
-    else if (found->varying > 0)
-        (are_missing(found) ? state_hidden_units : state_unconfirmed)(self, found, out);
-    else
-        (are_missing(found) ? state_unmodelled : state_no_hidden_input)(self, found, out);
-}
-
-/* Where the network does not suit the data, its R^2 is not what the inputs can explain. */
-static void state_explained(const diagnosis *found, bundle *out) {
-    if (found->explained <= 0)
+        bundle_add_line(out, FINDINGS, "The fit has %s, but that is no count of missing units: %s.",
+                        sizes.text, doubt);
+    else if (are_missing(found) && found->hidden > 0)
+        state_count(self, found, out);
+    else if (are_missing(found))
         bundle_add_line(out, FINDINGS,
-                        "The fit predicts the outputs no better than their means do.");
+                        "The fit has %s, and so leaves that shared variation unexplained.",
+                        sizes.text);
+    else if (found->hidden > 0)
+        bundle_add_line(out, FINDINGS,
+                        "The fit has %s, but that is no count of missing units: hidden units can "
+                        "also stand in for %s.",
+                        sizes.text, mimicked ? mimicked : "noise in the activity, or chance");
+    else if (found->factors == 0)
+        bundle_add_line(out, FINDINGS,
+                        "No %s found: the fit keeps no factor by which units affect each other.",
+                        found->explained < LEAST_STRUCTURE ? "structure was" : "interactions were");
     else
-        bundle_add_line(out, FINDINGS, "%s recorded inputs explain %s of the outputs' variance.",
-                        found->regression.misfit ? "Through this network, the" : "The",
-                        in_percent(found->explained).text);
+        bundle_add_line(out, FINDINGS, "%s: the recorded units interact through %s%zu factor%s.",
+                        self->plan.asked_hidden == 0 ? "The fit was given no hidden units"
+                        : found->judged.says == ANSWER_NONE_FOUND ? "No hidden units are needed"
+                                                                  : "The fit keeps no hidden units",
+                        bound_on_factors(self, found), found->factors, text_plural(found->factors));
 }
 
-status summary_put(fitter *self, bundle *out, failure *error) {
+static void put_heldout(const fitter *self, const diagnosis *found, bundle *out) {
+    static const char *const names[PREDICTORS] = {[BY_NETWORK] = "heldout/network",
+                                                  [BY_RIDGE] = "heldout/ridge",
+                                                  [BY_DIAGONAL] = "heldout/diagonal"};
+    static const char *const causes[] = {[CAUSE_SWAPPED] = "swapped",
+                                         [CAUSE_FORM] = "form",
+                                         [CAUSE_MISSING] = "missing",
+                                         [CAUSE_DATA] = "data"};
+    if (found->settled)
+        bundle_put_text(out, "cause", causes[found->cause]);
+    if (self->net.has.input_noise)
+        bundle_put_number(out, "params/excess_var", found->heldout.excess_var);
+    for (size_t k = 0; k < PREDICTORS && found->heldout.rows > 0; k++)
+        bundle_put_number(out, names[k], found->heldout.explained[k]);
+}
+
+/* From shares to variances in the table's own units. */
+static void put_measured(bundle *out, const char *name, const double *shares, scaled_columns of,
+                         const recordings *data) {
+    double *variances = pool_doubles(&out->memory, data->units, 1);
+    for (size_t i = 0; variances && i < data->units; i++)
+        variances[i] = shares[i] * of.squares[i] / data->rows * square(of.scale);
+    bundle_put_vector(out, name, variances, data->units);
+}
+
+static void put_repeats(const fitter *self, bundle *out) {
+    const repeat_noise *repeated = &self->repeated;
+    const recordings *data = &self->data;
+    if (repeated->freedom == 0)
+        return;
+    put_measured(out, "repeats/input_noise", repeated->of_inputs, data->x, data);
+    put_measured(out, "repeats/output_noise", repeated->of_outputs, data->y, data);
+    bundle_add_line(
+        out, FINDINGS,
+        "Repeats of %zu stimul%s put the noise at %s%.0f%% of the activity's spread and "
+        "%.0f%% of the drive's.",
+        repeated->stimuli, repeated->stimuli == 1 ? "us" : "i",
+        repeated->is_bound ? "no more than " : "",
+        100 * sqrt(stimuli_input_share(repeated, data->units)),
+        100 * sqrt(vector_dot(repeated->of_outputs, data->y.squares, data->units) /
+                   recordings_cells(data)));
+}
+
+status summary_put(fitter *self, position best, bundle *out, failure *error) {
     double *explained = pool_doubles(&out->memory, self->data.units, 1);
     TRY(comm_check_pool(self->data.ranks, &out->memory, error));
     diagnosis found;
-    TRY(diagnosis_make(self, &out->memory, &found, explained, error));
+    TRY(diagnosis_make(self, best, &out->memory, &found, explained, error));
     bundle_put_vector(out, "explained", explained, self->data.units);
     bundle_put_number(out, "hidden_share", found.hidden_share);
     verdict_put(&found.judged, self->job, out);
+    put_heldout(self, &found, out);
     put_table(self, &found, out);
+    state_explained(self, &found, out);
+    state_cause(self, &found, out);
     state_sizes(self, &found, out);
-    state_explained(&found, out);
+    put_repeats(self, out);
     warnings_put(self, &found, out);
     return STATUS_OK;
 }

@@ -3,5 +3,6 @@
 
 #include "models/linear/fitter.h"
 
-/* Puts `explained`, `hidden_share`, verdict/ and summary/ for self->net. Collective. */
-status summary_put(fitter *self, bundle *out, failure *error);
+/* Puts `explained`, `hidden_share`, verdict/, heldout/, repeats/ and summary/ for self->net, which
+ * is the network at `best`. Collective. */
+status summary_put(fitter *self, position best, bundle *out, failure *error);

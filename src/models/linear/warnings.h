@@ -6,8 +6,8 @@
 /* Why the fitted sizes may say little about the network, as a clause; or null. */
 const char *warnings_doubt(const fitter *fit, const diagnosis *found);
 
-/* What hidden units can stand in for, since the fit lacks the part for it; or null. */
-const char *warnings_mimicked(const fitter *fit);
+/* Whether ARD kept all the factors that it was allowed, and more could be told apart. */
+bool warnings_lacks_factors(const fitter *fit, const diagnosis *found);
 
 /* Adds to summary/warnings and summary/advice. Local. */
 void warnings_put(const fitter *fit, const diagnosis *found, bundle *out);

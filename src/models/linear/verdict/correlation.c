@@ -52,7 +52,7 @@ static double mean_eigenvalue(const chain *drawn, size_t units) {
 
 /* A covariance matrix, scaled to the same trace, stands in for the correlation matrix. Its largest
  * eigenvalue is a little larger, which errs towards finding nothing. */
-static void draw_tops(correlation_draws *self, size_t rows, size_t units) {
+void correlation_draw_tops(correlation_draws *self, size_t rows, size_t units) {
     for (size_t draw = 0; draw < NULL_DRAWS; draw++) {
         chain_draw_rectangular(&self->drawn, rows, units, draw);
         self->tops[draw] = chain_top(&self->drawn) / mean_eigenvalue(&self->drawn, units);
@@ -64,7 +64,7 @@ double correlation_p_value(correlation_draws *self, size_t rows, size_t units, d
         return 1;
     if (units <= FEW_UNITS)
         return exact_p_value(self, rows, units, top);
-    draw_tops(self, rows, units);
+    correlation_draw_tops(self, rows, units);
     return draws_p_value(self->tops, top);
 }
 
@@ -98,7 +98,7 @@ double correlation_detectable(correlation_draws *self, size_t rows, size_t units
                               const double *clarity) {
     if (rows < 2)
         return 1;
-    draw_tops(self, rows, units);
+    correlation_draw_tops(self, rows, units);
     planting it = {&self->drawn, self->loadings, units,
                    .critical = draws_critical_value(self->tops)};
     for (size_t draw = 0; draw < POWER_DRAWS; draw++) {

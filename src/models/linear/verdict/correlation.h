@@ -17,6 +17,9 @@ correlation_draws correlation_create(size_t units, pool *memory);
 
 double correlation_p_value(correlation_draws *self, size_t rows, size_t units, double top);
 
+/* Sets `tops` to draws of a covariance matrix's largest eigenvalue over its mean one. */
+void correlation_draw_tops(correlation_draws *self, size_t rows, size_t units);
+
 /* `clarity` [units] is each output's variance over that of its noise. */
 double correlation_detectable(correlation_draws *self, size_t rows, size_t units,
                               const double *clarity);

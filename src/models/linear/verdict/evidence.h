@@ -1,11 +1,12 @@
 /* The two tests for missing units (docs/linear.md, "The verdict"). They look at the tables and
- * never at a fit, so no option changes what they find. */
+ * never at a fit, so no option but --stimulus changes what they find. */
 #pragma once
 
-#include "models/problem.h"
+#include "models/linear/stimuli.h"
 
-#define VERDICT_LEVEL 0.02 /* a p-value up to this is a finding */
-#define VERDICT_POWER 0.8  /* "4 times in 5" */
+#define VERDICT_LEVEL 0.02      /* a p-value up to this is a finding */
+#define VERDICT_BORDERLINE 0.05 /* below this, "none found" would mislead */
+#define VERDICT_POWER 0.8       /* "4 times in 5" */
 
 /* The draws have a seed of their own, so that --seed cannot change the answer. */
 enum { VERDICT_SEED = 0, NULL_DRAWS = 999, POWER_DRAWS = 400 };
@@ -23,17 +24,32 @@ typedef struct {
     const bool *is_twin;     /* [m]: so does its input */
     bool *lacks_output;      /* [m]: its input varies, but its output is constant or suspect */
     size_t lacking;          /* the count of those */
+    const repeat_noise *repeated;
 } specimen;
 
 typedef struct {
-    double p_value;
+    double p_value;      /* with noise allowed in the inputs */
+    double plain_p;      /* without. At VERDICT_BORDERLINE or above, the two are the same */
     double detectable;   /* as a share of the outputs' variance; 1 if nothing is */
     size_t units;        /* that took part. With fewer than 2 there was no test */
     global_row lone_row; /* or NO_ROW: there was a finding, but not without this row */
+
+    /* Where plain_p is below VERDICT_BORDERLINE. */
+    double input_noise;  /* the share of the inputs' variance that explains the residuals best */
+    bool noise_would_do; /* that much explains them, whether or not the tables allow it */
+    size_t hidden_in_turn, noticed; /* recorded units that were left out, and then found missing */
+    size_t confirmed;               /* hidden inputs, each of them a finding */
+    bool ran_out;                   /* of further fits, before a test found no more of them */
+    bool inputs_correlate;          /* beyond chance. Only the regression looks */
 } evidence;
 
-/* Whether what a free regression on the inputs leaves is correlated between units. It may take rows
- * out of use. Collective. */
+static inline evidence evidence_of_nothing(size_t units) {
+    return (evidence){
+        .p_value = 1, .plain_p = 1, .detectable = 1, .units = units, .lone_row = NO_ROW};
+}
+
+/* Whether what a free regression on the inputs leaves is more correlated between units than noise
+ * in the inputs would make it. It may take rows out of use. Collective. */
 status regression_test(specimen *from, evidence *out, failure *error);
 
 /* Whether X Y' is less symmetric than noise would make it. Collective. */

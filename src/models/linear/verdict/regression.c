@@ -1,18 +1,17 @@
 /* The test for tables with more rows than units. A hidden input correlates the units' residuals,
- * which no linear map, baseline or unequal noise can. */
+ * which no linear map, baseline or unequal noise can. Noise in the inputs can, so where there is a
+ * correlation, noise_null.c asks whether it is of that kind. */
 #include "base/numbers.h"
-#include "models/linear/verdict/correlation.h"
-#include "models/linear/verdict/residuals.h"
+#include "models/linear/verdict/noise_null.h"
 
 enum { MOST_ROWS_LEFT_OUT = 3, LEAST_FREEDOM_TO_SPARE = 5 };
-#define MOST_PERSISTENCE 0.99
 #define HEAVY_BY_CHANCE 0.05   /* about how often Gaussian rows have one that counts as heavy */
 #define LEAST_HEAVY_SHARE 0.02 /* of the top eigenvalue: a lighter row cannot decide the test */
-#define LEAST_NOISE_SHARE 0.01 /* of a residual, once what was found is taken out of it */
 
 typedef struct {
     residuals left;
     correlation_draws chance;
+    noise_null noisy;
     double *clarity; /* [m] */
 } tester;
 
@@ -20,18 +19,12 @@ static tester tester_create(const problem *job, pool *memory) {
     const size_t m = problem_data(job)->columns;
     return (tester){.left = residuals_create(job, memory),
                     .chance = correlation_create(m, memory),
+                    .noisy = noise_null_create(m, memory),
                     .clarity = pool_doubles(memory, m, 1)};
 }
 
-/* Rows that differ in noise, or resemble their neighbours, make chance correlations larger, as
- * fewer rows would. The largest eigenvalue feels that more than one correlation does, the more so
- * the more units there are to a row; the factor on the excess comes from simulation. */
 static size_t effective_rows(const residuals *left, const specimen *from) {
-    const double unprojected = left->persistence * (double)from->rows / left->freedom;
-    const double persistence = square(fmin(fabs(unprojected), MOST_PERSISTENCE));
-    const double inflation = fmax(left->unevenness, 1) * (1 + persistence) / (1 - persistence);
-    const double crowding = 1 + 2 * sqrt((double)left->units / left->freedom);
-    return (size_t)fmax(round(left->freedom / (1 + crowding * (inflation - 1))), 1);
+    return residuals_effective_rows(left, from, fmax(left->unevenness, 1));
 }
 
 /* A Gaussian row's share is a Beta(1/2, (nu - 1)/2) variable. */
@@ -49,18 +42,13 @@ static void leave_out(specimen *from, global_row row) {
     from->rows--;
 }
 
-/* An input that was found is no part of the noise. */
-static double find_detectable(tester *self, const specimen *from, bool found) {
+/* Each output's variance over that of its residual. */
+static void find_clarity(tester *self, const specimen *from) {
     const residuals *left = &self->left;
-    const double units = (double)left->units;
-    const double excess = found ? (left->top - 1) * units / (units - 1) : 0;
     const double fitted_away = left->freedom / (double)(from->rows - 1);
     for (size_t i = 0, count = 0; i < from->units; i++)
         if (left->weight[i] > 0)
-            self->clarity[count++] = square(left->weight[i]) * fitted_away /
-                                     fmax(1 - excess * square(left->leading[i]), LEAST_NOISE_SHARE);
-    return correlation_detectable(&self->chance, effective_rows(left, from), left->units,
-                                  self->clarity);
+            self->clarity[count++] = square(left->weight[i]) * fitted_away;
 }
 
 /* One row that is noisy in many units is a hidden input too, but no sign of a missing unit. */
@@ -72,7 +60,7 @@ static status test_with(specimen *from, pool *passing, evidence *out, failure *e
     global_row lone_row = NO_ROW;
     for (int left_out = 0;; left_out++) {
         TRY(residuals_regress(&self.left, from, error));
-        *out = (evidence){.p_value = 1, .detectable = 1, .units = left->units, .lone_row = NO_ROW};
+        *out = evidence_of_nothing(left->units);
         if (left->units < 2)
             return STATUS_OK;
         TRY(residuals_survey(&self.left, from, error));
@@ -83,9 +71,14 @@ static status test_with(specimen *from, pool *passing, evidence *out, failure *e
         lone_row = out->p_value <= VERDICT_LEVEL ? left->heaviest : lone_row;
         leave_out(from, left->heaviest);
     }
-    const bool found = out->p_value <= VERDICT_LEVEL;
-    out->lone_row = found ? NO_ROW : lone_row;
-    out->detectable = find_detectable(&self, from, found);
+    out->plain_p = out->p_value;
+    out->lone_row = out->plain_p <= VERDICT_LEVEL ? NO_ROW : lone_row;
+    find_clarity(&self, from);
+    if (out->plain_p < VERDICT_BORDERLINE && comm_is_root(ranks))
+        noise_null_test(&self.noisy, left, from, &self.chance, self.clarity, out);
+    TRY(residuals_check_stop(from, error));
+    out->detectable =
+        correlation_detectable(&self.chance, effective_rows(left, from), left->units, self.clarity);
     return STATUS_OK;
 }
 
@@ -99,7 +92,8 @@ status regression_test(specimen *from, evidence *out, failure *error) {
 double regression_bytes(const problem *job) {
     pool untouched = {0};
     tester_create(job, &untouched);
-    const double bytes = untouched.bytes;
+    const double of_lapack = 2 * sizeof(double) * square(2 * (double)problem_data(job)->columns);
+    const double bytes = untouched.bytes + of_lapack;
     pool_free(&untouched);
     return bytes;
 }

@@ -6,6 +6,7 @@
 #include "linalg/decompose.h"
 
 enum { RESIDUAL_BLOCK = 256 };
+#define MOST_PERSISTENCE 0.99
 #define RIDGE 1e-11         /* on the inputs' correlations, so that equal inputs can be factored */
 #define LEAST_RESIDUAL 1e-9 /* of an output's variance: less may be the ridge's, or rounding */
 #define LEAST_SPREAD 1e-14  /* of a column's mean: less is rounding */
@@ -16,6 +17,7 @@ residuals residuals_create(const problem *job, pool *memory) {
     return (residuals){.mean = pool_doubles(memory, 2, m),
                        .scale = pool_doubles(memory, 2, m),
                        .gram = pool_doubles(memory, 2 * m, 2 * m),
+                       .correlations = pool_doubles(memory, 2 * m, 2 * m),
                        .block = pool_doubles(memory, RESIDUAL_BLOCK, 2 * m),
                        .spare = pool_doubles(memory, m, m),
                        .edges = pool_doubles(memory, 2 * (size_t)job->ranks->size, m + 1),
@@ -44,7 +46,7 @@ static matrix load_block(const residuals *self, const specimen *from, size_t *ne
     return mat(self->block, count, 2 * m);
 }
 
-static status check_stop(const specimen *from, failure *error) {
+status residuals_check_stop(const specimen *from, failure *error) {
     return problem_gives_up(from->job) ? FAIL(error, "the verdict was stopped") : STATUS_OK;
 }
 
@@ -127,7 +129,8 @@ status residuals_regress(residuals *self, const specimen *from, failure *error) 
     const size_t m = from->units;
     find_means(self, from);
     find_gram(self, from, mat(self->gram, 2 * m, 2 * m));
-    TRY(check_stop(from, error));
+    TRY(residuals_check_stop(from, error));
+    matrix_copy(mat(self->gram, 2 * m, 2 * m), mat(self->correlations, 2 * m, 2 * m));
     const bool done = regress(self, from);
     TRY(comm_agree(ranks, done ? STATUS_OK : BREAK_DOWN(error, "the verdict's regression failed"),
                    error));
@@ -136,11 +139,39 @@ status residuals_regress(residuals *self, const specimen *from, failure *error) 
     return STATUS_OK;
 }
 
-enum { SUM_FREEDOM, SUM_SQUARED_FREEDOM, SUM_PAIRS, SUM_REST, SUM_NEIGHBOURS, SUMS };
+enum {
+    SUM_FREEDOM,
+    SUM_SQUARED_FREEDOM,
+    SUM_PAIRS,
+    SUM_REST_PAIRS,
+    SUM_REST,
+    SUM_NEIGHBOURS,
+    SUMS
+};
 
 /* A rank's first or last u - (u.v) v, followed by a 1 if it has one. */
 static double *edge_of(const residuals *self, size_t m, int rank, bool last) {
     return self->edges + (2 * (size_t)rank + last) * (m + 1);
+}
+
+/* Of u_i^2 u_j^2 over all i other than j. */
+static double sum_pairs(const double *u, size_t m) {
+    double squares = 0, fourths = 0;
+    for (size_t i = 0; i < m; i++) {
+        squares += square(u[i]);
+        fourths += square(square(u[i]));
+    }
+    return square(squares) - fourths;
+}
+
+/* Of C_ii C_jj + 2 C_ij^2 over all i other than j, where C = U'U - top v v'. */
+static double gaussian_pairs(const residuals *self, size_t m, double top) {
+    const double units = (double)self->units;
+    double diagonal = 0;
+    for (size_t i = 0; i < m; i++)
+        diagonal += self->weight[i] > 0 ? square(1 - top * square(self->leading[i])) : 0;
+    const double all = units + units * (units - 1) * self->mean_square_correlation - square(top);
+    return square(units - top) + 2 * all - 3 * diagonal + LEAST_RESIDUAL;
 }
 
 /* `white` is L^-1 x, and u the residual before its scaling, which is used up. */
@@ -148,12 +179,8 @@ static void add_row(residuals *self, const specimen *from, global_row row, const
                     double *u, double sums[SUMS]) {
     const size_t m = from->units;
     const double freedom = 1 - 1 / (double)from->rows - vector_dot(white, white, m);
-    double squares = 0, fourths = 0;
-    for (size_t i = 0; i < m; i++) {
+    for (size_t i = 0; i < m; i++)
         u[i] *= self->weight[i];
-        squares += square(u[i]);
-        fourths += square(square(u[i]));
-    }
     const double score = vector_dot(u, self->leading, m);
     const double share = freedom > LEAST_ROW_FREEDOM ? square(score) / (freedom * self->top) : 0;
     if (share > self->heaviest_share) {
@@ -162,11 +189,12 @@ static void add_row(residuals *self, const specimen *from, global_row row, const
     }
     sums[SUM_FREEDOM] += freedom;
     sums[SUM_SQUARED_FREEDOM] += square(freedom);
-    sums[SUM_PAIRS] += square(squares) - fourths;
+    sums[SUM_PAIRS] += sum_pairs(u, m);
 
     double *first = edge_of(self, m, from->job->ranks->rank, false);
     double *last = edge_of(self, m, from->job->ranks->rank, true);
     vector_add(-score, self->leading, m, u);
+    sums[SUM_REST_PAIRS] += sum_pairs(u, m);
     sums[SUM_REST] += vector_dot(u, u, m);
     sums[SUM_NEIGHBOURS] += vector_dot(u, last, m);
     memcpy(last, u, m * sizeof *u);
@@ -211,17 +239,27 @@ status residuals_survey(residuals *self, const specimen *from, failure *error) {
             add_row(self, from, first + places[row], X.at + row * X.stride, Y.at + row * Y.stride,
                     sums);
     }
-    TRY(check_stop(from, error));
+    TRY(residuals_check_stop(from, error));
     comm_sum(ranks, sums, SUMS);
     sums[SUM_NEIGHBOURS] += sum_across_edges(self, ranks, m);
     agree_on_heaviest(self, ranks);
 
-    /* For Gaussian rows with the freedoms f, E sum_n u_i^2 u_j^2 = (1 + 2 r^2) sum f^2 / (nu (nu +
-     * 2)). */
-    const double nu = sums[SUM_FREEDOM], pairs = (double)self->units * (double)(self->units - 1);
+    /* For Gaussian rows with the freedoms f, each such term comes sum f^2 / (nu (nu + 2)) times. */
+    const double nu = sums[SUM_FREEDOM], scale = nu * (nu + 2) / sums[SUM_SQUARED_FREEDOM];
     self->freedom = nu;
-    self->unevenness = sums[SUM_PAIRS] / pairs * nu * (nu + 2) /
-                       ((1 + 2 * self->mean_square_correlation) * sums[SUM_SQUARED_FREEDOM]);
+    self->unevenness = scale * sums[SUM_PAIRS] / gaussian_pairs(self, m, 0);
+    self->rest_unevenness = scale * sums[SUM_REST_PAIRS] / gaussian_pairs(self, m, self->top);
     self->persistence = sums[SUM_NEIGHBOURS] / (sums[SUM_REST] + LEAST_RESIDUAL);
     return STATUS_OK;
+}
+
+/* Rows that differ in noise, or resemble their neighbours, make chance correlations larger, as
+ * fewer rows would. The largest eigenvalue feels that more than one correlation does, the more so
+ * the more units there are to a row; the factor on the excess comes from simulation. */
+size_t residuals_effective_rows(const residuals *self, const specimen *from, double inflation) {
+    const double unprojected = self->persistence * (double)from->rows / self->freedom;
+    const double persistence = square(fmin(fabs(unprojected), MOST_PERSISTENCE));
+    inflation *= (1 + persistence) / (1 - persistence);
+    const double crowding = 1 + 2 * sqrt((double)self->units / self->freedom);
+    return (size_t)fmax(round(self->freedom / (1 + crowding * (inflation - 1))), 1);
 }

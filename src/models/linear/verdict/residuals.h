@@ -9,6 +9,7 @@ typedef struct {
     /* Work space, for rows [x | y]. */
     double *mean, *scale; /* [2m] */
     double *gram;         /* [2m, 2m]; then L of the inputs' block, and below it Y'X L^-T */
+    double *correlations; /* [2m, 2m]: the lower triangle of `gram`, as it first was */
     double *block;        /* [RESIDUAL_BLOCK, 2m] */
     double *spare;        /* [m, m] */
     double *edges;        /* [ranks, 2, m + 1] */
@@ -21,10 +22,12 @@ typedef struct {
     double mean_square_correlation;
 
     /* Set by residuals_survey. */
-    double freedom;      /* the independent rows that are left */
-    double unevenness;   /* E u_i^2 u_j^2, over its value for Gaussian rows: noisy rows raise it */
-    double persistence;  /* the correlation of neighbouring rows, apart from that along v */
-    global_row heaviest; /* the row that does most for `top` */
+    double freedom;    /* the independent rows that are left */
+    double unevenness; /* E u_i^2 u_j^2, over its value for Gaussian rows: noisy rows raise it */
+    double rest_unevenness; /* the same apart from v, along which a hidden input has tails of its
+                               own */
+    double persistence;     /* the correlation of neighbouring rows, apart from that along v */
+    global_row heaviest;    /* the row that does most for `top` */
     double heaviest_share;
 } residuals;
 
@@ -34,3 +37,10 @@ residuals residuals_create(const problem *job, pool *memory);
 /* Each makes a pass over the rows. The second needs 2 units or more. Collective. */
 status residuals_regress(residuals *self, const specimen *from, failure *error);
 status residuals_survey(residuals *self, const specimen *from, failure *error);
+
+/* How many independent Gaussian rows would leave as much to chance. `inflation`, at least 1, is the
+ * factor on the variance of a correlation from all but the persistence. Local. */
+size_t residuals_effective_rows(const residuals *self, const specimen *from, double inflation);
+
+/* Fails if the job is to stop. Collective. */
+status residuals_check_stop(const specimen *from, failure *error);

@@ -1,7 +1,8 @@
 /* The test for tables with too few rows for a free regression. If Y = X W + E with a symmetric W of
  * any rank, then D = X Y' - Y X' = X E' - E X' is noise alone. On the eigenvectors of
  * X diag(noise) X', with the eigenvalues w, its entries are independent and have the variances
- * w_j + w_k. A hidden input z that drives the units by f adds X f z' - z f'X', which has rank 2. */
+ * w_j + w_k. A hidden input z that drives the units by f adds X f z' - z f'X', which has rank 2.
+ * Noise N in the inputs, of the variances V, adds N Y' - Y N', and so Y V Y' to that matrix. */
 #include "base/numbers.h"
 #include "base/random.h"
 #include "linalg/decompose.h"
@@ -14,10 +15,15 @@
 /* With few rows, part of a hidden input passes for noise. By simulation, it must then be stronger
  * by 1 + (this / n)^2. */
 #define MASKING_ROWS 20.0
+#define REPEAT_MARGIN 1.25 /* on the noise that the repeats show */
+#define LEAST_INPUT_NOISE 1e-6
+enum { HALVINGS = 8 }; /* of the range of its logarithm */
 
 typedef struct {
     panel rows;
     double *axes, *D, *turned; /* [n, n] */
+    double *XY, *of_outputs;   /* X Y' and X diag(noise) X' [n, n] */
+    double *of_inputs;         /* Y V Y' [n, n] */
     double *variances;         /* w [n] */
     double *drive;             /* [n]: the variance of X f along each axis, at a strength of 1 */
     double *hidden;            /* [n] */
@@ -32,6 +38,9 @@ static tester tester_create(const problem *job, global_row rows, pool *memory) {
                     .axes = pool_doubles(memory, n, n),
                     .D = pool_doubles(memory, n, n),
                     .turned = pool_doubles(memory, n, n),
+                    .XY = pool_doubles(memory, n, n),
+                    .of_outputs = pool_doubles(memory, n, n),
+                    .of_inputs = pool_doubles(memory, n, n),
                     .variances = pool_doubles(memory, n, 1),
                     .drive = pool_doubles(memory, n, 1),
                     .hidden = pool_doubles(memory, n, 1),
@@ -55,23 +64,41 @@ static void normalize(const panel *rows, const comm *ranks) {
     }
 }
 
-/* sum_i variance_i x_i x_i', where the variance is a unit's noise, or else all of its output's.
- * Collective. */
-static void sum_inputs(const panel *rows, const comm *ranks, bool of_noise, matrix sum) {
+typedef enum { OUTPUT_NOISE, OUTPUT_VARIANCE, MOST_INPUT_NOISE, INPUT_VARIANCE } weighing;
+
+static double variance_of(const panel *rows, matrix table, size_t unit) {
+    const double *line = matrix_rows(table, unit, 1).at;
+    return vector_dot(line, line, rows->rows) / (double)panel_freedom(rows);
+}
+
+/* An input's noise reaches its own output through the unit's own gain, so it is bounded by that
+ * output's noise, as well as by the repeats. */
+static double weight_of(const panel *rows, const specimen *from, weighing by, size_t unit) {
+    if (by == OUTPUT_NOISE || by == OUTPUT_VARIANCE)
+        return by == OUTPUT_NOISE ? rows->noise[unit] : variance_of(rows, rows->Y, unit);
+    const double all = variance_of(rows, rows->X, unit);
+    if (by == INPUT_VARIANCE)
+        return all;
+    const repeat_noise *repeated = from->repeated;
+    const double share = repeated->freedom > 0 ? repeated->of_inputs[rows->units.first + unit] : 0;
+    return fmin(share > 0 ? fmin(REPEAT_MARGIN * share, 1) * all : all,
+                rows->noise[unit] / square(rows->own_gain[unit]));
+}
+
+/* sum_i weight_i x_i x_i' for a weight of the outputs, and sum_i weight_i y_i y_i' for one of the
+ * inputs. Collective. */
+static void sum_units(const panel *rows, const specimen *from, weighing by, matrix sum) {
     const size_t n = rows->rows;
+    const matrix table = by == OUTPUT_NOISE || by == OUTPUT_VARIANCE ? rows->X : rows->Y;
     matrix_zero(sum);
     for (size_t first = 0; first < rows->units.count; first += PANEL_BLOCK) {
         const matrix block = mat(rows->blocks, min_size(PANEL_BLOCK, rows->units.count - first), n);
-        for (size_t i = 0, unit = first; i < block.rows; i++, unit++) {
-            const double *y = matrix_rows(rows->Y, unit, 1).at;
-            const double variance =
-                of_noise ? rows->noise[unit] : vector_dot(y, y, n) / (double)panel_freedom(rows);
-            matrix_copy_scaled(sqrt(variance), matrix_rows(rows->X, unit, 1),
+        for (size_t i = 0, unit = first; i < block.rows; i++, unit++)
+            matrix_copy_scaled(sqrt(weight_of(rows, from, by, unit)), matrix_rows(table, unit, 1),
                                matrix_rows(block, i, 1));
-        }
         matrix_gram(1, transposed(block), 1, sum);
     }
-    comm_sum(ranks, sum.at, n * n);
+    comm_sum(from->job->ranks, sum.at, n * n);
     matrix_mirror(sum);
 }
 
@@ -157,21 +184,50 @@ static double find_detectable(tester *self, double typical) {
     return draws_detectable_share(self->strengths);
 }
 
-/* From the sums over units. It leaves `out` alone if there is nothing to test. Local. */
-static void judge(tester *self, matrix XY, matrix drive, evidence *out) {
+/* With `level` times self->of_inputs for the inputs' noise. False if there is nothing to test. */
+static bool test_at(tester *self, double level, double *p_value, double *typical) {
     const size_t n = self->rows.rows;
-    double top, typical;
-    if (!find_axes(self) || !measure_asymmetry(self, XY, &top, &typical))
-        return;
-    turn(self, drive);
-    for (size_t j = 0; j < n; j++)
-        self->drive[j] = fmax(drive.at[j * n + j], 0);
+    const matrix axes = mat(self->axes, n, n), XY = mat(self->D, n, n);
+    matrix_copy(mat(self->of_outputs, n, n), axes);
+    matrix_add(level, mat(self->of_inputs, n, n), axes);
+    matrix_copy(mat(self->XY, n, n), XY);
+    double top;
+    if (!find_axes(self) || !measure_asymmetry(self, XY, &top, typical))
+        return false;
+    *p_value = draws_p_value(self->tops, top);
+    return true;
+}
+
+/* From the sums over units. It leaves `out` alone if there is nothing to test. Local. */
+static void judge(tester *self, matrix drive, evidence *out) {
+    const size_t n = self->rows.rows;
     for (size_t draw = 0; draw < NULL_DRAWS; draw++) {
         chain_draw_antisymmetric(&self->drawn, panel_freedom(&self->rows), draw);
         self->tops[draw] = chain_top(&self->drawn);
     }
-    out->p_value = draws_p_value(self->tops, top);
+    double typical, noisy_p = 1;
+    if (!test_at(self, 0, &out->plain_p, &typical))
+        return;
+    turn(self, drive);
+    for (size_t j = 0; j < n; j++)
+        self->drive[j] = fmax(drive.at[j * n + j], 0);
     out->detectable = find_detectable(self, typical);
+    out->p_value = out->plain_p;
+    if (out->plain_p < VERDICT_BORDERLINE && test_at(self, 1, &noisy_p, &typical))
+        out->p_value = fmax(out->plain_p, noisy_p);
+}
+
+/* The least share of noise, alike in all inputs, that leaves no finding. Local. */
+static void find_needed_noise(tester *self, evidence *out) {
+    double low = LEAST_INPUT_NOISE, high = 1;
+    for (int halving = 0; halving < HALVINGS; halving++) {
+        const double middle = sqrt(low * high);
+        double p_value = 1, typical;
+        test_at(self, middle, &p_value, &typical);
+        *(p_value > VERDICT_LEVEL ? &high : &low) = middle;
+    }
+    out->input_noise = high;
+    out->noise_would_do = high < 1;
 }
 
 static status test_with(const specimen *from, pool *passing, evidence *out, failure *error) {
@@ -181,17 +237,22 @@ static status test_with(const specimen *from, pool *passing, evidence *out, fail
     panel *rows = &self.rows;
     const size_t n = rows->rows;
     TRY(panel_gather(rows, from, error));
-    *out = (evidence){.p_value = 1, .detectable = 1, .units = rows->varying, .lone_row = NO_ROW};
+    *out = evidence_of_nothing(rows->varying);
     if (rows->varying < 2)
         return STATUS_OK;
     normalize(rows, ranks);
     TRY(panel_find_noise(rows, from->job, error));
-    const matrix XY = mat(self.D, n, n), drive = mat(rows->square, n, n);
-    sum_inputs(rows, ranks, true, mat(self.axes, n, n));
-    sum_inputs(rows, ranks, false, drive);
+    const matrix XY = mat(self.XY, n, n), drive = mat(rows->square, n, n);
+    sum_units(rows, from, OUTPUT_NOISE, mat(self.of_outputs, n, n));
+    sum_units(rows, from, OUTPUT_VARIANCE, drive);
+    sum_units(rows, from, MOST_INPUT_NOISE, mat(self.of_inputs, n, n));
     matrix_multiply(1, transposed(rows->X), rows->Y, 0, XY);
     comm_sum(ranks, XY.at, n * n);
-    judge(&self, XY, drive, out);
+    judge(&self, drive, out);
+    sum_units(rows, from, INPUT_VARIANCE, mat(self.of_inputs, n, n));
+    if (out->plain_p < VERDICT_BORDERLINE)
+        find_needed_noise(&self, out);
+    out->confirmed = out->p_value <= VERDICT_LEVEL;
     return STATUS_OK;
 }
 

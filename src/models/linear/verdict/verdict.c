@@ -11,7 +11,6 @@ enum {
     MOST_REGRESSED_UNITS = 1000 /* unless the fit itself holds an m x m matrix */
 };
 #define EQUAL_VARIANCES 1.02 /* the largest over the least, allowing for rounded cells */
-#define BORDERLINE 0.05      /* below this p-value, "none found" would mislead */
 #define MANY_REPEATS 0.02    /* of the rows */
 
 /* A test that could miss a stronger input cannot say "none found". */
@@ -34,15 +33,19 @@ static obstacle find_obstacle(const verdict *self) {
         return OBSTACLE_FEW_UNITS;
     if (self->test == TEST_NONE)
         return OBSTACLE_FEW_ROWS;
-    if (found->p_value < BORDERLINE && self->repeated_share >= MANY_REPEATS)
+    if (found->p_value < VERDICT_BORDERLINE && self->repeated_share >= MANY_REPEATS)
         return OBSTACLE_REPEATED_ROWS;
+    if (found->plain_p <= VERDICT_LEVEL && self->test == TEST_SYMMETRY && self->is_standardized)
+        return OBSTACLE_STANDARDIZED;
     if (found->p_value <= VERDICT_LEVEL)
-        return self->test == TEST_SYMMETRY && self->is_standardized ? OBSTACLE_STANDARDIZED
-                                                                    : OBSTACLE_NONE;
+        return OBSTACLE_NONE;
     if (found->lone_row != NO_ROW)
         return OBSTACLE_LONE_ROW;
-    if (found->p_value < BORDERLINE)
+    if (found->p_value < VERDICT_BORDERLINE)
         return OBSTACLE_BORDERLINE;
+    if (found->plain_p < VERDICT_BORDERLINE &&
+        (double)found->noticed < VERDICT_POWER * (double)max_size(found->hidden_in_turn, 1))
+        return OBSTACLE_INPUT_NOISE;
     return found->detectable > LARGEST_DETECTABLE ? OBSTACLE_LOW_POWER : OBSTACLE_NONE;
 }
 
@@ -82,17 +85,17 @@ static status reach_with(specimen *from, const recordings *data, const twins *re
         from->lacking += from->lacks_output[i];
     }
     leave_out_wild_rows(from);
-    *out = (verdict){
-        .test = choose_test(from->rows, from->units, from->lacking),
-        .is_standardized = is_standardized(data),
-        .found = {.p_value = 1, .detectable = 1, .units = from->units, .lone_row = NO_ROW},
-        .wild_rows = rows.total - from->rows};
+    *out = (verdict){.test = choose_test(from->rows, from->units, from->lacking),
+                     .is_standardized = is_standardized(data),
+                     .found = evidence_of_nothing(from->units),
+                     .measured_noise = stimuli_input_share(from->repeated, from->units),
+                     .wild_rows = rows.total - from->rows};
     if (out->test == TEST_REGRESSION)
         TRY(regression_test(from, &out->found, error));
     if (out->test == TEST_SYMMETRY)
         TRY(symmetry_test(from, &out->found, error));
     comm_broadcast(ranks, out, sizeof *out);
-    if (out->found.p_value < BORDERLINE)
+    if (out->found.p_value < VERDICT_BORDERLINE)
         TRY(repeats_measure(from->job, passing, &out->repeated_share, error));
     out->because = find_obstacle(out);
     out->says = out->because != OBSTACLE_NONE         ? ANSWER_CANNOT_TELL
@@ -102,12 +105,13 @@ static status reach_with(specimen *from, const recordings *data, const twins *re
 }
 
 status verdict_reach(const problem *job, const recordings *data, const twins *repeated,
-                     verdict *out, failure *error) {
+                     const repeat_noise *measured, verdict *out, failure *error) {
     specimen from = {.job = job,
                      .units = data->units,
                      .is_constant = data->y.constant,
                      .repeats = repeated->of_output,
-                     .is_twin = repeated->of_both};
+                     .is_twin = repeated->of_both,
+                     .repeated = measured};
     pool passing = {0};
     const status result = reach_with(&from, data, repeated, &passing, out, error);
     pool_free(&passing);

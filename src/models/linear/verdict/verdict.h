@@ -17,6 +17,7 @@ typedef enum {
     OBSTACLE_REPEATED_ROWS,
     OBSTACLE_LONE_ROW,
     OBSTACLE_BORDERLINE,
+    OBSTACLE_INPUT_NOISE,
     OBSTACLE_LOW_POWER
 } obstacle;
 
@@ -28,17 +29,28 @@ typedef struct {
     bool is_standardized;  /* all outputs have the same spread */
     double repeated_share; /* of the rows; measured only where there is a trace */
     global_row wild_rows;  /* left out, as they hold wild cells */
+    double measured_noise; /* the inputs' share of noise by the repeats of a stimulus, or 0 */
 } verdict;
 
 /* Every rank gets the root's. Collective. */
 status verdict_reach(const problem *job, const recordings *data, const twins *repeated,
-                     verdict *out, failure *error);
+                     const repeat_noise *measured, verdict *out, failure *error);
+
+/* The hidden units that it confirms, and whether a fit should have no more. Local. */
+static inline size_t verdict_least_hidden(const verdict *self) {
+    return self->says == ANSWER_MISSING ? self->found.confirmed : 0;
+}
+
+static inline bool verdict_caps_hidden(const verdict *self) {
+    return self->says == ANSWER_NONE_FOUND ||
+           (self->found.inputs_correlate && !self->found.ran_out);
+}
 
 /* The most memory that this takes on this rank. Local. */
 double verdict_bytes(const problem *job);
 
-/* Puts verdict/, the two sentences of summary/verdict, and any advice. Local. */
+/* Puts verdict/ and the two sentences of summary/verdict. Local. */
 void verdict_put(const verdict *self, const problem *job, bundle *out);
 
-/* Adds advice that holds for a sweep as for a fit. Local. */
-void verdict_advise(bundle *out, const char *line);
+/* Where the data cannot tell, adds what would. That holds for a sweep as for a fit. Local. */
+void verdict_advise(const verdict *self, bundle *out);

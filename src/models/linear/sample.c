@@ -1,0 +1,84 @@
+#include "models/linear/sample.h"
+
+#include <string.h>
+
+#include "base/label.h"
+#include "base/numbers.h"
+
+enum { MOST_ROWS = 20000, MOST_CELLS = 1 << 22, LEAST_ROWS = 100 };
+
+size_t sample_rows(const problem *job) {
+    const table *data = problem_data(job);
+    const size_t most = min_size(MOST_ROWS, max_size(MOST_CELLS / data->columns, LEAST_ROWS));
+    return data->rows.total <= most ? data->rows.total : most / SAMPLE_RUNS * SAMPLE_RUNS;
+}
+
+stimulus_column sample_stimulus_column(const problem *job) {
+    static const char *const usual[] = {"stimulus", "odor", "odour", "odorant"};
+    const char *asked = job->settings->stimulus;
+    const table *tables[] = {problem_data(job), problem_inputs(job)};
+    for (size_t t = 0; t < COUNT_OF(tables); t++)
+        for (size_t i = 0; i < tables[t]->label_names.count; i++)
+            for (size_t k = 0; k < COUNT_OF(usual); k++) {
+                const char *name = text_at(&tables[t]->label_names, i);
+                if (*asked ? strcmp(name, asked) == 0 : labels_look_alike(name, usual[k]))
+                    return (stimulus_column){tables[t], i};
+            }
+    return (stimulus_column){0};
+}
+
+/* Of a row among all, in a sample of `taken`; or `taken` if it is not in the sample. */
+static size_t place_of(global_row row, global_row total, size_t taken) {
+    if (taken == total)
+        return row;
+    const size_t run = taken / SAMPLE_RUNS, spacing = total / SAMPLE_RUNS;
+    return row % spacing < run ? min_size(row / spacing * run + row % spacing, taken) : taken;
+}
+
+/* Of a local row's label. Never 0, which stands for none. */
+static uint64_t hash_stimulus(const problem *job, stimulus_column column, size_t row) {
+    const char *label =
+        text_at(&column.rows->labels, row * column.rows->label_names.count + column.index);
+    const bool is_wild = wild_in_row(problem_wild(job, TABLE_DATA), problem_data(job), row) ||
+                         wild_in_row(problem_wild(job, TABLE_INPUTS), problem_inputs(job), row);
+    return *label && !is_wild ? text_hash(label) | 1 : 0;
+}
+
+/* In the order in which they first occur. */
+static void number_stimuli(const uint64_t *hashes, uint64_t *seen, paired_sample *out) {
+    for (size_t row = 0; row < out->X.rows; row++) {
+        size_t found = 0;
+        while (found < out->stimuli && seen[found] != hashes[row])
+            found++;
+        if (hashes[row] && found == out->stimuli)
+            seen[out->stimuli++] = hashes[row];
+        out->stimulus[row] = hashes[row] ? found : NO_STIMULUS;
+    }
+}
+
+status sample_gather(const problem *job, const recordings *data, pool *memory, paired_sample *out,
+                     failure *error) {
+    const size_t m = data->units, n = sample_rows(job);
+    const shard mine = problem_data(job)->rows;
+    const stimulus_column column = sample_stimulus_column(job);
+    *out = (paired_sample){.X = mat(pool_doubles(memory, n, m), n, m),
+                           .Y = mat(pool_doubles(memory, n, m), n, m),
+                           .stimulus = pool_take(memory, n, sizeof(size_t))};
+    uint64_t *hashes = pool_take(memory, 2 * n, sizeof *hashes);
+    TRY(comm_check_pool(job->ranks, memory, error));
+    for (size_t row = 0; row < mine.count; row++) {
+        const size_t place = place_of(mine.first + row, mine.total, n);
+        if (place == n)
+            continue;
+        matrix_copy_scaled(1 / data->x.scale, mat(problem_inputs(job)->values + row * m, 1, m),
+                           matrix_rows(out->X, place, 1));
+        matrix_copy_scaled(1 / data->y.scale, mat(problem_data(job)->values + row * m, 1, m),
+                           matrix_rows(out->Y, place, 1));
+        hashes[place] = column.rows ? hash_stimulus(job, column, row) : 0;
+    }
+    comm_sum(job->ranks, out->X.at, n * m);
+    comm_sum(job->ranks, out->Y.at, n * m);
+    comm_sum_integers(job->ranks, hashes, n);
+    number_stimuli(hashes, hashes + n, out);
+    return STATUS_OK;
+}
