@@ -1,0 +1,30 @@
+/* Gaussian with mean eta. The parameter is the precision. */
+#include "base/numbers.h"
+#include "models/gp/likelihoods/likelihood.h"
+
+static with_gradient normalise(double y, double precision) {
+    (void)y;
+    return (with_gradient){(log(precision) - LOG_TWO_PI) / 2, 0.5};
+}
+
+static double identity(double mean) {
+    return mean;
+}
+
+static with_gradient curvature_at(double mean, double precision) {
+    (void)mean;
+    return (with_gradient){precision, precision};
+}
+
+static double variance(double mean, double eta_var, double precision) {
+    (void)mean;
+    return 1 / precision + eta_var;
+}
+
+const likelihood GAUSSIAN = {.name = "gaussian",
+                             .glm = {.family = GLM_GAUSSIAN},
+                             .normaliser = normalise,
+                             .link = identity,
+                             .curvature = curvature_at,
+                             .variance = variance,
+                             .log_predictive = log_normal_density};
