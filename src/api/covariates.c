@@ -27,7 +27,7 @@ static bool is_added(const ardent_result *model, const char *name) {
 
 static status check_indicator(const table *given, size_t column, failure *error) {
     for (size_t n = 0; n < given->rows.count; n++) {
-        const double value = table_cell(given, n, column);
+        const double value = table_entry(given, n, column);
         if (value != 0 && value != 1)
             return REFUSE(error,
                           "column %zu of the covariates stands for the level %s, and takes 0 or 1, "

@@ -11,17 +11,17 @@
 
 /* `count` strings in slots of `width` bytes, each ended by a NUL. Width 0: there are none. */
 typedef struct {
-    char *cells;
+    char *entries;
     size_t count, width;
 } text_list;
 
 static inline char *text_at(const text_list *list, size_t index) {
-    return list->cells + index * list->width;
+    return list->entries + index * list->width;
 }
 
 /* The index of one of the list's own entries. */
 static inline size_t text_place(const text_list *list, const char *text) {
-    return (size_t)(text - list->cells) / list->width;
+    return (size_t)(text - list->entries) / list->width;
 }
 
 /* The list's entries by their text, and equal ones in their own order. Check the pool. */

@@ -93,7 +93,7 @@ static status decode(task *work, failure *error) {
 static status predict(task *work, failure *error) {
     problem *job = &work->job;
     job->tick = console_tick;
-    if (!job->settings->cells &&
+    if (!job->settings->entries &&
         (job->settings->latents[0] || !option_serves_model(option_find("cells"), work->kind->name)))
         return REFUSE(error, "--cells off is for rows that are placed in a latent space; here it "
                              "would leave nothing to predict");
@@ -103,10 +103,10 @@ static status predict(task *work, failure *error) {
         TRY(decode(work, error));
     } else {
         TRY(read_tables(work, TO_PREDICT, error));
-        TRY(settle_tables(work, job->settings->cells || stored_is_robust(&work->stored), error));
+        TRY(settle_tables(work, job->settings->entries || stored_is_robust(&work->stored), error));
         TRY(new_tables_match(job, work->kind, TO_PREDICT, &work->stored, &work->tables, error));
         TRY(work->kind->predict(job, &work->stored, &work->out, error));
-        if (job->settings->cells)
+        if (job->settings->entries)
             TRY(accuracy_put(work->kind, job, &work->out, error));
     }
     prediction_put_names(job, &work->preparation, &work->stored, &work->out);

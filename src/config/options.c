@@ -44,7 +44,7 @@ const option OPTIONS[] = {
      "a further table of the same rows, matched by their names; give it once for each view"},
     {"latents", "SOURCE", OPTION_PATH, FIELD(latents), "", 0, 0, ROLE_TRANSIENT, COMMAND_PREDICT,
      "gplvm", "latent points to decode into data"},
-    {"cells", "on|off", OPTION_SWITCH, FIELD(cells), "on", 0, 0, ROLE_TRANSIENT, COMMAND_PREDICT, "gplvm",
+    {"cells", "on|off", OPTION_SWITCH, FIELD(entries), "on", 0, 0, ROLE_TRANSIENT, COMMAND_PREDICT, "gplvm",
      "off only places and scores the rows, so that a sparse table stays sparse"},
     {"out", "PATH", OPTION_PATH, FIELD(out), "", 0, 0, ROLE_TRANSIENT,
      SIZING | USING | COMMAND_REPORT | COMMAND_EXPORT, NULL, "where the results go"},

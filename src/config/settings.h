@@ -40,7 +40,7 @@ typedef struct {
     char view[VALUE_BYTES], view_preprocess[VALUE_BYTES], view_top_columns[VALUE_BYTES];
     size_choice latent_dims, inducing, hidden, factors, noise_model;
     bool ard, shortcuts, standardize, robust, offsets, depth_covariate, transpose, resume, quiet;
-    bool cells, noisy_inputs;
+    bool entries, noisy_inputs;
     size_t top_columns, seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
     double tolerance, noise, input_noise;
     /* In seconds; SECONDS_UNSET is "none" or "auto". */

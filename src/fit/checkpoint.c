@@ -6,9 +6,9 @@
 
 #include "base/numbers.h"
 #include "base/version.h"
-#include "fit/climb.h"
 #include "fit/copies.h"
 #include "fit/drafts.h"
+#include "fit/optimise.h"
 #include "fit/search.h"
 #include "io/files.h"
 
@@ -42,7 +42,7 @@ static void put_split(bundle *arrays, const char *name, const run *state, elemen
 /* The same views serve writing and reading. The counters say which other arrays there are. */
 static void view_counters(run *state, int64_t *whole, bundle *arrays) {
     put_counter(arrays, "state/evaluations", &state->solver.evaluations);
-    put_counter(arrays, "state/phase_steps", &state->climb_steps);
+    put_counter(arrays, "state/phase_steps", &state->lbfgs_run_steps);
     put_counter(arrays, "state/ended", &state->ended);
     put_real(arrays, "state/ended_tolerance", &state->ended_tolerance);
     put_counter(arrays, "state/bit_exact", &state->bit_exact);
@@ -186,7 +186,7 @@ status checkpoint_write(run *state, bool whole, failure *error) {
     bundle_put_integer(&arrays, "run/gradient_digest", digest_of_gradient(state));
     if (state->drafts.count > 0)
         bundle_put_integer(&arrays, "@format_version", FORMAT_WITH_PARTS);
-    bundle_put_text(&arrays, "run/stage", climb_stage(state)->name);
+    bundle_put_text(&arrays, "run/stage", optimise_stage(state)->name);
     bundle_put_text(&arrays, "run/engine", state->model.engine);
     bundle_put_text(&arrays, "run/optimiser", state->solver.kernels->name);
     return write_newest(state, &arrays, error);
@@ -202,7 +202,8 @@ static bool counters_are_possible(const run *state) {
     const lbfgs_history *history = &state->solver.history;
     return (uint64_t)history->count <= history->capacity &&
            (uint64_t)history->oldest < history->capacity &&
-           (uint64_t)state->ended <= STOP_STALLED && (uint64_t)state->climb_steps < 1ULL << 53 &&
+           (uint64_t)state->ended <= STOP_STALLED &&
+           (uint64_t)state->lbfgs_run_steps < 1ULL << 53 &&
            (uint64_t)state->solver.evaluations < 1ULL << 53;
 }
 
@@ -268,7 +269,7 @@ static status read_plan(const store_file *file, run *state, bundle *views, bool 
     *not_ours = false;
     TRY(read_search(file, state, views, error));
     all->count = all->done = 0;
-    all->standing = DRAFTS_UNJUDGED;
+    all->standing = DRAFTS_UNTESTED;
     if (!store_lists(file, "drafts/count"))
         return STATUS_OK;
     view_drafts(all, views);

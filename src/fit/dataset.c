@@ -118,14 +118,14 @@ status dataset_screen(const model_kind *kind, const problem *job, dataset *table
     const bool standardizes =
         job->settings->standardize && option_serves_model(option_find("standardize"), kind->name);
     TRY(check_and_expand(kind, job, tables, error));
-    wild_cells *found = pool_take(&tables->memory, tables->count, sizeof *found);
+    extreme_values *found = pool_take(&tables->memory, tables->count, sizeof *found);
     TRY(comm_check_pool(job->ranks, &tables->memory, error));
     for (job_table *one = tables->of; one < tables->of + tables->count; one++, found++) {
-        const wild_weighing weighing = standardizes && role_is_view(one->role)
-                                           ? WEIGH_STANDARDIZED
-                                           : description_table(kind->about, one->role)->weighing;
-        TRY(wild_find(job->ranks, &one->rows, weighing, &tables->memory, found, error));
-        one->wild = found;
+        const column_weighing weighing = standardizes && role_is_view(one->role)
+                                             ? WEIGH_STANDARDIZED
+                                             : description_table(kind->about, one->role)->weighing;
+        TRY(extremes_find(job->ranks, &one->rows, weighing, &tables->memory, found, error));
+        one->extremes = found;
         if (one->role == TABLE_TIME || one->role == TABLE_SEQUENCE ||
             (job->settings->robust && role_is_view(one->role)))
             found->warning[0] = '\0'; /* they cannot rule the fit */
@@ -144,8 +144,8 @@ void dataset_put_warnings(const dataset *tables, bundle *out) {
     add_lines(&tables->preparation, "summary/warnings", out);
     add_lines(&tables->preparation, "summary/advice", out);
     for (const job_table *one = tables->of; one < tables->of + tables->count; one++)
-        if (one->wild && *one->wild->warning)
-            bundle_add_line(out, "summary/warnings", "%s", one->wild->warning);
+        if (one->extremes && *one->extremes->warning)
+            bundle_add_line(out, "summary/warnings", "%s", one->extremes->warning);
 }
 
 void dataset_put_preparation(const dataset *tables, bundle *out) {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "fit/climb.h"
+#include "fit/optimise.h"
 
 static void take_leg(run *state, const leg *next) {
     const int64_t evaluations = state->solver.evaluations;
@@ -64,12 +64,12 @@ status drafts_begin(run *state, failure *error) {
 status drafts_start(run *state, failure *error) {
     TRY(drafts_begin(state, error));
     TRY(state->kind->start(state->model.self, state->solver.x, error));
-    return climb_begin(state, error);
+    return optimise_begin(state, error);
 }
 
-static status take_over(const run *state, leg *next, bool will_climb, failure *error) {
+static status take_over(const run *state, leg *next, bool will_optimise, failure *error) {
     return state->kind->take_over(next->model.self, next->solver.x, state->model.self,
-                                  state->solver.x, will_climb, error);
+                                  state->solver.x, will_optimise, error);
 }
 
 static status begin_leg(run *state, leg *next, failure *error) {
@@ -77,7 +77,7 @@ static status begin_leg(run *state, leg *next, failure *error) {
     const leg before = {state->model, state->solver};
     take_leg(state, next);
     state->kind->take_up(state->model.self);
-    const status result = climb_begin(state, error);
+    const status result = optimise_begin(state, error);
     *next = (leg){state->model, state->solver};
     state->model = before.model;
     state->solver = before.solver;
@@ -138,13 +138,13 @@ void drafts_put(const run *state, bundle *out) {
     if (all->count == 0)
         return;
     int64_t *rows = pool_take(&out->memory, steps, sizeof *rows),
-            *is_loose = pool_take(&out->memory, steps, sizeof *is_loose);
-    for (int64_t step = 0, index = 0; rows && is_loose && step < (int64_t)steps; step++) {
+            *is_relaxed = pool_take(&out->memory, steps, sizeof *is_relaxed);
+    for (int64_t step = 0, index = 0; rows && is_relaxed && step < (int64_t)steps; step++) {
         index += index < all->done && step == all->ends[index];
         rows[step] = index < all->count ? all->plan[index].rows
                                         : (int64_t)problem_data(state->job)->rows.total;
-        is_loose[step] = index < all->count && all->plan[index].is_loose;
+        is_relaxed[step] = index < all->count && all->plan[index].is_relaxed;
     }
     bundle_put_integers(out, "trace/rows", rows, steps);
-    bundle_put_integers(out, "trace/is_loose", is_loose, steps);
+    bundle_put_integers(out, "trace/is_loose", is_relaxed, steps);
 }

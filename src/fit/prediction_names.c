@@ -6,7 +6,7 @@ static void put_copy(bundle *out, const char *name, text_list names) {
     char *texts = names.width ? pool_take(&out->memory, names.count, names.width) : NULL;
     if (!texts)
         return;
-    names.cells = memcpy(texts, names.cells, names.count * names.width);
+    names.entries = memcpy(texts, names.entries, names.count * names.width);
     bundle_put_names(out, name, names);
 }
 

@@ -6,10 +6,10 @@
 #include "base/machine.h"
 #include "base/numbers.h"
 #include "fit/checkpoint.h"
-#include "fit/climb.h"
 #include "fit/describe.h"
 #include "fit/drafts.h"
 #include "fit/memory.h"
+#include "fit/optimise.h"
 #include "fit/search.h"
 #include "fit/training_rows.h"
 #include "fit/watch.h"
@@ -95,7 +95,7 @@ static status take_up(run *state, const checkpoint_origin *origin, failure *erro
         return REFUSE(error, "the checkpoint in %s has no finite objective", job->settings->out);
     state->solver.evaluations--; /* a repeat of one that was counted */
     checkpoint_compare_origin(state, origin);
-    climb_take_up(state);
+    optimise_take_up(state);
     log_note(job->log, "resuming after %" PRId64 " evaluations, at %.2f", state->solver.evaluations,
              state->solver.at_x.reported);
     return STATUS_OK;
@@ -142,7 +142,7 @@ static status take_step(runner *it, stop_reason *given_up, failure *error) {
         *given_up = watch_given_up(&it->clock, it->job.ranks);
         return STATUS_OK;
     }
-    TRY(climb_review(state, outcome == STEP_TAKEN, error));
+    TRY(optimise_review(state, outcome == STEP_TAKEN, error));
     search_review(state);
     return STATUS_OK;
 }
@@ -160,13 +160,13 @@ static status go_on(runner *it, stop_reason *given_up, failure *error) {
     return STATUS_OK;
 }
 
-static status climb_until_stopped(runner *it, failure *error) {
+static status optimise_until_stopped(runner *it, failure *error) {
     run *state = &it->state;
     stop_reason given_up = STOP_NONE;
     while (it->result->reason == STOP_NONE) {
         it->clock.plan.saving = state->model.saving;
         it->clock.plan.result_bytes = drafts_whole(state)->result_bytes;
-        const decision next = watch_decide(&it->clock, state, climb_gain(state), given_up);
+        const decision next = watch_decide(&it->clock, state, optimise_gain(state), given_up);
         it->result->reason = next.stop;
         if (next.checkpoint && !state->is_saved && has_folder(state))
             TRY(save(it, next.whole, error)); /* a signal may come meanwhile: ask again */
@@ -213,7 +213,7 @@ static status run_through(runner *it, failure *error) {
     TRY(begin(it, error));
     if (it->result->reason != STOP_NONE)
         return STATUS_OK;
-    TRY(climb_until_stopped(it, error));
+    TRY(optimise_until_stopped(it, error));
     return conclude(it, error);
 }
 

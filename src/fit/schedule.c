@@ -8,7 +8,7 @@
 #define LONGEST_STRETCH 4.0     /* measure again when the checkpoint has grown so many times */
 #define LAUNCHER_SECONDS 3.0    /* that mpirun takes before our clock starts and after we exit */
 #define SAFETY 1.5
-#define STEPS_TO_PLACE 2.5
+#define STEPS_TO_INFER 2.5
 #define ASSUMED_RATE 2e8 /* bytes a second, until a large checkpoint has told the disk's */
 
 static double stretch(const schedule *plan, double bytes) {
@@ -46,7 +46,7 @@ double schedule_results_seconds(const schedule *plan) {
     const double seconds_a_byte = plan->write_bytes > SMALL_BYTES
                                       ? plan->write_seconds / plan->write_bytes
                                       : 1 / ASSUMED_RATE;
-    return plan->step_seconds * fmax(1, STEPS_TO_PLACE * plan->saving) +
+    return plan->step_seconds * fmax(1, STEPS_TO_INFER * plan->saving) +
            plan->result_bytes * seconds_a_byte;
 }
 

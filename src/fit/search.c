@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "fit/climb.h"
 #include "fit/drafts.h"
 #include "fit/memory.h"
+#include "fit/optimise.h"
 
 /* A trial is given up when so many more steps, each as good as the last few, would not do. */
 #define HORIZON 100.0
@@ -78,9 +78,9 @@ void search_leave(run *state) {
 void search_review(run *state) {
     const incumbent *best = &state->search.best;
     state->search.is_done = 0;
-    if (best->exists && !climb_stage(state)[1].name && state->climb_steps >= LEAST_STEPS &&
+    if (best->exists && !optimise_stage(state)[1].name && state->lbfgs_run_steps >= LEAST_STEPS &&
         !trial_is_ahead(state) &&
-        state->solver.at_x.value + HORIZON * climb_gain(state) < best->value)
+        state->solver.at_x.value + HORIZON * optimise_gain(state) < best->value)
         state->ended = STOP_STALLED;
 }
 
@@ -162,7 +162,7 @@ static status propose(run *state, bool *has_moved, failure *error) {
     if (*has_moved) {
         state->kind->take_up(state->model.self);
         state->ended = STOP_NONE;
-        state->drafts.standing = state->drafts.is_open ? DRAFTS_UNJUDGED : DRAFTS_DOUBTED;
+        state->drafts.standing = state->drafts.is_open ? DRAFTS_UNTESTED : DRAFTS_REJECTED;
         return STATUS_OK;
     }
     forget_incumbent(state);
@@ -186,10 +186,10 @@ status search_go_on(run *state, bool *has_moved, failure *error) {
 
 /* A trial at whose start the objective is not finite has lost. */
 status search_evaluate(run *state, failure *error) {
-    const status result = climb_begin(state, error);
+    const status result = optimise_begin(state, error);
     if (result == STATUS_OK || !error->is_breakdown || !state->search.best.exists)
         return result;
     restore_incumbent(state);
     forget_incumbent(state);
-    return climb_begin(state, error);
+    return optimise_begin(state, error);
 }

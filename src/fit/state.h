@@ -21,7 +21,7 @@ typedef struct {
     lbfgs solver;
 } leg;
 
-enum { DRAFTS_UNJUDGED, DRAFTS_CONFIRMED, DRAFTS_DOUBTED };
+enum { DRAFTS_UNTESTED, DRAFTS_CONFIRMED, DRAFTS_REJECTED };
 
 typedef struct {
     draft plan[MOST_DRAFTS];
@@ -62,7 +62,7 @@ typedef struct {
     drafting drafts;
     searching search;
     trace trace; /* empty until the start is made */
-    int64_t climb_steps;
+    int64_t lbfgs_run_steps;
     double
         recent[GAIN_WINDOW + 1]; /* the value after step s of the climb, at s % (GAIN_WINDOW + 1) */
     int64_t ended;               /* STOP_CONVERGED, STOP_STALLED or STOP_NONE */

@@ -114,7 +114,7 @@ static phrase row_phrase(const timeline *it, size_t n) {
 }
 
 static status stamp_row(const timeline *it, size_t n, stamp *out, failure *error) {
-    *out = (stamp){0, table_cell(it->time, n, 0)};
+    *out = (stamp){0, table_entry(it->time, n, 0)};
     if (isnan(out->time))
         return REFUSE(error, "%s: %s has no time", it->time->source, row_phrase(it, n).text);
     for (field one = {it->sequence, 0}; one.index < field_count(one.of); one.index++) {

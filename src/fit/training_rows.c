@@ -24,7 +24,7 @@ static bool is_fitted_column(const problem *job, const char *name) {
 static text_list without_fitted(const text_list *texts, const bool *is_fitted, size_t labels,
                                 pool *memory) {
     text_list kept = {pool_take(memory, texts->count, texts->width), 0, texts->width};
-    for (size_t i = 0; kept.cells && i < texts->count; i++)
+    for (size_t i = 0; kept.entries && i < texts->count; i++)
         if (!is_fitted[i % labels])
             memcpy(text_at(&kept, kept.count++), text_at(texts, i), texts->width);
     return kept;

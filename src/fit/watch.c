@@ -5,8 +5,8 @@
 #include "base/machine.h"
 #include "base/numbers.h"
 #include "fit/checkpoint.h"
-#include "fit/climb.h"
 #include "fit/drafts.h"
+#include "fit/optimise.h"
 #include "fit/search.h"
 
 /* Work that takes less than this is always finished: giving it up would save next to nothing. */
@@ -76,7 +76,7 @@ static stop_reason reason_to_end(const run *state) {
 static phrase name_stage(const run *state) {
     const phrase draft_title = drafts_title(state);
     phrase name;
-    snprintf(name.text, sizeof name.text, "%s%s%s%.60s", climb_stage(state)->name,
+    snprintf(name.text, sizeof name.text, "%s%s%s%.60s", optimise_stage(state)->name,
              state->search.best.exists ? " an alternative" : "", *draft_title.text ? ", " : "",
              draft_title.text);
     return name;

@@ -54,7 +54,7 @@ void bundle_put_names(bundle *arrays, const char *name, text_list names) {
                         .width = names.width,
                         .dims = 1,
                         .shape = {names.count},
-                        .data = names.cells};
+                        .data = names.entries};
     if (names.width > 0)
         bundle_put(arrays, name, item);
 }
@@ -74,7 +74,7 @@ void bundle_put_rows(bundle *arrays, const char *name, const double *data, shard
 
 void bundle_put_row_names(bundle *arrays, const char *name, text_list names, shard rows,
                           size_t columns) {
-    array item = sharded(names.cells, rows, columns);
+    array item = sharded(names.entries, rows, columns);
     item.type = ELEMENT_TEXT;
     item.width = names.width;
     if (names.width > 0)
@@ -146,14 +146,14 @@ double bundle_number(const bundle *arrays, const char *name) {
 
 const char *bundle_text(const bundle *arrays, const char *name) {
     const text_list list = bundle_names(arrays, name);
-    return list.count == 1 ? list.cells : "";
+    return list.count == 1 ? list.entries : "";
 }
 
 text_list bundle_names(const bundle *arrays, const char *name) {
     const array *item = bundle_find(arrays, name);
     if (!item || item->type != ELEMENT_TEXT)
         return (text_list){0};
-    return (text_list){.cells = item->data, .count = array_length(item), .width = item->width};
+    return (text_list){.entries = item->data, .count = array_length(item), .width = item->width};
 }
 
 size_t bundle_extent(const bundle *arrays, const char *name, size_t axis) {

@@ -154,7 +154,7 @@ static status open_gaps(const comm *ranks, table *rows, const size_t *origin, si
     pool_give_back(&rows->memory, rows->values);
     pool_give_back(&rows->memory, rows->stored.values);
     pool_give_back(&rows->memory, rows->stored.columns);
-    rows->stored = (sparse_cells){0};
+    rows->stored = (sparse_storage){0};
     rows->values = values;
     rows->columns = count;
     rows->column_names = names;

@@ -10,10 +10,10 @@
  * (docs/performance.md). */
 #define MOST_FILLED 0.2
 
-sparse_cells sparse_cells_take(pool *memory, size_t rows, size_t entries) {
-    return (sparse_cells){.starts = pool_take(memory, rows + 1, sizeof(size_t)),
-                          .columns = pool_take(memory, entries, sizeof(uint32_t)),
-                          .values = pool_doubles(memory, entries, 1)};
+sparse_storage sparse_storage_take(pool *memory, size_t rows, size_t entries) {
+    return (sparse_storage){.starts = pool_take(memory, rows + 1, sizeof(size_t)),
+                            .columns = pool_take(memory, entries, sizeof(uint32_t)),
+                            .values = pool_doubles(memory, entries, 1)};
 }
 
 uint64_t sparse_all_entries(const comm *ranks, const table *rows) {
@@ -44,14 +44,14 @@ status sparse_make_dense(const comm *ranks, table *rows, failure *error) {
     }
     double *values = pool_doubles(&rows->memory, count, D);
     TRY(comm_check_pool(ranks, &rows->memory, error));
-    const sparse_cells stored = rows->stored;
+    const sparse_storage stored = rows->stored;
     for (size_t n = 0; n < count; n++)
         for (size_t i = stored.starts[n]; i < stored.starts[n + 1]; i++)
             values[n * D + stored.columns[i]] = stored.values[i];
     pool_give_back(&rows->memory, stored.starts);
     pool_give_back(&rows->memory, stored.columns);
     pool_give_back(&rows->memory, stored.values);
-    rows->stored = (sparse_cells){0};
+    rows->stored = (sparse_storage){0};
     rows->values = values;
     return STATUS_OK;
 }
@@ -72,7 +72,7 @@ status sparse_make_sparse(const comm *ranks, table *rows, failure *error) {
     const size_t count = rows->rows.count, D = rows->columns, entries = count_nonzero(rows);
     TRY(check_room(ranks, rows, "sparse", (double)entries * (sizeof(uint32_t) + sizeof(double)),
                    error));
-    const sparse_cells stored = sparse_cells_take(&rows->memory, count, entries);
+    const sparse_storage stored = sparse_storage_take(&rows->memory, count, entries);
     TRY(comm_check_pool(ranks, &rows->memory, error));
     for (size_t n = 0, kept = 0; n < count; n++) {
         for (size_t d = 0; d < D; d++)

@@ -4,7 +4,7 @@
 #include "io/table.h"
 
 /* Zeroed arrays for so many rows and entries. The caller checks the pool. Local. */
-sparse_cells sparse_cells_take(pool *memory, size_t rows, size_t entries);
+sparse_storage sparse_storage_take(pool *memory, size_t rows, size_t entries);
 
 /* The entries of a sparse table on this rank. Local. */
 static inline size_t sparse_entries(const table *rows) {

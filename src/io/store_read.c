@@ -192,14 +192,14 @@ status store_read_members(const store_file *file, const char *group, const char 
     bool is_read = count_members(file, group, &about);
     const text_list names = {pool_take(&arrays->memory, 1 + about.nlinks, ARRAY_NAME_BYTES),
                              1 + about.nlinks, ARRAY_NAME_BYTES};
-    for (hsize_t i = 0; names.cells && is_read && i < about.nlinks; i++)
+    for (hsize_t i = 0; names.entries && is_read && i < about.nlinks; i++)
         is_read = H5Lget_name_by_idx(file->id, group, H5_INDEX_NAME, H5_ITER_INC, i,
                                      text_at(&names, 1 + i), ARRAY_NAME_BYTES, H5P_DEFAULT) >= 0;
     const status result =
         is_read ? pool_check(&arrays->memory, error) : refuse_unreadable(file, group, error);
     hdf5_unhush(kept);
     TRY(result);
-    snprintf(names.cells, names.width, "%s", lead);
+    snprintf(names.entries, names.width, "%s", lead);
     bundle_put_names(arrays, name, names);
     return STATUS_OK;
 }

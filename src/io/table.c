@@ -8,7 +8,7 @@
 
 bool table_lacks_row(const table *rows, size_t row) {
     for (size_t d = 0; d < rows->columns; d++)
-        if (!isnan(table_cell(rows, row, d)))
+        if (!isnan(table_entry(rows, row, d)))
             return false;
     return true;
 }
@@ -25,7 +25,7 @@ static status refuse_entry(const table *rows, size_t row, size_t column, double 
 
 static status count_missing(const table *rows, uint64_t *missing, failure *error) {
     for (size_t n = 0; n < rows->rows.count; n++) {
-        const held_cells row = table_held_cells(rows, n);
+        const held_entries row = table_held_entries(rows, n);
         for (size_t i = 0; i < row.count; i++) {
             *missing += isnan(row.values[i]) != 0;
             if (fabs(row.values[i]) > LIMIT_MAGNITUDE)
@@ -44,7 +44,7 @@ status table_inspect(const comm *ranks, table *rows, failure *error) {
 }
 
 double table_search_entry(const table *rows, size_t row, size_t column) {
-    const held_cells held = table_held_cells(rows, row);
+    const held_entries held = table_held_entries(rows, row);
     size_t low = 0;
     for (size_t high = held.count; low < high;) {
         const size_t middle = (low + high) / 2;
@@ -85,7 +85,7 @@ static uint64_t hash_value(uint64_t hash, double value) {
 }
 
 uint64_t table_hash_row(const table *rows, size_t row) {
-    const held_cells held = table_held_cells(rows, row);
+    const held_entries held = table_held_entries(rows, row);
     uint64_t hash = 0;
     for (size_t d = 0, i = 0; d < rows->columns; d++)
         hash = hash_value(hash, i < held.count && held_column(held, i) == d ? held.values[i++] : 0);
@@ -93,7 +93,7 @@ uint64_t table_hash_row(const table *rows, size_t row) {
 }
 
 uint64_t table_hash_nonzero(const table *rows, size_t row) {
-    const held_cells held = table_held_cells(rows, row);
+    const held_entries held = table_held_entries(rows, row);
     uint64_t hash = 0;
     for (size_t i = 0; i < held.count; i++)
         if (held.values[i] != 0)

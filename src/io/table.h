@@ -10,7 +10,7 @@ typedef struct {
     size_t *starts;    /* [rows.count + 1]: row n has the entries from starts[n] to starts[n + 1] */
     uint32_t *columns; /* [entries] */
     double *values;    /* [entries], all finite */
-} sparse_cells;
+} sparse_storage;
 
 typedef struct {
     const char *source; /* as the user named it, for messages */
@@ -18,7 +18,7 @@ typedef struct {
     size_t columns;
     size_t bins;             /* rows in each trial, if the source has three axes; else 0 */
     double *values;          /* [rows.count, columns]; NaN is a missing entry, all else is finite */
-    sparse_cells stored;     /* in place of `values`, which is then null, on all ranks or on none */
+    sparse_storage stored;   /* in place of `values`, which is then null, on all ranks or on none */
     uint64_t missing;        /* missing entries on all ranks together */
     text_list column_names;  /* [columns] */
     text_list row_names;     /* [rows.count] */
@@ -45,24 +45,24 @@ typedef struct {
     size_t count;
     const double *values;
     const uint32_t *columns; /* null for all */
-} held_cells;
+} held_entries;
 
-static inline held_cells table_held_cells(const table *rows, size_t row) {
+static inline held_entries table_held_entries(const table *rows, size_t row) {
     if (!table_is_sparse(rows))
-        return (held_cells){rows->columns, rows->values + row * rows->columns, NULL};
+        return (held_entries){rows->columns, rows->values + row * rows->columns, NULL};
     const size_t first = rows->stored.starts[row];
-    return (held_cells){rows->stored.starts[row + 1] - first, rows->stored.values + first,
-                        rows->stored.columns + first};
+    return (held_entries){rows->stored.starts[row + 1] - first, rows->stored.values + first,
+                          rows->stored.columns + first};
 }
 
-static inline size_t held_column(held_cells row, size_t index) {
+static inline size_t held_column(held_entries row, size_t index) {
     return row.columns ? row.columns[index] : index;
 }
 
 /* One entry of a local row. A sparse table has to be searched. Local. */
 double table_search_entry(const table *rows, size_t row, size_t column);
 
-static inline double table_cell(const table *rows, size_t row, size_t column) {
+static inline double table_entry(const table *rows, size_t row, size_t column) {
     return table_is_sparse(rows) ? table_search_entry(rows, row, column)
                                  : rows->values[row * rows->columns + column];
 }

@@ -4,7 +4,7 @@
 
 size_t psi_scratch_length(size_t dims, size_t points) {
     const size_t tiles =
-        (DIM_TERMS + PANEL) * dims + PANEL * ((size_t)OF_DELTA_STRIDE + 1) + points * (dims + 4);
+        (DIM_TERMS + PANEL) * dims + PANEL * ((size_t)GRAD_DELTA_STRIDE + 1) + points * (dims + 4);
     return WIDEST_TILE * tiles + points * (dims + 3);
 }
 

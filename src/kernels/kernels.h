@@ -23,14 +23,14 @@ typedef struct {
 
 /* The slopes of a function F of psi and of the pair terms. */
 typedef struct {
-    const double *of_psi;   /* [M, lanes] */
-    const double *of_pairs; /* [pairs], or with `per_row` [pairs, lanes]; null for none */
+    const double *grad_psi;   /* [M, lanes] */
+    const double *grad_pairs; /* [pairs], or with `per_row` [pairs, lanes]; null for none */
     bool per_row;
     double *mean,
         *t; /* [Q, lanes], overwritten. A null `t` is a promise that the rows have no variance */
     double *inducing; /* [M, Q], added to */
-    double *pair_sum; /* [lanes], overwritten with sum_pairs of_pairs * term; may be null */
-} psi_slopes;
+    double *pair_sum; /* [lanes], overwritten with sum_pairs grad_pairs * term; may be null */
+} psi_gradient;
 
 enum { SPARSE_LINE = 8 }; /* doubles in a cache line */
 
@@ -60,7 +60,7 @@ typedef struct {
 
     /* After `expect`: carries the slopes back to mean, t and the inducing points.         (eq. 8)
      */
-    void (*carry_back)(const psi_block *block, const psi_slopes *slopes);
+    void (*backward)(const psi_block *block, const psi_gradient *grad);
 
     /* For each lane, the least of terms[i] . weights[:, lane] over i < count, and that i. `terms`
      * has rows of `width`, `stride` apart, and `weights` is [width, lanes]. Both counts are at

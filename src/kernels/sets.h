@@ -10,4 +10,4 @@ extern const struct glm_kernels GLM_PORTABLE, GLM_AVX2, GLM_AVX512;
 enum { PANEL = 16, CHUNK = 32 };
 
 /* The stride is odd, so that a column of a block does not fall in one cache set. */
-enum { WIDEST_TILE = 32, DIM_TERMS = 6, OF_DELTA_STRIDE = CHUNK + 1 };
+enum { WIDEST_TILE = 32, DIM_TERMS = 6, GRAD_DELTA_STRIDE = CHUNK + 1 };

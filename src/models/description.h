@@ -19,9 +19,9 @@ typedef struct {
     char axis; /* of its columns */
     table_role role;
     bool takes_missing, is_needed_to_predict;
-    bool is_optional;       /* for a fit; a model that was fitted without it never needs it */
-    bool takes_sparse;      /* in a fit without --robust; else the table is made dense */
-    wild_weighing weighing; /* without --standardize */
+    bool is_optional;         /* for a fit; a model that was fitted without it never needs it */
+    bool takes_sparse;        /* in a fit without --robust; else the table is made dense */
+    column_weighing weighing; /* without --standardize */
     const char *part; /* or null: an optional table goes with this array, whatever its columns */
 } table_use;
 
@@ -68,7 +68,7 @@ typedef enum {
     FIGURE_OFFSETS,
     FIGURE_UNIT_NOISES,
     FIGURE_COLUMN_NOISES,
-    FIGURE_WRONG_CELLS,
+    FIGURE_OUTLIERS,
     FIGURE_EXPLAINED,
     FIGURE_LEADING_COLUMNS,
     FIGURE_PREDICTIONS,

@@ -11,8 +11,8 @@
 /* A cell is scored as if so many were wrong, and then followed Cauchy's law with a scale of so many
  * predicted standard deviations. A wrong cell then costs every size about the same, where under a
  * Gaussian it would elect the size with the widest intervals. */
-#define WRONG_SHARE 0.001
-#define WRONG_WIDTH 3.0
+#define OUTLIER_SHARE 0.001
+#define OUTLIER_WIDTH 3.0
 
 status score_by_density(const model_kind *kind, const problem *held, size_t fold,
                         const bundle *fitted, double *scores, failure *error) {
@@ -26,10 +26,11 @@ status score_by_density(const model_kind *kind, const problem *held, size_t fold
     return result;
 }
 
-static double score_cell(double cell, double mean, double var) {
-    const double right = log1p(-WRONG_SHARE) + log_normal_density(cell, mean, var),
-                 wrong = log(WRONG_SHARE) + log_cauchy_density(cell, mean, WRONG_WIDTH * sqrt(var));
-    return fmax(right, wrong) + log1p(exp(-fabs(right - wrong)));
+static double score_entry(double entry, double mean, double var) {
+    const double right = log1p(-OUTLIER_SHARE) + log_normal_density(entry, mean, var),
+                 outlier = log(OUTLIER_SHARE) +
+                           log_cauchy_density(entry, mean, OUTLIER_WIDTH * sqrt(var));
+    return fmax(right, outlier) + log1p(exp(-fabs(right - outlier)));
 }
 
 /* Of the cells of `whole` that are missing in `shown`, or with a null `shown` of them all. */
@@ -39,11 +40,11 @@ static void add_scores(const table *whole, const double *shown, const char *view
                  *var = bundle_doubles(predicted, view_path(view, "var").text);
     for (size_t i = 0; i < whole->rows.count * whole->columns; i++)
         if ((!shown || isnan(shown[i])) && !isnan(whole->values[i]))
-            scores[i / whole->columns] += score_cell(whole->values[i], mean[i], var[i]);
+            scores[i / whole->columns] += score_entry(whole->values[i], mean[i], var[i]);
 }
 
-status score_by_cells(const model_kind *kind, const problem *held, size_t fold,
-                      const bundle *fitted, double *scores, failure *error) {
+status score_by_entries(const model_kind *kind, const problem *held, size_t fold,
+                        const bundle *fitted, double *scores, failure *error) {
     (void)fold;
     bundle predicted = {0};
     const status result = kind->predict(held, fitted, &predicted, error);
@@ -55,8 +56,8 @@ status score_by_cells(const model_kind *kind, const problem *held, size_t fold,
 
 /* Copies a row, less that share of its observed cells and at least one. `first` counts the earlier
  * views' columns. */
-static void hide_cells(uint64_t seed, uint64_t key, size_t first, size_t D, const double *row,
-                       double *shown) {
+static void hide_entries(uint64_t seed, uint64_t key, size_t first, size_t D, const double *row,
+                         double *shown) {
     double left = 0;
     for (size_t d = 0; d < D; d++)
         left += !isnan(row[d]);
@@ -64,7 +65,7 @@ static void hide_cells(uint64_t seed, uint64_t key, size_t first, size_t D, cons
     for (size_t d = 0; d < D; d++) {
         const bool hides =
             !isnan(row[d]) &&
-            random_uniform(seed, STREAM_HIDDEN_CELLS, key, first + d) * left-- < wanted;
+            random_uniform(seed, STREAM_HIDDEN_ENTRIES, key, first + d) * left-- < wanted;
         shown[d] = hides ? NAN : row[d];
         wanted -= hides;
     }
@@ -81,8 +82,8 @@ static status hide_in_view(const problem *held, size_t fold, size_t first, pool 
     TRY(comm_check_pool(held->ranks, memory, error));
     for (size_t n = 0; n < shown->rows.count; n++) {
         const uint64_t key = sequence ? (uint64_t)sequence->values[n] : shown->rows.first + n;
-        hide_cells(held->settings->seed, key * held->settings->folds + fold, first, D,
-                   whole + n * D, shown->values + n * D);
+        hide_entries(held->settings->seed, key * held->settings->folds + fold, first, D,
+                     whole + n * D, shown->values + n * D);
     }
     return table_inspect(held->ranks, shown, error);
 }
@@ -107,8 +108,8 @@ static status predict_hidden(const model_kind *kind, const problem *held, size_t
     return STATUS_OK;
 }
 
-status score_by_hidden_cells(const model_kind *kind, const problem *held, size_t fold,
-                             const bundle *fitted, double *scores, failure *error) {
+status score_by_hidden_entries(const model_kind *kind, const problem *held, size_t fold,
+                               const bundle *fitted, double *scores, failure *error) {
     bundle predicted = {0};
     const status result = predict_hidden(kind, held, fold, fitted, &predicted, scores, error);
     bundle_free(&predicted);

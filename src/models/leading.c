@@ -9,13 +9,13 @@
 /* A column with less than this share of the strength of the strongest does not lead. */
 #define WEAKEST 0.2
 
-static double cell_of(const bundle *arrays, const char *name, size_t column, size_t dim) {
+static double entry_of(const bundle *arrays, const char *name, size_t column, size_t dim) {
     return bundle_doubles(arrays, name)[column * bundle_extent(arrays, name, 1) + dim];
 }
 
 double leading_overall_slope(const bundle *arrays, size_t column, size_t dim) {
-    return cell_of(arrays, bundle_find(arrays, "slopes/trend") ? "slopes/trend" : "slopes/mean",
-                   column, dim);
+    return entry_of(arrays, bundle_find(arrays, "slopes/trend") ? "slopes/trend" : "slopes/mean",
+                    column, dim);
 }
 
 static int sign_beyond(double value, double least) {
@@ -23,9 +23,9 @@ static int sign_beyond(double value, double least) {
 }
 
 int leading_direction(const bundle *arrays, size_t column, size_t dim) {
-    const double least = LEAST_STEADY_SHARE * cell_of(arrays, "slopes/rms", column, dim);
+    const double least = LEAST_STEADY_SHARE * entry_of(arrays, "slopes/rms", column, dim);
     const int overall = sign_beyond(leading_overall_slope(arrays, column, dim), least),
-              at_rows = sign_beyond(cell_of(arrays, "slopes/mean", column, dim), least);
+              at_rows = sign_beyond(entry_of(arrays, "slopes/mean", column, dim), least);
     return overall == -at_rows ? 0 : overall;
 }
 
@@ -37,7 +37,7 @@ static nearest strongest(const bundle *arrays, size_t dim, bool steady) {
     nearest found = {.wanted = MOST_LEADING};
     for (size_t d = 0; noise_sd && d < D; d++) {
         const double slope = steady ? leading_overall_slope(arrays, d, dim)
-                                    : cell_of(arrays, "slopes/rms", d, dim),
+                                    : entry_of(arrays, "slopes/rms", d, dim),
                      strength = fabs(slope) / noise_sd[d];
         if ((leading_direction(arrays, d, dim) != 0) == steady && strength > 0 &&
             isfinite(strength))

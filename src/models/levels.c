@@ -51,9 +51,9 @@ size_t levels_find(const level_set *set, size_t row) {
     const text_list *found = &set->found;
     phrase spare;
     const char *text = levels_text(set, row, &spare);
-    const char *same = bsearch(text, found->cells, found->count, found->width, by_text);
+    const char *same = bsearch(text, found->entries, found->count, found->width, by_text);
     if (same)
-        return (size_t)(same - found->cells) / found->width;
+        return (size_t)(same - found->entries) / found->width;
     size_t place = set->is_closed && *text ? 0 : found->count;
     while (place < found->count && !is_level(set, row, text, text_at(found, place)))
         place++;

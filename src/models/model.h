@@ -9,8 +9,8 @@
 /* A cheaper fit that comes before the whole one, and hands over to the next (docs/shortcuts.md).
  * Checkpoints hold these. */
 typedef struct {
-    int64_t rows;     /* of all, or of a sample */
-    int64_t is_loose; /* 1 if it climbs a looser bound */
+    int64_t rows;       /* of all, or of a sample */
+    int64_t is_relaxed; /* 1 if it climbs a looser bound */
 } draft;
 
 enum { MOST_DRAFTS = 8 };
@@ -26,7 +26,7 @@ typedef struct {
     size_t state_length;
     double *row_state; /* or null: [rows.count, row_state_length], checkpointed too */
     size_t row_state_length;
-    double cells;              /* a step that gains under tolerance * cells is no progress */
+    double entries;            /* a step that gains under tolerance * cells is no progress */
     double passing_bytes;      /* the most that it ever takes beyond the pool, on this rank */
     double predict_bytes;      /* predict's work space on one rank, less its arrays for each row */
     double result_bytes;       /* about what model.h5 will hold, where that is large */
@@ -51,7 +51,7 @@ typedef struct {
     /* A review that fails, on all ranks, says so here. */
     status *outcome;
     failure *error;
-} climb;
+} lbfgs_progress;
 
 typedef enum {
     REVIEW_CONTINUE, /* x and the objective are as they were */
@@ -68,7 +68,7 @@ typedef struct {
      * this stage. Null for the first, which `start` enters. */
     void (*enter)(void *self, double *x);
     /* After every step: the place for ARD updates. Null: done when settled. */
-    review (*review)(void *self, double *x, const climb *so_far);
+    review (*review)(void *self, double *x, const lbfgs_progress *so_far);
 } model_stage;
 
 /* What a model at rest would try before it ends (docs/size.md). */
@@ -126,10 +126,10 @@ struct model_kind {
 
     /* Null without drafts. The first is as `open`, and the other functions serve a draft too, but
      * for `publish`. The second is as `start`, from where an earlier draft stands, which it leaves
-     * as it is. Without `will_climb`, x is the answer. */
+     * as it is. Without `will_optimise`, x is the answer. */
     status (*open_draft)(const void *whole, draft wanted, pool *memory, model *out, failure *error);
     status (*take_over)(void *self, double *x, void *earlier, const double *earlier_x,
-                        bool will_climb, failure *error);
+                        bool will_optimise, failure *error);
 
     /* A pure function of x and the state. */
     objective evaluate;

@@ -35,14 +35,14 @@ static bool differ_by_rounding(double least, double most) {
 
 /* These two are written without branches, so that the compiler takes several columns at once. NaN
  * lies within no limits. */
-static void add_cells(size_t D, const double *restrict row, const double *restrict low,
-                      const double *restrict high, double *restrict sum, double *restrict count,
-                      double *restrict most, double *restrict negated_least) {
+static void add_entries(size_t D, const double *restrict row, const double *restrict low,
+                        const double *restrict high, double *restrict sum, double *restrict count,
+                        double *restrict most, double *restrict negated_least) {
     for (size_t d = 0; d < D; d++) {
-        const double cell = row[d], top = most[d], bottom = negated_least[d];
-        const bool counts = (cell >= low[d]) & (cell <= high[d]);
-        const double up = counts ? cell : -INFINITY, down = counts ? -cell : -INFINITY;
-        sum[d] += counts ? cell : 0;
+        const double entry = row[d], top = most[d], bottom = negated_least[d];
+        const bool counts = (entry >= low[d]) & (entry <= high[d]);
+        const double up = counts ? entry : -INFINITY, down = counts ? -entry : -INFINITY;
+        sum[d] += counts ? entry : 0;
         count[d] += counts ? 1.0 : 0;
         most[d] = up > top ? up : top;
         negated_least[d] = down > bottom ? down : bottom;
@@ -53,29 +53,29 @@ static void add_squares(size_t D, const double *restrict row, const double *rest
                         const double *restrict high, const double *restrict mean,
                         double *restrict sum) {
     for (size_t d = 0; d < D; d++) {
-        const double cell = row[d], centre = mean[d];
-        const bool counts = (cell >= low[d]) & (cell <= high[d]);
-        sum[d] += square((counts ? cell : centre) - centre);
+        const double entry = row[d], centre = mean[d];
+        const bool counts = (entry >= low[d]) & (entry <= high[d]);
+        sum[d] += square((counts ? entry : centre) - centre);
     }
 }
 
-static bool is_within(const moments *of, size_t d, double cell) {
-    return cell >= of->low[d] && cell <= of->high[d];
+static bool is_within(const moments *of, size_t d, double entry) {
+    return entry >= of->low[d] && entry <= of->high[d];
 }
 
-static void add_copies(const moments *out, size_t d, double cell, double copies) {
-    if (!is_within(out, d, cell))
+static void add_copies(const moments *out, size_t d, double entry, double copies) {
+    if (!is_within(out, d, entry))
         return;
-    out->mean[d] += copies * cell;
+    out->mean[d] += copies * entry;
     out->count[d] += copies;
-    out->most[d] = cell > out->most[d] ? cell : out->most[d];
-    out->least[d] = -cell > out->least[d] ? -cell : out->least[d];
+    out->most[d] = entry > out->most[d] ? entry : out->most[d];
+    out->least[d] = -entry > out->least[d] ? -entry : out->least[d];
 }
 
-/* As add_cells and add_squares, for a whole sparse table: its stored cells, and then each column's
- * zeros at once. */
-static void add_stored_cells(const table *rows, const moments *out) {
-    const sparse_cells stored = rows->stored;
+/* As add_entries and add_squares, for a whole sparse table: its stored cells, and then each
+ * column's zeros at once. */
+static void add_stored_entries(const table *rows, const moments *out) {
+    const sparse_storage stored = rows->stored;
     for (size_t d = 0; d < rows->columns; d++)
         out->absent[d] = (double)rows->rows.count;
     for (size_t i = 0, end = sparse_entries(rows); i < end; i++) {
@@ -88,7 +88,7 @@ static void add_stored_cells(const table *rows, const moments *out) {
 }
 
 static void add_stored_squares(const table *rows, const moments *out) {
-    const sparse_cells stored = rows->stored;
+    const sparse_storage stored = rows->stored;
     for (size_t i = 0, end = sparse_entries(rows); i < end; i++) {
         const size_t d = stored.columns[i];
         if (is_within(out, d, stored.values[i]))
@@ -107,11 +107,11 @@ static void measure_means(const comm *ranks, const table *rows, const moments *o
         out->most[d] = negated_least[d] = -INFINITY;
     }
     if (table_is_sparse(rows))
-        add_stored_cells(rows, out);
+        add_stored_entries(rows, out);
     else
         for (size_t n = 0; n < rows->rows.count; n++)
-            add_cells(D, rows->values + n * D, out->low, out->high, out->mean, out->count,
-                      out->most, negated_least);
+            add_entries(D, rows->values + n * D, out->low, out->high, out->mean, out->count,
+                        out->most, negated_least);
     comm_sum(ranks, out->mean, D);
     comm_sum(ranks, out->count, D);
     comm_max(ranks, out->most, D);

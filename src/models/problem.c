@@ -59,9 +59,9 @@ const table *problem_table(const problem *job, table_role role) {
     return found ? &found->rows : NULL;
 }
 
-const wild_cells *problem_wild(const problem *job, table_role role) {
+const extreme_values *problem_extremes(const problem *job, table_role role) {
     const job_table *found = find(job, role);
-    return found ? found->wild : NULL;
+    return found ? found->extremes : NULL;
 }
 
 const variable_list *problem_variables(const problem *job) {

@@ -5,8 +5,8 @@
 #include "config/views.h"
 #include "io/bundle.h"
 #include "io/table.h"
+#include "models/extreme_values.h"
 #include "models/variables.h"
-#include "models/wild.h"
 
 typedef enum {
     TABLE_DATA,       /* what the model explains */
@@ -41,8 +41,8 @@ typedef struct {
     table_role role;
     char view[VIEW_NAME_BYTES]; /* the name of a further view; else empty */
     table rows;
-    table places;           /* of a view that goes by name, until it is moved: see table_choice */
-    const wild_cells *wild; /* for a fit, once dataset_screen has run; else null */
+    table places; /* of a view that goes by name, until it is moved: see table_choice */
+    const extreme_values *extremes; /* for a fit, once dataset_screen has run; else null */
     const variable_list *variables; /* of a fit's covariates; else null */
 } job_table;
 
@@ -82,7 +82,7 @@ double dataset_bytes(const dataset *tables);
 
 /* Null if the job has no table in that role. */
 const table *problem_table(const problem *job, table_role role);
-const wild_cells *problem_wild(const problem *job, table_role role);
+const extreme_values *problem_extremes(const problem *job, table_role role);
 const variable_list *problem_variables(const problem *job);
 
 static inline const table *problem_data(const problem *job) {

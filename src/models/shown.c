@@ -20,23 +20,23 @@ double shown_bytes(const table *data) {
     return bytes <= MOST_SHOWN_BYTES ? bytes : 0;
 }
 
-static float in_single_precision(double cell) {
-    return (float)(fabs(cell) > FLT_MAX ? copysign(INFINITY, cell) : cell);
+static float in_single_precision(double entry) {
+    return (float)(fabs(entry) > FLT_MAX ? copysign(INFINITY, entry) : entry);
 }
 
-status shown_put_cells(const problem *job, bundle *out, failure *error) {
+status shown_put_entries(const problem *job, bundle *out, failure *error) {
     const table *data = problem_data(job);
     if (shown_bytes(data) == 0)
         return STATUS_OK;
     const shard shown = shown_shard(data->rows);
     const size_t D = data->columns;
-    float *cells = pool_take(&out->memory, shown.count * D, sizeof *cells);
+    float *entries = pool_take(&out->memory, shown.count * D, sizeof *entries);
     double *row = pool_doubles(&out->memory, D, 1);
     TRY(comm_check_pool(job->ranks, &out->memory, error));
     for (size_t i = 0; i < shown.count; i++) {
         table_load_row(data, shown_local_row(data->rows, shown, i), row);
         for (size_t d = 0; d < D; d++)
-            cells[i * D + d] = in_single_precision(row[d]);
+            entries[i * D + d] = in_single_precision(row[d]);
     }
     bundle_put(out, "shown/data",
                (array){.type = ELEMENT_FLOAT,
@@ -44,7 +44,7 @@ status shown_put_cells(const problem *job, bundle *out, failure *error) {
                        .shape = {0, D},
                        .sharded = true,
                        .rows = shown,
-                       .data = cells});
+                       .data = entries});
     return STATUS_OK;
 }
 

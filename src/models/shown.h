@@ -8,7 +8,7 @@ enum { MOST_SHOWN_ROWS = 4000, MOST_SHOWN_BYTES = 64 << 20 };
 
 /* In usual steps. With a shorter timescale, neighbouring rows correlate by less than 0.14, and its
  * value means little. */
-#define FLEETING_STEPS 0.5
+#define UNRESOLVED_STEPS 0.5
 
 /* alpha [Q], or null. Several views have no common one: `embedding_weights` stands for it. */
 static inline const double *embedding_weights(const bundle *model) {
@@ -36,7 +36,7 @@ status shown_put_rows(const problem *job, bundle *out, failure *error);
 
 /* Puts all their cells as shown/data, in single precision, unless those would pass
  * MOST_SHOWN_BYTES. Collective. */
-status shown_put_cells(const problem *job, bundle *out, failure *error);
+status shown_put_entries(const problem *job, bundle *out, failure *error);
 
 /* The bytes of those cells, on all ranks together. Local. */
 double shown_bytes(const table *data);

@@ -5,13 +5,13 @@
 #include <string.h>
 
 static status refuse_first_gap(const model_kind *kind, const table *rows, failure *error) {
-    for (size_t cell = 0; cell < rows->rows.count * rows->columns; cell++)
-        if (isnan(rows->values[cell]))
+    for (size_t entry = 0; entry < rows->rows.count * rows->columns; entry++)
+        if (isnan(rows->values[entry]))
             return REFUSE(error,
                           "%s: row %s, column %s is missing (NaN), and the %s model takes no "
                           "missing cells there (%" PRIu64 " in all)",
-                          rows->source, table_row_name(rows, cell / rows->columns).text,
-                          text_name_or_number(&rows->column_names, cell % rows->columns).text,
+                          rows->source, table_row_name(rows, entry / rows->columns).text,
+                          text_name_or_number(&rows->column_names, entry % rows->columns).text,
                           kind->name, rows->missing);
     return STATUS_OK;
 }

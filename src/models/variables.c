@@ -77,11 +77,11 @@ static void name_columns(const expansion *it, const text_list *names) {
                      one->has_levels ? text_at(&one->levels.found, k) : "");
 }
 
-static void fill_row(const expansion *it, size_t n, double *cells) {
-    for (const variable *one = it->of; one < it->of + it->count; cells += columns_of(one++)) {
+static void fill_row(const expansion *it, size_t n, double *entries) {
+    for (const variable *one = it->of; one < it->of + it->count; entries += columns_of(one++)) {
         const size_t level = one->has_levels ? levels_find(&one->levels, n) : 0;
         if (level < columns_of(one))
-            cells[level] = one->has_levels ? 1 : levels_number(&one->levels, n);
+            entries[level] = one->has_levels ? 1 : levels_number(&one->levels, n);
     }
 }
 
@@ -336,10 +336,10 @@ status variables_expand_as(const comm *ranks, table *rows, text_list model_names
 }
 
 static void put_copy_of_names(bundle *out, const char *name, text_list names) {
-    char *cells = pool_take(&out->memory, names.count, names.width);
-    if (cells && names.width)
+    char *entries = pool_take(&out->memory, names.count, names.width);
+    if (entries && names.width)
         bundle_put_names(out, name,
-                         (text_list){memcpy(cells, names.cells, names.count * names.width),
+                         (text_list){memcpy(entries, names.entries, names.count * names.width),
                                      names.count, names.width});
 }
 

@@ -26,9 +26,9 @@ static void draw_curve(const plot *panel, const double *x, const double *y, size
 /* Whether the step is the first of a draft, or of the whole fit after one. */
 static bool follows_draft(const results *fit, size_t step) {
     const double *rows = results_numbers(fit, "trace/rows"),
-                 *is_loose = results_numbers(fit, "trace/is_loose");
-    return rows && is_loose && step > 0 &&
-           (rows[step] != rows[step - 1] || is_loose[step] != is_loose[step - 1]);
+                 *is_relaxed = results_numbers(fit, "trace/is_loose");
+    return rows && is_relaxed && step > 0 &&
+           (rows[step] != rows[step - 1] || is_relaxed[step] != is_relaxed[step - 1]);
 }
 
 static void mark_drafts(const plot *panel, const results *fit) {
@@ -42,8 +42,8 @@ static void mark_drafts(const plot *panel, const results *fit) {
 
 static void describe_drafts(FILE *out, const results *fit) {
     const double *rows = results_numbers(fit, "trace/rows"),
-                 *is_loose = results_numbers(fit, "trace/is_loose");
-    if (!rows || !is_loose)
+                 *is_relaxed = results_numbers(fit, "trace/is_loose");
+    if (!rows || !is_relaxed)
         return;
     fputs(" It began with drafts, whose objective is scaled to all rows and is only a guide. "
           "Upright lines part the steps on",
@@ -52,7 +52,7 @@ static void describe_drafts(FILE *out, const results *fit) {
         if (i == 0 || follows_draft(fit, i))
             fprintf(out, "%s %s rows%s", i > 0 ? ", then" : "",
                     markup_count((size_t)fmin(rows[i], 1e15)).text,
-                    is_loose[i] != 0 ? " with a looser bound" : "");
+                    is_relaxed[i] != 0 ? " with a looser bound" : "");
     fputs(".", out);
 }
 

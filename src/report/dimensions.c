@@ -10,10 +10,10 @@ bool dimension_is_guided(const results *fit, size_t dim) {
                           bundle_extent(&fit->arrays, "params/prior_sd", 0));
 }
 
-bool dimension_is_fleeting(const results *fit, size_t dim) {
+bool timescale_is_unresolved(const results *fit, size_t dim) {
     const double *timescale = results_numbers(fit, "params/timescale");
     return timescale && !dimension_is_guided(fit, dim) &&
-           timescale[dim] < FLEETING_STEPS * bundle_number(&fit->arrays, "time/step");
+           timescale[dim] < UNRESOLVED_STEPS * bundle_number(&fit->arrays, "time/step");
 }
 
 /* rank [Q]: higher for an earlier column of /embedding, and 0 for the rest. Files that older

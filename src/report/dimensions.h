@@ -12,7 +12,7 @@ typedef struct {
 dimension_list dimensions_in_use(page *sheet, const results *fit);
 
 /* Whether it lies in time, but does not carry over from one row to the next. */
-bool dimension_is_fleeting(const results *fit, size_t dim);
+bool timescale_is_unresolved(const results *fit, size_t dim);
 
 /* Whether --prior-mean gave it the user's units. */
 bool dimension_is_guided(const results *fit, size_t dim);

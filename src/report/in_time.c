@@ -93,7 +93,7 @@ static void draw_course(const time_view *it, size_t q, box frame, const char *ti
     phrase spare;
     char title[4 * sizeof(phrase)];
     const int used = snprintf(title, sizeof title, "%.200s", dimension_title(it->fit, q, &spare));
-    if (dimension_is_fleeting(it->fit, q))
+    if (timescale_is_unresolved(it->fit, q))
         snprintf(title + used, sizeof title - (size_t)used, ", faster than the rows");
     else if (!dimension_is_guided(it->fit, q))
         snprintf(title + used, sizeof title - (size_t)used, ", timescale %s",
@@ -129,7 +129,7 @@ static void draw_courses(page *sheet, const time_view *it) {
     const text_list names = bundle_names(&it->fit->arrays, "names/time");
     phrase time_title;
     snprintf(time_title.text, sizeof time_title.text, "%.60s%s",
-             names.count > 0 && *names.cells ? names.cells : "time",
+             names.count > 0 && *names.entries ? names.entries : "time",
              it->is_aligned ? ", from the sequence's start" : "");
     const double pitch = it->width / (double)across;
     figure_begin(sheet, "time-courses", FULL_WIDTH);
@@ -176,7 +176,7 @@ static void draw_paths(page *sheet, const time_view *it) {
     enum { MOST_CHOSEN = 3 };
     size_t chosen[MOST_CHOSEN], count = 0;
     for (size_t i = 0; i < it->dims.count && count < MOST_CHOSEN; i++)
-        if (!dimension_is_fleeting(it->fit, it->dims.in_use[i]))
+        if (!timescale_is_unresolved(it->fit, it->dims.in_use[i]))
             chosen[count++] = it->dims.in_use[i];
     if (count < 2)
         return;

@@ -95,7 +95,7 @@ enum { OF_THE_FIT = 1, OF_A_VIEW = 2 };
 static unsigned subject_of(model_figure figure) {
     return figure == FIGURE_INFORMATION || figure == FIGURE_LEADING_COLUMNS ||
                    figure == FIGURE_COVARIATES || figure == FIGURE_EXPLAINED ||
-                   figure == FIGURE_COLUMN_NOISES || figure == FIGURE_WRONG_CELLS
+                   figure == FIGURE_COLUMN_NOISES || figure == FIGURE_OUTLIERS
                ? OF_A_VIEW
                : OF_THE_FIT;
 }
@@ -117,7 +117,7 @@ static status draw_figures(page *sheet, const results *fit, unsigned subjects, f
         [FIGURE_OFFSETS] = figure_offsets,
         [FIGURE_UNIT_NOISES] = figure_unit_noises,
         [FIGURE_COLUMN_NOISES] = figure_column_noises,
-        [FIGURE_WRONG_CELLS] = figure_outliers,
+        [FIGURE_OUTLIERS] = figure_outliers,
         [FIGURE_LEADING_COLUMNS] = figure_leading,
         [FIGURE_COVARIATES] = figure_covariates,
         [FIGURE_EXPLAINED] = figure_explained};

@@ -45,7 +45,7 @@ bool is_selected(const selection *wanted, size_t row) {
 }
 
 /* The rows before it must be in place. */
-static void put_row(held_cells entries, table *part, size_t row) {
+static void put_row(held_entries entries, table *part, size_t row) {
     if (!entries.columns) {
         memcpy(part->values + row * entries.count, entries.values, entries.count * sizeof(double));
         return;
@@ -62,20 +62,20 @@ static status copy_rows(const problem *job, const table *whole, const selection 
     for (size_t n = 0; n < whole->rows.count; n++)
         if (is_selected(wanted, n)) {
             count++;
-            entries += table_held_cells(whole, n).count;
+            entries += table_held_entries(whole, n).count;
         }
     *part = (table){.source = whole->source,
                     .rows = comm_shard_of_counts(job->ranks, count),
                     .columns = whole->columns,
                     .column_names = whole->column_names};
     if (table_is_sparse(whole))
-        part->stored = sparse_cells_take(&part->memory, count, entries);
+        part->stored = sparse_storage_take(&part->memory, count, entries);
     else
         part->values = pool_doubles(&part->memory, entries, 1);
     TRY(comm_check_pool(job->ranks, &part->memory, error));
     for (size_t n = 0, next = 0; n < whole->rows.count; n++)
         if (is_selected(wanted, n))
-            put_row(table_held_cells(whole, n), part, next++);
+            put_row(table_held_entries(whole, n), part, next++);
     return table_inspect(job->ranks, part, error);
 }
 
@@ -89,7 +89,7 @@ status fold_take(const problem *job, size_t fold, bool held_out, dataset *tables
          one++) {
         TRY(copy_rows(job, &one->rows, &wanted, dataset_add_view(tables, one->role, one->view),
                       error));
-        tables->of[tables->count - 1].wild = one->wild;
+        tables->of[tables->count - 1].extremes = one->extremes;
         tables->of[tables->count - 1].variables = one->variables;
     }
     /* Each held-out block is a sequence of its own. */

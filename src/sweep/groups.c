@@ -57,7 +57,7 @@ static status prepare_group(sweep_plan *plan, const problem *job, problem *own, 
     TRY(dataset_read(plan->kind, own, tables, error));
     TRY(dataset_expand(own, tables, error));
     for (size_t i = 0; i < tables->count; i++)
-        tables->of[i].wild = job->tables->of[i].wild;
+        tables->of[i].extremes = job->tables->of[i].extremes;
     const fingerprint print = fingerprint_of(own, &plan->print);
     if (memcmp(&print, &plan->print, sizeof print) != 0)
         return REFUSE(error, "the data have changed while the sweep was reading them");

@@ -21,16 +21,16 @@ static double *normals(pool *memory, size_t count, double mean, double spread) {
 
 static double dgemm_seconds(pool *memory) {
     enum { SIDE = 768 };
-    const size_t cells = (size_t)SIDE * SIDE;
-    const matrix A = mat(normals(memory, cells, 0, 1), SIDE, SIDE);
-    const matrix C = mat(normals(memory, cells, 0, 1), SIDE, SIDE);
+    const size_t entries = (size_t)SIDE * SIDE;
+    const matrix A = mat(normals(memory, entries, 0, 1), SIDE, SIDE);
+    const matrix C = mat(normals(memory, entries, 0, 1), SIDE, SIDE);
     double best = INFINITY;
     for (int repeat = 0; repeat < 10; repeat++) {
         const double began = machine_seconds();
         matrix_multiply(1, A, A, 0, C);
         best = fmin(best, machine_seconds() - began);
     }
-    return best / (double)(cells * SIDE);
+    return best / (double)(entries * SIDE);
 }
 
 static double pair_seconds(const kernel_set *kernels, size_t Q, double t, pool *memory) {
@@ -44,8 +44,8 @@ static double pair_seconds(const kernel_set *kernels, size_t Q, double t, pool *
                              .t = normals(memory, Q * LANES, t, 0),
                              .psi = pool_doubles(memory, POINTS, LANES),
                              .scratch = pool_doubles(memory, psi_scratch_length(Q, POINTS), 1)};
-    const psi_slopes slopes = {.of_psi = normals(memory, (size_t)POINTS * LANES, 0, 1),
-                               .of_pairs = normals(memory, pair_count(POINTS), 0, 1),
+    const psi_gradient grad = {.grad_psi = normals(memory, (size_t)POINTS * LANES, 0, 1),
+                               .grad_pairs = normals(memory, pair_count(POINTS), 0, 1),
                                .mean = pool_doubles(memory, Q, LANES),
                                .t = pool_doubles(memory, Q, LANES),
                                .inducing = pool_doubles(memory, POINTS, Q)};
@@ -54,7 +54,7 @@ static double pair_seconds(const kernel_set *kernels, size_t Q, double t, pool *
     for (int repeat = 0; repeat < REPEATS; repeat++) {
         const double began = machine_seconds();
         kernels->add_pair_sums(&block, sums);
-        kernels->carry_back(&block, &slopes);
+        kernels->backward(&block, &grad);
         best = fmin(best, machine_seconds() - began);
     }
     return best / (double)(LANES * pair_count(POINTS));

@@ -8,10 +8,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     failure error;
     if (npy_parse_header("array.npy", data, size, size, &header, &error) != STATUS_OK)
         return 0;
-    const size_t cells = header.shape[0] * header.shape[1] * header.shape[2];
+    const size_t entries = header.shape[0] * header.shape[1] * header.shape[2];
     assert((double)header.shape[0] * (double)header.shape[1] * (double)header.shape[2] <=
            (double)size);
-    assert(header.data_offset + cells * header.type.bytes == size);
+    assert(header.data_offset + entries * header.type.bytes == size);
     assert(header.type.bytes <= sizeof(double)); /* they are converted in place */
     return 0;
 }

@@ -25,24 +25,24 @@ static const ardent_table *read_table(const char *path) {
     if (!file || fread(shape, sizeof shape, 1, file) != 1)
         abort();
     const size_t rows = (size_t)shape[0], columns = (size_t)shape[1];
-    double *cells = pool_doubles(&memory, rows, columns);
+    double *entries = pool_doubles(&memory, rows, columns);
     ardent_table *table = pool_take(&memory, 1, sizeof *table);
-    if (fread(cells, sizeof *cells * columns, rows, file) != rows)
+    if (fread(entries, sizeof *entries * columns, rows, file) != rows)
         abort();
     fclose(file);
     const shard mine = size == 1   ? shard_even(rows, 0, 1)
                        : rank == 0 ? (shard){0}
                                    : shard_even(rows, rank - 1, size - 1);
-    *table = (ardent_table){cells + mine.first * columns, mine.count, columns};
+    *table = (ardent_table){entries + mine.first * columns, mine.count, columns};
     return table;
 }
 
 static ardent_sparse_table without_zeros(const ardent_table *dense) {
-    const size_t cells = dense->rows * dense->columns;
+    const size_t entries = dense->rows * dense->columns;
     int64_t *starts = pool_take(&memory, dense->rows + 1, sizeof *starts), count = 0;
-    int32_t *indices = pool_take(&memory, cells, sizeof *indices);
-    double *values = pool_doubles(&memory, cells, 1);
-    for (size_t i = 0; i < cells; i++) {
+    int32_t *indices = pool_take(&memory, entries, sizeof *indices);
+    double *values = pool_doubles(&memory, entries, 1);
+    for (size_t i = 0; i < entries; i++) {
         indices[count] = (int32_t)(i % dense->columns);
         values[count] = dense->values[i];
         starts[i / dense->columns + 1] = count += dense->values[i] != 0;

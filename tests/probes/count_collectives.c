@@ -29,7 +29,7 @@ static int print_step(void *before, long long evaluations, double objective) {
 }
 
 int main(int count, char **words) {
-    static double cells[2][ROWS * COLUMNS];
+    static double entries[2][ROWS * COLUMNS];
     int rank;
     long long before = 0;
     if (count != 3)
@@ -37,8 +37,9 @@ int main(int count, char **words) {
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (uint64_t i = 0; i < (uint64_t)ROWS * COLUMNS; i++) {
-        cells[1][i] = random_normal((uint64_t)rank, STREAM_START, i / COLUMNS, i % 2);
-        cells[0][i] = cells[1][i] + 0.1 * random_normal((uint64_t)rank, STREAM_TRUE_NOISE, i, 0);
+        entries[1][i] = random_normal((uint64_t)rank, STREAM_START, i / COLUMNS, i % 2);
+        entries[0][i] =
+            entries[1][i] + 0.1 * random_normal((uint64_t)rank, STREAM_TRUE_NOISE, i, 0);
     }
     ardent_context *context = ardent_create(MPI_COMM_WORLD);
     ardent_set(context, "model", words[1]);
@@ -49,7 +50,7 @@ int main(int count, char **words) {
     ardent_set(context, "inducing", "10");
     ardent_set(context, "max-evals", "50");
     ardent_on_progress(context, rank == 0 ? print_step : NULL, &before);
-    const ardent_table data = {cells[0], ROWS, COLUMNS}, inputs = {cells[1], ROWS, COLUMNS};
+    const ardent_table data = {entries[0], ROWS, COLUMNS}, inputs = {entries[1], ROWS, COLUMNS};
     ardent_result *fitted;
     const ardent_status outcome =
         ardent_fit(context, &data, words[1][0] == 'g' ? NULL : &inputs, &fitted);

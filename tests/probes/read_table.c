@@ -45,7 +45,7 @@ static void print_shard(FILE *stream, const table *rows, bool brief) {
     if (brief) {
         double sum = 0;
         for (size_t n = 0; n < rows->rows.count; n++) {
-            const held_cells row = table_held_cells(rows, n);
+            const held_entries row = table_held_entries(rows, n);
             for (size_t i = 0; i < row.count; i++)
                 sum += isnan(row.values[i]) ? 0 : row.values[i];
         }

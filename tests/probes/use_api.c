@@ -11,8 +11,8 @@
 #include "ardent.h"
 #include "base/random.h"
 
-enum { ROWS = 30, COLUMNS = 4, CELLS = ROWS * COLUMNS, MOST_FILES = 256 };
-static double X[CELLS], Y[CELLS], gappy[CELLS], constant[CELLS];
+enum { ROWS = 30, COLUMNS = 4, ENTRIES = ROWS * COLUMNS, MOST_FILES = 256 };
+static double X[ENTRIES], Y[ENTRIES], gappy[ENTRIES], constant[ENTRIES];
 static int surprises;
 
 static void expect(ardent_status got, ardent_status wanted, const ardent_context *context) {
@@ -28,8 +28,8 @@ static int stop_soon(void *user, long long evaluations, double objective) {
     return evaluations > 2;
 }
 
-static void use_model(const char *model, bool takes_inputs, const double *cells, bool forgets) {
-    const ardent_table data = {cells, ROWS, COLUMNS}, flat = {constant, ROWS, COLUMNS},
+static void use_model(const char *model, bool takes_inputs, const double *entries, bool forgets) {
+    const ardent_table data = {entries, ROWS, COLUMNS}, flat = {constant, ROWS, COLUMNS},
                        narrow = {Y, ROWS, 1};
     const ardent_table known = {X, ROWS, COLUMNS}, *inputs = takes_inputs ? &known : NULL;
     const char *const options[][2] = {{"model", model},
@@ -74,10 +74,10 @@ static void use_model(const char *model, bool takes_inputs, const double *cells,
 
 static void use_sparse_rows(void) {
     int64_t starts[ROWS + 1];
-    int32_t indices[CELLS];
+    int32_t indices[ENTRIES];
     for (int64_t n = 0; n <= ROWS; n++)
         starts[n] = n * COLUMNS;
-    for (int32_t i = 0; i < CELLS; i++)
+    for (int32_t i = 0; i < ENTRIES; i++)
         indices[i] = i % COLUMNS;
     const ardent_sparse_table data = {starts, indices, Y, ROWS, COLUMNS};
     ardent_context *context = ardent_create(MPI_COMM_WORLD);
@@ -86,7 +86,7 @@ static void use_sparse_rows(void) {
     ardent_set(context, "inducing", "5");
     expect(ardent_fit_sparse(context, &data, NULL, &fitted), ARDENT_OK, context);
     ardent_release(fitted);
-    indices[CELLS - 1] = COLUMNS;
+    indices[ENTRIES - 1] = COLUMNS;
     expect(ardent_fit_sparse(context, &data, NULL, &fitted), ARDENT_BAD_INPUT, context);
     ardent_destroy(context);
 }
@@ -110,7 +110,7 @@ static int next_communicator(void) {
 int main(int count, char **words) {
     (void)words;
     MPI_Init(NULL, NULL);
-    for (uint64_t i = 0; i < CELLS; i++) {
+    for (uint64_t i = 0; i < ENTRIES; i++) {
         X[i] = random_normal(0, STREAM_TRUE_INPUTS, i, 0);
         Y[i] = 2 * X[i] + random_normal(0, STREAM_TRUE_NOISE, i, 0);
         gappy[i] = i % 7 == 3 ? NAN : Y[i];

@@ -221,15 +221,15 @@ static void a_row_is_the_same_in_any_position(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < CASES; seed++) {
         fixture it = random_case(seed);
-        const size_t N = it.block.rows, cells = it.pass.features * it.block.stride;
-        double *values = poison(&it.memory, N), *gradients = poison(&it.memory, cells);
+        const size_t N = it.block.rows, entries = it.pass.features * it.block.stride;
+        double *values = poison(&it.memory, N), *gradients = poison(&it.memory, entries);
         for (size_t index = 0; loops_at(index); index++) {
             evaluate(&it, loops_at(index), 0);
             memcpy(values, it.block.values, N * sizeof(double));
-            memcpy(gradients, it.block.grad_features, cells * sizeof(double));
+            memcpy(gradients, it.block.grad_features, entries * sizeof(double));
             evaluate(&it, loops_at(index), 1 + pick(seed, 4, N));
             assert_memory_equal(values, it.block.values, N * sizeof(double));
-            assert_memory_equal(gradients, it.block.grad_features, cells * sizeof(double));
+            assert_memory_equal(gradients, it.block.grad_features, entries * sizeof(double));
         }
         pool_free(&it.memory);
     }

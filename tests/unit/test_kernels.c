@@ -76,20 +76,20 @@ static void check_forward(fixture *it) {
         }
 }
 
-/* F = sum of_psi psi + sum of_pairs term */
-static long double weighted_sum(const psi_block *b, const psi_slopes *weights) {
+/* F = sum grad_psi psi + sum grad_pairs term */
+static long double weighted_sum(const psi_block *b, const psi_gradient *weights) {
     long double sum = 0;
     for (size_t n = 0; n < b->rows; n++)
         for (size_t m = 0, pair = 0; m < b->points; m++) {
-            sum += weights->of_psi[m * b->lanes + n] * psi1(b, n, m);
-            for (size_t other = 0; weights->of_pairs && other <= m; other++, pair++)
-                sum += weights->of_pairs[weights->per_row ? pair * b->lanes + n : pair] *
+            sum += weights->grad_psi[m * b->lanes + n] * psi1(b, n, m);
+            for (size_t other = 0; weights->grad_pairs && other <= m; other++, pair++)
+                sum += weights->grad_pairs[weights->per_row ? pair * b->lanes + n : pair] *
                        covariance(b, n, m, other);
         }
     return sum;
 }
 
-static void check_slope(const psi_block *b, const psi_slopes *weights, double *value,
+static void check_slope(const psi_block *b, const psi_gradient *weights, double *value,
                         double slope) {
     const double kept = *value, above = kept + 1e-5, below = kept - 1e-5;
     *value = above;
@@ -103,33 +103,33 @@ static void check_slope(const psi_block *b, const psi_slopes *weights, double *v
 static void check_backward(fixture *it, uint64_t seed) {
     const psi_block *b = &it->block;
     const size_t Q = b->dims, M = b->points;
-    const psi_slopes slopes = {
-        .of_psi = draw(&it->memory, seed, M * b->lanes, -1, 1),
-        .of_pairs = seed % 5 ? draw(&it->memory, seed, pair_count(M) * b->lanes, -1, 1) : NULL,
+    const psi_gradient grad = {
+        .grad_psi = draw(&it->memory, seed, M * b->lanes, -1, 1),
+        .grad_pairs = seed % 5 ? draw(&it->memory, seed, pair_count(M) * b->lanes, -1, 1) : NULL,
         .per_row = seed % 2,
         .mean = poison(&it->memory, Q * b->lanes),
         .t = poison(&it->memory, Q * b->lanes),
         .inducing = pool_doubles(&it->memory, M, Q)};
-    it->kernels->carry_back(b, &slopes);
-    const size_t cell = seed % Q * b->lanes + b->rows - 1, point = seed * 7 % (M * Q);
-    check_slope(b, &slopes, it->mean + cell, slopes.mean[cell]);
-    check_slope(b, &slopes, it->t + cell, slopes.t[cell]);
-    check_slope(b, &slopes, it->z + point, slopes.inducing[point]);
+    it->kernels->backward(b, &grad);
+    const size_t entry = seed % Q * b->lanes + b->rows - 1, point = seed * 7 % (M * Q);
+    check_slope(b, &grad, it->mean + entry, grad.mean[entry]);
+    check_slope(b, &grad, it->t + entry, grad.t[entry]);
+    check_slope(b, &grad, it->z + point, grad.inducing[point]);
 }
 
 static void check_backward_of_known_rows(fixture *it, uint64_t seed) {
     const psi_block *b = &it->block;
     const size_t Q = b->dims, M = b->points;
-    const psi_slopes slopes = {.of_psi = draw(&it->memory, seed, M * b->lanes, -1, 1),
+    const psi_gradient grad = {.grad_psi = draw(&it->memory, seed, M * b->lanes, -1, 1),
                                .mean = poison(&it->memory, Q * b->lanes),
                                .inducing = pool_doubles(&it->memory, M, Q)};
     for (size_t i = 0; i < Q * b->lanes; i++)
         it->t[i] = 0;
     it->kernels->expect(b);
-    it->kernels->carry_back(b, &slopes);
-    const size_t cell = seed % Q * b->lanes + b->rows - 1, point = seed * 7 % (M * Q);
-    check_slope(b, &slopes, it->mean + cell, slopes.mean[cell]);
-    check_slope(b, &slopes, it->z + point, slopes.inducing[point]);
+    it->kernels->backward(b, &grad);
+    const size_t entry = seed % Q * b->lanes + b->rows - 1, point = seed * 7 % (M * Q);
+    check_slope(b, &grad, it->mean + entry, grad.mean[entry]);
+    check_slope(b, &grad, it->z + point, grad.inducing[point]);
 }
 
 /* The inducing points serve as terms, of which every other is taken, and the means as weights. */

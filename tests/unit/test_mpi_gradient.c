@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "fit/climb.h"
 #include "fit/drafts.h"
 #include "fit/memory.h"
+#include "fit/optimise.h"
 #include "linalg/threads.h"
 
 enum { ROWS = 23, COLUMNS = 5, MOST_OPTIONS = 6, MOST_STEPS = 400, STEPS_A_CHECK = 25 };
@@ -91,12 +91,12 @@ static void make_tables(const gradient_case *one, dataset *tables, pool *memory)
             inputs->values[n * one->inputs + i] = 0.5 + (1 + 0.2 * (double)i) * cause(row, i);
         for (size_t d = 0; d < COLUMNS; d++) {
             const double weight = 1 + 0.5 * (double)d;
-            const double cell = weight * (2 * cause(row, 0) + sin(cause(row, 1) + weight)) +
-                                cause(row, d) + cause(row, COLUMNS) +
-                                0.3 * random_normal(1, STREAM_TRUE_NOISE, row, d);
+            const double entry = weight * (2 * cause(row, 0) + sin(cause(row, 1) + weight)) +
+                                 cause(row, d) + cause(row, COLUMNS) +
+                                 0.3 * random_normal(1, STREAM_TRUE_NOISE, row, d);
             const bool is_missing =
-                random_uniform(1, STREAM_HIDDEN_CELLS, row, d) < one->missing * (double)d / 2;
-            data->values[n * COLUMNS + d] = is_missing ? NAN : cell + weight;
+                random_uniform(1, STREAM_HIDDEN_ENTRIES, row, d) < one->missing * (double)d / 2;
+            data->values[n * COLUMNS + d] = is_missing ? NAN : entry + weight;
         }
     }
     failure error;
@@ -115,12 +115,12 @@ static void add_known_tables(const gradient_case *one, const settings *values, d
         *known = empty_table(is_covariates ? 2 : 1, memory);
         for (size_t n = 0; n < known->rows.count; n++) {
             const global_row row = known->rows.first + n;
-            double *cells = known->values + n * known->columns;
-            cells[0] = is_covariates  ? 1e4 + 300 * cause(row, COLUMNS)
-                       : row % 5 == 0 ? NAN
-                                      : 24 + 12 * round(cause(row, 0));
+            double *entries = known->values + n * known->columns;
+            entries[0] = is_covariates  ? 1e4 + 300 * cause(row, COLUMNS)
+                         : row % 5 == 0 ? NAN
+                                        : 24 + 12 * round(cause(row, 0));
             if (is_covariates)
-                cells[1] = (double)(row % 3);
+                entries[1] = (double)(row % 3);
         }
         assert_int_equal(table_inspect(&world, known, &error), STATUS_OK);
         if (is_covariates)
@@ -152,7 +152,7 @@ static void add_times_and_view(const gradient_case *one, dataset *tables, pool *
 
 typedef struct {
     run *state;
-    double *x, *gradient, *reach, *spare;
+    double *x, *gradient, *preconditioner, *spare;
     bool *was_free; /* each coordinate of the whole vector, at some check */
 } probe;
 
@@ -184,18 +184,18 @@ static void check_coordinate(const probe *it, size_t whole) {
     const bool is_shared = whole < opened->shared;
     const bool mine = is_shared || shard_holds(rows, (whole - opened->shared) / opened->per_row);
     const size_t index = is_shared ? whole : whole - rows.first * opened->per_row;
-    enum { GRADIENT, REACH, FIGURES };
+    enum { GRADIENT, PRECONDITIONER, FIGURES };
     double claimed[FIGURES] = {0};
     if (is_shared ? world.rank == world.size - 1 : mine) {
         claimed[GRADIENT] = it->gradient[index];
-        claimed[REACH] = it->reach[index];
+        claimed[PRECONDITIONER] = it->preconditioner[index];
     }
     comm_sum(&world, claimed, FIGURES);
-    assert_true(claimed[REACH] >= 0 && isfinite(claimed[REACH]));
-    it->was_free[whole] |= claimed[REACH] > 0;
+    assert_true(claimed[PRECONDITIONER] >= 0 && isfinite(claimed[PRECONDITIONER]));
+    it->was_free[whole] |= claimed[PRECONDITIONER] > 0;
     if (whole % (size_t)(world.size * world.size + world.size - 1) != 0)
         return; /* ranks that share cores are slow, so several check a sample */
-    const double slope = claimed[REACH] > 0 ? difference(it, index, mine) : 0;
+    const double slope = claimed[PRECONDITIONER] > 0 ? difference(it, index, mine) : 0;
     if (!(fabs(claimed[GRADIENT] - slope) <= 1e-5 * (1 + fabs(slope))))
         fail_msg("coordinate %zu has the slope %.10g, not %.10g", whole, slope, claimed[GRADIENT]);
 }
@@ -210,13 +210,14 @@ static void check_near_the_solver(const probe *it, size_t coordinates) {
         it->x[i] = solver->x[i] + (solver->preconditioner[i] > 0 ? 0.03 * move : 0);
     }
     assert_true(isfinite(
-        it->state->kind->evaluate(it->state->model.self, it->x, it->gradient, it->reach).value));
+        it->state->kind->evaluate(it->state->model.self, it->x, it->gradient, it->preconditioner)
+            .value));
     for (size_t whole = 0; whole < coordinates; whole++)
         check_coordinate(it, whole);
 }
 
 /* At the start, at each new climb, and now and then in the first steps of one. */
-static void check_along_a_climb(run *state, pool *memory) {
+static void check_along_an_lbfgs_run(run *state, pool *memory) {
     enum { MOST_STAGES = 8, MOST_CHECKS = 4 };
     const size_t length = state->solver.shape.shared + state->solver.shape.local;
     const size_t coordinates = state->model.shared + state->model.rows.total * state->model.per_row;
@@ -226,31 +227,32 @@ static void check_along_a_climb(run *state, pool *memory) {
                       poison(memory, length),
                       poison(memory, 2 * length),
                       pool_take(memory, coordinates, sizeof(bool))};
-    if (!it.x || !it.gradient || !it.reach || !it.was_free)
+    if (!it.x || !it.gradient || !it.preconditioner || !it.was_free)
         abort();
     failure error;
 
     size_t checks[MOST_STAGES] = {0};
     for (size_t step = 0; step < MOST_STEPS && state->ended == STOP_NONE; step++) {
-        size_t *in_stage = &checks[climb_stage(state) - state->kind->stages];
-        if ((state->climb_steps == 0 || state->climb_steps == STEPS_A_CHECK) &&
+        size_t *in_stage = &checks[optimise_stage(state) - state->kind->stages];
+        if ((state->lbfgs_run_steps == 0 || state->lbfgs_run_steps == STEPS_A_CHECK) &&
             ++*in_stage <= MOST_CHECKS) {
             check_near_the_solver(&it, coordinates);
             assert_true(lbfgs_evaluate(&state->solver));
         }
-        assert_int_equal(climb_review(state, lbfgs_step(&state->solver) == STEP_TAKEN, &error),
+        assert_int_equal(optimise_review(state, lbfgs_step(&state->solver) == STEP_TAKEN, &error),
                          STATUS_OK);
     }
-    assert_null(climb_stage(state)[1].name); /* so every stage had its turn */
+    assert_null(optimise_stage(state)[1].name); /* so every stage had its turn */
     size_t free_ones = 0;
     for (size_t whole = 0; whole < coordinates; whole++)
         free_ones += it.was_free[whole];
     assert_true(3 * free_ones > 2 * coordinates);
 }
 
-static evaluation evaluate_run(void *context, const double *x, double *gradient, double *reach) {
+static evaluation evaluate_run(void *context, const double *x, double *gradient,
+                               double *preconditioner) {
     const run *state = context;
-    return state->kind->evaluate(state->model.self, x, gradient, reach);
+    return state->kind->evaluate(state->model.self, x, gradient, preconditioner);
 }
 
 static void check_along_a_fit(const gradient_case *one, run *state, pool *memory) {
@@ -261,11 +263,11 @@ static void check_along_a_fit(const gradient_case *one, run *state, pool *memory
         state->model.drafts[state->model.draft_count++] = one->drafts[i];
     assert_int_equal(drafts_begin(state, &error), STATUS_OK);
     assert_int_equal(state->kind->start(state->model.self, state->solver.x, &error), STATUS_OK);
-    assert_int_equal(climb_begin(state, &error), STATUS_OK);
-    check_along_a_climb(state, memory);
+    assert_int_equal(optimise_begin(state, &error), STATUS_OK);
+    check_along_an_lbfgs_run(state, memory);
     while (state->drafts.is_open) {
         assert_int_equal(drafts_hand_over(state, &error), STATUS_OK);
-        check_along_a_climb(state, memory);
+        check_along_an_lbfgs_run(state, memory);
     }
 }
 

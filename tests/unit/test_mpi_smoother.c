@@ -38,7 +38,7 @@ static void invert(matrix A, pool *memory) {
 }
 
 static void dense_posterior(const double *sequence, matrix covariance, double *mean, pool *memory) {
-    double pull[ALL], evidence[LENGTH];
+    double natural_mean[ALL], evidence[LENGTH];
     for (size_t i = 0; i < ALL; i++)
         for (size_t j = i % DIMS; j < ALL; j += DIMS)
             if (sequence[i / DIMS] == sequence[j / DIMS])
@@ -51,10 +51,10 @@ static void dense_posterior(const double *sequence, matrix covariance, double *m
         evidence_of(n, evidence);
         matrix_add(1, mat(evidence, DIMS, DIMS),
                    mat_strided(covariance.at + n * DIMS * (ALL + 1), DIMS, DIMS, ALL));
-        matrix_copy(mat(evidence + LENGTH - DIMS, 1, DIMS), mat(pull + n * DIMS, 1, DIMS));
+        matrix_copy(mat(evidence + LENGTH - DIMS, 1, DIMS), mat(natural_mean + n * DIMS, 1, DIMS));
     }
     invert(covariance, memory);
-    matrix_multiply(1, covariance, mat(pull, ALL, 1), 0, mat(mean, ALL, 1));
+    matrix_multiply(1, covariance, mat(natural_mean, ALL, 1), 0, mat(mean, ALL, 1));
 }
 
 /* Of four ranks, the second has no rows. */

@@ -4,20 +4,20 @@
 #include "support_mpi.h"
 
 /* A cell holds its own place in the file. */
-static bool read_run(const void *context, uint64_t first, size_t count, double *cells) {
+static bool read_run(const void *context, uint64_t first, size_t count, double *entries) {
     const uint64_t *extents = context;
     for (size_t i = 0; i < count; i++)
-        cells[i] = (double)(first + i);
+        entries[i] = (double)(first + i);
     return first + count <= extents[0] * extents[1] * extents[2];
 }
 
-static bool read_box(const void *context, const array_box *box, double *cells) {
+static bool read_box(const void *context, const array_box *box, double *entries) {
     const uint64_t *extents = context;
     for (uint64_t i = box->first[0]; i < box->first[0] + box->count[0]; i++)
         for (uint64_t j = box->first[1]; j < box->first[1] + box->count[1];
-             j++, cells += box->count[2])
+             j++, entries += box->count[2])
             if (!read_run(extents, (i * extents[1] + j) * extents[2] + box->first[2], box->count[2],
-                          cells))
+                          entries))
                 return false;
     return true;
 }
@@ -37,7 +37,7 @@ static void check_rows(const char *axes, trial_array array) {
         const uint64_t start =
             row / rows.bins * step[axis[AXIS_TRIAL]] + row % rows.bins * step[axis[AXIS_TIME]];
         for (size_t d = 0; d < rows.columns; d++)
-            assert_near(table_cell(&rows, n, d), (double)(start + d * step[axis[AXIS_UNIT]]), 0);
+            assert_near(table_entry(&rows, n, d), (double)(start + d * step[axis[AXIS_UNIT]]), 0);
     }
     table_free(&rows);
 }

@@ -32,7 +32,7 @@ static text_list kept_names(preparing *it) {
     const recipe *made = &it->made;
     const size_t count = made->kept_count, width = made->names.width;
     const text_list names = {pool_take(&it->scratch, count, width), count, width};
-    for (size_t j = 0; width && names.cells && j < count; j++)
+    for (size_t j = 0; width && names.entries && j < count; j++)
         memcpy(text_at(&names, j), text_at(&made->names, made->kept[j]), width);
     return names;
 }
@@ -107,8 +107,8 @@ static status prepare(preparing *it, const bundle *fitted, failure *error) {
     char *own = pool_take(&it->data->memory, names.count, names.width);
     TRY(comm_check_pool(ranks, &it->data->memory, error));
     /* The model's, so that absent columns are not missed a second time. */
-    it->data->column_names =
-        (text_list){memcpy(own, names.cells, names.count * names.width), names.count, names.width};
+    it->data->column_names = (text_list){memcpy(own, names.entries, names.count * names.width),
+                                         names.count, names.width};
     return STATUS_OK;
 }
 

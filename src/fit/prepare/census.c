@@ -13,7 +13,7 @@ census census_take(const comm *ranks, const table *rows) {
     enum { LARGEST, HAS_FRACTION, HAS_NEGATIVE, FIGURES };
     double found[FIGURES] = {0};
     for (size_t n = 0; n < rows->rows.count; n++) {
-        const held_cells row = table_held_cells(rows, n);
+        const held_entries row = table_held_entries(rows, n);
         for (const double *value = row.values; value < row.values + row.count; value++) {
             found[LARGEST] = *value > found[LARGEST] ? *value : found[LARGEST];
             if (*value < 0)
@@ -28,7 +28,7 @@ census census_take(const comm *ranks, const table *rows) {
                       .largest = found[LARGEST],
                       .observed = rows->rows.total * rows->columns - rows->missing};
     for (size_t n = 0; n < rows->rows.count; n++) {
-        const held_cells row = table_held_cells(rows, n);
+        const held_entries row = table_held_entries(rows, n);
         for (size_t i = 0; i < row.count; i++)
             entries.far_up += row.values[i] > entries.largest / 2;
     }
@@ -47,7 +47,7 @@ bool census_suggests_transformed(census entries) {
 
 static status refuse_first_negative(const table *rows, const char *method, failure *error) {
     for (size_t n = 0; n < rows->rows.count; n++) {
-        const held_cells row = table_held_cells(rows, n);
+        const held_entries row = table_held_entries(rows, n);
         for (size_t i = 0; i < row.count; i++) {
             if (!(row.values[i] < 0))
                 continue;

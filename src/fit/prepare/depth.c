@@ -34,11 +34,11 @@ status step_add_depth(const preparing *it, const double *totals, failure *error)
     snprintf(text_at(&names, J), width, DEPTH_NAME);
     for (size_t n = 0; n < known->rows.count; n++) {
         for (size_t j = 0; j < J; j++)
-            values[n * (J + 1) + j] = table_cell(known, n, j);
+            values[n * (J + 1) + j] = table_entry(known, n, j);
         values[n * (J + 1) + J] = log1p(isnan(totals[n]) ? it->made.total : totals[n]);
     }
     known->values = values;
-    known->stored = (sparse_cells){0};
+    known->stored = (sparse_storage){0};
     known->columns = J + 1;
     known->column_names = names;
     return STATUS_OK;

@@ -36,7 +36,7 @@ static void find_scales(const comm *ranks, const table *rows, double *ends, colu
         scales[d].zeros = rows->rows.count;
     }
     for (size_t n = 0; n < rows->rows.count; n++) {
-        const held_cells row = table_held_cells(rows, n);
+        const held_entries row = table_held_entries(rows, n);
         for (size_t i = 0; i < row.count; i++) {
             const double value = row.values[i];
             const size_t d = held_column(row, i);
@@ -65,7 +65,7 @@ static void sum_terms(const comm *ranks, const table *rows, const column_scale *
                       bool squared, fixed_sum *sums) {
     memset(sums, 0, rows->columns * sizeof *sums);
     for (size_t n = 0; n < rows->rows.count; n++) {
-        const held_cells row = table_held_cells(rows, n);
+        const held_entries row = table_held_entries(rows, n);
         for (size_t i = 0; i < row.count; i++) {
             const size_t d = held_column(row, i);
             if (row.values[i] != 0 && !isnan(row.values[i]))

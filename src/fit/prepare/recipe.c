@@ -19,12 +19,12 @@ method method_named(const char *word) {
 
 void recipe_put(const recipe *made, bundle *out) {
     text_list names = made->names;
-    names.cells = pool_take(&out->memory, names.count, names.width);
+    names.entries = pool_take(&out->memory, names.count, names.width);
     int64_t *kept = pool_take(&out->memory, made->kept_count, sizeof *kept);
-    if (!names.cells || !kept)
+    if (!names.entries || !kept)
         return;
     if (names.width)
-        memcpy(names.cells, made->names.cells, names.count * names.width);
+        memcpy(names.entries, made->names.entries, names.count * names.width);
     for (size_t j = 0; j < made->kept_count; j++)
         kept[j] = (int64_t)made->kept[j];
     bundle_put_text(out, "preparation/method", method_word(made->method).text);

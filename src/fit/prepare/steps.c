@@ -66,7 +66,7 @@ static void number_columns(const preparing *it) {
     const size_t width = (size_t)snprintf(NULL, 0, "%zu", made->columns) + 1;
     const text_list names = {pool_take(&it->notes->memory, made->kept_count, width),
                              made->kept_count, width};
-    for (size_t j = 0; names.cells && j < names.count; j++)
+    for (size_t j = 0; names.entries && j < names.count; j++)
         snprintf(text_at(&names, j), width, "%zu", made->kept[j] + 1);
     it->data->column_names = names;
     bundle_put_names(it->notes, ROLES[TABLE_DATA].column_names, names);

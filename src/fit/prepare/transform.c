@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static double share_observed(held_cells row, const double *shares) {
+static double share_observed(held_entries row, const double *shares) {
     double share = 0;
     for (size_t i = 0; i < row.count; i++)
         share += isnan(row.values[i]) ? 0 : shares[held_column(row, i)];
@@ -11,7 +11,7 @@ static double share_observed(held_cells row, const double *shares) {
 
 void transform_find_totals(const table *rows, column_shares shares, double *totals) {
     for (size_t n = 0; n < rows->rows.count; n++) {
-        const held_cells row = table_held_cells(rows, n);
+        const held_entries row = table_held_entries(rows, n);
         double sum = 0;
         bool has_gap = false;
         for (size_t i = 0; i < row.count; i++) {
@@ -25,7 +25,7 @@ void transform_find_totals(const table *rows, column_shares shares, double *tota
 
 void transform_scale_rows(table *rows, const double *totals, double target) {
     for (size_t n = 0; n < rows->rows.count; n++) {
-        const held_cells row = table_held_cells(rows, n);
+        const held_entries row = table_held_entries(rows, n);
         double *values = (double *)row.values;
         for (size_t i = 0; totals[n] > 0 && i < row.count; i++)
             values[i] = values[i] / totals[n] * target;
@@ -34,7 +34,7 @@ void transform_scale_rows(table *rows, const double *totals, double target) {
 
 void transform_values(table *rows, double (*function)(double)) {
     for (size_t n = 0; n < rows->rows.count; n++) {
-        const held_cells row = table_held_cells(rows, n);
+        const held_entries row = table_held_entries(rows, n);
         double *values = (double *)row.values;
         for (size_t i = 0; i < row.count; i++)
             values[i] = values[i] == 0 ? 0 : function(values[i]);

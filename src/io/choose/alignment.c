@@ -36,7 +36,7 @@ static status add_copy(const table_pair *pair, sources *read, origin *from,
     char *own_names = pool_take(&rows->memory, names->count, names->width);
     TRY(comm_check_pool(ranks, &rows->memory, error));
     if (names->width)
-        names->cells = memcpy(own_names, names->cells, names->count * names->width);
+        names->entries = memcpy(own_names, names->entries, names->count * names->width);
     return target ? table_move_rows(ranks, rows, target, pair->first->rows.total, error)
                   : table_repeat_rows(ranks, rows, find_bins(pair), error);
 }

@@ -102,7 +102,7 @@ static status give_values(picking *it, size_t index, failure *error) {
         if (picked->taken[i] < whole->columns)
             origin[count++] = picked->taken[i];
     if (takes_over(it, index)) {
-        pool_give_back(&whole->memory, whole->labels.cells);
+        pool_give_back(&whole->memory, whole->labels.entries);
         pool_absorb(&whole->memory, &rows->memory);
         whole->source = rows->source;
         whole->label_names = rows->label_names;
@@ -127,7 +127,7 @@ static text_list names_of(const table *whole, const size_t *fields, size_t count
     for (size_t i = 0; i < count; i++)
         width = max_size(width, strlen(field_name((field){whole, fields[i]})) + 1);
     const text_list names = {pool_take(memory, count, width), count, width};
-    for (size_t i = 0; names.cells && i < count; i++)
+    for (size_t i = 0; names.entries && i < count; i++)
         snprintf(text_at(&names, i), width, "%s", field_name((field){whole, fields[i]}));
     return names;
 }

@@ -21,7 +21,7 @@ static int by_column(const void *a, const void *b) {
 
 /* `to` may be the table's own entries: a row is written only after it has been read. */
 static status pick_stored(const table *rows, const size_t *origin, size_t count,
-                          const sparse_cells *to, pool *scratch, failure *error) {
+                          const sparse_storage *to, pool *scratch, failure *error) {
     int32_t *target = pool_take(scratch, rows->columns, sizeof *target);
     entry *kept = pool_take(scratch, count, sizeof *kept);
     TRY(pool_check(scratch, error));
@@ -32,7 +32,7 @@ static status pick_stored(const table *rows, const size_t *origin, size_t count,
         target[origin[j]] = (int32_t)j;
         is_in_order &= j == 0 || origin[j] > origin[j - 1];
     }
-    const sparse_cells *from = &rows->stored;
+    const sparse_storage *from = &rows->stored;
     for (size_t n = 0, read = 0, written = 0; n < rows->rows.count; n++) {
         size_t length = 0;
         for (; read < from->starts[n + 1]; read++)
@@ -71,8 +71,8 @@ static status pick(const table *rows, const size_t *origin, size_t count, table 
                         : pick_items(rows->values, rows->rows.count, rows->columns, sizeof(double),
                                      origin, count, out->values, &scratch, error);
     if (result == STATUS_OK)
-        result = pick_items(rows->column_names.cells, 1, rows->columns, rows->column_names.width,
-                            origin, count, out->column_names.cells, &scratch, error);
+        result = pick_items(rows->column_names.entries, 1, rows->columns, rows->column_names.width,
+                            origin, count, out->column_names.entries, &scratch, error);
     pool_free(&scratch);
     out->columns = count;
     out->column_names.count = out->column_names.width ? count : 0;
@@ -106,12 +106,12 @@ status table_copy_columns(const table *rows, const size_t *origin, size_t count,
     out->column_names = take_texts(memory, count, count ? rows->column_names.width : 0);
     out->row_names = take_texts(memory, rows->rows.count, rows->row_names.width);
     if (table_is_sparse(rows))
-        out->stored = sparse_cells_take(memory, rows->rows.count, sparse_entries(rows));
+        out->stored = sparse_storage_take(memory, rows->rows.count, sparse_entries(rows));
     else
         out->values = pool_doubles(memory, rows->rows.count, count);
     TRY(pool_check(memory, error));
     if (out->row_names.width)
-        memcpy(out->row_names.cells, rows->row_names.cells,
+        memcpy(out->row_names.entries, rows->row_names.entries,
                rows->rows.count * rows->row_names.width);
     return pick(rows, origin, count, out, error);
 }
@@ -123,7 +123,7 @@ status table_copy_fields(const table *rows, const size_t *fields, size_t count, 
     for (size_t j = 0; j < count; j++)
         width = max_size(width, strlen(field_name((field){rows, fields[j]})) + 1);
     out->columns = count;
-    out->stored = (sparse_cells){0};
+    out->stored = (sparse_storage){0};
     out->values = pool_doubles(&out->memory, rows->rows.count, count);
     out->column_names = take_texts(&out->memory, count, width);
     TRY(pool_check(&out->memory, error));

@@ -32,7 +32,7 @@ static const char *stored_text(field one, size_t row) {
 double field_number(field one, size_t row) {
     if (!field_is_numeric(one))
         return label_number(stored_text(one, row));
-    const held_cells held = table_held_cells(one.of, row);
+    const held_entries held = table_held_entries(one.of, row);
     for (size_t i = 0; held.columns && i < held.count; i++)
         if (held.columns[i] == one.index)
             return held.values[i];

@@ -40,7 +40,7 @@ static status find_ids(const table_request *request, const table *whole, id_sear
     it->others = pool_take(&it->memory, whole->columns, sizeof *it->others);
     TRY(comm_check_pool(request->ranks, &it->memory, error));
     for (size_t n = 0; n < whole->rows.count; n++) {
-        const held_cells row = table_held_cells(whole, n);
+        const held_entries row = table_held_entries(whole, n);
         for (size_t i = 0; i < row.count; i++)
             if (fabs(row.values[i]) >= 0x1p53 && isfinite(row.values[i]))
                 largest[held_column(row, i)] = 1;
@@ -72,7 +72,7 @@ static status spell_ids(const comm *ranks, const table *whole, id_search *it, fa
                  whole->column_names.width ? text_at(&whole->column_names, d)
                                            : text_name_or_number(&(text_list){0}, d).text);
         for (size_t n = 0; n < whole->rows.count; n++)
-            spell_id(table_cell(whole, n, d), table_cell(&it->low, n, d),
+            spell_id(table_entry(whole, n, d), table_entry(&it->low, n, d),
                      text_at(&spelt->labels, n * count + i));
     }
     return STATUS_OK;

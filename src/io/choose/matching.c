@@ -72,7 +72,7 @@ static void see_name(void *context, global_row place, const char *name) {
     }
     for (; low < it->sought.count && strcmp(it->sorted[low], name) == 0; low++) {
         global_row *found =
-            &it->found[(size_t)(it->sorted[low] - it->sought.cells) / it->sought.width];
+            &it->found[(size_t)(it->sorted[low] - it->sought.entries) / it->sought.width];
         if (*found != NO_ROW)
             return;
         *found = place;
@@ -91,7 +91,7 @@ status names_locate(const comm *ranks, text_list known, text_list sought, global
         }
         qsort((void *)it.sorted, sought.count, sizeof *it.sorted, by_text);
         result = show_to_all(
-            ranks, (parade){known.cells, known.count, known.width, NULL, see_name, &it}, error);
+            ranks, (parade){known.entries, known.count, known.width, NULL, see_name, &it}, error);
     }
     pool_free(&scratch);
     return result;
@@ -137,8 +137,8 @@ static status rearrange(const comm *ranks, table *rows, const global_row *target
         values[i] = NAN;
     TRY(move_items(ranks, rows, target, rows->values,
                    (landing){even, D * sizeof(double), copies, (char *)values}, error));
-    TRY(move_items(ranks, rows, target, rows->row_names.cells, names, error));
-    TRY(move_items(ranks, rows, target, rows->labels.cells, labels, error));
+    TRY(move_items(ranks, rows, target, rows->row_names.entries, names, error));
+    TRY(move_items(ranks, rows, target, rows->labels.entries, labels, error));
     rows->rows = even;
     rows->values = values;
     rows->row_names = (text_list){names.items, names.size ? even.count : 0, names.size};

@@ -73,7 +73,7 @@ static void *keep_items(const dealing *deal, table *rows, const bool *wanted, vo
 /* The rows' lengths move as rows do, and then the entries. Leaves the dealing planned for those. */
 static status keep_stored(const dealing *deal, table *rows, const bool *wanted, size_t count,
                           failure *error) {
-    sparse_cells *stored = &rows->stored;
+    sparse_storage *stored = &rows->stored;
     size_t kept = 0;
     for (size_t n = 0; n < rows->rows.count; n++) {
         const size_t first = stored->starts[n], length = stored->starts[n + 1] - first;
@@ -105,10 +105,10 @@ status table_keep_rows(const comm *ranks, table *rows, const bool *wanted, failu
         kept += wanted[n];
     const shard even = comm_shard(ranks, comm_shard_of_counts(ranks, kept).total);
     plan(&deal, kept, even.count);
-    rows->row_names.cells =
-        keep_items(&deal, rows, wanted, rows->row_names.cells, rows->row_names.width);
-    rows->labels.cells =
-        keep_items(&deal, rows, wanted, rows->labels.cells, labels * rows->labels.width);
+    rows->row_names.entries =
+        keep_items(&deal, rows, wanted, rows->row_names.entries, rows->row_names.width);
+    rows->labels.entries =
+        keep_items(&deal, rows, wanted, rows->labels.entries, labels * rows->labels.width);
     if (table_is_sparse(rows))
         TRY(keep_stored(&deal, rows, wanted, even.count, error));
     else

@@ -70,7 +70,7 @@ static size_t take_lowest_bit(uint64_t *words, size_t word) {
 }
 
 /* Rewrites the entries [begin, end) in order from `kept` <= begin, and gives their new end. */
-static size_t tidy_row(const spread_row *row, const sparse_cells *out, size_t begin, size_t end,
+static size_t tidy_row(const spread_row *row, const sparse_storage *out, size_t begin, size_t end,
                        size_t kept) {
     for (size_t i = begin; i < end; i++) {
         row->values[out->columns[i]] += out->values[i];
@@ -93,7 +93,7 @@ static size_t tidy_row(const spread_row *row, const sparse_cells *out, size_t be
 
 /* A counting sort by row, which goes on from where the band before ended. */
 static void sort_band(entry_store *store, size_t band, const spread_row *row,
-                      const sparse_cells *out) {
+                      const sparse_storage *out) {
     const size_t first = band << store->band_bits,
                  rows = min_size((size_t)1 << store->band_bits, store->rows - first);
     const size_t origin = out->starts[first];
@@ -130,7 +130,7 @@ static status sort_bands(entry_store *store, pool *scratch, table *out, failure 
                             .touched = pool_take(scratch, words, sizeof(uint64_t)),
                             .groups = pool_take(scratch, words_for(words), sizeof(uint64_t)),
                             .group_words = words_for(words)};
-    out->stored = sparse_cells_take(&out->memory, store->rows, count);
+    out->stored = sparse_storage_take(&out->memory, store->rows, count);
     TRY(pool_check(scratch, error));
     TRY(pool_check(&out->memory, error));
     for (size_t band = 0; band << store->band_bits < store->rows; band++)

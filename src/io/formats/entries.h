@@ -1,5 +1,5 @@
 /* The entries of a sparse matrix as a file delivers them, in any order, on their way to
- * sparse_cells. They wait in bands of rows, and each band is given up as soon as it is sorted, so
+ * sparse_storage. They wait in bands of rows, and each band is given up as soon as it is sorted, so
  * the two forms never exist side by side. Local. */
 #pragma once
 

@@ -146,5 +146,5 @@ static inline void log_cells_as_rows(const table_request *request, const char *f
 
 /* Users' text for a message: in quotes, and shortened if long. */
 static inline phrase quote_text(const char *text) {
-    return text_name_or_number(&(text_list){.cells = (char *)text, .count = 1, .width = 1}, 0);
+    return text_name_or_number(&(text_list){.entries = (char *)text, .count = 1, .width = 1}, 0);
 }

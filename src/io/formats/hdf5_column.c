@@ -201,7 +201,7 @@ static status read_categorical(hdf5_column column, uint64_t first, size_t count,
         return read_texts(column.texts, 0, (size_t)kinds, sink, path, error);
     text_sink categories = {.list = {.count = (size_t)kinds, .width = sink->list.width},
                             .stride = 1};
-    categories.list.cells = pool_take(scratch, categories.list.count, categories.list.width);
+    categories.list.entries = pool_take(scratch, categories.list.count, categories.list.width);
     int64_t *codes = pool_take(scratch, count, sizeof *codes);
     TRY(pool_check(scratch, error));
     TRY(read_texts(column.texts, 0, (size_t)kinds, &categories, path, error));
@@ -261,8 +261,8 @@ status hdf5_column_load(hid_t frame, const char *name, size_t most, pool *memory
     if (result == STATUS_OK && count) {
         sink.list =
             (text_list){pool_take(memory, count, sink.longest + 1), count, sink.longest + 1};
-        result = sink.list.cells ? hdf5_column_read(column, 0, count, &sink, path, error)
-                                 : pool_check(memory, error);
+        result = sink.list.entries ? hdf5_column_read(column, 0, count, &sink, path, error)
+                                   : pool_check(memory, error);
     }
     *texts = sink.list;
     hdf5_column_close(column);

@@ -144,7 +144,7 @@ static void follow_order(const text_list *order, text_list *names, pool *scratch
     bool *is_placed = pool_take(scratch, names->count, sizeof *is_placed);
     if (scratch->failed || names->count == 0)
         return;
-    memcpy(listed.cells, names->cells, names->count * names->width);
+    memcpy(listed.entries, names->entries, names->count * names->width);
     for (size_t i = 0, next = 0; i < order->count + listed.count; i++) {
         const size_t place =
             i < order->count ? text_find(&listed, text_at(order, i)) : i - order->count;
@@ -168,7 +168,7 @@ static status list_numeric(hid_t frame, const char *index, const char *source, p
     const size_t count = found->count, width = count ? found->longest + 1 : 0;
     found->names = (text_list){pool_take(memory, count, width), count, width};
     found->count = 0;
-    listed = listed && found->names.cells &&
+    listed = listed && found->names.entries &&
              H5Lvisit(frame, H5_INDEX_NAME, H5_ITER_INC, list_column, found) >= 0;
     found->index = NULL;
     TRY(pool_check(memory, error));

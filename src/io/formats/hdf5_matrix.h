@@ -5,7 +5,7 @@
 #include "io/formats/hdf5_parts.h"
 #include "io/formats/trials.h"
 
-/* The file holds it as `lines` of `line_cells`: its rows, or its columns if `by_column`. */
+/* The file holds it as `lines` of `line_entries`: its rows, or its columns if `by_column`. */
 typedef struct {
     hid_t object; /* borrowed */
     uint64_t lines, line_length;

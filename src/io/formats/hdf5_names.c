@@ -151,7 +151,7 @@ static status annotate(annotation *notes, stored_shape shape, table *out, window
         snprintf(text_at(&out->label_names, i), shape.label_name_width, "%s", name);
         text_sink sink = {.list = out->labels, .stride = shape.labels};
         if (out->rows.count > 0)
-            sink.list.cells = text_at(&out->labels, i);
+            sink.list.entries = text_at(&out->labels, i);
         TRY(fill(notes, mine, notes->observed, name, sink, error));
     }
     return STATUS_OK;

@@ -53,7 +53,7 @@ text_list hdf5_texts_attribute(hid_t object, const char *name, pool *memory) {
         width = max_size(width, 1 + (texts[i] ? strnlen(texts[i], LIMIT_NAME_BYTES) : 0));
     const text_list list = {pool_take(memory, count, width), count, width};
     for (size_t i = 0; i < count; i++) {
-        if (list.cells && texts[i])
+        if (list.entries && texts[i])
             snprintf(text_at(&list, i), width, "%s", texts[i]);
         H5free_memory(texts[i]);
     }

@@ -11,7 +11,7 @@ enum { PIECE_ENTRIES = 1 << 15 };
 typedef struct {
     uint64_t row, column;
     double value;
-} entry;
+} market_entry;
 
 static status read_banner(market_file *file, failure *error) {
     record row;
@@ -74,7 +74,8 @@ void market_close(market_file *file) {
     file->reader = NULL;
 }
 
-static status parse_place(const market_file *file, const record *row, entry *next, failure *error) {
+static status parse_place(const market_file *file, const record *row, market_entry *next,
+                          failure *error) {
     const market_header *header = &file->header;
     if (!token_is_count(&row->tokens[0], header->rows, &next->row) || next->row-- == 0 ||
         !token_is_count(&row->tokens[1], header->columns, &next->column) || next->column-- == 0)
@@ -99,8 +100,8 @@ static status parse_value(const market_file *file, const record *row, double *va
 /* Where the root is in the file. */
 typedef struct {
     uint64_t done;
-    entry next;    /* its place, where the file gives none */
-    bool sides[2]; /* whether entries were met below the diagonal, and above it */
+    market_entry next; /* its place, where the file gives none */
+    bool sides[2];     /* whether entries were met below the diagonal, and above it */
 } progress;
 
 /* Of a symmetric array, only the lower triangle is listed; of a skew one, without the diagonal. */
@@ -108,7 +109,7 @@ static uint64_t top_of_column(const market_header *header, uint64_t column) {
     return header->mirror ? column + (header->mirror < 0) : 0;
 }
 
-static status read_entry(const market_file *file, progress *at, entry *out, failure *error) {
+static status read_entry(const market_file *file, progress *at, market_entry *out, failure *error) {
     const market_header *header = &file->header;
     const size_t tokens = (header->coordinates ? 2U : 0U) + !header->pattern;
     record row;
@@ -134,7 +135,7 @@ static status read_entry(const market_file *file, progress *at, entry *out, fail
     return header->pattern ? STATUS_OK : parse_value(file, &row, &out->value, error);
 }
 
-static status read_piece(const market_file *file, progress *at, entry *piece, size_t count,
+static status read_piece(const market_file *file, progress *at, market_entry *piece, size_t count,
                          failure *error) {
     for (size_t i = 0; i < count; i++)
         TRY(read_entry(file, at, &piece[i], error));
@@ -152,7 +153,7 @@ static status share_entries(const market_file *file, const window *mine, pool *s
                             failure *error) {
     const comm *ranks = file->ranks;
     const market_header *header = &file->header;
-    entry *piece = pool_take(scratch, PIECE_ENTRIES, sizeof *piece);
+    market_entry *piece = pool_take(scratch, PIECE_ENTRIES, sizeof *piece);
     TRY(comm_check_pool(ranks, scratch, error));
     progress at = {.next = {.row = top_of_column(header, 0), .value = 1}};
     uint64_t left = header->entries;
@@ -162,7 +163,7 @@ static status share_entries(const market_file *file, const window *mine, pool *s
                        comm_is_root(ranks) ? read_piece(file, &at, piece, count, error) : STATUS_OK,
                        error));
         comm_broadcast(ranks, piece, count * sizeof *piece);
-        for (const entry *item = piece; item < piece + count; item++) {
+        for (const market_entry *item = piece; item < piece + count; item++) {
             window_add_entry(mine, item->row, item->column, item->value);
             if (header->mirror && item->row != item->column)
                 window_add_entry(mine, item->column, item->row, header->mirror * item->value);

@@ -39,8 +39,8 @@ static bool read_run(const void *context, uint64_t first, size_t count, double *
            raw_to_doubles(type, values, count);
 }
 
-/* The file is a sequence of lines of `line_cells`, which are axis 0 of the window. A run is several
- * whole lines, or else part of one. */
+/* The file is a sequence of lines of `line_entries`, which are axis 0 of the window. A run is
+ * several whole lines, or else part of one. */
 static bool read_window(const npy_file *array, uint64_t line_length, window mine) {
     const size_t width = min_size(mine.count[1], RUN_VALUES);
     const size_t height = width == line_length ? RUN_VALUES / width : 1;

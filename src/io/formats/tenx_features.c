@@ -45,7 +45,7 @@ typedef struct {
 static type_list list_types(const text_list *types) {
     size_t example[MOST_TYPES_LISTED] = {0}, features[MOST_TYPES_LISTED] = {0};
     type_list list = {0};
-    for (size_t i = 0; types->width && i < types->count && *types->cells; i++) {
+    for (size_t i = 0; types->width && i < types->count && *types->entries; i++) {
         size_t k = 0;
         while (k < list.count && strcmp(text_at(types, example[k]), text_at(types, i)) != 0)
             k++;

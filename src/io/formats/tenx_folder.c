@@ -158,9 +158,9 @@ static status share_names(const tenx_reading *reading, int axis, const text_list
                    comm_is_root(ranks) ? read_names(reading, axis, names, types, count, error)
                                        : STATUS_OK,
                    error));
-    comm_broadcast(ranks, names->cells, count * names->width);
+    comm_broadcast(ranks, names->entries, count * names->width);
     if (types)
-        comm_broadcast(ranks, types->cells, count * types->width);
+        comm_broadcast(ranks, types->entries, count * types->width);
     return STATUS_OK;
 }
 

@@ -46,8 +46,9 @@ static status share_header(text_reading *reading, table *out, failure *error) {
         else if (layout->roles[i] == COLUMN_TEXT && !reading->request->transpose)
             name_label(out, label++, name, i);
     }
-    comm_broadcast(ranks, names.cells, count * width);
-    comm_broadcast(ranks, out->label_names.cells, out->label_names.count * out->label_names.width);
+    comm_broadcast(ranks, names.entries, count * width);
+    comm_broadcast(ranks, out->label_names.entries,
+                   out->label_names.count * out->label_names.width);
     window_keep_names(&reading->mine, 1, &names, 0, count);
     return STATUS_OK;
 }
@@ -78,7 +79,7 @@ static status share_row_heading(const text_reading *reading, table *out, failure
 static void share_label_row(const comm *ranks, const text_piece *piece, size_t label,
                             uint64_t position, table *out) {
     const text_list *labels = &piece->labels;
-    comm_broadcast(ranks, labels->cells, labels->count * labels->width);
+    comm_broadcast(ranks, labels->entries, labels->count * labels->width);
     name_label(out, label, text_at(labels, 0), position);
     for (size_t i = 0; i < out->rows.count; i++)
         memcpy(text_at(&out->labels, i * out->label_names.count + label),
@@ -92,8 +93,8 @@ static void share_rows(const text_reading *reading, const text_piece *piece, uin
     const size_t rows = piece->holds.rows, columns = reading->layout.shape.columns;
     const size_t labels = reading->request->transpose ? 0 : out->label_names.count;
     comm_broadcast(ranks, piece->values, rows * columns * sizeof(double));
-    comm_broadcast(ranks, piece->names.cells, rows * piece->names.width);
-    comm_broadcast(ranks, piece->labels.cells, rows * labels * piece->labels.width);
+    comm_broadcast(ranks, piece->names.entries, rows * piece->names.width);
+    comm_broadcast(ranks, piece->labels.entries, rows * labels * piece->labels.width);
     window_keep_names(mine, 0, &piece->names, first, rows);
     for (size_t i = 0; i < rows; i++) {
         if (!window_holds(mine, 0, first + i))

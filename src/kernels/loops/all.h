@@ -16,6 +16,6 @@
 
 #define ALL_LOOPS                                                                                 \
     .tile = TILE, .expect = expect, .add_pair_sums = add_pair_sums, .pair_terms = pair_terms,     \
-    .carry_back = carry_back, .find_least = find_least, .find_grams = find_grams,                 \
+    .backward = backward, .find_least = find_least, .find_grams = find_grams,                     \
     .dot_floats = dot_floats, .add_floats = add_floats, .add_sparse_product = add_sparse_product, \
     .add_sparse_cross = add_sparse_cross

@@ -10,14 +10,14 @@
 typedef struct {
     const double *at;
     size_t stride;
-} pair_slopes;
+} pair_gradient;
 
 /* The pairs of m with [begin, end), which is part of one chunk. */
 typedef struct {
     size_t m, begin, end;
     const tile *w;
-    pair_slopes slopes;
-    tile *of_delta; /* at `begin` */
+    pair_gradient grad;
+    tile *grad_delta; /* at `begin` */
 } pair_run;
 
 INLINE void backward_pairs(const workspace *work, const pair_run *run, size_t other,
@@ -29,13 +29,13 @@ INLINE void backward_pairs(const workspace *work, const pair_run *run, size_t ot
         const size_t pair = other + (size_t)j;
         expm1_tile(delta[j], degree);
         UNROLLED for (int r = 0; r < DEPTH; r++) {
-            const vector slope = per_row
-                                     ? tile_at(run->slopes.at, pair, run->slopes.stride, 0)->part[r]
-                                     : splat(run->slopes.at[pair]);
-            const vector both = slope * work->psi[run->m].part[r] * work->psi[pair].part[r];
+            const vector derivative =
+                per_row ? tile_at(run->grad.at, pair, run->grad.stride, 0)->part[r]
+                        : splat(run->grad.at[pair]);
+            const vector both = derivative * work->psi[run->m].part[r] * work->psi[pair].part[r];
             const vector term = both * delta[j][r];
-            run->of_delta[pair - run->begin].part[r] = both + term;
-            work->of_log_psi[pair].part[r] += term;
+            run->grad_delta[pair - run->begin].part[r] = both + term;
+            work->grad_log_psi[pair].part[r] += term;
             own[r] += term;
         }
     }
@@ -51,7 +51,7 @@ INLINE void backward_run(const workspace *shared, const pair_run *shared_run, co
         backward_pairs(&work, &run, other, PAIRS_AT_ONCE, degree, per_row, own);
     for (; other < run.end; other++)
         backward_pairs(&work, &run, other, 1, degree, per_row, own);
-    UNROLLED for (int r = 0; r < DEPTH; r++) work.of_log_psi[run.m].part[r] += own[r];
+    UNROLLED for (int r = 0; r < DEPTH; r++) work.grad_log_psi[run.m].part[r] += own[r];
 }
 
 INLINE void backward_by_degree(const workspace *work, const pair_run *run, const bool per_row) {
@@ -107,29 +107,30 @@ static void add_moments(const workspace *work, size_t m, const tile *in, size_t 
 /* The pairs of the points [top, bottom) with those of one chunk. Each reaches both of its points.
  */
 static void backward_block(const workspace *work, size_t top, size_t bottom, size_t left,
-                           pair_slopes slopes) {
+                           pair_gradient grad) {
     const size_t right = min_size(left + CHUNK, bottom);
     for (size_t m = top; m < bottom; m++) {
         const pair_run run = {.m = m,
                               .begin = left,
                               .end = min_size(right, m + 1),
                               .w = work->w + (m - top) * (work->dims + 1),
-                              .slopes = {slopes.at + pair_count(m) * slopes.stride, slopes.stride},
-                              .of_delta = work->of_delta + (m - top) * OF_DELTA_STRIDE};
-        if (slopes.stride == 1)
+                              .grad = {grad.at + pair_count(m) * grad.stride, grad.stride},
+                              .grad_delta = work->grad_delta + (m - top) * GRAD_DELTA_STRIDE};
+        if (grad.stride == 1)
             backward_by_degree(work, &run, false);
         else
             backward_by_degree(work, &run, true);
-        add_moments(work, m, run.of_delta, 1, left, run.end - left);
+        add_moments(work, m, run.grad_delta, 1, left, run.end - left);
     }
     for (size_t other = left; other < right; other++) {
         const size_t first = max_size(top, other);
-        add_moments(work, other, work->of_delta + (first - top) * OF_DELTA_STRIDE + (other - left),
-                    OF_DELTA_STRIDE, first, bottom - first);
+        add_moments(work, other,
+                    work->grad_delta + (first - top) * GRAD_DELTA_STRIDE + (other - left),
+                    GRAD_DELTA_STRIDE, first, bottom - first);
     }
 }
 
-static void backward_tile(const workspace *work, pair_slopes slopes) {
+static void backward_tile(const workspace *work, pair_gradient grad) {
     _Static_assert(CHUNK % PANEL == 0, "no chunk begins inside a panel");
     memset(work->moments, 0, work->points * (work->dims + 1) * sizeof(tile));
     for (size_t top = 0; top < work->points; top += PANEL) {
@@ -137,91 +138,92 @@ static void backward_tile(const workspace *work, pair_slopes slopes) {
         for (size_t m = top; m < bottom; m++)
             prepare_point(work, m, work->w + (m - top) * (work->dims + 1));
         for (size_t left = 0; left < bottom; left += CHUNK)
-            backward_block(work, top, bottom, left, slopes);
+            backward_block(work, top, bottom, left, grad);
     }
 }
 
-/* With L = dF / dlog psi_m, S = sum_m' of_delta and P = sum_m' of_delta d', in one dimension:
+/* With L = dF / dlog psi_m, S = sum_m' grad_delta and P = sum_m' grad_delta d', in one dimension:
  *   dF/dd_m = v P - (a L + 2 b S) d
  *   dF/dt   = sum_m a (a d^2 - 1) L / 2 + (c' / 2 - b' d^2) S + v' d P / 2
  * where c' = t a r, b' = t (2 + 3t) (a r)^2 / 2 and v' = r^2. */
-INLINE void finish_dimension(const workspace *work, size_t q, const bool pairs, tile *of_mean,
-                             tile *of_t, double *of_z) {
+INLINE void finish_dimension(const workspace *work, size_t q, const bool pairs, tile *grad_mean,
+                             tile *grad_t, double *grad_z) {
     const size_t Q = work->dims;
     const dim_terms dim = work->dim[q];
-    tile mean_sum = {0}, t_sum = {0}, b_slope;
+    tile mean_sum = {0}, t_sum = {0}, grad_b;
     UNROLLED for (int r = 0; r < DEPTH; r++) {
         const vector t = dim.t.part[r], both = dim.a.part[r] * dim.r.part[r];
-        b_slope.part[r] = t * (2 + 3 * t) * both * both;
+        grad_b.part[r] = t * (2 + 3 * t) * both * both;
     }
     for (size_t m = 0; m < work->points; m++) {
         const tile *moments = work->moments + m * (Q + 1);
         vector z_sum = {0};
         UNROLLED for (int r = 0; r < DEPTH; r++) {
             const vector d = dim.mean.part[r] - work->z[m * Q + q];
-            const vector aL = dim.a.part[r] * work->of_log_psi[m].part[r];
-            vector of_d = -aL * d, twice_of_t = aL * (dim.a.part[r] * d * d - 1);
+            const vector aL = dim.a.part[r] * work->grad_log_psi[m].part[r];
+            vector grad_d = -aL * d, twice_grad_t = aL * (dim.a.part[r] * d * d - 1);
             if (pairs) {
                 const vector S = moments[Q].part[r], P = dim.mean.part[r] * S - moments[q].part[r],
                              dS = d * S;
-                of_d += dim.v.part[r] * P - 2 * dim.b.part[r] * dS;
-                twice_of_t += dim.v.part[r] * dim.a.part[r] * S +
-                              d * (dim.r.part[r] * dim.r.part[r] * P - b_slope.part[r] * dS);
+                grad_d += dim.v.part[r] * P - 2 * dim.b.part[r] * dS;
+                twice_grad_t += dim.v.part[r] * dim.a.part[r] * S +
+                                d * (dim.r.part[r] * dim.r.part[r] * P - grad_b.part[r] * dS);
             }
-            z_sum += of_d;
-            mean_sum.part[r] += of_d;
-            t_sum.part[r] += twice_of_t;
+            z_sum += grad_d;
+            mean_sum.part[r] += grad_d;
+            t_sum.part[r] += twice_grad_t;
         }
-        of_z[m * Q + q] -= lane_sum(z_sum);
+        grad_z[m * Q + q] -= lane_sum(z_sum);
     }
     UNROLLED for (int r = 0; r < DEPTH; r++) {
-        of_mean->part[r] = mean_sum.part[r];
-        of_t->part[r] = 0.5 * t_sum.part[r];
+        grad_mean->part[r] = mean_sum.part[r];
+        grad_t->part[r] = 0.5 * t_sum.part[r];
     }
 }
 
 /* With t = 0, dF/dd_m = -L d. */
-static void finish_known_dimension(const workspace *work, size_t q, tile *of_mean, double *of_z) {
+static void finish_known_dimension(const workspace *work, size_t q, tile *grad_mean,
+                                   double *grad_z) {
     const tile mean = work->dim[q].mean;
     tile sum = {0};
     for (size_t m = 0, at = q; m < work->points; m++, at += work->dims) {
         vector z_sum = {0};
         UNROLLED for (int r = 0; r < DEPTH; r++) {
-            const vector of_d = (work->z[at] - mean.part[r]) * work->of_log_psi[m].part[r];
-            z_sum += of_d;
-            sum.part[r] += of_d;
+            const vector grad_d = (work->z[at] - mean.part[r]) * work->grad_log_psi[m].part[r];
+            z_sum += grad_d;
+            sum.part[r] += grad_d;
         }
-        of_z[at] -= lane_sum(z_sum);
+        grad_z[at] -= lane_sum(z_sum);
     }
-    *of_mean = sum;
+    *grad_mean = sum;
 }
 
-static void finish_tile(const workspace *work, const psi_block *block, const psi_slopes *slopes,
+static void finish_tile(const workspace *work, const psi_block *block, const psi_gradient *grad,
                         size_t first) {
     const size_t lanes = block->lanes;
     tile pair_sum = {0};
     for (size_t m = 0; m < work->points; m++)
         UNROLLED for (int r = 0; r < DEPTH; r++) {
-            pair_sum.part[r] += 0.5 * work->of_log_psi[m].part[r];
-            work->of_log_psi[m].part[r] += tile_at(slopes->of_psi, m, lanes, first)->part[r] *
-                                           tile_at(block->psi, m, lanes, first)->part[r];
+            pair_sum.part[r] += 0.5 * work->grad_log_psi[m].part[r];
+            work->grad_log_psi[m].part[r] += tile_at(grad->grad_psi, m, lanes, first)->part[r] *
+                                             tile_at(block->psi, m, lanes, first)->part[r];
         }
-    if (slopes->pair_sum)
-        *tile_at(slopes->pair_sum, 0, lanes, first) = pair_sum;
+    if (grad->pair_sum)
+        *tile_at(grad->pair_sum, 0, lanes, first) = pair_sum;
     for (size_t q = 0; q < work->dims; q++) {
-        tile *of_mean = tile_at(slopes->mean, q, lanes, first);
-        if (!slopes->t)
-            finish_known_dimension(work, q, of_mean, slopes->inducing);
-        else if (slopes->of_pairs)
-            finish_dimension(work, q, true, of_mean, tile_at(slopes->t, q, lanes, first),
-                             slopes->inducing);
+        tile *grad_mean = tile_at(grad->mean, q, lanes, first);
+        if (!grad->t)
+            finish_known_dimension(work, q, grad_mean, grad->inducing);
+        else if (grad->grad_pairs)
+            finish_dimension(work, q, true, grad_mean, tile_at(grad->t, q, lanes, first),
+                             grad->inducing);
         else
-            finish_dimension(work, q, false, of_mean, tile_at(slopes->t, q, lanes, first),
-                             slopes->inducing);
+            finish_dimension(work, q, false, grad_mean, tile_at(grad->t, q, lanes, first),
+                             grad->inducing);
     }
 }
 
-static void carry_back(const psi_block *block, const psi_slopes *slopes) {
+static void backward(const psi_block *block, const psi_gradient *grad) {
     const workspace work = carve(block);
     for (size_t m = 0; m < work.points; m++) {
         memcpy(work.z_one + m * (work.dims + 1), work.z + m * work.dims,
@@ -230,13 +232,13 @@ static void carry_back(const psi_block *block, const psi_slopes *slopes) {
     }
     for (size_t first = 0; first < block->rows; first += TILE) {
         prepare_dims(&work, block, first);
-        memset(work.of_log_psi, 0, work.points * sizeof(tile));
-        if (slopes->of_pairs) {
+        memset(work.grad_log_psi, 0, work.points * sizeof(tile));
+        if (grad->grad_pairs) {
             prepare_pairs(&work, block, first);
-            backward_tile(&work, slopes->per_row
-                                     ? (pair_slopes){slopes->of_pairs + first, block->lanes}
-                                     : (pair_slopes){slopes->of_pairs, 1});
+            backward_tile(&work, grad->per_row
+                                     ? (pair_gradient){grad->grad_pairs + first, block->lanes}
+                                     : (pair_gradient){grad->grad_pairs, 1});
         }
-        finish_tile(&work, block, slopes, first);
+        finish_tile(&work, block, grad, first);
     }
 }

@@ -23,14 +23,14 @@ _Static_assert(sizeof(dim_terms) == DIM_TERMS * sizeof(tile), "psi_scratch_lengt
 typedef struct {
     size_t dims, points;
     const double *z;
-    dim_terms *dim;   /* [Q] */
-    tile *psi, *u;    /* [M] */
-    tile *w;          /* [PANEL, Q + 1]: w_m, then u_m + w_m . mean */
-    tile *of_delta;   /* [PANEL, OF_DELTA_STRIDE]: dF / dDelta */
-    tile *of_log_psi; /* [M]: through the pair terms */
-    tile *moments;    /* [M, Q + 1]: sum_m' of_delta (z_m', 1) */
-    double *z_one;    /* [M, Q + 1]: (z_m, 1) */
-    double *largest;  /* [M]: no |Delta_mm'| with m' <= m is larger */
+    dim_terms *dim;     /* [Q] */
+    tile *psi, *u;      /* [M] */
+    tile *w;            /* [PANEL, Q + 1]: w_m, then u_m + w_m . mean */
+    tile *grad_delta;   /* [PANEL, GRAD_DELTA_STRIDE]: dF / dDelta */
+    tile *grad_log_psi; /* [M]: through the pair terms */
+    tile *moments;      /* [M, Q + 1]: sum_m' grad_delta (z_m', 1) */
+    double *z_one;      /* [M, Q + 1]: (z_m, 1) */
+    double *largest;    /* [M]: no |Delta_mm'| with m' <= m is larger */
 } workspace;
 
 static workspace carve(const psi_block *block) {
@@ -40,9 +40,9 @@ static workspace carve(const psi_block *block) {
     work.psi = (tile *)(work.dim + Q);
     work.u = work.psi + M;
     work.w = work.u + M;
-    work.of_delta = work.w + PANEL * (Q + 1);
-    work.of_log_psi = work.of_delta + PANEL * (size_t)OF_DELTA_STRIDE;
-    work.moments = work.of_log_psi + M;
+    work.grad_delta = work.w + PANEL * (Q + 1);
+    work.grad_log_psi = work.grad_delta + PANEL * (size_t)GRAD_DELTA_STRIDE;
+    work.moments = work.grad_log_psi + M;
     work.z_one = (double *)(work.moments + M * (Q + 1));
     work.largest = work.z_one + M * (Q + 1);
     return work;

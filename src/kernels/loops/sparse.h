@@ -34,12 +34,12 @@ INLINE void run_panel(const sparse_block *block, size_t end_column, double *by_r
         UNROLLED for (size_t v = 0; v < vectors; v++) held[v] = row[v];
         size_t i = block->cursors[n];
         for (const size_t end = block->starts[n + 1]; i < end && columns[i] < end_column; i++) {
-            const double cell = values[i] - shifts[columns[i]];
+            const double entry = values[i] - shifts[columns[i]];
             vector *column = (vector *)(by_column + columns[i] * width);
             if (is_cross)
-                UNROLLED for (size_t v = 0; v < vectors; v++) column[v] += cell * held[v];
+                UNROLLED for (size_t v = 0; v < vectors; v++) column[v] += entry * held[v];
             else
-                UNROLLED for (size_t v = 0; v < vectors; v++) held[v] += cell * column[v];
+                UNROLLED for (size_t v = 0; v < vectors; v++) held[v] += entry * column[v];
         }
         block->cursors[n] = i;
         if (!is_cross)

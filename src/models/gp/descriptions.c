@@ -168,7 +168,7 @@ const model_description GPLVM_DESCRIPTION = {
     .figures =
         (const model_figure[]){FIGURE_VIEWS, FIGURE_IN_TIME, FIGURE_LATENTS, FIGURE_LEADING_COLUMNS,
                                FIGURE_COVARIATES, FIGURE_INFORMATION, FIGURE_CONVERGENCE,
-                               FIGURE_EXPLAINED, FIGURE_COLUMN_NOISES, FIGURE_WRONG_CELLS, 0},
+                               FIGURE_EXPLAINED, FIGURE_COLUMN_NOISES, FIGURE_OUTLIERS, 0},
     .explaining = "the fit accounts",
 };
 
@@ -193,9 +193,8 @@ const model_description SPARSE_GP_DESCRIPTION = {
                                     COMMON_SHEETS,
                                     {"X.csv", {"X"}},
                                     {0}},
-    .figures =
-        (const model_figure[]){FIGURE_EFFECTS, FIGURE_PREDICTIONS, FIGURE_LEADING_COLUMNS,
-                               FIGURE_COVARIATES, FIGURE_SENSITIVITY, FIGURE_CONVERGENCE,
-                               FIGURE_EXPLAINED, FIGURE_COLUMN_NOISES, FIGURE_WRONG_CELLS, 0},
+    .figures = (const model_figure[]){FIGURE_EFFECTS, FIGURE_PREDICTIONS, FIGURE_LEADING_COLUMNS,
+                                      FIGURE_COVARIATES, FIGURE_SENSITIVITY, FIGURE_CONVERGENCE,
+                                      FIGURE_EXPLAINED, FIGURE_COLUMN_NOISES, FIGURE_OUTLIERS, 0},
     .explaining = "the fit accounts",
 };

@@ -9,8 +9,8 @@
 #include "models/gp/objective/objective.h"
 #include "models/gp/objective/sizes.h"
 #include "models/gp/predict/headings.h"
-#include "models/gp/predict/placement.h"
 #include "models/gp/predict/predict.h"
+#include "models/gp/predict/row_inference.h"
 #include "models/gp/results/derive.h"
 #include "models/gp/results/publish.h"
 #include "models/gp/simulate.h"
@@ -19,9 +19,10 @@
 #include "models/heldout.h"
 
 /* The paces were found by measurement (docs/optimiser.md). */
-#define STRETCH_PACE 0.1 /* it moves every row at once, so it is stiffer than its formula says */
-#define SIGNAL_PACE 0.3  /* it trades off against the stretch, along a narrow valley */
-#define HELD_NOISE_PACE 0.003
+#define LENGTHSCALE_STEP_SCALE \
+    0.1 /* it moves every row at once, so it is stiffer than its formula says */
+#define SIGNAL_STEP_SCALE 0.3 /* it trades off against the stretch, along a narrow valley */
+#define HELD_NOISE_STEP_SCALE 0.003
 
 /* While the embedding unfolds the noise barely moves, and the stretch not at all. A falling noise
  * would pin the rows down too soon, and a free stretch would switch off dimensions that the data
@@ -34,9 +35,14 @@ static const recipe RECIPE = {
     .about = &GPLVM_DESCRIPTION,
     .latents = free_latents,
     .covariance = rbf_covariance,
-    .unfolding_pace = {.stretch = 0, .signal = SIGNAL_PACE, .noise = HELD_NOISE_PACE},
-    .usual_pace =
-        {.stretch = STRETCH_PACE, .signal = SIGNAL_PACE, .noise = 1, .columns = 1, .timescale = 1},
+    .unfolding_steps = {.inv_lengthscale = 0,
+                        .signal = SIGNAL_STEP_SCALE,
+                        .noise = HELD_NOISE_STEP_SCALE},
+    .usual_steps = {.inv_lengthscale = LENGTHSCALE_STEP_SCALE,
+                    .signal = SIGNAL_STEP_SCALE,
+                    .noise = 1,
+                    .columns = 1,
+                    .timescale = 1},
     .steps_before_revising = STEPS_BEFORE_REVISING,
     .tied_latents = tied_latents,
 };
@@ -58,12 +64,12 @@ static status open_model(const problem *job, pool *memory, model *out, failure *
     out->passing_bytes = fmax(out->passing_bytes, start_gplvm_bytes(gp));
     for (size_t v = 0; v < gp->view_count; v++)
         out->predict_bytes +=
-            placement_bytes(gp->simd->tile, anchors, gp->dims, gp->points + gp->covariates,
-                            gp->views[v].Y.data->columns);
+            row_inference_bytes(gp->simd->tile, anchors, gp->dims, gp->points + gp->covariates,
+                                gp->views[v].Y.data->columns);
     return STATUS_OK;
 }
 
-static review review_unfolding(void *self, double *x, const climb *so_far) {
+static review review_unfolding(void *self, double *x, const lbfgs_progress *so_far) {
     return so_far->steps < UNFOLDING_STEPS && !so_far->stalled
                ? rounds_review_terms(self, x, so_far)
                : REVIEW_DONE;
@@ -90,7 +96,7 @@ static status differentiate(const problem *job, const bundle *stored, bundle *ou
 }
 
 static status predict(const problem *job, const bundle *stored, bundle *out, failure *error) {
-    return predict_by_placing(job, &RECIPE, stored, out, error);
+    return predict_by_inference(job, &RECIPE, stored, out, error);
 }
 
 static status decode(const problem *job, const bundle *stored, bundle *out, failure *error) {
@@ -114,7 +120,7 @@ const model_kind GPLVM = {
     .sizes = {"latent-dims", "inducing"},
     .usual_sizes = {"1-6", "50"},
     .in_use = "active",
-    .score = score_by_hidden_cells,
+    .score = score_by_hidden_entries,
     .cost = cost,
     .open = open_model,
     .close = assembly_close,

@@ -21,7 +21,7 @@ static const recipe RECIPE = {
     .about = &SPARSE_GP_DESCRIPTION,
     .latents = known_latents,
     .covariance = rbf_covariance,
-    .usual_pace = {.stretch = 1, .signal = 1, .noise = 1, .columns = 1},
+    .usual_steps = {.inv_lengthscale = 1, .signal = 1, .noise = 1, .columns = 1},
     .steps_before_revising = STEPS_BEFORE_REVISING,
     .tied_latents = known_latents,
 };
@@ -58,7 +58,7 @@ const model_kind SPARSE_GP = {
     .objective_ranks_sizes = true,
     .sizes = {"inducing"},
     .usual_sizes = {"10,20,40,80"},
-    .score = score_by_cells,
+    .score = score_by_entries,
     .cost = cost,
     .open = open_model,
     .close = assembly_close,

@@ -121,9 +121,9 @@ status copies_find(const recordings *data, copies *out, failure *error) {
 static void cross_neighbours(const recordings *data, matrix rows, const signed_column *sorted,
                              double *cross) {
     for (size_t row = 0; row < rows.rows; row++) {
-        const double *cells = matrix_rows(rows, row, 1).at;
+        const double *entries = matrix_rows(rows, row, 1).at;
         for (size_t k = 1; k < data->units; k++)
-            cross[k] += cells[sorted[k].column] * cells[sorted[k - 1].column];
+            cross[k] += entries[sorted[k].column] * entries[sorted[k - 1].column];
     }
     comm_sum(data->ranks, cross, data->units);
 }

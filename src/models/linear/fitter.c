@@ -97,7 +97,7 @@ status fitter_open(const problem *job, bool is_rival, pool *memory, model *out, 
                 .calibrated = position_x_length(most), /* reach ignores how the blocks interact */
                 .state = (double *)self->state.search,
                 .state_length = state_length(most) + (has.input_noise ? LIMITS_LENGTH : 0),
-                .cells = fitter_cells(self),
+                .entries = fitter_cells(self),
                 .engine = self->data.reduced ? "rows reduced by QR" : "rows as recorded"};
     return STATUS_OK;
 }

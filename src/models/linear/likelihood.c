@@ -166,9 +166,10 @@ static double finish_exact(likelihood *self, const network *net, scratch room) {
     for (size_t i = 0; i < network_noises(net); i++) {
         const double squares = net->has.unit_noises ? self->squares.residual[i]
                                                     : vector_sum(self->squares.residual, m);
-        const double cells = net->has.unit_noises ? n * (1 - self->absorbed[i]) : self->noise_cells;
+        const double entries =
+            net->has.unit_noises ? n * (1 - self->absorbed[i]) : self->noise_cells;
         distance += squares / net->noise[i];
-        self->slope.noise[i] = (squares / net->noise[i] - cells) / (2 * net->noise[i]);
+        self->slope.noise[i] = (squares / net->noise[i] - entries) / (2 * net->noise[i]);
     }
     self->slope.input_var = (hidden_distance - n * determined) / (2 * sl);
     return distance;

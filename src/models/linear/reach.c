@@ -112,7 +112,7 @@ static void reach_of_coupling(const fitter *self, chart view, const double *stif
 static void reach_of_variances(const fitter *self, coordinates x, coordinates gradient,
                                coordinates reach) {
     const network *net = &self->net;
-    const double cells = net->has.unit_noises ? self->data.rows : recordings_cells(&self->data);
+    const double entries = net->has.unit_noises ? self->data.rows : recordings_cells(&self->data);
     double information = 0;
     for (size_t i = 0; i < net->units; i++)
         information += self->data.x.squares[i] / private_noise(self, i);
@@ -120,7 +120,7 @@ static void reach_of_variances(const fitter *self, coordinates x, coordinates gr
                                fabs(*gradient.log_diagonal));
     for (size_t i = 0; i < network_noises(net); i++) {
         const double share_above_floor = exp(x.log_noise[i]) / private_noise(self, i);
-        reach.log_noise[i] = 1 / (VARIANCE_FLOOR + square(share_above_floor) * cells / 2 +
+        reach.log_noise[i] = 1 / (VARIANCE_FLOOR + square(share_above_floor) * entries / 2 +
                                   fabs(gradient.log_noise[i]));
     }
 }

@@ -59,7 +59,8 @@ static bool converge(refit *self) {
         const model_stage *stage = LINEAR_STAGES + linear_stage_of(&self->fit);
         next = stage->review(
             &self->fit, solver->x,
-            &(climb){.steps = steps, .gain = gain, .settled = gain < enough, .stalled = !moved});
+            &(lbfgs_progress){
+                .steps = steps, .gain = gain, .settled = gain < enough, .stalled = !moved});
         if (next == REVIEW_DONE && stage[1].name) {
             stage[1].enter(&self->fit, solver->x);
             next = REVIEW_RESTART;

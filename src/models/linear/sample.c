@@ -39,8 +39,9 @@ static size_t place_of(global_row row, global_row total, size_t taken) {
 static uint64_t hash_stimulus(const problem *job, stimulus_column column, size_t row) {
     const char *label =
         text_at(&column.rows->labels, row * column.rows->label_names.count + column.index);
-    const bool is_wild = wild_in_row(problem_wild(job, TABLE_DATA), problem_data(job), row) ||
-                         wild_in_row(problem_wild(job, TABLE_INPUTS), problem_inputs(job), row);
+    const bool is_wild =
+        extremes_in_row(problem_extremes(job, TABLE_DATA), problem_data(job), row) ||
+        extremes_in_row(problem_extremes(job, TABLE_INPUTS), problem_inputs(job), row);
     return *label && !is_wild ? text_hash(label) | 1 : 0;
 }
 

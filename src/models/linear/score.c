@@ -9,11 +9,11 @@
 /* Schwarz's charge of (log n) / 2 a parameter. The count p is replaced by what fitting p numbers to
  * N cells of noise gains, -N log(1 - p/N), which is far more when rows are few. */
 static double parameter_charge(const fitter *self) {
-    const double cells = recordings_cells(&self->data);
-    const double share = network_parameters(&self->net) / cells;
+    const double entries = recordings_cells(&self->data);
+    const double share = network_parameters(&self->net) / entries;
     const double gain_a_cell =
         -log1p(-fmin(share, CROWDED_SHARE)) + fmax(share - CROWDED_SHARE, 0) / (1 - CROWDED_SHARE);
-    return cells * gain_a_cell * fmax(log(self->data.rows), LEAST_LOG_ROWS) / 2;
+    return entries * gain_a_cell * fmax(log(self->data.rows), LEAST_LOG_ROWS) / 2;
 }
 
 /* The charge below, where the sy / c_k are the eigenvalues of (U T^-1 U')^-1 U Sigma^-1 U'. */

@@ -21,8 +21,8 @@ scratch scratch_create(size_t units, size_t factors, size_t hidden, pool *memory
                      .list = create_slots(LIST_SLOTS, units + larger, 1, memory)};
 }
 
-scratch scratch_create_small(size_t cells, pool *memory) {
-    return (scratch){.small = create_slots(SMALL_SLOTS, cells, 1, memory)};
+scratch scratch_create_small(size_t entries, pool *memory) {
+    return (scratch){.small = create_slots(SMALL_SLOTS, entries, 1, memory)};
 }
 
 static double *take_slot(double ***slots) {

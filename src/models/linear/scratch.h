@@ -14,7 +14,7 @@ typedef struct {
 scratch scratch_create(size_t units, size_t factors, size_t hidden, pool *memory);
 
 /* Only small slots, of up to so many cells: for work that needs no square of the larger size. */
-scratch scratch_create_small(size_t cells, pool *memory);
+scratch scratch_create_small(size_t entries, pool *memory);
 
 /* Up to [J, J + 1], where J is the larger of K and H. */
 matrix scratch_small(scratch *room, size_t rows, size_t columns);

@@ -36,7 +36,7 @@ static bool in_attempt(const progress *search) {
     return search->phase == PHASE_TRY_HIDDEN || search->phase == PHASE_TRY_FACTOR;
 }
 
-static bool has_levelled_off(const climb *so_far) {
+static bool has_levelled_off(const lbfgs_progress *so_far) {
     return so_far->stalled || so_far->gain < LEVEL_GAIN;
 }
 
@@ -97,7 +97,7 @@ static review end_relevance_climb(fitter *self, position at) {
 
 /* With inputs far from 0 and no offsets, a climb can crawl for a long time and then leap. Its pace
  * then says nothing of where it will end, and an attempt is given up only when it levels off. */
-static bool is_hopeless(const fitter *self, const climb *so_far, double deficit) {
+static bool is_hopeless(const fitter *self, const lbfgs_progress *so_far, double deficit) {
     const recordings *data = &self->data;
     const bool pace_is_telling =
         self->net.has.offsets ||
@@ -114,7 +114,7 @@ static review give_up_attempt(fitter *self, position at) {
 }
 
 /* An attempt wins as soon as its score passes that of the kept position. */
-static review review_attempt(fitter *self, position at, const climb *so_far) {
+static review review_attempt(fitter *self, position at, const lbfgs_progress *so_far) {
     progress *search = self->state.search;
     if (!has_levelled_off(so_far) && so_far->steps % STEPS_A_SCORE != 0)
         return REVIEW_CONTINUE;
@@ -134,13 +134,13 @@ static review review_attempt(fitter *self, position at, const climb *so_far) {
 }
 
 /* Counts the climb if it is over. */
-static bool ends_climb(fitter *self, const climb *so_far) {
+static bool ends_climb(fitter *self, const lbfgs_progress *so_far) {
     const bool ends = has_levelled_off(so_far) || so_far->steps >= CLIMB_STEPS;
     self->state.search->climbs += ends;
     return ends;
 }
 
-static review review_likelihood(void *context, double *x, const climb *so_far) {
+static review review_likelihood(void *context, double *x, const lbfgs_progress *so_far) {
     fitter *self = context;
     if (!ends_climb(self, so_far))
         return REVIEW_CONTINUE;
@@ -154,7 +154,7 @@ static void enter_sizing(void *context, double *x) {
     begin_relevance(context, fitter_position(context, x));
 }
 
-static review review_sizing(void *context, double *x, const climb *so_far) {
+static review review_sizing(void *context, double *x, const lbfgs_progress *so_far) {
     fitter *self = context;
     const position at = fitter_position(self, x);
     if (in_attempt(self->state.search))
@@ -168,7 +168,7 @@ static void enter_final(void *context, double *x) {
 }
 
 /* A new chart costs the optimiser its history, so one is drawn only while the climb is steep. */
-static review review_final(void *context, double *x, const climb *so_far) {
+static review review_final(void *context, double *x, const lbfgs_progress *so_far) {
     if (so_far->settled || so_far->stalled)
         return REVIEW_DONE;
     const bool needs_chart = so_far->steps >= CLIMB_STEPS && so_far->gain > LEVEL_GAIN;

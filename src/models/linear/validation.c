@@ -167,9 +167,9 @@ static void judge(const validator *self, validation *out) {
     out->misfit = rival > 0 && gap > TOLERATED_MISFIT * fmin(rival, 1 - rival) +
                                          MISFIT_ERRORS * sqrt(squares) / total + NEGLIGIBLE_R2;
 
-    const size_t cells = out->rows * self->rows.X.columns;
-    qsort(self->excess, cells, sizeof *self->excess, compare_doubles);
-    out->excess_var = fmax(self->excess[(size_t)(COVERAGE * (double)cells)], 0);
+    const size_t entries = out->rows * self->rows.X.columns;
+    qsort(self->excess, entries, sizeof *self->excess, compare_doubles);
+    out->excess_var = fmax(self->excess[(size_t)(COVERAGE * (double)entries)], 0);
 }
 
 /* If a fold breaks down, no rows count as held out. Collective. */

@@ -8,11 +8,11 @@
 
 /* The slopes of the objective in one block's features. */
 typedef struct {
-    const double *of_psi;   /* [M, lanes] */
-    const double *of_pairs; /* [pairs], or with `per_row` [pairs, lanes]; null for none */
+    const double *grad_psi;   /* [M, lanes] */
+    const double *grad_pairs; /* [pairs], or with `per_row` [pairs, lanes]; null for none */
     bool per_row;
-    double *pair_sum; /* or null: [lanes], set to each row's sum of of_pairs * term */
-} feature_slopes;
+    double *pair_sum; /* or null: [lanes], set to each row's sum of grad_pairs * term */
+} feature_gradient;
 
 typedef struct covariance covariance;
 
@@ -30,15 +30,16 @@ typedef struct {
     void (*add_pair_sums)(covariance *self, double *sums); /* [pairs] */
     void (*pair_terms)(covariance *self, double *terms);   /* [pairs, stride] */
 
-    /* These two add to its slice of ZONE_SLOPES, and the first also to the rows'. */
-    void (*carry_back)(covariance *self, feature_slopes slopes, row_slopes rows);
-    void (*carry_back_K)(covariance *self, matrix of_K, matrix scratch);
+    /* These two add to its slice of ZONE_GRADIENTS, and the first also to the rows'. */
+    void (*backward)(covariance *self, feature_gradient grad, row_gradient rows);
+    void (*backward_K)(covariance *self, matrix grad_K, matrix scratch);
 
     /* For rows that all have the variances `var` [Q], and the features phi at twice those:
      * E k k' = phi phi' (1 + excess). The second takes the slopes in log(1 + excess), a pair's in
      * the lower triangle. Both leave out known features. */
     void (*find_excess)(const covariance *self, const double *var, matrix excess);
-    void (*carry_back_excess)(covariance *self, const double *var, matrix of_log, row_slopes rows);
+    void (*backward_excess)(covariance *self, const double *var, matrix grad_log,
+                            row_gradient rows);
 
     /* At `count` known points, [M less the known features, (1 + Q) stride]: the features, and their
      * slopes in each dimension. The stride is as in `expect`. */
@@ -47,8 +48,8 @@ typedef struct {
     /* At one known point, [M, 1 + Q]: the features, and their slopes. */
     void (*tangent_at)(const covariance *self, const double *point, matrix tangent);
 
-    void (*pull_back)(const covariance *self, const double *x, pace speed, double *gradient,
-                      double *reach);
+    void (*write_gradient)(const covariance *self, const double *x, step_scales step_scale,
+                           double *gradient, double *preconditioner);
     void (*store)(const covariance *self, const double *x, bundle *out);
     void (*adopt)(covariance *self, const bundle *stored);
 } covariance_kind;
@@ -61,7 +62,7 @@ struct covariance {
 
 /* `space` is null if it will only be used after `adopt`. `columns` counts those that share it. Null
  * if the pool has failed. */
-typedef covariance *covariance_builder(const workshop *shop, const latents *space, size_t columns,
-                                       size_t lanes);
+typedef covariance *covariance_builder(const build_context *build, const latents *space,
+                                       size_t columns, size_t lanes);
 
 covariance_builder rbf_covariance;

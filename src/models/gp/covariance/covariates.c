@@ -21,7 +21,7 @@ typedef struct {
     block log_var;
     double least_var;
     double *offset, *unit, *root; /* [J]: a feature is (c - offset) root */
-    double *of_log_var;           /* [J] */
+    double *grad_log_var;         /* [J] */
     matrix features;              /* [J, count] of the last block */
 } covariates;
 
@@ -81,21 +81,21 @@ static void pair_terms(covariance *base, double *terms) {
     matrix_zero(mat(terms + first * stride, pair_count(base->points) - first, stride));
 }
 
-static void carry_back(covariance *base, feature_slopes slopes, row_slopes rows) {
+static void backward(covariance *base, feature_gradient grad, row_gradient rows) {
     const covariates *self = (const covariates *)base;
     const matrix features = self->features;
     for (size_t j = 0; j < base->known; j++)
-        self->of_log_var[j] +=
-            vector_dot(slopes.of_psi + (self->inner->points + j) * features.stride,
+        self->grad_log_var[j] +=
+            vector_dot(grad.grad_psi + (self->inner->points + j) * features.stride,
                        features.at + j * features.stride, features.columns) /
             2;
-    self->inner->kind->carry_back(self->inner, slopes, rows);
+    self->inner->kind->backward(self->inner, grad, rows);
 }
 
-static void carry_back_K(covariance *base, matrix of_K, matrix scratch) {
+static void backward_K(covariance *base, matrix grad_K, matrix scratch) {
     const covariates *self = (const covariates *)base;
-    self->inner->kind->carry_back_K(self->inner, inner_block(self, of_K),
-                                    inner_block(self, scratch));
+    self->inner->kind->backward_K(self->inner, inner_block(self, grad_K),
+                                  inner_block(self, scratch));
 }
 
 static void find_excess(const covariance *base, const double *var, matrix excess) {
@@ -103,9 +103,10 @@ static void find_excess(const covariance *base, const double *var, matrix excess
     inner->kind->find_excess(inner, var, excess);
 }
 
-static void carry_back_excess(covariance *base, const double *var, matrix of_log, row_slopes rows) {
+static void backward_excess(covariance *base, const double *var, matrix grad_log,
+                            row_gradient rows) {
     covariance *inner = ((covariates *)base)->inner;
-    inner->kind->carry_back_excess(inner, var, of_log, rows);
+    inner->kind->backward_excess(inner, var, grad_log, rows);
 }
 
 static matrix tangents(covariance *base, row_moments points, size_t count, double *room) {
@@ -120,12 +121,12 @@ static void tangent_at(const covariance *base, const double *point, matrix tange
 }
 
 /* Each weight that a variance rules adds at most 1/2 to its curvature. */
-static void pull_back(const covariance *base, const double *x, pace speed, double *gradient,
-                      double *reach) {
+static void write_gradient(const covariance *base, const double *x, step_scales step_scale,
+                           double *gradient, double *preconditioner) {
     const covariates *self = (const covariates *)base;
     const size_t J = base->known, first = self->log_var.offset;
-    double *curvature = reach + first;
-    self->inner->kind->pull_back(self->inner, x, speed, gradient, reach);
+    double *curvature = preconditioner + first;
+    self->inner->kind->write_gradient(self->inner, x, step_scale, gradient, preconditioner);
     matrix_zero(mat(gradient + first, 1, J));
     matrix_zero(mat(curvature, 1, J));
     for (size_t j = 0; j < J; j++) {
@@ -133,11 +134,13 @@ static void pull_back(const covariance *base, const double *x, pace speed, doubl
         if (self->unit[j] == 0)
             continue;
         gradient[at] +=
-            self->of_log_var[j] / (self->least_var > 0 ? 1 + self->least_var * exp(-x[at]) : 1);
+            self->grad_log_var[j] / (self->least_var > 0 ? 1 + self->least_var * exp(-x[at]) : 1);
         curvature[at - first] += (double)self->columns / 2;
     }
     for (size_t at = first; at < first + J; at++)
-        reach[at] = reach[at] > 0 ? speed.signal / (reach[at] + fabs(gradient[at])) : 0;
+        preconditioner[at] = preconditioner[at] > 0
+                                 ? step_scale.signal / (preconditioner[at] + fabs(gradient[at]))
+                                 : 0;
 }
 
 static void store(const covariance *base, const double *x, bundle *out) {
@@ -163,18 +166,16 @@ static void adopt(covariance *base, const bundle *stored) {
         self->unit[j] = 1;
 }
 
-static const covariance_kind COVARIATES = {load,          fill_K,      expect,
-                                           add_pair_sums, pair_terms,  carry_back,
-                                           carry_back_K,  find_excess, carry_back_excess,
-                                           tangents,      tangent_at,  pull_back,
-                                           store,         adopt};
+static const covariance_kind COVARIATES = {
+    load,        fill_K,          expect,   add_pair_sums, pair_terms,     backward, backward_K,
+    find_excess, backward_excess, tangents, tangent_at,    write_gradient, store,    adopt};
 
-covariance *covariates_add(const workshop *shop, covariance *inner, const covariate_units *units,
-                           size_t columns) {
-    const size_t J = shop->covariates;
+covariance *covariates_add(const build_context *build, covariance *inner,
+                           const covariate_units *units, size_t columns) {
+    const size_t J = build->covariates;
     if (J == 0 || !inner)
         return inner;
-    pool *memory = shop->memory;
+    pool *memory = build->memory;
     covariates *self = pool_take(memory, 1, sizeof *self);
     double *offset = pool_doubles(memory, J, 1), *unit = pool_doubles(memory, J, 1);
     if (!self || !offset || !unit)
@@ -182,8 +183,8 @@ covariance *covariates_add(const workshop *shop, covariance *inner, const covari
     *self = (covariates){
         .base = {&COVARIATES, inner->points + J, inner->lanes, inner->tile, .known = J},
         .inner = inner,
-        .variables = problem_variables(shop->job),
-        .given = problem_table(shop->job, TABLE_COVARIATES),
+        .variables = problem_variables(build->job),
+        .given = problem_table(build->job, TABLE_COVARIATES),
         .columns = columns,
         .log_var = {"covariate_var", SECTION_SHARED, LOGARITHM, .axes = 1, .shape = {J}},
         .least_var = LEAST_VAR,
@@ -194,8 +195,8 @@ covariance *covariates_add(const workshop *shop, covariance *inner, const covari
         memcpy(offset, units->offset, J * sizeof *offset);
         memcpy(unit, units->unit, J * sizeof *unit);
     }
-    layout_add(shop->vector, &self->log_var);
-    exchange_reserve(shop->buffer, ZONE_SLOPES, J, &self->of_log_var, memory);
+    layout_add(build->vector, &self->log_var);
+    exchange_reserve(build->buffer, ZONE_GRADIENTS, J, &self->grad_log_var, memory);
     return &self->base;
 }
 

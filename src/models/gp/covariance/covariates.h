@@ -7,8 +7,8 @@
 
 /* `inner` itself without covariates, and null if that is null or the pool has
  * failed. `units` is null if it will only be used after `adopt`. */
-covariance *covariates_add(const workshop *shop, covariance *inner, const covariate_units *units,
-                           size_t columns);
+covariance *covariates_add(const build_context *build, covariance *inner,
+                           const covariate_units *units, size_t columns);
 
 /* The prior variance, over the signal's, of the effects of a row's levels that the fit has not
  * seen. */

@@ -10,7 +10,7 @@ void pairs_unpack(const double *pairs, matrix square) {
     matrix_mirror(square);
 }
 
-void pairs_pack_slopes(matrix square, size_t stride, double *pairs) {
+void pairs_pack_gradient(matrix square, size_t stride, double *pairs) {
     for (size_t m = 0; m < square.rows; m++) {
         double *row = pairs + pair_count(m) * stride;
         for (size_t other = 0; other < m; other++)

@@ -6,4 +6,4 @@
 void pairs_unpack(const double *pairs, matrix square);
 
 /* The slopes in the pairs, `stride` apart, from those in the elements of the matrix. */
-void pairs_pack_slopes(matrix square, size_t stride, double *pairs);
+void pairs_pack_gradient(matrix square, size_t stride, double *pairs);

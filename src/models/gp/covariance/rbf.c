@@ -14,14 +14,14 @@ typedef struct {
     const kernel_set *simd;
     const latents *space;
     size_t dims, columns;
-    block inducing, log_stretch;
-    /* [Q] each. The psi loops see a row at (mean - row_origin) row_stretch, and an inducing point
-     * at (x - point_origin) stretch. */
-    double *row_origin, *row_unit, *row_stretch, *point_origin, *stretch;
-    double *points;                     /* [M, Q], as the psi loops see them */
-    double *of_points, *of_log_stretch; /* [M, Q]; [Q], through the rows alone */
-    psi_block rows;                     /* the last block */
-    double *mean, *t, *of_mean, *of_t;  /* [Q, lanes] */
+    block inducing, log_inv_lengthscale;
+    /* [Q] each. The psi loops see a row at (mean - row_origin) row_inv_lengthscale, and an inducing
+     * point at (x - point_origin) stretch. */
+    double *row_origin, *row_unit, *row_inv_lengthscale, *point_origin, *inv_lengthscale;
+    double *points;                                 /* [M, Q], as the psi loops see them */
+    double *grad_points, *grad_log_inv_lengthscale; /* [M, Q]; [Q], through the rows alone */
+    psi_block rows;                                 /* the last block */
+    double *mean, *t, *grad_mean, *grad_t;          /* [Q, lanes] */
 } rbf;
 
 /* Nothing can be learnt of a dimension in which the rows do not vary, so it has no say. */
@@ -30,22 +30,23 @@ static void load(covariance *base, const double *x) {
     const size_t Q = self->dims;
     for (size_t q = 0; q < Q; q++) {
         const bool varies = self->row_unit[q] > 0;
-        self->stretch[q] = varies ? exp(x[self->log_stretch.offset + q]) : 0;
-        self->row_stretch[q] = varies ? self->stretch[q] / self->row_unit[q] : 0;
+        self->inv_lengthscale[q] = varies ? exp(x[self->log_inv_lengthscale.offset + q]) : 0;
+        self->row_inv_lengthscale[q] = varies ? self->inv_lengthscale[q] / self->row_unit[q] : 0;
         for (size_t i = q; i < base->points * Q; i += Q)
             self->points[i] =
-                (x[self->inducing.offset + i] - self->point_origin[q]) * self->stretch[q];
+                (x[self->inducing.offset + i] - self->point_origin[q]) * self->inv_lengthscale[q];
     }
 }
 
 /* Lays the rows out in the vector lanes, and finds their psi. Spare lanes repeat the last row. Null
- * `origin` and `stretch`: the rows are stretched already. */
+ * `origin` and `inv_lengthscale`: the rows are stretched already. */
 static matrix expect_block(rbf *self, row_moments rows, size_t count, const double *origin,
-                           const double *stretch) {
+                           const double *inv_lengthscale) {
     const size_t lanes = self->rows.lanes = round_up(count, self->base.tile);
     self->rows.rows = count;
     for (size_t q = 0; q < self->dims; q++) {
-        const double from = origin ? origin[q] : 0, factor = stretch ? stretch[q] : 1;
+        const double from = origin ? origin[q] : 0,
+                     factor = inv_lengthscale ? inv_lengthscale[q] : 1;
         for (size_t lane = 0; lane < lanes; lane++) {
             const size_t n = min_size(lane, count - 1);
             self->mean[q * lanes + lane] = (rows.mean[n * rows.mean_stride + q] - from) * factor;
@@ -59,7 +60,7 @@ static matrix expect_block(rbf *self, row_moments rows, size_t count, const doub
 
 static matrix expect(covariance *base, row_moments rows, size_t count) {
     rbf *self = (rbf *)base;
-    return expect_block(self, rows, count, self->row_origin, self->row_stretch);
+    return expect_block(self, rows, count, self->row_origin, self->row_inv_lengthscale);
 }
 
 /* The inducing points, taken as rows with no variance. */
@@ -83,34 +84,34 @@ static void pair_terms(covariance *base, double *terms) {
     self->simd->pair_terms(&self->rows, terms);
 }
 
-static void carry_back(covariance *base, feature_slopes slopes, row_slopes rows) {
+static void backward(covariance *base, feature_gradient grad, row_gradient rows) {
     rbf *self = (rbf *)base;
     const psi_block *block = &self->rows;
-    self->simd->carry_back(block, &(psi_slopes){.of_psi = slopes.of_psi,
-                                                .of_pairs = slopes.of_pairs,
-                                                .per_row = slopes.per_row,
-                                                .mean = self->of_mean,
-                                                .t = rows.of_var ? self->of_t : NULL,
-                                                .inducing = self->of_points,
-                                                .pair_sum = slopes.pair_sum});
+    self->simd->backward(block, &(psi_gradient){.grad_psi = grad.grad_psi,
+                                                .grad_pairs = grad.grad_pairs,
+                                                .per_row = grad.per_row,
+                                                .mean = self->grad_mean,
+                                                .t = rows.grad_var ? self->grad_t : NULL,
+                                                .inducing = self->grad_points,
+                                                .pair_sum = grad.pair_sum});
     for (size_t q = 0; q < self->dims; q++) {
-        const double *of_mean = self->of_mean + q * block->lanes,
-                     *of_t = self->of_t + q * block->lanes;
+        const double *grad_mean = self->grad_mean + q * block->lanes,
+                     *grad_t = self->grad_t + q * block->lanes;
         const double *mean = self->mean + q * block->lanes, *t = self->t + q * block->lanes;
-        double of_log_stretch = 0;
+        double grad_log_inv_lengthscale = 0;
         for (size_t n = 0; n < block->rows; n++)
-            of_log_stretch += of_mean[n] * mean[n] + 2 * of_t[n] * t[n];
-        self->of_log_stretch[q] += of_log_stretch;
-        for (size_t n = 0; rows.of_var && n < block->rows; n++) {
-            rows.of_mean[n * rows.mean_stride + q] += of_mean[n] * self->row_stretch[q];
-            rows.of_var[n * rows.var_stride + q] +=
-                rows.unit_var[q] * of_t[n] * square(self->row_stretch[q]);
+            grad_log_inv_lengthscale += grad_mean[n] * mean[n] + 2 * grad_t[n] * t[n];
+        self->grad_log_inv_lengthscale[q] += grad_log_inv_lengthscale;
+        for (size_t n = 0; rows.grad_var && n < block->rows; n++) {
+            rows.grad_mean[n * rows.mean_stride + q] += grad_mean[n] * self->row_inv_lengthscale[q];
+            rows.grad_var[n * rows.var_stride + q] +=
+                rows.unit_var[q] * grad_t[n] * square(self->row_inv_lengthscale[q]);
         }
     }
 }
 
 /* dK_mm'/dz_m = K_mm' (z_m' - z_m) */
-static void carry_back_K(covariance *base, matrix of_K, matrix scratch) {
+static void backward_K(covariance *base, matrix grad_K, matrix scratch) {
     rbf *self = (rbf *)base;
     const size_t M = base->points, Q = self->dims;
     const double *z = self->points, *K = scratch.at;
@@ -118,12 +119,12 @@ static void carry_back_K(covariance *base, matrix of_K, matrix scratch) {
     for (size_t m = 0; m < M; m++)
         for (size_t other = 0; other < m; other++) {
             const double weight =
-                (of_K.at[m * of_K.stride + other] + of_K.at[other * of_K.stride + m]) *
+                (grad_K.at[m * grad_K.stride + other] + grad_K.at[other * grad_K.stride + m]) *
                 K[m * scratch.stride + other];
             for (size_t q = 0; q < Q; q++) {
                 const double pull = weight * (z[other * Q + q] - z[m * Q + q]);
-                self->of_points[m * Q + q] += pull;
-                self->of_points[other * Q + q] -= pull;
+                self->grad_points[m * Q + q] += pull;
+                self->grad_points[other * Q + q] -= pull;
             }
         }
 }
@@ -134,7 +135,7 @@ static void find_excess(const covariance *base, const double *var, matrix excess
     const size_t Q = self->dims;
     matrix_zero(excess);
     for (size_t q = 0; q < Q; q++) {
-        const double t = var[q] * square(self->row_stretch[q]), height = log1p(2 * t) / 2,
+        const double t = var[q] * square(self->row_inv_lengthscale[q]), height = log1p(2 * t) / 2,
                      fall = t / (2 + 4 * t), *z = self->points + q;
         for (size_t m = 0; m < base->points; m++)
             for (size_t other = 0; other <= m; other++)
@@ -146,26 +147,27 @@ static void find_excess(const covariance *base, const double *var, matrix excess
             excess.at[i] = expm1(excess.at[i]);
 }
 
-static void carry_back_excess(covariance *base, const double *var, matrix of_log, row_slopes rows) {
+static void backward_excess(covariance *base, const double *var, matrix grad_log,
+                            row_gradient rows) {
     const rbf *self = (const rbf *)base;
     const size_t Q = self->dims;
     for (size_t q = 0; q < Q; q++) {
-        const double t = var[q] * square(self->row_stretch[q]), r = 1 / (1 + 2 * t),
+        const double t = var[q] * square(self->row_inv_lengthscale[q]), r = 1 / (1 + 2 * t),
                      *z = self->points + q;
-        double *of_z = self->of_points + q, of_t = 0;
+        double *grad_z = self->grad_points + q, grad_t = 0;
         for (size_t m = 0; m < base->points; m++) {
             double pulls = 0;
             for (size_t other = 0; other <= m; other++) {
-                const double slope = of_log.at[m * of_log.stride + other],
+                const double derivative = grad_log.at[m * grad_log.stride + other],
                              apart = z[m * Q] - z[other * Q];
-                of_t += slope * (r - square(r * apart) / 2);
-                pulls += slope * t * r * apart;
-                of_z[other * Q] += slope * t * r * apart;
+                grad_t += derivative * (r - square(r * apart) / 2);
+                pulls += derivative * t * r * apart;
+                grad_z[other * Q] += derivative * t * r * apart;
             }
-            of_z[m * Q] -= pulls;
+            grad_z[m * Q] -= pulls;
         }
-        self->of_log_stretch[q] += 2 * t * of_t;
-        rows.of_var[q] += rows.unit_var[q] * of_t * square(self->row_stretch[q]);
+        self->grad_log_inv_lengthscale[q] += 2 * t * grad_t;
+        rows.grad_var[q] += rows.unit_var[q] * grad_t * square(self->row_inv_lengthscale[q]);
     }
 }
 
@@ -178,11 +180,12 @@ static matrix tangents(covariance *base, row_moments points, size_t count, doubl
         const double *restrict feature = psi.at + m * lanes;
         memcpy(room + m * (1 + Q) * lanes, feature, lanes * sizeof *feature);
         for (size_t q = 0; q < Q; q++) {
-            double *restrict slope = room + (m * (1 + Q) + 1 + q) * lanes;
+            double *restrict derivative = room + (m * (1 + Q) + 1 + q) * lanes;
             const double *restrict mean = self->mean + q * lanes;
-            const double z = self->points[m * Q + q], stretch = self->row_stretch[q];
+            const double z = self->points[m * Q + q],
+                         inv_lengthscale = self->row_inv_lengthscale[q];
             for (size_t n = 0; n < lanes; n++)
-                slope[n] = (z - mean[n]) * (feature[n] * stretch);
+                derivative[n] = (z - mean[n]) * (feature[n] * inv_lengthscale);
         }
     }
     return mat(room, base->points, (1 + Q) * lanes);
@@ -194,33 +197,34 @@ static void tangent_at(const covariance *base, const double *point, matrix tange
     for (size_t m = 0; m < base->points; m++) {
         double *feature = tangent.at + m * tangent.stride, *towards = feature + 1, distance = 0;
         for (size_t q = 0; q < Q; q++) {
-            towards[q] =
-                self->points[m * Q + q] - (point[q] - self->row_origin[q]) * self->row_stretch[q];
+            towards[q] = self->points[m * Q + q] -
+                         (point[q] - self->row_origin[q]) * self->row_inv_lengthscale[q];
             distance += square(towards[q]);
         }
         *feature = exp(-distance / 2);
         for (size_t q = 0; q < Q; q++)
-            towards[q] *= *feature * self->row_stretch[q];
+            towards[q] *= *feature * self->row_inv_lengthscale[q];
     }
 }
 
 /* The curvature in log r is about M D; the slope's own size keeps the first steps short. */
-static void pull_back(const covariance *base, const double *x, pace speed, double *gradient,
-                      double *reach) {
+static void write_gradient(const covariance *base, const double *x, step_scales step_scale,
+                           double *gradient, double *preconditioner) {
     const rbf *self = (const rbf *)base;
     const size_t M = base->points, Q = self->dims;
     for (size_t q = 0; q < Q; q++) {
-        const double point_reach = self->space->kind->inducing_reach(
-            self->space, q, (double)self->columns, self->stretch[q]);
-        double of_log_stretch = self->of_log_stretch[q];
+        const double point_preconditioner = self->space->kind->inducing_preconditioner(
+            self->space, q, (double)self->columns, self->inv_lengthscale[q]);
+        double grad_log_inv_lengthscale = self->grad_log_inv_lengthscale[q];
         for (size_t i = q, at = self->inducing.offset + q; i < M * Q; i += Q, at += Q) {
-            gradient[at] = self->of_points[i] * self->stretch[q];
-            reach[at] = point_reach;
-            of_log_stretch += gradient[at] * (x[at] - self->point_origin[q]);
+            gradient[at] = self->grad_points[i] * self->inv_lengthscale[q];
+            preconditioner[at] = point_preconditioner;
+            grad_log_inv_lengthscale += gradient[at] * (x[at] - self->point_origin[q]);
         }
-        const size_t at = self->log_stretch.offset + q;
-        gradient[at] = speed.stretch > 0 ? of_log_stretch : 0;
-        reach[at] = speed.stretch / ((double)(M * self->columns) + 2 * fabs(of_log_stretch));
+        const size_t at = self->log_inv_lengthscale.offset + q;
+        gradient[at] = step_scale.inv_lengthscale > 0 ? grad_log_inv_lengthscale : 0;
+        preconditioner[at] = step_scale.inv_lengthscale /
+                             ((double)(M * self->columns) + 2 * fabs(grad_log_inv_lengthscale));
     }
 }
 
@@ -229,7 +233,8 @@ static void store(const covariance *base, const double *x, bundle *out) {
     const size_t M = base->points, Q = self->dims;
     double *inducing = pool_doubles(&out->memory, M, Q), *ard = pool_doubles(&out->memory, Q, 1);
     for (size_t q = 0; inducing && ard && q < Q; q++) {
-        const double weight = self->space->unit_var[q] * exp(2 * x[self->log_stretch.offset + q]);
+        const double weight =
+            self->space->unit_var[q] * exp(2 * x[self->log_inv_lengthscale.offset + q]);
         ard[q] = fmax(self->row_unit[q] > 0 ? weight : 0, LEAST_ARD);
         for (size_t i = q; i < M * Q; i += Q)
             inducing[i] = latents_in_file(self->space, q, x[self->inducing.offset + i]);
@@ -248,31 +253,29 @@ static void adopt(covariance *base, const bundle *stored) {
     }
 }
 
-static const covariance_kind RBF = {load,          fill_K,      expect,
-                                    add_pair_sums, pair_terms,  carry_back,
-                                    carry_back_K,  find_excess, carry_back_excess,
-                                    tangents,      tangent_at,  pull_back,
-                                    store,         adopt};
+static const covariance_kind RBF = {
+    load,        fill_K,          expect,   add_pair_sums, pair_terms,     backward, backward_K,
+    find_excess, backward_excess, tangents, tangent_at,    write_gradient, store,    adopt};
 
-covariance *rbf_covariance(const workshop *shop, const latents *space, size_t columns,
+covariance *rbf_covariance(const build_context *build, const latents *space, size_t columns,
                            size_t lanes) {
-    const size_t M = shop->points, Q = shop->dims;
-    pool *memory = shop->memory;
+    const size_t M = build->points, Q = build->dims;
+    pool *memory = build->memory;
     rbf *self = pool_take(memory, 1, sizeof *self);
     if (!self)
         return NULL;
     *self =
-        (rbf){.base = {&RBF, M, lanes, shop->simd->tile, .known = 0},
-              .simd = shop->simd,
+        (rbf){.base = {&RBF, M, lanes, build->simd->tile, .known = 0},
+              .simd = build->simd,
               .space = space,
               .dims = Q,
               .columns = columns,
               .inducing = {"inducing", SECTION_CALIBRATED, AS_IT_IS, .axes = 2, .shape = {M, Q}},
-              .log_stretch = {"ard", SECTION_SHARED, LOG_OF_ROOT, .axes = 1, .shape = {Q}},
+              .log_inv_lengthscale = {"ard", SECTION_SHARED, LOG_OF_ROOT, .axes = 1, .shape = {Q}},
               .points = pool_doubles(memory, M, Q)};
-    double **by_dim[] = {&self->row_origin, &self->row_unit, &self->row_stretch,
-                         &self->point_origin, &self->stretch};
-    double **by_lane[] = {&self->mean, &self->t, &self->of_mean, &self->of_t};
+    double **by_dim[] = {&self->row_origin, &self->row_unit, &self->row_inv_lengthscale,
+                         &self->point_origin, &self->inv_lengthscale};
+    double **by_lane[] = {&self->mean, &self->t, &self->grad_mean, &self->grad_t};
     for (size_t i = 0; i < COUNT_OF(by_dim); i++)
         *by_dim[i] = pool_doubles(memory, Q, 1);
     for (size_t i = 0; i < COUNT_OF(by_lane); i++)
@@ -282,12 +285,12 @@ covariance *rbf_covariance(const workshop *shop, const latents *space, size_t co
                              .inducing = self->points,
                              .mean = self->mean,
                              .t = self->t,
-                             .psi = pool_doubles(memory, M + shop->covariates, lanes),
+                             .psi = pool_doubles(memory, M + build->covariates, lanes),
                              .scratch = pool_doubles(memory, psi_scratch_length(Q, M), 1)};
-    layout_add(shop->vector, &self->inducing);
-    layout_add(shop->vector, &self->log_stretch);
-    exchange_reserve(shop->buffer, ZONE_SLOPES, M * Q, &self->of_points, memory);
-    exchange_reserve(shop->buffer, ZONE_SLOPES, Q, &self->of_log_stretch, memory);
+    layout_add(build->vector, &self->inducing);
+    layout_add(build->vector, &self->log_inv_lengthscale);
+    exchange_reserve(build->buffer, ZONE_GRADIENTS, M * Q, &self->grad_points, memory);
+    exchange_reserve(build->buffer, ZONE_GRADIENTS, Q, &self->grad_log_inv_lengthscale, memory);
     if (space && self->row_origin && self->row_unit) {
         memcpy(self->row_origin, space->origin, Q * sizeof(double));
         memcpy(self->row_unit, space->unit, Q * sizeof(double));

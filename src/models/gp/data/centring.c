@@ -47,10 +47,10 @@ status centring_find(const comm *ranks, const table *rows, const double *limits,
 }
 
 double centring_variance(const centring *found, size_t columns) {
-    double squares = 0, cells = 0;
+    double squares = 0, entries = 0;
     for (size_t d = 0; d < columns; d++) {
         squares += found->count[d] * square(found->spread[d] / found->scale[d]);
-        cells += found->count[d];
+        entries += found->count[d];
     }
-    return squares / cells;
+    return squares / entries;
 }

@@ -8,9 +8,9 @@ typedef struct {
     double *limits; /* [2, D]: the lower ones, then the upper */
     /* [D]: most of the column's cells are equal, as in counts or a switch. The others are then its
      * whole signal, and the limits take them in. */
-    bool *is_tied;
+    bool *is_near_constant;
 } usual_ranges;
 
 /* From a sample of rows, and the same for any rank count. Collective. */
-status ranges_find(const problem *job, const table *rows, const wild_cells *wild, pool *memory,
-                   usual_ranges *out, failure *error);
+status ranges_find(const problem *job, const table *rows, const extreme_values *extremes,
+                   pool *memory, usual_ranges *out, failure *error);

@@ -34,12 +34,12 @@ static void solve_pattern(const targets *Y, const pattern *group, matrix U, cons
     const matrix effects = mat_strided(out->effects.at + group->first, J, group->columns, D);
     turned.columns = group->columns;
     matrix_multiply(1, U, effects, 0, turned);
-    for (size_t i = 0, place = group->first; i < group->columns; i++, place++) {
-        const double ridge = gamma ? 1 / gamma[Y->order[place]] : FLAT_RIDGE * (1 + group->rows);
+    for (size_t i = 0, position = group->first; i < group->columns; i++, position++) {
+        const double ridge = gamma ? 1 / gamma[Y->order[position]] : FLAT_RIDGE * (1 + group->rows);
         for (size_t j = 0; j < J; j++) {
             double *e = &turned.at[j * D + i];
             const double precision = ridge + fmax(0, lambda[j]);
-            out->explained[place] += square(*e) / precision;
+            out->explained[position] += square(*e) / precision;
             out->log_det += log(precision / ridge) / 2;
             *e /= precision;
         }

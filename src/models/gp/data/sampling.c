@@ -22,7 +22,7 @@ void sampling_take_rows(const problem *job, const double *values, size_t stride,
     comm_sum(job->ranks, sample, count * width);
 }
 
-void sampling_take_cells(const problem *job, const table *rows, size_t count, double *sample) {
+void sampling_take_entries(const problem *job, const table *rows, size_t count, double *sample) {
     memset(sample, 0, count * rows->columns * sizeof *sample);
     for (size_t i = 0; i < count; i++) {
         const global_row row = sampling_row(job, i, count);

@@ -12,4 +12,4 @@ void sampling_take_rows(const problem *job, const double *values, size_t stride,
                         size_t count, double *sample);
 
 /* Likewise from a table of the job's rows, as [count, columns]. */
-void sampling_take_cells(const problem *job, const table *rows, size_t count, double *sample);
+void sampling_take_entries(const problem *job, const table *rows, size_t count, double *sample);

@@ -36,31 +36,31 @@ static void group_columns(const comm *ranks, signature *columns, targets *Y) {
     for (size_t d = 0; d < D; d++)
         columns[d].column = d;
     qsort(columns, D, sizeof *columns, by_pattern);
-    for (size_t place = 0; place < D; place++) {
-        const signature *here = &columns[place];
-        if (place == 0 || here->missing != here[-1].missing || here->hash != here[-1].hash)
+    for (size_t position = 0; position < D; position++) {
+        const signature *here = &columns[position];
+        if (position == 0 || here->missing != here[-1].missing || here->hash != here[-1].hash)
             Y->patterns[Y->pattern_count++] =
-                (pattern){.first = place,
+                (pattern){.first = position,
                           .rows = (double)(data->rows.total - here->missing),
                           .mostly_observed = 2 * here->missing < data->rows.total};
         Y->patterns[Y->pattern_count - 1].columns++;
-        Y->order[place] = here->column;
+        Y->order[position] = here->column;
     }
 }
 
 /* The stored cells, and then each column's zeros at once. */
 static void measure_stored(const targets *Y) {
-    const sparse_cells *stored = &Y->data->stored;
+    const sparse_storage *stored = &Y->data->stored;
     const double rows = (double)Y->data->rows.count;
     for (size_t i = 0; i < sparse_entries(Y->data); i++) {
         const size_t d = stored->columns[i];
         Y->squares[d] += square((stored->values[i] - Y->offset[d]) / Y->scale[d]);
-        Y->trusted[d]++;
+        Y->inliers[d]++;
     }
     for (size_t d = 0; d < Y->data->columns; d++) {
-        if (Y->trusted[d] < rows)
-            Y->squares[d] += (rows - Y->trusted[d]) * square(Y->offset[d] / Y->scale[d]);
-        Y->trusted[d] = rows;
+        if (Y->inliers[d] < rows)
+            Y->squares[d] += (rows - Y->inliers[d]) * square(Y->offset[d] / Y->scale[d]);
+        Y->inliers[d] = rows;
     }
 }
 
@@ -68,10 +68,10 @@ static void measure_rows(const targets *Y) {
     const size_t D = Y->data->columns;
     for (size_t n = 0; n < Y->data->rows.count; n++) {
         targets_load(Y, n, 1, Y->row);
-        for (size_t place = 0; place < D; place++) {
-            Y->squares[place] += square(Y->row[place]);
-            Y->trusted[place] +=
-                targets_observed(Y, n, place) && !targets_wrong(Y, n, Y->order[place]);
+        for (size_t position = 0; position < D; position++) {
+            Y->squares[position] += square(Y->row[position]);
+            Y->inliers[position] +=
+                targets_observed(Y, n, position) && !targets_is_outlier(Y, n, Y->order[position]);
         }
     }
 }
@@ -79,7 +79,7 @@ static void measure_rows(const targets *Y) {
 void targets_measure(const comm *ranks, targets *Y) {
     const size_t D = Y->data->columns, G = Y->pattern_count, rows = Y->data->rows.count;
     memset(Y->squares, 0, D * sizeof(double));
-    memset(Y->trusted, 0, D * sizeof(double));
+    memset(Y->inliers, 0, D * sizeof(double));
     if (table_is_sparse(Y->data) && !Y->known.at)
         measure_stored(Y);
     else
@@ -90,7 +90,7 @@ void targets_measure(const comm *ranks, targets *Y) {
             weights[g] +=
                 Y->fills || targets_observed(Y, n, Y->patterns[g].first) ? targets_weight(Y, n) : 0;
     comm_sum(ranks, Y->squares, D);
-    comm_sum(ranks, Y->trusted, D);
+    comm_sum(ranks, Y->inliers, D);
     comm_sum(ranks, weights, G);
     for (size_t g = 0; g < G; g++)
         Y->patterns[g].weight = weights[g];
@@ -115,18 +115,18 @@ status targets_create(const comm *ranks, const table *data, const double *offset
                      .shifts = pool_doubles(memory, table_is_sparse(data) ? D : 0, 1),
                      .order = pool_take(memory, D, sizeof(size_t)),
                      .squares = pool_doubles(memory, D, 1),
-                     .trusted = pool_doubles(memory, D, 1),
+                     .inliers = pool_doubles(memory, D, 1),
                      .row = pool_doubles(memory, D, 1),
                      .patterns = pool_take(memory, D, sizeof(pattern)),
-                     .cells = (double)data->rows.total * (double)D - (double)data->missing};
+                     .entries = (double)data->rows.total * (double)D - (double)data->missing};
     signature *columns = pool_take(memory, D, sizeof *columns);
     TRY(comm_check_pool(ranks, memory, error));
     group_columns(ranks, columns, out);
     if (table_is_sparse(data))
         find_shifts(ranks, out);
     targets_measure(ranks, out);
-    for (size_t place = 0; place < D; place++)
-        out->variance += out->squares[place] / fmax(1, out->cells);
+    for (size_t position = 0; position < D; position++)
+        out->variance += out->squares[position] / fmax(1, out->entries);
     return STATUS_OK;
 }
 
@@ -146,13 +146,14 @@ void targets_load(const targets *Y, size_t first, size_t count, double *block) {
                         mat(block, count, D));
     for (size_t n = first; n < first + count; n++, block += D) {
         const double root = sqrt(targets_weight(Y, n)),
-                     *fills = Y->fills ? Y->fills + n * Y->mend_stride : NULL;
-        for (size_t place = 0; place < D; place++) {
-            const size_t d = Y->order[place];
-            const double cell =
-                targets_wrong(Y, n, d) ? targets_mend(Y, n)->fill[d] : table_cell(Y->data, n, d);
-            const double y = (cell - Y->offset[d]) / Y->scale[d] - (Y->known.at ? block[place] : 0);
-            block[place] = root * (!isnan(y) ? y : fills && !Y->known.at ? fills[d] : 0);
+                     *fills = Y->fills ? Y->fills + n * Y->imputation_stride : NULL;
+        for (size_t position = 0; position < D; position++) {
+            const size_t d = Y->order[position];
+            const double entry = targets_is_outlier(Y, n, d) ? targets_imputation(Y, n)->fill[d]
+                                                             : table_entry(Y->data, n, d);
+            const double y =
+                (entry - Y->offset[d]) / Y->scale[d] - (Y->known.at ? block[position] : 0);
+            block[position] = root * (!isnan(y) ? y : fills && !Y->known.at ? fills[d] : 0);
         }
     }
 }

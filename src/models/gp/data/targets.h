@@ -21,18 +21,18 @@ typedef struct {
     /* [D], of a sparse table: the part of each offset that is taken from the stored cells. It is
      * the whole for a column with no 0, whose mean may dwarf its spread, and else nothing. */
     double *shifts;
-    const double *mends; /* or null: a `mend` for each row, `mend_stride` apart */
-    size_t mend_stride;
+    const double *imputations; /* or null: a `imputation` for each row, `imputation_stride` apart */
+    size_t imputation_stride;
     /* Or null. In a loose draft a gap is an unknown, and all columns have one pattern. Its best
-     * value is here, centred and scaled: [D] for each row, `mend_stride` apart. */
+     * value is here, centred and scaled: [D] for each row, `imputation_stride` apart. */
     double *fills;
     size_t *order; /* [D]: the table's column at each place */
     /* [D] by place, on all ranks: the weighted sum of y^2, and the cells that stand as they are. */
-    double *squares, *trusted;
+    double *squares, *inliers;
     double *row; /* [D] of scratch */
     pattern *patterns;
     size_t pattern_count;
-    double cells, variance; /* observed cells, and their variance */
+    double entries, variance; /* observed cells, and their variance */
     /* For the start alone, and else empty: [rows, J] and [J, D] by place. Their product is what the
      * known figures of each row explain, and targets_load takes it out. */
     matrix known, known_effects;
@@ -43,28 +43,28 @@ typedef struct {
 typedef struct {
     double weight;
     double fill[]; /* [D] by column, in the data's units: what stands for a wrong cell, else NaN */
-} mend;
+} imputation;
 
-static inline mend *targets_mend(const targets *Y, size_t row) {
-    return (mend *)(Y->mends + row * Y->mend_stride);
+static inline imputation *targets_imputation(const targets *Y, size_t row) {
+    return (imputation *)(Y->imputations + row * Y->imputation_stride);
 }
 
 static inline double targets_weight(const targets *Y, size_t row) {
-    return Y->mends ? targets_mend(Y, row)->weight : 1;
+    return Y->imputations ? targets_imputation(Y, row)->weight : 1;
 }
 
-static inline bool targets_wrong(const targets *Y, size_t row, size_t column) {
-    return Y->mends && !isnan(targets_mend(Y, row)->fill[column]);
+static inline bool targets_is_outlier(const targets *Y, size_t row, size_t column) {
+    return Y->imputations && !isnan(targets_imputation(Y, row)->fill[column]);
 }
 
 /* Takes `fill` centred and scaled, or NaN for a cell that is right. */
 static inline void targets_set_fill(const targets *Y, size_t row, size_t column, double fill) {
-    targets_mend(Y, row)->fill[column] = Y->offset[column] + Y->scale[column] * fill;
+    targets_imputation(Y, row)->fill[column] = Y->offset[column] + Y->scale[column] * fill;
 }
 
 /* Centred and scaled, but not mended. NaN if it is missing. */
-static inline double targets_cell(const targets *Y, size_t row, size_t column) {
-    return (table_cell(Y->data, row, column) - Y->offset[column]) / Y->scale[column];
+static inline double targets_entry(const targets *Y, size_t row, size_t column) {
+    return (table_entry(Y->data, row, column) - Y->offset[column]) / Y->scale[column];
 }
 
 /* Of a sparse table's column: the centring that its shift leaves to do, scaled. */
@@ -73,10 +73,10 @@ static inline double targets_rest(const targets *Y, size_t column) {
 }
 
 /* All of a row's, by column. */
-static inline void targets_load_cells(const targets *Y, size_t row, double *cells) {
-    table_load_row(Y->data, row, cells);
+static inline void targets_load_entries(const targets *Y, size_t row, double *entries) {
+    table_load_row(Y->data, row, entries);
     for (size_t d = 0; d < Y->data->columns; d++)
-        cells[d] = (cells[d] - Y->offset[d]) / Y->scale[d];
+        entries[d] = (entries[d] - Y->offset[d]) / Y->scale[d];
 }
 
 /* Collective. Borrows the table, the offsets and the scales. */
@@ -98,9 +98,9 @@ void targets_measure(const comm *ranks, targets *Y);
  * weight, and with its fill or else 0 for a missing cell. */
 void targets_load(const targets *Y, size_t first, size_t count, double *block);
 
-static inline bool targets_observed(const targets *Y, size_t row, size_t place) {
+static inline bool targets_observed(const targets *Y, size_t row, size_t position) {
     return table_is_sparse(Y->data) ||
-           !isnan(Y->data->values[row * Y->data->columns + Y->order[place]]);
+           !isnan(Y->data->values[row * Y->data->columns + Y->order[position]]);
 }
 
 static inline bool targets_lack_row(const targets *Y, size_t row) {

@@ -23,7 +23,7 @@ static status revise_all(assembly *gp, double *x, bundle *fitted, bool *matters,
     return STATUS_OK;
 }
 
-static review revise_if_due(assembly *gp, double *x, const climb *so_far) {
+static review revise_if_due(assembly *gp, double *x, const lbfgs_progress *so_far) {
     revision_rounds *rounds = (revision_rounds *)gp->rounds;
     const bool is_at_rest = so_far->settled || so_far->stalled;
     if (!rounds || rounds->done == MOST_ROUNDS || (is_at_rest && rounds->is_steady != 0))
@@ -42,7 +42,7 @@ static review revise_if_due(assembly *gp, double *x, const climb *so_far) {
     return so_far->stalled ? REVIEW_RESTART : REVIEW_ADJUSTED;
 }
 
-review rounds_review_terms(assembly *gp, double *x, const climb *so_far) {
+review rounds_review_terms(assembly *gp, double *x, const lbfgs_progress *so_far) {
     review verdict = REVIEW_CONTINUE;
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
         const review own = one->term->kind->review(one->term, x, so_far);
@@ -51,7 +51,7 @@ review rounds_review_terms(assembly *gp, double *x, const climb *so_far) {
     return verdict;
 }
 
-review rounds_review(void *self, double *x, const climb *so_far) {
+review rounds_review(void *self, double *x, const lbfgs_progress *so_far) {
     const review of_terms = rounds_review_terms(self, x, so_far),
                  revised = revise_if_due(self, x, so_far);
     return revised == REVIEW_CONTINUE || of_terms == REVIEW_RESTART ? of_terms : revised;

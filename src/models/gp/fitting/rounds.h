@@ -5,10 +5,10 @@
 #include "models/gp/objective/assembly.h"
 
 /* As model_stage.review; `self` is the assembly. */
-review rounds_review(void *self, double *x, const climb *so_far);
+review rounds_review(void *self, double *x, const lbfgs_progress *so_far);
 
 /* The terms' own reviews alone. */
-review rounds_review_terms(assembly *gp, double *x, const climb *so_far);
+review rounds_review_terms(assembly *gp, double *x, const lbfgs_progress *so_far);
 
 /* Before the model's own start. */
 status rounds_start(assembly *gp, failure *error);

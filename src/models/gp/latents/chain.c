@@ -12,13 +12,13 @@
 /* Of a row with the one before it. `precision` is that of the innovation. */
 typedef struct {
     double a, precision;
-    bond tie;
+    link_coupling coupled;
 } link_terms;
 
 /* A dimension's parameters, and what they make of the gap last seen. */
 typedef struct {
-    double timescale, variance, divergence;
-    double gap, a, precision, log_fresh;
+    double timescale, variance, kl_divergence;
+    double gap, a, precision, log_innovation_var;
 } process;
 
 /* With r = m - a m' and p the precision. Twice the KL term is REST + SQUARES - 2 c CROSS + c^2
@@ -26,7 +26,7 @@ typedef struct {
 enum { REST, SQUARES, CROSS, WEIGHT, SUMS };
 
 /* The slope and the curvature in each coordinate. */
-enum { OF_TIMESCALE, BEND_OF_TIMESCALE, OF_INNOVATION, BEND_OF_INNOVATION, SLOPES };
+enum { GRAD_TIMESCALE, CURVATURE_TIMESCALE, GRAD_INNOVATION, CURVATURE_INNOVATION, GRADIENTS };
 
 typedef struct {
     prior base;
@@ -37,19 +37,20 @@ typedef struct {
     process *processes; /* [Q] */
     /* [1 + rows + 1, 2 Q]: the means and the variances' roots, with the neighbours'. */
     double *rows;
-    link_terms *terms;     /* [rows + 1, Q] */
-    double *sums, *slopes; /* [Q, SUMS], [Q, SLOPES] */
+    link_terms *terms;   /* [rows + 1, Q] */
+    double *sums, *grad; /* [Q, SUMS], [Q, SLOPES] */
 } chain;
 
 static void load_processes(const chain *self, const double *x) {
     for (size_t q = 0; q < self->dims; q++) {
         const double timescale =
             exp(x[self->timescale.offset + q]) * (self->is_fixed ? 1 : self->chain.step);
-        self->processes[q] = (process){
-            .timescale = timescale,
-            .variance = self->is_fixed ? 1
-                                       : exp(x[self->innovation.offset + q]) /
-                                             decay_over(self->chain.step, timescale).fresh};
+        self->processes[q] =
+            (process){.timescale = timescale,
+                      .variance = self->is_fixed
+                                      ? 1
+                                      : exp(x[self->innovation.offset + q]) /
+                                            decay_over(self->chain.step, timescale).innovation_var};
     }
 }
 
@@ -70,8 +71,8 @@ static void pass_gap(process *one, double gap) {
     const decay over = decay_over(gap, one->timescale);
     one->gap = gap;
     one->a = over.a;
-    one->precision = 1 / (one->variance * over.fresh);
-    one->log_fresh = -log(one->precision);
+    one->precision = 1 / (one->variance * over.innovation_var);
+    one->log_innovation_var = -log(one->precision);
 }
 
 /* The last link is the next rank's to count. */
@@ -86,29 +87,29 @@ static void add_sums(prior *base, const double *x, row_moments rows) {
             pass_gap(one, self->chain.gap[n]);
             const double *before = self->rows + n * 2 * Q + q, *here = before + 2 * Q, a = one->a,
                          p = one->precision, moved = here[0] - a * before[0];
-            const bond tie = bond_of(a * p * here[Q] * before[Q]);
-            self->terms[n * Q + q] = (link_terms){a, p, tie};
+            const link_coupling coupled = link_coupling_of(a * p * here[Q] * before[Q]);
+            self->terms[n * Q + q] = (link_terms){a, p, coupled};
             if (n == self->chain.rows)
                 continue;
             double *sums = self->sums + q * SUMS;
-            sums[REST] += p * square(here[Q] - a * before[Q]) - tie.loose + one->log_fresh +
-                          log(1 + tie.rho_k);
+            sums[REST] += p * square(here[Q] - a * before[Q]) - coupled.independence +
+                          one->log_innovation_var + log(1 + coupled.rho_k);
             sums[SQUARES] += p * square(moved);
             sums[CROSS] += p * moved * (1 - a);
             sums[WEIGHT] += p * square(1 - a);
         }
 }
 
-static double divergence(prior *base, const double *sum_log_var, latents *space) {
+static double kl_divergence(prior *base, const double *sum_log_var, latents *space) {
     const chain *self = (const chain *)base;
     double kl = 0;
     for (size_t q = base->first; q < base->end; q++) {
         const double *sums = self->sums + q * SUMS;
         space->centre[q] = self->is_fixed ? 0 : sums[CROSS] / sums[WEIGHT];
         space->unit_var[q] = space->spread_var[q] = self->processes[q].variance;
-        self->processes[q].divergence =
+        self->processes[q].kl_divergence =
             (sums[REST] + sums[SQUARES] - space->centre[q] * sums[CROSS] - sum_log_var[q]) / 2;
-        kl += self->processes[q].divergence;
+        kl += self->processes[q].kl_divergence;
     }
     return kl;
 }
@@ -123,77 +124,80 @@ static void of_row(const prior *base, const latents *space, size_t row, conditio
                      var = 1 / (into->precision + square(out_of->a) * out_of->precision),
                      pull = into->a * into->precision * (*before - c) +
                             out_of->a * out_of->precision * (*after - c);
-        own[q] = (conditional){c + var * pull, var, into->tie.rho_k + out_of->tie.rho_k};
+        own[q] = (conditional){c + var * pull, var, into->coupled.rho_k + out_of->coupled.rho_k};
     }
 }
 
 /* The slope of the logarithm of 1 - a^2 in that of the timescale. `lapse` is gap / timescale. */
-static double slope_of_fresh(double lapse, double a, double over_fresh) {
-    return -2 * a * a * lapse * over_fresh;
+static double innovation_derivative(double lapse, double a, double innovation_precision) {
+    return -2 * a * a * lapse * innovation_precision;
 }
 
 /* Twice the KL term has the slope loose - misfit in the log variance of an innovation, and
  * 1 - loose - 2 a p (moved m' + widened root') in log a, where rho stays at its optimum. */
-static void add_slopes(prior *base, const latents *space) {
+static void add_gradient(prior *base, const latents *space) {
     const chain *self = (const chain *)base;
     const size_t Q = self->dims;
     for (size_t q = base->first; q < Q; q++) {
         const process *one = &self->processes[q];
         const decay usual = decay_over(self->chain.step, one->timescale);
         const double c = space->centre[q], rate = 1 / one->timescale,
-                     of_unit = self->is_fixed ? 0
-                                              : slope_of_fresh(self->chain.step * rate, usual.a,
-                                                               1 / usual.fresh);
-        double sums[SLOPES] = {0};
+                     of_unit = self->is_fixed
+                                   ? 0
+                                   : innovation_derivative(self->chain.step * rate, usual.a,
+                                                           1 / usual.innovation_var);
+        double sums[GRADIENTS] = {0};
         for (size_t n = 0; n < self->chain.rows; n++) {
             const link_terms *link = &self->terms[n * Q + q];
             const double *before = self->rows + n * 2 * Q + q, *here = before + 2 * Q, a = link->a,
-                         p = link->precision, loose = link->tie.loose,
+                         p = link->precision, independence = link->coupled.independence,
                          lapse = a > 0 ? self->chain.gap[n] * rate : 0;
             const double from = before[0] - c, moved = here[0] - c - a * from,
                          widened = here[Q] - a * before[Q],
                          misfit = p * (square(moved) + square(widened)),
-                         bend = misfit + loose * (1 - loose),
-                         of_fresh = slope_of_fresh(lapse, a, p * one->variance) - of_unit;
-            sums[OF_INNOVATION] += misfit - loose;
-            sums[BEND_OF_INNOVATION] += bend;
-            sums[OF_TIMESCALE] +=
-                (misfit - loose) * of_fresh -
-                lapse * (1 - loose - 2 * a * p * (moved * from + widened * before[Q]));
-            sums[BEND_OF_TIMESCALE] +=
-                bend * square(of_fresh) +
+                         bend = misfit + independence * (1 - independence),
+                         grad_innovation_var =
+                             innovation_derivative(lapse, a, p * one->variance) - of_unit;
+            sums[GRAD_INNOVATION] += misfit - independence;
+            sums[CURVATURE_INNOVATION] += bend;
+            sums[GRAD_TIMESCALE] +=
+                (misfit - independence) * grad_innovation_var -
+                lapse * (1 - independence - 2 * a * p * (moved * from + widened * before[Q]));
+            sums[CURVATURE_TIMESCALE] +=
+                bend * square(grad_innovation_var) +
                 2 * square(a * lapse) * p * (square(from) + square(before[Q]));
         }
-        for (size_t i = 0; i < SLOPES; i++)
-            self->slopes[q * SLOPES + i] += sums[i] / 2;
+        for (size_t i = 0; i < GRADIENTS; i++)
+            self->grad[q * GRADIENTS + i] += sums[i] / 2;
     }
 }
 
 /* The slope's own size keeps the first steps short. A guided dimension has no slopes. */
-static void pull_back(const prior *base, pace speed, double *gradient, double *reach) {
+static void write_gradient(const prior *base, step_scales step_scale, double *gradient,
+                           double *preconditioner) {
     const chain *self = (const chain *)base;
     for (size_t q = 0; q < self->dims; q++) {
-        const double *slopes = self->slopes + q * SLOPES;
+        const double *grad = self->grad + q * GRADIENTS;
         const size_t timescale = self->timescale.offset + q,
                      innovation = self->innovation.offset + q;
-        gradient[timescale] = speed.timescale > 0 ? slopes[OF_TIMESCALE] : 0;
-        gradient[innovation] = speed.timescale > 0 ? slopes[OF_INNOVATION] : 0;
-        reach[timescale] =
-            speed.timescale / (1 + slopes[BEND_OF_TIMESCALE] + fabs(slopes[OF_TIMESCALE]));
-        reach[innovation] =
-            speed.timescale / (1 + slopes[BEND_OF_INNOVATION] + fabs(slopes[OF_INNOVATION]));
+        gradient[timescale] = step_scale.timescale > 0 ? grad[GRAD_TIMESCALE] : 0;
+        gradient[innovation] = step_scale.timescale > 0 ? grad[GRAD_INNOVATION] : 0;
+        preconditioner[timescale] =
+            step_scale.timescale / (1 + grad[CURVATURE_TIMESCALE] + fabs(grad[GRAD_TIMESCALE]));
+        preconditioner[innovation] =
+            step_scale.timescale / (1 + grad[CURVATURE_INNOVATION] + fabs(grad[GRAD_INNOVATION]));
     }
 }
 
 static void store(const prior *base, bundle *out) {
     const chain *self = (const chain *)base;
     double *timescale = pool_doubles(&out->memory, self->dims, 1),
-           *divergence = pool_doubles(&out->memory, self->dims, 1);
-    for (size_t q = 0; timescale && divergence && q < self->dims; q++) {
+           *kl_divergence = pool_doubles(&out->memory, self->dims, 1);
+    for (size_t q = 0; timescale && kl_divergence && q < self->dims; q++) {
         timescale[q] = self->processes[q].timescale;
-        divergence[q] = self->processes[q].divergence;
+        kl_divergence[q] = self->processes[q].kl_divergence;
     }
-    bundle_put_vector(out, "time/divergence", divergence, self->dims);
+    bundle_put_vector(out, "time/divergence", kl_divergence, self->dims);
     bundle_put_vector(out, "params/timescale", timescale, self->dims);
     bundle_put_number(out, "time/step", self->chain.step);
 }
@@ -202,13 +206,14 @@ static void adopt(prior *base) {
     ((chain *)base)->is_fixed = true;
 }
 
-static const prior_kind CHAIN = {add_sums, divergence, of_row, add_slopes, pull_back, store, adopt};
+static const prior_kind CHAIN = {add_sums,       kl_divergence, of_row, add_gradient,
+                                 write_gradient, store,         adopt};
 
-status chain_prior(const workshop *shop, size_t first, prior **built, failure *error) {
-    const size_t Q = shop->dims, rows = shop->vector->rows.count;
-    pool *memory = shop->memory;
+status chain_prior(const build_context *build, size_t first, prior **built, failure *error) {
+    const size_t Q = build->dims, rows = build->vector->rows.count;
+    pool *memory = build->memory;
     chain *self = pool_take(memory, 1, sizeof *self);
-    TRY(comm_check_pool(shop->job->ranks, memory, error));
+    TRY(comm_check_pool(build->job->ranks, memory, error));
     *self =
         (chain){.base = {&CHAIN, first, Q, &self->sums, SUMS * Q},
                 .dims = Q,
@@ -218,11 +223,11 @@ status chain_prior(const workshop *shop, size_t first, prior **built, failure *e
                 .rows = pool_doubles(memory, rows + 2, 2 * Q),
                 .terms = pool_take(memory, rows + 1, Q * sizeof(link_terms))};
     *built = &self->base;
-    layout_add(shop->vector, &self->timescale);
-    layout_add(shop->vector, &self->innovation);
-    exchange_reserve(shop->buffer, ZONE_SLOPES, SLOPES * Q, &self->slopes, memory);
-    TRY(links_open(shop->job, memory, &self->chain, error));
-    if (self->chain.count == 0 && !shop->stored)
+    layout_add(build->vector, &self->timescale);
+    layout_add(build->vector, &self->innovation);
+    exchange_reserve(build->buffer, ZONE_GRADIENTS, GRADIENTS * Q, &self->grad, memory);
+    TRY(links_open(build->job, memory, &self->chain, error));
+    if (self->chain.count == 0 && !build->stored)
         return REFUSE(error, "every sequence has only one row, so there is no timescale to learn: "
                              "--sequence names each row's trial");
     return STATUS_OK;

@@ -18,19 +18,20 @@ static void load(latents *base, const double *x) {
     learnt_load(self, x);
 }
 
-static row_slopes begin_slopes(latents *base, double *gradient) {
+static row_gradient begin_gradient(latents *base, double *gradient) {
     const learnt_rows *self = (const learnt_rows *)base;
     const layout *vector = self->vector;
     memset(gradient + vector->shared, 0, self->rows.count * vector->per_row * sizeof *gradient);
-    return (row_slopes){gradient + self->mean.offset, gradient + self->log_var.offset,
-                        vector->per_row, vector->per_row, base->unit_var};
+    return (row_gradient){gradient + self->mean.offset, gradient + self->log_var.offset,
+                          vector->per_row, vector->per_row, base->unit_var};
 }
 
 /* The curvature in a mean is the posterior's precision. Far from the optimum that may be much more
  * than 1 / S, so the larger of 1 / S and the best precision stands for it (docs/optimiser.md).
  * Inducing points feel only the data's share of it, which is summed in units of 1 / `spread_var`.
  */
-static void pull_back(latents *base, const double *x, double *gradient, double *reach) {
+static void write_gradient(latents *base, const double *x, double *gradient,
+                           double *preconditioner) {
     learnt_rows *self = (learnt_rows *)base;
     const size_t Q = self->dims, stride = self->vector->per_row;
     for (size_t n = 0; n < self->rows.count; n++) {
@@ -40,20 +41,20 @@ static void pull_back(latents *base, const double *x, double *gradient, double *
                          var = self->log_var.offset + n * stride + q;
             const double prior_var = self->own[q].var, tied = 1 + self->own[q].coupling,
                          S = self->var[n * Q + q] / prior_var;
-            const gaussian_slopes slopes =
+            const gaussian_gradient grad =
                 gaussian_less_kl(gradient[mean], gradient[var] * (prior_var / base->unit_var[q]),
                                  x[mean] - self->own[q].centre, S, prior_var);
             const double precision =
-                slopes.best_precision * S > tied ? slopes.best_precision : tied / S;
-            gradient[mean] = slopes.of_mean;
-            gradient[var] = slopes.of_log_var + self->own[q].coupling / 2;
-            reach[mean] = prior_var / precision;
-            reach[var] = 2 / (precision * S);
+                grad.best_precision * S > tied ? grad.best_precision : tied / S;
+            gradient[mean] = grad.grad_mean;
+            gradient[var] = grad.grad_log_var + self->own[q].coupling / 2;
+            preconditioner[mean] = prior_var / precision;
+            preconditioner[var] = 2 / (precision * S);
             self->sum_precision[q] += precision + (base->spread_var[q] / prior_var - 1) *
-                                                      fmax(0, slopes.best_precision - 1);
+                                                      fmax(0, grad.best_precision - 1);
         }
     }
-    learnt_add_slopes(self);
+    learnt_add_gradient(self);
 }
 
 static void set_variances(latents *base, const double *log_var, double *x) {
@@ -63,13 +64,13 @@ static void set_variances(latents *base, const double *log_var, double *x) {
         mat_strided(x + self->log_var.offset, self->rows.count, self->dims, self->vector->per_row));
 }
 
-static const latents_duties DUTIES = {
-    load,          learnt_divergence, begin_slopes, pull_back, learnt_pull_back_shared,
-    set_variances, learnt_store,      learnt_adopt};
-static const latents_kind FREE = {&DUTIES, learnt_inducing_reach};
+static const latents_methods METHODS = {
+    load,          learnt_kl,    begin_gradient, write_gradient, learnt_write_shared_gradient,
+    set_variances, learnt_store, learnt_adopt};
+static const latents_kind FREE = {&METHODS, learnt_inducing_preconditioner};
 
-status free_latents(const workshop *shop, latents **built, failure *error) {
-    learnt_rows *self = pool_take(shop->memory, 1, sizeof *self);
+status free_latents(const build_context *build, latents **built, failure *error) {
+    learnt_rows *self = pool_take(build->memory, 1, sizeof *self);
     *built = (latents *)self;
-    return learnt_open(shop, &FREE, SECTION_PER_ROW, self, error);
+    return learnt_open(build, &FREE, SECTION_PER_ROW, self, error);
 }

@@ -8,14 +8,14 @@ static inline double gaussian_kl(double count, double moment, double log_ratio) 
 }
 
 typedef struct {
-    double of_mean, of_log_var;
-    double best_precision; /* the prior_var / var at which of_log_var would be 0 */
-} gaussian_slopes;
+    double grad_mean, grad_log_var;
+    double best_precision; /* the prior_var / var at which grad_log_var would be 0 */
+} gaussian_gradient;
 
 /* Of F - KL, given the slopes of F in the mean and in S = var / prior_var. */
-static inline gaussian_slopes gaussian_less_kl(double of_mean, double of_S, double from_centre,
-                                               double S, double prior_var) {
-    const double best_precision = 1 - 2 * of_S;
-    return (gaussian_slopes){of_mean - from_centre / prior_var, (1 - best_precision * S) / 2,
-                             best_precision};
+static inline gaussian_gradient gaussian_less_kl(double grad_mean, double grad_S,
+                                                 double from_centre, double S, double prior_var) {
+    const double best_precision = 1 - 2 * grad_S;
+    return (gaussian_gradient){grad_mean - from_centre / prior_var, (1 - best_precision * S) / 2,
+                               best_precision};
 }

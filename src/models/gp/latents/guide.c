@@ -82,12 +82,12 @@ status guide_measure(const problem *job, const bundle *stored, size_t dims, pool
     return STATUS_OK;
 }
 
-void guide_put(const guide *law, bundle *out) {
-    if (law->count == 0)
+void guide_put(const guide *guidance, bundle *out) {
+    if (guidance->count == 0)
         return;
-    bundle_put_copy(out, "params/prior_sd", law->sd, law->count);
-    bundle_put_copy(out, "prior/centre", law->centre, law->count);
-    bundle_put_copy(out, "prior/spread", law->spread, law->count);
+    bundle_put_copy(out, "params/prior_sd", guidance->sd, guidance->count);
+    bundle_put_copy(out, "prior/centre", guidance->centre, guidance->count);
+    bundle_put_copy(out, "prior/spread", guidance->spread, guidance->count);
 }
 
 status guide_read(const bundle *stored, size_t dims, guide *out, failure *error) {

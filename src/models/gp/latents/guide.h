@@ -17,11 +17,11 @@ typedef struct {
 } row_prior;
 
 /* In any dimension, in a file's coordinates. `given` is the row's [G] values, or null. Local. */
-static inline row_prior guide_prior(const guide *law, const double *given, size_t q) {
-    if (q >= law->count)
+static inline row_prior guide_prior(const guide *guidance, const double *given, size_t q) {
+    if (q >= guidance->count)
         return (row_prior){0, 1};
-    return given && !isnan(given[q]) ? (row_prior){given[q], law->sd[q]}
-                                     : (row_prior){law->centre[q], law->spread[q]};
+    return given && !isnan(given[q]) ? (row_prior){given[q], guidance->sd[q]}
+                                     : (row_prior){guidance->centre[q], guidance->spread[q]};
 }
 
 /* From the job's table, with the `stored` prior_sd if there is a file, and else --prior-sd.
@@ -30,5 +30,5 @@ status guide_measure(const problem *job, const bundle *stored, size_t dims, pool
                      guide *out, failure *error);
 
 /* Both are local. The second borrows the arrays. */
-void guide_put(const guide *law, bundle *out);
+void guide_put(const guide *guidance, bundle *out);
 status guide_read(const bundle *stored, size_t dims, guide *out, failure *error);

@@ -5,37 +5,38 @@
 #include "models/gp/latents/latents.h"
 
 /* Keeps the reach of an inducing point finite as its input is switched off. */
-#define LEAST_SQUARED_STRETCH 0.01
+#define LEAST_SCALED_ARD 0.01
 
 /* A point may move by about a lengthscale, and less the more columns lean on it. */
-static double inducing_reach(const latents *self, size_t q, double columns, double stretch) {
+static double inducing_preconditioner(const latents *self, size_t q, double columns,
+                                      double inv_lengthscale) {
     (void)self;
     (void)q;
-    return 1 / (columns * (LEAST_SQUARED_STRETCH + square(stretch)));
+    return 1 / (columns * (LEAST_SCALED_ARD + square(inv_lengthscale)));
 }
 
-static const latents_kind KNOWN = {.inducing_reach = inducing_reach};
+static const latents_kind KNOWN = {.inducing_preconditioner = inducing_preconditioner};
 
-status known_latents(const workshop *shop, latents **built, failure *error) {
-    const problem *job = shop->job;
+status known_latents(const build_context *build, latents **built, failure *error) {
+    const problem *job = build->job;
     const table *inputs = problem_inputs(job);
-    latents *self = pool_take(shop->memory, 1, sizeof *self);
-    const latents made = latents_create(&KNOWN, shop->dims, shop->memory);
-    TRY(comm_check_pool(job->ranks, shop->memory, error));
+    latents *self = pool_take(build->memory, 1, sizeof *self);
+    const latents made = latents_create(&KNOWN, build->dims, build->memory);
+    TRY(comm_check_pool(job->ranks, build->memory, error));
     *self = made;
     self->rows = (row_moments){.mean = inputs->values, .mean_stride = inputs->columns};
     *built = self;
-    if (shop->stored)
+    if (build->stored)
         return STATUS_OK;
-    const latents *whole = shop->whole_space;
+    const latents *whole = build->whole_space;
     if (whole) {
         *self = *whole;
         self->rows = (row_moments){.mean = inputs->values, .mean_stride = inputs->columns};
         return STATUS_OK;
     }
     centring columns;
-    TRY(centring_find(job->ranks, inputs, NULL, true, job->log, shop->memory, &columns, error));
-    for (size_t q = 0; q < shop->dims; q++) {
+    TRY(centring_find(job->ranks, inputs, NULL, true, job->log, build->memory, &columns, error));
+    for (size_t q = 0; q < build->dims; q++) {
         self->origin[q] = columns.offset[q];
         self->unit[q] = columns.spread[q];
         self->centre[q] = -columns.offset[q] / columns.scale[q];

@@ -53,14 +53,14 @@ static inline row_moments row_moved_to(row_moments row, const double *point) {
 
 /* Where each view adds its slopes in the rows' moments. */
 typedef struct {
-    double *of_mean, *of_var;       /* null where the rows are known */
+    double *grad_mean, *grad_var;   /* null where the rows are known */
     size_t mean_stride, var_stride; /* the second is 0 where the rows share their variances */
-    const double *unit_var;         /* [Q]: `of_var` is the slope in var / unit_var */
-} row_slopes;
+    const double *unit_var;         /* [Q]: `grad_var` is the slope in var / unit_var */
+} row_gradient;
 
-static inline row_slopes row_slopes_from(row_slopes rows, size_t first) {
-    rows.of_mean = rows.of_mean ? rows.of_mean + first * rows.mean_stride : NULL;
-    rows.of_var = rows.of_var ? rows.of_var + first * rows.var_stride : NULL;
+static inline row_gradient row_gradient_from(row_gradient rows, size_t first) {
+    rows.grad_mean = rows.grad_mean ? rows.grad_mean + first * rows.mean_stride : NULL;
+    rows.grad_var = rows.grad_var ? rows.grad_var + first * rows.var_stride : NULL;
     return rows;
 }
 
@@ -72,14 +72,17 @@ typedef struct {
     void (*load)(latents *self, const double *x);
 
     /* Once those are summed: sets the prior, and gives the KL term. */
-    double (*divergence)(latents *self);
+    double (*kl_divergence)(latents *self);
 
-    /* The place for the views' slopes, cleared. Then pull_back turns them into the gradient. */
-    row_slopes (*begin_slopes)(latents *self, double *gradient);
-    void (*pull_back)(latents *self, const double *x, double *gradient, double *reach);
+    /* The place for the views' slopes, cleared. Then write_gradient turns them into the gradient.
+     */
+    row_gradient (*begin_gradient)(latents *self, double *gradient);
+    void (*write_gradient)(latents *self, const double *x, double *gradient,
+                           double *preconditioner);
 
-    /* Once ZONE_SLOPES is summed: the same for what the rows share. */
-    void (*pull_back_shared)(const latents *self, pace speed, double *gradient, double *reach);
+    /* Once ZONE_GRADIENTS is summed: the same for what the rows share. */
+    void (*write_shared_gradient)(const latents *self, step_scales step_scale, double *gradient,
+                                  double *preconditioner);
 
     /* Sets the variances in x from their logarithms, [rows, Q]. Collective. */
     void (*set_variances)(latents *self, const double *log_var, double *x);
@@ -87,13 +90,15 @@ typedef struct {
     /* Collective. Call it before the views store theirs. */
     status (*store)(latents *self, const double *x, bundle *out, failure *error);
     void (*adopt)(latents *self);
-} latents_duties;
+} latents_methods;
 
 typedef struct {
-    const latents_duties *learnt; /* null where the rows are known */
+    const latents_methods *learnt; /* null where the rows are known */
 
-    /* Once ZONE_SLOPES is summed: the reach of an inducing point in dimension q, up to a factor. */
-    double (*inducing_reach)(const latents *self, size_t q, double columns, double stretch);
+    /* Once ZONE_GRADIENTS is summed: the reach of an inducing point in dimension q, up to a factor.
+     */
+    double (*inducing_preconditioner)(const latents *self, size_t q, double columns,
+                                      double inv_lengthscale);
 } latents_kind;
 
 /* Inducing points move in the latent space of a fit. The arrays are [Q]. */
@@ -130,7 +135,7 @@ static inline double latents_in_file(const latents *self, size_t q, double x) {
 enum { MOST_ANCHORS = 2048 };
 
 /* Collective. */
-typedef status latents_builder(const workshop *shop, latents **built, failure *error);
+typedef status latents_builder(const build_context *build, latents **built, failure *error);
 
 /* Rows to be found, under the priors of prior.h; the same with one variance a dimension for all;
  * and the job's inputs, with no doubt and no KL term. */

@@ -10,36 +10,38 @@ void learnt_load(learnt_rows *self, const double *x) {
         (row_moments){.mean = x + self->mean.offset,
                       .var = self->var,
                       .mean_stride = self->vector->per_row,
-                      .var_stride = self->log_var.place == SECTION_PER_ROW ? self->dims : 0};
+                      .var_stride = self->log_var.in_section == SECTION_PER_ROW ? self->dims : 0};
     for (prior **one = self->priors; *one; one++)
         (*one)->kind->add_sums(*one, x, self->base.rows);
 }
 
-double learnt_divergence(latents *base) {
+double learnt_kl(latents *base) {
     learnt_rows *self = (learnt_rows *)base;
     double kl = 0;
     for (prior **one = self->priors; *one; one++)
-        kl += (*one)->kind->divergence(*one, self->sum_log_var, base);
+        kl += (*one)->kind->kl_divergence(*one, self->sum_log_var, base);
     return kl;
 }
 
-void learnt_add_slopes(learnt_rows *self) {
+void learnt_add_gradient(learnt_rows *self) {
     for (prior **one = self->priors; *one; one++)
-        if ((*one)->kind->add_slopes)
-            (*one)->kind->add_slopes(*one, &self->base);
+        if ((*one)->kind->add_gradient)
+            (*one)->kind->add_gradient(*one, &self->base);
 }
 
-void learnt_pull_back_shared(const latents *base, pace speed, double *gradient, double *reach) {
+void learnt_write_shared_gradient(const latents *base, step_scales step_scale, double *gradient,
+                                  double *preconditioner) {
     for (prior *const *one = ((const learnt_rows *)base)->priors; *one; one++)
-        if ((*one)->kind->pull_back)
-            (*one)->kind->pull_back(*one, speed, gradient, reach);
+        if ((*one)->kind->write_gradient)
+            (*one)->kind->write_gradient(*one, step_scale, gradient, preconditioner);
 }
 
 /* An inducing point is about as stiff as the N / M rows that it stands for. */
-double learnt_inducing_reach(const latents *base, size_t q, double columns, double stretch) {
+double learnt_inducing_preconditioner(const latents *base, size_t q, double columns,
+                                      double inv_lengthscale) {
     const learnt_rows *self = (const learnt_rows *)base;
     (void)columns;
-    (void)stretch;
+    (void)inv_lengthscale;
     return base->spread_var[q] * (double)self->points / self->sum_precision[q];
 }
 
@@ -56,7 +58,7 @@ static void take_up(learnt_rows *self, const double *x) {
     comm_sum(self->job->ranks, self->sum_log_var, self->dims);
     for (prior **one = self->priors; *one; one++)
         comm_sum(self->job->ranks, *(*one)->sums, (*one)->sum_count);
-    learnt_divergence(&self->base);
+    learnt_kl(&self->base);
 }
 
 status learnt_store(latents *base, const double *x, bundle *out, failure *error) {
@@ -92,37 +94,37 @@ void learnt_adopt(latents *base) {
         (*one)->kind->adopt(*one);
 }
 
-status learnt_open(const workshop *shop, const latents_kind *kind, section variances,
+status learnt_open(const build_context *build, const latents_kind *kind, section variances,
                    learnt_rows *self, failure *error) {
-    const size_t Q = shop->dims;
-    const shard rows = shop->vector->rows;
-    pool *memory = shop->memory;
+    const size_t Q = build->dims;
+    const shard rows = build->vector->rows;
+    pool *memory = build->memory;
 
     const latents base = latents_create(kind, Q, memory);
-    TRY(comm_check_pool(shop->job->ranks, memory, error));
+    TRY(comm_check_pool(build->job->ranks, memory, error));
     *self =
         (learnt_rows){.base = base,
-                      .job = shop->job,
+                      .job = build->job,
                       .rows = rows,
                       .dims = Q,
-                      .points = shop->points,
-                      .vector = shop->vector,
+                      .points = build->points,
+                      .vector = build->vector,
                       .mean = {"latent_mean", SECTION_PER_ROW, AS_IT_IS, .axes = 1, .shape = {Q}},
                       .log_var = {"latent_var", variances, LOGARITHM, .axes = 1, .shape = {Q}},
                       .var = pool_doubles(memory, variances == SECTION_PER_ROW ? rows.count : 1, Q),
                       .own = pool_take(memory, Q, sizeof(conditional))};
     self->base.stored_bytes = 8 * (double)Q * (double)(2 * rows.count + anchor_count(self));
     self->base.stored_bytes_in_all = 16 * (double)Q * (double)rows.total;
-    layout_add(shop->vector, &self->mean);
-    layout_add(shop->vector, &self->log_var);
+    layout_add(build->vector, &self->mean);
+    layout_add(build->vector, &self->log_var);
     prior_builder *const builders[PRIORS] = {
-        guided_prior, problem_table(shop->job, TABLE_TIME) ? chain_prior : standard_prior};
+        guided_prior, problem_table(build->job, TABLE_TIME) ? chain_prior : standard_prior};
     for (size_t i = 0; i < PRIORS; i++) {
-        TRY(builders[i](shop, i > 0 ? self->priors[i - 1]->end : 0, &self->priors[i], error));
-        exchange_reserve(shop->buffer, ZONE_SUMS, self->priors[i]->sum_count, self->priors[i]->sums,
-                         memory);
+        TRY(builders[i](build, i > 0 ? self->priors[i - 1]->end : 0, &self->priors[i], error));
+        exchange_reserve(build->buffer, ZONE_SUMS, self->priors[i]->sum_count,
+                         self->priors[i]->sums, memory);
     }
-    exchange_reserve(shop->buffer, ZONE_SUMS, Q, &self->sum_log_var, memory);
-    exchange_reserve(shop->buffer, ZONE_SLOPES, Q, &self->sum_precision, memory);
+    exchange_reserve(build->buffer, ZONE_SUMS, Q, &self->sum_log_var, memory);
+    exchange_reserve(build->buffer, ZONE_GRADIENTS, Q, &self->sum_precision, memory);
     return STATUS_OK;
 }

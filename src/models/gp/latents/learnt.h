@@ -20,10 +20,10 @@ typedef struct {
 } learnt_rows;
 
 /* For a latents_builder: `self` is taken already. `variances` is where they lie. Collective. */
-status learnt_open(const workshop *shop, const latents_kind *kind, section variances,
+status learnt_open(const build_context *build, const latents_kind *kind, section variances,
                    learnt_rows *self, failure *error);
 
-/* Once `var` and `sum_log_var` are set: the rest of latents_duties.load. */
+/* Once `var` and `sum_log_var` are set: the rest of latents_methods.load. */
 void learnt_load(learnt_rows *self, const double *x);
 
 /* Sets `own` to a local row's prior. */
@@ -32,12 +32,14 @@ static inline void learnt_find_prior(const learnt_rows *self, size_t row) {
         (*one)->kind->of_row(*one, &self->base, row, self->own);
 }
 
-/* The priors' parts of latents_duties.pull_back and pull_back_shared. */
-void learnt_add_slopes(learnt_rows *self);
-void learnt_pull_back_shared(const latents *base, pace speed, double *gradient, double *reach);
+/* The priors' parts of latents_methods.write_gradient and write_shared_gradient. */
+void learnt_add_gradient(learnt_rows *self);
+void learnt_write_shared_gradient(const latents *base, step_scales step_scale, double *gradient,
+                                  double *preconditioner);
 
 /* As the duties of these names. */
-double learnt_divergence(latents *base);
+double learnt_kl(latents *base);
 status learnt_store(latents *base, const double *x, bundle *out, failure *error);
 void learnt_adopt(latents *base);
-double learnt_inducing_reach(const latents *base, size_t q, double columns, double stretch);
+double learnt_inducing_preconditioner(const latents *base, size_t q, double columns,
+                                      double inv_lengthscale);

@@ -19,15 +19,16 @@ typedef struct {
 
     /* Once those are summed, and with the sums of the rows' log variances: sets the space's centre,
      * unit_var and spread_var, and gives the KL term. */
-    double (*divergence)(prior *self, const double *sum_log_var, latents *space);
+    double (*kl_divergence)(prior *self, const double *sum_log_var, latents *space);
 
     /* After that: one row's prior. */
     void (*of_row)(const prior *self, const latents *space, size_t row, conditional *own);
 
-    /* Null without parameters of its own. The first adds to its slice of ZONE_SLOPES, and the
+    /* Null without parameters of its own. The first adds to its slice of ZONE_GRADIENTS, and the
      * second takes that, once summed, to its blocks. */
-    void (*add_slopes)(prior *self, const latents *space);
-    void (*pull_back)(const prior *self, pace speed, double *gradient, double *reach);
+    void (*add_gradient)(prior *self, const latents *space);
+    void (*write_gradient)(const prior *self, step_scales step_scale, double *gradient,
+                           double *preconditioner);
 
     void (*store)(const prior *self, bundle *out); /* may be null */
     void (*adopt)(prior *self);
@@ -41,7 +42,8 @@ struct prior {
 };
 
 /* Takes dimensions from `first` on, perhaps none. Checks the pool. Collective. */
-typedef status prior_builder(const workshop *shop, size_t first, prior **built, failure *error);
+typedef status prior_builder(const build_context *build, size_t first, prior **built,
+                             failure *error);
 
 /* One dimension for each column of --prior-mean. For all that are left, a process in time where the
  * job has times, and else N(0, I). */

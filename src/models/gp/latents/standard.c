@@ -22,7 +22,7 @@ static void add_sums(prior *base, const double *x, row_moments rows) {
         }
 }
 
-static double divergence(prior *base, const double *sum_log_var, latents *space) {
+static double kl_divergence(prior *base, const double *sum_log_var, latents *space) {
     const standard *self = (const standard *)base;
     const double N = (double)self->rows.total;
     double kl = 0;
@@ -47,13 +47,13 @@ static void adopt(prior *base) {
     ((standard *)base)->is_fixed = true;
 }
 
-static const prior_kind STANDARD = {add_sums, divergence, of_row, .adopt = adopt};
+static const prior_kind STANDARD = {add_sums, kl_divergence, of_row, .adopt = adopt};
 
-status standard_prior(const workshop *shop, size_t first, prior **built, failure *error) {
-    standard *self = pool_take(shop->memory, 1, sizeof *self);
-    TRY(comm_check_pool(shop->job->ranks, shop->memory, error));
-    *self = (standard){.base = {&STANDARD, first, shop->dims, &self->sums, 2 * shop->dims},
-                       .rows = shop->vector->rows};
+status standard_prior(const build_context *build, size_t first, prior **built, failure *error) {
+    standard *self = pool_take(build->memory, 1, sizeof *self);
+    TRY(comm_check_pool(build->job->ranks, build->memory, error));
+    *self = (standard){.base = {&STANDARD, first, build->dims, &self->sums, 2 * build->dims},
+                       .rows = build->vector->rows};
     *built = &self->base;
     return STATUS_OK;
 }

@@ -9,7 +9,7 @@ typedef struct {
     learnt_rows all;
     /* [Q] each, over the rows: the views' slope in t / unit_var; 1 + the coupling; t / the prior's
      * variance. */
-    double *of_var, *ties, *widths;
+    double *grad_var, *ties, *widths;
 } tied_rows;
 
 static void load(latents *base, const double *x) {
@@ -21,15 +21,16 @@ static void load(latents *base, const double *x) {
     learnt_load(self, x);
 }
 
-static row_slopes begin_slopes(latents *base, double *gradient) {
+static row_gradient begin_gradient(latents *base, double *gradient) {
     const tied_rows *self = (const tied_rows *)base;
-    double *of_mean = gradient + self->all.mean.offset;
-    memset(of_mean, 0, self->all.rows.count * self->all.dims * sizeof *of_mean);
-    return (row_slopes){of_mean, self->of_var, self->all.dims, 0, base->unit_var};
+    double *grad_mean = gradient + self->all.mean.offset;
+    memset(grad_mean, 0, self->all.rows.count * self->all.dims * sizeof *grad_mean);
+    return (row_gradient){grad_mean, self->grad_var, self->all.dims, 0, base->unit_var};
 }
 
 /* At its best, t is the inverse of the rows' mean curvature. */
-static void pull_back(latents *base, const double *x, double *gradient, double *reach) {
+static void write_gradient(latents *base, const double *x, double *gradient,
+                           double *preconditioner) {
     tied_rows *self = (tied_rows *)base;
     const learnt_rows *all = &self->all;
     for (size_t n = 0, at = all->mean.offset; n < all->rows.count; n++) {
@@ -37,29 +38,30 @@ static void pull_back(latents *base, const double *x, double *gradient, double *
         for (size_t q = 0; q < all->dims; q++, at++) {
             const conditional own = all->own[q];
             gradient[at] -= (x[at] - own.centre) / own.var;
-            reach[at] = all->var[q] / (1 + own.coupling);
+            preconditioner[at] = all->var[q] / (1 + own.coupling);
             self->ties[q] += 1 + own.coupling;
             self->widths[q] += all->var[q] / own.var;
         }
     }
-    learnt_add_slopes(&self->all);
+    learnt_add_gradient(&self->all);
 }
 
 /* Where t is too large by a factor, so is the reach of every mean. */
-static void pull_back_shared(const latents *base, pace speed, double *gradient, double *reach) {
+static void write_shared_gradient(const latents *base, step_scales step_scale, double *gradient,
+                                  double *preconditioner) {
     const tied_rows *self = (const tied_rows *)base;
     const learnt_rows *all = &self->all;
     for (size_t q = 0; q < all->dims; q++) {
-        const double of_data = -2 * self->of_var[q] * all->var[q] / base->unit_var[q],
+        const double of_data = -2 * self->grad_var[q] * all->var[q] / base->unit_var[q],
                      stiffness = fmax(self->ties[q], of_data + self->widths[q]);
         gradient[all->log_var.offset + q] = (self->ties[q] - self->widths[q] - of_data) / 2;
-        reach[all->log_var.offset + q] = 2 / stiffness;
+        preconditioner[all->log_var.offset + q] = 2 / stiffness;
         for (size_t n = 0; n < all->rows.count; n++)
-            reach[all->mean.offset + n * all->dims + q] *= self->ties[q] / stiffness;
+            preconditioner[all->mean.offset + n * all->dims + q] *= self->ties[q] / stiffness;
         all->sum_precision[q] = (double)all->rows.total + base->spread_var[q] / all->var[q] *
                                                               fmax(0, stiffness - self->widths[q]);
     }
-    learnt_pull_back_shared(base, speed, gradient, reach);
+    learnt_write_shared_gradient(base, step_scale, gradient, preconditioner);
 }
 
 /* The best shared precision is the mean of the rows' own. */
@@ -74,18 +76,18 @@ static void set_variances(latents *base, const double *log_var, double *x) {
         shared[q] = log((double)self->rows.total / shared[q]);
 }
 
-static const latents_duties DUTIES = {load,         learnt_divergence, begin_slopes,
-                                      pull_back,    pull_back_shared,  set_variances,
-                                      learnt_store, learnt_adopt};
-static const latents_kind TIED = {&DUTIES, learnt_inducing_reach};
+static const latents_methods METHODS = {
+    load,          learnt_kl,    begin_gradient, write_gradient, write_shared_gradient,
+    set_variances, learnt_store, learnt_adopt};
+static const latents_kind TIED = {&METHODS, learnt_inducing_preconditioner};
 
-status tied_latents(const workshop *shop, latents **built, failure *error) {
-    tied_rows *self = pool_take(shop->memory, 1, sizeof *self);
-    TRY(comm_check_pool(shop->job->ranks, shop->memory, error));
+status tied_latents(const build_context *build, latents **built, failure *error) {
+    tied_rows *self = pool_take(build->memory, 1, sizeof *self);
+    TRY(comm_check_pool(build->job->ranks, build->memory, error));
     *built = &self->all.base;
-    TRY(learnt_open(shop, &TIED, SECTION_SHARED, &self->all, error));
-    double **sums[] = {&self->of_var, &self->ties, &self->widths};
+    TRY(learnt_open(build, &TIED, SECTION_SHARED, &self->all, error));
+    double **sums[] = {&self->grad_var, &self->ties, &self->widths};
     for (size_t i = 0; i < COUNT_OF(sums); i++)
-        exchange_reserve(shop->buffer, ZONE_SLOPES, shop->dims, sums[i], shop->memory);
+        exchange_reserve(build->buffer, ZONE_GRADIENTS, build->dims, sums[i], build->memory);
     return STATUS_OK;
 }

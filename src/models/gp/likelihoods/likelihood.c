@@ -13,7 +13,7 @@ const likelihood *likelihood_find(const char *name) {
     return *name ? NULL : &GAUSSIAN;
 }
 
-double likelihood_row_normaliser(const likelihood *self, held_cells row,
+double likelihood_row_normaliser(const likelihood *self, held_entries row,
                                  const double *parameter) {
     double sum = 0;
     for (size_t i = 0; i < row.count; i++)

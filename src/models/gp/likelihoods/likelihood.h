@@ -72,4 +72,4 @@ static inline void likelihood_moments(const likelihood *self, const kernel_set *
 
 /* The sum of the normalisers of a row's observed entries. `parameter` is [D] or null. A discrete
  * likelihood's is 0 at y = 0, so the zeros of a sparse row cost nothing. */
-double likelihood_row_normaliser(const likelihood *self, held_cells row, const double *parameter);
+double likelihood_row_normaliser(const likelihood *self, held_entries row, const double *parameter);

@@ -15,7 +15,7 @@ static int by_column_and_count(const void *left, const void *right) {
 static size_t pass_over(const table *data, double *histogram, tally_item *large) {
     size_t count = 0;
     for (size_t n = 0; n < data->rows.count; n++) {
-        const held_cells row = table_held_cells(data, n);
+        const held_entries row = table_held_entries(data, n);
         for (size_t i = 0; i < row.count; i++) {
             const double y = row.values[i];
             if (histogram && y >= 1 && y < BINS)

@@ -45,16 +45,16 @@ static status check_memory(const assembly *gp, const pool *memory, failure *erro
 }
 
 /* The workshop as one view sees it. */
-static status workshop_of_view(const assembly *gp, const workshop *shop, view *one, workshop *own,
-                               failure *error) {
-    *own = *shop;
+static status build_context_of_view(const assembly *gp, const build_context *build, view *one,
+                                    build_context *own, failure *error) {
+    *own = *build;
     own->job = one->job;
-    if (!shop->stored)
+    if (!build->stored)
         return STATUS_OK;
-    TRY(view_lend(gp->job, gp->parts->about, shop->stored, one->name, shop->memory, &own->stored,
+    TRY(view_lend(gp->job, gp->parts->about, build->stored, one->name, build->memory, &own->stored,
                   error));
     TRY(assembly_stored_sizes(own->stored, &own->dims, &own->points, error));
-    if (bundle_extent(own->stored, "params/covariate_var", 0) != shop->covariates)
+    if (bundle_extent(own->stored, "params/covariate_var", 0) != build->covariates)
         return REFUSE(error, "/%s is missing: every view has the covariates",
                       view_path(one->name, "params/covariate_var").text);
     return STATUS_OK;
@@ -75,7 +75,7 @@ static void give_row_state(assembly *gp, pool *memory) {
 }
 
 /* `shops` has one for each view. */
-static void build_revisers(assembly *gp, const workshop *shops) {
+static void build_revisers(assembly *gp, const build_context *shops) {
     size_t count = 0;
     give_row_state(gp, shops->memory);
     for (size_t v = 0; v < gp->view_count; v++) {
@@ -91,15 +91,15 @@ static void build_revisers(assembly *gp, const workshop *shops) {
                       shops->memory);
 }
 
-static void build_views(assembly *gp, const workshop *shops) {
+static void build_views(assembly *gp, const build_context *shops) {
     const comm *ranks = gp->job->ranks;
-    const workshop *shop = shops;
+    const build_context *build = shops;
     if (wants_grid(gp))
-        gp->ranks = grid_open(ranks, shop->memory);
+        gp->ranks = grid_open(ranks, build->memory);
     gp->is_dealt = !gp->ranks && patterns_to_deal(gp) > 1;
     for (size_t v = 0; v < gp->view_count; v++)
-        state_reserve(&gp->state, 1, &gp->views[v].jitter, shop->memory);
-    state_reserve(&gp->state, 1, &gp->unfolding, shop->memory);
+        state_reserve(&gp->state, 1, &gp->views[v].jitter, build->memory);
+    state_reserve(&gp->state, 1, &gp->unfolding, build->memory);
     const size_t hands = gp->is_dealt ? (size_t)ranks->size : 1;
     for (size_t v = 0, hand = (size_t)ranks->rank % hands; v < gp->view_count; v++) {
         gp->vector.view = gp->views[v].name;
@@ -108,38 +108,38 @@ static void build_views(assembly *gp, const workshop *shops) {
                          &(term_plan){gp->parts->covariance, gp->space, gp->ranks, {hand, hands}});
         hand = (hand + hands - own->problems % hands) % hands;
     }
-    if (!shop->stored)
+    if (!build->stored)
         build_revisers(gp, shops);
-    state_settle(&gp->state, shop->memory);
-    exchange_reserve(&gp->buffer, ZONE_PATTERNS, 1, &gp->sum.failed, shop->memory);
-    exchange_reserve(&gp->buffer, ZONE_SLOPES, 1, &gp->sum.failed_backward, shop->memory);
-    exchange_reserve(&gp->buffer, ZONE_SLOPES, 1, &gp->sum.value, shop->memory);
-    exchange_settle(&gp->buffer, shop->memory);
+    state_settle(&gp->state, build->memory);
+    exchange_reserve(&gp->buffer, ZONE_PATTERNS, 1, &gp->sum.failed, build->memory);
+    exchange_reserve(&gp->buffer, ZONE_GRADIENTS, 1, &gp->sum.failed_backward, build->memory);
+    exchange_reserve(&gp->buffer, ZONE_GRADIENTS, 1, &gp->sum.value, build->memory);
+    exchange_settle(&gp->buffer, build->memory);
     layout_settle(&gp->vector);
 }
 
-static status open_view(const workshop *shop, view *one, const view *whole, bool is_loose,
+static status open_view(const build_context *build, view *one, const view *whole, bool is_relaxed,
                         failure *error) {
-    TRY(collapsed_open(shop, one, whole, is_loose, error));
+    TRY(collapsed_open(build, one, whole, is_relaxed, error));
     if (whole)
         one->covariates = whole->covariates;
-    else if (!shop->stored)
-        TRY(covariates_measure(shop->job, shop->memory, &one->covariates, error));
+    else if (!build->stored)
+        TRY(covariates_measure(build->job, build->memory, &one->covariates, error));
     return STATUS_OK;
 }
 
 /* `whole` is null but for a draft. */
-static status assemble(workshop shop, const recipe *parts, const assembly *whole, bool is_loose,
-                       assembly **built, failure *error) {
-    const problem *job = shop.job;
-    assembly *gp = pool_take(shop.memory, 1, sizeof *gp);
+static status assemble(build_context build, const recipe *parts, const assembly *whole,
+                       bool is_relaxed, assembly **built, failure *error) {
+    const problem *job = build.job;
+    assembly *gp = pool_take(build.memory, 1, sizeof *gp);
     const size_t view_count = problem_view_count(job);
-    view *views = pool_take(shop.memory, view_count, sizeof *views);
-    TRY(comm_check_pool(job->ranks, shop.memory, error));
+    view *views = pool_take(build.memory, view_count, sizeof *views);
+    TRY(comm_check_pool(job->ranks, build.memory, error));
     *gp = (assembly){.job = job,
                      .parts = parts,
-                     .dims = shop.dims,
-                     .points = shop.points,
+                     .dims = build.dims,
+                     .points = build.points,
                      .views = views,
                      .view_count = view_count,
                      .rows_for_each = whole ? (double)whole->vector.rows.total /
@@ -148,29 +148,29 @@ static status assemble(workshop shop, const recipe *parts, const assembly *whole
                      .vector = {.rows = problem_data(job)->rows}};
     *built = gp;
     const table *covariates = problem_table(job, TABLE_COVARIATES);
-    gp->covariates = shop.covariates = covariates ? covariates->columns : 0;
-    shop.guided = &gp->guided;
+    gp->covariates = build.covariates = covariates ? covariates->columns : 0;
+    build.guided = &gp->guided;
     if (whole)
         gp->guided = whole->guided;
     else
-        TRY(guide_measure(job, shop.stored, shop.dims, shop.memory, &gp->guided, error));
+        TRY(guide_measure(job, build.stored, build.dims, build.memory, &gp->guided, error));
     TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &gp->simd, error), error));
-    shop.simd = gp->simd;
-    shop.vector = &gp->vector;
-    shop.buffer = &gp->buffer;
-    shop.state = &gp->state;
-    workshop shops[MOST_VIEWS] = {shop};
-    bool is_tied = false;
+    build.simd = gp->simd;
+    build.vector = &gp->vector;
+    build.buffer = &gp->buffer;
+    build.state = &gp->state;
+    build_context shops[MOST_VIEWS] = {build};
+    bool is_near_constant = false;
     for (size_t v = 0; v < view_count; v++) {
         views[v].name = problem_view(job, v)->view;
         views[v].job = view_job_open(job, problem_view(job, v), &views[v].room);
-        TRY(workshop_of_view(gp, &shop, &views[v], &shops[v], error));
-        TRY(open_view(&shops[v], &views[v], whole ? &whole->views[v] : NULL, is_loose, error));
-        is_tied |= views[v].term->ties_variances;
+        TRY(build_context_of_view(gp, &build, &views[v], &shops[v], error));
+        TRY(open_view(&shops[v], &views[v], whole ? &whole->views[v] : NULL, is_relaxed, error));
+        is_near_constant |= views[v].term->ties_variances;
     }
-    TRY((is_tied ? parts->tied_latents : parts->latents)(&shop, &gp->space, error));
+    TRY((is_near_constant ? parts->tied_latents : parts->latents)(&build, &gp->space, error));
     build_views(gp, shops);
-    TRY(check_memory(gp, shop.memory, error));
+    TRY(check_memory(gp, build.memory, error));
 
     snprintf(gp->engine, sizeof gp->engine, "%s kernel, %s", gp->simd->name,
              gp->ranks ? "scalapack" : "lapack");
@@ -200,10 +200,10 @@ void assembly_take_up(void *self) {
 }
 
 /* The zeros of a sparse table say little, and must not loosen the tolerance. */
-static double cells_for_tolerance(const problem *job, const targets *Y) {
+static double entries_for_tolerance(const problem *job, const targets *Y) {
     return table_is_sparse(Y->data)
                ? (double)max_size(Y->data->rows.total, sparse_all_entries(job->ranks, Y->data))
-               : Y->cells;
+               : Y->entries;
 }
 
 static void describe(assembly *gp, model *out) {
@@ -220,7 +220,7 @@ static void describe(assembly *gp, model *out) {
                    .result_bytes = gp->space->stored_bytes_in_all,
                    .engine = gp->engine};
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
-        out->cells += cells_for_tolerance(gp->job, &one->Y);
+        out->entries += entries_for_tolerance(gp->job, &one->Y);
         out->predict_bytes += one->term->predict_bytes;
         out->passing_bytes += one->term->posterior_bytes + one->term->predict_bytes;
         out->result_bytes += one->term->posterior_bytes;
@@ -238,8 +238,8 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, s
                  points = min_size(asked, problem_data(job)->rows.total);
     assembly *gp = NULL;
     const status result =
-        assemble((workshop){.job = job, .dims = dims, .points = points, .memory = memory}, parts,
-                 NULL, false, &gp, error);
+        assemble((build_context){.job = job, .dims = dims, .points = points, .memory = memory},
+                 parts, NULL, false, &gp, error);
     *out = (model){.self = gp};
     TRY(result);
     if (points < asked && !job->settings->inducing.is_auto)
@@ -249,15 +249,15 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, s
     return STATUS_OK;
 }
 
-status assembly_open_draft(const assembly *whole, const problem *job, bool is_loose, pool *memory,
+status assembly_open_draft(const assembly *whole, const problem *job, bool is_relaxed, pool *memory,
                            model *out, failure *error) {
-    const workshop shop = {.job = job,
-                           .dims = whole->dims,
-                           .points = whole->points,
-                           .memory = memory,
-                           .whole_space = whole->space};
+    const build_context build = {.job = job,
+                                 .dims = whole->dims,
+                                 .points = whole->points,
+                                 .memory = memory,
+                                 .whole_space = whole->space};
     assembly *gp = NULL;
-    const status result = assemble(shop, whole->parts, whole, is_loose, &gp, error);
+    const status result = assemble(build, whole->parts, whole, is_relaxed, &gp, error);
     *out = (model){.self = gp};
     TRY(result);
     describe(gp, out);
@@ -279,10 +279,10 @@ status assembly_stored_sizes(const bundle *stored, size_t *dims, size_t *points,
 
 status assembly_open_stored(const problem *job, const recipe *parts, const bundle *stored,
                             pool *memory, assembly **built, failure *error) {
-    workshop shop = {.job = job, .stored = stored, .memory = memory};
+    build_context build = {.job = job, .stored = stored, .memory = memory};
     *built = NULL;
-    TRY(assembly_stored_sizes(stored, &shop.dims, &shop.points, error));
-    TRY(assemble(shop, parts, NULL, false, built, error));
+    TRY(assembly_stored_sizes(stored, &build.dims, &build.points, error));
+    TRY(assemble(build, parts, NULL, false, built, error));
     take_up_terms(*built);
     return STATUS_OK;
 }

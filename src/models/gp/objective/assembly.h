@@ -31,7 +31,7 @@ typedef struct {
     double rows_for_each; /* of the whole fit, for each of its own: 1 but in a draft */
     kept_state state;
     /* Slices of the state. */
-    double *unfolding; /* 1 while the recipe's unfolding_pace holds, else 0 */
+    double *unfolding; /* 1 while the recipe's unfolding_steps holds, else 0 */
     double *rounds;    /* a revision_rounds; null without revisers */
     char engine[64];
 } assembly;
@@ -42,7 +42,7 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, s
                          pool *memory, model *out, failure *error);
 
 /* A draft of `whole`, for a job that has its rows and outlives it. Collective. */
-status assembly_open_draft(const assembly *whole, const problem *job, bool is_loose, pool *memory,
+status assembly_open_draft(const assembly *whole, const problem *job, bool is_relaxed, pool *memory,
                            model *out, failure *error);
 
 /* Before a start: no cell is wrong, and every fill is 0. Local. */

@@ -31,7 +31,7 @@ static const term_pass *pass_of(const view *one, turn *now) {
 /* Local, but for the priors' trade and the algebra on a grid. */
 static bool load(assembly *gp, const double *x) {
     bool factored = true;
-    exchange_clear(&gp->buffer, ZONE_SUMS, ZONE_SLOPES);
+    exchange_clear(&gp->buffer, ZONE_SUMS, ZONE_GRADIENTS);
     if (gp->space->kind->learnt)
         gp->space->kind->learnt->load(gp->space, x);
     for (view *one = gp->views; one < gp->views + gp->view_count; one++)
@@ -42,7 +42,7 @@ static bool load(assembly *gp, const double *x) {
 /* False on all ranks if it failed on any, or if any was not `sound` before. The first turn sets the
  * KL term. */
 static bool forward(assembly *gp, turn *now, bool sound, double *kl) {
-    const latents_duties *learnt = gp->space->kind->learnt;
+    const latents_methods *learnt = gp->space->kind->learnt;
     if (now->index > 0)
         exchange_clear(&gp->buffer, ZONE_PATTERNS, ZONE_PATTERNS);
     for (view *one = gp->views; sound && one < gp->views + gp->view_count; one++)
@@ -51,7 +51,7 @@ static bool forward(assembly *gp, turn *now, bool sound, double *kl) {
     exchange_sum(gp->job->ranks, &gp->buffer, now->index == 0 ? ZONE_SUMS : ZONE_PATTERNS,
                  ZONE_PATTERNS);
     if (now->index == 0)
-        *kl = learnt ? learnt->divergence(gp->space) : 0;
+        *kl = learnt ? learnt->kl_divergence(gp->space) : 0;
     return *gp->sum.failed == 0;
 }
 
@@ -81,14 +81,15 @@ static double elbo(const assembly *gp, double kl) {
 }
 
 /* Every row's gradient enters the shared ones, so if those are finite then so are the rows'. */
-evaluation objective_evaluate(void *self, const double *x, double *gradient, double *reach) {
+evaluation objective_evaluate(void *self, const double *x, double *gradient,
+                              double *preconditioner) {
     static const evaluation no_value = {NAN, NAN};
     assembly *gp = self;
-    const latents_duties *learnt = gp->space->kind->learnt;
+    const latents_methods *learnt = gp->space->kind->learnt;
     bool sound = load(gp, x);
     const term_pass pass = {.rows = gp->space->rows,
-                            .of_rows = learnt ? learnt->begin_slopes(gp->space, gradient)
-                                              : (row_slopes){0}};
+                            .grad_rows = learnt ? learnt->begin_gradient(gp->space, gradient)
+                                                : (row_gradient){0}};
     double kl = 0;
     for (turn now = first_turn(gp, pass); now.index < now.count; now.index++) {
         if (!forward(gp, &now, sound, &kl))
@@ -96,18 +97,19 @@ evaluation objective_evaluate(void *self, const double *x, double *gradient, dou
         sound = solve(gp, &now) && backward(gp, &now);
     }
     if (learnt && sound)
-        learnt->pull_back(gp->space, x, gradient, reach);
+        learnt->write_gradient(gp->space, x, gradient, preconditioner);
     *gp->sum.failed_backward = !sound;
     if (comm_is_root(gp->job->ranks))
         *gp->sum.value = elbo(gp, kl);
-    exchange_sum(gp->job->ranks, &gp->buffer, ZONE_SLOPES, ZONE_SLOPES);
-    if (*gp->sum.failed_backward > 0 || !exchange_is_finite(&gp->buffer, ZONE_SLOPES))
+    exchange_sum(gp->job->ranks, &gp->buffer, ZONE_GRADIENTS, ZONE_GRADIENTS);
+    if (*gp->sum.failed_backward > 0 || !exchange_is_finite(&gp->buffer, ZONE_GRADIENTS))
         return no_value;
-    const pace speed = *gp->unfolding != 0 ? gp->parts->unfolding_pace : gp->parts->usual_pace;
+    const step_scales step_scale =
+        *gp->unfolding != 0 ? gp->parts->unfolding_steps : gp->parts->usual_steps;
     if (learnt)
-        learnt->pull_back_shared(gp->space, speed, gradient, reach);
+        learnt->write_shared_gradient(gp->space, step_scale, gradient, preconditioner);
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
-        one->term->kind->pull_back(one->term, x, speed, gradient, reach);
+        one->term->kind->write_gradient(one->term, x, step_scale, gradient, preconditioner);
     return (evaluation){*gp->sum.value, *gp->sum.value * gp->rows_for_each};
 }
 

@@ -9,7 +9,8 @@
 #include "models/gp/objective/assembly.h"
 
 /* As model_kind.evaluate; `self` is the assembly. */
-evaluation objective_evaluate(void *self, const double *x, double *gradient, double *reach);
+evaluation objective_evaluate(void *self, const double *x, double *gradient,
+                              double *preconditioner);
 
 /* The value alone, after each term's begin_posterior. NaN on all ranks if it fails on any. */
 double objective_with_posteriors(assembly *gp, const double *x);

@@ -8,6 +8,6 @@ typedef struct {
     latents_builder *latents;
     latents_builder *tied_latents; /* where a draft's term ties the rows' variances */
     covariance_builder *covariance;
-    pace unfolding_pace, usual_pace;
+    step_scales unfolding_steps, usual_steps;
     double steps_before_revising; /* in the last stage */
 } recipe;

@@ -13,7 +13,7 @@ static status put_view(const view *one, const double *x, bundle *out, failure *e
 static void put_view_names(const assembly *gp, bundle *out) {
     const text_list names = {pool_take(&out->memory, gp->view_count, VIEW_NAME_BYTES),
                              gp->view_count, VIEW_NAME_BYTES};
-    for (size_t v = 0; names.cells && v < names.count; v++)
+    for (size_t v = 0; names.entries && v < names.count; v++)
         snprintf(text_at(&names, v), names.width, "%s", view_title(gp->views[v].name));
     bundle_put_names(out, VIEW_NAMES, names);
 }

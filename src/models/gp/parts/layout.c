@@ -20,13 +20,13 @@ void layout_add(layout *vector, block *added) {
 
 void layout_settle(layout *vector) {
     size_t ends[SECTIONS], used = 0;
-    for (section place = 0; place < SECTIONS; place++) {
+    for (section in_section = 0; in_section < SECTIONS; in_section++) {
         for (block *one = vector->first; one; one = one->next)
-            if (one->place == place) {
+            if (one->in_section == in_section) {
                 one->offset = used;
                 used += length_of(one);
             }
-        ends[place] = used;
+        ends[in_section] = used;
     }
     vector->calibrated = ends[SECTION_CALIBRATED];
     vector->shared = ends[SECTION_SHARED];
@@ -61,7 +61,7 @@ static double derivative_of(transform form, double p) {
 
 void layout_copy_shared(const layout *from, const double *from_x, const layout *to, double *x) {
     for (const block *one = from->first, *same = to->first; one; one = one->next, same = same->next)
-        if (one->place != SECTION_PER_ROW && same->place != SECTION_PER_ROW)
+        if (one->in_section != SECTION_PER_ROW && same->in_section != SECTION_PER_ROW)
             memcpy(x + same->offset, from_x + one->offset, length_of(one) * sizeof *x);
 }
 
@@ -81,16 +81,15 @@ void layout_put_gradients(const layout *vector, const bundle *stored, const doub
         if (!item)
             continue;
         const double *values = item->data;
-        double *slopes = pool_doubles(&out->memory, array_length(item), 1);
-        for (size_t i = 0, count = slopes ? array_length(item) : 0; i < count; i++)
-            slopes[i] = gradient[position(vector, one, i)] * derivative_of(one->form, values[i]);
+        double *grad = pool_doubles(&out->memory, array_length(item), 1);
+        for (size_t i = 0, count = grad ? array_length(item) : 0; i < count; i++)
+            grad[i] = gradient[position(vector, one, i)] * derivative_of(one->form, values[i]);
         const phrase path = block_path("grad", one);
-        if (one->place == SECTION_PER_ROW)
-            bundle_put_rows(out, path.text, slopes, vector->rows, length_of(one));
+        if (one->in_section == SECTION_PER_ROW)
+            bundle_put_rows(out, path.text, grad, vector->rows, length_of(one));
         else
-            bundle_put(out, path.text,
-                       (array){.dims = one->axes,
-                               .shape = {one->shape[0], one->shape[1]},
-                               .data = slopes});
+            bundle_put(
+                out, path.text,
+                (array){.dims = one->axes, .shape = {one->shape[0], one->shape[1]}, .data = grad});
     }
 }

@@ -11,7 +11,7 @@ typedef enum { AS_IT_IS, LOGARITHM, LOG_OF_ROOT } transform;
 
 typedef struct block {
     const char *name; /* under params/ and grad/ */
-    section place;
+    section in_section;
     transform form;
     size_t axes, shape[2]; /* 0, 1 or 2 axes; in SECTION_PER_ROW, of one row */
     size_t offset;         /* in the vector; in SECTION_PER_ROW, of the first row's */

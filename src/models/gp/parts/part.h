@@ -2,7 +2,7 @@
  * blocks in the layout, and four duties:
  *
  *     load        from the vector x to the values that the evaluation uses
- *     pull_back   from the summed slopes to its blocks of the gradient and of the reach
+ *     write_gradient   from the summed slopes to its blocks of the gradient and of the reach
  *     store       from x to its arrays under params/
  *     adopt       from then on, its blocks are the stored parameters under their plain transforms
  *
@@ -29,11 +29,11 @@ typedef struct {
     size_t covariates; /* J */
     const guide *guided;
     const struct latents *whole_space; /* of a draft: that of the whole fit, whose units it keeps */
-} workshop;
+} build_context;
 
 /* Factors on the reach of the shared coordinates. With 0, one does not move. */
 typedef struct {
-    double stretch, signal, noise;
+    double inv_lengthscale, signal, noise;
     double columns; /* their own signals and noises */
     double timescale;
-} pace;
+} step_scales;

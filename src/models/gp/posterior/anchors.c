@@ -4,7 +4,7 @@
 
 /* A missing cell's square is NaN, so it takes the cap, and its precision makes that 0. */
 nearest anchors_nearest(const anchor_set *anchors, size_t wanted, const double *y,
-                        const double *precision, const double *cap, const guide *law,
+                        const double *precision, const double *cap, const guide *guidance,
                         const double *given) {
     enum { RUN = 8 }; /* cells between two looks at the bar */
     const size_t D = anchors->decoded.columns;
@@ -13,8 +13,8 @@ nearest anchors_nearest(const anchor_set *anchors, size_t wanted, const double *
         const double *mean = anchors->decoded.at + anchor * anchors->decoded.stride,
                      furthest = nearest_bar(&found);
         double distance = 0;
-        for (size_t q = 0; given && q < law->count; q++) {
-            const row_prior own = guide_prior(law, given, q);
+        for (size_t q = 0; given && q < guidance->count; q++) {
+            const row_prior own = guide_prior(guidance, given, q);
             distance += square(
                 (anchors->points.at[anchor * anchors->points.stride + q] - own.centre) / own.sd);
         }

@@ -12,7 +12,7 @@ typedef struct {
 /* By sum_d precision_d min((y_d - decoded_d)^2, cap_d), over the cells whose precision is not 0.
  * A cap of DBL_MAX is none. */
 nearest anchors_nearest(const anchor_set *anchors, size_t wanted, const double *y,
-                        const double *precision, const double *cap, const guide *law,
+                        const double *precision, const double *cap, const guide *guidance,
                         const double *given);
 
 /* A copy in which anchor a lies in region a % groups, the leaves of a k-d tree. A search of each

@@ -11,36 +11,36 @@ static text_list take_names(const text_list *like, size_t count, pool *memory) {
 }
 
 status listing_open(const comm *ranks, const table *data, size_t count, bundle *out,
-                    cell_listing *listing, failure *error) {
+                    outlier_listing *listing, failure *error) {
     pool *memory = &out->memory;
-    const shard cells = comm_shard_of_counts(ranks, count);
-    *listing = (cell_listing){.data = data,
-                              .cells = cells,
-                              .where = pool_take(memory, 2 * count, sizeof(int64_t)),
-                              .row_number = pool_take(memory, count, sizeof(int64_t)),
-                              .value = pool_doubles(memory, count, 1),
-                              .expected = pool_doubles(memory, count, 1),
-                              .distance = pool_doubles(memory, count, 1),
-                              .rows = take_names(&data->row_names, count, memory),
-                              .columns = take_names(&data->column_names, count, memory)};
+    const shard entries = comm_shard_of_counts(ranks, count);
+    *listing = (outlier_listing){.data = data,
+                                 .entries = entries,
+                                 .where = pool_take(memory, 2 * count, sizeof(int64_t)),
+                                 .row_number = pool_take(memory, count, sizeof(int64_t)),
+                                 .value = pool_doubles(memory, count, 1),
+                                 .expected = pool_doubles(memory, count, 1),
+                                 .distance = pool_doubles(memory, count, 1),
+                                 .rows = take_names(&data->row_names, count, memory),
+                                 .columns = take_names(&data->column_names, count, memory)};
     bundle_put(out, "outliers",
                (array){.type = ELEMENT_INTEGER,
                        .dims = 2,
                        .shape = {0, 2},
                        .sharded = true,
-                       .rows = cells,
+                       .rows = entries,
                        .data = listing->where});
     bundle_put(out, "wrong_cells/row_number",
                (array){.type = ELEMENT_INTEGER,
                        .dims = 1,
                        .sharded = true,
-                       .rows = cells,
+                       .rows = entries,
                        .data = listing->row_number});
-    bundle_put_row_names(out, "wrong_cells/row", listing->rows, cells, 0);
-    bundle_put_row_names(out, "wrong_cells/column", listing->columns, cells, 0);
-    bundle_put_rows(out, "wrong_cells/value", listing->value, cells, 0);
-    bundle_put_rows(out, "wrong_cells/expected", listing->expected, cells, 0);
-    bundle_put_rows(out, "wrong_cells/distance", listing->distance, cells, 0);
+    bundle_put_row_names(out, "wrong_cells/row", listing->rows, entries, 0);
+    bundle_put_row_names(out, "wrong_cells/column", listing->columns, entries, 0);
+    bundle_put_rows(out, "wrong_cells/value", listing->value, entries, 0);
+    bundle_put_rows(out, "wrong_cells/expected", listing->expected, entries, 0);
+    bundle_put_rows(out, "wrong_cells/distance", listing->distance, entries, 0);
     return comm_check_pool(ranks, memory, error);
 }
 
@@ -53,7 +53,7 @@ static void put_name(const text_list *names, size_t index, uint64_t number, cons
         snprintf(text_at(into, at), into->width, "%" PRIu64, number + 1);
 }
 
-void listing_add(cell_listing *listing, size_t row, size_t column, double expected,
+void listing_add(outlier_listing *listing, size_t row, size_t column, double expected,
                  double deviation) {
     const table *data = listing->data;
     const size_t k = listing->filled++;

@@ -6,19 +6,19 @@
 
 typedef struct {
     const table *data;
-    shard cells; /* this rank's, of all */
+    shard entries; /* this rank's, of all */
     size_t filled;
     int64_t *where;                      /* [cells, 2] */
     double *value, *expected, *distance; /* [cells] */
     int64_t *row_number;                 /* [cells], from 1: row names need not differ */
     text_list rows, columns;
-} cell_listing;
+} outlier_listing;
 
 /* Puts arrays with room for this rank's `count` cells, and checks the pool. Collective. */
 status listing_open(const comm *ranks, const table *data, size_t count, bundle *out,
-                    cell_listing *listing, failure *error);
+                    outlier_listing *listing, failure *error);
 
 /* In the order of the rows. `expected` and its standard deviation are in the data's units. Local.
  */
-void listing_add(cell_listing *listing, size_t row, size_t column, double expected,
+void listing_add(outlier_listing *listing, size_t row, size_t column, double expected,
                  double deviation);

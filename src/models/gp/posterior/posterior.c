@@ -29,18 +29,18 @@ void posterior_reload(posterior *fit) {
 static status open_covariance(const problem *job, const recipe *parts, const bundle *stored,
                               pool *memory, posterior *fit, failure *error) {
     const size_t J = bundle_extent(stored, "params/covariate_var", 0);
-    workshop shop = {.job = job,
-                     .stored = stored,
-                     .dims = fit->dims,
-                     .points = fit->points - J,
-                     .vector = &fit->vector,
-                     .buffer = &fit->buffer,
-                     .memory = memory,
-                     .covariates = J};
-    TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &shop.simd, error), error));
-    fit->simd = shop.simd;
+    build_context build = {.job = job,
+                           .stored = stored,
+                           .dims = fit->dims,
+                           .points = fit->points - J,
+                           .vector = &fit->vector,
+                           .buffer = &fit->buffer,
+                           .memory = memory,
+                           .covariates = J};
+    TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &build.simd, error), error));
+    fit->simd = build.simd;
     fit->features = covariates_add(
-        &shop, parts->covariance(&shop, NULL, fit->columns, POSTERIOR_LANES), NULL, fit->columns);
+        &build, parts->covariance(&build, NULL, fit->columns, POSTERIOR_LANES), NULL, fit->columns);
     layout_settle(&fit->vector);
     exchange_settle(&fit->buffer, memory);
     fit->x = pool_doubles(memory, layout_length(&fit->vector), 1);
@@ -70,10 +70,10 @@ static status open_shrinkage(const bundle *stored, pool *memory, posterior *fit,
                        gamma, D, POSTERIOR_LANES, memory, &fit->shrunk, error));
     const size_t S = min_size(bundle_extent(stored, "posterior/lone_directions", 0),
                               bundle_extent(stored, "posterior/lone_variances", 0));
-    return shrinkage_take_lone_rows(&fit->shrunk,
-                                    mat(bundle_doubles(stored, "posterior/lone_directions"), S, M),
-                                    mat(bundle_doubles(stored, "posterior/lone_variances"), S, D),
-                                    POSTERIOR_LANES, memory, error);
+    return shrinkage_take_leverage_rows(
+        &fit->shrunk, mat(bundle_doubles(stored, "posterior/lone_directions"), S, M),
+        mat(bundle_doubles(stored, "posterior/lone_variances"), S, D), POSTERIOR_LANES, memory,
+        error);
 }
 
 status posterior_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,
@@ -103,7 +103,7 @@ status posterior_open(const problem *job, const recipe *parts, const bundle *sto
                        .feature_tangent = pool_doubles(memory, M, 1 + Q)};
     TRY(open_covariance(job, parts, stored, memory, fit, error));
     TRY(guide_read(stored, Q, &fit->guided, error));
-    TRY(law_read(stored, &fit->law, error));
+    TRY(contaminated_t_read(stored, &fit->likelihood, error));
     read_levels(stored, "params/signal_var", "params/column_signal", D, fit->signal_var);
     read_levels(stored, "params/noise_var", "params/column_noise", D, fit->noise_var);
     matrix_copy(fit->weights, fit->feature_weights);
@@ -217,7 +217,7 @@ void posterior_tangent(posterior *fit, matrix feature_weights, const double *poi
                     mat(tangent, feature_weights.rows, 1 + fit->dims));
 }
 
-double posterior_unreached(posterior *fit, const double *point) {
+double posterior_nystrom_var(posterior *fit, const double *point) {
     const matrix w = fit->features->kind->expect(fit->features, (row_moments){.mean = point}, 1);
     matrix_triangular_multiply(FROM_LEFT, fit->whitener, w);
     double left = 1, gammas = 0;

@@ -2,7 +2,7 @@
  * column d has the mean a_d . w and the variance signal (1 - w . w + w' B^-1 w). */
 #pragma once
 
-#include "models/gp/likelihoods/law.h"
+#include "models/gp/likelihoods/contaminated_t.h"
 #include "models/gp/objective/recipe.h"
 #include "models/gp/posterior/shrinkage.h"
 
@@ -13,7 +13,7 @@ typedef struct {
     const kernel_set *simd;
     covariance *features;
     double *signal_var, *noise_var; /* [D] */
-    noise_law law;
+    contaminated_t likelihood;
     const double *offset, *scale; /* [D] */
     matrix whitener, weights;     /* L^-1, and a' [D, M] */
     matrix feature_weights;       /* a' L^-1 */
@@ -62,7 +62,7 @@ void posterior_tangent(posterior *fit, matrix feature_weights, const double *poi
 
 /* The variance that the inducing points leave at a known point, over the noise: the columns' mean.
  */
-double posterior_unreached(posterior *fit, const double *point);
+double posterior_nystrom_var(posterior *fit, const double *point);
 
 /* y [D]: a local row, centred and scaled. Gives the count of its observed cells. */
 size_t posterior_scale_row(const posterior *fit, const table *data, size_t row, double *y);

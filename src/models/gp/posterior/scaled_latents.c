@@ -19,10 +19,10 @@ size_t dimensions_by_strength(const double *strength, const array *active, size_
     for (size_t q = 0; q < total; q++) {
         if (active && entry_of(active, q) == 0)
             continue;
-        size_t place = count++;
-        for (; strength && place > 0 && strength[dims[place - 1]] < strength[q]; place--)
-            dims[place] = dims[place - 1];
-        dims[place] = (int64_t)q;
+        size_t position = count++;
+        for (; strength && position > 0 && strength[dims[position - 1]] < strength[q]; position--)
+            dims[position] = dims[position - 1];
+        dims[position] = (int64_t)q;
     }
     return count;
 }

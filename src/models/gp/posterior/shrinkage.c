@@ -50,7 +50,7 @@ status shrinkage_open(matrix inverses, size_t points, const size_t *pattern, con
                        .patterns = pool_take(memory, inverses.rows, sizeof(shrunk_pattern)),
                        .order = pool_take(memory, columns, sizeof(size_t)),
                        .product = pool_doubles(memory, points, lanes),
-                       .by_place = pool_doubles(memory, columns, lanes),
+                       .by_position = pool_doubles(memory, columns, lanes),
                        .sums = pool_doubles(memory, max_size(points, inverses.rows), 1)};
     TRY(pool_check(memory, error));
     sort_columns(pattern, out);
@@ -61,17 +61,17 @@ status shrinkage_open(matrix inverses, size_t points, const size_t *pattern, con
     return STATUS_OK;
 }
 
-status shrinkage_take_lone_rows(shrinkage *self, matrix directions, matrix variances, size_t lanes,
-                                pool *memory, failure *error) {
-    self->lone_directions = directions;
-    self->lone_variances = variances;
-    self->lone_products = pool_doubles(memory, directions.rows, lanes);
+status shrinkage_take_leverage_rows(shrinkage *self, matrix directions, matrix variances,
+                                    size_t lanes, pool *memory, failure *error) {
+    self->leverage_directions = directions;
+    self->leverage_variances = variances;
+    self->leverage_products = pool_doubles(memory, directions.rows, lanes);
     return pool_check(memory, error);
 }
 
 /* squares: [S, count], of the products with the directions. */
 static void give_back(const shrinkage *self, matrix squares, double *removed) {
-    matrix_multiply(-1, transposed(squares), self->lone_variances, 1,
+    matrix_multiply(-1, transposed(squares), self->leverage_variances, 1,
                     mat(removed, squares.columns, self->columns));
 }
 
@@ -87,7 +87,7 @@ static void spread_over_columns(const shrinkage *self, const shrunk_pattern *gro
 /* From the squares [M, count] of the points' coordinates in U. */
 static matrix removed_by_spectrum(const shrinkage *self, const shrunk_pattern *group,
                                   matrix squares) {
-    const matrix removed = mat(self->by_place, group->columns, squares.columns);
+    const matrix removed = mat(self->by_position, group->columns, squares.columns);
     matrix_multiply(1, group->removed, squares, 0, removed);
     return removed;
 }
@@ -100,7 +100,7 @@ static matrix removed_at_points(const shrinkage *self, const shrunk_pattern *gro
             product.at[i] = square(product.at[i]);
         return removed_by_spectrum(self, group, product);
     }
-    const matrix removed = mat_strided(self->by_place, 1, W.columns, 0);
+    const matrix removed = mat_strided(self->by_position, 1, W.columns, 0);
     matrix_zero(removed);
     for (size_t m = 0; m < W.rows; m++)
         for (size_t n = 0; n < W.columns; n++) {
@@ -114,10 +114,10 @@ void shrinkage_at_points(const shrinkage *self, matrix W, double *removed) {
     for (const shrunk_pattern *group = self->patterns; group < self->patterns + self->pattern_count;
          group++)
         spread_over_columns(self, group, removed_at_points(self, group, W), removed);
-    const matrix products = mat(self->lone_products, self->lone_directions.rows, W.columns);
+    const matrix products = mat(self->leverage_products, self->leverage_directions.rows, W.columns);
     if (products.rows == 0)
         return;
-    matrix_multiply(1, self->lone_directions, W, 0, products);
+    matrix_multiply(1, self->leverage_directions, W, 0, products);
     for (size_t i = 0; i < products.rows * products.columns; i++)
         products.at[i] = square(products.at[i]);
     give_back(self, products, removed);
@@ -126,8 +126,8 @@ void shrinkage_at_points(const shrinkage *self, matrix W, double *removed) {
 static matrix removed_on_average(const shrinkage *self, const shrunk_pattern *group, matrix V) {
     const size_t M = self->points;
     if (!group->U.at) {
-        *self->by_place = matrix_trace(V) - vector_dot(group->inverse.at, V.at, M * M);
-        return mat_strided(self->by_place, 1, 1, 0);
+        *self->by_position = matrix_trace(V) - vector_dot(group->inverse.at, V.at, M * M);
+        return mat_strided(self->by_position, 1, 1, 0);
     }
     for (size_t m = 0; m < M; m++) {
         matrix_multiply(1, matrix_rows(group->U, m, 1), V, 0, mat(self->product, 1, M));
@@ -140,23 +140,24 @@ void shrinkage_on_average(const shrinkage *self, matrix V, double *removed) {
     for (const shrunk_pattern *group = self->patterns; group < self->patterns + self->pattern_count;
          group++)
         spread_over_columns(self, group, removed_on_average(self, group, V), removed);
-    const size_t M = self->points, S = self->lone_directions.rows;
+    const size_t M = self->points, S = self->leverage_directions.rows;
     for (size_t k = 0; k < S; k++) {
-        const matrix direction = matrix_rows(self->lone_directions, k, 1);
+        const matrix direction = matrix_rows(self->leverage_directions, k, 1);
         matrix_multiply(1, direction, V, 0, mat(self->product, 1, M));
-        self->lone_products[k] = vector_dot(self->product, direction.at, M);
+        self->leverage_products[k] = vector_dot(self->product, direction.at, M);
     }
     if (S > 0)
-        give_back(self, mat(self->lone_products, S, 1), removed);
+        give_back(self, mat(self->leverage_products, S, 1), removed);
 }
 
 void shrinkage_sum(const shrinkage *self, const double *factor, matrix scratch, matrix H) {
     const size_t M = self->points, G = self->pattern_count;
-    for (size_t place = 0; place < self->columns; place++)
-        self->by_place[place] = factor[self->order[place]];
+    for (size_t position = 0; position < self->columns; position++)
+        self->by_position[position] = factor[self->order[position]];
     for (size_t g = 0; g < G; g++) {
         const shrunk_pattern *group = &self->patterns[g];
-        self->sums[g] = group->U.at ? 0 : vector_sum(self->by_place + group->first, group->columns);
+        self->sums[g] =
+            group->U.at ? 0 : vector_sum(self->by_position + group->first, group->columns);
     }
     matrix_multiply(-1, mat(self->sums, 1, G), mat(self->patterns->inverse.at, G, M * M), 0,
                     mat(H.at, 1, M * M));
@@ -164,8 +165,8 @@ void shrinkage_sum(const shrinkage *self, const double *factor, matrix scratch, 
     for (const shrunk_pattern *group = self->patterns; group < self->patterns + G; group++) {
         if (!group->U.at)
             continue;
-        matrix_multiply(1, mat(self->by_place + group->first, 1, group->columns), group->removed, 0,
-                        mat(self->sums, 1, M));
+        matrix_multiply(1, mat(self->by_position + group->first, 1, group->columns), group->removed,
+                        0, mat(self->sums, 1, M));
         matrix_copy_scaled_rows(self->sums, group->U, scratch);
         matrix_multiply(1, transposed(group->U), scratch, 1, H);
     }

@@ -16,11 +16,11 @@ typedef struct {
 typedef struct {
     size_t points, columns, pattern_count;
     shrunk_pattern *patterns;
-    size_t *order;                     /* [D]: the column at each place */
-    double *product, *by_place, *sums; /* scratch */
+    size_t *order;                        /* [D]: the column at each place */
+    double *product, *by_position, *sums; /* scratch */
     /* Or empty. Pooled columns get back (direction . w)^2 times their variance at each lone row. */
-    matrix lone_directions, lone_variances; /* [S, M], [S, D] */
-    double *lone_products;                  /* [S, lanes] of scratch */
+    matrix leverage_directions, leverage_variances; /* [S, M], [S, D] */
+    double *leverage_products;                      /* [S, lanes] of scratch */
 } shrinkage;
 
 /* inverses: [G, M M], which it borrows. pattern, gamma: [D]. `lanes` is the most points that it is
@@ -28,10 +28,10 @@ typedef struct {
 status shrinkage_open(matrix inverses, size_t points, const size_t *pattern, const double *gamma,
                       size_t columns, size_t lanes, pool *memory, shrinkage *out, failure *error);
 
-/* Borrows the arrays of results/lone_rows.h. They count at points and on average, but not in the
+/* Borrows the arrays of results/leverage.h. They count at points and on average, but not in the
  * sum, which only weighs one place of a row against another. Checks the pool. */
-status shrinkage_take_lone_rows(shrinkage *self, matrix directions, matrix variances, size_t lanes,
-                                pool *memory, failure *error);
+status shrinkage_take_leverage_rows(shrinkage *self, matrix directions, matrix variances,
+                                    size_t lanes, pool *memory, failure *error);
 
 /* removed [count, D] = w' (I - B_d^-1) w, for each column w of W [M, count]. */
 void shrinkage_at_points(const shrinkage *self, matrix W, double *removed);

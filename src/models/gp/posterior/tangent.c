@@ -9,13 +9,13 @@
 tangent tangent_create(size_t columns, size_t dims, pool *memory) {
     static const guide none;
     return (tangent){.columns = columns,
-                     .law = &none,
+                     .guidance = &none,
                      .dims = dims,
                      .plane = pool_doubles(memory, columns, 1 + dims),
                      .precision = pool_doubles(memory, columns, 1),
                      .step = pool_doubles(memory, dims, 1),
                      .residual = pool_doubles(memory, columns, 1),
-                     .doubt = pool_doubles(memory, columns, 1),
+                     .mean_var = pool_doubles(memory, columns, 1),
                      .gain = pool_doubles(memory, columns, dims),
                      .factor = pool_doubles(memory, dims, dims),
                      .scratch = pool_doubles(memory, columns, 1 + dims)};
@@ -31,7 +31,7 @@ static matrix factor_of(const tangent *line) {
 
 static double held_squares(const tangent *line, const double *point, const double *step) {
     const size_t Q = line->dims;
-    const belief *held = line->held;
+    const latent_gaussian *held = line->held;
     double squares = 0;
     for (size_t q = 0; q < Q; q++)
         for (size_t r = 0; r < Q; r++)
@@ -46,7 +46,7 @@ double tangent_prior_squares(const tangent *line, const double *point, const dou
         return held_squares(line, point, step);
     double squares = 0;
     for (size_t q = 0; q < line->dims; q++) {
-        const row_prior own = guide_prior(line->law, line->given, q);
+        const row_prior own = guide_prior(line->guidance, line->given, q);
         squares += square((point[q] + (step ? step[q] : 0) - own.centre) / own.sd);
     }
     return squares;
@@ -56,15 +56,15 @@ double tangent_prior_squares(const tangent *line, const double *point, const dou
 static void begin_with_prior(tangent *line, const double *point, double power) {
     matrix_zero(factor_of(line));
     for (size_t q = 0; q < line->dims; q++) {
-        const row_prior own = guide_prior(line->law, line->given, q);
+        const row_prior own = guide_prior(line->guidance, line->given, q);
         line->factor[q * (line->dims + 1)] = pow(own.sd, -power);
         line->step[q] = (own.centre - point[q]) / square(own.sd);
     }
 }
 
-static void begin_with_belief(tangent *line, const double *point) {
+static void begin_with_gaussian(tangent *line, const double *point) {
     const size_t Q = line->dims;
-    const belief *held = line->held;
+    const latent_gaussian *held = line->held;
     matrix_copy(mat(held->precision, Q, Q), factor_of(line));
     for (size_t q = 0; q < Q; q++)
         line->step[q] = vector_dot(held->precision + q * Q, held->centre, Q) -
@@ -83,7 +83,7 @@ void tangent_solve(tangent *line, const double *y, const double *point) {
     }
     matrix_copy_scaled_rows(line->precision, J, weighted);
     if (line->held)
-        begin_with_belief(line, point);
+        begin_with_gaussian(line, point);
     else
         begin_with_prior(line, point, 2);
     matrix_multiply(1, transposed(weighted), J, 1, L);
@@ -101,29 +101,29 @@ void tangent_solve(tangent *line, const double *y, const double *point) {
             line->precision[d] > 0 ? line->precision[d] * square(line->residual[d]) : 0;
 }
 
-void tangent_conclude(const tangent *line, const double *point, const belief *out) {
+void tangent_conclude(const tangent *line, const double *point, const latent_gaussian *out) {
     const size_t Q = line->dims;
     for (size_t q = 0; q < Q; q++)
         out->centre[q] = point[q] + line->step[q];
     matrix_multiply(1, factor_of(line), transposed(factor_of(line)), 0, mat(out->precision, Q, Q));
 }
 
-void tangent_find_doubts(tangent *line) {
+void tangent_find_variances(tangent *line) {
     const size_t D = line->columns, Q = line->dims;
     const matrix L = factor_of(line), root = mat(line->scratch, D, Q);
     matrix_triangular_invert(L);
     matrix_multiply(1, slopes_of(line), transposed(L), 0, root);
     matrix_multiply(1, root, L, 0, mat(line->gain, D, Q));
     for (size_t d = 0; d < D; d++) {
-        double doubt = 0;
+        double mean_var = 0;
         for (size_t q = 0; q < Q; q++)
-            doubt += square(root.at[d * Q + q]);
-        line->doubt[d] = doubt;
+            mean_var += square(root.at[d * Q + q]);
+        line->mean_var[d] = mean_var;
     }
 }
 
 double tangent_kept(const tangent *line, size_t column) {
-    const double kept = 1 - line->precision[column] * line->doubt[column];
+    const double kept = 1 - line->precision[column] * line->mean_var[column];
     return kept > LEAST_KEPT ? kept : LEAST_KEPT;
 }
 
@@ -132,15 +132,15 @@ void tangent_drop(tangent *line, size_t column) {
     const size_t D = line->columns, Q = line->dims;
     const double factor = line->precision[column] / tangent_kept(line, column),
                  residual = line->residual[column];
-    double *shared_doubt = line->scratch;
+    double *shared_var = line->scratch;
     const matrix g =
         mat(memcpy(line->scratch + D, line->gain + column * Q, Q * sizeof(double)), 1, Q);
     line->squares = fmax(0, line->squares - factor * square(residual));
     line->precision[column] = 0;
-    matrix_multiply(1, g, transposed(slopes_of(line)), 0, mat(shared_doubt, 1, D));
-    matrix_multiply(factor, mat(shared_doubt, D, 1), g, 1, mat(line->gain, D, Q));
+    matrix_multiply(1, g, transposed(slopes_of(line)), 0, mat(shared_var, 1, D));
+    matrix_multiply(factor, mat(shared_var, D, 1), g, 1, mat(line->gain, D, Q));
     for (size_t d = 0; d < D; d++) {
-        line->doubt[d] += factor * square(shared_doubt[d]);
-        line->residual[d] += factor * shared_doubt[d] * residual;
+        line->mean_var[d] += factor * square(shared_var[d]);
+        line->residual[d] += factor * shared_var[d] * residual;
     }
 }

@@ -9,22 +9,23 @@
 /* A Gaussian over a row's place. */
 typedef struct {
     double *centre, *precision; /* [Q], [Q, Q] */
-} belief;
+} latent_gaussian;
 
 typedef struct {
     size_t columns, dims;
     /* Set by the caller. */
     double *plane;     /* [D, 1 + Q]: each column's mean at the point, and its slopes J */
     double *precision; /* [D]: of each cell; 0 for one that is not to be seen */
-    const guide *law;  /* with the row's `given` values, its prior: N(0, I) until they are set */
+    const guide
+        *guidance; /* with the row's `given` values, its prior: N(0, I) until they are set */
     const double *given;
-    const belief *held; /* or null: it takes the place of that prior */
+    const latent_gaussian *held; /* or null: it takes the place of that prior */
     /* By tangent_solve. */
     double *step;     /* [Q]: from the point to the posterior's mean */
     double *residual; /* [D]: from there; NaN for a missing cell */
     double squares;   /* sum_d precision residual^2 + |x|^2: chi-square over the cells seen */
-    /* By tangent_find_doubts. */
-    double *doubt;            /* [D]: the variance of each column's mean under the posterior */
+    /* By tangent_find_variances. */
+    double *mean_var;         /* [D]: the variance of each column's mean under the posterior */
     double *gain;             /* [D, Q]: J P^-1, for the posterior's precision P */
     double *factor, *scratch; /* [Q, Q]: of P; [D, 1 + Q] */
 } tangent;
@@ -51,16 +52,16 @@ double tangent_prior_squares(const tangent *line, const double *point, const dou
 
 /* y: [D], with NaN only where the precision is 0. */
 void tangent_solve(tangent *line, const double *y, const double *point);
-void tangent_find_doubts(tangent *line);
+void tangent_find_variances(tangent *line);
 
 /* Between the two: the posterior. `out` may be the belief that was held. */
-void tangent_conclude(const tangent *line, const double *point, const belief *out);
+void tangent_conclude(const tangent *line, const double *point, const latent_gaussian *out);
 
 /* After both. The share of a seen cell's own error that stays in its residual: 1 - leverage. */
 double tangent_kept(const tangent *line, size_t column);
 
 /* Likewise: its squared error, in variances, if it were predicted from the row's other cells. */
-static inline double tangent_surprise(const tangent *line, size_t column) {
+static inline double tangent_loo_square(const tangent *line, size_t column) {
     const double r = line->residual[column];
     return line->precision[column] * r * r / tangent_kept(line, column);
 }

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "models/gp/posterior/scaled_latents.h"
-#include "models/gp/predict/cells.h"
+#include "models/gp/predict/entries.h"
 #include "models/gp/predict/predict.h"
 #include "models/gp/predict/refolding.h"
 #include "models/shown.h"
@@ -12,34 +12,35 @@
 enum { MOST_REJUDGINGS = 2 };
 
 /* In every view that is robust. True if that changes any cell. */
-static bool judge_views(const joint *all, size_t row, const double *point, bool is_at_anchor) {
+static bool classify_views(const joint *all, size_t row, const double *point, bool is_at_anchor) {
     bool changed = false;
     for (joint_view *one = all->views; one < all->views + all->view_count; one++) {
-        noise_law law = one->fit->law;
-        law.freedom = is_at_anchor ? FREEDOM_AT_ANCHOR : law.freedom;
-        changed |= sifting_is_needed(&one->cells) && sifting_judge(&one->cells, &law, row, point);
+        contaminated_t likelihood = one->fit->likelihood;
+        likelihood.freedom = is_at_anchor ? FREEDOM_AT_ANCHOR : likelihood.freedom;
+        changed |= outlier_filter_is_needed(&one->entries) &&
+                   outlier_filter_classify(&one->entries, &likelihood, row, point);
     }
     return changed;
 }
 
 /* A wrong cell would drag its row far away, so the gross ones are found at the nearest anchor. Rows
  * are judged again where they land, and placed again if that changes anything. */
-static bool place_sifted(placement *work, bool *changed, const problem *job) {
+static bool infer_without_outliers(row_inference *work, bool *changed, const problem *job) {
     const joint *all = work->all;
-    const placement_lane *room = work->lanes;
+    const inference_lane *room = work->lanes;
     for (size_t n = 0; n < all->row_count; n++) {
         joint_load_row(all, n, room->y, room->noise_var);
-        const size_t anchor = placement_nearest(work, n, room->y, room->noise_var, 1).index[0];
-        judge_views(all, n, work->anchors.points.at + anchor * all->dims, true);
+        const size_t anchor = row_inference_nearest(work, n, room->y, room->noise_var, 1).index[0];
+        classify_views(all, n, work->anchors.points.at + anchor * all->dims, true);
         changed[n] = true;
         if (problem_tick(job, 0))
             return false;
     }
-    for (int round = 0; placement_run(work, changed, job); round++) {
+    for (int round = 0; row_inference_run(work, changed, job); round++) {
         if (round == MOST_REJUDGINGS)
             return true;
         for (size_t n = 0; n < all->row_count; n++)
-            changed[n] = changed[n] && judge_views(all, n, work->mean + n * all->dims, false);
+            changed[n] = changed[n] && classify_views(all, n, work->mean + n * all->dims, false);
     }
     return false;
 }
@@ -54,27 +55,27 @@ static status refuse_far_rows(const problem *job, const double *value, failure *
     return STATUS_OK;
 }
 
-static status put_views(const recipe *parts, const placement *work, const predicted_cells *cells,
-                        bundle *out, failure *error) {
+static status put_views(const recipe *parts, const row_inference *work,
+                        const predicted_entries *entries, bundle *out, failure *error) {
     const joint *all = work->all;
     for (size_t v = 0; v < all->view_count; v++) {
         const joint_view *one = &all->views[v];
         const shard rows = problem_data(one->job)->rows;
         bundle own = {0};
-        if (cells->mean[v]) {
-            bundle_put_rows(&own, "mean", cells->mean[v], rows, one->fit->columns);
-            bundle_put_rows(&own, "var", cells->var[v], rows, one->fit->columns);
+        if (entries->mean[v]) {
+            bundle_put_rows(&own, "mean", entries->mean[v], rows, one->fit->columns);
+            bundle_put_rows(&own, "var", entries->var[v], rows, one->fit->columns);
         }
-        const status result = sifting_conclude(one->job, &one->cells, cells->mean[v], cells->var[v],
-                                               work->value, &own, error);
+        const status result = outlier_filter_conclude(one->job, &one->entries, entries->mean[v],
+                                                      entries->var[v], work->value, &own, error);
         view_file(parts->about, &own, one->name, NULL, out);
         TRY(result);
     }
     return STATUS_OK;
 }
 
-status predict_by_placing(const problem *job, const recipe *parts, const bundle *stored,
-                          bundle *out, failure *error) {
+status predict_by_inference(const problem *job, const recipe *parts, const bundle *stored,
+                            bundle *out, failure *error) {
     const shard rows = problem_data(job)->rows;
     const size_t anchor_count = bundle_extent(stored, "posterior/anchors", 0);
     if (anchor_count == 0)
@@ -85,9 +86,10 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
     if (problem_table(job, TABLE_TIME)) /* its neighbours may prefer any fold that a row has */
         anchors =
             anchors_by_region(anchors, embedding_weights(stored), ANCHOR_GROUPS, &out->memory);
-    placement work = placement_create(&all, anchors, &out->memory);
-    const predicted_cells cells =
-        job->settings->cells ? cells_create(&all, &out->memory) : (predicted_cells){0};
+    row_inference work = row_inference_create(&all, anchors, &out->memory);
+    const predicted_entries entries = job->settings->entries
+                                          ? predicted_entries_create(&all, &out->memory)
+                                          : (predicted_entries){0};
     bool *changed = pool_take(&out->memory, rows.count, sizeof *changed);
     smoothing in_time, *path = problem_table(job, TABLE_TIME) ? &in_time : NULL;
     if (path)
@@ -96,18 +98,19 @@ status predict_by_placing(const problem *job, const recipe *parts, const bundle 
     TRY(comm_check_memory(job->ranks, out->memory.bytes + dataset_bytes(job->tables),
                           "this prediction", error));
     TRY(comm_check_pool(job->ranks, &out->memory, error));
-    placement_prepare(&work);
-    const bool is_placed = sifting_is_needed(&all.views->cells) ? place_sifted(&work, changed, job)
-                                                                : placement_run(&work, NULL, job);
+    row_inference_prepare(&work);
+    const bool is_placed = outlier_filter_is_needed(&all.views->entries)
+                               ? infer_without_outliers(&work, changed, job)
+                               : row_inference_run(&work, NULL, job);
     if (!comm_least(job->ranks, is_placed))
         return FAIL(error, "the prediction was stopped");
     TRY(comm_agree(job->ranks, refuse_far_rows(job, work.value, error), error));
     if (path && !(refolding_run(&folds) && smoothing_finish(path)))
         return FAIL(error, "the prediction was stopped");
-    if (job->settings->cells)
-        TRY(comm_agree(job->ranks, cells_fill(&work, path, &cells, error), error));
+    if (job->settings->entries)
+        TRY(comm_agree(job->ranks, predicted_entries_fill(&work, path, &entries, error), error));
     bundle_put_rows(out, "latent_mean", work.mean, rows, all.dims);
     bundle_put_rows(out, "latent_var", work.var, rows, all.dims);
     TRY(scaled_latents_put(job->ranks, stored, work.mean, rows, out, error));
-    return put_views(parts, &work, &cells, out, error);
+    return put_views(parts, &work, &entries, out, error);
 }

@@ -55,7 +55,7 @@ status headings_resolve(const problem *job, const bundle *stored, pool *memory, 
                      usual = q < G ? bundle_doubles(stored, "prior/centre")[q] : 0;
         for (size_t n = 0; n < points->rows.count; n++)
             values[n * Q + q] =
-                places[q] < points->columns ? table_cell(points, n, places[q]) / unit : usual;
+                places[q] < points->columns ? table_entry(points, n, places[q]) / unit : usual;
     }
     *points =
         (table){.source = points->source, .rows = points->rows, .columns = Q, .values = values};

@@ -11,12 +11,13 @@ static status open_view(const problem *job, const recipe *parts, const bundle *s
     TRY(view_lend(job, parts->about, stored, one->name, memory, &own, error));
     TRY(posterior_open(job, parts, own, memory, &one->fit, error));
 
-    return sifting_open(one->job, own, one->fit, one->fit->dims, memory, &one->cells, error);
+    return outlier_filter_open(one->job, own, one->fit, one->fit->dims, memory, &one->entries,
+                               error);
 }
 
-static bool has_all_cells(const joint_view *one) {
-    const table *right = &one->cells.right;
-    return !sifting_is_needed(&one->cells) &&
+static bool has_all_entries(const joint_view *one) {
+    const table *right = &one->entries.right;
+    return !outlier_filter_is_needed(&one->entries) &&
            (table_is_sparse(right) ||
             all_finite(right->values, right->rows.count * right->columns));
 }
@@ -34,7 +35,7 @@ status joint_open(const problem *job, const recipe *parts, const bundle *stored,
         TRY(open_view(job, parts, stored, v, memory, &out->views[v], error));
         out->views[v].first = out->columns;
         out->columns += out->views[v].fit->columns;
-        out->rows_are_alike &= has_all_cells(&out->views[v]);
+        out->rows_are_alike &= has_all_entries(&out->views[v]);
     }
     for (size_t v = 0; v < count; v++)
         out->views[v].bounds = row_bounds_create(out->views[v].fit, out->rows_are_alike, memory);
@@ -51,7 +52,7 @@ status joint_open(const problem *job, const recipe *parts, const bundle *stored,
 size_t joint_load_row(const joint *all, size_t row, double *y, double *noise_var) {
     size_t observed = 0;
     for (const joint_view *one = all->views; one < all->views + all->view_count; one++) {
-        observed += posterior_scale_row(one->fit, &one->cells.right, row, y + one->first);
+        observed += posterior_scale_row(one->fit, &one->entries.right, row, y + one->first);
         posterior_row_noise(one->fit, row_moments_from(all->rows, row), noise_var + one->first);
     }
     return observed;

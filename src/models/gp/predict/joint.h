@@ -3,8 +3,8 @@
  * says otherwise. */
 #pragma once
 
+#include "models/gp/predict/outlier_filter.h"
 #include "models/gp/predict/row_bound.h"
-#include "models/gp/predict/sifting.h"
 #include "models/views.h"
 
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
     const problem *job; /* whose data it is */
     view_job room;
     posterior *fit;
-    sifting cells;
+    outlier_filter entries;
     row_bounds bounds;
     size_t first; /* of its columns in a joint row */
 } joint_view;

@@ -14,41 +14,41 @@ enum { MOST_STEPS = 8 };
 /* Rows that are searched together, each in its slot of the placement's `near`. */
 typedef struct {
     smoothing *path;
-    approach *near;
+    map_search *near;
     const viterbi *found;
-    size_t count, rows[APPROACH_LANES];
-    double misfit[APPROACH_LANES]; /* on the row's own fold */
-    nearest starts[APPROACH_LANES];
+    size_t count, rows[MAP_SEARCH_LANES];
+    double misfit[MAP_SEARCH_LANES]; /* on the row's own fold */
+    nearest starts[MAP_SEARCH_LANES];
 } row_block;
 
 /* The context's marginals take the place of the row's prior. */
 static void load_row(const row_block *block, size_t slot) {
     smoothing *path = block->path;
     const size_t Q = path->filter.dims, row = block->rows[slot];
-    placement_load_near(path->placed, slot, row);
+    row_inference_load_near(path->inferred, slot, row);
     smoother_context(&path->filter, row, path->moments);
     for (size_t q = 0; q < Q; q++) {
         row_prior *own = &block->near->prior[slot * Q + q];
         *own = (row_prior){own->centre + own->sd * path->moments[Q * Q + q],
                            own->sd * sqrt(path->moments[q * (Q + 1)])};
     }
-    memcpy(viterbi_mode(block->found, row, 0), smoothing_place(path, row), 2 * Q * sizeof(double));
+    memcpy(viterbi_mode(block->found, row, 0), smoothing_latent(path, row), 2 * Q * sizeof(double));
     block->found->count[row] = 1;
 }
 
 static void choose_starts(row_block *block) {
     smoothing *path = block->path;
-    size_t slots[APPROACH_LANES];
-    approach_find_anchors(block->near, block->count);
+    size_t slots[MAP_SEARCH_LANES];
+    map_search_find_anchors(block->near, block->count);
     for (size_t slot = 0; slot < block->count; slot++) {
         slots[slot] = slot;
         smoothing_in_file_units(path, block->rows[slot], path->step, path->moments);
-        approach_start_at(block->near, slot, path->step);
+        map_search_start_at(block->near, slot, path->step);
     }
-    approach_descend(block->near, slots, block->count, MOST_STEPS);
+    map_search_descend(block->near, slots, block->count, MOST_STEPS);
     for (size_t slot = 0; slot < block->count; slot++) {
         block->misfit[slot] = block->near->misfit[slot];
-        block->starts[slot] = approach_other_folds(block->near, slot, PLACEMENT_STARTS);
+        block->starts[slot] = map_search_other_folds(block->near, slot, INFERENCE_STARTS);
     }
 }
 
@@ -61,13 +61,13 @@ static bool share_a_fold(const double *one, const double *other, size_t dims) {
 
 /* Keeps where the search in that slot has ended, unless the row has that fold already. */
 static void offer(const row_block *block, size_t slot) {
-    const approach *near = block->near;
+    const map_search *near = block->near;
     const size_t Q = near->plan.dims, row = block->rows[slot], count = block->found->count[row];
     double *mode = viterbi_mode(block->found, row, count);
     for (size_t q = 0, i = slot * Q; q < Q; q++, i++) {
-        const row_prior own = joint_prior(block->path->placed->all, row, q);
+        const row_prior own = joint_prior(block->path->inferred->all, row, q);
         mode[q] =
-            (near->prior[i].centre + near->prior[i].sd * near->place[i] - own.centre) / own.sd;
+            (near->prior[i].centre + near->prior[i].sd * near->latent[i] - own.centre) / own.sd;
         mode[Q + q] = viterbi_mode(block->found, row, 0)[Q + q];
     }
     for (size_t k = 0; k < count; k++)
@@ -77,17 +77,18 @@ static void offer(const row_block *block, size_t slot) {
 }
 
 static void search_from(const row_block *block, size_t start) {
-    approach *near = block->near;
-    size_t slots[APPROACH_LANES], moving[APPROACH_LANES], count = 0;
+    map_search *near = block->near;
+    size_t slots[MAP_SEARCH_LANES], moving[MAP_SEARCH_LANES], count = 0;
     for (size_t slot = 0; slot < block->count; slot++) {
         const nearest *starts = &block->starts[slot];
         if (start >= starts->count || block->found->count[block->rows[slot]] == MOST_MODES)
             continue;
-        approach_start_at(near, slot, matrix_rows(near->plan.anchors, starts->index[start], 1).at);
+        map_search_start_at(near, slot,
+                            matrix_rows(near->plan.anchors, starts->index[start], 1).at);
         moving[count] = slots[count] = slot;
         count++;
     }
-    approach_descend(near, moving, count, MOST_STEPS);
+    map_search_descend(near, moving, count, MOST_STEPS);
     for (size_t i = 0; i < count; i++)
         if (near->misfit[slots[i]] < block->misfit[slots[i]] + HOPELESS)
             offer(block, slots[i]);
@@ -95,10 +96,10 @@ static void search_from(const row_block *block, size_t start) {
 
 void other_folds_find(smoothing *path, const bool *wanted, const viterbi *found) {
     const size_t rows = path->chain.rows;
-    row_block block = {.path = path, .near = &path->placed->near, .found = found};
+    row_block block = {.path = path, .near = &path->inferred->near, .found = found};
     memset(found->count, 0, rows * sizeof *found->count);
     for (size_t row = 0; row < rows && !problem_tick(path->job, 1);) {
-        for (block.count = 0; row < rows && block.count < APPROACH_LANES; row++)
+        for (block.count = 0; row < rows && block.count < MAP_SEARCH_LANES; row++)
             if (wanted[row]) {
                 block.rows[block.count] = row;
                 load_row(&block, block.count++);
@@ -106,7 +107,7 @@ void other_folds_find(smoothing *path, const bool *wanted, const viterbi *found)
         if (block.count == 0)
             return;
         choose_starts(&block);
-        for (size_t start = 0; start < PLACEMENT_STARTS; start++)
+        for (size_t start = 0; start < INFERENCE_STARTS; start++)
             search_from(&block, start);
     }
 }

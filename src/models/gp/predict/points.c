@@ -1,27 +1,28 @@
 /* Predictions at known points: a sparse GP's inputs, or latent points to decode. */
 #include "base/numbers.h"
+#include "models/gp/predict/outlier_filter.h"
 #include "models/gp/predict/predict.h"
-#include "models/gp/predict/sifting.h"
 #include "models/views.h"
 
 /* Of a row's right cells, scaled. mean, var: [D]. */
-static double density_of_row(sifting *cells, size_t n, const double *point, const double *mean,
-                             const double *var) {
-    const posterior *fit = cells->fit;
-    if (sifting_is_needed(cells))
-        sifting_judge(cells, &fit->law, n, point);
-    const double count = (double)posterior_scale_row(fit, &cells->right, n, cells->y);
-    double height = law_height(&fit->law, count), squares = 0;
+static double density_of_row(outlier_filter *entries, size_t n, const double *point,
+                             const double *mean, const double *var) {
+    const posterior *fit = entries->fit;
+    if (outlier_filter_is_needed(entries))
+        outlier_filter_classify(entries, &fit->likelihood, n, point);
+    const double count = (double)posterior_scale_row(fit, &entries->right, n, entries->y);
+    double log_normaliser = contaminated_t_log_normaliser(&fit->likelihood, count), squares = 0;
     for (size_t d = 0; d < fit->columns; d++)
-        if (!isnan(cells->y[d])) {
-            height += log_normal_density(0, 0, var[d]);
-            squares += square(cells->y[d] - mean[d]) / var[d];
+        if (!isnan(entries->y[d])) {
+            log_normaliser += log_normal_density(0, 0, var[d]);
+            squares += square(entries->y[d] - mean[d]) / var[d];
         }
-    return height - law_fall(&fit->law, count, squares);
+    return log_normaliser - contaminated_t_penalty(&fit->likelihood, count, squares);
 }
 
 static void finish_moments(const posterior *fit, size_t rows, double *mean, double *var) {
-    matrix_scale(law_widening(&fit->law, 0, 0), mat(var, rows, fit->columns));
+    matrix_scale(contaminated_t_inverse_weight(&fit->likelihood, 0, 0),
+                 mat(var, rows, fit->columns));
     posterior_restore_units(fit, rows, mean, var);
 }
 
@@ -30,13 +31,13 @@ static status finish_with_data(const problem *job, posterior *fit, const table *
                                failure *error) {
     const size_t D = fit->columns, rows = points->rows.count;
     double *log_density = pool_doubles(&out->memory, rows, 1);
-    sifting cells;
-    TRY(sifting_open(job, stored, fit, 0, &out->memory, &cells, error));
+    outlier_filter entries;
+    TRY(outlier_filter_open(job, stored, fit, 0, &out->memory, &entries, error));
     for (size_t n = 0; n < rows; n++)
         log_density[n] =
-            density_of_row(&cells, n, points->values + n * fit->dims, mean + n * D, var + n * D);
+            density_of_row(&entries, n, points->values + n * fit->dims, mean + n * D, var + n * D);
     finish_moments(fit, rows, mean, var);
-    return sifting_conclude(job, &cells, mean, var, log_density, out, error);
+    return outlier_filter_conclude(job, &entries, mean, var, log_density, out, error);
 }
 
 status predict_at_points(const problem *job, const recipe *parts, const table *points,

@@ -4,8 +4,8 @@
 #include "models/gp/objective/recipe.h"
 
 /* Places the job's rows in the latent space, and predicts all their cells. */
-status predict_by_placing(const problem *job, const recipe *parts, const bundle *stored,
-                          bundle *out, failure *error);
+status predict_by_inference(const problem *job, const recipe *parts, const bundle *stored,
+                            bundle *out, failure *error);
 
 /* Puts mean and var at the given points; and if the job has data, their log_density. */
 status predict_at_points(const problem *job, const recipe *parts, const table *points,

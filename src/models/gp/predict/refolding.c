@@ -20,7 +20,7 @@ refolding refolding_create(smoothing *path, pool *memory) {
  * follow it as their evidence says: value + E log context + entropy. */
 static double score_of(const smoothing *path, size_t row) {
     const size_t Q = path->filter.dims;
-    const double *mean = path->heard + row * 2 * Q, *var = mean + Q,
+    const double *mean = path->linearised_at + row * 2 * Q, *var = mean + Q,
                  *context = path->filter.context + row * gaussian_length(Q);
     double score = path->value[row] + vector_dot(context + Q * Q, mean, Q);
     for (size_t q = 0; q < Q; q++)
@@ -31,7 +31,7 @@ static double score_of(const smoothing *path, size_t row) {
 }
 
 static void put_on_mode(const refolding *self, size_t row, size_t index) {
-    memcpy(smoothing_place(self->path, row), viterbi_mode(&self->folds, row, index),
+    memcpy(smoothing_latent(self->path, row), viterbi_mode(&self->folds, row, index),
            2 * self->folds.dims * sizeof(double));
     smoothing_wake(self->path, row);
 }
@@ -49,14 +49,14 @@ static void score_modes(const refolding *self, size_t index) {
             put_on_mode(self, row, index);
     }
     for (int step = 0; step < MOST_STEPS; step++) {
-        smoothing_hear(path);
+        smoothing_linearise(path);
         for (size_t row = 0; row < rows; row++) {
             if (!path->is_due[row])
                 continue;
             double *best = folds->score + row * MOST_MODES + index;
             if (score_of(path, row) > *best) {
                 *best = score_of(path, row);
-                memcpy(viterbi_mode(folds, row, index), path->heard + row * 2 * Q,
+                memcpy(viterbi_mode(folds, row, index), path->linearised_at + row * 2 * Q,
                        2 * Q * sizeof(double));
             }
             path->is_due[row] = smoothing_move(path, row);
@@ -75,7 +75,7 @@ static void find_modes(const refolding *self, const bool *wanted) {
 static void choose_together(const refolding *self) {
     smoothing *path = self->path;
     smoother_run(&path->filter);
-    find_modes(self, path->has_cells);
+    find_modes(self, path->has_entries);
     viterbi_run(&self->folds, link_affinity);
     for (size_t row = 0; row < path->chain.rows; row++)
         if (self->folds.count[row] > 0)
@@ -102,9 +102,9 @@ static bool choose_one_by_one(const refolding *self, double least_gain) {
 }
 
 /* [2 Q]: where a row's `value` holds. */
-static const double *valued_place(const smoothing *path, size_t row) {
-    return path->has_cells[row] ? path->heard + row * 2 * path->filter.dims
-                                : smoothing_place(path, row);
+static const double *valued_latent(const smoothing *path, size_t row) {
+    return path->has_entries[row] ? path->linearised_at + row * 2 * path->filter.dims
+                                  : smoothing_latent(path, row);
 }
 
 /* A score takes the neighbours' evidence for Gaussian, which it is not far from where they lie. So
@@ -115,7 +115,7 @@ static bool try_close_calls(const refolding *self) {
     const viterbi *folds = &self->folds;
     const size_t length = 2 * folds->dims, bytes = length * sizeof(double), rows = path->chain.rows;
     for (size_t row = 0; row < rows; row++) {
-        memcpy(self->kept + row * length, valued_place(path, row), bytes);
+        memcpy(self->kept + row * length, valued_latent(path, row), bytes);
         self->kept_value[row] = path->value[row];
     }
     const bool any = choose_one_by_one(self, -CLOSE_CALL);
@@ -124,8 +124,8 @@ static bool try_close_calls(const refolding *self) {
     if (!any)
         return true;
     for (size_t row = 0; row < rows; row++) {
-        folds->count[row] = path->has_moved[row] || !path->has_cells[row] ? 2 : 1;
-        memcpy(viterbi_mode(folds, row, 0), valued_place(path, row), bytes);
+        folds->count[row] = path->has_moved[row] || !path->has_entries[row] ? 2 : 1;
+        memcpy(viterbi_mode(folds, row, 0), valued_latent(path, row), bytes);
         memcpy(viterbi_mode(folds, row, 1), self->kept + row * length, bytes);
         folds->score[row * MOST_MODES] = path->value[row];
         folds->score[row * MOST_MODES + 1] = self->kept_value[row];

@@ -13,18 +13,19 @@ typedef struct {
 
 typedef struct {
     posterior *fit;
-    size_t lanes, kinds;         /* `kinds` counts the H that it holds: one a lane, or 1 for all */
-    double *constant, *pull, *H; /* [lanes], [lanes, M], [kinds, M, M] */
-    double *cells, *height; /* [lanes]: how many are observed; their log density with no residual */
-    double *of_pairs;       /* [pairs, kinds]: L^-T H L^-1 */
-    double *half_gamma;     /* [kinds, D]: 0 where it is not observed. H follows from these alone */
-    double *covariates;     /* [lanes, J] */
-    double *worth;  /* [lanes]: a factor on the row's terms; 1 unless the caller lowers it */
-    double *weight; /* [lanes]: that times the law's weight, at the last evaluation */
+    size_t lanes, kinds; /* `kinds` counts the H that it holds: one a lane, or 1 for all */
+    double *constant, *natural_mean, *H; /* [lanes], [lanes, M], [kinds, M, M] */
+    double *entries,
+        *log_normaliser; /* [lanes]: how many are observed; their log density with no residual */
+    double *grad_pairs;  /* [pairs, kinds]: L^-T H L^-1 */
+    double *half_gamma;  /* [kinds, D]: 0 where it is not observed. H follows from these alone */
+    double *covariates;  /* [lanes, J] */
+    double *tempering;   /* [lanes]: a factor on the row's terms; 1 unless the caller lowers it */
+    double *weight;      /* [lanes]: that times the law's weight, at the last evaluation */
     /* Scratch. */
     double *trace, *gradient; /* [lanes], [lanes, 2Q] */
     double *ones;             /* [Q] */
-    double *W, *w, *of_w;     /* [M, lanes]; [lanes, M] each */
+    double *W, *w, *grad_w;   /* [M, lanes]; [lanes, M] each */
     double *picked;           /* [D, M]: the observed columns' weights, over their noise's spread */
     double *square;           /* [M, M] */
 } row_bounds;

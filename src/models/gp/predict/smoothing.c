@@ -18,21 +18,21 @@ enum { MOST_PASSES = 80 };
 #define TRUST_REGAINED 1.3 /* in a pass; it halves when a row swings back */
 #define UNLIKE_STEPS 3.0   /* a factor between the usual steps of these rows and of the fit's */
 
-status smoothing_open(const problem *job, const bundle *stored, placement *placed, pool *memory,
-                      smoothing *out, failure *error) {
-    const joint *all = placed->all;
+status smoothing_open(const problem *job, const bundle *stored, row_inference *inferred,
+                      pool *memory, smoothing *out, failure *error) {
+    const joint *all = inferred->all;
     const size_t Q = all->dims, rows = all->row_count, lanes = all->lanes.count;
     *out = (smoothing){.job = job,
-                       .placed = placed,
+                       .inferred = inferred,
                        .path = pool_doubles(memory, rows + 2, 2 * Q),
-                       .heard = pool_doubles(memory, rows, 2 * Q),
+                       .linearised_at = pool_doubles(memory, rows, 2 * Q),
                        .last_step = pool_doubles(memory, rows, Q),
                        .trust = pool_doubles(memory, rows, 1),
                        .value = pool_doubles(memory, rows, 1),
                        .is_seen = pool_doubles(memory, rows + 2, all->view_count),
                        .is_due = pool_take(memory, rows, sizeof(bool)),
                        .has_moved = pool_take(memory, rows, sizeof(bool)),
-                       .has_cells = pool_take(memory, rows, sizeof(bool)),
+                       .has_entries = pool_take(memory, rows, sizeof(bool)),
                        .lane_rows = pool_take(memory, lanes, sizeof(size_t)),
                        .y = pool_doubles(memory, lanes, all->columns),
                        .noise_var = pool_doubles(memory, lanes, all->columns),
@@ -56,22 +56,21 @@ status smoothing_open(const problem *job, const bundle *stored, placement *place
 void smoothing_in_file_units(const smoothing *self, size_t row, double *mean, double *var) {
     const size_t Q = self->filter.dims;
     for (size_t q = 0; q < Q; q++) {
-        const row_prior own = joint_prior(self->placed->all, row, q);
-        mean[q] = own.centre + own.sd * smoothing_place(self, row)[q];
-        var[q] = square(own.sd) * smoothing_place(self, row)[Q + q];
+        const row_prior own = joint_prior(self->inferred->all, row, q);
+        mean[q] = own.centre + own.sd * smoothing_latent(self, row)[q];
+        var[q] = square(own.sd) * smoothing_latent(self, row)[Q + q];
     }
 }
 
 /* The bound's own curvature in a mean is -2 dF/dS. It is the larger where the row nears the edge of
  * the training data. */
-static void hear_lane(smoothing *self, size_t lane) {
-    joint *all = self->placed->all;
+static void linearise_lane(smoothing *self, size_t lane) {
+    joint *all = self->inferred->all;
     const size_t Q = all->dims, row = self->lane_rows[lane];
-    double *var = self->noise_var + lane * all->columns,
-           *slope = all->lanes.gradient + lane * 2 * Q;
+    double *var = self->noise_var + lane * all->columns, *grad = all->lanes.gradient + lane * 2 * Q;
     const matrix P = mat(self->filter.evidence + row * gaussian_length(Q), Q, Q);
     for (const joint_view *one = all->views; one < all->views + all->view_count; one++)
-        if (one->bounds.cells[lane] > 0)
+        if (one->bounds.entries[lane] > 0)
             matrix_scale(1 / one->bounds.weight[lane], mat(var + one->first, 1, one->fit->columns));
     matrix_zero(P);
     joint_add_curvature(all, row, all->lanes.mean + lane * Q, self->y + lane * all->columns, var,
@@ -79,12 +78,12 @@ static void hear_lane(smoothing *self, size_t lane) {
     matrix_mirror(P);
     for (size_t q = 0; q < Q; q++) {
         const double sd = joint_prior(all, row, q).sd;
-        slope[q] *= sd;
-        P.at[q * (Q + 1)] = fmax(P.at[q * (Q + 1)], -2 * square(sd) * slope[Q + q]);
+        grad[q] *= sd;
+        P.at[q * (Q + 1)] = fmax(P.at[q * (Q + 1)], -2 * square(sd) * grad[Q + q]);
     }
-    memcpy(self->heard + row * 2 * Q, smoothing_place(self, row), 2 * Q * sizeof(double));
+    memcpy(self->linearised_at + row * 2 * Q, smoothing_latent(self, row), 2 * Q * sizeof(double));
     for (size_t q = 0; q < Q; q++)
-        P.at[Q * Q + q] = slope[q] + vector_dot(P.at + q * Q, smoothing_place(self, row), Q);
+        P.at[Q * Q + q] = grad[q] + vector_dot(P.at + q * Q, smoothing_latent(self, row), Q);
     self->value[row] = all->lanes.value[lane];
 }
 
@@ -95,20 +94,20 @@ static double persistence_of(const joint_view *one) {
 
 /* A long run of rows whose noise correlates by r says as much as (1 - r) / (1 + r) times as many
  * independent ones. A row takes half of that from each of its two links. */
-static double worth_of(const smoothing *self, size_t row, size_t v) {
-    const joint *all = self->placed->all;
+static double tempering_of(const smoothing *self, size_t row, size_t v) {
+    const joint *all = self->inferred->all;
     const double step = bundle_number(all->views->fit->stored, "time/step");
-    double worth = 0;
+    double tempering = 0;
     for (size_t side = 0; side < 2; side++) {
         const double r = self->is_seen[(row + 2 * side) * all->view_count + v] *
                          pow(persistence_of(&all->views[v]), self->chain.gap[row + side] / step);
-        worth += (1 - r) / (1 + r) / 2;
+        tempering += (1 - r) / (1 + r) / 2;
     }
-    return worth;
+    return tempering;
 }
 
-void smoothing_hear(smoothing *self) {
-    joint *all = self->placed->all;
+void smoothing_linearise(smoothing *self) {
+    joint *all = self->inferred->all;
     const size_t Q = all->dims, D = all->columns;
     for (size_t row = 0; row < all->row_count && !problem_tick(self->job, 1);) {
         size_t count = 0;
@@ -120,19 +119,19 @@ void smoothing_hear(smoothing *self) {
             smoothing_in_file_units(self, row, all->lanes.mean + count * Q,
                                     all->lanes.var + count * Q);
             for (size_t v = 0; self->discounts && v < all->view_count; v++)
-                all->views[v].bounds.worth[count] = worth_of(self, row, v);
+                all->views[v].bounds.tempering[count] = tempering_of(self, row, v);
             self->lane_rows[count++] = row;
         }
         if (count > 0)
             joint_evaluate(all);
         for (size_t lane = 0; lane < count; lane++)
-            hear_lane(self, lane);
+            linearise_lane(self, lane);
     }
 }
 
 /* The longest of any view, in lengthscales. */
 static double length_of_step(const smoothing *self, size_t row) {
-    const joint *all = self->placed->all;
+    const joint *all = self->inferred->all;
     double longest = 0;
     for (const joint_view *one = all->views; one < all->views + all->view_count; one++) {
         const double *ard = bundle_doubles(one->fit->stored, "params/ard");
@@ -161,58 +160,59 @@ static double share_of_step(smoothing *self, size_t row) {
 /* As in a fit, a variance is that given the row's other dimensions. */
 bool smoothing_move(smoothing *self, size_t row) {
     const size_t Q = self->filter.dims;
-    const double *heard = self->heard + row * 2 * Q;
-    double *path = smoothing_place(self, row), moved = 0, widened = 0;
+    const double *linearised_at = self->linearised_at + row * 2 * Q;
+    double *path = smoothing_latent(self, row), moved = 0, widened = 0;
     smoother_posterior(&self->filter, row, self->precision, self->moments);
     for (size_t q = 0; q < Q; q++) {
         path[q] = self->moments[Q * Q + q];
         path[Q + q] = 1 / self->precision[q * (Q + 1)];
-        self->step[q] = path[q] - heard[q];
+        self->step[q] = path[q] - linearised_at[q];
     }
-    if (!self->has_cells[row])
+    if (!self->has_entries[row])
         return false;
     for (size_t q = 0; q < Q; q++) {
         moved += self->step[q] * vector_dot(self->precision + q * Q, self->step, Q);
-        widened = fmax(widened, fabs(heard[Q + q] / path[Q + q] - 1));
+        widened = fmax(widened, fabs(linearised_at[Q + q] / path[Q + q] - 1));
     }
     if (moved < MOVED && widened < WIDENED)
         return false;
     const double share = share_of_step(self, row);
     for (size_t i = 0; i < 2 * Q; i++)
-        path[i] = heard[i] + share * (path[i] - heard[i]);
+        path[i] = linearised_at[i] + share * (path[i] - linearised_at[i]);
     return true;
 }
 
 void smoothing_begin(smoothing *self) {
-    const placement *placed = self->placed;
-    const joint *all = placed->all;
+    const row_inference *inferred = self->inferred;
+    const joint *all = inferred->all;
     const size_t Q = all->dims, V = all->view_count;
     for (size_t row = 0; row < self->chain.rows; row++) {
-        self->has_cells[row] = false;
+        self->has_entries[row] = false;
         for (size_t v = 0; v < V; v++) {
             const joint_view *one = &all->views[v];
-            const bool is_seen = posterior_scale_row(one->fit, &one->cells.right, row, self->y) > 0;
+            const bool is_seen =
+                posterior_scale_row(one->fit, &one->entries.right, row, self->y) > 0;
             self->is_seen[(row + 1) * V + v] = is_seen;
-            self->has_cells[row] |= is_seen;
+            self->has_entries[row] |= is_seen;
         }
         for (size_t q = 0; q < Q; q++) {
             const row_prior own = joint_prior(all, row, q);
-            smoothing_place(self, row)[q] = (placed->mean[row * Q + q] - own.centre) / own.sd;
-            smoothing_place(self, row)[Q + q] = placed->var[row * Q + q] / square(own.sd);
+            smoothing_latent(self, row)[q] = (inferred->mean[row * Q + q] - own.centre) / own.sd;
+            smoothing_latent(self, row)[Q + q] = inferred->var[row * Q + q] / square(own.sd);
         }
     }
     links_trade_ends(&self->chain, self->is_seen, V);
 }
 
 void smoothing_wake(smoothing *self, size_t row) {
-    self->is_due[row] = self->has_cells[row];
+    self->is_due[row] = self->has_entries[row];
     self->trust[row] = 1;
     memset(self->last_step + row * self->filter.dims, 0, self->filter.dims * sizeof(double));
 }
 
 bool smoothing_converge(smoothing *self) {
     for (int pass = 0, any_due = true; any_due && pass < MOST_PASSES; pass++) {
-        smoothing_hear(self);
+        smoothing_linearise(self);
         if (problem_gives_up(self->job))
             return false;
         smoother_run(&self->filter);
@@ -227,9 +227,9 @@ bool smoothing_converge(smoothing *self) {
 }
 
 /* Hears every row where it lies. False if the job gave up. */
-static bool hear_all(smoothing *self) {
-    memcpy(self->is_due, self->has_cells, self->chain.rows * sizeof(bool));
-    smoothing_hear(self);
+static bool linearise_all(smoothing *self) {
+    memcpy(self->is_due, self->has_entries, self->chain.rows * sizeof(bool));
+    smoothing_linearise(self);
     smoother_run(&self->filter);
     return !problem_gives_up(self->job);
 }
@@ -238,39 +238,39 @@ static void find_values(smoothing *self) {
     const size_t Q = self->filter.dims;
     links_trade_ends(&self->chain, self->path, 2 * Q);
     for (size_t row = 0; row < self->chain.rows; row++) {
-        const double *here = smoothing_place(self, row), *before = here - 2 * Q;
+        const double *here = smoothing_latent(self, row), *before = here - 2 * Q;
         double twice_kl = 0;
         for (size_t q = 0; q < Q; q++)
             twice_kl += link_twice_kl(decay_over(self->chain.gap[row], self->filter.timescale[q]),
                                       here[q], sqrt(here[Q + q]), before[q], sqrt(before[Q + q]));
-        self->placed->value[row] = self->value[row] - twice_kl / 2;
+        self->inferred->value[row] = self->value[row] - twice_kl / 2;
     }
 }
 
 /* The rows' variances become those with the other dimensions free. */
 static void conclude(smoothing *self) {
-    const placement *placed = self->placed;
+    const row_inference *inferred = self->inferred;
     const size_t Q = self->filter.dims;
     for (size_t row = 0; row < self->chain.rows; row++) {
-        smoothing_in_file_units(self, row, placed->mean + row * Q, placed->var + row * Q);
+        smoothing_in_file_units(self, row, inferred->mean + row * Q, inferred->var + row * Q);
         smoother_posterior(&self->filter, row, self->precision, self->moments);
         for (size_t q = 0; q < Q; q++)
-            placed->var[row * Q + q] *=
-                self->moments[q * (Q + 1)] / smoothing_place(self, row)[Q + q];
+            inferred->var[row * Q + q] *=
+                self->moments[q * (Q + 1)] / smoothing_latent(self, row)[Q + q];
     }
 }
 
 /* The bound is the model's own, so it is taken before any row is discounted. */
 bool smoothing_finish(smoothing *self) {
-    const joint *all = self->placed->all;
-    if (!hear_all(self))
+    const joint *all = self->inferred->all;
+    if (!linearise_all(self))
         return false;
     find_values(self);
     for (size_t v = 0; v < all->view_count; v++)
         self->discounts |= persistence_of(&all->views[v]) > 0;
     for (size_t row = 0; self->discounts && row < self->chain.rows; row++)
         smoothing_wake(self, row);
-    if (self->discounts && !(smoothing_converge(self) && hear_all(self)))
+    if (self->discounts && !(smoothing_converge(self) && linearise_all(self)))
         return false;
     conclude(self);
     return true;

@@ -2,20 +2,20 @@
 #pragma once
 
 #include "models/gp/latents/time/smoother.h"
-#include "models/gp/predict/placement.h"
+#include "models/gp/predict/row_inference.h"
 
 /* Rows are in units of their own priors here, so that a guided dimension is N(0, 1) too. */
 typedef struct {
     const problem *job;
-    placement *placed;
+    row_inference *inferred;
     links chain;
     smoother filter;
     double *path;              /* [1 + rows + 1, 2 Q]: the means, then the variances */
-    double *heard;             /* [rows, 2 Q]: the same where its evidence was taken */
+    double *linearised_at;     /* [rows, 2 Q]: the same where its evidence was taken */
     double *last_step, *trust; /* [rows, Q]; [rows]: the share of a step that it takes */
     bool *is_due;              /* [rows]: it has cells, and has moved since then */
     bool *has_moved;           /* [rows]: it was due in smoothing_converge */
-    bool *has_cells;           /* [rows] */
+    bool *has_entries;         /* [rows] */
     double *value;             /* [rows]: the bound on its cells, when it was last heard */
     double *is_seen;           /* [1 + rows + 1, views]: 1 where the view has cells of the row */
     bool discounts;            /* rows whose noise carries over count for less */
@@ -26,11 +26,11 @@ typedef struct {
 } smoothing;
 
 /* Warns of times that are unlike the fit's. The caller checks the pool. Collective. */
-status smoothing_open(const problem *job, const bundle *stored, placement *placed, pool *memory,
-                      smoothing *out, failure *error);
+status smoothing_open(const problem *job, const bundle *stored, row_inference *inferred,
+                      pool *memory, smoothing *out, failure *error);
 
 /* [2 Q]: a row's part of `path`. */
-static inline double *smoothing_place(const smoothing *self, size_t row) {
+static inline double *smoothing_latent(const smoothing *self, size_t row) {
     return self->path + (row + 1) * 2 * self->filter.dims;
 }
 
@@ -44,7 +44,7 @@ void smoothing_begin(smoothing *self);
  * takes new evidence of those that are. The third moves a row towards its posterior, and says
  * whether it is then due. */
 void smoothing_wake(smoothing *self, size_t row);
-void smoothing_hear(smoothing *self);
+void smoothing_linearise(smoothing *self);
 bool smoothing_move(smoothing *self, size_t row);
 
 /* Passes, until no row is due. False, on all ranks, if job->tick said stop. Collective. */
@@ -54,5 +54,5 @@ bool smoothing_converge(smoothing *self);
  * sequence. False likewise. Collective. */
 bool smoothing_finish(smoothing *self);
 
-/* After that: as placement_curvature, with what the other rows say of this one. Local. */
+/* After that: as row_inference_curvature, with what the other rows say of this one. Local. */
 matrix smoothing_curvature(smoothing *self, size_t row);

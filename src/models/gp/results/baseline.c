@@ -23,25 +23,25 @@ static status fit_covariates(const assembly *gp, const snapshot *now, regression
 }
 
 /* Less the log likelihood of one column's noise, which has that sum of squares. */
-static double cost_at_level(const targets *Y, size_t place, double squares, double level) {
-    return (Y->trusted[place] * (LOG_TWO_PI + log(level)) + squares / level) / 2;
+static double cost_at_level(const targets *Y, size_t position, double squares, double level) {
+    return (Y->inliers[position] * (LOG_TWO_PI + log(level)) + squares / level) / 2;
 }
 
 /* The same at the column's best level, but none below the fit's. */
-static double cost_at_own_level(const targets *Y, const posterior *fit, size_t place,
+static double cost_at_own_level(const targets *Y, const posterior *fit, size_t position,
                                 double squares) {
-    const double own = squares / fmax(1, Y->trusted[place]);
-    return cost_at_level(Y, place, squares, fmax(own, fit->noise_var[Y->order[place]]));
+    const double own = squares / fmax(1, Y->inliers[position]);
+    return cost_at_level(Y, position, squares, fmax(own, fit->noise_var[Y->order[position]]));
 }
 
 /* Of all columns, whose squares are [D] by place. */
 static double cost_of_noise(const targets *Y, const posterior *fit, const double *squares,
                             bool by_column) {
-    const double pooled = vector_sum(squares, fit->columns) / vector_sum(Y->trusted, fit->columns);
+    const double pooled = vector_sum(squares, fit->columns) / vector_sum(Y->inliers, fit->columns);
     double cost = 0;
-    for (size_t place = 0; place < fit->columns; place++)
-        cost += by_column ? cost_at_own_level(Y, fit, place, squares[place])
-                          : cost_at_level(Y, place, squares[place], pooled);
+    for (size_t position = 0; position < fit->columns; position++)
+        cost += by_column ? cost_at_own_level(Y, fit, position, squares[position])
+                          : cost_at_level(Y, position, squares[position], pooled);
     return cost;
 }
 
@@ -52,10 +52,10 @@ status baseline_find(const assembly *gp, const snapshot *now, baseline *out, fai
     regression found;
     TRY(fit_covariates(gp, now, &found, error));
     double *squares = found.explained, left = 0, whole = 0;
-    for (size_t place = 0; place < fit->columns; place++) {
-        const double all = Y->squares[place], weight = by_column && all > 0 ? 1 / all : 1;
-        squares[place] = fmax(NOISE_FLOOR * all, all - found.explained[place]);
-        left += weight * squares[place];
+    for (size_t position = 0; position < fit->columns; position++) {
+        const double all = Y->squares[position], weight = by_column && all > 0 ? 1 / all : 1;
+        squares[position] = fmax(NOISE_FLOOR * all, all - found.explained[position]);
+        left += weight * squares[position];
         whole += weight * all;
     }
     *out = (baseline){found.log_det - Y->constant + cost_of_noise(Y, fit, squares, by_column),

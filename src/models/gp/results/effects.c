@@ -103,11 +103,11 @@ static void keep_curve(const tracer *work, size_t d, size_t example, size_t curv
     const bool at_medians = example == EXAMPLE_ROWS;
     double *mean = at_medians ? kept->mean + curve * STEPS
                               : kept->in_rows + (curve * EXAMPLE_ROWS + example) * STEPS;
-    for (size_t i = 0, cell = d; i < STEPS; i++, cell += fit->columns) {
-        mean[i] = fit->offset[d] + fit->scale[d] * work->mean[cell];
+    for (size_t i = 0, entry = d; i < STEPS; i++, entry += fit->columns) {
+        mean[i] = fit->offset[d] + fit->scale[d] * work->mean[entry];
         if (at_medians)
             kept->sd[curve * STEPS + i] =
-                fit->scale[d] * sqrt(fmax(0, work->var[cell] - fit->noise_var[d]));
+                fit->scale[d] * sqrt(fmax(0, work->var[entry] - fit->noise_var[d]));
     }
 }
 

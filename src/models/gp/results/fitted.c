@@ -34,7 +34,7 @@ status fitted_put(const problem *job, const snapshot *now, bundle *out, failure 
     int64_t *columns = pool_take(&out->memory, count, sizeof *columns);
     double *observed = pool_doubles(&out->memory, shown.count, count),
            *fitted = pool_doubles(&out->memory, shown.count, count);
-    double *cells = pool_doubles(now->memory, D, 1), *mean = pool_doubles(now->memory, D, 1);
+    double *entries = pool_doubles(now->memory, D, 1), *mean = pool_doubles(now->memory, D, 1);
     size_t *order = pool_take(now->memory, D, sizeof *order);
     TRY(comm_check_pool(job->ranks, &out->memory, error));
     TRY(comm_check_pool(job->ranks, now->memory, error));
@@ -42,11 +42,11 @@ status fitted_put(const problem *job, const snapshot *now, bundle *out, failure 
     comm_broadcast(job->ranks, columns, count * sizeof *columns);
     for (size_t i = 0; i < shown.count && !problem_tick(job, 0); i++) {
         const size_t n = shown_local_row(data->rows, shown, i);
-        table_load_row(data, n, cells);
+        table_load_row(data, n, entries);
         posterior_means(fit, row_moments_from(now->rows, n), mat(mean, 1, fit->columns));
         for (size_t j = 0; j < count; j++) {
             const int64_t d = columns[j];
-            observed[i * count + j] = cells[d];
+            observed[i * count + j] = entries[d];
             fitted[i * count + j] = fit->offset[d] + fit->scale[d] * mean[d];
         }
     }

@@ -55,10 +55,10 @@ static status evaluate_stored(assembly *gp, const bundle *stored, pool *memory, 
                               failure *error) {
     const size_t length = layout_length(&gp->vector);
     double *x = pool_doubles(memory, length, 1), *gradient = pool_doubles(memory, length, 1),
-           *reach = pool_doubles(memory, length, 1);
+           *preconditioner = pool_doubles(memory, length, 1);
     TRY(comm_check_pool(gp->job->ranks, memory, error));
     assembly_adopt(gp, stored, x);
-    const double value = objective_evaluate(gp, x, gradient, reach).value;
+    const double value = objective_evaluate(gp, x, gradient, preconditioner).value;
     if (isnan(value))
         return REFUSE(
             error,

@@ -50,8 +50,8 @@ status sensitivity_put(const assembly *gp, const snapshot *now, bundle *out, fai
     for (size_t n = 0; n < count; n++) {
         posterior_tangent(fit, fit->feature_weights, sample + n * Q, plane);
         for (size_t i = 0; i < D * Q; i++) {
-            const double spread =
-                wild_tame_spread(problem_wild(job, TABLE_INPUTS), i % Q, gp->space->unit[i % Q]);
+            const double spread = extremes_trimmed_spread(problem_extremes(job, TABLE_INPUTS),
+                                                          i % Q, gp->space->unit[i % Q]);
             sensitivity[i % Q] +=
                 square(plane[i + i / Q + 1] * spread) / ((double)(count * D) * Y->variance);
         }

@@ -36,7 +36,7 @@ static double share_of(const account *it, size_t first, size_t end) {
     for (size_t d = 0; d < D; d++)
         squares += it->now->table->columns.count[d] *
                    vector_dot(effects.at + d * J, it->scratch + d * K, K);
-    return fmax(0, fmin(1, squares / (Y->variance * Y->cells)));
+    return fmax(0, fmin(1, squares / (Y->variance * Y->entries)));
 }
 
 /* The share of those columns that the others account for. What they leave is the inverse of that

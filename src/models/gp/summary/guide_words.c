@@ -6,9 +6,9 @@
 /* Rows have left their prior if their mean squared distance from it is so many of its variances. */
 #define STRAYED 3.0
 
-void guides_inform(const guide *law, matrix use, bundle *out) {
+void guides_inform(const guide *guidance, matrix use, bundle *out) {
     double *information = bundle_find(out, "information")->data;
-    for (size_t q = 0; q < law->count; q++) {
+    for (size_t q = 0; q < guidance->count; q++) {
         double precision = 0;
         for (size_t v = 0; v < use.rows; v++)
             precision += use.at[v * use.stride + q];

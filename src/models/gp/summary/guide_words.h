@@ -5,7 +5,7 @@
 
 /* A narrow prior makes q(x) narrow whatever the data. So their `information` is taken from
  * `use` [views, Q], as slopes_find_use: what a row's cells alone would say of its place. Local. */
-void guides_inform(const guide *law, matrix use, bundle *out);
+void guides_inform(const guide *guidance, matrix use, bundle *out);
 
 /* Puts prior/moved and its lines of the summary. After `active`. Collective. */
 void guides_describe(const assembly *gp, const snapshot *now, bundle *out);

@@ -69,9 +69,10 @@ const char *use_of(const bundle *out, size_t q) {
 
 void describe_use(const assembly *gp, double gain, size_t used, const char *thing, bundle *out) {
     const size_t Q = gp->dims;
-    bool has_wild = wild_any(problem_wild(gp->job, TABLE_INPUTS));
+    bool has_extremes = extremes_any(problem_extremes(gp->job, TABLE_INPUTS));
     for (size_t v = 0; v < gp->view_count; v++)
-        has_wild |= wild_any(problem_wild(gp->views[v].job, TABLE_DATA)) && !gp->views[v].Y.mends;
+        has_extremes |= extremes_any(problem_extremes(gp->views[v].job, TABLE_DATA)) &&
+                        !gp->views[v].Y.imputations;
     if (used > 0)
         bundle_add_line(out, "summary/findings", "%zu of %zu %s%s %s in use.", used, Q, thing,
                         text_plural(Q), used == 1 ? "is" : "are");
@@ -81,7 +82,7 @@ void describe_use(const assembly *gp, double gain, size_t used, const char *thin
             "No %s counts as in use, yet the bound is %.0f nats above that of pure noise: "
             "there is structure, but it is weak or lies in few rows.",
             thing, gain);
-    else if (has_wild)
+    else if (has_extremes)
         bundle_add_line(
             out, "summary/findings",
             "No %s is in use, but the wild cells may be hiding what structure there is.", thing);

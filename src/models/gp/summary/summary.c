@@ -16,7 +16,7 @@
 #include "models/gp/results/slopes.h"
 #include "models/gp/results/trends.h"
 #include "models/gp/summary/covariate_words.h"
-#include "models/gp/summary/diagnostics/doubts.h"
+#include "models/gp/summary/diagnostics/diagnostics.h"
 #include "models/gp/summary/diagnostics/survey.h"
 #include "models/gp/summary/guide_words.h"
 #include "models/gp/summary/in_use.h"
@@ -62,12 +62,12 @@ void summary_add_bytes(const assembly *gp, model *out) {
     double slopes = 0;
     for (size_t v = 0; v < gp->view_count; v++)
         slopes += slopes_result_bytes(gp->views[v].Y.data->columns, gp->dims);
-    const double cells = has_latents ? shown_bytes(data) : 0;
+    const double entries = has_latents ? shown_bytes(data) : 0;
     const shard shown = shown_shard(data->rows);
-    out->passing_bytes += slopes + cells * (double)shown.count / (double)shown.total +
+    out->passing_bytes += slopes + entries * (double)shown.count / (double)shown.total +
                           slopes_work_bytes(gp->views[0].features->points, data->columns, gp->dims);
     out->passing_bytes += has_latents ? 0 : effects_bytes(data->columns, gp->dims);
-    out->result_bytes += slopes + cells;
+    out->result_bytes += slopes + entries;
 }
 
 /* After `active` and the summary's table. */
@@ -87,12 +87,12 @@ static status put_input_results(const assembly *gp, const snapshot *now, bundle 
 typedef struct {
     view_findings of_views;
     double leading[LIMIT_LATENT_DIMS]; /* as in slopes_find_use */
-    bool is_doubted;
-} inquest;
+    bool has_warned;
+} summary_context;
 
 static status measure_view(const assembly *gp, const snapshot *now, void *context, bundle *own,
                            failure *error) {
-    inquest *it = context;
+    summary_context *it = context;
     view_findings *found = &it->of_views;
     const size_t v = (size_t)(now - now->views);
     TRY(baseline_find(gp, now, &found->plain[v], error));
@@ -104,14 +104,14 @@ static status measure_view(const assembly *gp, const snapshot *now, void *contex
 
 static status inspect_view(const assembly *gp, const snapshot *now, void *context, bundle *own,
                            failure *error) {
-    inquest *it = context;
+    summary_context *it = context;
     const size_t first = (size_t)(now - now->views) * gp->dims;
     if (!gp->job->is_only_scored) {
         TRY(trends_put(gp->job, now->functions, now->rows.mean, gp->vector.rows, own, error));
         leading_describe(now->table->job, "dimension", &(text_list){0}, it->of_views.active + first,
                          own);
     }
-    return doubts_raise(gp, now, "The size", own, &it->is_doubted, error);
+    return diagnostics_run(gp, now, "The size", own, &it->has_warned, error);
 }
 
 static status describe_view(const assembly *gp, const snapshot *now, void *context, bundle *own,
@@ -136,14 +136,14 @@ static status put_latent_results(const problem *job, bundle *out, failure *error
     if (job->is_only_scored)
         return STATUS_OK;
     TRY(shown_put_rows(job, out, error));
-    return shown_put_cells(job, out, error);
+    return shown_put_entries(job, out, error);
 }
 
 status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, failure *error) {
     const size_t Q = gp->dims, V = gp->view_count;
-    inquest it = {.of_views = {.use = pool_doubles(&out->memory, V, Q),
-                               .active = pool_take(&out->memory, V * Q, sizeof(int64_t)),
-                               .alone = pool_take(&out->memory, V * Q, sizeof(int64_t))}};
+    summary_context it = {.of_views = {.use = pool_doubles(&out->memory, V, Q),
+                                       .active = pool_take(&out->memory, V * Q, sizeof(int64_t)),
+                                       .alone = pool_take(&out->memory, V * Q, sizeof(int64_t))}};
     TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     TRY(publish_by_view(gp, now, measure_view, &it, out, error));
     guides_inform(&gp->guided, mat(it.of_views.use, V, Q), out);
@@ -165,7 +165,7 @@ status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, fai
     TRY(time_describe(gp, now->memory, out, error));
     guides_describe(gp, now, out);
     TRY(publish_by_view(gp, now, describe_view, &it, out, error));
-    if (used == Q && Q < sizes_all_columns(gp->job) && !it.is_doubted)
+    if (used == Q && Q < sizes_all_columns(gp->job) && !it.has_warned)
         bundle_add_line(out, "summary/advice",
                         "To see whether there are more, try --latent-dims %zu.", 2 * Q);
     else if (used > 0 && used < Q)
@@ -193,8 +193,8 @@ status summarise_sparse_gp(const assembly *gp, const snapshot *now, bundle *out,
                         lengthscale, sensitivity[q], use_of(out, q));
     }
     TRY(put_input_results(gp, now, out, error));
-    bool is_doubted = false;
-    TRY(doubts_raise(gp, now, "The count of inputs in use", out, &is_doubted, error));
+    bool has_warned = false;
+    TRY(diagnostics_run(gp, now, "The count of inputs in use", out, &has_warned, error));
     describe_use(gp, gain_of_fit(gp, &plain, out), used, "input", out);
     TRY(covariates_describe(gp, now, out, error));
     noise_describe(gp->job, &gp->views[0], fit, out);

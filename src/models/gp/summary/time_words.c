@@ -15,9 +15,10 @@
 
 /* The price is BIC's, of its weight and its timescale. */
 void time_discount(const assembly *gp, const bundle *out, double *information) {
-    const double *divergence = bundle_doubles(out, "time/divergence");
-    for (size_t q = gp->guided.count; divergence && q < gp->dims; q++)
-        if (information[q] < SURE_INFORMATION && divergence[q] < log((double)gp->vector.rows.total))
+    const double *kl_divergence = bundle_doubles(out, "time/divergence");
+    for (size_t q = gp->guided.count; kl_divergence && q < gp->dims; q++)
+        if (information[q] < SURE_INFORMATION &&
+            kl_divergence[q] < log((double)gp->vector.rows.total))
             information[q] = 0;
 }
 
@@ -50,7 +51,7 @@ status time_describe(const assembly *gp, pool *memory, bundle *out, failure *err
                  sequences = (double)gp->vector.rows.total - chain.count;
     const int64_t *active = bundle_find(out, "active")->data;
     double shortest = INFINITY, longest = 0;
-    size_t count = 0, fleeting = 0;
+    size_t count = 0, unresolved = 0;
     for (size_t q = gp->guided.count; q < gp->dims; q++) {
         if (!active[q])
             continue;
@@ -58,11 +59,11 @@ status time_describe(const assembly *gp, pool *memory, bundle *out, failure *err
             bundle_add_line(out, "summary/table", "%s", "");
             bundle_add_line(out, "summary/table", "dimension   timescale  in steps");
         }
-        if (timescale[q] < FLEETING_STEPS * chain.step) {
+        if (timescale[q] < UNRESOLVED_STEPS * chain.step) {
             bundle_add_line(out, "summary/table",
                             "%9zu  %10s  %8s  faster than the rows follow each other", q + 1, "-",
                             "-");
-            fleeting++;
+            unresolved++;
             continue;
         }
         bundle_add_line(out, "summary/table", "%9zu  %10.4g  %8.3g%s", q + 1, timescale[q],
@@ -73,16 +74,16 @@ status time_describe(const assembly *gp, pool *memory, bundle *out, failure *err
     phrase range;
     snprintf(range.text, sizeof range.text,
              shortest < longest ? "s run from %.4g to %.4g" : " is %.4g", shortest, longest);
-    if (fleeting < count)
+    if (unresolved < count)
         bundle_add_line(out, "summary/findings",
                         "The timescale%s, in %.0f sequence%s whose rows are about %.4g apart.",
                         range.text, sequences, text_plural((size_t)sequences), chain.step);
-    if (fleeting > 0 && fleeting < count)
+    if (unresolved > 0 && unresolved < count)
         bundle_add_line(out, "summary/findings",
                         "%zu dimension%s not carry over from one row to the next, and may be noise "
                         "that columns share.",
-                        fleeting, fleeting == 1 ? " does" : "s do");
-    if (fleeting > 0 && fleeting == count)
+                        unresolved, unresolved == 1 ? " does" : "s do");
+    if (unresolved > 0 && unresolved == count)
         bundle_add_line(out, "summary/warnings",
                         "No dimension carries over from one row to the next, so the times add "
                         "nothing. Check that the rows are in their true order.");

@@ -17,16 +17,17 @@ double view_explained(const view *table, const bundle *own) {
     const targets *Y = &table->Y;
     const double *explained = bundle_doubles(own, "explained");
     double part = 0, whole = 0;
-    for (size_t place = 0; place < Y->data->columns; place++) {
-        const double weight = table->term->levels > 1 ? Y->squares[place] > 0 : Y->squares[place];
-        part += weight * explained[Y->order[place]];
+    for (size_t position = 0; position < Y->data->columns; position++) {
+        const double weight =
+            table->term->levels > 1 ? Y->squares[position] > 0 : Y->squares[position];
+        part += weight * explained[Y->order[position]];
         whole += weight;
     }
     return part / whole;
 }
 
 static double least_use(const view *table) {
-    const double D = (double)table->Y.data->columns, rows = table->Y.cells / D;
+    const double D = (double)table->Y.data->columns, rows = table->Y.entries / D;
     return fmin(LEAST_USE * D, LEAST_PRECISION + 2 * D / rows);
 }
 
@@ -114,17 +115,17 @@ static void put_table(const assembly *gp, const view_findings *found, bundle *ou
     bundle_add_line(out, "summary/table", "%s", "");
     bundle_add_line(out, "summary/table", "%s  (of each view's variance)", heading.text);
     for (size_t q = 0; q < Q; q++) {
-        line cells = {""};
+        line entries = {""};
         bool is_private = false;
         for (size_t v = 0, i = q; v < V; v++, i += Q) {
             if (found->active[i])
-                append(&cells, "  %*.1f%%", column_width(&gp->views[v]) - 1, 100 * share[i]);
+                append(&entries, "  %*.1f%%", column_width(&gp->views[v]) - 1, 100 * share[i]);
             else
-                append(&cells, "  %*s", column_width(&gp->views[v]), "-");
+                append(&entries, "  %*s", column_width(&gp->views[v]), "-");
             is_private |= found->alone[i] != 0;
         }
         if (active[q])
-            bundle_add_line(out, "summary/table", "%9zu%s  %s", q + 1, cells.text,
+            bundle_add_line(out, "summary/table", "%9zu%s  %s", q + 1, entries.text,
                             is_private ? "private" : "shared");
     }
     bundle_add_line(out, "summary/table", "%s", total.text);

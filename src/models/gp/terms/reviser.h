@@ -27,7 +27,7 @@ struct reviser {
 };
 
 /* For a fit. Null where the settings do not call for it, or if the pool has failed. Local. */
-typedef reviser *reviser_builder(const workshop *shop, view *table, const latents *space);
+typedef reviser *reviser_builder(const build_context *build, view *table, const latents *space);
 
 /* --robust, and the guard on --noise-model column. */
-reviser_builder robust_reviser, guard_reviser;
+reviser_builder robust_reviser, noise_floor_reviser;

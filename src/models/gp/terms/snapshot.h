@@ -15,7 +15,7 @@ typedef struct snapshot {
     /* Scratch, with several views. */
     tangent *line;
     double *y, *effect; /* [D] */
-    belief held;
+    latent_gaussian held;
 } snapshot;
 
 /* Takes that scratch from its pool, which the caller checks. Local. */
@@ -23,4 +23,4 @@ void snapshot_prepare(snapshot *self);
 
 /* Where a local row lies by its prior and the other views alone, through their tangents at its
  * place. Null for the only view. It holds until the next call. Local. */
-const belief *snapshot_belief(const snapshot *self, size_t row);
+const latent_gaussian *snapshot_cavity(const snapshot *self, size_t row);

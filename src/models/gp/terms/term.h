@@ -2,7 +2,7 @@
  * latents. A term takes one pass over the rows or more, and the objective sums over the ranks
  * between their steps:
  *
- *     load;  for each pass: forward, (sum), solve, backward;  (sum);  pull_back
+ *     load;  for each pass: forward, (sum), solve, backward;  (sum);  write_gradient
  *
  * Those steps are local, but collective on a process grid. They are false if a matrix will not
  * factor, or if the job's tick made them give up. */
@@ -18,9 +18,9 @@ struct snapshot;
 
 typedef struct {
     size_t index;
-    row_moments rows;     /* q(x) of this rank's rows */
-    row_slopes of_rows;   /* where the gradient in those is added */
-    bool wants_posterior; /* in place of the gradient: `collect` then stands for `backward` */
+    row_moments rows;       /* q(x) of this rank's rows */
+    row_gradient grad_rows; /* where the gradient in those is added */
+    bool wants_posterior;   /* in place of the gradient: `collect` then stands for `backward` */
 } term_pass;
 
 /* Its M x M problem g is this rank's to solve if g % hands == hand. */
@@ -50,19 +50,19 @@ enum { MOST_REVISERS = 2 };
 typedef struct {
     /* Makes the view's covariance, and reserves blocks and slices. The caller checks the pool, and
      * then gives it `row_state_length` numbers for each row. Both are local. */
-    void (*build)(term *self, const workshop *shop, const term_plan *plan);
+    void (*build)(term *self, const build_context *build, const term_plan *plan);
     void (*take_row_state)(term *self, matrix row_state);
 
     /* An evaluation. `forward` adds to its slices of ZONE_PATTERNS, and `backward` to those of
-     * ZONE_SLOPES. */
+     * ZONE_GRADIENTS. */
     size_t (*passes)(const term *self, bool wants_posterior);
     bool (*load)(term *self, const double *x);
     bool (*forward)(term *self, const term_pass *pass);
     bool (*solve)(term *self, const term_pass *pass);
     bool (*backward)(term *self, const term_pass *pass);
     double (*value)(const term *self); /* on the root, after the last `solve` */
-    void (*pull_back)(const term *self, const double *x, pace speed, double *gradient,
-                      double *reach);
+    void (*write_gradient)(const term *self, const double *x, step_scales step_scale,
+                           double *gradient, double *preconditioner);
 
     /* q(u), for a file. The first takes room for it, and the caller checks the pool. */
     void (*begin_posterior)(term *self, pool *memory);
@@ -89,13 +89,13 @@ typedef struct {
     void (*take_up)(term *self);
 
     /* After every step: REVIEW_CONTINUE, unless it has changed its state or x. */
-    review (*review)(term *self, double *x, const climb *so_far);
+    review (*review)(term *self, double *x, const lbfgs_progress *so_far);
 
     /* Lists those that the settings call for, and gives their number. Local; may be null. */
-    size_t (*add_revisers)(term *self, const workshop *shop, struct reviser **out);
+    size_t (*add_revisers)(term *self, const build_context *build, struct reviser **out);
 
     /* Of the term, or of its loose form in a draft. Infinite if it has no such form. */
-    term_cost (*cost)(const term *self, bool is_loose);
+    term_cost (*cost)(const term *self, bool is_relaxed);
 
     /* At a hand-over, from the `earlier` draft's term: before the rows' latents are inferred under
      * its functions, and when x holds them. */
@@ -123,5 +123,5 @@ struct term {
 
 /* Describes the view's table, and sets its term. In a draft, `whole` is the whole fit's view, whose
  * units it keeps; else it is null. Collective. */
-typedef status term_opener(const workshop *shop, struct view *table, const struct view *whole,
-                           bool is_loose, failure *error);
+typedef status term_opener(const build_context *build, struct view *table, const struct view *whole,
+                           bool is_relaxed, failure *error);

@@ -22,9 +22,9 @@ typedef struct view {
 } view;
 
 /* For a term's `build`: blocks of so many rows or points will be given to the covariance. */
-static inline void view_add_covariance(view *self, const workshop *shop, const term_plan *plan,
-                                       size_t lanes) {
+static inline void view_add_covariance(view *self, const build_context *build,
+                                       const term_plan *plan, size_t lanes) {
     const size_t D = self->Y.data->columns;
-    self->features = covariates_add(shop, plan->covariance(shop, plan->space, D, lanes),
-                                    shop->stored ? NULL : &self->covariates, D);
+    self->features = covariates_add(build, plan->covariance(build, plan->space, D, lanes),
+                                    build->stored ? NULL : &self->covariates, D);
 }

@@ -52,10 +52,10 @@ static tester tester_create(const problem *job, global_row rows, pool *memory) {
 /* Sets both tables to a mean square of 1, so that products of four cells stay in range. Collective.
  */
 static void normalize(const panel *rows, const comm *ranks) {
-    const size_t cells = rows->units.count * rows->rows;
+    const size_t entries = rows->units.count * rows->rows;
     const matrix tables[] = {rows->X, rows->Y};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        double squares = vector_dot(tables[i].at, tables[i].at, cells);
+        double squares = vector_dot(tables[i].at, tables[i].at, entries);
         comm_sum(ranks, &squares, 1);
         const double mean = squares / ((double)rows->units.total * (double)rows->rows);
         matrix_scale(mean > 0 ? 1 / sqrt(mean) : 0, tables[i]);

@@ -54,8 +54,8 @@ static void leave_out_wild_rows(specimen *from) {
     const problem *job = from->job;
     for (size_t row = 0; row < problem_data(job)->rows.count; row++) {
         from->uses_row[row] =
-            !wild_in_row(problem_wild(job, TABLE_DATA), problem_data(job), row) &&
-            !wild_in_row(problem_wild(job, TABLE_INPUTS), problem_inputs(job), row);
+            !extremes_in_row(problem_extremes(job, TABLE_DATA), problem_data(job), row) &&
+            !extremes_in_row(problem_extremes(job, TABLE_INPUTS), problem_inputs(job), row);
         from->rows += from->uses_row[row];
     }
     comm_sum_integers(job->ranks, &from->rows, 1);

@@ -23,10 +23,10 @@ enum { LEAST_ROWS = 4000, ROWS_A_POINT = 12, ROWS_A_COLUMN = 5 };
 /* From a sample to the next: at least, and usually. From an exact one to all rows: at least. */
 enum { LEAST_GROWTH = 2, GROWTH = 5, LAST_GROWTH = 6 };
 
-static term_cost cost_of(const assembly *gp, bool is_loose) {
+static term_cost cost_of(const assembly *gp, bool is_relaxed) {
     term_cost sum = {0};
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
-        const term_cost own = one->term->kind->cost(one->term, is_loose);
+        const term_cost own = one->term->kind->cost(one->term, is_relaxed);
         sum.per_row += own.per_row;
         sum.of_algebra += own.of_algebra;
     }
@@ -40,25 +40,25 @@ static size_t first_rows(const assembly *gp) {
     return rows;
 }
 
-static void add(model *out, size_t rows, bool is_loose) {
-    out->drafts[out->draft_count++] = (draft){(int64_t)rows, is_loose};
+static void add(model *out, size_t rows, bool is_relaxed) {
+    out->drafts[out->draft_count++] = (draft){(int64_t)rows, is_relaxed};
 }
 
 /* The first draft is as cheap as can be. The last is as like the whole fit as its cost allows:
  * exact on a sample, or else loose on all rows. */
-static void list_drafts(const assembly *whole, double loose_saving, model *out) {
+static void list_drafts(const assembly *whole, double relaxed_saving, model *out) {
     const size_t N = whole->vector.rows.total, first = first_rows(whole);
-    const bool is_loose = loose_saving > LEAST_SAVING;
+    const bool is_relaxed = relaxed_saving > LEAST_SAVING;
     if (first * LEAST_GROWTH > N) {
-        if (is_loose)
+        if (is_relaxed)
             add(out, N, true);
         return;
     }
-    add(out, first, is_loose);
+    add(out, first, is_relaxed);
     const size_t second = min_size(first * GROWTH, N / LAST_GROWTH);
-    if (second >= (is_loose ? first : LEAST_GROWTH * first))
+    if (second >= (is_relaxed ? first : LEAST_GROWTH * first))
         add(out, second, false);
-    else if (loose_saving > LAST_SAVING)
+    else if (relaxed_saving > LAST_SAVING)
         add(out, N, true);
     for (size_t rows = second * GROWTH;
          rows * GROWTH * LAST_GROWTH <= N && out->draft_count < MOST_DRAFTS; rows *= GROWTH)
@@ -69,12 +69,12 @@ static void list_drafts(const assembly *whole, double loose_saving, model *out) 
 void drafts_plan(const assembly *whole, model *out) {
     const double N = (double)whole->vector.rows.total,
                  in_full = cost_with(cost_of(whole, false), N),
-                 loose_saving = in_full / cost_with(cost_of(whole, true), N);
+                 relaxed_saving = in_full / cost_with(cost_of(whole, true), N);
     if (!whole->job->settings->shortcuts || in_full < LEAST_COST)
         return;
     if (!problem_table(whole->job, TABLE_TIME))
-        list_drafts(whole, loose_saving, out);
-    else if (loose_saving > LEAST_SAVING_IN_TIME) /* a sample would lose the rows' neighbours */
+        list_drafts(whole, relaxed_saving, out);
+    else if (relaxed_saving > LEAST_SAVING_IN_TIME) /* a sample would lose the rows' neighbours */
         add(out, whole->vector.rows.total, true);
     const double history =
         8 * (double)whole->job->settings->history * (double)layout_length(&whole->vector);
@@ -91,8 +91,8 @@ status drafts_open(const void *whole, draft wanted, pool *memory, model *out, fa
         return REFUSE(error, "this fit can have no draft on %zu of its %zu rows", rows, N);
     if (rows < N)
         TRY(sample_job(gp->job, rows, memory, &job, error));
-    TRY(assembly_open_draft(gp, job, wanted.is_loose != 0, memory, out, error));
+    TRY(assembly_open_draft(gp, job, wanted.is_relaxed != 0, memory, out, error));
     out->saving = cost_with(cost_of(gp, false), (double)N) /
-                  cost_with(cost_of(gp, wanted.is_loose != 0), (double)rows);
+                  cost_with(cost_of(gp, wanted.is_relaxed != 0), (double)rows);
     return STATUS_OK;
 }

@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "models/gp/data/covering.h"
 #include "models/gp/fitting/drafts/revival.h"
-#include "models/gp/fitting/drafts/seating.h"
+#include "models/gp/fitting/drafts/row_estimates.h"
 #include "models/gp/fitting/rounds.h"
 #include "models/gp/objective/stored_fit.h"
 
@@ -16,7 +16,7 @@ typedef struct {
     bundle fitted; /* the draft's, but for the rows' moments once they are placed */
     snapshot *now; /* the draft's functions, with the new rows and tables */
     matrix anchors;
-    bool has_same_rows, will_climb;
+    bool has_same_rows, will_optimise;
     double *mean, *var; /* [new rows, Q], in a file's coordinates */
 } handover;
 
@@ -56,20 +56,20 @@ static status take_new_rows(handover *it, failure *error) {
 }
 
 /* A row in time keeps the draft's variances, as its own cells do not say how narrow it is. */
-static status place_rows(const handover *it, seating_start from, failure *error) {
+static status infer_rows(const handover *it, estimate_start from, failure *error) {
     if (!it->mean || problem_table(it->to->job, TABLE_TIME))
         return STATUS_OK;
-    return seating_place(it->to->job, it->now, it->anchors, from, it->mean, it->var, error);
+    return row_estimates_find(it->to->job, it->now, it->anchors, from, it->mean, it->var, error);
 }
 
 /* New rows have only been screened for wrong cells. */
-static status judge_rows(const handover *it, double *x, failure *error) {
+static status classify_rows(const handover *it, double *x, failure *error) {
     bool matters = false;
     if (it->has_same_rows || !it->to->job->settings->robust)
         return STATUS_OK;
     for (reviser **one = it->to->revisers; *one; one++)
         TRY((*one)->kind->revise(*one, &it->now[(*one)->view], x, &matters, error));
-    return place_rows(it, FROM_OWN_PLACE, error);
+    return infer_rows(it, FROM_OWN_LATENT, error);
 }
 
 /* Leaves the variances as their logarithms in the fit's coordinates. */
@@ -95,17 +95,17 @@ static status terms_take_over(const handover *it, double *x, failure *error) {
 }
 
 static status hand_over(handover *it, const double *earlier_x, double *x, failure *error) {
-    const latents_duties *learnt = it->to->space->kind->learnt;
+    const latents_methods *learnt = it->to->space->kind->learnt;
     TRY(snapshot_put_fit(it->from, earlier_x, &it->fitted, error));
     TRY(snapshot_put_posterior(it->from, earlier_x, &it->fitted, error));
     TRY(copy_state(it, earlier_x, x, error));
     if (learnt)
         TRY(take_new_rows(it, error));
     TRY(snapshot_open(it->to, &it->fitted, &it->fitted.memory, &it->now, error));
-    TRY(place_rows(it, it->has_same_rows ? STAYING : FROM_ANCHORS, error));
-    TRY(judge_rows(it, x, error));
+    TRY(infer_rows(it, it->has_same_rows ? STAYING : FROM_ANCHORS, error));
+    TRY(classify_rows(it, x, error));
     TRY(terms_take_over(it, x, error));
-    const bool revives = it->will_climb && !it->has_same_rows;
+    const bool revives = it->will_optimise && !it->has_same_rows;
     if (!learnt)
         return revives ? revival_of_inputs(it->to, it->now, x, error) : STATUS_OK;
     put_means(it, x);
@@ -116,9 +116,9 @@ static status hand_over(handover *it, const double *earlier_x, double *x, failur
     return STATUS_OK;
 }
 
-status handover_take(void *self, double *x, void *earlier, const double *earlier_x, bool will_climb,
-                     failure *error) {
-    handover it = {.from = earlier, .to = self, .will_climb = will_climb};
+status handover_take(void *self, double *x, void *earlier, const double *earlier_x,
+                     bool will_optimise, failure *error) {
+    handover it = {.from = earlier, .to = self, .will_optimise = will_optimise};
     it.has_same_rows = it.from->vector.rows.total == it.to->vector.rows.total;
     const status result = hand_over(&it, earlier_x, x, error);
     bundle_free(&it.fitted);

@@ -5,5 +5,5 @@
 #include "models/gp/objective/assembly.h"
 
 /* As model_kind.take_over: both are assemblies. */
-status handover_take(void *self, double *x, void *earlier, const double *earlier_x, bool will_climb,
-                     failure *error);
+status handover_take(void *self, double *x, void *earlier, const double *earlier_x,
+                     bool will_optimise, failure *error);

@@ -9,9 +9,9 @@ static void find_known(const snapshot *now, matrix effects, const targets *rest)
     for (size_t first = 0; first < rest->known.rows; first += POSTERIOR_LANES) {
         const matrix known =
             matrix_rows(rest->known, first, min_size(POSTERIOR_LANES, rest->known.rows - first));
-        row_moments places = row_moments_from(now->rows, first);
-        places.var = NULL;
-        const matrix psi = features->kind->expect(features, places, known.rows);
+        row_moments coordinates = row_moments_from(now->rows, first);
+        coordinates.var = NULL;
+        const matrix psi = features->kind->expect(features, coordinates, known.rows);
         if (known.columns == psi.rows)
             matrix_transpose(psi, known);
         else
@@ -26,19 +26,19 @@ status residuals_find(const snapshot *now, pool *memory, residuals *out, failure
                  width = min_size(M, D);
     double *scale = pool_doubles(memory, D, 1);
     const matrix effects = mat(pool_doubles(memory, M, D), M, D);
-    *out =
-        (residuals){*Y->data, *Y, .observed = Y->cells / ((double)Y->data->rows.total * (double)D)};
-    out->cells.missing = 0;
-    out->rest.data = &out->cells;
+    *out = (residuals){*Y->data, *Y,
+                       .observed = Y->entries / ((double)Y->data->rows.total * (double)D)};
+    out->entries.missing = 0;
+    out->rest.data = &out->entries;
     out->rest.scale = scale;
     out->rest.known = mat(pool_doubles(memory, rows, width), rows, width);
     out->rest.known_effects = width == M ? effects : mat(pool_doubles(memory, D, D), D, D);
     TRY(comm_check_pool(now->table->job->ranks, memory, error));
-    for (size_t place = 0; place < D; place++) {
-        const size_t d = Y->order[place];
+    for (size_t position = 0; position < D; position++) {
+        const size_t d = Y->order[position];
         scale[d] = Y->scale[d] * sqrt(fit->noise_var[d]);
         matrix_copy_scaled(1 / sqrt(fit->noise_var[d]), mat(fit->feature_weights.at + d * M, M, 1),
-                           mat_strided(effects.at + place, M, 1, D));
+                           mat_strided(effects.at + position, M, 1, D));
         out->gammas += fit->signal_var[d] / fit->noise_var[d];
     }
     if (width < M)

@@ -4,7 +4,7 @@
 #include "models/gp/terms/snapshot.h"
 
 typedef struct {
-    table cells;             /* borrows the view's */
+    table entries;           /* borrows the view's */
     targets rest;            /* in units of the noise, and 0 in the gaps */
     double observed, gammas; /* the share of the cells; the sum of the columns' signal / noise */
 } residuals;

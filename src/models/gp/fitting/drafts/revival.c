@@ -93,7 +93,7 @@ status revival_of_dimensions(const assembly *gp, const snapshot *now, const doub
  * every point's reach. Then the lengthscale grows to the furthest row. inputs: [rows, Q],
  * standardized. */
 static void reach_all_rows(const assembly *gp, const double *inputs, size_t q,
-                           double *log_stretch) {
+                           double *log_inv_lengthscale) {
     double distances = 0, furthest = 0;
     for (size_t i = q; i < gp->vector.rows.count * gp->dims; i += gp->dims) {
         distances += fabs(inputs[i]);
@@ -101,8 +101,8 @@ static void reach_all_rows(const assembly *gp, const double *inputs, size_t q,
     }
     comm_sum(gp->job->ranks, &distances, 1);
     comm_max(gp->job->ranks, &furthest, 1);
-    if (distances * exp(log_stretch[q]) < IDLE_DISTANCE * (double)gp->vector.rows.total)
-        log_stretch[q] = fmin(log_stretch[q], -log(furthest));
+    if (distances * exp(log_inv_lengthscale[q]) < IDLE_DISTANCE * (double)gp->vector.rows.total)
+        log_inv_lengthscale[q] = fmin(log_inv_lengthscale[q], -log(furthest));
 }
 
 /* With slopes b in units of the noise, an input's weight must be sum b^2 / sum gamma for the
@@ -112,7 +112,7 @@ static status try_inputs(const assembly *gp, const snapshot *now, pool *memory, 
     const latents *space = gp->space;
     const size_t Q = gp->dims, D = now->functions->columns, rows = gp->vector.rows.count;
     double *inputs = pool_doubles(memory, rows, Q),
-           *log_stretch = x + layout_offset(&gp->vector, "ard");
+           *log_inv_lengthscale = x + layout_offset(&gp->vector, "ard");
     residuals left;
     regression found;
     TRY(residuals_find(now, memory, &left, error));
@@ -127,8 +127,8 @@ static status try_inputs(const assembly *gp, const snapshot *now, pool *memory, 
         const double squares = vector_dot(found.effects.at + q * D, found.effects.at + q * D, D);
         if (squares <= fmax(by_chance, LEAST_SLOPE * (double)D))
             continue;
-        reach_all_rows(gp, inputs, q, log_stretch);
-        log_stretch[q] = fmax(log_stretch[q], log(squares / left.gammas) / 2);
+        reach_all_rows(gp, inputs, q, log_inv_lengthscale);
+        log_inv_lengthscale[q] = fmax(log_inv_lengthscale[q], log(squares / left.gammas) / 2);
     }
     return STATUS_OK;
 }

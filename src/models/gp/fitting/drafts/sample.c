@@ -9,13 +9,14 @@
 static void copy_stored(const table *from, const size_t *picked, pool *memory, table *to) {
     size_t entries = 0;
     for (size_t n = 0; n < to->rows.count; n++)
-        entries += table_held_cells(from, picked[n]).count;
-    const sparse_cells cells = to->stored = sparse_cells_take(memory, to->rows.count, entries);
+        entries += table_held_entries(from, picked[n]).count;
+    const sparse_storage storage = to->stored =
+        sparse_storage_take(memory, to->rows.count, entries);
     for (size_t n = 0; n < to->rows.count && !memory->failed; n++) {
-        const held_cells row = table_held_cells(from, picked[n]);
-        memcpy(cells.columns + cells.starts[n], row.columns, row.count * sizeof *row.columns);
-        memcpy(cells.values + cells.starts[n], row.values, row.count * sizeof *row.values);
-        cells.starts[n + 1] = cells.starts[n] + row.count;
+        const held_entries row = table_held_entries(from, picked[n]);
+        memcpy(storage.columns + storage.starts[n], row.columns, row.count * sizeof *row.columns);
+        memcpy(storage.values + storage.starts[n], row.values, row.count * sizeof *row.values);
+        storage.starts[n + 1] = storage.starts[n] + row.count;
     }
 }
 

@@ -17,7 +17,8 @@ enum { MOST_LANDMARKS = 300 };
  * squared distance, than with the weakest dimension left out. */
 #define UNROLLED_GAIN 2.0
 
-#define OFF_STRETCH 10.0 /* e-folds on the lengthscale of a dimension that is switched off */
+#define OFF_INV_LENGTHSCALE \
+    10.0 /* e-folds on the lengthscale of a dimension that is switched off */
 
 typedef struct {
     assembly *gp;
@@ -92,16 +93,16 @@ static bool is_folded(const shrinking *it) {
 /* Each row starts where its nearest landmark does. */
 static status start_unrolled(const shrinking *it, double *x, failure *error) {
     const size_t rows = it->gp->vector.rows.count, K = it->unrolled.columns;
-    const matrix places = mat(pool_doubles(it->memory, rows, K), rows, K);
+    const matrix coordinates = mat(pool_doubles(it->memory, rows, K), rows, K);
     TRY(comm_check_pool(it->gp->job->ranks, it->memory, error));
     comm_broadcast(it->gp->job->ranks, it->unrolled.at, it->unrolled.rows * K * sizeof(double));
     for (size_t n = 0; n < rows; n++) {
         const nearest found =
             nearest_rows(it->landmarks, it->weights, row_moments_from(it->now->rows, n).mean, 1);
-        matrix_copy(matrix_rows(it->unrolled, found.index[0], 1), matrix_rows(places, n, 1));
+        matrix_copy(matrix_rows(it->unrolled, found.index[0], 1), matrix_rows(coordinates, n, 1));
     }
     memset(x, 0, layout_length(&it->gp->vector) * sizeof *x);
-    return start_gplvm_at(it->gp, places, x, error);
+    return start_gplvm_at(it->gp, coordinates, x, error);
 }
 
 /* The rows go back to their prior in it. */
@@ -120,7 +121,7 @@ static status switch_off_weakest(const shrinking *it, double *x, failure *error)
     }
     gp->space->kind->learnt->set_variances(gp->space, log_var, x);
     for (size_t v = 0; v < gp->view_count; v++)
-        x[layout_offset_in(vector, gp->views[v].name, "ard") + it->weakest] -= OFF_STRETCH;
+        x[layout_offset_in(vector, gp->views[v].name, "ard") + it->weakest] -= OFF_INV_LENGTHSCALE;
     return STATUS_OK;
 }
 

@@ -15,7 +15,7 @@ enum { ROUNDS = 3 };
 
 typedef struct {
     const problem *job;
-    const guide *law;
+    const guide *guidance;
     size_t q;
     row_moments rows;
     matrix scores;
@@ -26,33 +26,33 @@ typedef struct {
     matrix gram, weights, scratch; /* [bumps, bumps], [bumps, P], [NODES, bumps + P] */
 } curve_fit;
 
-void bumps_at(const bumps *basis, double place, double *values) {
+void bumps_at(const bumps *basis, double latent, double *values) {
     const double spacing = (basis->high - basis->low) / (double)(basis->count - 1);
     for (size_t k = 0; k < basis->count; k++)
-        values[k] = exp(-square((place - basis->low) / spacing - (double)k) / 2);
+        values[k] = exp(-square((latent - basis->low) / spacing - (double)k) / 2);
 }
 
-static row_prior prior_of(const guide *law, row_moments rows, size_t n, size_t q) {
-    const row_prior unit = guide_prior(law, NULL, q),
-                    own = guide_prior(law, row_moments_from(rows, n).given, q);
+static row_prior prior_of(const guide *guidance, row_moments rows, size_t n, size_t q) {
+    const row_prior unit = guide_prior(guidance, NULL, q),
+                    own = guide_prior(guidance, row_moments_from(rows, n).given, q);
     return (row_prior){(own.centre - unit.centre) / unit.sd, own.sd / unit.sd};
 }
 
-bumps bumps_over(const problem *job, const guide *law, size_t q) {
+bumps bumps_over(const problem *job, const guide *guidance, size_t q) {
     const shard rows = problem_data(job)->rows;
-    const double margin = MARGIN * law->sd[q] / law->spread[q];
+    const double margin = MARGIN * guidance->sd[q] / guidance->spread[q];
     double ends[] = {0, 0};
     for (size_t n = 0; n < rows.count; n++) {
-        const double centre = prior_of(law, rows_of_job(job, (row_moments){0}), n, q).centre;
+        const double centre = prior_of(guidance, rows_of_job(job, (row_moments){0}), n, q).centre;
         ends[0] = fmax(ends[0], -centre);
         ends[1] = fmax(ends[1], centre);
     }
     comm_max(job->ranks, ends, 2);
-    return (bumps){max_size(2, min_size(MOST_BUMPS, rows.total / (ROWS_A_BUMP * law->count))),
+    return (bumps){max_size(2, min_size(MOST_BUMPS, rows.total / (ROWS_A_BUMP * guidance->count))),
                    -ends[0] - margin, ends[1] + margin};
 }
 
-static double node_place(const curve_fit *it, size_t node) {
+static double node_latent(const curve_fit *it, size_t node) {
     return it->basis.low + (it->basis.high - it->basis.low) * (double)node / (NODES - 1);
 }
 
@@ -61,9 +61,9 @@ static double share_row(const curve_fit *it, size_t n, row_prior own, double *sh
     const size_t P = it->scores.columns;
     const matrix white = mat(it->scratch.at, 1, P);
     matrix_multiply(1, matrix_rows(it->scores, n, 1), transposed(it->metric), 0, white);
-    double best = INFINITY, place = 0;
+    double best = INFINITY, latent = 0;
     for (size_t node = 0; node < NODES; node++) {
-        shares[node] = square((node_place(it, node) - own.centre) / own.sd);
+        shares[node] = square((node_latent(it, node) - own.centre) / own.sd);
         for (size_t k = 0; k < P; k++)
             shares[node] += square(white.at[k] - it->curve.at[node * P + k]);
         best = fmin(best, shares[node]);
@@ -72,21 +72,21 @@ static double share_row(const curve_fit *it, size_t n, row_prior own, double *sh
         shares[node] = exp((best - shares[node]) / 2);
     matrix_scale(1 / vector_sum(shares, NODES), mat(shares, 1, NODES));
     for (size_t node = 0; node < NODES; node++)
-        place += shares[node] * node_place(it, node);
-    return place;
+        latent += shares[node] * node_latent(it, node);
+    return latent;
 }
 
 /* In the first round there is no curve yet, and the rows go by the places that they have. */
-static void place_on_curve(const curve_fit *it, bool is_first, matrix places) {
+static void place_on_curve(const curve_fit *it, bool is_first, matrix coordinates) {
     const size_t P = it->scores.columns;
-    const double width = MARGIN * it->law->sd[it->q] / it->law->spread[it->q];
+    const double width = MARGIN * it->guidance->sd[it->q] / it->guidance->spread[it->q];
     matrix_zero(it->sums);
     for (size_t n = 0; n < it->scores.rows; n++) {
-        double *place = places.at + n * places.stride + it->q, shares[NODES];
-        const row_prior own = prior_of(it->law, it->rows, n, it->q);
+        double *latent = coordinates.at + n * coordinates.stride + it->q, shares[NODES];
+        const row_prior own = prior_of(it->guidance, it->rows, n, it->q);
         const double found =
-            share_row(it, n, is_first ? (row_prior){*place, width / 4} : own, shares);
-        *place =
+            share_row(it, n, is_first ? (row_prior){*latent, width / 4} : own, shares);
+        *latent =
             fmax(own.centre - 2 * MARGIN * own.sd, fmin(own.centre + 2 * MARGIN * own.sd, found));
         matrix_multiply(1, mat(shares, NODES, 1), matrix_rows(it->scores, n, 1), 1,
                         mat_strided(it->sums.at, NODES, P, P + 1));
@@ -123,14 +123,14 @@ static bool fit_curve(const curve_fit *it) {
 }
 
 /* The first places: the given values as a straight line in the scores predicts them. */
-static void place_on_line(const curve_fit *it, matrix places) {
+static void place_on_line(const curve_fit *it, matrix coordinates) {
     const size_t P = it->scores.columns;
     const matrix gram = mat(it->sums.at, P, P), weights = mat(it->sums.at + P * P, 1, P);
     for (size_t n = 0; n < it->scores.rows; n++)
         if (!isnan(row_moments_from(it->rows, n).given[it->q])) {
             const double *scores = matrix_rows(it->scores, n, 1).at;
             matrix_gram(1, mat(scores, P, 1), 1, gram);
-            vector_add(prior_of(it->law, it->rows, n, it->q).centre, scores, P, weights.at);
+            vector_add(prior_of(it->guidance, it->rows, n, it->q).centre, scores, P, weights.at);
         }
     comm_sum(it->job->ranks, it->sums.at, P * (P + 1));
     matrix_add_to_diagonal(1, gram);
@@ -138,8 +138,8 @@ static void place_on_line(const curve_fit *it, matrix places) {
     matrix_triangular_solve(FROM_RIGHT, transposed(gram), weights);
     matrix_triangular_solve(FROM_RIGHT, gram, weights);
     for (size_t n = 0; n < it->scores.rows; n++) {
-        const row_prior own = prior_of(it->law, it->rows, n, it->q);
-        places.at[n * places.stride + it->q] =
+        const row_prior own = prior_of(it->guidance, it->rows, n, it->q);
+        coordinates.at[n * coordinates.stride + it->q] =
             fmax(own.centre - MARGIN * own.sd,
                  fmin(own.centre + MARGIN * own.sd,
                       vector_dot(matrix_rows(it->scores, n, 1).at, weights.at, P)));
@@ -149,7 +149,7 @@ static void place_on_line(const curve_fit *it, matrix places) {
 /* In the data's own units. It uses up the curve. */
 static double measure_roughness(const curve_fit *it, const double *eigenvalues) {
     const size_t P = it->scores.columns;
-    const double step = node_place(it, 1) - node_place(it, 0);
+    const double step = node_latent(it, 1) - node_latent(it, 0);
     matrix_triangular_solve(FROM_RIGHT, transposed(it->metric), it->curve);
     double slopes = 0, squares = 0;
     for (size_t node = 1; node < NODES; node++)
@@ -165,13 +165,13 @@ static matrix take(pool *memory, size_t rows, size_t columns) {
     return mat(pool_doubles(memory, rows, columns), rows, columns);
 }
 
-status curve_place_rows(const problem *job, const guide *law, size_t q, matrix scores,
-                        const double *eigenvalues, matrix places, double *roughness, pool *memory,
-                        failure *error) {
-    const bumps basis = bumps_over(job, law, q);
+status curve_infer_rows(const problem *job, const guide *guidance, size_t q, matrix scores,
+                        const double *eigenvalues, matrix coordinates, double *roughness,
+                        pool *memory, failure *error) {
+    const bumps basis = bumps_over(job, guidance, q);
     const size_t P = scores.columns, K = basis.count;
     const curve_fit it = {.job = job,
-                          .law = law,
+                          .guidance = guidance,
                           .q = q,
                           .rows = rows_of_job(job, (row_moments){0}),
                           .scores = scores,
@@ -185,12 +185,12 @@ status curve_place_rows(const problem *job, const guide *law, size_t q, matrix s
                           .scratch = take(memory, NODES, K + P)};
     TRY(comm_check_pool(job->ranks, memory, error));
     for (size_t node = 0; node < NODES; node++)
-        bumps_at(&basis, node_place(&it, node), it.at_nodes.at + node * K);
-    place_on_line(&it, places);
+        bumps_at(&basis, node_latent(&it, node), it.at_nodes.at + node * K);
+    place_on_line(&it, coordinates);
     for (int round = 0; round < ROUNDS; round++) {
         if (problem_gives_up(job))
             return FAIL(error, "the start was stopped");
-        place_on_curve(&it, round == 0, places);
+        place_on_curve(&it, round == 0, coordinates);
         if (!comm_least(job->ranks, fit_curve(&it)))
             break;
     }

@@ -15,14 +15,14 @@ typedef struct {
 enum { MOST_BUMPS = 12 };
 
 /* values: [count]. Local. */
-void bumps_at(const bumps *basis, double place, double *values);
+void bumps_at(const bumps *basis, double latent, double *values);
 
 /* Over the given values of dimension q, and as many as the rows can bear. Collective. */
-bumps bumps_over(const problem *job, const guide *law, size_t q);
+bumps bumps_over(const problem *job, const guide *guidance, size_t q);
 
 /* scores: [rows, P], of unit variance, on components with those eigenvalues. Sets column q of
- * `places`, and `roughness` to the curve's mean square slope over its variance: 1 for a straight
- * line. Collective. */
-status curve_place_rows(const problem *job, const guide *law, size_t q, matrix scores,
-                        const double *eigenvalues, matrix places, double *roughness, pool *memory,
-                        failure *error);
+ * `coordinates`, and `roughness` to the curve's mean square slope over its variance: 1 for a
+ * straight line. Collective. */
+status curve_infer_rows(const problem *job, const guide *guidance, size_t q, matrix scores,
+                        const double *eigenvalues, matrix coordinates, double *roughness,
+                        pool *memory, failure *error);

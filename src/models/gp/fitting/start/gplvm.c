@@ -14,7 +14,7 @@
 #define GUIDED_ARD 0.2 /* as TOTAL_ARD, of a guided dimension whose curve is straight */
 
 /* The means hold unit-variance scores. Dimensions that the data do not fill get random ones. */
-static void place_rows(const assembly *gp, const linear_limit *pca, double *log_var, double *x) {
+static void infer_rows(const assembly *gp, const linear_limit *pca, double *log_var, double *x) {
     const layout *vector = &gp->vector;
     double *mean = x + layout_offset(vector, "latent_mean");
     for (size_t n = 0; n < vector->rows.count; n++) {
@@ -53,16 +53,17 @@ static void finish_guided(const assembly *gp, const linear_limit *pca, double *l
 
 /* A wild row lies far out among the latents. With no inducing point there the model could only call
  * it noise, and that noise would drown everything else. Mended, it lies with the rest. */
-static void cover_wild_rows(const assembly *gp, const view *one, const double *mean,
-                            double *points) {
+static void cover_extreme_rows(const assembly *gp, const view *one, const double *mean,
+                               double *points) {
     enum { POINTS_FOR_ONE_TAKEN = 3 };
     const problem *job = one->job;
     const table *data = problem_data(job);
-    const size_t Q = gp->dims, most = wild_any(problem_wild(job, TABLE_DATA)) && !one->Y.mends
-                                          ? gp->points / POINTS_FOR_ONE_TAKEN
-                                          : 0;
+    const size_t Q = gp->dims,
+                 most = extremes_any(problem_extremes(job, TABLE_DATA)) && !one->Y.imputations
+                            ? gp->points / POINTS_FOR_ONE_TAKEN
+                            : 0;
     for (size_t taken = 0, n = 0; taken < most; taken++) {
-        while (n < data->rows.count && !wild_in_row(problem_wild(job, TABLE_DATA), data, n))
+        while (n < data->rows.count && !extremes_in_row(problem_extremes(job, TABLE_DATA), data, n))
             n++;
         const uint64_t owner =
             comm_least(job->ranks, n < data->rows.count ? (uint64_t)job->ranks->rank : UINT64_MAX);
@@ -76,36 +77,37 @@ static void cover_wild_rows(const assembly *gp, const view *one, const double *m
 }
 
 /* The given places take over the first dimensions, and the variance of all that PCA filled. */
-static void take_places(const assembly *gp, matrix places, matrix means, double *eigenvalues) {
+static void take_coordinates(const assembly *gp, matrix coordinates, matrix means,
+                             double *eigenvalues) {
     const double N = (double)gp->vector.rows.total, kept = vector_sum(eigenvalues, gp->dims);
     double centre[LIMIT_LATENT_DIMS] = {0};
     memset(eigenvalues, 0, gp->dims * sizeof *eigenvalues);
-    for (size_t n = 0; n < places.rows; n++)
-        vector_add(1 / N, places.at + n * places.stride, places.columns, centre);
-    comm_sum(gp->job->ranks, centre, places.columns);
-    for (size_t n = 0; n < places.rows; n++)
-        for (size_t q = 0; q < places.columns; q++)
-            eigenvalues[q] += square(places.at[n * places.stride + q] - centre[q]) / N;
-    comm_sum(gp->job->ranks, eigenvalues, places.columns);
-    for (size_t n = 0; n < places.rows; n++)
+    for (size_t n = 0; n < coordinates.rows; n++)
+        vector_add(1 / N, coordinates.at + n * coordinates.stride, coordinates.columns, centre);
+    comm_sum(gp->job->ranks, centre, coordinates.columns);
+    for (size_t n = 0; n < coordinates.rows; n++)
+        for (size_t q = 0; q < coordinates.columns; q++)
+            eigenvalues[q] += square(coordinates.at[n * coordinates.stride + q] - centre[q]) / N;
+    comm_sum(gp->job->ranks, eigenvalues, coordinates.columns);
+    for (size_t n = 0; n < coordinates.rows; n++)
         for (size_t q = 0; q < gp->dims; q++)
             means.at[n * means.stride + q] =
-                eigenvalues[q] > 0
-                    ? (places.at[n * places.stride + q] - centre[q]) / sqrt(eigenvalues[q])
-                    : 0;
+                eigenvalues[q] > 0 ? (coordinates.at[n * coordinates.stride + q] - centre[q]) /
+                                         sqrt(eigenvalues[q])
+                                   : 0;
     matrix_scale(kept / vector_sum(eigenvalues, gp->dims), mat(eigenvalues, 1, gp->dims));
 }
 
 /* Sets the rows' means to unit-variance scores. The guided dimensions come first, and share the
  * variance that they explain. */
-static status find_scores(const assembly *gp, targets whole, matrix places, matrix means,
+static status find_scores(const assembly *gp, targets whole, matrix coordinates, matrix means,
                           pool *memory, targets *rest, linear_limit *pca, failure *error) {
     const size_t Q = gp->dims, G = gp->guided.count, D = whole.data->columns;
     TRY(known_take_out(gp, whole, (matrix){0}, memory, rest, error));
     const double variance = rest->variance;
     if (G > 0) {
         const matrix guided = mat_strided(means.at, means.rows, G, means.stride);
-        TRY(known_place_guided(gp, rest, guided, pca->roughness, memory, error));
+        TRY(known_infer_guided(gp, rest, guided, pca->roughness, memory, error));
         TRY(known_take_out(gp, whole, guided, memory, rest, error));
     }
     for (size_t q = 0; q < G; q++)
@@ -114,20 +116,20 @@ static status find_scores(const assembly *gp, targets whole, matrix places, matr
     if (Q > G)
         TRY(embedding_find(gp->job, rest, min_size(Q - G, D), means.at + G, means.stride,
                            pca->eigenvalues + G, error));
-    if (places.columns > 0)
-        take_places(gp, places, means, pca->eigenvalues);
+    if (coordinates.columns > 0)
+        take_coordinates(gp, coordinates, means, pca->eigenvalues);
     linear_limit_settle(pca, Q, D, variance);
     return STATUS_OK;
 }
 
 /* Leaves the rows' means as unit-variance scores. */
-static status start_views(const assembly *gp, matrix places, matrix means, pool *memory,
+static status start_views(const assembly *gp, matrix coordinates, matrix means, pool *memory,
                           linear_limit *pca, double *x, failure *error) {
     const view *first = gp->views;
     targets whole, rest;
     TRY(gp->view_count > 1 ? views_join(gp, memory, &whole, error)
                            : first->term->kind->linearise(first->term, memory, &whole, error));
-    TRY(find_scores(gp, whole, places, means, memory, &rest, pca, error));
+    TRY(find_scores(gp, whole, coordinates, means, memory, &rest, pca, error));
     if (gp->view_count > 1)
         return views_start(gp, means, pca, memory, x, error);
     const double signal_var = signal_of(pca, rest.data->columns);
@@ -141,12 +143,12 @@ static void place_points(const assembly *gp, const view *one, const linear_limit
     const double *mean = x + layout_offset(&gp->vector, "latent_mean");
     double *points = x + layout_offset_in(&gp->vector, one->name, "inducing");
     sampling_take_rows(gp->job, mean, gp->vector.per_row, gp->dims, gp->points, points);
-    cover_wild_rows(gp, one, mean, points);
+    cover_extreme_rows(gp, one, mean, points);
     for (size_t q = 0; q < gp->dims; q++)
         start_part_points(gp, q, q < gp->guided.count ? 1 : sqrt(ard_of(pca, q)), points);
 }
 
-static status start(assembly *gp, matrix places, double *x, pool *memory, failure *error) {
+static status start(assembly *gp, matrix coordinates, double *x, pool *memory, failure *error) {
     TRY(rounds_start(gp, error));
     assembly_take_up(gp);
     const matrix means = mat_strided(x + layout_offset(&gp->vector, "latent_mean"),
@@ -154,8 +156,8 @@ static status start(assembly *gp, matrix places, double *x, pool *memory, failur
     double *log_var = pool_doubles(memory, means.rows, gp->dims);
     TRY(comm_check_pool(gp->job->ranks, memory, error));
     linear_limit pca = {0};
-    TRY(start_views(gp, places, means, memory, &pca, x, error));
-    place_rows(gp, &pca, log_var, x);
+    TRY(start_views(gp, coordinates, means, memory, &pca, x, error));
+    infer_rows(gp, &pca, log_var, x);
     finish_guided(gp, &pca, log_var, x);
     if (problem_table(gp->job, TABLE_TIME))
         TRY(time_start(gp, &pca, memory, log_var, x, error));
@@ -166,9 +168,9 @@ static status start(assembly *gp, matrix places, double *x, pool *memory, failur
     return start_settle_jitter(gp, x, error);
 }
 
-status start_gplvm_at(assembly *gp, matrix places, double *x, failure *error) {
+status start_gplvm_at(assembly *gp, matrix coordinates, double *x, failure *error) {
     pool memory = {0};
-    const status result = start(gp, places, x, &memory, error);
+    const status result = start(gp, coordinates, x, &memory, error);
     pool_free(&memory);
     return result;
 }

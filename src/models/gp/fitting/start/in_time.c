@@ -7,9 +7,9 @@
 #define SHORTEST 1.0
 #define LONGEST 50.0
 
-/* padded: [1 + rows + 1], NaN for a row with nothing observed. `doubt` is the variance of a score's
- * own noise, which is no part of the process. */
-static double find_timescale(const links *chain, double *padded, double doubt) {
+/* padded: [1 + rows + 1], NaN for a row with nothing observed. `error_var` is the variance of a
+ * score's own noise, which is no part of the process. */
+static double find_timescale(const links *chain, double *padded, double error_var) {
     enum { PRODUCTS, SQUARES, GAPS, PAIRS, SUMS };
     double sums[SUMS] = {0};
     links_trade_ends(chain, padded, 1);
@@ -21,28 +21,28 @@ static double find_timescale(const links *chain, double *padded, double doubt) {
             sums[PAIRS]++;
         }
     comm_sum(chain->ranks, sums, SUMS);
-    const double a = sums[PRODUCTS] / (sums[SQUARES] * (1 - doubt)),
+    const double a = sums[PRODUCTS] / (sums[SQUARES] * (1 - error_var)),
                  steps = a >= 1 ? LONGEST : -sums[GAPS] / sums[PAIRS] / log(a);
 
     return chain->step * fmin(LONGEST, fmax(SHORTEST, steps)); /* the shortest for a NaN */
 }
 
-/* A score is sqrt(1 - doubt) x + noise of variance `doubt`. */
+/* A score is sqrt(1 - doubt) x + noise of variance `error_var`. */
 static void smooth_dimension(const assembly *gp, const linear_limit *pca, size_t q, smoother *one,
                              double *padded, double *log_var, double *x) {
     const layout *vector = &gp->vector;
     const size_t rows = vector->rows.count, stride = vector->per_row;
     double *mean = x + layout_offset(vector, "latent_mean") + q;
     const double ard = ard_of(pca, q),
-                 doubt =
+                 error_var =
                      pca->noise_var / (fmax(pca->eigenvalues[q], pca->noise_var) + pca->noise_var);
     for (size_t n = 0; n < rows; n++) {
         const bool is_seen = !assembly_lacks_row(gp, n);
         padded[n + 1] = is_seen ? mean[n * stride] / sqrt(ard) : NAN;
-        one->evidence[2 * n] = is_seen ? (1 - doubt) / doubt : 0;
-        one->evidence[2 * n + 1] = is_seen ? sqrt(1 - doubt) / doubt * padded[n + 1] : 0;
+        one->evidence[2 * n] = is_seen ? (1 - error_var) / error_var : 0;
+        one->evidence[2 * n + 1] = is_seen ? sqrt(1 - error_var) / error_var * padded[n + 1] : 0;
     }
-    const double timescale = find_timescale(one->chain, padded, doubt), step = one->chain->step;
+    const double timescale = find_timescale(one->chain, padded, error_var), step = one->chain->step;
     one->timescale = &timescale;
     smoother_run(one);
     for (size_t n = 0; n < rows; n++) {
@@ -52,7 +52,8 @@ static void smooth_dimension(const assembly *gp, const linear_limit *pca, size_t
         log_var[n * gp->dims + q] = log(ard / precision);
     }
     x[layout_offset(vector, "timescale") + q] = log(timescale / step);
-    x[layout_offset(vector, "innovation") + q] = log(ard * decay_over(step, timescale).fresh);
+    x[layout_offset(vector, "innovation") + q] =
+        log(ard * decay_over(step, timescale).innovation_var);
 }
 
 status time_start(const assembly *gp, const linear_limit *pca, pool *memory, double *log_var,

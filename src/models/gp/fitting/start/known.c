@@ -36,7 +36,7 @@ status known_take_out(const assembly *gp, targets whole, matrix guided, pool *me
     rest->known_effects = found.effects;
     rest->variance =
         fmax(LEAST_REST * rest->variance,
-             rest->variance - vector_sum(found.explained, rest->data->columns) / rest->cells);
+             rest->variance - vector_sum(found.explained, rest->data->columns) / rest->entries);
     return STATUS_OK;
 }
 
@@ -65,16 +65,16 @@ static size_t component_count(const table *data) {
         1, min_size(min_size(MOST_COMPONENTS, data->columns), data->rows.total / ROWS_A_COMPONENT));
 }
 
-status known_place_guided(const assembly *gp, const targets *rest, matrix places, double *roughness,
-                          pool *memory, failure *error) {
-    const size_t P = component_count(rest->data), rows = places.rows;
+status known_infer_guided(const assembly *gp, const targets *rest, matrix coordinates,
+                          double *roughness, pool *memory, failure *error) {
+    const size_t P = component_count(rest->data), rows = coordinates.rows;
     const matrix scores = mat(pool_doubles(memory, rows, P), rows, P);
     double eigenvalues[MOST_COMPONENTS];
     TRY(comm_check_pool(gp->job->ranks, memory, error));
     TRY(pca_find(gp->job, rest, P, scores.at, P, eigenvalues, NULL, error));
-    for (size_t q = 0; q < places.columns; q++)
-        TRY(curve_place_rows(gp->job, &gp->guided, q, scores, eigenvalues, places, &roughness[q],
-                             memory, error));
+    for (size_t q = 0; q < coordinates.columns; q++)
+        TRY(curve_infer_rows(gp->job, &gp->guided, q, scores, eigenvalues, coordinates,
+                             &roughness[q], memory, error));
     return STATUS_OK;
 }
 

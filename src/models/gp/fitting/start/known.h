@@ -18,8 +18,8 @@ void known_start_variances(const assembly *gp, const view *one, const targets *r
 
 /* Sets places [rows, G] to where the guided dimensions start, in the fit's coordinates, and
  * `roughness` [G] as in curve.h. `rest` is without the covariates. Collective. */
-status known_place_guided(const assembly *gp, const targets *rest, matrix places, double *roughness,
-                          pool *memory, failure *error);
+status known_infer_guided(const assembly *gp, const targets *rest, matrix coordinates,
+                          double *roughness, pool *memory, failure *error);
 
 /* What the three take on this rank. Local. */
 double known_bytes(const assembly *gp);

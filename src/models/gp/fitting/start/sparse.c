@@ -26,11 +26,12 @@ status start_sparse_gp(void *self, double *x, failure *error) {
     const latents *space = gp->space;
     const size_t Q = gp->dims, M = gp->points;
     double *points = x + layout_offset(&gp->vector, "inducing"),
-           *log_stretch = x + layout_offset(&gp->vector, "ard");
+           *log_inv_lengthscale = x + layout_offset(&gp->vector, "ard");
     double varying = 0;
     for (size_t q = 0; q < Q; q++)
         varying += space->unit[q] > 0;
-    const double stretch = fmax(1, pow((double)M, 1 / varying) / SPREADS_ACROSS) / sqrt(varying);
+    const double inv_lengthscale =
+        fmax(1, pow((double)M, 1 / varying) / SPREADS_ACROSS) / sqrt(varying);
     sampling_take_rows(gp->job, space->rows.mean, space->rows.mean_stride, Q, M, points);
     for (size_t q = 0; q < Q; q++) {
         const double unit = space->unit[q];
@@ -38,9 +39,9 @@ status start_sparse_gp(void *self, double *x, failure *error) {
             points[i] = unit > 0 ? (points[i] - space->origin[q]) / unit : 0;
         if (unit > 0) { /* a wild cell widens the unit, but not the distance between the points */
             const double spread =
-                wild_tame_spread(problem_wild(gp->job, TABLE_INPUTS), q, unit) / unit;
+                extremes_trimmed_spread(problem_extremes(gp->job, TABLE_INPUTS), q, unit) / unit;
             start_part_points(gp, q, spread, points);
-            log_stretch[q] = log(stretch / spread);
+            log_inv_lengthscale[q] = log(inv_lengthscale / spread);
         }
     }
     TRY(rounds_start(gp, error));

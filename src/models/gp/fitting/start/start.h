@@ -7,9 +7,9 @@
 status start_gplvm(void *self, double *x, failure *error);
 status start_sparse_gp(void *self, double *x, failure *error);
 
-/* The first with the rows at `places` [rows, K], in any units, in place of their principal
+/* The first with the rows at `coordinates` [rows, K], in any units, in place of their principal
  * components. There are no guided dimensions, and x is all 0. */
-status start_gplvm_at(assembly *gp, matrix places, double *x, failure *error);
+status start_gplvm_at(assembly *gp, matrix coordinates, double *x, failure *error);
 
 /* Local: what start_gplvm takes on this rank. */
 double start_gplvm_bytes(const assembly *gp);

@@ -42,18 +42,18 @@ static status find_components(const assembly *gp, const view *one, matrix part, 
 status views_join(const assembly *gp, pool *memory, targets *joined, failure *error) {
     const size_t rows = gp->vector.rows.count, C = joined_columns(gp);
     table *all = pool_take(memory, 1, sizeof *all);
-    double *cells = pool_doubles(memory, max_size(1, rows), C),
+    double *entries = pool_doubles(memory, max_size(1, rows), C),
            *offset = pool_doubles(memory, C, 1), *scale = pool_doubles(memory, C, 1);
     TRY(comm_check_pool(gp->job->ranks, memory, error));
     for (size_t v = 0, first = 0; v < gp->view_count; v++) {
         const size_t count = component_count(gp, &gp->views[v]);
-        TRY(find_components(gp, &gp->views[v], mat_strided(cells + first, rows, count, C), memory,
+        TRY(find_components(gp, &gp->views[v], mat_strided(entries + first, rows, count, C), memory,
                             error));
         first += count;
     }
     for (size_t c = 0; c < C; c++)
         scale[c] = 1;
-    *all = (table){.source = "the views", .rows = gp->vector.rows, .columns = C, .values = cells};
+    *all = (table){.source = "the views", .rows = gp->vector.rows, .columns = C, .values = entries};
     TRY(table_inspect(gp->job->ranks, all, error));
     return targets_create(gp->job->ranks, all, offset, scale, memory, joined, error);
 }
@@ -67,16 +67,16 @@ static status start_view(const assembly *gp, const view *one, matrix scores,
     TRY(regression_fit(gp->job, &rest, scores, NULL, memory, &found, error));
     linear_limit own = {0};
     const double explained =
-                     fmin(rest.variance, vector_sum(found.explained, D) / rest.cells) * (double)D,
+                     fmin(rest.variance, vector_sum(found.explained, D) / rest.entries) * (double)D,
                  squares = vector_dot(found.effects.at, found.effects.at, Q * D);
     for (size_t q = 0; q < Q && squares > 0; q++)
         own.eigenvalues[q] =
             explained / squares * vector_dot(found.effects.at + q * D, found.effects.at + q * D, D);
     linear_limit_settle(&own, Q, D, rest.variance);
     own.noise_var = fmax(LEAST_NOISE * rest.variance, rest.variance - explained / (double)D);
-    double *log_stretch = x + layout_offset_in(&gp->vector, one->name, "ard");
+    double *log_inv_lengthscale = x + layout_offset_in(&gp->vector, one->name, "ard");
     for (size_t q = gp->guided.count; q < Q; q++)
-        log_stretch[q] = log(fmax(LEAST_OWN_ARD, ard_of(&own, q) / ard_of(pca, q))) / 2;
+        log_inv_lengthscale[q] = log(fmax(LEAST_OWN_ARD, ard_of(&own, q) / ard_of(pca, q))) / 2;
     one->term->kind->start_at(one->term, signal_of(&own, D), own.noise_var, x);
     known_start_variances(gp, one, &rest, signal_of(&own, D), x);
     return STATUS_OK;

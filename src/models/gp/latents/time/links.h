@@ -28,36 +28,38 @@ static inline bool links_are_near(const links *self, size_t row) {
  */
 void links_trade_ends(const links *self, double *padded, size_t width);
 
-/* What an Ornstein-Uhlenbeck process keeps over a gap: x' = a x + noise of variance `fresh` = 1 -
- * a^2 (docs/time.md, eq. 1). */
+/* What an Ornstein-Uhlenbeck process keeps over a gap: x' = a x + noise of variance
+ * `innovation_var` = 1 - a^2 (docs/time.md, eq. 1). */
 typedef struct {
-    double a, fresh;
+    double a, innovation_var;
 } decay;
 
 /* Below this the rounding of x' - a x would be many of its standard deviations. */
-#define LEAST_FRESH 1e-20
+#define LEAST_INNOVATION_VAR 1e-20
 
 static inline decay decay_over(double gap, double timescale) {
     const double lost = -expm1(-gap / timescale);
-    return (decay){1 - lost, fmax(LEAST_FRESH, lost * (2 - lost))};
+    return (decay){1 - lost, fmax(LEAST_INNOVATION_VAR, lost * (2 - lost))};
 }
 
 /* Two rows' best correlation rho, given their marginals (eq. 2). k = a sqrt(S S') / fresh. */
 typedef struct {
     double rho_k; /* rho k */
-    double loose; /* 1 - 2 k (1 - rho): 1 for independent rows, and 0 for rigidly tied ones */
-} bond;
+    double
+        independence; /* 1 - 2 k (1 - rho): 1 for independent rows, and 0 for rigidly tied ones */
+} link_coupling;
 
-static inline bond bond_of(double k) {
+static inline link_coupling link_coupling_of(double k) {
     const double root = sqrt(1 + 4 * k * k);
-    return (bond){(root - 1) / 2, 1 / (root + 2 * k)};
+    return (link_coupling){(root - 1) / 2, 1 / (root + 2 * k)};
 }
 
 /* Twice one row's KL term (eq. 3), under a prior of unit variance. `root` is sqrt(S). */
 static inline double link_twice_kl(decay over, double mean, double root, double mean_before,
                                    double root_before) {
-    const bond tie = bond_of(over.a * root * root_before / over.fresh);
+    const link_coupling coupled =
+        link_coupling_of(over.a * root * root_before / over.innovation_var);
     const double moved = mean - over.a * mean_before, widened = root - over.a * root_before;
-    return (moved * moved + widened * widened) / over.fresh - tie.loose +
-           log(over.fresh * (1 + tie.rho_k) / (root * root));
+    return (moved * moved + widened * widened) / over.innovation_var - coupled.independence +
+           log(over.innovation_var * (1 + coupled.rho_k) / (root * root));
 }

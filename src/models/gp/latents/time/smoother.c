@@ -56,7 +56,7 @@ static void predict(const smoother *self, double gap) {
         for (size_t r = 0; r < Q; r++)
             next[q * Q + r] = self->over[q].a * self->over[r].a *
                               (self->carried[q * Q + r] + self->carried[r * Q + q]) / 2;
-        next[q * (Q + 1)] += self->over[q].fresh;
+        next[q * (Q + 1)] += self->over[q].innovation_var;
         next[Q * Q + q] = self->over[q].a * self->carried[Q * Q + q];
     }
     invert(Q, next);

@@ -27,7 +27,7 @@ viterbi viterbi_create(const links *chain, size_t dims, const double *timescale,
 /* log E p(x, x') / (p(x) p(x')), for x and x' drawn from the two Gaussians. */
 double link_affinity(decay over, double mean, double var, double mean_before, double var_before) {
     const double aa = square(over.a), S = fmin(1, var), T = fmin(1, var_before),
-                 spread = over.fresh + aa * (S + T - S * T),
+                 spread = over.innovation_var + aa * (S + T - S * T),
                  squares = aa * ((1 - T) * square(mean) + (1 - S) * square(mean_before)) -
                            2 * over.a * mean * mean_before;
     return -(log(spread) + squares / spread) / 2;

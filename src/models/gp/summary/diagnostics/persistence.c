@@ -12,15 +12,15 @@ enum { MOST_PAIRS = 2000 };
 #define CLIP 3.0       /* standard deviations: so that one cell has little say */
 #define CHANCE 3.0     /* standard errors of a correlation */
 #define MOST_KEPT 0.98 /* of a stored correlation */
-#define DOUBTED 0.25
+#define LEAST_PERSISTENCE 0.25
 
 /* z [D]: in the noise's standard deviations; NaN for a cell that is missing or wrong. */
 static void find_residuals(const inspection *it, size_t n, double *mean, double *z) {
     posterior *fit = it->now->functions;
     posterior_means(fit, row_moments_from(it->now->rows, n), mat(mean, 1, fit->columns));
-    targets_load_cells(&it->table->Y, n, z);
+    targets_load_entries(&it->table->Y, n, z);
     for (size_t d = 0; d < fit->columns; d++)
-        z[d] = isnan(z[d]) || targets_wrong(&it->table->Y, n, d)
+        z[d] = isnan(z[d]) || targets_is_outlier(&it->table->Y, n, d)
                    ? NAN
                    : fmax(-CLIP, fmin(CLIP, (z[d] - mean[d]) / sqrt(fit->noise_var[d])));
 }
@@ -33,7 +33,7 @@ static double measure(const inspection *it, const links *chain, double *rows) {
     if (mine.count > 0)
         find_residuals(it, mine.count - 1, mean, before);
     comm_trade_ends(chain->ranks, chain->beside, D * sizeof(double), here, before, edge, edge + D);
-    enum { PRODUCTS, SQUARES, CELLS, SUMS };
+    enum { PRODUCTS, SQUARES, ENTRIES, SUMS };
     double sums[SUMS] = {0};
     for (size_t i = 0; i < count; i++) {
         const global_row row = sampling_row(it->gp->job, i, count);
@@ -49,12 +49,12 @@ static double measure(const inspection *it, const links *chain, double *rows) {
                 continue;
             sums[PRODUCTS] += here[d] * earlier;
             sums[SQUARES] += (square(here[d]) + square(earlier)) / 2;
-            sums[CELLS]++;
+            sums[ENTRIES]++;
         }
     }
     comm_sum(chain->ranks, sums, SUMS);
     const double correlation = sums[PRODUCTS] / sums[SQUARES];
-    return correlation > CHANCE / sqrt(sums[CELLS]) ? fmin(MOST_KEPT, correlation) : 0;
+    return correlation > CHANCE / sqrt(sums[ENTRIES]) ? fmin(MOST_KEPT, correlation) : 0;
 }
 
 status inspect_persistence(const inspection *it, diagnosis *found, failure *error) {
@@ -64,7 +64,7 @@ status inspect_persistence(const inspection *it, diagnosis *found, failure *erro
     const double correlation = measure(it, &chain, rows);
     bundle_put_number(it->out, "time/persistence", correlation);
     found->action = "Compare sizes with ardent sweep";
-    if (correlation >= DOUBTED)
+    if (correlation >= LEAST_PERSISTENCE)
         snprintf(
             found->cause, sizeof found->cause,
             "what the fit leaves correlates by %.2f from one row to the next, so slow noise may "

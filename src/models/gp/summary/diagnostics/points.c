@@ -21,7 +21,7 @@ bool points_are_saturated(const assembly *gp, const view *table) {
 bool points_leave_structure(const assembly *gp, const residual_survey *seen,
                             const double *information) {
     if (!information)
-        return seen->unreached > UNREACHED_SHARE;
+        return seen->nystrom_var > UNREACHED_SHARE;
     double least = INFINITY, most = 0;
     size_t used = gp->guided.count;
     for (size_t q = gp->guided.count; q < gp->dims; q++)
@@ -31,5 +31,5 @@ bool points_leave_structure(const assembly *gp, const residual_survey *seen,
             used++;
         }
     return used < gp->dims && (seen->common > COMMON_RESIDUAL ||
-                               (seen->unreached > UNREACHED_SHARE && least < most / 2));
+                               (seen->nystrom_var > UNREACHED_SHARE && least < most / 2));
 }

@@ -32,10 +32,10 @@ diagnosis inspect_widths(const inspection *it, double *upper) {
     double lower = 0;
     for (size_t d = 0; d < D; d++) {
         const column_residuals *column = &it->seen.of[d];
-        if (column->cells == 0 || it->table->columns.spread[d] == 0)
+        if (column->entries == 0 || it->table->columns.spread[d] == 0)
             continue;
-        const double least = column->width * exp(-errors / sqrt(column->cells));
-        upper[count++] = column->width * exp(WIDTH_ERROR / sqrt(column->cells));
+        const double least = column->width * exp(-errors / sqrt(column->entries));
+        upper[count++] = column->width * exp(WIDTH_ERROR / sqrt(column->entries));
         widest = least > lower ? d : widest;
         lower = fmax(lower, least);
     }
@@ -57,7 +57,7 @@ diagnosis inspect_tails(const inspection *it) {
         snprintf(found.cause, sizeof found.cause,
                  "the residuals have heavy tails, out to %.3g standard deviations",
                  round(seen->furthest));
-    else if (wild_any(problem_wild(it->table->job, TABLE_DATA)))
+    else if (extremes_any(problem_extremes(it->table->job, TABLE_DATA)))
         snprintf(found.cause, sizeof found.cause, "the table has wild cells");
     return found;
 }

@@ -3,10 +3,10 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "models/gp/data/sampling.h"
-#include "models/gp/posterior/judge.h"
+#include "models/gp/posterior/classifier.h"
 #include "models/gp/terms/collapsed/noise/noise.h"
 
-enum { LEAST_ROWS = 100, MOST_ROWS = 1000, MOST_CELLS = 400000, POWER_STEPS = 12 };
+enum { LEAST_ROWS = 100, MOST_ROWS = 1000, MOST_ENTRIES = 400000, POWER_STEPS = 12 };
 
 #define TAIL 4.5 /* widths. A Gaussian has 7 in a million beyond. */
 #define LEAST_KEPT \
@@ -18,7 +18,7 @@ typedef struct {
     const problem *job;
     const targets *Y;
     const snapshot *now;
-    judge bench;
+    outlier_classifier classifier;
     matrix standard,
         kept; /* [this rank's sampled rows, D]: residual / its sd, NaN if unseen; 1 - leverage */
     double *y, *mean, *var; /* [D] */
@@ -27,25 +27,26 @@ typedef struct {
 
 static size_t sample_size(const table *data) {
     return min_size(data->rows.total,
-                    min_size(MOST_ROWS, max_size(LEAST_ROWS, MOST_CELLS / data->columns)));
+                    min_size(MOST_ROWS, max_size(LEAST_ROWS, MOST_ENTRIES / data->columns)));
 }
 
 static void survey_row(survey *it, size_t n) {
     const size_t D = it->standard.columns, i = it->standard.rows++;
     const double *point = row_moments_from(it->now->rows, n).mean;
     posterior *fit = it->now->functions;
-    tangent *line = &it->bench.line;
-    targets_load_cells(it->Y, n, it->y);
+    tangent *line = &it->classifier.line;
+    targets_load_entries(it->Y, n, it->y);
     posterior_at_points(fit, row_moments_from(it->now->rows, n), 1, it->mean, it->var);
-    it->out->unreached += posterior_unreached(fit, point);
-    judge_face(&it->bench, fit, row_moments_from(it->now->rows, n), it->mean, it->var);
-    line->held = snapshot_belief(it->now, n);
+    it->out->nystrom_var += posterior_nystrom_var(fit, point);
+    classifier_linearise(&it->classifier, fit, row_moments_from(it->now->rows, n), it->mean,
+                         it->var);
+    line->held = snapshot_cavity(it->now, n);
     for (size_t d = 0; d < D; d++)
-        line->precision[d] = isnan(it->y[d]) || targets_wrong(it->Y, n, d)
+        line->precision[d] = isnan(it->y[d]) || targets_is_outlier(it->Y, n, d)
                                  ? 0
-                                 : targets_weight(it->Y, n) / it->bench.var[d];
+                                 : targets_weight(it->Y, n) / it->classifier.var[d];
     tangent_solve(line, it->y, point);
-    tangent_find_doubts(line);
+    tangent_find_variances(line);
     for (size_t d = 0; d < D; d++) {
         column_residuals *column = &it->out->of[d];
         const double kept = it->kept.at[i * D + d] = tangent_kept(line, d);
@@ -54,7 +55,7 @@ static void survey_row(survey *it, size_t n) {
             continue;
         it->standard.at[i * D + d] =
             line->residual[d] * sqrt(line->precision[d] / fmax(kept, LEAST_KEPT));
-        column->cells++;
+        column->entries++;
         column->width += sqrt(fabs(it->standard.at[i * D + d]));
     }
 }
@@ -63,11 +64,11 @@ static void finish_columns(const survey *it) {
     const size_t D = it->standard.columns;
     comm_sum(it->job->ranks, (double *)it->out->of, D * sizeof(column_residuals) / sizeof(double));
     for (column_residuals *column = it->out->of; column < it->out->of + D; column++)
-        column->width = variance_by_roots(column->width / fmax(1, column->cells));
+        column->width = variance_by_roots(column->width / fmax(1, column->entries));
 }
 
 /* A row with few cells to spare may be on a wrong branch of the embedding, however clean it is. */
-static bool is_placed_firmly(const survey *it, size_t n) {
+static bool is_well_determined(const survey *it, size_t n) {
     double spare = 0;
     for (size_t i = n * it->kept.columns; i < (n + 1) * it->kept.columns; i++)
         spare += isnan(it->standard.at[i]) ? 0 : it->kept.at[i];
@@ -79,32 +80,32 @@ static bool is_placed_firmly(const survey *it, size_t n) {
  * placing the rows has taken up. */
 static void measure_tails(const survey *it) {
     const size_t D = it->standard.columns;
-    enum { CELLS, TAIL_ROWS, TAIL_SQUARES, SUMS };
+    enum { ENTRIES, TAIL_ROWS, TAIL_SQUARES, SUMS };
     double sums[SUMS] = {0}, furthest = 0, least_width = NOISE_FLOOR;
     for (size_t d = 0; d < D; d++)
         least_width = fmin(1, fmax(least_width, it->out->of[d].width));
     for (size_t n = 0; n < it->standard.rows; n++) {
-        double *row = it->standard.at + n * D, cells = 0;
+        double *row = it->standard.at + n * D, entries = 0;
         bool has_tail = false;
-        const double tail = is_placed_firmly(it, n) ? TAIL : INFINITY;
+        const double tail = is_well_determined(it, n) ? TAIL : INFINITY;
         for (size_t d = 0; d < D; d++) {
             const double z =
                 isnan(row[d]) ? 0 : row[d] / sqrt(fmax(least_width, it->out->of[d].width));
-            cells += !isnan(row[d]);
+            entries += !isnan(row[d]);
             has_tail |= fabs(z) > tail;
             sums[TAIL_SQUARES] += fabs(z) > tail ? square(z) : 0;
             furthest = fmax(furthest, fabs(z));
             row[d] = fmax(-CLIP, fmin(CLIP, z)) * sqrt(it->kept.at[n * D + d]);
         }
-        sums[CELLS] += cells;
+        sums[ENTRIES] += entries;
         sums[TAIL_ROWS] += has_tail;
-        matrix_scale(1 / sqrt(fmax(1, vector_dot(row, row, D) / (2 * fmax(1, cells)))),
+        matrix_scale(1 / sqrt(fmax(1, vector_dot(row, row, D) / (2 * fmax(1, entries)))),
                      mat(row, 1, D));
     }
     comm_sum(it->job->ranks, sums, SUMS);
     comm_max(it->job->ranks, &furthest, 1);
     it->out->tail_rows = sums[TAIL_ROWS];
-    it->out->tail_share = sums[TAIL_SQUARES] / fmax(1, sums[CELLS]);
+    it->out->tail_share = sums[TAIL_SQUARES] / fmax(1, sums[ENTRIES]);
     it->out->furthest = furthest;
 }
 
@@ -136,7 +137,7 @@ status survey_take(const problem *job, const targets *Y, const snapshot *now, re
     survey it = {.job = job,
                  .Y = Y,
                  .now = now,
-                 .bench = judge_create(D, Q, memory),
+                 .classifier = classifier_create(D, Q, memory),
                  .standard = mat(pool_doubles(memory, most, D), 0, D),
                  .kept = mat(pool_doubles(memory, most, D), most, D),
                  .y = pool_doubles(memory, D, 1),
@@ -151,8 +152,8 @@ status survey_take(const problem *job, const targets *Y, const snapshot *now, re
         return FAIL(error, "the fit's checks were stopped");
     finish_columns(&it);
     measure_tails(&it);
-    comm_sum(job->ranks, &out->unreached, 1);
-    out->unreached /= (double)count;
+    comm_sum(job->ranks, &out->nystrom_var, 1);
+    out->nystrom_var /= (double)count;
     out->common = measure_common(&it, (double)count);
     return STATUS_OK;
 }

@@ -5,7 +5,7 @@
 
 /* Of one column. The sample's cells that are wrong or missing do not count. */
 typedef struct {
-    double cells;
+    double entries;
     double width; /* the variance of its standard residuals, by a measure that tails do not move */
 } column_residuals;
 
@@ -15,8 +15,9 @@ typedef struct {
     double tail_rows,
         tail_share; /* of those far out: their rows, and their squares over all cells */
     double furthest;
-    double unreached; /* the functions' mean variance between the inducing points, over the noise */
-    double common;    /* the variance along the strongest direction, over what chance would give */
+    double
+        nystrom_var; /* the functions' mean variance between the inducing points, over the noise */
+    double common;   /* the variance along the strongest direction, over what chance would give */
 } residual_survey;
 
 /* Takes its memory from the snapshot's pool. The same on every rank. Collective. */

@@ -6,13 +6,13 @@
 
 /* With scattered gaps the patterns' arrays are nearly all of a fit's memory. So their gradients
  * take the place of their sums, which nothing needs by then. */
-static sum_slopes slopes_of(const collapsed *self) {
-    return (sum_slopes){self->sums.run, .of_pairs = self->sums.pairs, .of_gram = self->sums.gram,
-                        .of_cross = self->sums.cross};
+static sum_gradient slopes_of(const collapsed *self) {
+    return (sum_gradient){self->sums.run, .grad_pairs = self->sums.pairs,
+                          .grad_gram = self->sums.gram, .grad_cross = self->sums.cross};
 }
 
-static matrix of_K(const collapsed *self) {
-    return mat(self->of_K, self->algebra.whitener.rows, self->algebra.whitener.rows);
+static matrix grad_K(const collapsed *self) {
+    return mat(self->grad_K, self->algebra.whitener.rows, self->algebra.whitener.rows);
 }
 
 static row_pass pass_over(const collapsed *self, row_moments rows) {
@@ -56,11 +56,11 @@ static bool is_at_last_run(const collapsed *self) {
 
 bool collapsed_find_slopes(collapsed *self) {
     const double began = machine_seconds();
-    const sum_slopes slopes = slopes_of(self);
-    const bool done = bound_find_slopes(&self->algebra, self->levels, &self->sums, &slopes,
-                                        collapsed_totals(self));
+    const sum_gradient slopes = slopes_of(self);
+    const bool done = bound_find_gradient(&self->algebra, self->levels, &self->sums, &slopes,
+                                          collapsed_totals(self));
     if (done && is_at_last_run(self))
-        bound_find_slopes_in_K(&self->algebra, of_K(self));
+        bound_find_grad_K(&self->algebra, grad_K(self));
     self->base.table->algebra_seconds += machine_seconds() - began;
     return done;
 }
@@ -70,14 +70,14 @@ bool collapsed_backward(term *base, const term_pass *pass) {
     collapsed *self = (collapsed *)base;
     view *table = base->table;
     const double began = machine_seconds();
-    const sum_slopes slopes = slopes_of(self);
+    const sum_gradient slopes = slopes_of(self);
     const row_pass rows = pass_over(self, pass->rows);
-    bound_finish_slopes(&self->algebra, &slopes);
+    bound_finish_gradient(&self->algebra, &slopes);
     if (comm_is_root(table->job->ranks) && is_at_last_run(self)) {
         memcpy(self->roots_totals, self->totals, totals_length(base->levels) * sizeof(double));
-        table->features->kind->carry_back_K(table->features, of_K(self), rows.scratch);
+        table->features->kind->backward_K(table->features, grad_K(self), rows.scratch);
     }
-    const bool done = self->passes->kind->backward(self->passes, &rows, &slopes, pass->of_rows);
+    const bool done = self->passes->kind->backward(self->passes, &rows, &slopes, pass->grad_rows);
     table->row_seconds += machine_seconds() - began;
     return done;
 }
@@ -86,10 +86,11 @@ double collapsed_value(const term *base) {
     return collapsed_totals((const collapsed *)base)->value + base->table->Y.constant;
 }
 
-void collapsed_pull_back(const term *base, const double *x, pace speed, double *gradient,
-                         double *reach) {
+void collapsed_pull_back(const term *base, const double *x, step_scales step_scale,
+                         double *gradient, double *preconditioner) {
     const collapsed *self = (const collapsed *)base;
-    base->table->features->kind->pull_back(base->table->features, x, speed, gradient, reach);
-    self->noise->kind->pull_back(self->noise, x, (const bound_totals *)self->roots_totals, speed,
-                                 gradient, reach);
+    base->table->features->kind->write_gradient(base->table->features, x, step_scale, gradient,
+                                                preconditioner);
+    self->noise->kind->write_gradient(self->noise, x, (const bound_totals *)self->roots_totals,
+                                      step_scale, gradient, preconditioner);
 }

@@ -12,14 +12,14 @@ typedef struct {
     term base;
     const latents *space;
     size_t dims;
-    bool is_loose, fills_gaps;
+    bool is_relaxed, fills_gaps;
     noise *noise;
     statistics *passes;
     bound algebra;
     variances levels; /* at the x last loaded */
     /* Slices of the exchange. */
     row_sums sums;
-    double *of_K, *totals;    /* as the bound finds them */
+    double *grad_K, *totals;  /* as the bound finds them */
     double *roots_totals;     /* so that all ranks go by the same ones */
     struct collection *found; /* while the posterior is wanted */
 } collapsed;
@@ -41,6 +41,6 @@ bool collapsed_add_sums(collapsed *self, row_moments rows, pattern_run run);
 bool collapsed_find_slopes(collapsed *self);
 bool collapsed_backward(term *base, const term_pass *pass);
 double collapsed_value(const term *base);
-void collapsed_pull_back(const term *base, const double *x, pace speed, double *gradient,
-                         double *reach);
+void collapsed_pull_back(const term *base, const double *x, step_scales step_scale,
+                         double *gradient, double *preconditioner);
 void collapsed_take_up(term *base);

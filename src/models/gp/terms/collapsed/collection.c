@@ -5,10 +5,10 @@
 #define POOL_STEP 1.1
 
 /* A pattern is pooled unless the predictive variance of its missing cells is over so much higher
- * than that of its observed ones. Fewer than FEW_CELLS count as that many, or one outlying row
+ * than that of its observed ones. Fewer than FEW_ENTRIES count as that many, or one outlying row
  * would decide. */
 #define MOST_EXCESS 0.25
-#define FEW_CELLS 50.0
+#define FEW_ENTRIES 50.0
 
 bool collection_pools(const view *table) {
     return table->job->settings->shortcuts && collapsed_run_count(collapsed_of(table)) > 1;
@@ -34,7 +34,7 @@ static matrix inverse_at(const collection *self, int64_t index) {
 }
 
 /* If memory runs out, the pool remembers, and the last place is used again. */
-static int64_t take_place(collection *self) {
+static int64_t take_position(collection *self) {
     const size_t length = self->phi.rows * self->phi.rows;
     if (self->count == self->capacity) {
         double *grown = pool_doubles(self->memory, 2 * self->capacity, length);
@@ -51,8 +51,8 @@ static int64_t take_place(collection *self) {
 static double largest_gamma(const view *table, const pattern *group) {
     const variances levels = collapsed_of(table)->levels;
     double gamma = 0;
-    for (size_t place = group->first; place < group->first + group->columns; place++) {
-        const size_t level = levels.count > 1 ? place : 0;
+    for (size_t position = group->first; position < group->first + group->columns; position++) {
+        const size_t level = levels.count > 1 ? position : 0;
         gamma = fmax(gamma, levels.signal_var[level] / levels.noise_var[level]);
     }
     return gamma;
@@ -73,7 +73,8 @@ static matrix inverse_factor(const collection *self, double gamma) {
 void collection_begin(collection *self, row_moments rows) {
     const view *table = self->table;
     const double gamma = largest_gamma(table, &(pattern){.columns = table->Y.data->columns});
-    self->lone = lone_rows_find(table, rows, inverse_factor(self, gamma), gamma, self->memory);
+    self->leverage =
+        leverage_rows_find(table, rows, inverse_factor(self, gamma), gamma, self->memory);
 }
 
 /* Its pool, or POOLS for none. Over the noise, the functions' variances add up to M - tr B^-1 in
@@ -88,7 +89,7 @@ static int64_t choose_pool(const collection *self, const pattern *group, matrix 
                  in_missing = largest_gamma(self->table, group) *
                                   vector_dot(inverse.at, self->phi.at, M * M) -
                               in_observed;
-    return in_missing - lacking * usual <= MOST_EXCESS * (1 + usual) * fmax(lacking, FEW_CELLS)
+    return in_missing - lacking * usual <= MOST_EXCESS * (1 + usual) * fmax(lacking, FEW_ENTRIES)
                ? (int64_t)steps
                : POOLS;
 }
@@ -98,7 +99,7 @@ void collection_add(collection *self) {
     const size_t M = self->phi.rows, count = found->run.count;
     const pattern *groups = self->table->Y.patterns + found->run.first;
     int64_t *chosen = self->inverse_of + found->run.first;
-    memcpy(self->weights + found->run.first_place * M, found->cross,
+    memcpy(self->weights + found->run.first_position * M, found->cross,
            found->run.columns * M * sizeof(double));
     for (size_t g = 0; g < count; g++)
         chosen[g] = self->phi.at ? choose_pool(self, &groups[g], mat(found->gram + g * M * M, M, M))
@@ -109,14 +110,15 @@ void collection_add(collection *self) {
         const int64_t k = chosen[g];
         const matrix own = mat(found->gram + g * M * M, M, M);
         const double gamma = largest_gamma(self->table, &groups[g]);
-        lone_rows_take(&self->lone, self->table, &groups[g], k == POOLS ? (matrix){0} : own, gamma);
+        leverage_rows_take(&self->leverage, self->table, &groups[g], k == POOLS ? (matrix){0} : own,
+                           gamma);
         if (k == POOLS) {
-            chosen[g] = take_place(self);
+            chosen[g] = take_position(self);
             matrix_copy(own, inverse_at(self, chosen[g]));
             continue;
         }
         if (self->pooled[k] == 0)
-            self->pooled[k] = 1 + take_place(self);
+            self->pooled[k] = 1 + take_position(self);
         chosen[g] = self->pooled[k] - 1;
         self->gamma[k] = fmax(self->gamma[k], gamma);
     }

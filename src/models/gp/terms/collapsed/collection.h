@@ -4,7 +4,7 @@
  * (docs/shortcuts.md). */
 #pragma once
 
-#include "models/gp/terms/collapsed/lone_rows.h"
+#include "models/gp/terms/collapsed/leverage.h"
 
 enum { POOLS = 32 }; /* each has a share a tenth lower than the one before */
 
@@ -20,7 +20,7 @@ typedef struct collection {
     matrix phi;            /* [M, M], of all rows */
     int64_t pooled[POOLS]; /* 1 + each pool's place among the inverses, or 0 */
     double gamma[POOLS];   /* the largest of its columns' */
-    lone_rows lone;
+    leverage_rows leverage;
 } collection;
 
 /* Whether it would pool. Local. */

@@ -7,16 +7,16 @@ typedef struct {
     double dims, points, columns; /* Q, M, D */
     double entries;               /* the work of a row's entries, in columns of a dense table */
     double patterns, missing;     /* G, and the share of entries */
-    bool rows_are_uncertain, is_loose;
+    bool rows_are_uncertain, is_relaxed;
 } collapsed_sizes;
 
 static inline term_cost collapsed_cost_at(collapsed_sizes at) {
-    const double Q = at.dims, M = at.points, G = at.is_loose ? 1 : at.patterns;
+    const double Q = at.dims, M = at.points, G = at.is_relaxed ? 1 : at.patterns;
     double per_row = 2.5 * M * M + 2 * M * at.entries +
-                     M * (15 * Q + 60) * (at.is_loose && at.rows_are_uncertain ? 2 : 1);
-    if (at.rows_are_uncertain && !at.is_loose)
+                     M * (15 * Q + 60) * (at.is_relaxed && at.rows_are_uncertain ? 2 : 1);
+    if (at.rows_are_uncertain && !at.is_relaxed)
         per_row += (2 * Q + 11) * M * M;
-    if (!at.is_loose && at.missing > 0)
+    if (!at.is_relaxed && at.missing > 0)
         per_row += G * M * M * (at.rows_are_uncertain + 3 * fmin(at.missing, 0.5));
     return (term_cost){per_row, G * (8 * M + 600) * M * M + 4 * at.columns * M * M};
 }

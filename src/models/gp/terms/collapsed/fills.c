@@ -10,15 +10,15 @@ static void fills_renew(const targets *Y, covariance *features, row_moments rows
     for (size_t first = 0; first < Y->data->rows.count; first += features->lanes) {
         const size_t count = min_size(features->lanes, Y->data->rows.count - first);
         const matrix psi = features->kind->expect(features, row_moments_from(rows, first), count);
-        matrix_multiply(
-            1, transposed(psi), transposed(weights), 0,
-            mat_strided(Y->fills + first * Y->mend_stride, count, weights.rows, Y->mend_stride));
+        matrix_multiply(1, transposed(psi), transposed(weights), 0,
+                        mat_strided(Y->fills + first * Y->imputation_stride, count, weights.rows,
+                                    Y->imputation_stride));
     }
 }
 
 /* The evaluation has left beta a' L^-1 where the sums were. A draft that may end here keeps its
  * fills, since no evaluation would follow. */
-review fills_review(term *base, double *x, const climb *so_far) {
+review fills_review(term *base, double *x, const lbfgs_progress *so_far) {
     const collapsed *self = (const collapsed *)base;
     const view *table = base->table;
     (void)x;

@@ -5,7 +5,7 @@
 #include "models/gp/terms/collapsed/collapsed.h"
 
 /* Now and then renews all fills from the last evaluation. */
-review fills_review(term *base, double *x, const climb *so_far);
+review fills_review(term *base, double *x, const lbfgs_progress *so_far);
 
 /* Sets them from the earlier draft's functions. */
 status fills_take_over(term *base, const struct snapshot *earlier, double *x, failure *error);

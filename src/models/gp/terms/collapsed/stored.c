@@ -72,13 +72,13 @@ void collapsed_put_posterior(term *base, bundle *out) {
     int64_t *pattern_of = pool_take(&out->memory, D, sizeof *pattern_of);
     for (size_t g = 0; g < G && !out->memory.failed; g++) {
         const pattern *group = &Y->patterns[g];
-        for (size_t place = group->first; place < group->first + group->columns; place++) {
-            const size_t d = Y->order[place];
-            memcpy(weights + d * M, found->weights + place * M, M * sizeof *weights);
+        for (size_t position = group->first; position < group->first + group->columns; position++) {
+            const size_t d = Y->order[position];
+            memcpy(weights + d * M, found->weights + position * M, M * sizeof *weights);
             pattern_of[d] = found->inverse_of[g];
             observed[d] = group->rows;
             explained[d] =
-                Y->squares[place] > 0 ? 1 - found->residual[place] / Y->squares[place] : 0;
+                Y->squares[position] > 0 ? 1 - found->residual[position] / Y->squares[position] : 0;
         }
     }
     bundle_put_vector(out, "explained", explained, D);
@@ -89,12 +89,13 @@ void collapsed_put_posterior(term *base, bundle *out) {
                       M);
     bundle_put(out, "posterior/covariance",
                (array){.dims = 3, .shape = {found->count, M, M}, .data = found->inverses});
-    const lone_rows *lone = &found->lone;
-    if (lone->features.rows == 0)
+    const leverage_rows *leverage = &found->leverage;
+    if (leverage->features.rows == 0)
         return;
-    bundle_put_matrix(out, "posterior/lone_directions", lone->directions.at, lone->features.rows,
-                      M);
-    bundle_put_matrix(out, "posterior/lone_variances", lone->variances.at, lone->features.rows, D);
+    bundle_put_matrix(out, "posterior/lone_directions", leverage->directions.at,
+                      leverage->features.rows, M);
+    bundle_put_matrix(out, "posterior/lone_variances", leverage->variances.at,
+                      leverage->features.rows, D);
 }
 
 /* B^-1 for each pattern or pool, the whitener, the weights twice, six figures a column, and the
@@ -104,9 +105,10 @@ void collapsed_estimate_bytes(collapsed *self) {
     const bool pools = collection_pools(table);
     const size_t kept = pools ? POOLS : table->Y.pattern_count;
     const double M = (double)table->features->points, D = (double)table->Y.data->columns,
-                 lone = pools ? fmin(LONE_ROWS_A_POINT * M, (double)table->Y.data->rows.total) : 0;
+                 leverage =
+                     pools ? fmin(LEVERAGE_ROWS_A_POINT * M, (double)table->Y.data->rows.total) : 0;
     self->base.posterior_bytes =
-        8 * (M * M * (double)(kept + 1) + D * (2 * M + 6) + lone * (D + 3 * M));
+        8 * (M * M * (double)(kept + 1) + D * (2 * M + 6) + leverage * (D + 3 * M));
     self->base.predict_bytes =
         posterior_bytes(table->features->points, table->Y.data->columns, kept, self->base.levels);
 }

@@ -6,8 +6,8 @@
 #include <stddef.h>
 
 typedef struct {
-    size_t first, count;         /* patterns */
-    size_t first_place, columns; /* theirs */
+    size_t first, count;            /* patterns */
+    size_t first_position, columns; /* theirs */
 } pattern_run;
 
 /* No pattern: one sum over all rows, whatever they lack. */
@@ -24,7 +24,7 @@ typedef struct {
 /* The bound's slopes, in the forms that the pass back over the rows uses. */
 typedef struct {
     pattern_run run;
-    double *of_pairs; /* [G, pairs]: dF/dC; null where the rows are known */
-    double *of_gram;  /* [G, M, M]: H L^-1 */
-    double *of_cross; /* [D, M]: beta a' L^-1 */
-} sum_slopes;
+    double *grad_pairs; /* [G, pairs]: dF/dC; null where the rows are known */
+    double *grad_gram;  /* [G, M, M]: H L^-1 */
+    double *grad_cross; /* [D, M]: beta a' L^-1 */
+} sum_gradient;

@@ -20,7 +20,7 @@ bound bound_create(const problem *job, const targets *Y, size_t levels, size_t p
                .square = matrix_take(memory, NULL, M, M),
                .on = {.phi = matrix_take(memory, ranks, M, M),
                       .scratch = matrix_take(memory, ranks, M, M),
-                      .of_whitened_K = matrix_take(memory, ranks, M, M)},
+                      .grad_whitened_K = matrix_take(memory, ranks, M, M)},
                .solution = {.inverse = matrix_take(memory, ranks, M, M),
                             .local_weights = matrix_take(memory, NULL, widest, M),
                             .residual = pool_doubles(memory, widest, 1)}};
@@ -62,7 +62,8 @@ static double *pairs_in(const bound *F, double *all, size_t g) {
 
 static matrix columns_in(const bound *F, pattern_run run, double *all, size_t g) {
     const pattern *group = &F->Y->patterns[run.first + g];
-    return mat(all + (group->first - run.first_place) * points_of(F), group->columns, points_of(F));
+    return mat(all + (group->first - run.first_position) * points_of(F), group->columns,
+               points_of(F));
 }
 
 /* The known features' corner of a local [M, M]. */
@@ -105,11 +106,11 @@ static bool solve_pattern(const bound *F, variances levels, const row_sums *sums
         .group = group,
         .signal_var = levels.signal_var + level,
         .noise_var = levels.noise_var + level,
-        .height = group->weight + matrix_trace(known_corner(F, square_in(F, sums->gram, g))),
+        .psi0 = group->weight + matrix_trace(known_corner(F, square_in(F, sums->gram, g))),
         .phi = F->on.phi,
         .cross = columns_in(F, sums->run, sums->cross, g),
         .squares = F->Y->squares + group->first,
-        .trusted = F->Y->trusted + group->first};
+        .inliers = F->Y->inliers + group->first};
     out->found = F->solution;
     out->found.weights.rows = out->found.local_weights.rows = out->found.scaled.rows =
         group->columns;
@@ -121,66 +122,66 @@ static bool is_mine(const bound *F, size_t g) {
     return g % F->deal.hands == F->deal.hand;
 }
 
-/* of_gram = H L^-1, and dF/dC = L^-T H L^-1. H is used up. */
-static void unwhiten(const bound *F, matrix H, const sum_slopes *slopes, size_t g) {
+/* grad_gram = H L^-1, and dF/dC = L^-T H L^-1. H is used up. */
+static void unwhiten(const bound *F, matrix H, const sum_gradient *grad, size_t g) {
     matrix_triangular_multiply(FROM_RIGHT, F->on.whitener, H);
-    matrix_collect(H, square_in(F, slopes->of_gram, g));
-    if (!slopes->of_pairs)
+    matrix_collect(H, square_in(F, grad->grad_gram, g));
+    if (!grad->grad_pairs)
         return;
     matrix_triangular_multiply(FROM_LEFT, transposed(F->on.whitener), H);
     matrix_collect(H, F->square);
-    pairs_pack_slopes(F->square, 1, pairs_in(F, slopes->of_pairs, g));
+    pairs_pack_gradient(F->square, 1, pairs_in(F, grad->grad_pairs, g));
 }
 
 /* The known features' squares are in the height as well as in tr Phi. L^-1 is I there. */
-static void add_slope_in_height(const bound *F, variances levels, const pattern_problem *given,
-                                matrix of_gram) {
+static void add_grad_psi0(const bound *F, variances levels, const pattern_problem *given,
+                          matrix grad_gram) {
     double gammas = 0;
     for (size_t d = 0; F->known > 0 && d < given->group->columns; d++) {
         const size_t level = levels.count > 1 ? d : 0;
         gammas += given->signal_var[level] / given->noise_var[level];
     }
-    matrix_add_to_diagonal(-gammas / 2, known_corner(F, of_gram));
+    matrix_add_to_diagonal(-gammas / 2, known_corner(F, grad_gram));
 }
 
-static void clear_slopes(const bound *F, const sum_slopes *slopes, size_t g) {
-    matrix_zero(square_in(F, slopes->of_gram, g));
-    matrix_zero(columns_in(F, slopes->run, slopes->of_cross, g));
-    if (slopes->of_pairs)
-        memset(pairs_in(F, slopes->of_pairs, g), 0, pair_count(points_of(F)) * sizeof(double));
+static void clear_gradient(const bound *F, const sum_gradient *grad, size_t g) {
+    matrix_zero(square_in(F, grad->grad_gram, g));
+    matrix_zero(columns_in(F, grad->run, grad->grad_cross, g));
+    if (grad->grad_pairs)
+        memset(pairs_in(F, grad->grad_pairs, g), 0, pair_count(points_of(F)) * sizeof(double));
 }
 
-bool bound_find_slopes(const bound *F, variances levels, const row_sums *sums,
-                       const sum_slopes *slopes, bound_totals *totals) {
+bool bound_find_gradient(const bound *F, variances levels, const row_sums *sums,
+                         const sum_gradient *grad, bound_totals *totals) {
     const matrix H = F->on.scratch;
     const pattern_run run = sums->run;
     if (run.first == 0)
-        matrix_zero(F->on.of_whitened_K);
+        matrix_zero(F->on.grad_whitened_K);
     for (size_t g = 0; g < run.count; g++) {
         solved one;
         if (!is_mine(F, run.first + g)) {
-            clear_slopes(F, slopes, g);
+            clear_gradient(F, grad, g);
             continue;
         }
         if (!solve_pattern(F, levels, sums, g, &one, totals))
             return false;
         one.solver->differentiate(&one.given, &one.found, H,
-                                  columns_in(F, run, slopes->of_cross, g), F->on.of_whitened_K);
-        unwhiten(F, H, slopes, g);
-        add_slope_in_height(F, levels, &one.given, square_in(F, slopes->of_gram, g));
+                                  columns_in(F, run, grad->grad_cross, g), F->on.grad_whitened_K);
+        unwhiten(F, H, grad, g);
+        add_grad_psi0(F, levels, &one.given, square_in(F, grad->grad_gram, g));
     }
     return true;
 }
 
-void bound_find_slopes_in_K(const bound *F, matrix of_K) {
-    matrix_triangular_multiply(FROM_RIGHT, F->on.whitener, F->on.of_whitened_K);
-    matrix_triangular_multiply(FROM_LEFT, transposed(F->on.whitener), F->on.of_whitened_K);
-    matrix_collect(F->on.of_whitened_K, of_K);
+void bound_find_grad_K(const bound *F, matrix grad_K) {
+    matrix_triangular_multiply(FROM_RIGHT, F->on.whitener, F->on.grad_whitened_K);
+    matrix_triangular_multiply(FROM_LEFT, transposed(F->on.whitener), F->on.grad_whitened_K);
+    matrix_collect(F->on.grad_whitened_K, grad_K);
 }
 
-void bound_finish_slopes(const bound *F, const sum_slopes *slopes) {
+void bound_finish_gradient(const bound *F, const sum_gradient *grad) {
     matrix_triangular_multiply(FROM_RIGHT, F->whitener,
-                               mat(slopes->of_cross, slopes->run.columns, points_of(F)));
+                               mat(grad->grad_cross, grad->run.columns, points_of(F)));
 }
 
 void bound_find_phi(const bound *F, const row_sums *sums, matrix phi) {

@@ -15,7 +15,7 @@ typedef struct {
     matrix whitener; /* L^-1 [M, M], whole on this rank */
     matrix square;   /* [M, M] of scratch, whole on this rank */
     struct {         /* on the grid, if there is one */
-        matrix whitener, phi, scratch, of_whitened_K;
+        matrix whitener, phi, scratch, grad_whitened_K;
     } on;
     pattern_solution solution; /* of the pattern in hand, with room for the widest */
 } bound;
@@ -30,17 +30,18 @@ bool bound_whiten(const bound *F, matrix K, double jitter);
 /* Handles this rank's patterns of the run, leaves 0 for the others', and adds to the totals. False
  * if a matrix will not factor, or if the job's tick made it give up. A pattern's slopes are
  * written after its sums are read, so they may lie in the same place. */
-bool bound_find_slopes(const bound *F, variances levels, const row_sums *sums,
-                       const sum_slopes *slopes, bound_totals *totals);
+bool bound_find_gradient(const bound *F, variances levels, const row_sums *sums,
+                         const sum_gradient *grad, bound_totals *totals);
 
 /* After the last run: dF/dK, through this rank's patterns. */
-void bound_find_slopes_in_K(const bound *F, matrix of_K);
+void bound_find_grad_K(const bound *F, matrix grad_K);
 
-/* Once all the run's slopes are on this rank: takes of_cross through the whitener. */
-void bound_finish_slopes(const bound *F, const sum_slopes *slopes);
+/* Once all the run's slopes are on this rank: takes grad_cross through the whitener. */
+void bound_finish_gradient(const bound *F, const sum_gradient *grad);
 
-/* As bound_find_slopes, but finds q(u) at its optimum. In `gram` it leaves B^-1, of each pattern's
- * column with the largest gamma, and in `cross` a'. `residual` is for all columns, by place. */
+/* As bound_find_gradient, but finds q(u) at its optimum. In `gram` it leaves B^-1, of each
+ * pattern's column with the largest gamma, and in `cross` a'. `residual` is for all columns, by
+ * place. */
 bool bound_find_posterior(const bound *F, variances levels, const row_sums *sums, double *residual,
                           bound_totals *totals);
 

@@ -14,19 +14,19 @@ static void find_weights(const pattern_problem *given, double gamma, matrix fact
 }
 
 static bool solve(const pattern_problem *given, matrix scratch, const pattern_solution *found,
-                  double *value, level_slopes *slopes) {
+                  double *value, level_gradient *grad) {
     const size_t M = given->phi.rows;
     const double beta = 1 / *given->noise_var, gamma = *given->signal_var * beta;
     const double columns = (double)given->group->columns,
-                 cells = vector_sum(given->trusted, given->group->columns);
+                 entries = vector_sum(given->inliers, given->group->columns);
     const matrix factor = scratch;
     matrix_copy_scaled(gamma, given->phi, factor);
     matrix_add_to_diagonal(1, factor);
     if (!matrix_cholesky(factor))
         return false;
-    const double constant = cells * (log(beta) - LOG_TWO_PI) / 2;
+    const double constant = entries * (log(beta) - LOG_TWO_PI) / 2;
     const double log_det = columns * matrix_log_trace(factor);
-    const double trace = columns * gamma * (given->height - matrix_trace(given->phi)) / 2;
+    const double trace = columns * gamma * (given->psi0 - matrix_trace(given->phi)) / 2;
 
     find_weights(given, gamma, factor, found);
     double misfit = 0, weight_squares = 0;
@@ -45,23 +45,23 @@ static bool solve(const pattern_problem *given, matrix scratch, const pattern_so
     const double freedom = columns * ((double)M - matrix_trace(found->inverse));
 
     *value += constant - log_det - misfit - trace;
-    slopes->of_log_gamma += weight_squares - freedom / 2 - trace;
-    slopes->of_log_beta += cells / 2 - misfit;
-    slopes->freedom += freedom;
+    grad->grad_log_gamma += weight_squares - freedom / 2 - trace;
+    grad->grad_log_beta += entries / 2 - misfit;
+    grad->freedom += freedom;
     return true;
 }
 
 /* H = D gamma / 2 (I - B^-1) - beta / 2 a a'        L' dF/dK L = H / gamma - D gamma / 2 Phi */
 static void differentiate(const pattern_problem *given, const pattern_solution *found, matrix H,
-                          matrix of_cross, matrix of_whitened_K) {
+                          matrix grad_cross, matrix grad_whitened_K) {
     const double noise_var = *given->noise_var, gamma = *given->signal_var / noise_var;
     const double half = (double)given->group->columns / 2;
     matrix_copy_scaled(-half * gamma, found->inverse, H);
     matrix_add_to_diagonal(half * gamma, H);
     matrix_multiply(-0.5 / noise_var, transposed(found->weights), found->weights, 1, H);
-    matrix_add(-half * gamma, given->phi, of_whitened_K);
-    matrix_add(1 / gamma, H, of_whitened_K);
-    matrix_copy_scaled(1 / noise_var, found->local_weights, of_cross);
+    matrix_add(-half * gamma, given->phi, grad_whitened_K);
+    matrix_add(1 / gamma, H, grad_whitened_K);
+    matrix_copy_scaled(1 / noise_var, found->local_weights, grad_cross);
 }
 
 const pattern_solver CHOLESKY_SOLVER = {solve, differentiate, NULL};

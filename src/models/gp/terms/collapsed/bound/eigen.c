@@ -7,9 +7,9 @@ static double gamma_of(const pattern_problem *given, size_t d) {
     return given->signal_var[d] / given->noise_var[d];
 }
 
-/* Takes column d's e = U c, and leaves U a in its place. `unreached` is psi0 - tr Phi. */
-static double solve_column(const pattern_problem *given, size_t d, double unreached,
-                           const pattern_solution *found, level_slopes *slopes) {
+/* Takes column d's e = U c, and leaves U a in its place. `nystrom_var` is psi0 - tr Phi. */
+static double solve_column(const pattern_problem *given, size_t d, double nystrom_var,
+                           const pattern_solution *found, level_gradient *grad) {
     const size_t M = given->phi.rows;
     const double beta = 1 / given->noise_var[d], gamma = gamma_of(given, d);
     const double *lambda = found->of_phi.values;
@@ -23,12 +23,12 @@ static double solve_column(const pattern_problem *given, size_t d, double unreac
         penalty += gamma * square(shrunk);
         e[m] = gamma * shrunk;
     }
-    const double constant = given->trusted[d] * (log(beta) - LOG_TWO_PI) / 2,
-                 misfit = beta * unexplained / 2, trace = gamma * unreached / 2;
+    const double constant = given->inliers[d] * (log(beta) - LOG_TWO_PI) / 2,
+                 misfit = beta * unexplained / 2, trace = gamma * nystrom_var / 2;
     found->residual[d] = unexplained - penalty;
-    slopes->of_log_gamma += (beta * penalty - freedom) / 2 - trace;
-    slopes->of_log_beta += given->trusted[d] / 2 - misfit;
-    slopes->freedom += freedom;
+    grad->grad_log_gamma += (beta * penalty - freedom) / 2 - trace;
+    grad->grad_log_beta += given->inliers[d] / 2 - misfit;
+    grad->freedom += freedom;
     return constant - log_det - misfit - trace;
 }
 
@@ -40,8 +40,8 @@ static void turn(matrix A, matrix U, const pattern_solution *found) {
 }
 
 static bool solve(const pattern_problem *given, matrix scratch, const pattern_solution *found,
-                  double *value, level_slopes *slopes) {
-    const double unreached = given->height - matrix_trace(given->phi);
+                  double *value, level_gradient *grad) {
+    const double nystrom_var = given->psi0 - matrix_trace(given->phi);
     matrix_copy(given->phi, scratch);
     if (!spectrum_find(&found->of_phi, scratch))
         return false;
@@ -50,7 +50,7 @@ static bool solve(const pattern_problem *given, matrix scratch, const pattern_so
             return false;
     turn(given->cross, transposed(found->of_phi.vectors), found);
     for (size_t d = 0; d < given->group->columns; d++)
-        *value += solve_column(given, d, unreached, found, &slopes[d]);
+        *value += solve_column(given, d, nystrom_var, found, &grad[d]);
     turn(found->local_weights, found->of_phi.vectors, found);
     return true;
 }
@@ -65,9 +65,9 @@ static void add_columns(const pattern_problem *given, const pattern_solution *fo
     double *factors = found->factors;
     matrix_zero(mat(factors, 1, M));
     for (size_t d = 0; d < columns; d++) {
-        const double gamma = gamma_of(given, d), height = over_gamma ? 1 : gamma;
+        const double gamma = gamma_of(given, d), psi0 = over_gamma ? 1 : gamma;
         for (size_t m = 0; m < M; m++)
-            factors[m] += height * gamma * lambda[m] / (1 + gamma * lambda[m]);
+            factors[m] += psi0 * gamma * lambda[m] / (1 + gamma * lambda[m]);
     }
     matrix_copy_scaled_rows(factors, U, scaled_U);
     matrix_multiply(0.5, transposed(U), scaled_U, 1, sum);
@@ -79,17 +79,17 @@ static void add_columns(const pattern_problem *given, const pattern_solution *fo
 
 /* H = sum_d H_d        L' dF/dK L = sum_d H_d / gamma_d - gamma_d / 2 Phi */
 static void differentiate(const pattern_problem *given, const pattern_solution *found, matrix H,
-                          matrix of_cross, matrix of_whitened_K) {
+                          matrix grad_cross, matrix grad_whitened_K) {
     matrix_zero(H);
     add_columns(given, found, false, H);
-    add_columns(given, found, true, of_whitened_K);
+    add_columns(given, found, true, grad_whitened_K);
     double gammas = 0;
     for (size_t d = 0; d < given->group->columns; d++) {
         gammas += gamma_of(given, d);
         found->factors[d] = 1 / given->noise_var[d];
     }
-    matrix_add(-gammas / 2, given->phi, of_whitened_K);
-    matrix_copy_scaled_rows(found->factors, found->local_weights, of_cross);
+    matrix_add(-gammas / 2, given->phi, grad_whitened_K);
+    matrix_copy_scaled_rows(found->factors, found->local_weights, grad_cross);
 }
 
 static void invert(const pattern_problem *given, matrix scratch, const pattern_solution *found) {

@@ -13,27 +13,27 @@ typedef struct {
 
 /* The bound's slopes in one level, with gamma = signal_var / noise_var and beta = 1 / noise_var. */
 typedef struct {
-    double of_log_gamma, of_log_beta;
+    double grad_log_gamma, grad_log_beta;
     double freedom; /* the weights that the data determine: sum_d M - tr B^-1 */
-} level_slopes;
+} level_gradient;
 
 /* Summed over the patterns. */
 typedef struct {
     double value;
-    level_slopes of[]; /* [levels] */
+    level_gradient of[]; /* [levels] */
 } bound_totals;
 
 static inline size_t totals_length(size_t levels) {
-    return (sizeof(bound_totals) + levels * sizeof(level_slopes)) / sizeof(double);
+    return (sizeof(bound_totals) + levels * sizeof(level_gradient)) / sizeof(double);
 }
 
 typedef struct {
     const pattern *group;
     const double *signal_var, *noise_var; /* from the level of the pattern's first column on */
-    double height; /* psi0: the sum over its rows of the prior's variance, over the signal's */
-    matrix phi;    /* [M, M] */
-    matrix cross;  /* [columns, M], local: c' */
-    const double *squares, *trusted; /* [columns], as in `targets` */
+    double psi0;  /* psi0: the sum over its rows of the prior's variance, over the signal's */
+    matrix phi;   /* [M, M] */
+    matrix cross; /* [columns, M], local: c' */
+    const double *squares, *inliers; /* [columns], as in `targets` */
 } pattern_problem;
 
 typedef struct {
@@ -52,11 +52,11 @@ typedef struct {
     /* Sets the weights and residuals, and adds to the value and to the pattern's levels' slopes.
      * False if B is not positive definite. */
     bool (*solve)(const pattern_problem *given, matrix scratch, const pattern_solution *found,
-                  double *value, level_slopes *slopes);
+                  double *value, level_gradient *grad);
 
-    /* Sets H = dF/dPhi and of_cross = dF/dc' (local), and adds L' dF/dK L to of_whitened_K. */
+    /* Sets H = dF/dPhi and grad_cross = dF/dc' (local), and adds L' dF/dK L to grad_whitened_K. */
     void (*differentiate)(const pattern_problem *given, const pattern_solution *found, matrix H,
-                          matrix of_cross, matrix of_whitened_K);
+                          matrix grad_cross, matrix grad_whitened_K);
 
     /* Sets `inverse`. Null if `solve` has. */
     void (*invert)(const pattern_problem *given, matrix scratch, const pattern_solution *found);

@@ -27,19 +27,19 @@ static bool sum_pairs(matrix sample, pool *memory, pair_sums *of) {
     for (size_t i = 0; i < COUNT_OF(sums); i++)
         *sums[i] = mat(pool_doubles(memory, C, C), C, C);
     const matrix seen = mat(pool_doubles(memory, n, C), n, C),
-                 cells = mat(pool_doubles(memory, n, C), n, C);
+                 entries = mat(pool_doubles(memory, n, C), n, C);
     if (memory->failed)
         return false;
     for (size_t i = 0; i < n * C; i++) {
         seen.at[i] = !isnan(sample.at[i]);
-        cells.at[i] = isnan(sample.at[i]) ? 0 : sample.at[i];
+        entries.at[i] = isnan(sample.at[i]) ? 0 : sample.at[i];
     }
     matrix_multiply(1, transposed(seen), seen, 0, of->count);
-    matrix_multiply(1, transposed(cells), seen, 0, of->sum);
-    matrix_multiply(1, transposed(cells), cells, 0, of->products);
+    matrix_multiply(1, transposed(entries), seen, 0, of->sum);
+    matrix_multiply(1, transposed(entries), entries, 0, of->products);
     for (size_t i = 0; i < n * C; i++)
-        cells.at[i] = square(cells.at[i]);
-    matrix_multiply(1, transposed(cells), seen, 0, of->squares);
+        entries.at[i] = square(entries.at[i]);
+    matrix_multiply(1, transposed(entries), seen, 0, of->squares);
     return true;
 }
 

@@ -16,7 +16,7 @@
  * entries would rule their rows' places and densities. So its noise is measured against the median
  * column's variance, or against its own squared range if that is less. It is at least this share,
  * and once the floors are set, the share that is usual in the other columns. */
-#define TIED_FLOOR 0.01
+#define NEAR_CONSTANT_FLOOR 0.01
 
 #define CHANGED_NOISE 1.15 /* new floors matter if they would move a noise by this factor */
 
@@ -25,9 +25,9 @@ typedef struct {
     const targets *Y;
     const centring *columns;
     block signal, noise, column_signal, column_noise;
-    double *unit, *least_floor;     /* [D] by column */
-    double *tied_unit, *shares;     /* [D]: as above, or 0 for other columns; of scratch */
-    double *signal_var, *noise_var; /* [D] by place, at the x last loaded */
+    double *unit, *least_floor;          /* [D] by column */
+    double *near_constant_unit, *shares; /* [D]: as above, or 0 for other columns; of scratch */
+    double *signal_var, *noise_var;      /* [D] by place, at the x last loaded */
     double least_signal;
     bool has_floors;
 } by_column;
@@ -54,7 +54,7 @@ static void start_at(noise *base, double signal_var, double noise_var, double *x
 static double usual_share(const by_column *self, const double *x) {
     size_t count = 0;
     for (size_t d = 0; d < columns_of(self); d++)
-        if (self->tied_unit[d] == 0)
+        if (self->near_constant_unit[d] == 0)
             self->shares[count++] =
                 (noise_above_floor(self, x, d) + self->base.floor[d]) / self->unit[d];
     qsort(self->shares, count, sizeof *self->shares, compare_doubles);
@@ -67,7 +67,8 @@ static bool set_floors(noise *base, const double *floor, double *x) {
     bool matters = false;
     for (size_t d = 0; d < columns_of(self); d++) {
         const double before = base->floor[d], noise_var = noise_above_floor(self, x, d) + before,
-                     now = fmax(floor[d], fmax(self->least_floor[d], share * self->tied_unit[d]));
+                     now = fmax(floor[d],
+                                fmax(self->least_floor[d], share * self->near_constant_unit[d]));
         matters |= now > CHANGED_NOISE * noise_var ||
                    (noise_var < AT_FLOOR * before && before > CHANGED_NOISE * now);
         base->floor[d] = now;
@@ -79,12 +80,12 @@ static bool set_floors(noise *base, const double *floor, double *x) {
 
 static variances load(noise *base, const double *x) {
     const by_column *self = (const by_column *)base;
-    for (size_t place = 0; place < columns_of(self); place++) {
-        const size_t d = self->Y->order[place];
-        self->signal_var[place] =
+    for (size_t position = 0; position < columns_of(self); position++) {
+        const size_t d = self->Y->order[position];
+        self->signal_var[position] =
             self->unit[d] *
             (exp(x[self->signal.offset] + x[self->column_signal.offset + d]) + self->least_signal);
-        self->noise_var[place] =
+        self->noise_var[position] =
             noise_above_floor(self, x, d) + (self->has_floors ? base->floor[d] : 0);
     }
     return (variances){self->signal_var, self->noise_var, columns_of(self)};
@@ -92,49 +93,51 @@ static variances load(noise *base, const double *x) {
 
 /* The slope in one logarithm, and the curvature there. */
 typedef struct {
-    double slope, curvature;
+    double grad, curvature;
 } logarithm;
 
 /* The slope's own size keeps the first steps short. */
-static void put(logarithm found, double speed, size_t at, double *gradient, double *reach) {
-    gradient[at] = speed > 0 ? found.slope : 0;
-    reach[at] = speed / (1 + found.curvature + fabs(found.slope));
+static void put(logarithm found, double step_scale, size_t at, double *gradient,
+                double *preconditioner) {
+    gradient[at] = step_scale > 0 ? found.grad : 0;
+    preconditioner[at] = step_scale / (1 + found.curvature + fabs(found.grad));
 }
 
-static void pull_back(const noise *base, const double *x, const bound_totals *totals, pace speed,
-                      double *gradient, double *reach) {
+static void write_gradient(const noise *base, const double *x, const bound_totals *totals,
+                           step_scales step_scale, double *gradient, double *preconditioner) {
     const by_column *self = (const by_column *)base;
     logarithm all_signals = {0}, all_noises = {0};
-    for (size_t place = 0; place < columns_of(self); place++) {
-        const size_t d = self->Y->order[place];
-        const level_slopes of = totals->of[place];
-        const double free_signal = 1 - self->unit[d] * self->least_signal / self->signal_var[place],
-                     free_noise = noise_above_floor(self, x, d) / self->noise_var[place];
-        const logarithm signal = {of.of_log_gamma * free_signal, fmax(0, of.freedom) / 2},
-                        noise = {-(of.of_log_gamma + of.of_log_beta) * free_noise,
-                                 self->Y->trusted[place] * square(free_noise) / 2};
-        put(signal, speed.columns, self->column_signal.offset + d, gradient, reach);
-        put(noise, speed.columns, self->column_noise.offset + d, gradient, reach);
-        all_signals.slope += signal.slope;
+    for (size_t position = 0; position < columns_of(self); position++) {
+        const size_t d = self->Y->order[position];
+        const level_gradient of = totals->of[position];
+        const double free_signal =
+                         1 - self->unit[d] * self->least_signal / self->signal_var[position],
+                     free_noise = noise_above_floor(self, x, d) / self->noise_var[position];
+        const logarithm signal = {of.grad_log_gamma * free_signal, fmax(0, of.freedom) / 2},
+                        noise = {-(of.grad_log_gamma + of.grad_log_beta) * free_noise,
+                                 self->Y->inliers[position] * square(free_noise) / 2};
+        put(signal, step_scale.columns, self->column_signal.offset + d, gradient, preconditioner);
+        put(noise, step_scale.columns, self->column_noise.offset + d, gradient, preconditioner);
+        all_signals.grad += signal.grad;
         all_signals.curvature += signal.curvature;
-        all_noises.slope += noise.slope;
+        all_noises.grad += noise.grad;
         all_noises.curvature += noise.curvature;
     }
-    put(all_signals, speed.signal, self->signal.offset, gradient, reach);
-    put(all_noises, speed.noise, self->noise.offset, gradient, reach);
+    put(all_signals, step_scale.signal, self->signal.offset, gradient, preconditioner);
+    put(all_noises, step_scale.noise, self->noise.offset, gradient, preconditioner);
 }
 
 /* The mean over the observed cells, and each column's factor on it. */
-static void store_levels(const by_column *self, const double *by_place, const char *mean_name,
+static void store_levels(const by_column *self, const double *by_position, const char *mean_name,
                          const char *factors_name, bundle *out) {
     const size_t D = columns_of(self);
     const double *count = self->columns->count;
     double *factors = pool_doubles(&out->memory, D, 1), mean = 0;
-    for (size_t place = 0; place < D; place++)
-        mean += count[self->Y->order[place]] * by_place[place];
+    for (size_t position = 0; position < D; position++)
+        mean += count[self->Y->order[position]] * by_position[position];
     mean /= vector_sum(count, D);
-    for (size_t place = 0; factors && place < D; place++)
-        factors[self->Y->order[place]] = by_place[place] / mean;
+    for (size_t position = 0; factors && position < D; position++)
+        factors[self->Y->order[position]] = by_position[position] / mean;
     bundle_put_number(out, mean_name, mean);
     bundle_put_vector(out, factors_name, factors, D);
 }
@@ -154,7 +157,7 @@ static void adopt(noise *base) {
         self->unit[d] = 1;
 }
 
-static const noise_kind COLUMN = {start_at, load, pull_back, store, adopt, set_floors};
+static const noise_kind COLUMN = {start_at, load, write_gradient, store, adopt, set_floors};
 
 static double variance_of(const by_column *self, size_t d) {
     return square(self->columns->spread[d] / self->columns->scale[d]);
@@ -168,25 +171,28 @@ static void choose_units(const by_column *self, const usual_ranges *usual, doubl
     qsort(self->unit, varying, sizeof *self->unit, compare_doubles);
     const double median = self->unit[varying / 2];
     for (size_t d = 0; d < columns_of(self); d++) {
-        const bool is_floored = usual->is_tied[d] || variance_of(self, d) == 0;
+        const bool is_floored = usual->is_near_constant[d] || variance_of(self, d) == 0;
         const double range =
             (usual->limits[columns_of(self) + d] - usual->limits[d]) / self->columns->scale[d];
-        self->tied_unit[d] = !is_floored ? 0 : range > 0 ? fmin(median, square(range)) : median;
+        self->near_constant_unit[d] = !is_floored ? 0
+                                      : range > 0 ? fmin(median, square(range))
+                                                  : median;
         self->unit[d] = fmax(variance_of(self, d), is_floored ? median : 0);
-        self->least_floor[d] =
-            is_floored ? TIED_FLOOR * self->tied_unit[d] : NOISE_FLOOR * self->unit[d];
+        self->least_floor[d] = is_floored ? NEAR_CONSTANT_FLOOR * self->near_constant_unit[d]
+                                          : NOISE_FLOOR * self->unit[d];
         start_scale[d] = self->columns->scale[d] * sqrt(self->unit[d]);
     }
 }
 
-noise *column_noise(const workshop *shop, const targets *Y, const centring *columns,
+noise *column_noise(const build_context *build, const targets *Y, const centring *columns,
                     const usual_ranges *usual) {
     const size_t D = Y->data->columns;
-    pool *memory = shop->memory;
+    pool *memory = build->memory;
     by_column *self = pool_take(memory, 1, sizeof *self);
     double *unit = pool_doubles(memory, D, 1), *start_scale = pool_doubles(memory, D, 1),
-           *least_floor = pool_doubles(memory, D, 1), *tied_unit = pool_doubles(memory, D, 1);
-    if (!self || !unit || !start_scale || !least_floor || !tied_unit)
+           *least_floor = pool_doubles(memory, D, 1),
+           *near_constant_unit = pool_doubles(memory, D, 1);
+    if (!self || !unit || !start_scale || !least_floor || !near_constant_unit)
         return NULL;
     *self = (by_column){
         .base = {&COLUMN, .levels = D, .start_scale = start_scale},
@@ -198,18 +204,18 @@ noise *column_noise(const workshop *shop, const targets *Y, const centring *colu
         .column_noise = {"column_noise", SECTION_SHARED, LOGARITHM, .axes = 1, .shape = {D}},
         .unit = unit,
         .least_floor = least_floor,
-        .tied_unit = tied_unit,
+        .near_constant_unit = near_constant_unit,
         .shares = pool_doubles(memory, D, 1),
         .signal_var = pool_doubles(memory, D, 1),
         .noise_var = pool_doubles(memory, D, 1),
         .least_signal = LEAST_SIGNAL,
         .has_floors = true};
-    if (!shop->stored)
+    if (!build->stored)
         choose_units(self, usual, start_scale);
     block *const blocks[] = {&self->signal, &self->noise, &self->column_signal,
                              &self->column_noise};
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
-        layout_add(shop->vector, blocks[i]);
-    state_reserve(shop->state, D, &self->base.floor, memory);
+        layout_add(build->vector, blocks[i]);
+    state_reserve(build->state, D, &self->base.floor, memory);
     return &self->base;
 }

@@ -14,8 +14,8 @@ typedef struct {
 
     /* The arrays are its own, and hold until the next call. */
     variances (*load)(noise *self, const double *x);
-    void (*pull_back)(const noise *self, const double *x, const bound_totals *totals, pace speed,
-                      double *gradient, double *reach);
+    void (*write_gradient)(const noise *self, const double *x, const bound_totals *totals,
+                           step_scales step_scale, double *gradient, double *preconditioner);
     void (*store)(noise *self, const double *x, bundle *out);
     void (*adopt)(noise *self);
 
@@ -37,7 +37,7 @@ struct noise {
 #define AT_FLOOR 1.1 /* a noise below so many times its floor rests on it */
 
 /* Null if the pool has failed. */
-typedef noise *noise_builder(const workshop *shop, const targets *Y, const centring *columns,
+typedef noise *noise_builder(const build_context *build, const targets *Y, const centring *columns,
                              const usual_ranges *usual);
 
 /* One signal and one noise variance for all columns; and one of each for every column. */

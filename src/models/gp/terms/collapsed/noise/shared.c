@@ -8,7 +8,8 @@ typedef struct {
     block signal, noise;
     double unit, floor;
     double signal_var, noise_var; /* at the x last loaded */
-    double weights, cells; /* M D, and the observed cells: twice the curvature in each logarithm */
+    double weights,
+        entries; /* M D, and the observed cells: twice the curvature in each logarithm */
 } shared;
 
 static void start_at(noise *base, double signal_var, double noise_var, double *x) {
@@ -25,16 +26,17 @@ static variances load(noise *base, const double *x) {
 }
 
 /* The slope's own size keeps the first steps short. */
-static void pull_back(const noise *base, const double *x, const bound_totals *totals, pace speed,
-                      double *gradient, double *reach) {
+static void write_gradient(const noise *base, const double *x, const bound_totals *totals,
+                           step_scales step_scale, double *gradient, double *preconditioner) {
     const shared *self = (const shared *)base;
     const size_t signal = self->signal.offset, noise = self->noise.offset;
     const double above_floor = self->floor > 0 ? 1 / (1 + self->floor * exp(-x[noise])) : 1;
-    gradient[signal] = totals->of->of_log_gamma;
-    gradient[noise] = (-totals->of->of_log_gamma - totals->of->of_log_beta) * above_floor;
-    reach[signal] = 1 / (self->weights / 2 + fabs(gradient[signal])) * speed.signal;
-    reach[noise] =
-        1 / (1 + self->cells * square(above_floor) / 2 + fabs(gradient[noise])) * speed.noise;
+    gradient[signal] = totals->of->grad_log_gamma;
+    gradient[noise] = (-totals->of->grad_log_gamma - totals->of->grad_log_beta) * above_floor;
+    preconditioner[signal] = 1 / (self->weights / 2 + fabs(gradient[signal])) * step_scale.signal;
+    preconditioner[noise] = 1 /
+                            (1 + self->entries * square(above_floor) / 2 + fabs(gradient[noise])) *
+                            step_scale.noise;
 }
 
 static void store(noise *base, const double *x, bundle *out) {
@@ -49,12 +51,12 @@ static void adopt(noise *base) {
     self->floor = 0;
 }
 
-static const noise_kind SHARED = {start_at, load, pull_back, store, adopt, NULL};
+static const noise_kind SHARED = {start_at, load, write_gradient, store, adopt, NULL};
 
-noise *shared_noise(const workshop *shop, const targets *Y, const centring *columns,
+noise *shared_noise(const build_context *build, const targets *Y, const centring *columns,
                     const usual_ranges *usual) {
     (void)usual;
-    shared *self = pool_take(shop->memory, 1, sizeof *self);
+    shared *self = pool_take(build->memory, 1, sizeof *self);
     if (!self)
         return NULL;
     *self = (shared){.base = {&SHARED, .levels = 1, .start_scale = columns->scale},
@@ -62,9 +64,9 @@ noise *shared_noise(const workshop *shop, const targets *Y, const centring *colu
                      .noise = {"noise_var", SECTION_SHARED, LOGARITHM, .axes = 0},
                      .unit = Y->variance,
                      .floor = NOISE_FLOOR,
-                     .weights = (double)(shop->points * Y->data->columns),
-                     .cells = Y->cells};
-    layout_add(shop->vector, &self->signal);
-    layout_add(shop->vector, &self->noise);
+                     .weights = (double)(build->points * Y->data->columns),
+                     .entries = Y->entries};
+    layout_add(build->vector, &self->signal);
+    layout_add(build->vector, &self->noise);
     return &self->base;
 }

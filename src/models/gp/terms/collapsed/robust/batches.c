@@ -1,6 +1,6 @@
 #include "models/gp/terms/collapsed/robust/batches.h"
 
-enum { LEAST_CELLS = 2 };
+enum { LEAST_ENTRIES = 2 };
 
 /* `counts` is [D, 2] of scratch: the level's wrong cells, and all its observed ones. */
 static void readmit_level(const problem *job, const targets *Y, const table *known, size_t j,
@@ -9,15 +9,15 @@ static void readmit_level(const problem *job, const targets *Y, const table *kno
     matrix_zero(mat(counts, D, 2));
     for (size_t n = 0; n < known->rows.count; n++)
         for (size_t d = 0; d < D && known->values[n * known->columns + j] != 0; d++) {
-            counts[2 * d] += targets_wrong(Y, n, d);
-            counts[2 * d + 1] += !isnan(targets_cell(Y, n, d));
+            counts[2 * d] += targets_is_outlier(Y, n, d);
+            counts[2 * d + 1] += !isnan(targets_entry(Y, n, d));
         }
     comm_sum(job->ranks, counts, 2 * D);
     for (size_t n = 0; n < known->rows.count; n++)
         for (size_t d = 0; d < D && known->values[n * known->columns + j] != 0; d++)
-            if (counts[2 * d] >= LEAST_CELLS && 2 * counts[2 * d] > counts[2 * d + 1]) {
+            if (counts[2 * d] >= LEAST_ENTRIES && 2 * counts[2 * d] > counts[2 * d + 1]) {
                 targets_set_fill(Y, n, d, NAN);
-                targets_mend(Y, n)->weight = 1;
+                targets_imputation(Y, n)->weight = 1;
             }
 }
 

@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 
 #define LEAST_ERRORS 4.5 /* standard errors between the two means */
-enum { LEAST_CELLS = 3 };
+enum { LEAST_ENTRIES = 3 };
 
 /* Of a standardized input, over the rows of one column's wrong cells. */
 typedef struct {
@@ -23,7 +23,7 @@ status causes_find(const comm *ranks, const targets *Y, const latents *space, si
     cause *found = *causes = pool_take(memory, D, sizeof *found);
     TRY(comm_check_pool(ranks, memory, error));
     for (size_t i = 0; i < Y->data->rows.count * D; i++)
-        for (size_t q = 0; q < dims && targets_wrong(Y, i / D, i % D); q++) {
+        for (size_t q = 0; q < dims && targets_is_outlier(Y, i / D, i % D); q++) {
             const double input = row_moments_from(space->rows, i / D).mean[q],
                          z = space->unit[q] > 0 ? (input - space->origin[q]) / space->unit[q] : 0;
             input_sums *of = &sums[i % D * dims + q];
@@ -33,7 +33,7 @@ status causes_find(const comm *ranks, const targets *Y, const latents *space, si
     for (size_t d = 0; d < D; d++) {
         const input_sums *of = sums + d * dims;
         double most = LEAST_ERRORS;
-        for (size_t q = 0; q < dims && of->count >= LEAST_CELLS; q++)
+        for (size_t q = 0; q < dims && of->count >= LEAST_ENTRIES; q++)
             if (errors_apart(of[q]) > most) {
                 most = errors_apart(of[q]);
                 found[d] =

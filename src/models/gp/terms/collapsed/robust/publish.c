@@ -10,7 +10,7 @@
 
 /* More of a column's cells than this are no accidents. */
 #define SUSPECT_SHARE 0.15
-enum { SUSPECT_CELLS = 10 };
+enum { SUSPECT_ENTRIES = 10 };
 
 /* The most extreme of something on any rank. */
 typedef struct {
@@ -27,18 +27,18 @@ static void find_on_all_ranks(const comm *ranks, extreme *found) {
     comm_broadcast_from(ranks, (int)owner, found, sizeof *found);
 }
 
-static void describe_cells(const comm *ranks, const targets *Y, const cell_listing *wrong,
-                           bundle *out) {
+static void describe_entries(const comm *ranks, const targets *Y, const outlier_listing *outliers,
+                             bundle *out) {
     const table *data = Y->data;
     extreme worst = {0};
-    for (size_t k = 0; k < wrong->cells.count; k++)
-        if (fabs(wrong->distance[k]) > worst.size)
-            worst =
-                (extreme){fabs(wrong->distance[k]), wrong->value[k], wrong->expected[k],
-                          (size_t)wrong->where[2 * k + 1],
-                          table_row_name(data, (global_row)wrong->where[2 * k] - data->rows.first)};
+    for (size_t k = 0; k < outliers->entries.count; k++)
+        if (fabs(outliers->distance[k]) > worst.size)
+            worst = (extreme){
+                fabs(outliers->distance[k]), outliers->value[k], outliers->expected[k],
+                (size_t)outliers->where[2 * k + 1],
+                table_row_name(data, (global_row)outliers->where[2 * k] - data->rows.first)};
     find_on_all_ranks(ranks, &worst);
-    if (wrong->cells.total == 0) {
+    if (outliers->entries.total == 0) {
         bundle_add_line(out, "summary/findings", "No cell was judged wrong.");
         return;
     }
@@ -46,10 +46,10 @@ static void describe_cells(const comm *ranks, const targets *Y, const cell_listi
         out, "summary/findings",
         "%" PRIu64 " cell%s (%.2g%%) %s judged wrong and left out. The furthest off is row %s, "
         "column %s: %.6g, where %.3g was expected. ardent export lists them in outliers.csv.",
-        wrong->cells.total, text_plural(wrong->cells.total),
-        100 * (double)wrong->cells.total / Y->cells, wrong->cells.total == 1 ? "was" : "were",
-        worst.row.text, text_name_or_number(&data->column_names, worst.column).text, worst.value,
-        worst.expected);
+        outliers->entries.total, text_plural(outliers->entries.total),
+        100 * (double)outliers->entries.total / Y->entries,
+        outliers->entries.total == 1 ? "was" : "were", worst.row.text,
+        text_name_or_number(&data->column_names, worst.column).text, worst.value, worst.expected);
 }
 
 static void describe_rows(const comm *ranks, const targets *Y, bundle *out) {
@@ -75,13 +75,13 @@ static void warn_of_columns(const targets *Y, bundle *out) {
     size_t suspects = 0, worst = 0;
     double worst_share = 0;
     for (const pattern *group = Y->patterns; group < Y->patterns + Y->pattern_count; group++)
-        for (size_t place = group->first; place < group->first + group->columns; place++) {
-            const double wrong = group->rows - Y->trusted[place];
-            if (wrong < SUSPECT_CELLS || wrong < SUSPECT_SHARE * group->rows)
+        for (size_t position = group->first; position < group->first + group->columns; position++) {
+            const double outliers = group->rows - Y->inliers[position];
+            if (outliers < SUSPECT_ENTRIES || outliers < SUSPECT_SHARE * group->rows)
                 continue;
             suspects++;
-            worst = wrong / group->rows > worst_share ? Y->order[place] : worst;
-            worst_share = fmax(worst_share, wrong / group->rows);
+            worst = outliers / group->rows > worst_share ? Y->order[position] : worst;
+            worst_share = fmax(worst_share, outliers / group->rows);
         }
     if (suspects > 0)
         bundle_add_line(
@@ -92,26 +92,26 @@ static void warn_of_columns(const targets *Y, bundle *out) {
             text_name_or_number(&Y->data->column_names, worst).text);
 }
 
-status robust_publish(const problem *job, const targets *Y, const noise_law *law,
+status robust_publish(const problem *job, const targets *Y, const contaminated_t *likelihood,
                       const double *noise_var, bundle *out, failure *error) {
     const size_t D = Y->data->columns, rows = Y->data->rows.count;
     double *weight = pool_doubles(&out->memory, rows, 1);
     size_t count = 0;
     for (size_t n = 0; n < rows; n++)
         for (size_t d = 0; d < D; d++)
-            count += targets_wrong(Y, n, d);
-    cell_listing wrong;
-    TRY(listing_open(job->ranks, Y->data, count, out, &wrong, error));
+            count += targets_is_outlier(Y, n, d);
+    outlier_listing outliers;
+    TRY(listing_open(job->ranks, Y->data, count, out, &outliers, error));
     for (size_t n = 0; n < rows; n++) {
         weight[n] = targets_weight(Y, n);
         for (size_t d = 0; d < D; d++)
-            if (targets_wrong(Y, n, d))
-                listing_add(&wrong, n, d, targets_mend(Y, n)->fill[d],
+            if (targets_is_outlier(Y, n, d))
+                listing_add(&outliers, n, d, targets_imputation(Y, n)->fill[d],
                             Y->scale[d] * sqrt(noise_var[d]));
     }
     bundle_put_rows(out, "robust/row_weight", weight, Y->data->rows, 0);
-    law_put(law, D, out);
-    describe_cells(job->ranks, Y, &wrong, out);
+    contaminated_t_put(likelihood, D, out);
+    describe_entries(job->ranks, Y, &outliers, out);
     describe_rows(job->ranks, Y, out);
     warn_of_columns(Y, out);
     return STATUS_OK;

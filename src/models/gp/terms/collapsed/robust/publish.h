@@ -1,8 +1,8 @@
 /* What a robust fit found, as arrays and in words. */
 #pragma once
 
-#include "models/gp/terms/collapsed/robust/mends.h"
+#include "models/gp/terms/collapsed/robust/imputations.h"
 
 /* noise_var: [D]. Collective. */
-status robust_publish(const problem *job, const targets *Y, const noise_law *law,
+status robust_publish(const problem *job, const targets *Y, const contaminated_t *likelihood,
                       const double *noise_var, bundle *out, failure *error);

@@ -1,7 +1,7 @@
 /* --robust: each round judges every cell anew, fills the wrong ones with what their rows' other
  * cells predict, and weighs each row by how well the rest is fitted (docs/noise.md). */
 #include "base/numbers.h"
-#include "models/gp/posterior/judge.h"
+#include "models/gp/posterior/classifier.h"
 #include "models/gp/terms/collapsed/collapsed.h"
 #include "models/gp/terms/collapsed/robust/batches.h"
 #include "models/gp/terms/collapsed/robust/causes.h"
@@ -16,7 +16,7 @@
 
 /* The share is learnt as if 1 of so many further cells had been wrong. Beyond the most, cells are
  * not wrong but heavy-tailed, and each one dropped would make the next look worse. */
-#define PRIOR_CELLS 1000.0
+#define PRIOR_ENTRIES 1000.0
 #define MOST_SHARE 0.1
 
 /* A column's width counts the cells within so many widths, be they right or wrong. A long tail then
@@ -25,7 +25,7 @@
 
 /* A round matters if it changes the verdict on this share of the wrong cells, or the weights'
  * logarithms by this much in the root mean square. */
-#define CHANGED_CELLS 0.02
+#define CHANGED_ENTRIES 0.02
 #define CHANGED_WEIGHTS 0.03
 
 typedef struct {
@@ -35,18 +35,18 @@ typedef struct {
     const latents *space;
     size_t dims;
     size_t free_dims;                /* Q, or 0 where the rows' places are known */
-    double *spread, *leeway;         /* [D], as in noise_law */
+    double *spread, *leeway;         /* [D], as in contaminated_t */
     double *freedom, *share, *width; /* slices of the state */
 } robust;
 
-static noise_law law_of(const robust *self) {
-    return (noise_law){*self->freedom, *self->share, self->spread, self->leeway, self->width};
+static contaminated_t likelihood_of(const robust *self) {
+    return (contaminated_t){*self->freedom, *self->share, self->spread, self->leeway, self->width};
 }
 
 static void take_up(reviser *base) {
     const robust *self = (const robust *)base;
-    const noise_law law = law_of(self);
-    mends_take_up(self->job->ranks, &law, &self->table->Y);
+    const contaminated_t likelihood = likelihood_of(self);
+    imputations_take_up(self->job->ranks, &likelihood, &self->table->Y);
     statistics *passes = collapsed_of(self->table)->passes;
     passes->kind->fill(passes);
 }
@@ -71,18 +71,18 @@ static status readmit_effects(const robust *self, failure *error) {
 static status start(reviser *base, failure *error) {
     const robust *self = (const robust *)base;
     targets *Y = &self->table->Y;
-    const wild_cells *wild = problem_wild(self->job, TABLE_DATA);
+    const extreme_values *extremes = problem_extremes(self->job, TABLE_DATA);
     const size_t D = Y->data->columns;
     *self->freedom = FIRST_FREEDOM;
     *self->share = FIRST_SHARE;
     for (size_t d = 0; d < D; d++)
         self->width[d] = 1;
-    mends_clear(Y);
+    imputations_clear(Y);
     for (size_t i = 0; i < Y->data->rows.count * D; i++)
-        if (wild_is(wild, i % D, Y->data->values[i]))
+        if (extremes_include(extremes, i % D, Y->data->values[i]))
             targets_set_fill(Y, i / D, i % D, 0);
-    const noise_law law = law_of(self);
-    TRY(self->free_dims > 0 ? screen_rows(self->job, &law, Y, error)
+    const contaminated_t likelihood = likelihood_of(self);
+    TRY(self->free_dims > 0 ? screen_rows(self->job, &likelihood, Y, error)
                             : readmit_effects(self, error));
     TRY(batches_readmit(self->job, Y, error));
     take_up(base);
@@ -90,26 +90,26 @@ static status start(reviser *base, failure *error) {
 }
 
 typedef struct {
-    double wrong, changed, moved; /* cells; cells judged anew; squared changes in log weight */
+    double outliers, changed, moved; /* cells; cells judged anew; squared changes in log weight */
 } tally;
 
 typedef struct {
     const robust *self;
     const snapshot *now;
-    noise_law law;
-    judge bench;
+    contaminated_t likelihood;
+    outlier_classifier classifier;
     double *y, *mean, *var; /* [D]; [POSTERIOR_LANES, D] each */
     double *near; /* [D, 2]: the count of a column's cells that are not far off, and their squared
                      standard residuals */
     row_misfit *misfits; /* [rows] */
     tally sums;
-} hearing;
+} classification;
 
 /* By the tangent. `var` is the predictive variance. A row whose verdicts have changed is about to
  * move, and is measured where it will go. */
-static row_misfit measure_misfit(const hearing *it, const double *S, const double *var,
+static row_misfit measure_misfit(const classification *it, const double *S, const double *var,
                                  bool will_move) {
-    const tangent *line = &it->bench.line;
+    const tangent *line = &it->classifier.line;
     const double *noise_var = it->now->functions->noise_var;
     row_misfit misfit = {0};
     for (size_t d = 0; d < line->columns; d++) {
@@ -119,50 +119,51 @@ static row_misfit measure_misfit(const hearing *it, const double *S, const doubl
         for (size_t q = 0; S && q < line->dims; q++)
             expected += square(tangent_slopes(line, d)[q]) * S[q];
         misfit.squares += (expected + var[d]) / noise_var[d] - 1;
-        misfit.doubt += judge_doubt(noise_var[d], var[d]) / noise_var[d];
-        misfit.cells++;
+        misfit.allowance += outlier_allowance(noise_var[d], var[d]) / noise_var[d];
+        misfit.entries++;
     }
     return misfit;
 }
 
-static void add_near_cells(const hearing *it, double weight) {
-    const tangent *line = &it->bench.line;
+static void add_near_entries(const classification *it, double weight) {
+    const tangent *line = &it->classifier.line;
     for (size_t d = 0; d < line->columns; d++) {
         const double squared =
             weight * square(line->residual[d]) / it->now->functions->noise_var[d];
-        if (squared < square(NEAR_WIDTHS) * it->law.width[d]) {
+        if (squared < square(NEAR_WIDTHS) * it->likelihood.width[d]) {
             it->near[2 * d]++;
             it->near[2 * d + 1] += squared;
         }
     }
 }
 
-static void hear_row(hearing *it, size_t n, const double *mean, const double *var) {
+static void classify_row(classification *it, size_t n, const double *mean, const double *var) {
     const targets *Y = &it->self->table->Y;
     const row_moments row = row_moments_from(it->now->rows, n);
-    targets_load_cells(Y, n, it->y);
-    judge_face(&it->bench, it->now->functions, row, mean, var);
-    it->bench.line.held = snapshot_belief(it->now, n);
-    it->sums.wrong +=
-        (double)judge_row(&it->bench, &it->law, it->y, row.mean, targets_weight(Y, n));
+    targets_load_entries(Y, n, it->y);
+    classifier_linearise(&it->classifier, it->now->functions, row, mean, var);
+    it->classifier.line.held = snapshot_cavity(it->now, n);
+    it->sums.outliers += (double)classifier_find_outliers(&it->classifier, &it->likelihood, it->y,
+                                                          row.mean, targets_weight(Y, n));
     const double changed_before = it->sums.changed;
     for (size_t d = 0; d < Y->data->columns; d++) {
-        const bool is_wrong = it->bench.is_wrong[d];
-        it->sums.changed += is_wrong != targets_wrong(Y, n, d);
-        targets_set_fill(Y, n, d, is_wrong ? tangent_predict(&it->bench.line, d) : NAN);
+        const bool is_outlier = it->classifier.is_outlier[d];
+        it->sums.changed += is_outlier != targets_is_outlier(Y, n, d);
+        targets_set_fill(Y, n, d, is_outlier ? tangent_predict(&it->classifier.line, d) : NAN);
     }
-    add_near_cells(it, targets_weight(Y, n));
+    add_near_entries(it, targets_weight(Y, n));
     it->misfits[n] = measure_misfit(it, row.var, var, it->sums.changed > changed_before);
 }
 
-static void weigh_rows(hearing *it) {
+static void weigh_rows(classification *it) {
     const targets *Y = &it->self->table->Y;
     weights_forgive_edges(it->self->job->ranks, it->misfits, Y->data->rows.count);
-    weights_fit_law(it->self->job->ranks, it->misfits, Y->data->rows.count, &it->law);
+    weights_fit_likelihood(it->self->job->ranks, it->misfits, Y->data->rows.count, &it->likelihood);
     for (size_t n = 0; n < Y->data->rows.count; n++) {
-        const double weight = law_weight(&it->law, it->misfits[n].cells, it->misfits[n].squares);
+        const double weight =
+            contaminated_t_weight(&it->likelihood, it->misfits[n].entries, it->misfits[n].squares);
         it->sums.moved += square(log(weight / targets_weight(Y, n)));
-        targets_mend(Y, n)->weight = weight;
+        targets_imputation(Y, n)->weight = weight;
     }
 }
 
@@ -171,32 +172,32 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
     const targets *Y = &self->table->Y;
     const size_t D = Y->data->columns, rows = Y->data->rows.count;
     (void)x;
-    hearing it = {.self = self,
-                  .now = now,
-                  .law = law_of(self),
-                  .bench = judge_create(D, self->free_dims, now->memory),
-                  .y = pool_doubles(now->memory, D, 1),
-                  .mean = pool_doubles(now->memory, POSTERIOR_LANES, D),
-                  .var = pool_doubles(now->memory, POSTERIOR_LANES, D),
-                  .near = pool_doubles(now->memory, D, 2),
-                  .misfits = pool_take(now->memory, rows, sizeof(row_misfit))};
+    classification it = {.self = self,
+                         .now = now,
+                         .likelihood = likelihood_of(self),
+                         .classifier = classifier_create(D, self->free_dims, now->memory),
+                         .y = pool_doubles(now->memory, D, 1),
+                         .mean = pool_doubles(now->memory, POSTERIOR_LANES, D),
+                         .var = pool_doubles(now->memory, POSTERIOR_LANES, D),
+                         .near = pool_doubles(now->memory, D, 2),
+                         .misfits = pool_take(now->memory, rows, sizeof(row_misfit))};
     TRY(comm_check_pool(self->job->ranks, now->memory, error));
-    now->functions->law = it.law;
+    now->functions->likelihood = it.likelihood;
     for (size_t n = 0; n < rows; n++) {
         const size_t lane = n % POSTERIOR_LANES;
         if (lane == 0)
             posterior_at_points(now->functions, row_moments_from(now->rows, n),
                                 min_size(POSTERIOR_LANES, rows - n), it.mean, it.var);
-        hear_row(&it, n, it.mean + lane * D, it.var + lane * D);
+        classify_row(&it, n, it.mean + lane * D, it.var + lane * D);
     }
     weigh_rows(&it);
     comm_sum(self->job->ranks, (double *)&it.sums, sizeof it.sums / sizeof(double));
     comm_sum(self->job->ranks, it.near, 2 * D);
     for (size_t d = 0; d < D; d++)
         self->width[d] = fmax(1, it.near[2 * d + 1] / fmax(1, it.near[2 * d]));
-    *self->freedom = it.law.freedom;
-    *self->share = fmin(MOST_SHARE, (it.sums.wrong + 1) / (Y->cells + PRIOR_CELLS));
-    *matters |= it.sums.changed > CHANGED_CELLS * it.sums.wrong ||
+    *self->freedom = it.likelihood.freedom;
+    *self->share = fmin(MOST_SHARE, (it.sums.outliers + 1) / (Y->entries + PRIOR_ENTRIES));
+    *matters |= it.sums.changed > CHANGED_ENTRIES * it.sums.outliers ||
                 it.sums.moved > square(CHANGED_WEIGHTS) * (double)Y->data->rows.total;
     take_up(base);
     return STATUS_OK;
@@ -222,10 +223,11 @@ static status warn_of_causes(const robust *self, pool *memory, bundle *out, fail
 
 static status publish(reviser *base, const snapshot *now, bundle *out, failure *error) {
     const robust *self = (const robust *)base;
-    const noise_law law = law_of(self);
+    const contaminated_t likelihood = likelihood_of(self);
     if (self->free_dims == 0)
         TRY(warn_of_causes(self, now->memory, out, error));
-    return robust_publish(self->job, &self->table->Y, &law, now->functions->noise_var, out, error);
+    return robust_publish(self->job, &self->table->Y, &likelihood, now->functions->noise_var, out,
+                          error);
 }
 
 static const reviser_kind ROBUST = {start, revise, take_up, publish};
@@ -238,35 +240,36 @@ static void describe_columns(const robust *self) {
                      spread = table->columns.spread[d] / scale, *limits = table->usual.limits;
         const double furthest = fmax(offset - limits[d], limits[D + d] - offset) / scale;
         self->spread[d] = spread > 0 ? spread : sqrt(table->Y.variance);
-        self->leeway[d] = table->usual.is_tied[d] ? fmax(0, furthest) + self->spread[d] : 0;
+        self->leeway[d] =
+            table->usual.is_near_constant[d] ? fmax(0, furthest) + self->spread[d] : 0;
     }
 }
 
-reviser *robust_reviser(const workshop *shop, view *table, const latents *space) {
-    if (!shop->job->settings->robust)
+reviser *robust_reviser(const build_context *build, view *table, const latents *space) {
+    if (!build->job->settings->robust)
         return NULL;
     const size_t D = table->Y.data->columns;
     const double rows = (double)table->Y.data->rows.count;
-    robust *self = pool_take(shop->memory, 1, sizeof *self);
-    double *spread = pool_doubles(shop->memory, D, 1), *leeway = pool_doubles(shop->memory, D, 1);
+    robust *self = pool_take(build->memory, 1, sizeof *self);
+    double *spread = pool_doubles(build->memory, D, 1), *leeway = pool_doubles(build->memory, D, 1);
     if (!self || !spread || !leeway)
         return NULL;
 
-    const double hearing_bytes =
-        8 * (3 * rows + (double)D * (double)(2 * POSTERIOR_LANES + 3 * shop->dims));
-    *self = (robust){.base = {&ROBUST,
-                              .passing_bytes = fmax(hearing_bytes, screen_bytes(table->Y.data)),
-                              .result_bytes = 8 * (double)table->Y.data->rows.total},
-                     .job = shop->job,
-                     .table = table,
-                     .space = space,
-                     .dims = shop->dims,
-                     .free_dims = space->kind->learnt ? shop->dims : 0,
-                     .spread = spread,
-                     .leeway = leeway};
+    const double classification_bytes =
+        8 * (3 * rows + (double)D * (double)(2 * POSTERIOR_LANES + 3 * build->dims));
+    *self = (robust){
+        .base = {&ROBUST, .passing_bytes = fmax(classification_bytes, screen_bytes(table->Y.data)),
+                 .result_bytes = 8 * (double)table->Y.data->rows.total},
+        .job = build->job,
+        .table = table,
+        .space = space,
+        .dims = build->dims,
+        .free_dims = space->kind->learnt ? build->dims : 0,
+        .spread = spread,
+        .leeway = leeway};
     describe_columns(self);
-    state_reserve(shop->state, 1, &self->freedom, shop->memory);
-    state_reserve(shop->state, 1, &self->share, shop->memory);
-    state_reserve(shop->state, D, &self->width, shop->memory);
+    state_reserve(build->state, 1, &self->freedom, build->memory);
+    state_reserve(build->state, 1, &self->share, build->memory);
+    state_reserve(build->state, D, &self->width, build->memory);
     return &self->base;
 }

@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "models/gp/data/pca.h"
-#include "models/gp/posterior/judge.h"
+#include "models/gp/posterior/classifier.h"
 
 enum { MOST_COMPONENTS = 16, ROWS_A_COMPONENT = 10, MOST_ROUNDS = 6 };
 
@@ -18,13 +18,13 @@ enum { MOST_COMPONENTS = 16, ROWS_A_COMPONENT = 10, MOST_ROUNDS = 6 };
 
 typedef struct {
     const problem *job;
-    const noise_law *law;
+    const contaminated_t *likelihood;
     targets *Y;
     size_t count;                    /* of components */
     double *scale;                   /* [D]: the columns' usual spreads in the data's units */
     double *scores, *components, *y; /* [rows, count], [count, D] by place, [D] */
     double eigenvalues[MOST_COMPONENTS];
-    judge bench;
+    outlier_classifier classifier;
 } screening;
 
 static size_t component_count(const table *data) {
@@ -35,15 +35,16 @@ static size_t component_count(const table *data) {
 /* A row far out in most columns would be a component of its own, and so be explained. Its share of
  * the variance is made to fall as it grows. */
 static double weight_by_size(const screening *it, size_t n) {
-    double squares = 0, cells = 0;
+    double squares = 0, entries = 0;
     for (size_t d = 0; d < it->Y->data->columns; d++) {
-        const double cell = targets_cell(it->Y, n, d);
-        if (!isnan(cell) && !targets_wrong(it->Y, n, d) && fabs(cell) >= it->law->leeway[d]) {
-            squares += square(cell / it->law->spread[d]);
-            cells++;
+        const double entry = targets_entry(it->Y, n, d);
+        if (!isnan(entry) && !targets_is_outlier(it->Y, n, d) &&
+            fabs(entry) >= it->likelihood->leeway[d]) {
+            squares += square(entry / it->likelihood->spread[d]);
+            entries++;
         }
     }
-    const double ratio = SIZE_TOLERANCE * (cells + 2) / (squares + 2);
+    const double ratio = SIZE_TOLERANCE * (entries + 2) / (squares + 2);
     return fmin(1, square(ratio));
 }
 
@@ -55,15 +56,15 @@ static status fit_linear_model(screening *it, failure *error) {
     standardized.scale = it->scale;
     TRY(pca_find(it->job, &standardized, K, it->scores, K, it->eigenvalues, it->components, error));
     const double discarded = fmax(0, (double)D - vector_sum(it->eigenvalues, K)) / (double)(D - K);
-    for (size_t place = 0; place < D; place++) {
-        const size_t d = Y->order[place];
-        const double spread = it->law->spread[d];
-        double *slopes = (double *)tangent_slopes(&it->bench.line, d);
+    for (size_t position = 0; position < D; position++) {
+        const size_t d = Y->order[position];
+        const double spread = it->likelihood->spread[d];
+        double *slopes = (double *)tangent_slopes(&it->classifier.line, d);
         for (size_t k = 0; k < K; k++)
-            slopes[k] = spread * it->components[k * D + place] *
+            slopes[k] = spread * it->components[k * D + position] *
                         sqrt(fmax(0, it->eigenvalues[k] - fmin(discarded, it->eigenvalues[K - 1])));
-        const double variance = Y->squares[place] / fmax(1, Y->trusted[place]);
-        it->bench.var[d] =
+        const double variance = Y->squares[position] / fmax(1, Y->inliers[position]);
+        it->classifier.var[d] =
             fmax(variance - vector_dot(slopes, slopes, K), LEAST_NOISE * square(spread));
     }
     return STATUS_OK;
@@ -72,59 +73,63 @@ static status fit_linear_model(screening *it, failure *error) {
 static const double ORIGIN[MOST_COMPONENTS];
 
 /* Gives the count of wrong cells on all ranks. */
-static double mend_rows(screening *it) {
+static double impute_rows(screening *it) {
     const targets *Y = it->Y;
     const size_t D = Y->data->columns;
-    const tangent *line = &it->bench.line;
-    double wrong = 0;
+    const tangent *line = &it->classifier.line;
+    double outliers = 0;
     for (size_t n = 0; n < Y->data->rows.count; n++) {
-        mend *row = targets_mend(Y, n);
-        targets_load_cells(Y, n, it->y);
-        wrong += (double)judge_row(&it->bench, it->law, it->y, ORIGIN, 1);
-        double cells = 0;
+        imputation *row = targets_imputation(Y, n);
+        targets_load_entries(Y, n, it->y);
+        outliers +=
+            (double)classifier_find_outliers(&it->classifier, it->likelihood, it->y, ORIGIN, 1);
+        double entries = 0;
         for (size_t d = 0; d < D; d++) {
-            targets_set_fill(Y, n, d, it->bench.is_wrong[d] ? tangent_predict(line, d) : NAN);
-            cells += line->precision[d] > 0;
+            targets_set_fill(Y, n, d,
+                             it->classifier.is_outlier[d] ? tangent_predict(line, d) : NAN);
+            entries += line->precision[d] > 0;
         }
         row->weight =
-            fmin(weight_by_size(it, n), ROW_TOLERANCE * law_weight(it->law, cells, line->squares));
+            fmin(weight_by_size(it, n),
+                 ROW_TOLERANCE * contaminated_t_weight(it->likelihood, entries, line->squares));
     }
-    comm_sum(it->job->ranks, &wrong, 1);
-    return wrong;
+    comm_sum(it->job->ranks, &outliers, 1);
+    return outliers;
 }
 
 static status screen(screening *it, pool *memory, failure *error) {
     const targets *Y = it->Y;
     TRY(comm_check_pool(it->job->ranks, memory, error));
     for (size_t d = 0; d < Y->data->columns; d++)
-        it->scale[d] = Y->scale[d] * it->law->spread[d];
+        it->scale[d] = Y->scale[d] * it->likelihood->spread[d];
     for (size_t n = 0; n < Y->data->rows.count; n++)
-        targets_mend(Y, n)->weight = weight_by_size(it, n);
+        targets_imputation(Y, n)->weight = weight_by_size(it, n);
     double before = 0;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         TRY(fit_linear_model(it, error));
-        const double wrong = mend_rows(it);
-        if (fabs(wrong - before) <= SETTLED_SHARE * wrong)
+        const double outliers = impute_rows(it);
+        if (fabs(outliers - before) <= SETTLED_SHARE * outliers)
             break;
-        before = wrong;
+        before = outliers;
     }
     return STATUS_OK;
 }
 
-status screen_rows(const problem *job, const noise_law *law, targets *Y, failure *error) {
+status screen_rows(const problem *job, const contaminated_t *likelihood, targets *Y,
+                   failure *error) {
     const size_t D = Y->data->columns, K = component_count(Y->data);
     if (K == 0)
         return STATUS_OK;
     pool memory = {0};
     screening it = {.job = job,
-                    .law = law,
+                    .likelihood = likelihood,
                     .Y = Y,
                     .count = K,
                     .scale = pool_doubles(&memory, D, 1),
                     .scores = pool_doubles(&memory, Y->data->rows.count, K),
                     .components = pool_doubles(&memory, K, D),
                     .y = pool_doubles(&memory, D, 1),
-                    .bench = judge_create(D, K, &memory)};
+                    .classifier = classifier_create(D, K, &memory)};
     const status result = screen(&it, &memory, error);
     pool_free(&memory);
     return result;

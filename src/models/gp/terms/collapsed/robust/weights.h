@@ -2,12 +2,12 @@
 #pragma once
 
 #include "comm/comm.h"
-#include "models/gp/likelihoods/law.h"
+#include "models/gp/likelihoods/contaminated_t.h"
 
 /* Of one row's right cells. */
 typedef struct {
-    double cells, squares; /* the expected sum of their squared standard residuals */
-    double doubt;          /* the sum of judge_doubt over their noise */
+    double entries, squares; /* the expected sum of their squared standard residuals */
+    double allowance;        /* the sum of outlier_allowance over their noise */
 } row_misfit;
 
 /* A row at the edge of the data is fitted badly because the functions are unsure there. If it lost
@@ -18,4 +18,5 @@ void weights_forgive_edges(const comm *ranks, row_misfit *rows, size_t count);
 /* Sets the law's freedom to that of the highest likelihood, together with a common factor on the
  * noise, and divides the squares by that. The noise itself then follows in a few steps. Collective.
  */
-void weights_fit_law(const comm *ranks, row_misfit *rows, size_t count, noise_law *law);
+void weights_fit_likelihood(const comm *ranks, row_misfit *rows, size_t count,
+                            contaminated_t *likelihood);

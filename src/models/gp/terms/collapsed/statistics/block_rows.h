@@ -12,9 +12,9 @@ static inline matrix block_padded(matrix block) {
 }
 
 /* The lanes of equal blocks that have at most about `most` rows. */
-static inline size_t block_lanes(const workshop *shop, const targets *Y, size_t most) {
+static inline size_t block_lanes(const build_context *build, const targets *Y, size_t most) {
     const size_t rows = max_size(1, Y->data->rows.count), count = (rows + most - 1) / most;
-    return round_up((rows + count - 1) / count, shop->simd->tile);
+    return round_up((rows + count - 1) / count, build->simd->tile);
 }
 
 enum { BLOCK_ROWS = 192 }; /* so that a block stays in cache */
@@ -26,7 +26,7 @@ static inline matrix block_expect(covariance *features, row_moments rows, const 
     const matrix psi =
         features->kind->expect(features, row_moments_from(rows, first),
                                min_size(features->lanes, Y->data->rows.count - first));
-    if (!Y->mends)
+    if (!Y->imputations)
         return psi;
     for (size_t n = 0; n < psi.columns; n++)
         roots[n] = sqrt(targets_weight(Y, first + n));

@@ -14,9 +14,9 @@ typedef struct {
     const problem *job;
     const targets *Y;
     products *with_Y;
-    double *roots;      /* [lanes] of scratch */
-    double *W, *of_psi; /* [M, lanes] */
-    gaps *gaps;         /* null for a complete table */
+    double *roots;        /* [lanes] of scratch */
+    double *W, *grad_psi; /* [M, lanes] */
+    gaps *gaps;           /* null for a complete table */
 } blocks;
 
 static void fill(statistics *base) {
@@ -44,7 +44,7 @@ static bool forward(statistics *base, const row_pass *pass, const row_sums *sums
         const matrix W = begin_block(self, pass, first);
         matrix_gram(1, W, 1, of_all_rows);
         if (run.count > 0)
-            self->with_Y->kind->add_cross(self->with_Y, first, run.first_place, W,
+            self->with_Y->kind->add_cross(self->with_Y, first, run.first_position, W,
                                           mat(sums->cross, run.columns, M));
         if (self->gaps && run.count > 0) {
             gaps_begin(self->gaps, run, first, W);
@@ -59,53 +59,55 @@ static bool forward(statistics *base, const row_pass *pass, const row_sums *sums
     return true;
 }
 
-static void sum_slopes_of_all_rows(const targets *Y, const sum_slopes *slopes, matrix sum) {
+static void sum_gradient_of_all_rows(const targets *Y, const sum_gradient *grad, matrix sum) {
     const size_t M = sum.rows;
     matrix_zero(sum);
-    for (size_t g = 0; g < slopes->run.count; g++)
-        if (Y->patterns[slopes->run.first + g].mostly_observed)
-            matrix_add(1, mat(slopes->of_gram + g * M * M, M, M), sum);
+    for (size_t g = 0; g < grad->run.count; g++)
+        if (Y->patterns[grad->run.first + g].mostly_observed)
+            matrix_add(1, mat(grad->grad_gram + g * M * M, M, M), sum);
 }
 
 /* Without pair terms, whitening the rows again is a fifth of an evaluation. L^-T H L^-1 can meet
  * them as they are, if it is small enough that its rounding does not show in a row's slopes. */
-static bool unwhiten_slopes(const blocks *self, const row_pass *pass, const sum_slopes *slopes,
-                            matrix sum) {
-    if (self->gaps || slopes->of_pairs)
+static bool unwhiten_gradient(const blocks *self, const row_pass *pass, const sum_gradient *grad,
+                              matrix sum) {
+    if (self->gaps || grad->grad_pairs)
         return false;
     matrix_triangular_multiply(FROM_LEFT, transposed(pass->whitener), sum);
     if (DBL_EPSILON * sqrt(vector_dot(sum.at, sum.at, sum.rows * sum.rows)) < MOST_ROUNDING)
         return true;
-    sum_slopes_of_all_rows(self->Y, slopes, sum);
+    sum_gradient_of_all_rows(self->Y, grad, sum);
     return false;
 }
 
 /* dF/dPsi1 = 2 W' (H L^-1) + Y (beta a' L^-1)                          (docs/gplvm.md, eq. 8) */
-static bool backward(statistics *base, const row_pass *pass, const sum_slopes *slopes,
-                     row_slopes of_rows) {
+static bool backward(statistics *base, const row_pass *pass, const sum_gradient *grad,
+                     row_gradient grad_rows) {
     const blocks *self = (const blocks *)base;
     const targets *Y = self->Y;
-    const pattern_run run = slopes->run;
+    const pattern_run run = grad->run;
     const size_t M = pass->whitener.rows;
-    const matrix for_all_rows = pass->scratch, of_cross = mat(slopes->of_cross, run.columns, M);
-    sum_slopes_of_all_rows(Y, slopes, for_all_rows);
-    const bool is_unwhitened = unwhiten_slopes(self, pass, slopes, for_all_rows);
+    const matrix for_all_rows = pass->scratch, grad_cross = mat(grad->grad_cross, run.columns, M);
+    sum_gradient_of_all_rows(Y, grad, for_all_rows);
+    const bool is_unwhitened = unwhiten_gradient(self, pass, grad, for_all_rows);
     for (size_t first = 0; first < Y->data->rows.count; first += base->lanes) {
         if (problem_tick(self->job, 0))
             return false;
         const matrix W = is_unwhitened
                              ? block_expect(pass->features, pass->rows, Y, first, self->roots)
                              : begin_block(self, pass, first);
-        const matrix of_psi = mat_strided(self->of_psi, M, W.columns, W.stride);
-        matrix_multiply(2, transposed(for_all_rows), block_padded(W), 0, block_padded(of_psi));
-        self->with_Y->kind->add_slopes(self->with_Y, first, run.first_place, of_cross, of_psi);
+        const matrix grad_psi = mat_strided(self->grad_psi, M, W.columns, W.stride);
+        matrix_multiply(2, transposed(for_all_rows), block_padded(W), 0, block_padded(grad_psi));
+        self->with_Y->kind->add_gradient(self->with_Y, first, run.first_position, grad_cross,
+                                         grad_psi);
         if (self->gaps)
             gaps_begin(self->gaps, run, first, W);
-        const feature_slopes of_features =
-            self->gaps ? gaps_add_slopes(self->gaps, slopes, of_psi)
-                       : (feature_slopes){.of_psi = of_psi.at, .of_pairs = slopes->of_pairs};
-        pass->features->kind->carry_back(pass->features, of_features,
-                                         row_slopes_from(of_rows, first));
+        const feature_gradient grad_features =
+            self->gaps
+                ? gaps_add_gradient(self->gaps, grad, grad_psi)
+                : (feature_gradient){.grad_psi = grad_psi.at, .grad_pairs = grad->grad_pairs};
+        pass->features->kind->backward(pass->features, grad_features,
+                                       row_gradient_from(grad_rows, first));
     }
     return true;
 }
@@ -114,28 +116,30 @@ static const statistics_kind BLOCKS = {forward, backward, fill};
 
 /* With gaps the blocks are longer, as each pattern costs a call a block, but their pair terms are
  * held all at once. Those may take as much room as the pair sums of a full run. */
-static size_t choose_lanes(const workshop *shop, const targets *Y, bool rows_are_uncertain) {
+static size_t choose_lanes(const build_context *build, const targets *Y, bool rows_are_uncertain) {
     enum { MOST_LANES_WITH_GAPS = 512, MOST_TERMS = 1 << 18 };
     size_t most = targets_have_gaps(Y) ? MOST_LANES_WITH_GAPS : BLOCK_ROWS;
-    const size_t least = runs_count(Y, shop->points) > 1 ? runs_most_patterns(Y, shop->points) : 0;
+    const size_t least =
+        runs_count(Y, build->points) > 1 ? runs_most_patterns(Y, build->points) : 0;
     if (targets_have_gaps(Y) && rows_are_uncertain)
-        most = min_size(most, max_size(least, 1 + MOST_TERMS / pair_count(shop->points)));
-    return block_lanes(shop, Y, most);
+        most = min_size(most, max_size(least, 1 + MOST_TERMS / pair_count(build->points)));
+    return block_lanes(build, Y, most);
 }
 
-statistics *block_statistics(const workshop *shop, const targets *Y, bool rows_are_uncertain) {
-    const size_t M = shop->points, lanes = choose_lanes(shop, Y, rows_are_uncertain);
-    pool *memory = shop->memory;
+statistics *block_statistics(const build_context *build, const targets *Y,
+                             bool rows_are_uncertain) {
+    const size_t M = build->points, lanes = choose_lanes(build, Y, rows_are_uncertain);
+    pool *memory = build->memory;
     blocks *self = pool_take(memory, 1, sizeof *self);
     if (!self)
         return NULL;
     *self = (blocks){.base = {&BLOCKS, lanes},
-                     .job = shop->job,
+                     .job = build->job,
                      .Y = Y,
-                     .with_Y = products_for(shop, Y, lanes),
+                     .with_Y = products_for(build, Y, lanes),
                      .roots = pool_doubles(memory, lanes, 1),
                      .W = pool_doubles(memory, M, lanes),
-                     .of_psi = pool_doubles(memory, M, lanes),
+                     .grad_psi = pool_doubles(memory, M, lanes),
                      .gaps = targets_have_gaps(Y) ? pool_take(memory, 1, sizeof(gaps)) : NULL};
     if (self->gaps)
         *self->gaps = gaps_create(Y, M, lanes, rows_are_uncertain, memory);

@@ -25,36 +25,38 @@ static void fill(products *base) {
     for (size_t n = 0, count; n < rows; n += count) {
         const size_t lane = n % self->lanes;
         count = min_size(ROWS_AT_ONCE, min_size(self->lanes - lane, rows - n));
-        double *cells = targets_of(base, n - lane, 1).at + lane;
+        double *entries = targets_of(base, n - lane, 1).at + lane;
         targets_load(self->Y, n, count, self->loaded);
-        for (size_t place = 0; place < D; place++)
+        for (size_t position = 0; position < D; position++)
             for (size_t i = 0; i < count; i++)
-                cells[place * self->lanes + i] = self->loaded[i * D + place];
+                entries[position * self->lanes + i] = self->loaded[i * D + position];
     }
 }
 
-static void add_cross(products *base, size_t first, size_t place, matrix W, matrix cross) {
-    matrix_multiply(1, matrix_rows(targets_of(base, first, W.columns), place, cross.rows),
+static void add_cross(products *base, size_t first, size_t position, matrix W, matrix cross) {
+    matrix_multiply(1, matrix_rows(targets_of(base, first, W.columns), position, cross.rows),
                     transposed(W), 1, cross);
 }
 
-static void add_slopes(products *base, size_t first, size_t place, matrix of_cross, matrix of_psi) {
-    matrix_multiply(1, transposed(of_cross),
-                    matrix_rows(targets_of(base, first, of_psi.columns), place, of_cross.rows), 1,
-                    of_psi);
+static void add_gradient(products *base, size_t first, size_t position, matrix grad_cross,
+                         matrix grad_psi) {
+    matrix_multiply(
+        1, transposed(grad_cross),
+        matrix_rows(targets_of(base, first, grad_psi.columns), position, grad_cross.rows), 1,
+        grad_psi);
 }
 
-static const products_kind DENSE = {fill, add_cross, add_slopes};
+static const products_kind DENSE = {fill, add_cross, add_gradient};
 
-products *dense_products(const workshop *shop, const targets *Y, size_t lanes) {
+products *dense_products(const build_context *build, const targets *Y, size_t lanes) {
     const size_t rows = round_up(max_size(1, Y->data->rows.count), lanes);
-    dense *self = pool_take(shop->memory, 1, sizeof *self);
+    dense *self = pool_take(build->memory, 1, sizeof *self);
     if (!self)
         return NULL;
     *self = (dense){{&DENSE},
                     Y,
                     lanes,
-                    pool_doubles(shop->memory, rows, Y->data->columns),
-                    pool_doubles(shop->memory, ROWS_AT_ONCE, Y->data->columns)};
+                    pool_doubles(build->memory, rows, Y->data->columns),
+                    pool_doubles(build->memory, ROWS_AT_ONCE, Y->data->columns)};
     return &self->base;
 }

@@ -10,10 +10,10 @@ gaps gaps_create(const targets *Y, size_t points, size_t lanes, bool rows_are_un
                   .mask = pool_doubles(memory, runs_most_patterns(Y, points), lanes),
                   .terms = pool_doubles(memory, rows_are_uncertain ? pair_count(points) : 0, lanes),
                   .W = pool_doubles(memory, lanes, points),
-                  .of_psi = pool_doubles(memory, lanes, points),
+                  .grad_psi = pool_doubles(memory, lanes, points),
                   .picked = pool_take(memory, lanes, sizeof(size_t)),
                   .picked_W = pool_doubles(memory, lanes, points),
-                  .picked_slopes = pool_doubles(memory, lanes, points)};
+                  .picked_grad = pool_doubles(memory, lanes, points)};
 }
 
 void gaps_begin(gaps *block, pattern_run run, size_t first, matrix W) {
@@ -69,22 +69,22 @@ void gaps_add_sums(const gaps *block, covariance *features, const row_sums *sums
                     mat(sums->pairs, G, pair_count(M)));
 }
 
-feature_slopes gaps_add_slopes(const gaps *block, const sum_slopes *slopes, matrix of_psi) {
+feature_gradient gaps_add_gradient(const gaps *block, const sum_gradient *grad, matrix grad_psi) {
     const size_t M = block->points, G = block->run.count;
-    matrix_zero(mat(block->of_psi, block->rows, M));
+    matrix_zero(mat(block->grad_psi, block->rows, M));
     for (size_t g = 0; g < G; g++) {
         const matrix W = pick_rows(block, g);
-        matrix_multiply(2 * sign_of(block, g), W, mat(slopes->of_gram + g * M * M, M, M), 0,
-                        mat(block->picked_slopes, W.rows, M));
+        matrix_multiply(2 * sign_of(block, g), W, mat(grad->grad_gram + g * M * M, M, M), 0,
+                        mat(block->picked_grad, W.rows, M));
         for (size_t i = 0; i < W.rows; i++)
-            vector_add(1, block->picked_slopes + i * M, M, block->of_psi + block->picked[i] * M);
+            vector_add(1, block->picked_grad + i * M, M, block->grad_psi + block->picked[i] * M);
     }
     for (size_t m = 0; m < M; m++)
         for (size_t n = 0; n < block->rows; n++)
-            of_psi.at[m * of_psi.stride + n] += block->of_psi[n * M + m];
-    if (!slopes->of_pairs)
-        return (feature_slopes){.of_psi = of_psi.at};
-    matrix_multiply(1, transposed(mat(slopes->of_pairs, G, pair_count(M))), mask_of(block), 0,
+            grad_psi.at[m * grad_psi.stride + n] += block->grad_psi[n * M + m];
+    if (!grad->grad_pairs)
+        return (feature_gradient){.grad_psi = grad_psi.at};
+    matrix_multiply(1, transposed(mat(grad->grad_pairs, G, pair_count(M))), mask_of(block), 0,
                     terms_of(block));
-    return (feature_slopes){.of_psi = of_psi.at, .of_pairs = block->terms, .per_row = true};
+    return (feature_gradient){.grad_psi = grad_psi.at, .grad_pairs = block->terms, .per_row = true};
 }

@@ -10,12 +10,12 @@ typedef struct {
     const targets *Y;
     size_t points;
     pattern_run run;
-    size_t rows, stride;              /* of the block in hand */
-    double *mask;                     /* [G, stride]: 1 where the pattern observes the row */
-    double *terms;                    /* [pairs, stride]: the pair terms, or the slopes in them */
-    double *W, *of_psi;               /* [rows, M]: row by row, unlike the block's own */
-    size_t *picked;                   /* [rows]: those that set the pattern in hand apart */
-    double *picked_W, *picked_slopes; /* [rows, M] */
+    size_t rows, stride;            /* of the block in hand */
+    double *mask;                   /* [G, stride]: 1 where the pattern observes the row */
+    double *terms;                  /* [pairs, stride]: the pair terms, or the slopes in them */
+    double *W, *grad_psi;           /* [rows, M]: row by row, unlike the block's own */
+    size_t *picked;                 /* [rows]: those that set the pattern in hand apart */
+    double *picked_W, *picked_grad; /* [rows, M] */
 } gaps;
 
 /* The caller checks the pool. */
@@ -28,5 +28,6 @@ void gaps_begin(gaps *block, pattern_run run, size_t first, matrix W);
 /* Adds each pattern's difference from all rows, or from none, and its pair sums. */
 void gaps_add_sums(const gaps *block, covariance *features, const row_sums *sums);
 
-/* Adds those differences' slopes to of_psi [M, rows], and gives all the block's feature slopes. */
-feature_slopes gaps_add_slopes(const gaps *block, const sum_slopes *slopes, matrix of_psi);
+/* Adds those differences' slopes to grad_psi [M, rows], and gives all the block's feature slopes.
+ */
+feature_gradient gaps_add_gradient(const gaps *block, const sum_gradient *grad, matrix grad_psi);

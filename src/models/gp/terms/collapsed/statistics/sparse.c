@@ -14,8 +14,8 @@ static void fill(products *base) {
     (void)base;
 }
 
-static void add_cross(products *base, size_t first, size_t place, matrix W, matrix cross) {
-    (void)place;
+static void add_cross(products *base, size_t first, size_t position, matrix W, matrix cross) {
+    (void)position;
     const sparse *self = (const sparse *)base;
     const size_t waiting = first % self->batch, end = first + W.columns;
     if (first == 0)
@@ -27,31 +27,32 @@ static void add_cross(products *base, size_t first, size_t place, matrix W, matr
         matrix_add(1, sparse_cross_finish(&self->product), cross);
 }
 
-static void add_slopes(products *base, size_t first, size_t place, matrix of_cross, matrix of_psi) {
-    (void)place;
+static void add_gradient(products *base, size_t first, size_t position, matrix grad_cross,
+                         matrix grad_psi) {
+    (void)position;
     const sparse *self = (const sparse *)base;
     const size_t used = first % self->batch;
     if (first == 0)
-        sparse_product_load(&self->product, of_cross);
+        sparse_product_load(&self->product, grad_cross);
     if (used == 0)
         sparse_product_rows(&self->product, first, min_size(self->batch, self->rows - first));
-    const matrix found = matrix_rows(self->product.by_row, used, of_psi.columns);
-    for (size_t m = 0; m < of_psi.rows; m++)
-        for (size_t n = 0; n < of_psi.columns; n++)
-            of_psi.at[m * of_psi.stride + n] += found.at[n * found.stride + m];
+    const matrix found = matrix_rows(self->product.by_row, used, grad_psi.columns);
+    for (size_t m = 0; m < grad_psi.rows; m++)
+        for (size_t n = 0; n < grad_psi.columns; n++)
+            grad_psi.at[m * grad_psi.stride + n] += found.at[n * found.stride + m];
 }
 
-static const products_kind SPARSE = {fill, add_cross, add_slopes};
+static const products_kind SPARSE = {fill, add_cross, add_gradient};
 
-products *sparse_products(const workshop *shop, const targets *Y, size_t lanes) {
+products *sparse_products(const build_context *build, const targets *Y, size_t lanes) {
     const size_t batch = round_up(SPARSE_BATCH, lanes);
-    sparse *self = pool_take(shop->memory, 1, sizeof *self);
+    sparse *self = pool_take(build->memory, 1, sizeof *self);
     if (!self)
         return NULL;
-    *self = (sparse){.base = {&SPARSE},
-                     .rows = Y->data->rows.count,
-                     .batch = batch,
-                     .product =
-                         sparse_product_create(Y, shop->simd, shop->points, batch, shop->memory)};
+    *self = (sparse){
+        .base = {&SPARSE},
+        .rows = Y->data->rows.count,
+        .batch = batch,
+        .product = sparse_product_create(Y, build->simd, build->points, batch, build->memory)};
     return &self->base;
 }

@@ -20,8 +20,8 @@ typedef struct {
     bool (*forward)(statistics *self, const row_pass *pass, const row_sums *sums);
 
     /* Carries their slopes back to the covariance, and through it to the rows. */
-    bool (*backward)(statistics *self, const row_pass *pass, const sum_slopes *slopes,
-                     row_slopes of_rows);
+    bool (*backward)(statistics *self, const row_pass *pass, const sum_gradient *grad,
+                     row_gradient grad_rows);
 
     /* Takes up the targets, and again whenever they are mended. This touches the memory that the
      * builder took, so call it once that is known to be there. */
@@ -34,7 +34,7 @@ struct statistics {
 };
 
 /* Null if the pool has failed. */
-typedef statistics *statistics_builder(const workshop *shop, const targets *Y,
+typedef statistics *statistics_builder(const build_context *build, const targets *Y,
                                        bool rows_are_uncertain);
 
 /* For any rows; and for rows that share their variances, in a table that has no gaps or fills them.

@@ -15,7 +15,7 @@ typedef struct {
     products *with_Y;
     size_t dims;
     double *roots;                      /* [lanes] of scratch */
-    double *W, *of_psi;                 /* [M, lanes] */
+    double *W, *grad_psi;               /* [M, lanes] */
     double *twice_var, *twice_unit_var; /* [Q] */
     double *excess, *squares; /* [M, M] each; the second is phi phi' over this rank's rows */
 } tied;
@@ -80,85 +80,85 @@ static bool forward(statistics *base, const row_pass *pass, const row_sums *sums
 
 /* With P = dF/dC, dF/dphi = 2 (H L^-1 + L' (P o excess))' L^-1 phi. Gives the matrix in brackets,
  * and carries back the slopes in log(1 + excess). */
-static matrix begin_backward(const tied *self, const row_pass *pass, const sum_slopes *slopes,
-                             row_slopes of_rows) {
-    const matrix through = corner(pass, pass->scratch.at), of_log = corner(pass, self->squares);
+static matrix begin_backward(const tied *self, const row_pass *pass, const sum_gradient *grad,
+                             row_gradient grad_rows) {
+    const matrix through = corner(pass, pass->scratch.at), grad_log = corner(pass, self->squares);
     for (size_t m = 0; m < through.rows; m++)
         for (size_t other = 0, i = m * through.stride; other <= m; other++, i++) {
-            const double slope = slopes->of_pairs[pair_count(m) + other];
-            through.at[i] = (other < m ? slope / 2 : slope) * self->excess[i];
-            of_log.at[i] *= slope * (1 + self->excess[i]);
+            const double derivative = grad->grad_pairs[pair_count(m) + other];
+            through.at[i] = (other < m ? derivative / 2 : derivative) * self->excess[i];
+            grad_log.at[i] *= derivative * (1 + self->excess[i]);
         }
-    pass->features->kind->carry_back_excess(pass->features, pass->rows.var, of_log, of_rows);
+    pass->features->kind->backward_excess(pass->features, pass->rows.var, grad_log, grad_rows);
     matrix_mirror(through);
     matrix_triangular_solve(FROM_LEFT, transposed(corner(pass, pass->whitener.at)), through);
-    matrix_add(1, corner(pass, slopes->of_gram), through);
+    matrix_add(1, corner(pass, grad->grad_gram), through);
     return through;
 }
 
-static void carry_back_psi(const tied *self, const row_pass *pass, const sum_slopes *slopes,
-                           size_t first, row_slopes of_rows) {
+static void backward_psi(const tied *self, const row_pass *pass, const sum_gradient *grad,
+                         size_t first, row_gradient grad_rows) {
     const size_t M = pass->whitener.rows, J = pass->features->known;
     const matrix psi = block_expect(pass->features, pass->rows, self->Y, first, self->roots),
-                 of_psi = mat_strided(self->of_psi, M, psi.columns, psi.stride),
-                 of_known = known_rows(pass, mat(slopes->of_gram, M, M));
-    matrix_zero(block_padded(of_psi));
-    self->with_Y->kind->add_slopes(self->with_Y, first, 0,
-                                   mat(slopes->of_cross, slopes->run.columns, M), of_psi);
+                 grad_psi = mat_strided(self->grad_psi, M, psi.columns, psi.stride),
+                 grad_known = known_rows(pass, mat(grad->grad_gram, M, M));
+    matrix_zero(block_padded(grad_psi));
+    self->with_Y->kind->add_gradient(self->with_Y, first, 0,
+                                     mat(grad->grad_cross, grad->run.columns, M), grad_psi);
     if (J > 0) {
-        matrix_multiply(2, of_known, psi, 1, known_rows(pass, of_psi));
-        matrix_multiply(2, transposed(mat_strided(of_known.at, J, M - J, M)), known_rows(pass, psi),
-                        1, matrix_rows(of_psi, 0, M - J));
+        matrix_multiply(2, grad_known, psi, 1, known_rows(pass, grad_psi));
+        matrix_multiply(2, transposed(mat_strided(grad_known.at, J, M - J, M)),
+                        known_rows(pass, psi), 1, matrix_rows(grad_psi, 0, M - J));
     }
-    pass->features->kind->carry_back(pass->features, (feature_slopes){.of_psi = of_psi.at},
-                                     of_rows);
+    pass->features->kind->backward(pass->features, (feature_gradient){.grad_psi = grad_psi.at},
+                                   grad_rows);
 }
 
-static void carry_back_phi(const tied *self, const row_pass *pass, matrix through, size_t first,
-                           row_slopes of_rows) {
+static void backward_phi(const tied *self, const row_pass *pass, matrix through, size_t first,
+                         row_gradient grad_rows) {
     const matrix W = block_padded(whitened_phi(self, pass, first)),
-                 of_phi = mat(self->of_psi, pass->whitener.rows, W.columns);
-    matrix_multiply(2, transposed(through), W, 0, matrix_rows(of_phi, 0, W.rows));
-    matrix_zero(known_rows(pass, of_phi));
-    of_rows.unit_var = self->twice_unit_var;
-    pass->features->kind->carry_back(pass->features, (feature_slopes){.of_psi = of_phi.at},
-                                     of_rows);
+                 grad_phi = mat(self->grad_psi, pass->whitener.rows, W.columns);
+    matrix_multiply(2, transposed(through), W, 0, matrix_rows(grad_phi, 0, W.rows));
+    matrix_zero(known_rows(pass, grad_phi));
+    grad_rows.unit_var = self->twice_unit_var;
+    pass->features->kind->backward(pass->features, (feature_gradient){.grad_psi = grad_phi.at},
+                                   grad_rows);
 }
 
-static bool backward(statistics *base, const row_pass *pass, const sum_slopes *slopes,
-                     row_slopes of_rows) {
+static bool backward(statistics *base, const row_pass *pass, const sum_gradient *grad,
+                     row_gradient grad_rows) {
     const tied *self = (const tied *)base;
-    const matrix through = begin_backward(self, pass, slopes, of_rows);
+    const matrix through = begin_backward(self, pass, grad, grad_rows);
     for (size_t q = 0; q < self->dims; q++)
-        self->twice_unit_var[q] = 2 * of_rows.unit_var[q];
+        self->twice_unit_var[q] = 2 * grad_rows.unit_var[q];
     for (size_t first = 0; first < self->Y->data->rows.count; first += base->lanes) {
         if (problem_tick(self->job, 0))
             return false;
-        carry_back_psi(self, pass, slopes, first, row_slopes_from(of_rows, first));
-        carry_back_phi(self, pass, through, first, row_slopes_from(of_rows, first));
+        backward_psi(self, pass, grad, first, row_gradient_from(grad_rows, first));
+        backward_phi(self, pass, through, first, row_gradient_from(grad_rows, first));
     }
     return true;
 }
 
 static const statistics_kind TIED = {forward, backward, fill};
 
-statistics *tied_statistics(const workshop *shop, const targets *Y, bool rows_are_uncertain) {
+statistics *tied_statistics(const build_context *build, const targets *Y, bool rows_are_uncertain) {
     (void)rows_are_uncertain;
-    const size_t M = shop->points, lanes = block_lanes(shop, Y, BLOCK_ROWS);
-    pool *memory = shop->memory;
+    const size_t M = build->points, lanes = block_lanes(build, Y, BLOCK_ROWS);
+    pool *memory = build->memory;
     tied *self = pool_take(memory, 1, sizeof *self);
     if (!self)
         return NULL;
     *self = (tied){.base = {&TIED, lanes},
-                   .job = shop->job,
+                   .job = build->job,
                    .Y = Y,
-                   .with_Y = products_for(shop, Y, lanes),
-                   .dims = shop->dims,
+                   .with_Y = products_for(build, Y, lanes),
+                   .dims = build->dims,
                    .roots = pool_doubles(memory, lanes, 1),
                    .W = pool_doubles(memory, M, lanes),
-                   .of_psi = pool_doubles(memory, M, lanes),
-                   .twice_var = pool_doubles(memory, shop->dims, 1),
-                   .twice_unit_var = pool_doubles(memory, shop->dims, 1),
+                   .grad_psi = pool_doubles(memory, M, lanes),
+                   .twice_var = pool_doubles(memory, build->dims, 1),
+                   .twice_unit_var = pool_doubles(memory, build->dims, 1),
                    .excess = pool_doubles(memory, M, M),
                    .squares = pool_doubles(memory, M, M)};
     return &self->base;

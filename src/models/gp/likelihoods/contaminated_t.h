@@ -16,20 +16,22 @@ typedef struct {
     /* [D], at least 1: a factor on the variance that a column's cells are judged against. Where the
      * columns share a noise level that is too low for some, their cells are not wrong for that. */
     const double *width;
-} noise_law;
+} contaminated_t;
 
 /* From robust/, or else Gaussian. Borrows the arrays. */
-status law_read(const bundle *stored, noise_law *law, failure *error);
-void law_put(const noise_law *law, size_t columns, bundle *out);
+status contaminated_t_read(const bundle *stored, contaminated_t *likelihood, failure *error);
+void contaminated_t_put(const contaminated_t *likelihood, size_t columns, bundle *out);
 
 /* The log density of a row's right cells is
- *     sum_d log N(0 | 0, var_d) + law_height(cells) - law_fall(cells, squares) */
-double law_height(const noise_law *law, double cells);
-double law_fall(const noise_law *law, double cells, double squares);
+ *     sum_d log N(0 | 0, var_d) + contaminated_t_log_normaliser(cells) -
+ * contaminated_t_penalty(cells, squares) */
+double contaminated_t_log_normaliser(const contaminated_t *likelihood, double entries);
+double contaminated_t_penalty(const contaminated_t *likelihood, double entries, double squares);
 
 /* The expected weight of such a row, and the expected reciprocal. */
-double law_weight(const noise_law *law, double cells, double squares);
-double law_widening(const noise_law *law, double cells, double squares);
+double contaminated_t_weight(const contaminated_t *likelihood, double entries, double squares);
+double contaminated_t_inverse_weight(const contaminated_t *likelihood, double entries,
+                                     double squares);
 
 /* The log probability that a cell is wrong, and has that value. */
-double law_of_wrong(const noise_law *law, size_t column, double cell);
+double contaminated_t_log_outlier(const contaminated_t *likelihood, size_t column, double entry);

@@ -6,10 +6,11 @@
 typedef struct {
     double *mean[MOST_VIEWS], *var[MOST_VIEWS]; /* [rows, D], in the data's units */
     double *y, *point_var, *spread;             /* scratch: a joint row, twice; [Q] */
-} predicted_cells;
+} predicted_entries;
 
 /* The caller checks the pool. Local. */
-predicted_cells cells_create(const joint *all, pool *memory);
+predicted_entries predicted_entries_create(const joint *all, pool *memory);
 
 /* `path` is null for rows that do not lie in time. Local. */
-status cells_fill(placement *placed, smoothing *path, const predicted_cells *out, failure *error);
+status predicted_entries_fill(row_inference *inferred, smoothing *path,
+                              const predicted_entries *out, failure *error);

@@ -1,7 +1,7 @@
 /* New rows without their wrong cells. A model that is not robust takes every cell as right. */
 #pragma once
 
-#include "models/gp/posterior/judge.h"
+#include "models/gp/posterior/classifier.h"
 #include "models/problem.h"
 
 typedef struct {
@@ -9,24 +9,25 @@ typedef struct {
     table usable;     /* the job's data, without the columns that the fit never saw */
     table right;      /* the same, with NaN for the cells judged wrong so far */
     row_moments rows; /* what is known of them */
-    judge bench;
+    outlier_classifier classifier;
     double *y, *mean, *var; /* [D] of scratch */
-} sifting;
+} outlier_filter;
 
 /* `free_dims` is 0 where the rows' places are known. Checks the pool. Collective. */
-status sifting_open(const problem *job, const bundle *stored, posterior *fit, size_t free_dims,
-                    pool *memory, sifting *out, failure *error);
+status outlier_filter_open(const problem *job, const bundle *stored, posterior *fit,
+                           size_t free_dims, pool *memory, outlier_filter *out, failure *error);
 
-static inline bool sifting_is_needed(const sifting *self) {
-    return self->fit->law.share > 0;
+static inline bool outlier_filter_is_needed(const outlier_filter *self) {
+    return self->fit->likelihood.share > 0;
 }
 
 /* Judges a row anew, near `point` or with no free dimensions at it. True if that changes `right`.
  * Local. */
-bool sifting_judge(sifting *self, const noise_law *law, size_t row, const double *point);
+bool outlier_filter_classify(outlier_filter *self, const contaminated_t *likelihood, size_t row,
+                             const double *point);
 
 /* `log_density` [rows] is that of the scaled right cells: adds the wrong cells' own, and takes it
  * to the data's units and puts it. Lists those cells, given `mean` and `var` in those units,
  * unless they are null. Collective. */
-status sifting_conclude(const problem *job, const sifting *self, const double *mean,
-                        const double *var, double *log_density, bundle *out, failure *error);
+status outlier_filter_conclude(const problem *job, const outlier_filter *self, const double *mean,
+                               const double *var, double *log_density, bundle *out, failure *error);

@@ -1,4 +1,4 @@
-#include "models/gp/terms/collapsed/lone_rows.h"
+#include "models/gp/terms/collapsed/leverage.h"
 
 /* Lists this rank's lone rows in `found`, with their w in `features`, and gives their count. */
 static size_t search(const view *table, row_moments rows, matrix factor, double gamma,
@@ -13,11 +13,11 @@ static size_t search(const view *table, row_moments rows, matrix factor, double 
         matrix_triangular_multiply(FROM_LEFT, collapsed_of(table)->algebra.whitener, psi);
         matrix_copy(psi, part);
         matrix_triangular_multiply(FROM_LEFT, factor, part);
-        for (size_t n = 0; n < block && count < LONE_ROWS_A_POINT * M; n++) {
+        for (size_t n = 0; n < block && count < LEVERAGE_ROWS_A_POINT * M; n++) {
             double squares = 0;
             for (size_t m = 0; m < M; m++)
                 squares += square(part.at[m * part.stride + n]);
-            if (LONE_ROWS_A_POINT * gamma * targets_weight(&table->Y, first + n) * squares <= 1)
+            if (LEVERAGE_ROWS_A_POINT * gamma * targets_weight(&table->Y, first + n) * squares <= 1)
                 continue;
             matrix_transpose(mat_strided(psi.at + n, M, 1, psi.stride),
                              mat(features + count * M, 1, M));
@@ -27,7 +27,7 @@ static size_t search(const view *table, row_moments rows, matrix factor, double 
     return count;
 }
 
-static void find_directions(const lone_rows *self, matrix factor) {
+static void find_directions(const leverage_rows *self, matrix factor) {
     const size_t M = factor.rows;
     matrix_copy(self->features, self->directions);
     matrix_triangular_multiply(FROM_RIGHT, transposed(factor), self->directions);
@@ -38,35 +38,35 @@ static void find_directions(const lone_rows *self, matrix factor) {
     matrix_triangular_multiply(FROM_RIGHT, factor, self->directions);
 }
 
-static lone_rows gather(const view *table, const size_t *found, matrix features, pool *memory) {
+static leverage_rows gather(const view *table, const size_t *found, matrix features, pool *memory) {
     const comm *ranks = table->job->ranks;
     const size_t M = features.columns, D = table->Y.data->columns;
     const shard mine = comm_shard_of_counts(ranks, features.rows);
     const size_t count = mine.total;
-    const lone_rows all = {mat(pool_doubles(memory, count, M), count, M),
-                           mat(pool_doubles(memory, count, M), count, M),
-                           mat(pool_doubles(memory, count, D), count, D)};
+    const leverage_rows all = {mat(pool_doubles(memory, count, M), count, M),
+                               mat(pool_doubles(memory, count, M), count, M),
+                               mat(pool_doubles(memory, count, D), count, D)};
     if (!comm_least(ranks, !memory->failed) || count == 0)
-        return (lone_rows){0};
+        return (leverage_rows){0};
     matrix_copy(features, matrix_rows(all.features, mine.first, mine.count));
     for (size_t k = 0; k < mine.count; k++)
         for (size_t d = 0; d < D; d++)
             all.variances.at[(mine.first + k) * D + d] =
-                isnan(table_cell(table->Y.data, found[k], d)) ? 1 : 0;
+                isnan(table_entry(table->Y.data, found[k], d)) ? 1 : 0;
     comm_sum(ranks, all.features.at, count * M);
     comm_sum(ranks, all.variances.at, count * D);
     return all;
 }
 
-lone_rows lone_rows_find(const view *table, row_moments rows, matrix factor, double gamma,
-                         pool *memory) {
-    const size_t M = factor.rows, most = LONE_ROWS_A_POINT * M;
+leverage_rows leverage_rows_find(const view *table, row_moments rows, matrix factor, double gamma,
+                                 pool *memory) {
+    const size_t M = factor.rows, most = LEVERAGE_ROWS_A_POINT * M;
     size_t *found = pool_take(memory, most, sizeof *found);
     double *features = pool_doubles(memory, most, M),
            *scratch = pool_doubles(memory, M, table->features->lanes);
     const size_t count =
         memory->failed ? 0 : search(table, rows, factor, gamma, found, features, scratch);
-    const lone_rows all = gather(table, found, mat(features, count, M), memory);
+    const leverage_rows all = gather(table, found, mat(features, count, M), memory);
     if (all.features.at)
         find_directions(&all, factor);
     pool_give_back(memory, features);
@@ -75,8 +75,8 @@ lone_rows lone_rows_find(const view *table, row_moments rows, matrix factor, dou
 }
 
 /* A share s of the row would bring the variance v down to v / (1 + s gamma v). */
-void lone_rows_take(const lone_rows *self, const view *table, const pattern *group, matrix inverse,
-                    double gamma) {
+void leverage_rows_take(const leverage_rows *self, const view *table, const pattern *group,
+                        matrix inverse, double gamma) {
     const size_t M = self->features.columns, *columns = table->Y.order + group->first;
     const matrix product = mat(collapsed_of(table)->algebra.square.at, 1, M);
     const double pull = gamma * group->rows / (double)table->Y.data->rows.total;

@@ -14,25 +14,25 @@ static inline double variance_by_roots(double mean_root) {
 /* What a cell is allowed beside its noise, given its predictive variance: four times the function's
  * own. Where rows are few the fit is often worse than it believes, and a true extreme that is once
  * called wrong is never fitted again. */
-static inline double judge_doubt(double noise_var, double var) {
+static inline double outlier_allowance(double noise_var, double var) {
     return 4 * (var - noise_var);
 }
 
 typedef struct {
     tangent line;
-    double *var;     /* [D]: of a cell about the tangent, in a row of weight 1 */
-    bool *is_wrong;  /* [D] */
-    size_t *dropped; /* [D] of scratch */
-} judge;
+    double *var;      /* [D]: of a cell about the tangent, in a row of weight 1 */
+    bool *is_outlier; /* [D] */
+    size_t *dropped;  /* [D] of scratch */
+} outlier_classifier;
 
 /* `dims` is 0 where the rows' places are known. The caller checks the pool. */
-judge judge_create(size_t columns, size_t dims, pool *memory);
+outlier_classifier classifier_create(size_t columns, size_t dims, pool *memory);
 
 /* Sets the tangent and the variances from the fitted functions, given posterior_at_points there. */
-void judge_face(judge *self, posterior *fit, row_moments row, const double *mean,
-                const double *var);
+void classifier_linearise(outlier_classifier *self, posterior *fit, row_moments row,
+                          const double *mean, const double *var);
 
 /* y: [D], centred and scaled, with NaN where it is missing. `weight` is a guess at the row's. Sets
- * `is_wrong`, gives their count, and leaves the tangent solved without them. */
-size_t judge_row(judge *self, const noise_law *law, const double *y, const double *point,
-                 double weight);
+ * `is_outlier`, gives their count, and leaves the tangent solved without them. */
+size_t classifier_find_outliers(outlier_classifier *self, const contaminated_t *likelihood,
+                                const double *y, const double *point, double weight);

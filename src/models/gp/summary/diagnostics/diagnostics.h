@@ -6,5 +6,5 @@
 
 /* Adds a warning about one view, unless `*is_doubted` says that there is one already, and then sets
  * that. `size` says what is counted. Collective. */
-status doubts_raise(const assembly *gp, const snapshot *now, const char *size, bundle *out,
-                    bool *is_doubted, failure *error);
+status diagnostics_run(const assembly *gp, const snapshot *now, const char *size, bundle *out,
+                       bool *has_warned, failure *error);

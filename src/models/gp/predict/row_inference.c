@@ -1,4 +1,4 @@
-#include "models/gp/predict/placement.h"
+#include "models/gp/predict/row_inference.h"
 
 #include <float.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 
 /* A row starts from these of its nearest anchors, counted from 0. The nearest few tend to lead to
  * one optimum, so the later starts lie further out. */
-static const size_t START_RANKS[PLACEMENT_STARTS] = {0, 1, 3, 7, 15, 31};
+static const size_t START_RANKS[INFERENCE_STARTS] = {0, 1, 3, 7, 15, 31};
 
 /* Nats. The second is for a search from where Gauss-Newton has settled, whose curvature is then
  * right. */
@@ -21,55 +21,57 @@ static const size_t START_RANKS[PLACEMENT_STARTS] = {0, 1, 3, 7, 15, 31};
 enum { MOST_NEAR_STEPS = 8 };
 
 /* Gauss-Newton's place is doubted if its chi-square is so many standard deviations too high. */
-#define DOUBTED_MISFIT 4.0
+#define SUSPECT_MISFIT 4.0
 
 /* Then its neighbours will guide a row in every dimension, and choose its fold (refolding.h). */
 static bool is_in_time(const joint *all) {
     return problem_table(all->views->job, TABLE_TIME) != NULL;
 }
 
-static approach create_approach(const joint *all, matrix anchors, pool *memory) {
-    approach_plan plan = {
+static map_search create_map_search(const joint *all, matrix anchors, pool *memory) {
+    map_search_plan plan = {
         all->views->fit->simd, .view_count = all->view_count,
         .dims = all->dims,     .guided = is_in_time(all) ? all->dims : all->guided->count,
         .anchors = anchors,    .rows_are_alike = all->rows_are_alike};
     for (size_t v = 0; v < all->view_count; v++) {
         const posterior *fit = all->views[v].fit;
-        plan.views[v] = (approach_view){fit->features, fit->feature_weights};
+        plan.views[v] = (map_search_view){fit->features, fit->feature_weights};
         plan.views[v].weights.columns -= fit->features->known;
     }
-    return approach_create(&plan, memory);
+    return map_search_create(&plan, memory);
 }
 
-placement placement_create(joint *all, matrix anchors, pool *memory) {
+row_inference row_inference_create(joint *all, matrix anchors, pool *memory) {
     const size_t Q = all->dims, D = all->columns, rows = all->row_count;
-    const placement work = {.all = all,
-                            .lanes = pool_take(memory, all->lanes.count, sizeof(placement_lane)),
-                            .rest = pool_doubles(memory, D, 1),
-                            .point = pool_doubles(memory, Q, 1),
-                            .near = create_approach(all, anchors, memory),
-                            .takes_shortcuts = all->views->job->settings->shortcuts,
-                            .precision = pool_doubles(memory, Q, Q),
-                            .seen = pool_doubles(memory, D, 1),
-                            .cap = pool_doubles(memory, D, 1),
-                            .mean = pool_doubles(memory, rows, Q),
-                            .var = pool_doubles(memory, rows, Q),
-                            .value = pool_doubles(memory, rows, 1)};
+    const row_inference work = {.all = all,
+                                .lanes =
+                                    pool_take(memory, all->lanes.count, sizeof(inference_lane)),
+                                .rest = pool_doubles(memory, D, 1),
+                                .point = pool_doubles(memory, Q, 1),
+                                .near = create_map_search(all, anchors, memory),
+                                .takes_shortcuts = all->views->job->settings->shortcuts,
+                                .precision = pool_doubles(memory, Q, Q),
+                                .seen = pool_doubles(memory, D, 1),
+                                .cap = pool_doubles(memory, D, 1),
+                                .mean = pool_doubles(memory, rows, Q),
+                                .var = pool_doubles(memory, rows, Q),
+                                .value = pool_doubles(memory, rows, 1)};
     for (size_t lane = 0; work.lanes && lane < all->lanes.count; lane++)
-        work.lanes[lane] = (placement_lane){.y = pool_doubles(memory, D, 1),
+        work.lanes[lane] = (inference_lane){.y = pool_doubles(memory, D, 1),
                                             .noise_var = pool_doubles(memory, D, 1),
                                             .search = bfgs_create(2 * Q, memory)};
     return work;
 }
 
-double placement_bytes(size_t lanes, size_t anchors, size_t dims, size_t points, size_t columns) {
+double row_inference_bytes(size_t lanes, size_t anchors, size_t dims, size_t points,
+                           size_t columns) {
     const double M = (double)points, D = (double)columns;
-    return approach_bytes(anchors, dims, points, columns, false) +
+    return map_search_bytes(anchors, dims, points, columns, false) +
            8 * (D * ((double)(3 * lanes + 2 * dims) + M) + M * M * (1.5 * (double)lanes + 1));
 }
 
 /* The Cholesky factor of the Gauss-Newton precision at `point`, or I if it has none. */
-static matrix find_curvature(placement *work, size_t row, const double *point, const double *y,
+static matrix find_curvature(row_inference *work, size_t row, const double *point, const double *y,
                              const double *var) {
     const matrix P = mat(work->precision, work->all->dims, work->all->dims);
     matrix_identity(P);
@@ -80,22 +82,23 @@ static matrix find_curvature(placement *work, size_t row, const double *point, c
 }
 
 /* Where cells may be wrong, none counts for more than its column's spread and twice its noise. */
-void placement_prepare(placement *work) {
+void row_inference_prepare(row_inference *work) {
     const joint *all = work->all;
     for (const joint_view *one = all->views; one < all->views + all->view_count; one++) {
         const posterior *fit = one->fit;
         for (size_t d = 0; d < fit->columns; d++) {
             work->near.usual[one->first + d] = 1 / fit->noise_var[d];
             work->cap[one->first + d] =
-                fit->law.spread ? square(fit->law.spread[d]) + 4 * fit->noise_var[d] : DBL_MAX;
+                fit->likelihood.spread ? square(fit->likelihood.spread[d]) + 4 * fit->noise_var[d]
+                                       : DBL_MAX;
         }
     }
-    approach_prepare(&work->near);
-    work->anchors = approach_anchors(&work->near);
+    map_search_prepare(&work->near);
+    work->anchors = map_search_anchors(&work->near);
 }
 
-nearest placement_nearest(const placement *work, size_t row, const double *y,
-                          const double *noise_var, size_t wanted) {
+nearest row_inference_nearest(const row_inference *work, size_t row, const double *y,
+                              const double *noise_var, size_t wanted) {
     const joint *all = work->all;
     const row_moments known = row_moments_from(all->rows, row);
     for (const joint_view *one = all->views; one < all->views + all->view_count; one++)
@@ -108,11 +111,11 @@ nearest placement_nearest(const placement *work, size_t row, const double *y,
                            known.given);
 }
 
-static void choose_starts(const placement *work, placement_lane *lane) {
+static void choose_starts(const row_inference *work, inference_lane *lane) {
     const nearest found =
-        placement_nearest(work, lane->row, lane->y, lane->noise_var, MOST_NEAREST);
+        row_inference_nearest(work, lane->row, lane->y, lane->noise_var, MOST_NEAREST);
     for (lane->start_count = 0;
-         lane->start_count < PLACEMENT_STARTS && START_RANKS[lane->start_count] < found.count;
+         lane->start_count < INFERENCE_STARTS && START_RANKS[lane->start_count] < found.count;
          lane->start_count++)
         lane->starts[lane->start_count] = found.index[START_RANKS[lane->start_count]];
 }
@@ -143,12 +146,12 @@ static void begin_search(bfgs *search, double *L) {
     bfgs_begin(search);
 }
 
-static void begin_at_anchor(placement *work, placement_lane *lane) {
+static void begin_at_anchor(row_inference *work, inference_lane *lane) {
     const size_t Q = work->all->dims, anchor = lane->starts[lane->start++];
     for (size_t q = 0; q < Q; q++) {
         const row_prior own = joint_prior(work->all, lane->row, q);
         lane->search.trial[q] =
-            approach_first_place(&work->near, own, q, work->anchors.points.at[anchor * Q + q]);
+            map_search_first_latent(&work->near, own, q, work->anchors.points.at[anchor * Q + q]);
         work->point[q] = own.centre + own.sd * lane->search.trial[q];
     }
     lane->tolerance = TOLERANCE;
@@ -158,29 +161,29 @@ static void begin_at_anchor(placement *work, placement_lane *lane) {
 
 /* Where Gauss-Newton has settled on a place that fits, the other starts are only those on other
  * folds. */
-static bool begin_near(placement *work, placement_lane *lane, size_t slot, double cells) {
-    const approach *near = &work->near;
+static bool begin_near(row_inference *work, inference_lane *lane, size_t slot, double entries) {
+    const map_search *near = &work->near;
     const size_t Q = work->all->dims;
     if (!work->takes_shortcuts || !near->is_settled[slot] ||
-        near->misfit[slot] > cells + DOUBTED_MISFIT * sqrt(2 * cells))
+        near->misfit[slot] > entries + SUSPECT_MISFIT * sqrt(2 * entries))
         return false;
     const nearest folds = is_in_time(work->all)
                               ? (nearest){0}
-                              : approach_other_folds(near, slot, PLACEMENT_STARTS - 1);
+                              : map_search_other_folds(near, slot, INFERENCE_STARTS - 1);
     lane->start_count = folds.count;
     memcpy(lane->starts, folds.index, folds.count * sizeof *folds.index);
-    memcpy(lane->search.trial, near->place + slot * Q, Q * sizeof(double));
+    memcpy(lane->search.trial, near->latent + slot * Q, Q * sizeof(double));
     lane->tolerance = NEAR_TOLERANCE;
     begin_search(&lane->search, near->factor + slot * Q * Q);
     return true;
 }
 
-static void take_row(placement *work, size_t index) {
+static void take_row(row_inference *work, size_t index) {
     joint *all = work->all;
-    placement_lane *lane = &work->lanes[index];
+    inference_lane *lane = &work->lanes[index];
     const size_t slot = work->block_used++, row = work->block[slot],
-                 cells = joint_load_row(all, row, lane->y, lane->noise_var);
-    lane->busy = cells > 0;
+                 entries = joint_load_row(all, row, lane->y, lane->noise_var);
+    lane->busy = entries > 0;
     for (size_t q = 0, i = row * all->dims; q < all->dims; q++, i++) {
         work->mean[i] = joint_prior(all, row, q).centre;
         work->var[i] = square(joint_prior(all, row, q).sd);
@@ -191,13 +194,13 @@ static void take_row(placement *work, size_t index) {
     lane->row = row;
     lane->start = 0;
     joint_set_lane(all, index, row, lane->y, lane->noise_var);
-    if (begin_near(work, lane, slot, (double)cells))
+    if (begin_near(work, lane, slot, (double)entries))
         return;
     choose_starts(work, lane);
     begin_at_anchor(work, lane);
 }
 
-void placement_load_near(placement *work, size_t slot, size_t row) {
+void row_inference_load_near(row_inference *work, size_t slot, size_t row) {
     const joint *all = work->all;
     const size_t D = all->columns;
     double *y = work->near.y + slot * D, *precision = work->near.precision + slot * D;
@@ -213,26 +216,26 @@ void placement_load_near(placement *work, size_t slot, size_t row) {
 }
 
 /* Lists the wanted rows from `*next` on, and brings them near. False if there are none. */
-static bool take_block(placement *work, const bool *wanted, size_t *next) {
-    size_t slots[APPROACH_LANES];
+static bool take_block(row_inference *work, const bool *wanted, size_t *next) {
+    size_t slots[MAP_SEARCH_LANES];
     work->block_count = work->block_used = 0;
-    for (; *next < work->all->row_count && work->block_count < APPROACH_LANES; ++*next)
+    for (; *next < work->all->row_count && work->block_count < MAP_SEARCH_LANES; ++*next)
         if (!wanted || wanted[*next])
             work->block[work->block_count++] = *next;
     if (!work->takes_shortcuts || work->block_count == 0)
         return work->block_count > 0;
     for (size_t slot = 0; slot < work->block_count; slot++) {
         slots[slot] = slot;
-        placement_load_near(work, slot, work->block[slot]);
+        row_inference_load_near(work, slot, work->block[slot]);
     }
-    approach_find_anchors(&work->near, work->block_count);
-    approach_descend(&work->near, slots, work->block_count, MOST_NEAR_STEPS);
+    map_search_find_anchors(&work->near, work->block_count);
+    map_search_descend(&work->near, slots, work->block_count, MOST_NEAR_STEPS);
     return true;
 }
 
 /* A search moves mu, then log S, both in units of the row's prior. */
-static void show_trial(const placement *work, size_t index) {
-    const placement_lane *lane = &work->lanes[index];
+static void show_trial(const row_inference *work, size_t index) {
+    const inference_lane *lane = &work->lanes[index];
     const size_t Q = work->all->dims;
     for (size_t q = 0, i = index * Q; q < Q; q++, i++) {
         const row_prior own = joint_prior(work->all, lane->row, q);
@@ -243,24 +246,24 @@ static void show_trial(const placement *work, size_t index) {
 
 /* Takes the KL term from the lane's value, which it gives, and its gradient to those coordinates.
  */
-static double finish_trial(const placement *work, size_t index, double *gradient) {
-    const placement_lane *lane = &work->lanes[index];
+static double finish_trial(const row_inference *work, size_t index, double *gradient) {
+    const inference_lane *lane = &work->lanes[index];
     const size_t Q = work->all->dims;
     const double *mean = lane->search.trial, *log_var = mean + Q;
     double kl = 0;
     for (size_t q = 0; q < Q; q++) {
         const double S = exp(log_var[q]), sd = joint_prior(work->all, lane->row, q).sd;
-        const gaussian_slopes slopes =
+        const gaussian_gradient grad =
             gaussian_less_kl(sd * gradient[q], square(sd) * gradient[Q + q], mean[q], S, 1);
         kl += gaussian_kl(1, square(mean[q]) + S, -log_var[q]);
-        gradient[q] = slopes.of_mean;
-        gradient[Q + q] = slopes.of_log_var;
+        gradient[q] = grad.grad_mean;
+        gradient[Q + q] = grad.grad_log_var;
     }
     return work->all->lanes.value[index] - kl;
 }
 
 /* Whether the search has come within a standard deviation of the row's best optimum so far. */
-static bool repeats_best(const placement *work, const placement_lane *lane) {
+static bool repeats_best(const row_inference *work, const inference_lane *lane) {
     const size_t Q = work->all->dims, first = lane->row * Q;
     double distance = 0;
     for (size_t q = 0; q < Q; q++) {
@@ -271,9 +274,9 @@ static bool repeats_best(const placement *work, const placement_lane *lane) {
     return distance < 1 && lane->search.value < work->value[lane->row];
 }
 
-static void advance(placement *work, size_t index) {
+static void advance(row_inference *work, size_t index) {
     const size_t Q = work->all->dims;
-    placement_lane *lane = &work->lanes[index];
+    inference_lane *lane = &work->lanes[index];
     bfgs *search = &lane->search;
     double *gradient = work->all->lanes.gradient + index * 2 * Q;
     const double value = finish_trial(work, index, gradient);
@@ -296,12 +299,12 @@ static void advance(placement *work, size_t index) {
 }
 
 /* A lane takes the next row as soon as it is free, so slow rows hold up no others. */
-bool placement_run(placement *work, const bool *wanted, const problem *job) {
+bool row_inference_run(row_inference *work, const bool *wanted, const problem *job) {
     const size_t rows = work->all->row_count;
     for (size_t taken = 0;;) {
         size_t busy = 0;
         for (size_t index = 0; index < work->all->lanes.count; index++) {
-            const placement_lane *lane = &work->lanes[index];
+            const inference_lane *lane = &work->lanes[index];
             while (!lane->busy &&
                    (work->block_used < work->block_count || take_block(work, wanted, &taken)))
                 take_row(work, index);

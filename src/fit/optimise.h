@@ -5,17 +5,17 @@
 #include "fit/state.h"
 
 /* Evaluates at the start, and makes it the trace's first entry. Collective. */
-status climb_begin(run *state, failure *error);
+status optimise_begin(run *state, failure *error);
 
 /* After the evaluation at a restored x. If a later release reads the data differently, so that the
  * objective is another one, the history and the convergence test begin again. Local. */
-void climb_take_up(run *state);
+void optimise_take_up(run *state);
 
 /* After a step, or with `moved` false after a stall. Collective. */
-status climb_review(run *state, bool moved, failure *error);
+status optimise_review(run *state, bool moved, failure *error);
 
 /* Where the run stands. Local. */
-const model_stage *climb_stage(const run *state);
+const model_stage *optimise_stage(const run *state);
 
 /* The mean gain of the last steps; infinite until there are enough of them. Local. */
-double climb_gain(const run *state);
+double optimise_gain(const run *state);

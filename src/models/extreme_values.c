@@ -1,7 +1,7 @@
 /* Each column is peeled: its furthest cells are set aside for as long as they are few and hold much
  * of what variance is left. They are wild if a wide gap then parts them from the rest. A long tail
  * has no such gap. */
-#include "models/wild.h"
+#include "models/extreme_values.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@ enum { MOST_LAYERS = 4, LEAST_UNCODED = 10 /* cells beside a code */ };
 
 #define TWO_ENDS 0.5
 
-#define MOST_WILD 0.1     /* of a column's cells */
+#define MOST_EXTREME 0.1  /* of a column's cells */
 #define LEAST_SPREADS 3.0 /* from the mean, for a cell to be set aside */
 #define LEAST_SHARE \
     0.25              /* of a column's variance in a layer, and of the table's in its wild cells */
@@ -23,12 +23,12 @@ enum { MOST_LAYERS = 4, LEAST_UNCODED = 10 /* cells beside a code */ };
 typedef struct {
     const comm *ranks;
     const table *rows;
-    moments whole, kept;  /* of all cells, and of those within the limits */
-    double *variance;     /* [D]: before the last layer was set aside */
-    double *nearness;     /* [D]: 1 / the distance of the nearest cell outside the limits */
-    double *gap;          /* [D]: of the deepest layer that had one; else 0 */
-    bool *is_peeling;     /* [D] */
-    tame_column *columns; /* [D] */
+    moments whole, kept;     /* of all cells, and of those within the limits */
+    double *variance;        /* [D]: before the last layer was set aside */
+    double *nearness;        /* [D]: 1 / the distance of the nearest cell outside the limits */
+    double *gap;             /* [D]: of the deepest layer that had one; else 0 */
+    bool *is_peeling;        /* [D] */
+    trimmed_column *columns; /* [D] */
 } peeling;
 
 static double furthest(const moments *of, size_t d) {
@@ -51,9 +51,9 @@ static bool narrow_limits(const peeling *it, const moments *now) {
     return any;
 }
 
-static void add_nearness(const peeling *it, size_t d, double cell) {
-    if (cell < it->kept.low[d] || cell > it->kept.high[d])
-        it->nearness[d] = fmax(it->nearness[d], 1 / fabs(cell - it->kept.mean[d]));
+static void add_nearness(const peeling *it, size_t d, double entry) {
+    if (entry < it->kept.low[d] || entry > it->kept.high[d])
+        it->nearness[d] = fmax(it->nearness[d], 1 / fabs(entry - it->kept.mean[d]));
 }
 
 static void measure_nearness(const peeling *it) {
@@ -64,19 +64,19 @@ static void measure_nearness(const peeling *it) {
             add_nearness(it, d, 0);
     }
     for (size_t n = 0; n < it->rows->rows.count; n++) {
-        const held_cells row = table_held_cells(it->rows, n);
+        const held_entries row = table_held_entries(it->rows, n);
         for (size_t i = 0; i < row.count; i++)
             add_nearness(it, held_column(row, i), row.values[i]);
     }
     comm_max(it->ranks, it->nearness, D);
 }
 
-static void judge_layer(const peeling *it) {
+static void classify_layer(const peeling *it) {
     const moments *kept = &it->kept;
     bool any = false;
     for (size_t d = 0; d < it->rows->columns; d++) {
         it->is_peeling[d] &= kept->spread[d] > 0 &&
-                             kept->count[d] >= (1 - MOST_WILD) * it->whole.count[d] &&
+                             kept->count[d] >= (1 - MOST_EXTREME) * it->whole.count[d] &&
                              square(kept->spread[d]) <= (1 - LEAST_SHARE) * it->variance[d];
         any |= it->is_peeling[d];
     }
@@ -88,13 +88,13 @@ static void judge_layer(const peeling *it) {
         if (gap >= LEAST_GAP) {
             it->gap[d] = fmax(it->gap[d], gap);
             it->columns[d] =
-                (tame_column){kept->least[d], kept->most[d], kept->mean[d], kept->spread[d]};
+                (trimmed_column){kept->least[d], kept->most[d], kept->mean[d], kept->spread[d]};
         }
     }
 }
 
-static tame_column all_of(const moments *whole, size_t d) {
-    return (tame_column){-INFINITY, INFINITY, whole->mean[d], whole->spread[d]};
+static trimmed_column all_of(const moments *whole, size_t d) {
+    return (trimmed_column){-INFINITY, INFINITY, whole->mean[d], whole->spread[d]};
 }
 
 /* Only then can a code dwarf the rest: the variance is nearly the most that the range allows. */
@@ -124,7 +124,7 @@ static void find_codes(const peeling *it) {
             gap >= GLARING_GAP) {
             it->gap[d] = gap;
             it->columns[d] =
-                (tame_column){kept->least[d], kept->most[d], kept->mean[d], kept->spread[d]};
+                (trimmed_column){kept->least[d], kept->most[d], kept->mean[d], kept->spread[d]};
         }
     }
 }
@@ -138,7 +138,7 @@ static void peel(const peeling *it) {
     for (int layer = 0; layer < MOST_LAYERS && narrow_limits(it, layer ? &it->kept : &it->whole);
          layer++) {
         moments_measure(it->ranks, it->rows, &it->kept);
-        judge_layer(it);
+        classify_layer(it);
     }
     find_codes(it);
 }
@@ -146,15 +146,15 @@ static void peel(const peeling *it) {
 /* In a wide table of counts some rare column always has a gap by chance, and does no harm. So
  * unless the gap is glaring, the wild cells must matter to the table as a whole. False if none is
  * left. */
-static bool keep_harmful(const peeling *it, wild_weighing weighing) {
-    double wild = 0, total = 0;
+static bool keep_harmful(const peeling *it, column_weighing weighing) {
+    double extremes = 0, total = 0;
     for (size_t d = 0; d < it->rows->columns; d++) {
         const double variance = square(it->whole.spread[d]),
                      weight = weighing == WEIGH_AS_THEY_ARE || variance == 0 ? 1 : 1 / variance;
-        wild += weight * (variance - square(it->columns[d].spread));
+        extremes += weight * (variance - square(it->columns[d].spread));
         total += weight * variance;
     }
-    const bool matter = weighing == WEIGH_EACH_ALONE || wild >= LEAST_SHARE * total;
+    const bool matter = weighing == WEIGH_EACH_ALONE || extremes >= LEAST_SHARE * total;
     bool any = false;
     for (size_t d = 0; d < it->rows->columns; d++)
         if (it->gap[d] >= (matter ? LEAST_GAP : GLARING_GAP))
@@ -167,43 +167,45 @@ static bool keep_harmful(const peeling *it, wild_weighing weighing) {
 /* The row whose wild cells lie furthest out, in spreads of the rest. */
 typedef struct {
     double distance, value;
-    size_t column, cells;
+    size_t column, entries;
     phrase name;
-} wild_row;
+} extreme_row;
 
-static void judge_cell(const wild_cells *found, size_t d, double cell, wild_row *row) {
-    if (!wild_is(found, d, cell))
+static void classify_entry(const extreme_values *found, size_t d, double entry, extreme_row *row) {
+    if (!extremes_include(found, d, entry))
         return;
-    const double distance = fabs(cell - found->columns[d].mean) / found->columns[d].spread;
-    row->cells++;
+    const double distance = fabs(entry - found->columns[d].mean) / found->columns[d].spread;
+    row->entries++;
     if (distance > row->distance)
-        *row = (wild_row){.distance = distance, .value = cell, .column = d, .cells = row->cells};
+        *row = (extreme_row){
+            .distance = distance, .value = entry, .column = d, .entries = row->entries};
 }
 
 /* A sparse table holds no zeros, but one can be wild in a column that is otherwise full. */
-static wild_row judge_row(const table *rows, const wild_cells *found, size_t n) {
-    const held_cells held = table_held_cells(rows, n);
-    wild_row row = {0};
+static extreme_row classifier_find_outliers(const table *rows, const extreme_values *found,
+                                            size_t n) {
+    const held_entries held = table_held_entries(rows, n);
+    extreme_row row = {0};
     for (size_t i = 0; i < held.count; i++)
-        judge_cell(found, held_column(held, i), held.values[i], &row);
-    for (size_t i = 0; table_is_sparse(rows) && i < found->wild_zero_count; i++)
-        if (table_cell(rows, n, found->wild_zeros[i]) == 0)
-            judge_cell(found, found->wild_zeros[i], 0, &row);
+        classify_entry(found, held_column(held, i), held.values[i], &row);
+    for (size_t i = 0; table_is_sparse(rows) && i < found->extreme_zero_count; i++)
+        if (table_entry(rows, n, found->extreme_zeros[i]) == 0)
+            classify_entry(found, found->extreme_zeros[i], 0, &row);
     return row;
 }
 
-bool wild_in_row(const wild_cells *found, const table *rows, size_t row) {
-    return wild_any(found) && judge_row(rows, found, row).cells > 0;
+bool extremes_in_row(const extreme_values *found, const table *rows, size_t row) {
+    return extremes_any(found) && classifier_find_outliers(rows, found, row).entries > 0;
 }
 
-static void describe(const comm *ranks, const table *rows, wild_cells *found) {
-    enum { CELLS, ROWS, COUNTS };
+static void describe(const comm *ranks, const table *rows, extreme_values *found) {
+    enum { ENTRIES, ROWS, COUNTS };
     uint64_t counts[COUNTS] = {0};
-    wild_row worst = {0};
+    extreme_row worst = {0};
     for (size_t n = 0; n < rows->rows.count; n++) {
-        const wild_row row = judge_row(rows, found, n);
-        counts[CELLS] += row.cells;
-        counts[ROWS] += row.cells > 0;
+        const extreme_row row = classifier_find_outliers(rows, found, n);
+        counts[ENTRIES] += row.entries;
+        counts[ROWS] += row.entries > 0;
         if (row.distance > worst.distance) {
             worst = row;
             worst.name = table_row_name(rows, n);
@@ -216,10 +218,10 @@ static void describe(const comm *ranks, const table *rows, wild_cells *found) {
         comm_least(ranks, worst.distance == distance ? (uint64_t)ranks->rank : UINT64_MAX);
     comm_broadcast_from(ranks, (int)owner, &worst, sizeof worst);
     char others[128] = "";
-    if (counts[CELLS] > 1)
+    if (counts[ENTRIES] > 1)
         snprintf(others, sizeof others,
-                 " It is the worst of %" PRIu64 " such cells, in %" PRIu64 " row%s.", counts[CELLS],
-                 counts[ROWS], text_plural(counts[ROWS]));
+                 " It is the worst of %" PRIu64 " such cells, in %" PRIu64 " row%s.",
+                 counts[ENTRIES], counts[ROWS], text_plural(counts[ROWS]));
     snprintf(
         found->warning, sizeof found->warning,
         "%.400s: row %s, column %s is %.6g, but the column's other cells lie from %.6g to %.6g.%s "
@@ -229,8 +231,8 @@ static void describe(const comm *ranks, const table *rows, wild_cells *found) {
         worst.value, found->columns[worst.column].least, found->columns[worst.column].most, others);
 }
 
-status wild_find(const comm *ranks, const table *rows, wild_weighing weighing, pool *memory,
-                 wild_cells *out, failure *error) {
+status extremes_find(const comm *ranks, const table *rows, column_weighing weighing, pool *memory,
+                     extreme_values *out, failure *error) {
     const size_t D = rows->columns;
     pool scratch = {0};
     const peeling it = {.ranks = ranks,
@@ -241,17 +243,17 @@ status wild_find(const comm *ranks, const table *rows, wild_weighing weighing, p
                         .nearness = pool_doubles(&scratch, D, 1),
                         .gap = pool_doubles(&scratch, D, 1),
                         .is_peeling = pool_take(&scratch, D, sizeof(bool)),
-                        .columns = pool_take(memory, D, sizeof(tame_column))};
-    *out = (wild_cells){.wild_zeros = pool_take(memory, D, sizeof(size_t))};
+                        .columns = pool_take(memory, D, sizeof(trimmed_column))};
+    *out = (extreme_values){.extreme_zeros = pool_take(memory, D, sizeof(size_t))};
     const status result = comm_check_pool(ranks, memory->failed ? memory : &scratch, error);
     if (result == STATUS_OK) {
         peel(&it);
         out->columns = keep_harmful(&it, weighing) ? it.columns : NULL;
         for (size_t d = 0; d < D; d++)
-            if (wild_is(out, d, 0))
-                out->wild_zeros[out->wild_zero_count++] = d;
+            if (extremes_include(out, d, 0))
+                out->extreme_zeros[out->extreme_zero_count++] = d;
     }
-    if (wild_any(out))
+    if (extremes_any(out))
         describe(ranks, rows, out);
     pool_free(&scratch);
     return result;

@@ -2,20 +2,20 @@
 #pragma once
 
 #include "models/gp/data/targets.h"
-#include "models/gp/likelihoods/law.h"
+#include "models/gp/likelihoods/contaminated_t.h"
 #include "models/problem.h"
 
 /* The numbers in one row's. */
-static inline size_t mend_length(const targets *Y) {
+static inline size_t imputation_length(const targets *Y) {
     return 1 + Y->data->columns;
 }
 
 /* Every row has the weight 1, and no wrong cell. Local. */
-void mends_clear(const targets *Y);
+void imputations_clear(const targets *Y);
 
 /* After they change: measures the targets, and sets their constant (docs/noise.md, eq. 5). */
-void mends_take_up(const comm *ranks, const noise_law *law, targets *Y);
+void imputations_take_up(const comm *ranks, const contaminated_t *likelihood, targets *Y);
 
 /* Mends Y as a stored robust fit did. Does nothing for any other. */
-status mends_read(const problem *job, const bundle *stored, pool *memory, targets *Y,
-                  failure *error);
+status imputations_read(const problem *job, const bundle *stored, pool *memory, targets *Y,
+                        failure *error);

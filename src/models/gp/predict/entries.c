@@ -1,14 +1,14 @@
-#include "models/gp/predict/cells.h"
+#include "models/gp/predict/entries.h"
 
 #include <string.h>
 
 #include "base/numbers.h"
 
-predicted_cells cells_create(const joint *all, pool *memory) {
-    predicted_cells made = {.y = pool_doubles(memory, all->columns, 1),
+predicted_entries predicted_entries_create(const joint *all, pool *memory) {
+    predicted_entries made = {.y = pool_doubles(memory, all->columns, 1),
 
-                            .point_var = pool_doubles(memory, all->columns, 1),
-                            .spread = pool_doubles(memory, all->dims, 1)};
+                              .point_var = pool_doubles(memory, all->columns, 1),
+                              .spread = pool_doubles(memory, all->dims, 1)};
     for (size_t v = 0; v < all->view_count; v++) {
         made.mean[v] = pool_doubles(memory, all->row_count, all->views[v].fit->columns);
         made.var[v] = pool_doubles(memory, all->row_count, all->views[v].fit->columns);
@@ -21,28 +21,31 @@ typedef struct {
     const joint_view *view;
     size_t row;
     double *mean, *var;
-} cell_run;
+} entry_run;
 
-static cell_run run_of(const joint *all, const predicted_cells *out, size_t v, size_t row) {
+static entry_run run_of(const joint *all, const predicted_entries *out, size_t v, size_t row) {
     const size_t first = row * all->views[v].fit->columns;
-    return (cell_run){&all->views[v], row, out->mean[v] + first, out->var[v] + first};
+    return (entry_run){&all->views[v], row, out->mean[v] + first, out->var[v] + first};
 }
 
 /* The law says how noisy such a row is. One that the model fits worse than it expects to will be
  * predicted worse too, whatever the law: its variances grow at least by its mean squared standard
  * residual, with a few cells' worth of pull towards 1. Gives that factor, or 0 if it has no cell.
  */
-static double misfit_of(cell_run run, const double *y) {
-    enum { PRIOR_CELLS = 4 };
+static double misfit_of(entry_run run, const double *y) {
+    enum { PRIOR_ENTRIES = 4 };
     const posterior *fit = run.view->fit;
-    double squares = 0, cells = 0;
+    double squares = 0, entries = 0;
     for (size_t d = 0; d < fit->columns; d++)
         if (!isnan(y[d])) {
             squares += square(y[d] - run.mean[d]) / run.var[d];
-            cells++;
+            entries++;
         }
-    const double least = squares > cells ? (PRIOR_CELLS + squares) / (PRIOR_CELLS + cells) : 0;
-    return cells > 0 ? fmax(least, law_widening(&fit->law, cells, squares)) : 0;
+    const double least =
+        squares > entries ? (PRIOR_ENTRIES + squares) / (PRIOR_ENTRIES + entries) : 0;
+    return entries > 0
+               ? fmax(least, contaminated_t_inverse_weight(&fit->likelihood, entries, squares))
+               : 0;
 }
 
 static matrix slopes_of(const joint *all, const joint_view *one) {
@@ -52,7 +55,7 @@ static matrix slopes_of(const joint *all, const joint_view *one) {
 
 /* var += diag(J P^-1 J'), for P = L L'. The variances of q(x) ignore correlations, and would be far
  * too narrow. Uses the plane up. */
-static void add_latent_doubt(const joint *all, cell_run run, matrix L) {
+static void add_latent_variance(const joint *all, entry_run run, matrix L) {
     const matrix J = slopes_of(all, run.view);
     matrix_triangular_solve(FROM_RIGHT, transposed(L), J);
     for (size_t d = 0; d < J.rows; d++)
@@ -62,8 +65,8 @@ static void add_latent_doubt(const joint *all, cell_run run, matrix L) {
 /* Nothing pins the row down in the dimensions that are this view's own, and over such a spread the
  * tangent is no guide. So the moments are exact for S = 1 / diag P, and the tangent adds only what
  * the correlations do. */
-static bool average_over_place(joint *all, cell_run run, const double *point, matrix L,
-                               const predicted_cells *scratch) {
+static bool average_over_latent(joint *all, entry_run run, const double *point, matrix L,
+                                const predicted_entries *scratch) {
     const size_t Q = all->dims, D = run.view->fit->columns;
     const matrix J = slopes_of(all, run.view);
     joint_find_plane(all, run.view, run.row, point);
@@ -83,7 +86,7 @@ static bool average_over_place(joint *all, cell_run run, const double *point, ma
         for (size_t d = 0; d < D; d++)
             run.var[d] -= S * square(J.at[d * J.stride + q]);
     }
-    add_latent_doubt(all, run, L);
+    add_latent_variance(all, run, L);
     for (size_t d = 0; d < D; d++)
         run.var[d] = fmax(run.var[d], scratch->point_var[d]);
     return true;
@@ -97,89 +100,91 @@ typedef struct {
 
 /* The runs hold the moments at the row's mean. Sets the row up to be measured there, under those
  * variances. */
-static row_fit weigh_row(placement *placed, size_t row, size_t lane, const predicted_cells *out) {
-    const joint *all = placed->all;
-    approach *near = &placed->near;
+static row_fit weigh_row(row_inference *inferred, size_t row, size_t lane,
+                         const predicted_entries *out) {
+    const joint *all = inferred->all;
+    map_search *near = &inferred->near;
     double *precision = near->precision + lane * all->columns;
     row_fit found = {.is_empty = joint_load_row(all, row, out->y, precision) == 0};
     for (size_t v = 0; v < all->view_count; v++) {
-        const cell_run run = run_of(all, out, v, row);
+        const entry_run run = run_of(all, out, v, row);
         found.misfit[v] = misfit_of(run, out->y + run.view->first);
         for (size_t d = 0, c = run.view->first; d < run.view->fit->columns; d++, c++)
             precision[c] = isnan(out->y[c]) ? 0 : 1 / (found.misfit[v] * run.var[d]);
     }
     for (size_t q = 0, i = lane * all->dims; q < all->dims; q++, i++) {
         near->prior[i] = joint_prior(all, row, q);
-        near->place[i] =
-            (placed->mean[row * all->dims + q] - near->prior[i].centre) / near->prior[i].sd;
+        near->latent[i] =
+            (inferred->mean[row * all->dims + q] - near->prior[i].centre) / near->prior[i].sd;
     }
     return found;
 }
 
 /* A row on a path is seldom pinned down by its own cells either, and the path's curvature knows
  * nothing of its misfit. The row is in `lane` of a block of `count`. False if memory ran out. */
-static bool finish_row(placement *placed, smoothing *path, size_t row, size_t lane, size_t count,
-                       const double *misfit, const predicted_cells *out) {
-    joint *all = placed->all;
+static bool finish_row(row_inference *inferred, smoothing *path, size_t row, size_t lane,
+                       size_t count, const double *misfit, const predicted_entries *out) {
+    joint *all = inferred->all;
     const size_t Q = all->dims;
     const matrix L =
-        path ? smoothing_curvature(path, row) : mat(placed->near.factor + lane * Q * Q, Q, Q);
+        path ? smoothing_curvature(path, row) : mat(inferred->near.factor + lane * Q * Q, Q, Q);
     for (size_t v = 0; v < all->view_count; v++) {
-        const cell_run run = run_of(all, out, v, row);
+        const entry_run run = run_of(all, out, v, row);
         const bool is_averaged = path || misfit[v] == 0;
-        if (is_averaged && !average_over_place(all, run, placed->mean + row * Q, L, out))
+        if (is_averaged && !average_over_latent(all, run, inferred->mean + row * Q, L, out))
             return false;
         if (misfit[v] > 0)
             matrix_scale(misfit[v], mat(run.var, 1, run.view->fit->columns));
         if (!is_averaged)
-            approach_add_doubt(&placed->near, count, lane, run.view->first, run.view->fit->columns,
-                               run.var);
+            map_search_add_variance(&inferred->near, count, lane, run.view->first,
+                                    run.view->fit->columns, run.var);
     }
     return true;
 }
 
-static void copy_row(const joint *all, size_t from, size_t to, const predicted_cells *out) {
+static void copy_row(const joint *all, size_t from, size_t to, const predicted_entries *out) {
     for (size_t v = 0; v < all->view_count; v++) {
-        const cell_run source = run_of(all, out, v, from), target = run_of(all, out, v, to);
+        const entry_run source = run_of(all, out, v, from), target = run_of(all, out, v, to);
         memcpy(target.mean, source.mean, source.view->fit->columns * sizeof(double));
         memcpy(target.var, source.var, source.view->fit->columns * sizeof(double));
     }
 }
 
 /* `*last_empty` is a row that had no cell, or else none of the rows. */
-static bool finish_block(placement *placed, smoothing *path, size_t first, size_t *last_empty,
-                         const predicted_cells *out) {
-    const joint *all = placed->all;
-    const size_t count = min_size(APPROACH_LANES, all->row_count - first);
+static bool finish_block(row_inference *inferred, smoothing *path, size_t first, size_t *last_empty,
+                         const predicted_entries *out) {
+    const joint *all = inferred->all;
+    const size_t count = min_size(MAP_SEARCH_LANES, all->row_count - first);
     const bool priors_are_alike = !all->rows.covariates && !all->rows.given && !path;
-    row_fit fits[APPROACH_LANES];
-    size_t lanes[APPROACH_LANES];
+    row_fit fits[MAP_SEARCH_LANES];
+    size_t lanes[MAP_SEARCH_LANES];
     for (size_t lane = 0; lane < count; lane++) {
-        fits[lane] = weigh_row(placed, first + lane, lane, out);
+        fits[lane] = weigh_row(inferred, first + lane, lane, out);
         lanes[lane] = lane;
     }
     if (!path)
-        approach_descend(&placed->near, lanes, count, 0);
+        map_search_descend(&inferred->near, lanes, count, 0);
     for (size_t lane = 0, n = first; lane < count; lane++, n++) {
         if (fits[lane].is_empty && *last_empty < n && priors_are_alike)
             copy_row(all, *last_empty, n, out);
-        else if (!finish_row(placed, path, n, lane, count, fits[lane].misfit, out))
+        else if (!finish_row(inferred, path, n, lane, count, fits[lane].misfit, out))
             return false;
         *last_empty = fits[lane].is_empty ? n : *last_empty;
     }
     return true;
 }
 
-status cells_fill(placement *placed, smoothing *path, const predicted_cells *out, failure *error) {
-    const joint *all = placed->all;
+status predicted_entries_fill(row_inference *inferred, smoothing *path,
+                              const predicted_entries *out, failure *error) {
+    const joint *all = inferred->all;
     const size_t rows = all->row_count;
     for (size_t v = 0; v < all->view_count; v++)
         posterior_at_points(all->views[v].fit,
-                            rows_of_job(all->views->job, rows_at(placed->mean, all->dims)), rows,
+                            rows_of_job(all->views->job, rows_at(inferred->mean, all->dims)), rows,
                             out->mean[v], out->var[v]);
-    matrix_zero(mat(placed->near.y, APPROACH_LANES, all->columns));
-    for (size_t first = 0, last_empty = rows; first < rows; first += APPROACH_LANES)
-        if (!finish_block(placed, path, first, &last_empty, out))
+    matrix_zero(mat(inferred->near.y, MAP_SEARCH_LANES, all->columns));
+    for (size_t first = 0, last_empty = rows; first < rows; first += MAP_SEARCH_LANES)
+        if (!finish_block(inferred, path, first, &last_empty, out))
             return FAIL(error, "out of memory for the prediction of missing rows");
     for (size_t v = 0; v < all->view_count; v++)
         posterior_restore_units(all->views[v].fit, rows, out->mean[v], out->var[v]);

@@ -1,4 +1,4 @@
-#include "models/gp/terms/collapsed/floor/hiding.h"
+#include "models/gp/terms/collapsed/floor/cross_validation.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -7,14 +7,14 @@
 #include "base/random.h"
 #include "models/gp/data/sampling.h"
 
-enum { FOLDS = 5, MOST_ROWS = 1000, MOST_CELLS = 100000, MOST_STEPS = 4, MOST_HALVINGS = 2 };
+enum { FOLDS = 5, MOST_ROWS = 1000, MOST_ENTRIES = 100000, MOST_STEPS = 4, MOST_HALVINGS = 2 };
 
 /* A step that would gain less chi-square is the last. */
 #define LEAST_GAIN 0.5
 
 /* A wrong cell counts as an error of so many variances. Were it left out, a column could lose its
  * tails and its noise together. */
-#define WRONG_ERROR 9.0
+#define OUTLIER_ERROR 9.0
 
 typedef struct {
     double strength;
@@ -33,18 +33,18 @@ static int by_column(const void *left, const void *right) {
     return (a->column > b->column) - (a->column < b->column);
 }
 
-static void choose_witnesses(hiding *self, candidate *all) {
+static void choose_high_snr(cross_validation *self, candidate *all) {
     const targets *Y = self->Y;
     const size_t D = Y->data->columns, C = self->sample.columns;
-    for (size_t place = 0; place < D; place++) {
-        const size_t d = Y->order[place];
-        all[place] = (candidate){
-            Y->squares[place] / fmax(1, Y->trusted[place]) / self->fit->noise_var[d], d};
+    for (size_t position = 0; position < D; position++) {
+        const size_t d = Y->order[position];
+        all[position] = (candidate){
+            Y->squares[position] / fmax(1, Y->inliers[position]) / self->fit->noise_var[d], d};
     }
     qsort(all, D, sizeof *all, strongest_first);
     qsort(all, C, sizeof *all, by_column);
     for (size_t c = 0; c < C; c++) {
-        self->witnesses[c] = all[c].column;
+        self->high_snr[c] = all[c].column;
         matrix_copy(matrix_rows(self->fit->feature_weights, all[c].column, 1),
                     matrix_rows(self->feature_weights, c, 1));
         self->no_cap[c] = DBL_MAX;
@@ -52,13 +52,13 @@ static void choose_witnesses(hiding *self, candidate *all) {
 }
 
 /* The local row that is the sample's ith, if this rank has it. */
-static bool find_row(const hiding *self, size_t i, size_t *n) {
+static bool find_row(const cross_validation *self, size_t i, size_t *n) {
     const global_row row = sampling_row(self->job, i, self->sample.rows);
     *n = row - self->Y->data->rows.first;
     return shard_holds(self->Y->data->rows, row);
 }
 
-static void take_sample(hiding *self, row_moments rows) {
+static void take_sample(cross_validation *self, row_moments rows) {
     const size_t C = self->sample.columns, count = self->sample.rows, Q = self->fit->dims;
     sampling_take_rows(self->job, rows.mean, rows.mean_stride, Q, count, self->anchors.points.at);
     for (size_t i = 0, n; i < count; i++) {
@@ -68,53 +68,54 @@ static void take_sample(hiding *self, row_moments rows) {
         if (is_mine)
             posterior_known_effect(self->fit, row_moments_from(rows, n), self->effect);
         for (size_t c = 0; c < C; c++) {
-            const size_t d = self->witnesses[c];
+            const size_t d = self->high_snr[c];
             self->anchors.decoded.at[i * C + c] = tangent_mean(&self->line, c);
             if (is_mine)
-                self->sample.at[i * C + c] = targets_wrong(self->Y, n, d)
+                self->sample.at[i * C + c] = targets_is_outlier(self->Y, n, d)
                                                  ? NAN
-                                                 : targets_cell(self->Y, n, d) - self->effect[d];
+                                                 : targets_entry(self->Y, n, d) - self->effect[d];
         }
     }
     comm_sum(self->job->ranks, self->sample.at, count * C);
 }
 
-status hiding_open(const problem *job, const targets *Y, const snapshot *now, hiding *out,
-                   failure *error) {
-    const size_t D = Y->data->columns, C = min_size(D, MOST_WITNESSES), Q = now->functions->dims,
+status cross_validation_open(const problem *job, const targets *Y, const snapshot *now,
+                             cross_validation *out, failure *error) {
+    const size_t D = Y->data->columns, C = min_size(D, MOST_HIGH_SNR), Q = now->functions->dims,
                  M = now->functions->points;
-    const size_t rows = min_size(Y->data->rows.total, min_size(MOST_ROWS, MOST_CELLS / C));
+    const size_t rows = min_size(Y->data->rows.total, min_size(MOST_ROWS, MOST_ENTRIES / C));
     pool *memory = now->memory;
-    *out = (hiding){.job = job,
-                    .Y = Y,
-                    .fit = now->functions,
-                    .now = now,
-                    .effect = pool_doubles(memory, D, 1),
-                    .witnesses = pool_take(memory, C, sizeof(size_t)),
-                    .sample = mat(pool_doubles(memory, rows, C), rows, C),
-                    .feature_weights = mat(pool_doubles(memory, C, M), C, M),
-                    .anchors = {mat(pool_doubles(memory, rows, Q), rows, Q),
-                                mat(pool_doubles(memory, rows, C), rows, C)},
-                    .line = tangent_create(C, Q, memory),
-                    .no_cap = pool_doubles(memory, C, 1),
-                    .point = pool_doubles(memory, Q, 1),
-                    .trial = pool_doubles(memory, Q, 1),
-                    .mean = pool_doubles(memory, D, 1)};
+    *out = (cross_validation){.job = job,
+                              .Y = Y,
+                              .fit = now->functions,
+                              .now = now,
+                              .effect = pool_doubles(memory, D, 1),
+                              .high_snr = pool_take(memory, C, sizeof(size_t)),
+                              .sample = mat(pool_doubles(memory, rows, C), rows, C),
+                              .feature_weights = mat(pool_doubles(memory, C, M), C, M),
+                              .anchors = {mat(pool_doubles(memory, rows, Q), rows, Q),
+                                          mat(pool_doubles(memory, rows, C), rows, C)},
+                              .line = tangent_create(C, Q, memory),
+                              .no_cap = pool_doubles(memory, C, 1),
+                              .point = pool_doubles(memory, Q, 1),
+                              .trial = pool_doubles(memory, Q, 1),
+                              .mean = pool_doubles(memory, D, 1)};
     candidate *all = pool_take(memory, D, sizeof *all);
     TRY(comm_check_pool(job->ranks, memory, error));
-    out->line.law = &out->fit->guided;
-    choose_witnesses(out, all);
+    out->line.guidance = &out->fit->guided;
+    choose_high_snr(out, all);
     take_sample(out, now->rows);
     return STATUS_OK;
 }
 
-double hiding_bytes(size_t columns, size_t dims, size_t points) {
-    const double C = (double)min_size(columns, MOST_WITNESSES);
-    return 8 * (4.0 * MOST_CELLS + C * (4 * C + (double)(points + 3 * dims)) + 8 * (double)columns);
+double cross_validation_bytes(size_t columns, size_t dims, size_t points) {
+    const double C = (double)min_size(columns, MOST_HIGH_SNR);
+    return 8 *
+           (4.0 * MOST_ENTRIES + C * (4 * C + (double)(points + 3 * dims)) + 8 * (double)columns);
 }
 
 /* Takes the tangent there, and gives the chi-square of the seen cells and of the prior. */
-static double move_to(hiding *self, const double *y, const double *point) {
+static double move_to(cross_validation *self, const double *y, const double *point) {
     const tangent *line = &self->line;
     posterior_tangent(self->fit, self->feature_weights, point, line->plane);
     double squares = tangent_prior_squares(line, point, NULL);
@@ -125,7 +126,7 @@ static double move_to(hiding *self, const double *y, const double *point) {
 }
 
 /* Along the tangent's step, or a part of it. False, and at the point again, if none gains. */
-static bool take_step(hiding *self, const double *y, double *squares) {
+static bool take_step(cross_validation *self, const double *y, double *squares) {
     const size_t Q = self->line.dims;
     for (int halvings = 0; halvings <= MOST_HALVINGS; halvings++) {
         for (size_t q = 0; q < Q; q++)
@@ -141,16 +142,16 @@ static bool take_step(hiding *self, const double *y, double *squares) {
     return false;
 }
 
-static const double *nearest_other(const hiding *self, size_t i) {
+static const double *nearest_other(const cross_validation *self, size_t i) {
     const nearest found =
         anchors_nearest(&self->anchors, 2, self->sample.at + i * self->sample.columns,
-                        self->line.precision, self->no_cap, self->line.law, self->line.given);
+                        self->line.precision, self->no_cap, self->line.guidance, self->line.given);
     return self->anchors.points.at +
            found.index[found.index[0] == i && found.count > 1] * self->line.dims;
 }
 
 /* Of that and the place that the other views give, whichever suits all that is seen. */
-static const double *start_among_views(hiding *self, size_t i) {
+static const double *start_among_views(cross_validation *self, size_t i) {
     const double *y = self->sample.at + i * self->sample.columns, *other = nearest_other(self, i),
                  *centre = self->line.held->centre;
     return move_to(self, y, other) < move_to(self, y, centre) ? other : centre;
@@ -158,7 +159,7 @@ static const double *start_among_views(hiding *self, size_t i) {
 
 /* By Gauss and Newton, from the nearest other row: the row's own place would give its hidden cells
  * away. Leaves the tangent at the point found. */
-static void place_row(hiding *self, size_t i) {
+static void infer_row(cross_validation *self, size_t i) {
     const size_t Q = self->line.dims;
     const double *y = self->sample.at + i * self->sample.columns;
     memcpy(self->point, self->line.held ? start_among_views(self, i) : nearest_other(self, i),
@@ -172,43 +173,44 @@ static void place_row(hiding *self, size_t i) {
     }
 }
 
-static void add_error(const hiding *self, size_t n, size_t d, double mean, hidden_errors *found) {
+static void add_error(const cross_validation *self, size_t n, size_t d, double mean,
+                      held_out_errors *found) {
     mean += self->effect[d];
-    const double error = targets_cell(self->Y, n, d) - mean;
+    const double error = targets_entry(self->Y, n, d) - mean;
     if (isnan(error))
         return;
-    found->cells++;
-    found->spread +=
-        targets_weight(self->Y, n) * square(targets_wrong(self->Y, n, d) ? mean : mean + error);
-    const double squared = targets_wrong(self->Y, n, d)
-                               ? WRONG_ERROR * self->fit->noise_var[d]
+    found->entries++;
+    found->spread += targets_weight(self->Y, n) *
+                     square(targets_is_outlier(self->Y, n, d) ? mean : mean + error);
+    const double squared = targets_is_outlier(self->Y, n, d)
+                               ? OUTLIER_ERROR * self->fit->noise_var[d]
                                : targets_weight(self->Y, n) * square(error);
     found->squares += squared;
     found->roots += sqrt(sqrt(squared));
 }
 
 /* Those that are no witnesses, from the point last found. */
-static void add_others(hiding *self, size_t n, hidden_errors *found) {
+static void add_others(cross_validation *self, size_t n, held_out_errors *found) {
     const size_t D = self->fit->columns, C = self->sample.columns;
     if (C == D)
         return;
     posterior_means(self->fit, rows_at(self->point, 0), mat(self->mean, 1, D));
     for (size_t d = 0, c = 0; d < D; d++)
-        if (c < C && self->witnesses[c] == d)
+        if (c < C && self->high_snr[c] == d)
             c++;
         else
             add_error(self, n, d, self->mean[d], &found[d]);
 }
 
 /* Each row deals the groups to the folds anew, so that no column is always hidden with another. */
-static void measure_row(hiding *self, size_t i, size_t n, const size_t *group,
-                        hidden_errors *found) {
+static void measure_row(cross_validation *self, size_t i, size_t n, const size_t *group,
+                        held_out_errors *found) {
     const size_t C = self->sample.columns;
     const double *y = self->sample.at + i * C, weight = targets_weight(self->Y, n);
-    size_t fold_of[MOST_WITNESSES], dealt = 0, order[MOST_WITNESSES];
+    size_t fold_of[MOST_HIGH_SNR], dealt = 0, order[MOST_HIGH_SNR];
     for (size_t c = 0; c < C; c++) {
         const size_t at =
-            random_bits(self->job->settings->seed, STREAM_HIDDEN_CELLS, i, c) % (c + 1);
+            random_bits(self->job->settings->seed, STREAM_HIDDEN_ENTRIES, i, c) % (c + 1);
         order[c] = at < c ? order[at] : c;
         order[at] = c;
     }
@@ -219,23 +221,23 @@ static void measure_row(hiding *self, size_t i, size_t n, const size_t *group,
         for (size_t c = 0; c < C; c++)
             self->line.precision[c] = isnan(y[c]) || fold_of[group[c]] == fold
                                           ? 0
-                                          : weight / self->fit->noise_var[self->witnesses[c]];
-        place_row(self, i);
+                                          : weight / self->fit->noise_var[self->high_snr[c]];
+        infer_row(self, i);
         for (size_t c = 0; c < C; c++)
             if (fold_of[group[c]] == fold)
-                add_error(self, n, self->witnesses[c], tangent_mean(&self->line, c),
-                          &found[self->witnesses[c]]);
+                add_error(self, n, self->high_snr[c], tangent_mean(&self->line, c),
+                          &found[self->high_snr[c]]);
     }
 }
 
-void hiding_measure(hiding *self, const size_t *group, hidden_errors *found) {
+void cross_validation_measure(cross_validation *self, const size_t *group, held_out_errors *found) {
     const size_t D = self->fit->columns;
     memset(found, 0, D * sizeof *found);
     for (size_t i = 0, n; i < self->sample.rows; i++) {
         if (!find_row(self, i, &n))
             continue;
         self->line.given = row_moments_from(self->now->rows, n).given;
-        self->line.held = snapshot_belief(self->now, n);
+        self->line.held = snapshot_cavity(self->now, n);
         posterior_known_effect(self->fit, row_moments_from(self->now->rows, n), self->effect);
         measure_row(self, i, n, group, found);
         add_others(self, n, found);

@@ -1,4 +1,4 @@
-#include "fit/climb.h"
+#include "fit/optimise.h"
 
 #include "base/numbers.h"
 
@@ -10,7 +10,7 @@
  * gain much, the samples have missed something, and the usual test holds (docs/shortcuts.md). The
  * very first step only settles the rows. Both factors are on the tolerance. */
 #define CONFIRMING_FACTOR 100
-#define DOUBTING_FACTOR 1500
+#define REJECTING_FACTOR 1500
 enum { CONFIRMING_STEPS = 3 };
 
 static status extend_trace(run *state, failure *error) {
@@ -23,11 +23,11 @@ static status extend_trace(run *state, failure *error) {
 }
 
 static size_t recent_slot(const run *state, int64_t steps_back) {
-    return (size_t)((state->climb_steps - steps_back) % (GAIN_WINDOW + 1));
+    return (size_t)((state->lbfgs_run_steps - steps_back) % (GAIN_WINDOW + 1));
 }
 
 static double gain_over(const run *state, int64_t steps) {
-    if (state->climb_steps < steps)
+    if (state->lbfgs_run_steps < steps)
         return INFINITY;
     return (state->recent[recent_slot(state, 0)] - state->recent[recent_slot(state, steps)]) /
            (double)steps;
@@ -37,46 +37,46 @@ static bool is_confirmed(const run *state) {
     return state->drafts.standing == DRAFTS_CONFIRMED;
 }
 
-double climb_gain(const run *state) {
+double optimise_gain(const run *state) {
     return gain_over(state, is_confirmed(state) ? CONFIRMING_STEPS : GAIN_WINDOW);
 }
 
 /* Nats a step. A draft must end, whatever the user's tolerance. */
 static double least_gain(const run *state) {
     const double tolerance = state->job->settings->tolerance;
-    return state->model.cells * (state->drafts.is_open ? fmax(tolerance, DRAFT_TOLERANCE)
-                                 : is_confirmed(state) ? CONFIRMING_FACTOR * tolerance
-                                                       : tolerance);
+    return state->model.entries * (state->drafts.is_open ? fmax(tolerance, DRAFT_TOLERANCE)
+                                   : is_confirmed(state) ? CONFIRMING_FACTOR * tolerance
+                                                         : tolerance);
 }
 
 /* A last draft on all rows has missed none. */
-static void judge_drafts(run *state) {
+static void assess_drafts(run *state) {
     drafting *all = &state->drafts;
-    if (all->count == 0 || all->is_open || all->standing != DRAFTS_UNJUDGED)
+    if (all->count == 0 || all->is_open || all->standing != DRAFTS_UNTESTED)
         return;
     const size_t settling = (size_t)all->ends[all->count - 1] + 1;
     if (state->trace.count < settling + CONFIRMING_STEPS)
         return;
     const bool had_all_rows = all->plan[all->count - 1].rows == (int64_t)state->model.rows.total;
     const double gained = state->solver.at_x.reported - state->trace.objective[settling];
-    if (!had_all_rows && gained > DOUBTING_FACTOR * least_gain(state))
-        all->standing = DRAFTS_DOUBTED;
+    if (!had_all_rows && gained > REJECTING_FACTOR * least_gain(state))
+        all->standing = DRAFTS_REJECTED;
     else if (had_all_rows ||
              gain_over(state, CONFIRMING_STEPS) < CONFIRMING_FACTOR * least_gain(state))
         all->standing = DRAFTS_CONFIRMED;
 }
 
-static status begin_climb(run *state, failure *error) {
+static status begin_lbfgs_run(run *state, failure *error) {
     lbfgs_forget(&state->solver);
     if (!lbfgs_evaluate(&state->solver))
         return BREAK_DOWN(error, "the objective is not finite where the climb should begin");
-    state->climb_steps = 0;
+    state->lbfgs_run_steps = 0;
     state->recent[0] = state->solver.at_x.value;
     return STATUS_OK;
 }
 
 /* The jump in the value is no gain, so the recent values jump with it. */
-static status adjust_climb(run *state, failure *error) {
+static status adjust_lbfgs_run(run *state, failure *error) {
     const double before = state->solver.at_x.value;
     if (!lbfgs_evaluate(&state->solver))
         return BREAK_DOWN(error, "the objective is not finite where the climb should go on");
@@ -85,35 +85,35 @@ static status adjust_climb(run *state, failure *error) {
     return STATUS_OK;
 }
 
-status climb_begin(run *state, failure *error) {
-    TRY(begin_climb(state, error));
+status optimise_begin(run *state, failure *error) {
+    TRY(begin_lbfgs_run(state, error));
     return extend_trace(state, error);
 }
 
-void climb_take_up(run *state) {
+void optimise_take_up(run *state) {
     const double before = state->trace.objective[state->trace.count - 1];
     const bool is_changed =
-        fabs(state->solver.at_x.reported - before) > BEYOND_ROUNDING * state->model.cells;
+        fabs(state->solver.at_x.reported - before) > BEYOND_ROUNDING * state->model.entries;
     if (is_changed) {
         lbfgs_forget(&state->solver);
-        state->climb_steps = 0;
+        state->lbfgs_run_steps = 0;
         state->recent[0] = state->solver.at_x.value;
     }
     if (is_changed ||
         (!state->drafts.is_open && state->job->settings->tolerance < state->ended_tolerance)) {
         state->ended = STOP_NONE;
-        state->drafts.standing = state->drafts.is_open ? DRAFTS_UNJUDGED : DRAFTS_DOUBTED;
+        state->drafts.standing = state->drafts.is_open ? DRAFTS_UNTESTED : DRAFTS_REJECTED;
     }
 }
 
-const model_stage *climb_stage(const run *state) {
+const model_stage *optimise_stage(const run *state) {
     const model_kind *kind = state->kind;
     return kind->stages + (kind->stage_of ? kind->stage_of(state->model.self) : 0);
 }
 
 /* REVIEW_DONE only after the last stage. */
-static review review_stage(run *state, const climb *so_far) {
-    const model_stage *stage = climb_stage(state), *next = stage + 1;
+static review review_stage(run *state, const lbfgs_progress *so_far) {
+    const model_stage *stage = optimise_stage(state), *next = stage + 1;
     const review verdict = stage->review ? stage->review(state->model.self, state->solver.x, so_far)
                            : so_far->settled ? REVIEW_DONE
                                              : REVIEW_CONTINUE;
@@ -123,29 +123,29 @@ static review review_stage(run *state, const climb *so_far) {
     return REVIEW_RESTART;
 }
 
-status climb_review(run *state, bool moved, failure *error) {
+status optimise_review(run *state, bool moved, failure *error) {
     state->has_stepped = state->has_advanced = true;
     state->is_saved = false;
-    state->climb_steps += moved;
+    state->lbfgs_run_steps += moved;
     state->recent[recent_slot(state, 0)] = state->solver.at_x.value;
-    judge_drafts(state);
-    const double gain = climb_gain(state), enough = least_gain(state);
+    assess_drafts(state);
+    const double gain = optimise_gain(state), enough = least_gain(state);
     status outcome = STATUS_OK;
-    const climb so_far = {.outcome = &outcome,
-                          .error = error,
-                          .steps = state->climb_steps,
-                          .at_x = state->solver.at_x,
-                          .gain = gain,
-                          .stalled = !moved,
-                          .settled =
-                              enough > 0 &&
-                              (gain < enough || (!moved && fabs(state->solver.promised) < enough))};
+    const lbfgs_progress so_far = {
+        .outcome = &outcome,
+        .error = error,
+        .steps = state->lbfgs_run_steps,
+        .at_x = state->solver.at_x,
+        .gain = gain,
+        .stalled = !moved,
+        .settled =
+            enough > 0 && (gain < enough || (!moved && fabs(state->solver.promised) < enough))};
     const review verdict = review_stage(state, &so_far);
     TRY(outcome);
     if (verdict == REVIEW_RESTART) {
-        TRY(begin_climb(state, error));
+        TRY(begin_lbfgs_run(state, error));
     } else if (verdict == REVIEW_ADJUSTED) {
-        TRY(adjust_climb(state, error));
+        TRY(adjust_lbfgs_run(state, error));
     } else if (verdict == REVIEW_DONE || !moved) {
         state->ended = moved || so_far.settled ? STOP_CONVERGED : STOP_STALLED;
         state->ended_tolerance = state->job->settings->tolerance;

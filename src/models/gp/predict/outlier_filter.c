@@ -1,4 +1,4 @@
-#include "models/gp/predict/sifting.h"
+#include "models/gp/predict/outlier_filter.h"
 
 #include <inttypes.h>
 
@@ -25,7 +25,7 @@ static status find_usable(const problem *job, const bundle *stored, pool *memory
                 unseen > 1 ? " and of others (see /posterior/observed)" : "");
     usable->values = pool_doubles(memory, data->rows.count, data->columns);
     TRY(comm_check_pool(job->ranks, memory, error));
-    usable->stored = (sparse_cells){0};
+    usable->stored = (sparse_storage){0};
     for (size_t n = 0; n < data->rows.count; n++) {
         double *row = usable->values + n * data->columns;
         table_load_row(data, n, row);
@@ -35,72 +35,77 @@ static status find_usable(const problem *job, const bundle *stored, pool *memory
     return STATUS_OK;
 }
 
-status sifting_open(const problem *job, const bundle *stored, posterior *fit, size_t free_dims,
-                    pool *memory, sifting *out, failure *error) {
+status outlier_filter_open(const problem *job, const bundle *stored, posterior *fit,
+                           size_t free_dims, pool *memory, outlier_filter *out, failure *error) {
     const size_t D = fit->columns, rows = problem_data(job)->rows.count;
-    *out = (sifting){
+    *out = (outlier_filter){
         .fit = fit, .rows = rows_of_job(job, (row_moments){0}), .y = pool_doubles(memory, D, 1)};
     TRY(find_usable(job, stored, memory, &out->usable, error));
     out->right = out->usable;
-    if (sifting_is_needed(out)) {
+    if (outlier_filter_is_needed(out)) {
         out->right.values = pool_doubles(memory, rows, D);
-        out->bench = judge_create(D, free_dims, memory);
+        out->classifier = classifier_create(D, free_dims, memory);
         out->mean = pool_doubles(memory, D, 1);
         out->var = pool_doubles(memory, D, 1);
     }
     TRY(comm_check_pool(job->ranks, memory, error));
-    if (sifting_is_needed(out))
+    if (outlier_filter_is_needed(out))
         matrix_copy(mat(out->usable.values, rows, D), mat(out->right.values, rows, D));
     return STATUS_OK;
 }
 
-bool sifting_judge(sifting *self, const noise_law *law, size_t row, const double *point) {
+bool outlier_filter_classify(outlier_filter *self, const contaminated_t *likelihood, size_t row,
+                             const double *point) {
     const size_t D = self->fit->columns;
     posterior_scale_row(self->fit, &self->usable, row, self->y);
     const row_moments there = row_moved_to(row_moments_from(self->rows, row), point);
     posterior_at_points(self->fit, there, 1, self->mean, self->var);
-    judge_face(&self->bench, self->fit, there, self->mean, self->var);
-    judge_row(&self->bench, law, self->y, point, 1);
+    classifier_linearise(&self->classifier, self->fit, there, self->mean, self->var);
+    classifier_find_outliers(&self->classifier, likelihood, self->y, point, 1);
     bool changed = false;
     for (size_t d = 0, i = row * D; d < D; d++, i++) {
-        const double cell = self->bench.is_wrong[d] ? NAN : self->usable.values[i];
-        changed |= !isnan(cell) != !isnan(self->right.values[i]);
-        self->right.values[i] = cell;
+        const double entry = self->classifier.is_outlier[d] ? NAN : self->usable.values[i];
+        changed |= !isnan(entry) != !isnan(self->right.values[i]);
+        self->right.values[i] = entry;
     }
     return changed;
 }
 
-static bool is_wrong(const sifting *self, size_t cell) {
-    return sifting_is_needed(self) && isnan(self->right.values[cell]) &&
-           !isnan(self->usable.values[cell]);
+static bool is_outlier(const outlier_filter *self, size_t entry) {
+    return outlier_filter_is_needed(self) && isnan(self->right.values[entry]) &&
+           !isnan(self->usable.values[entry]);
 }
 
-static status list_wrong(const problem *job, const sifting *self, size_t count, const double *mean,
-                         const double *var, bundle *out, failure *error) {
+static status list_outliers(const problem *job, const outlier_filter *self, size_t count,
+                            const double *mean, const double *var, bundle *out, failure *error) {
     const size_t D = self->fit->columns;
-    cell_listing wrong;
-    TRY(listing_open(job->ranks, problem_data(job), count, out, &wrong, error));
+    outlier_listing outliers;
+    TRY(listing_open(job->ranks, problem_data(job), count, out, &outliers, error));
     for (size_t i = 0; i < self->usable.rows.count * D; i++)
-        if (is_wrong(self, i))
-            listing_add(&wrong, i / D, i % D, mean[i], sqrt(var[i]));
-    log_note(job->log, "%" PRIu64 " cell%s judged wrong, and left out.", wrong.cells.total,
-             wrong.cells.total == 1 ? " was" : "s were");
+        if (is_outlier(self, i))
+            listing_add(&outliers, i / D, i % D, mean[i], sqrt(var[i]));
+    log_note(job->log, "%" PRIu64 " cell%s judged wrong, and left out.", outliers.entries.total,
+             outliers.entries.total == 1 ? " was" : "s were");
     return STATUS_OK;
 }
 
-status sifting_conclude(const problem *job, const sifting *self, const double *mean,
-                        const double *var, double *log_density, bundle *out, failure *error) {
+status outlier_filter_conclude(const problem *job, const outlier_filter *self, const double *mean,
+                               const double *var, double *log_density, bundle *out,
+                               failure *error) {
     const posterior *fit = self->fit;
     size_t count = 0;
     for (size_t n = 0, i = 0; n < self->usable.rows.count; n++) {
         posterior_scale_row(fit, &self->usable, n, self->y);
         for (size_t d = 0; d < fit->columns; d++, i++) {
             log_density[n] -= isnan(self->y[d]) ? 0 : log(fit->scale[d]);
-            log_density[n] += is_wrong(self, i) ? law_of_wrong(&fit->law, d, self->y[d]) : 0;
-            count += is_wrong(self, i);
+            log_density[n] += is_outlier(self, i)
+                                  ? contaminated_t_log_outlier(&fit->likelihood, d, self->y[d])
+                                  : 0;
+            count += is_outlier(self, i);
         }
     }
     bundle_put_rows(out, "log_density", log_density, self->usable.rows, 0);
-    return sifting_is_needed(self) && mean ? list_wrong(job, self, count, mean, var, out, error)
-                                           : STATUS_OK;
+    return outlier_filter_is_needed(self) && mean
+               ? list_outliers(job, self, count, mean, var, out, error)
+               : STATUS_OK;
 }

@@ -1,4 +1,4 @@
-#include "models/gp/summary/diagnostics/doubts.h"
+#include "models/gp/summary/diagnostics/diagnostics.h"
 
 #include <stdio.h>
 
@@ -58,21 +58,21 @@ static status diagnose(inspection *it, diagnosis *found, failure *error) {
     if (!*found->cause && it->table->term->levels == 1)
         *found = inspect_widths(it, scratch);
     if (!*found->cause && !job->settings->robust &&
-        (!holds_counts(it) || wild_any(problem_wild(job, TABLE_DATA))))
+        (!holds_counts(it) || extremes_any(problem_extremes(job, TABLE_DATA))))
         *found = inspect_tails(it);
     if (!*found->cause)
         *found = inspect_points(it, information);
     return STATUS_OK;
 }
 
-status doubts_raise(const assembly *gp, const snapshot *now, const char *size, bundle *out,
-                    bool *is_doubted, failure *error) {
+status diagnostics_run(const assembly *gp, const snapshot *now, const char *size, bundle *out,
+                       bool *has_warned, failure *error) {
     inspection it = {.gp = gp, .table = now->table, .now = now, .out = out};
     diagnosis found = {"", NULL};
     TRY(diagnose(&it, &found, error));
-    if (*found.cause && !*is_doubted)
+    if (*found.cause && !*has_warned)
         bundle_add_line(out, "summary/warnings", "%s may be too high: %s. %s.", size, found.cause,
                         found.action);
-    *is_doubted |= *found.cause != '\0';
+    *has_warned |= *found.cause != '\0';
     return STATUS_OK;
 }

@@ -10,16 +10,16 @@ typedef struct {
     matrix directions; /* [lone rows, M]: P w / w' P w, for P the B^-1 of all rows */
     /* [lone rows, D], by column, over the signal's. Until its pattern is taken, 1 marks a gap. */
     matrix variances;
-} lone_rows;
+} leverage_rows;
 
-/* Each has over 1 / LONE_ROWS_A_POINT of the M weights to itself, which bounds their number. */
-enum { LONE_ROWS_A_POINT = 4 };
+/* Each has over 1 / LEVERAGE_ROWS_A_POINT of the M weights to itself, which bounds their number. */
+enum { LEVERAGE_ROWS_A_POINT = 4 };
 
 /* `factor` is F^-1, for B = I + gamma Phi = F F' of all rows. If memory runs out there are none,
  * and the pool remembers. Collective. */
-lone_rows lone_rows_find(const view *table, row_moments rows, matrix factor, double gamma,
-                         pool *memory);
+leverage_rows leverage_rows_find(const view *table, row_moments rows, matrix factor, double gamma,
+                                 pool *memory);
 
 /* Takes a pattern's own B^-1, for which a pool will stand. An empty one stays its own. Local. */
-void lone_rows_take(const lone_rows *self, const view *table, const pattern *group, matrix inverse,
-                    double gamma);
+void leverage_rows_take(const leverage_rows *self, const view *table, const pattern *group,
+                        matrix inverse, double gamma);

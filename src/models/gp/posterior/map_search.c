@@ -1,7 +1,7 @@
 /* A row's chi-square at an anchor with the means f and the guided coordinates x is a constant and a
  * product of the row's weights with the anchor's terms: [sum usual f^2 | f | x | x^2 | f^2]. The
  * last part is needed only where a row's precisions are not the usual ones. */
-#include "models/gp/posterior/approach.h"
+#include "models/gp/posterior/map_search.h"
 
 #include <string.h>
 
@@ -16,19 +16,19 @@
 /* An anchor is on another fold if the tangent puts it this many times as far as it is. */
 #define FOLD_RATIO 4.0
 
-static size_t usual_width(const approach *self) {
+static size_t usual_width(const map_search *self) {
     return 1 + self->columns + 2 * self->plan.guided;
 }
 
-approach approach_create(const approach_plan *plan, pool *memory) {
-    const size_t Q = plan->dims, lanes = APPROACH_LANES;
+map_search map_search_create(const map_search_plan *plan, pool *memory) {
+    const size_t Q = plan->dims, lanes = MAP_SEARCH_LANES;
     size_t C = 0, M = 0;
     for (size_t v = 0; v < plan->view_count; v++) {
         C += plan->views[v].weights.rows;
         M = max_size(M, plan->views[v].weights.columns);
     }
     const size_t width = 1 + 2 * plan->guided + (plan->rows_are_alike ? C : 2 * C);
-    return (approach){
+    return (map_search){
         .plan = *plan,
         .columns = C,
         .usual = pool_doubles(memory, C, 1),
@@ -37,7 +37,7 @@ approach approach_create(const approach_plan *plan, pool *memory) {
         .prior = pool_take(memory, lanes * Q, sizeof(row_prior)),
         .nearest = pool_doubles(memory, ANCHOR_GROUPS, lanes),
         .distance = pool_doubles(memory, ANCHOR_GROUPS, lanes),
-        .place = pool_doubles(memory, lanes, Q),
+        .latent = pool_doubles(memory, lanes, Q),
         .factor = pool_doubles(memory, lanes, Q * Q),
         .misfit = pool_doubles(memory, lanes, 1),
         .is_settled = pool_take(memory, lanes, sizeof(bool)),
@@ -51,24 +51,24 @@ approach approach_create(const approach_plan *plan, pool *memory) {
         .grams = pool_doubles(memory, pair_count(1 + Q), lanes)};
 }
 
-double approach_bytes(size_t anchors, size_t dims, size_t points, size_t columns,
-                      bool rows_are_alike) {
+double map_search_bytes(size_t anchors, size_t dims, size_t points, size_t columns,
+                        bool rows_are_alike) {
     const double width = (double)(rows_are_alike ? columns : 2 * columns);
     return 8 * ((double)anchors * width +
-                APPROACH_LANES * (width + (double)((3 + dims) * (columns + points + 2 * dims))));
+                MAP_SEARCH_LANES * (width + (double)((3 + dims) * (columns + points + 2 * dims))));
 }
 
-anchor_set approach_anchors(const approach *self) {
+anchor_set map_search_anchors(const map_search *self) {
     return (anchor_set){self->plan.anchors, mat_strided(self->terms.at + 1, self->terms.rows,
                                                         self->columns, self->terms.stride)};
 }
 
-static void decode_anchors(const approach *self) {
-    const anchor_set all = approach_anchors(self);
-    for (size_t first = 0; first < all.points.rows; first += APPROACH_LANES) {
-        const size_t count = min_size(APPROACH_LANES, all.points.rows - first);
+static void decode_anchors(const map_search *self) {
+    const anchor_set all = map_search_anchors(self);
+    for (size_t first = 0; first < all.points.rows; first += MAP_SEARCH_LANES) {
+        const size_t count = min_size(MAP_SEARCH_LANES, all.points.rows - first);
         double *means = matrix_rows(all.decoded, first, count).at;
-        for (const approach_view *one = self->plan.views;
+        for (const map_search_view *one = self->plan.views;
              one < self->plan.views + self->plan.view_count; one++) {
             const matrix psi = one->features->kind->expect(
                 one->features,
@@ -81,7 +81,7 @@ static void decode_anchors(const approach *self) {
     }
 }
 
-void approach_prepare(approach *self) {
+void map_search_prepare(map_search *self) {
     const size_t C = self->columns, G = self->plan.guided;
     decode_anchors(self);
     for (size_t a = 0; a < self->terms.rows; a++) {
@@ -100,8 +100,8 @@ void approach_prepare(approach *self) {
 }
 
 /* Sets a row's weights, and gives its constant. Raises `*width` if it needs all the terms. */
-static double weigh_terms(const approach *self, size_t lane, size_t *width) {
-    const size_t C = self->columns, G = self->plan.guided, lanes = APPROACH_LANES;
+static double weigh_terms(const map_search *self, size_t lane, size_t *width) {
+    const size_t C = self->columns, G = self->plan.guided, lanes = MAP_SEARCH_LANES;
     const double *y = self->y + lane * C, *precision = self->precision + lane * C;
     double *weights = self->weights + lane, constant = 0;
     weights[0] = 1;
@@ -122,21 +122,22 @@ static double weigh_terms(const approach *self, size_t lane, size_t *width) {
     return constant;
 }
 
-static size_t group_count(const approach *self) {
+static size_t group_count(const map_search *self) {
     return min_size(ANCHOR_GROUPS, self->terms.rows);
 }
 
-static const double *anchor_of(const approach *self, size_t group, size_t lane) {
-    return matrix_rows(self->plan.anchors, (size_t)self->nearest[group * APPROACH_LANES + lane], 1)
+static const double *anchor_of(const map_search *self, size_t group, size_t lane) {
+    return matrix_rows(self->plan.anchors, (size_t)self->nearest[group * MAP_SEARCH_LANES + lane],
+                       1)
         .at;
 }
 
 /* Anchor a is in group a % ANCHOR_GROUPS. The groups' nearest are most of the nearest of all, and
  * cost no sorting. */
-void approach_find_anchors(approach *self, size_t count) {
-    const size_t lanes = APPROACH_LANES, A = self->terms.rows;
+void map_search_find_anchors(map_search *self, size_t count) {
+    const size_t lanes = MAP_SEARCH_LANES, A = self->terms.rows;
     size_t width = usual_width(self);
-    double constant[APPROACH_LANES];
+    double constant[MAP_SEARCH_LANES];
     for (size_t lane = 0; lane < count; lane++)
         constant[lane] = weigh_terms(self, lane, &width);
     for (size_t g = 0; g < group_count(self); g++)
@@ -151,31 +152,31 @@ void approach_find_anchors(approach *self, size_t count) {
             self->distance[i] += constant[lane];
             best = self->distance[i] < self->distance[best * lanes + lane] ? g : best;
         }
-        approach_start_at(self, lane, anchor_of(self, best, lane));
+        map_search_start_at(self, lane, anchor_of(self, best, lane));
     }
 }
 
-double approach_first_place(const approach *self, row_prior prior, size_t q, double point) {
-    const double place = (point - prior.centre) / prior.sd;
-    return q < self->plan.guided ? fmax(-FURTHEST_START, fmin(FURTHEST_START, place)) : place;
+double map_search_first_latent(const map_search *self, row_prior prior, size_t q, double point) {
+    const double latent = (point - prior.centre) / prior.sd;
+    return q < self->plan.guided ? fmax(-FURTHEST_START, fmin(FURTHEST_START, latent)) : latent;
 }
 
-void approach_start_at(approach *self, size_t lane, const double *point) {
+void map_search_start_at(map_search *self, size_t lane, const double *point) {
     for (size_t q = 0, i = lane * self->plan.dims; q < self->plan.dims; q++, i++)
-        self->place[i] = approach_first_place(self, self->prior[i], q, point[q]);
+        self->latent[i] = map_search_first_latent(self, self->prior[i], q, point[q]);
 }
 
 /* Sets `grams`, with a stride that it gives: the weighted products of [mean - y | J] at each row's
  * place + step. */
-static size_t find_grams(approach *self, const size_t *lanes, size_t count) {
+static size_t find_grams(map_search *self, const size_t *lanes, size_t count) {
     const size_t Q = self->plan.dims, C = self->columns,
                  stride = round_up(count, self->plan.simd->tile);
     for (size_t i = 0; i < count; i++)
         for (size_t q = 0, at = lanes[i] * Q; q < Q; q++, at++)
             self->points[i * Q + q] =
-                self->prior[at].centre + self->prior[at].sd * (self->place[at] + self->step[at]);
+                self->prior[at].centre + self->prior[at].sd * (self->latent[at] + self->step[at]);
     double *plane = self->plane;
-    for (const approach_view *one = self->plan.views;
+    for (const map_search_view *one = self->plan.views;
          one < self->plan.views + self->plan.view_count; one++) {
         const matrix tangents = one->features->kind->tangents(
             one->features, rows_at(self->points, Q), count, self->tangents);
@@ -195,21 +196,21 @@ static size_t find_grams(approach *self, const size_t *lanes, size_t count) {
 /* Sets a row's factor and its step, and gives the step's gain. The factorisation is written out
  * because a call of LAPACK costs several times this much. No pivot is below the prior's 1, but for
  * rounding. */
-static double solve_row(const approach *self, size_t lane, const double *gram, size_t stride) {
+static double solve_row(const map_search *self, size_t lane, const double *gram, size_t stride) {
     const size_t Q = self->plan.dims;
     const row_prior *prior = self->prior + lane * Q;
     double *L = self->factor + lane * Q * Q, *step = self->step + lane * Q, gain = 0;
     for (size_t q = 0; q < Q; q++) {
         const double *products = gram + pair_count(1 + q) * stride;
-        double pull = -products[0] * prior[q].sd - self->place[lane * Q + q];
+        double natural_mean = -products[0] * prior[q].sd - self->latent[lane * Q + q];
         for (size_t r = 0; r <= q; r++) {
             double rest = products[(1 + r) * stride] * prior[q].sd * prior[r].sd;
             for (size_t k = 0; k < r; k++)
                 rest -= L[q * Q + k] * L[r * Q + k];
             L[q * Q + r] = r < q ? rest / L[r * Q + r] : sqrt(1 + (rest > 0 ? rest : 0));
-            pull -= r < q ? L[q * Q + r] * step[r] : 0;
+            natural_mean -= r < q ? L[q * Q + r] * step[r] : 0;
         }
-        step[q] = pull / L[q * Q + q];
+        step[q] = natural_mean / L[q * Q + q];
         gain += square(step[q]);
     }
     for (size_t q = Q; q-- > 0;) {
@@ -220,19 +221,19 @@ static double solve_row(const approach *self, size_t lane, const double *gram, s
     return gain;
 }
 
-static void move(const approach *self, size_t lane) {
+static void move(const map_search *self, size_t lane) {
     for (size_t i = lane * self->plan.dims; i < (lane + 1) * self->plan.dims; i++)
-        self->place[i] += self->step[i];
+        self->latent[i] += self->step[i];
 }
 
 /* Takes the figures at a row's place + step. False once it has no more to do. */
-static bool advance(const approach *self, size_t lane, const double *gram, size_t stride,
+static bool advance(const map_search *self, size_t lane, const double *gram, size_t stride,
                     bool may_move) {
     const size_t Q = self->plan.dims;
     const matrix step = mat(self->step + lane * Q, 1, Q);
     double misfit = gram[0], longest = LONGEST_STEP;
     for (size_t q = 0; q < Q; q++)
-        misfit += square(self->place[lane * Q + q] + step.at[q]);
+        misfit += square(self->latent[lane * Q + q] + step.at[q]);
     if (!(misfit < self->misfit[lane])) {
         matrix_scale(SHORTENING, step);
         return isfinite(self->misfit[lane]);
@@ -252,7 +253,7 @@ static bool advance(const approach *self, size_t lane, const double *gram, size_
     return true;
 }
 
-void approach_descend(approach *self, size_t *lanes, size_t count, int most_steps) {
+void map_search_descend(map_search *self, size_t *lanes, size_t count, int most_steps) {
     const size_t Q = self->plan.dims;
     for (size_t i = 0; i < count; i++) {
         memset(self->step + lanes[i] * Q, 0, Q * sizeof(double));
@@ -272,9 +273,9 @@ void approach_descend(approach *self, size_t *lanes, size_t count, int most_step
 
 /* By the tangent, the chi-square at a point is that at the row's place and |L' apart|^2. The loops
  * run over the groups. */
-nearest approach_other_folds(const approach *self, size_t lane, size_t wanted) {
+nearest map_search_other_folds(const map_search *self, size_t lane, size_t wanted) {
     const size_t Q = self->plan.dims, groups = group_count(self);
-    const double *L = self->factor + lane * Q * Q, *place = self->place + lane * Q,
+    const double *L = self->factor + lane * Q * Q, *latent = self->latent + lane * Q,
                  *anchors[ANCHOR_GROUPS];
     const row_prior *prior = self->prior + lane * Q;
     double by_tangent[ANCHOR_GROUPS] = {0}, of_prior[ANCHOR_GROUPS] = {0};
@@ -286,7 +287,7 @@ nearest approach_other_folds(const approach *self, size_t lane, size_t wanted) {
         double *apart = self->points + q * ANCHOR_GROUPS, whitened[ANCHOR_GROUPS] = {0};
         for (size_t g = 0; g < ANCHOR_GROUPS; g++) {
             const double there = (anchors[g][q] - centre) * unit;
-            apart[g] = there - place[q];
+            apart[g] = there - latent[q];
             of_prior[g] += is_free * square(there);
         }
         for (size_t r = q; r < Q; r++)
@@ -296,14 +297,14 @@ nearest approach_other_folds(const approach *self, size_t lane, size_t wanted) {
             by_tangent[g] += square(whitened[g]);
     }
     nearest found = {.wanted = wanted};
-    for (size_t g = 0, i = lane; g < groups; g++, i += APPROACH_LANES)
+    for (size_t g = 0, i = lane; g < groups; g++, i += MAP_SEARCH_LANES)
         if (by_tangent[g] >
             FOLD_RATIO * (self->distance[i] + of_prior[g] - self->misfit[lane] + (double)Q))
             nearest_offer(&found, (size_t)self->nearest[i], self->distance[i]);
     return found;
 }
 
-double approach_log_var(const approach *self, size_t lane, size_t q) {
+double map_search_log_var(const map_search *self, size_t lane, size_t q) {
     const double *row = self->factor + (lane * self->plan.dims + q) * self->plan.dims;
     double precision = 0;
     for (size_t r = 0; r <= q; r++)
@@ -311,8 +312,8 @@ double approach_log_var(const approach *self, size_t lane, size_t q) {
     return -log(precision);
 }
 
-void approach_add_doubt(const approach *self, size_t count, size_t lane, size_t first,
-                        size_t columns, double *var) {
+void map_search_add_variance(const map_search *self, size_t count, size_t lane, size_t first,
+                             size_t columns, double *var) {
     const size_t Q = self->plan.dims, stride = round_up(count, self->plan.simd->tile);
     const double *L = self->factor + lane * Q * Q;
     for (size_t q = 0; q < Q; q++) {

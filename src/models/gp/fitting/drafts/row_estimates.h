@@ -4,8 +4,8 @@
 
 #include "models/gp/terms/snapshot.h"
 
-typedef enum { FROM_ANCHORS, FROM_OWN_PLACE, STAYING } seating_start;
+typedef enum { FROM_ANCHORS, FROM_OWN_LATENT, STAYING } estimate_start;
 
 /* Sets mean and var [rows, Q], in a file's coordinates. `now` has all the views. Collective. */
-status seating_place(const problem *job, const snapshot *now, matrix anchors, seating_start from,
-                     double *mean, double *var, failure *error);
+status row_estimates_find(const problem *job, const snapshot *now, matrix anchors,
+                          estimate_start from, double *mean, double *var, failure *error);
