@@ -130,12 +130,8 @@ def test_depth_is_the_covariate_that_a_script_would_add(rng, others):
     assert "goes with --preprocess log-normalize" in refusal("fit", data="y.h5", depth_covariate=True, out="no")
 
 
-def test_what_the_numbers_look_like_draws_advice_or_a_warning(rng):
+def test_numbers_that_look_prepared_draw_a_warning(rng):
     Y = counts(rng, 30, 8)
-    quick_fit("raw", data=save_table("y", Y))
-    advice = load("raw/model.h5", "summary/advice")
-    assert "log-normalize" in advice and "sqrt" in advice
-    assert "raw counts" not in quick_fit("ratings", data=save_table("ratings", rng.integers(1, 6, size=(30, 8))))
     said = quick_fit("logged", data=save_table("logged", np.log1p(Y)), preprocess="log-normalize", top_columns=50)
     assert "keeps all 8" in said and "already logged" in load("logged/model.h5", "summary/warnings")
 

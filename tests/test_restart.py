@@ -165,9 +165,9 @@ def test_a_newer_format_is_refused_by_name(rng, case):
     ardent("fit", **fit)
     for name in ("checkpoint.h5", "model.h5"):
         with h5py.File(f"run/{name}", "r+") as file:
-            file.attrs["format_version"] = 3
+            file.attrs["format_version"] = 4
     before = contents("run")
     for line in (refusal("resume", "run"), refusal("fit", resume=True, **fit)):
-        assert "run/checkpoint.h5 has format version 3" in line
-    assert "run/model.h5 has format version 3" in refusal("predict", "run", data=fit["data"], out="new.h5")
+        assert "run/checkpoint.h5 has format version 4" in line
+    assert "run/model.h5 has format version 4" in refusal("predict", "run", data=fit["data"], out="new.h5")
     assert contents("run") == before

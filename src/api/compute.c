@@ -92,9 +92,7 @@ static status fit(request *call, ardent_result *out, failure *error) {
     TRY(settings_check_views(&call->values, error));
     defaults_recall(call->job.ranks, COMMAND_FIT, &call->values);
     TRY(borrow_tables(call, out->fitted, TO_FIT, error));
-    TRY(dataset_prepare(out->fitted, NULL, &call->job, &call->tables, error));
-    TRY(dataset_settle(out->fitted, &call->job, call->values.robust, &call->tables, error));
-    defaults_resolve(&call->job, &call->values);
+    TRY(dataset_make_ready(out->fitted, &call->job, &call->values, &call->tables, error));
     TRY(dataset_screen(out->fitted, &call->job, &call->tables, error));
     const status outcome = fit_run(&call->job, &watcher, &result, error);
     out->arrays = result.model;

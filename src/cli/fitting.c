@@ -39,8 +39,7 @@ static status read_and_fit(invocation *call, dataset *tables, fit_result *result
     problem job = invocation_problem(call);
     TRY(begin(call, &kind, &watcher, error));
     defaults_recall(call->ranks, COMMAND_FIT, &call->values);
-    TRY(dataset_read(kind, &job, tables, error));
-    defaults_resolve(&job, &call->values);
+    TRY(dataset_read(kind, &job, &call->values, tables, error));
     TRY(dataset_screen(kind, &job, tables, error));
     TRY(fit_run(&job, &watcher, result, error));
     conclude(call, result->reason, &result->model, MODEL_FILE);

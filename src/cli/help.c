@@ -43,11 +43,11 @@ void help_print(const command *chosen) {
 
 void help_print_options(void) {
     static const char *const kinds[] = {
-        [OPTION_WORD] = "word",       [OPTION_TEXT] = "text",     [OPTION_LIST] = "list",
-        [OPTION_PATH] = "path",       [OPTION_VIEWS] = "views",   [OPTION_FLAG] = "flag",
-        [OPTION_SWITCH] = "switch",   [OPTION_COUNT] = "count",   [OPTION_SIZES] = "sizes",
-        [OPTION_CHOICES] = "choices", [OPTION_NUMBER] = "number", [OPTION_SECONDS] = "seconds",
-        [OPTION_SHARE] = "share"};
+        [OPTION_WORD] = "word",       [OPTION_CHOICE] = "word",     [OPTION_TEXT] = "text",
+        [OPTION_LIST] = "list",       [OPTION_PATH] = "path",       [OPTION_VIEWS] = "views",
+        [OPTION_FLAG] = "flag",       [OPTION_SWITCH] = "switch",   [OPTION_COUNT] = "count",
+        [OPTION_SIZES] = "sizes",     [OPTION_CHOICES] = "choices", [OPTION_NUMBER] = "number",
+        [OPTION_SECONDS] = "seconds", [OPTION_SHARE] = "share"};
     puts("name\tkind\targument\tdefault\tcommands\tmodels\thelp");
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++) {
         printf("%s\t%s\t%s\t%s\t", entry->name, kinds[entry->type], entry->argument,

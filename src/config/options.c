@@ -56,12 +56,20 @@ const option OPTIONS[] = {
      "leave these columns out of the fit; they can still colour a plot"},
     {"where", "NAME=VALUE", OPTION_LIST, FIELD(where), "", 0, 0, ROLE_PREPARES, FITTING | USING, NULL,
      "only the rows with this label, in every source; also NAME=A,B and NAME!=A"},
+    {"likelihood", "auto|gaussian|poisson|negative-binomial|bernoulli", OPTION_CHOICE, FIELD(likelihood), "gaussian",
+     0, 0, ROLE_ADDS_PART, SIZING, GP, "how the entries scatter about their means; auto looks at the table"},
+    {"row-totals", "auto|signal|depth", OPTION_CHOICE, FIELD(row_totals), "auto", 0, 0, ROLE_ADDS_PART, FITTING, GP,
+     "for counts: depth learns a factor for each row, as sequencing needs; auto is signal in time"},
     {"preprocess", "none|sqrt|log1p|log-normalize", OPTION_WORD, FIELD(preprocess), "none", 0, 0,
-     ROLE_PREPARES, FITTING, GP, "for counts; log-normalize scales each row to the median total, then takes log1p"},
-    {"top-columns", "K", OPTION_COUNT, FIELD(top_columns), "0", 0, LIMIT_COLUMNS, ROLE_PREPARES, FITTING,
-     GP, "then keep the K columns of most variance; 0 keeps all"},
+     ROLE_PREPARES, FITTING, GP, "for a Gaussian fit; log-normalize scales each row to the median total, then takes log1p"},
+    {"top-columns", "K", OPTION_COUNT, FIELD(top_columns), "auto", 0, LIMIT_COLUMNS, ROLE_PREPARES, FITTING,
+     GP, "keep the K columns that vary most; 0 keeps all; auto is 2000 for counts, and else all"},
+    {"view-likelihood", "NAME=KIND", OPTION_LIST, FIELD(view_likelihood), "", 0, 0, ROLE_ADDS_PART, FITTING,
+     "gplvm", "a view's own --likelihood; other views follow that option"},
+    {"view-row-totals", "NAME=KIND", OPTION_LIST, FIELD(view_row_totals), "", 0, 0, ROLE_ADDS_PART, FITTING,
+     "gplvm", "a view's own --row-totals"},
     {"view-preprocess", "NAME=METHOD", OPTION_LIST, FIELD(view_preprocess), "", 0, 0, ROLE_PREPARES, FITTING,
-     "gplvm", "a view's own --preprocess; other views follow that option"},
+     "gplvm", "a view's own --preprocess"},
     {"view-top-columns", "NAME=K", OPTION_LIST, FIELD(view_top_columns), "", 0, 0, ROLE_PREPARES, FITTING,
      "gplvm", "a view's own --top-columns"},
     {"latent-dims", "Q", OPTION_SIZES, FIELD(latent_dims), "auto", 1, LIMIT_LATENT_DIMS, ROLE_DEFINES,
@@ -125,7 +133,7 @@ const option OPTIONS[] = {
     {"columns", "D", OPTION_COUNT, FIELD(columns), "12", 1, LIMIT_COLUMNS, ROLE_TRANSIENT,
      COMMAND_SIMULATE, NULL, "columns of the data; for linear, recorded units"},
     {"noise", "SD", OPTION_NUMBER, FIELD(noise), "0.1", 0, 0, ROLE_TRANSIENT, COMMAND_SIMULATE, NULL,
-     "standard deviation of the noise"},
+     "standard deviation of the noise; for the negative binomial, relative to the rate"},
     {"input-noise", "SD", OPTION_NUMBER, FIELD(input_noise), "0", 0, 0, ROLE_TRANSIENT, COMMAND_SIMULATE,
      "linear", "standard deviation of the noise in the activity X, whose own is 1"},
     {"progress-every", "T", OPTION_SECONDS, FIELD(progress_every), "auto", 0, 0, ROLE_TRANSIENT,
@@ -158,6 +166,17 @@ phrase option_word(const option *entry, size_t place) {
     phrase found;
     snprintf(found.text, sizeof found.text, "%.*s", (int)strcspn(word, "|"), word);
     return found;
+}
+
+phrase likelihood_word(size_t likelihood) {
+    return option_word(option_find("likelihood"), likelihood);
+}
+
+size_t likelihood_named(const char *word) {
+    size_t likelihood = LIKELIHOOD_BERNOULLI;
+    while (likelihood > LIKELIHOOD_AUTO && strcmp(word, likelihood_word(likelihood).text) != 0)
+        likelihood--;
+    return likelihood;
 }
 
 status option_lookup(const char *name, command_id command, const option **entry, failure *error) {

@@ -52,7 +52,8 @@ static bool insert_size(size_choice *sizes, size_t size) {
 }
 
 static bool is_auto(const char *text, const option *entry) {
-    return (entry->type == OPTION_SIZES || entry->type == OPTION_FLAG) &&
+    return (entry->type == OPTION_SIZES || entry->type == OPTION_FLAG ||
+            entry->type == OPTION_COUNT || entry->type == OPTION_CHOICE) &&
            strcmp(entry->fallback, "auto") == 0 && strcmp(text, "auto") == 0;
 }
 
@@ -156,11 +157,14 @@ static bool parse(const char *text, const option *entry, void *field) {
     case OPTION_SWITCH:
         return parse_switch(is_auto(text, entry) ? "off" : text, field);
     case OPTION_COUNT:
+        text = is_auto(text, entry) ? "0" : text;
         return scan_count(&text, entry->least, entry->most, field) && *text == '\0';
     case OPTION_SIZES:
         return parse_sizes(text, entry, field);
     case OPTION_CHOICES:
         return parse_choices(text, entry, field);
+    case OPTION_CHOICE:
+        return !strchr(text, ',') && parse_choices(text, entry, field);
     case OPTION_NUMBER:
         return scan_number(&text, field) && *text == '\0';
     case OPTION_SECONDS:
@@ -184,7 +188,8 @@ static status refuse_value(const option *entry, const char *text, failure *error
         [OPTION_SECONDS] = "seconds or [D-]HH:MM:SS",
         [OPTION_SHARE] = "I/N, with I from 0 to N-1",
     };
-    const bool lists_words = entry->type == OPTION_WORD || entry->type == OPTION_CHOICES;
+    const bool lists_words =
+        entry->type == OPTION_WORD || entry->type == OPTION_CHOICES || entry->type == OPTION_CHOICE;
     if (entry->type != OPTION_COUNT && entry->type != OPTION_SIZES)
         return REFUSE(error, "--%s takes %s, not '%.100s'", entry->name,
                       lists_words ? entry->argument : expected[entry->type], text);
@@ -261,6 +266,7 @@ void settings_format(const settings *values, const option *entry, char text[VALU
                                      sizes->all[i]);
         break;
     case OPTION_CHOICES:
+    case OPTION_CHOICE:
         for (size_t i = 0, used = 0; i < sizes->count; i++)
             used += (size_t)snprintf(text + used, VALUE_BYTES - used, i ? ",%s" : "%s",
                                      option_word(entry, sizes->all[i]).text);
@@ -289,8 +295,12 @@ size_choice *settings_sizes(settings *values, const char *name) {
 phrase option_without_part(const option *entry) {
     phrase value;
     snprintf(value.text, sizeof value.text, "%s",
-             entry->type == OPTION_FLAG ? "off" : entry->fallback);
-    return entry->type == OPTION_CHOICES ? option_word(entry, 0) : value;
+             entry->type == OPTION_FLAG    ? "off"
+             : entry->type == OPTION_COUNT ? "0"
+                                           : entry->fallback);
+    return entry->type == OPTION_CHOICES  ? option_word(entry, 0)
+           : entry->type == OPTION_CHOICE ? option_word(entry, 1)
+                                          : value;
 }
 
 /* A default that the model cannot take asks for nothing. */
@@ -331,7 +341,7 @@ bool settings_have_input_noise(const settings *values) {
            option_serves_model(option_find("noisy-inputs"), values->model);
 }
 
-bool settings_has_counts(const settings *values) {
+bool settings_transform_counts(const settings *values) {
     return strcmp(values->preprocess, "none") != 0;
 }
 

@@ -26,6 +26,24 @@ static inline size_choice size_alone(size_t size) {
 /* In the order of the words of --noise-model. */
 enum { NOISE_SHARED, NOISE_COLUMN };
 
+/* Likewise of --likelihood and --row-totals. A fit settles "auto" before a model sees it. */
+enum {
+    LIKELIHOOD_AUTO,
+    LIKELIHOOD_GAUSSIAN,
+    LIKELIHOOD_POISSON,
+    LIKELIHOOD_NEGATIVE_BINOMIAL,
+    LIKELIHOOD_BERNOULLI
+};
+enum { ROW_TOTALS_AUTO, ROW_TOTALS_SIGNAL, ROW_TOTALS_DEPTH };
+
+phrase likelihood_word(size_t likelihood);
+size_t likelihood_named(const char *word); /* LIKELIHOOD_AUTO for an unknown one */
+
+/* Whether the mean is exp(eta). */
+static inline bool likelihood_has_rates(size_t likelihood) {
+    return likelihood == LIKELIHOOD_POISSON || likelihood == LIKELIHOOD_NEGATIVE_BINOMIAL;
+}
+
 typedef struct {
     size_t index, count;
 } task_share;
@@ -38,7 +56,8 @@ typedef struct {
     char codes[NAME_BYTES], axes[NAME_BYTES], time[PATH_MAX], sequence[PATH_MAX];
     char stimulus[NAME_BYTES];
     char view[VALUE_BYTES], view_preprocess[VALUE_BYTES], view_top_columns[VALUE_BYTES];
-    size_choice latent_dims, inducing, hidden, factors, noise_model;
+    char view_likelihood[VALUE_BYTES], view_row_totals[VALUE_BYTES];
+    size_choice latent_dims, inducing, hidden, factors, noise_model, likelihood, row_totals;
     bool ard, shortcuts, standardize, robust, offsets, depth_covariate, transpose, resume, quiet;
     bool entries, noisy_inputs;
     size_t top_columns, seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
@@ -50,7 +69,13 @@ typedef struct {
 } settings;
 
 /* Whether the user has said, by --preprocess, that the data are counts or the like. */
-bool settings_has_counts(const settings *values);
+bool settings_transform_counts(const settings *values);
+
+/* Of a view's settings: whether it has a likelihood of counts, Bernoulli's included. If so,
+ * --standardize, --noise-model and --robust are not meant for it. */
+static inline bool settings_fit_counts(const settings *values) {
+    return values->likelihood.value > LIKELIHOOD_GAUSSIAN;
+}
 
 #define SECONDS_UNSET (-1.0)
 
@@ -76,6 +101,7 @@ typedef enum {
     OPTION_COUNT,
     OPTION_SIZES,
     OPTION_CHOICES, /* words from `argument`, simplest first, kept as a size_choice */
+    OPTION_CHOICE,  /* likewise but only one; they begin with auto, and then the simplest */
     OPTION_NUMBER,
     OPTION_SECONDS,
     OPTION_SHARE
@@ -121,7 +147,7 @@ status option_lookup(const char *name, command_id command, const option **entry,
 
 void settings_defaults(settings *values);
 
-/* A size or a flag that is set to "auto" counts as not given. */
+/* A size, a count, a choice or a flag that is set to "auto" counts as not given. */
 status settings_set(settings *values, const option *entry, const char *text, failure *error);
 bool settings_given(const settings *values, const option *entry);
 

@@ -25,9 +25,13 @@ bool view_list_next(const char **list, view_source *out) {
     return **list && view_take_pair(list, "\n", out) > 0;
 }
 
-bool view_list_add(char list[PATH_MAX], const char *name, const char *source) {
+bool view_add_pair(char list[PATH_MAX], const char *between, const char *name, const char *value) {
     const size_t used = strlen(list), left = PATH_MAX - used;
-    return (size_t)snprintf(list + used, left, "%s%s=%s", used ? "\n" : "", name, source) < left;
+    return (size_t)snprintf(list + used, left, "%s%s=%s", used ? between : "", name, value) < left;
+}
+
+bool view_list_add(char list[PATH_MAX], const char *name, const char *source) {
+    return view_add_pair(list, "\n", name, source);
 }
 
 status view_name_check(const char *name, size_t length, failure *error) {

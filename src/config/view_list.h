@@ -19,6 +19,9 @@ typedef struct {
  * length. */
 size_t view_take_pair(const char **list, const char *ends, view_source *out);
 
+/* Appends NAME=VALUE. False if that is too long. */
+bool view_add_pair(char list[PATH_MAX], const char *between, const char *name, const char *value);
+
 /* Takes the next view from a list, which moves past it. False at the end. */
 bool view_list_next(const char **list, view_source *out);
 

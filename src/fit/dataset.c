@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "fit/choice.h"
+#include "fit/defaults.h"
+#include "fit/likelihoods.h"
 #include "fit/prepare/prepare.h"
 #include "fit/summary_log.h"
 #include "fit/timeline.h"
@@ -57,8 +59,7 @@ static status read_tables(const model_kind *kind, dataset_use use, const bundle 
     for (const char *list = values->view; view_list_next(&list, &one);)
         dataset_add_named(tables, one.name)->source = pool_copy_text(&tables->memory, one.source);
     TRY(comm_check_pool(job->ranks, &tables->memory, error));
-    TRY(choice_read(kind, fitted, job, tables, error));
-    return dataset_prepare(kind, fitted, job, tables, error);
+    return choice_read(kind, fitted, job, tables, error);
 }
 
 bool dataset_source_at(const settings *values, size_t index, view_source *out) {
@@ -74,11 +75,16 @@ bool dataset_source_at(const settings *values, size_t index, view_source *out) {
     return false;
 }
 
+static bool is_of_counts(const problem *job, const job_table *one) {
+    view_job room;
+    return role_is_view(one->role) && settings_fit_counts(view_job_open(job, one, &room)->settings);
+}
+
 status dataset_settle(const model_kind *kind, const problem *job, bool needs_all_entries,
                       dataset *tables, failure *error) {
     for (job_table *one = tables->of; one < tables->of + tables->count; one++) {
         const table_use *use = description_table(kind->about, one->role);
-        TRY(use && use->takes_sparse && !needs_all_entries
+        TRY(use && use->takes_sparse && (!needs_all_entries || is_of_counts(job, one))
                 ? sparse_settle(job->ranks, &one->rows, error)
                 : sparse_make_dense(job->ranks, &one->rows, error));
         if (table_is_sparse(&one->rows))
@@ -87,14 +93,25 @@ status dataset_settle(const model_kind *kind, const problem *job, bool needs_all
     return STATUS_OK;
 }
 
-status dataset_read(const model_kind *kind, problem *job, dataset *tables, failure *error) {
+status dataset_make_ready(const model_kind *kind, const problem *job, settings *values,
+                          dataset *tables, failure *error) {
+    TRY(likelihoods_resolve(job, values, error));
+    TRY(dataset_prepare(kind, NULL, job, tables, error));
+    TRY(dataset_settle(kind, job, values->robust, tables, error));
+    defaults_resolve(job, values);
+    return STATUS_OK;
+}
+
+status dataset_read(const model_kind *kind, problem *job, settings *values, dataset *tables,
+                    failure *error) {
     TRY(read_tables(kind, TO_FIT, NULL, job, tables, error));
-    return dataset_settle(kind, job, job->settings->robust, tables, error);
+    return dataset_make_ready(kind, job, values, tables, error);
 }
 
 status dataset_read_for_model(const model_kind *kind, dataset_use use, const bundle *fitted,
                               problem *job, dataset *tables, failure *error) {
-    return read_tables(kind, use, fitted, job, tables, error);
+    TRY(read_tables(kind, use, fitted, job, tables, error));
+    return dataset_prepare(kind, fitted, job, tables, error);
 }
 
 status dataset_expand(const problem *job, dataset *tables, failure *error) {
@@ -121,6 +138,8 @@ status dataset_screen(const model_kind *kind, const problem *job, dataset *table
     extreme_values *found = pool_take(&tables->memory, tables->count, sizeof *found);
     TRY(comm_check_pool(job->ranks, &tables->memory, error));
     for (job_table *one = tables->of; one < tables->of + tables->count; one++, found++) {
+        if (is_of_counts(job, one))
+            continue;
         const column_weighing weighing = standardizes && role_is_view(one->role)
                                              ? WEIGH_STANDARDIZED
                                              : description_table(kind->about, one->role)->weighing;
@@ -142,7 +161,6 @@ static void add_lines(const bundle *from, const char *name, bundle *out) {
 
 void dataset_put_warnings(const dataset *tables, bundle *out) {
     add_lines(&tables->preparation, "summary/warnings", out);
-    add_lines(&tables->preparation, "summary/advice", out);
     for (const job_table *one = tables->of; one < tables->of + tables->count; one++)
         if (one->extremes && *one->extremes->warning)
             bundle_add_line(out, "summary/warnings", "%s", one->extremes->warning);

@@ -9,9 +9,15 @@ typedef enum { TO_FIT, TO_PREDICT } dataset_use;
 status dataset_check_roles(const model_kind *kind, dataset_use use, const bool given[TABLE_ROLES],
                            failure *error);
 
-/* Reads a fit's sources, prepares and settles them, and points the job at them. Collective. Free
- * the tables whatever the status. */
-status dataset_read(const model_kind *kind, problem *job, dataset *tables, failure *error);
+/* For a fit's tables that are filled in: prepares and settles them, and resolves the options in
+ * `values`, which are the job's, that depend on them. Collective. */
+status dataset_make_ready(const model_kind *kind, const problem *job, settings *values,
+                          dataset *tables, failure *error);
+
+/* Reads a fit's sources, points the job at them and makes them ready. Collective. Free the tables
+ * whatever the status. */
+status dataset_read(const model_kind *kind, problem *job, settings *values, dataset *tables,
+                    failure *error);
 
 /* The same for eval and predict: the sources are treated as the fit treated its own. `fitted` has
  * the model's preparation/ and names/. The caller settles them. */
@@ -41,7 +47,7 @@ status dataset_expand(const problem *job, dataset *tables, failure *error);
  * entries, and warns of them. Collective. */
 status dataset_screen(const model_kind *kind, const problem *job, dataset *tables, failure *error);
 
-/* The rest are local. What preparing and screening warned of or advised, under summary/. */
+/* The rest are local. What preparing and screening warned of, under summary/. */
 void dataset_put_warnings(const dataset *tables, bundle *out);
 
 /* Copies what a model file keeps under preparation/, and says in the summary what was done. */

@@ -6,8 +6,9 @@
 
 /* A sweep's first size is no default but a list, to which a resume may add. */
 void defaults_recall(const comm *ranks, command_id command, settings *values) {
-    static const char *const names[] = {"latent-dims", "inducing", "noise-model",
-                                        "robust",      "offsets",  "noisy-inputs"};
+    static const char *const names[] = {
+        "latent-dims",  "inducing",   "noise-model", "robust",          "offsets",
+        "noisy-inputs", "likelihood", "row-totals",  "view-likelihood", "view-row-totals"};
     const bool is_sweep = command == COMMAND_SWEEP;
     settings recorded;
     if (!(values->resume || values->task.count > 0) ||
@@ -18,15 +19,19 @@ void defaults_recall(const comm *ranks, command_id command, settings *values) {
         char text[VALUE_BYTES];
         failure ignored;
         settings_format(&recorded, entry, text);
-        if (!settings_given(values, entry) && option_serves_model(entry, values->model))
+        const bool is_open = entry->type == OPTION_LIST /* to which the run may have added */
+                                 ? starts_with(text, settings_path(values, entry->name))
+                                 : !settings_given(values, entry);
+        if (is_open && option_serves_model(entry, values->model))
             (void)settings_set(values, entry, text, &ignored);
     }
 }
 
 static bool holds_counts(const problem *job, const job_table *view) {
     view_job room;
-    return table_is_sparse(&view->rows) ||
-           settings_has_counts(view_job_open(job, view, &room)->settings);
+    const settings *own = view_job_open(job, view, &room)->settings;
+    return table_is_sparse(&view->rows) || settings_transform_counts(own) ||
+           settings_fit_counts(own);
 }
 
 /* Among counts, a rare gene or spike looks like a wrong entry, and is the signal. */

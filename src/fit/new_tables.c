@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "fit/likelihoods.h"
 #include "io/choose/fields.h"
 #include "io/columns.h"
 #include "models/views.h"
@@ -130,6 +131,7 @@ status new_tables_match(const problem *job, const model_kind *kind, dataset_use 
     TRY(expand_covariates(job, arrays, tables, error));
     TRY(match_columns(job, kind, arrays, tables, error));
     TRY(model_check_tables(kind, job, error));
+    TRY(likelihoods_check_rows(job, arrays, error));
     return bundle_view_count(arrays) > 1
                ? comm_agree(job->ranks, line_up_views(kind, arrays, tables, error), error)
                : STATUS_OK;

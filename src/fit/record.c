@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "base/version.h"
 #include "io/files.h"
+#include "models/views.h"
 
 enum { LEAST_PRINTED_TABLES = 2 }; /* a file has room for the data and the inputs, used or not */
 
@@ -48,7 +49,7 @@ void record_put(const problem *job, command_id command, const fingerprint *print
     if (settings_add_parts(job->settings) || settings_prepare_data(job->settings) ||
         problem_table(job, TABLE_TIME))
         bundle_put_integer(out, "@format_version", FORMAT_WITH_PARTS);
-    if (settings_have_input_noise(job->settings))
+    if (settings_have_input_noise(job->settings) || problem_has_counts(job))
         bundle_put_integer(out, "@format_version", FORMAT_WITH_NEW_PARTS);
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++) {
         if (entry->role == ROLE_TRANSIENT || !(entry->commands & command) ||

@@ -138,6 +138,10 @@ static status read_view(const store_file *file, const model_kind *kind, const ta
         model_array wanted = *listed;
         wanted.name = pool_copy_text(&arrays->memory, path.text);
         TRY(pool_check(&arrays->memory, error));
+        if (wanted.holds == HOLDS_TEXT) {
+            TRY(store_read(file, wanted.name, NULL, arrays, error));
+            continue;
+        }
         TRY(check_shape(file, &wanted, axes, error));
         const row_range mine =
             data ? (row_range){data->rows.first, 1, data->rows.count} : (row_range){0};

@@ -39,6 +39,14 @@ const problem *view_job_open(const problem *whole, const job_table *view, view_j
     return &room->job;
 }
 
+bool problem_has_counts(const problem *job) {
+    view_job room;
+    for (size_t v = 0; v < problem_view_count(job); v++)
+        if (settings_fit_counts(view_job_open(job, problem_view(job, v), &room)->settings))
+            return true;
+    return false;
+}
+
 /* The length of what stays before views/NAME/. */
 static int head_of(const char *name) {
     return starts_with(name, "params/") || starts_with(name, "grad/") ? (int)strcspn(name, "/") + 1

@@ -23,6 +23,9 @@ typedef struct {
 /* The job of one of `whole`'s views: for the first, `whole` itself. */
 const problem *view_job_open(const problem *whole, const job_table *view, view_job *room);
 
+/* Whether any view of a fit has a likelihood of counts. */
+bool problem_has_counts(const problem *job);
+
 /* Where a file keeps a view's array: params/views/NAME/ard, views/NAME/posterior/weights. */
 phrase view_path(const char *view, const char *name);
 

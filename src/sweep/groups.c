@@ -54,7 +54,11 @@ static status prepare_group(sweep_plan *plan, const problem *job, problem *own, 
                    joins ? folder_lock(plan->values->out, LOCK_NONE, NULL, &plan->hold, error)
                          : STATUS_OK,
                    error));
-    TRY(dataset_read(plan->kind, own, tables, error));
+    settings resolved = *own->settings;
+    problem reading = *own;
+    reading.settings = &resolved;
+    own->tables = tables;
+    TRY(dataset_read(plan->kind, &reading, &resolved, tables, error));
     TRY(dataset_expand(own, tables, error));
     for (size_t i = 0; i < tables->count; i++)
         tables->of[i].extremes = job->tables->of[i].extremes;

@@ -186,8 +186,7 @@ static status run_through(sweep *work, sweep_result *result, failure *error) {
     const bool has_usual_sizes = !settings_given(&work->values, option_find(kind->sizes[0]));
     TRY(plan_default_sizes(kind, &work->values, error));
     TRY(make_plan(kind, work, error));
-    TRY(dataset_read(kind, job, &work->tables, error));
-    defaults_resolve(job, &work->values);
+    TRY(dataset_read(kind, job, &work->values, &work->tables, error));
     TRY(dataset_screen(kind, job, &work->tables, error));
     TRY(allow_for_prior_mean(work, has_usual_sizes, error));
     TRY(plan_order(&work->plan, problem_data(job), error));

@@ -1,23 +1,23 @@
 /* What kind of numbers a table holds: counts, or something already made of them. */
 #pragma once
 
+#include "config/settings.h"
 #include "io/table.h"
 
 typedef struct {
-    bool are_whole, has_negative;
-    double largest;
-    uint64_t observed, far_up; /* entries, and those above half the largest */
+    bool are_whole;
+    double least, largest;
+    uint64_t observed; /* entries */
 } census;
 
 /* Collective. */
 census census_take(const comm *ranks, const table *rows);
 
-/* Whole numbers from 0 with a long upper tail, which pixels, ratings and indicators lack. */
-bool census_suggests_counts(census entries);
-
 /* Small numbers with fractions: logarithms, roots or shares. */
-bool census_suggests_transformed(census entries);
+bool census_suggests_transformed(census seen);
 
-/* Names the first negative entry, which `method` cannot take. Collective. */
-status census_refuse_negative(const comm *ranks, const table *rows, const char *method,
-                              failure *error);
+/* Both name the first entry that cannot be taken: by --preprocess `method`, or under a likelihood
+ * of counts. Collective. */
+status census_check_amounts(const comm *ranks, const table *rows, const char *method,
+                            failure *error);
+status census_check_counts(const comm *ranks, const table *rows, size_t likelihood, failure *error);

@@ -5,19 +5,27 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "fit/prepare/deviance.h"
 #include "fit/prepare/exact.h"
 #include "fit/prepare/steps.h"
+#include "fit/summary_log.h"
+
+/* Each column's share of the sum of the columns' means. */
+static void find_shares(const double *mean, size_t columns, double *shares) {
+    double sum = 0;
+    for (size_t d = 0; d < columns; d++)
+        sum += shares[d] = fmax(mean[d], 0); /* NaN becomes 0 */
+    for (size_t d = 0; sum > 0 && d < columns; d++)
+        shares[d] /= sum;
+}
 
 static status find_median_total(preparing *it, double **totals, failure *error) {
     const comm *ranks = it->job->ranks;
     const table *data = it->data;
-    double *shares = pool_doubles(&it->scratch, data->columns, 1), sum = 0;
+    double *shares = pool_doubles(&it->scratch, data->columns, 1);
     TRY(comm_check_pool(ranks, &it->scratch, error));
     TRY(exact_moments(ranks, data, shares, NULL, error));
-    for (size_t d = 0; d < data->columns; d++)
-        sum += shares[d] = fmax(shares[d], 0); /* NaN becomes 0 */
-    for (size_t d = 0; sum > 0 && d < data->columns; d++)
-        shares[d] /= sum;
+    find_shares(shares, data->columns, shares);
     it->made.shares = shares;
     TRY(step_find_totals(it, (column_shares){shares, 1}, totals, error));
     it->made.total = exact_median(ranks, *totals, data->rows.count);
@@ -25,18 +33,18 @@ static status find_median_total(preparing *it, double **totals, failure *error) 
         return STATUS_OK;
     failure_describe(error, "--preprocess log-normalize: most rows of %s have a total of 0",
                      data->source);
-    failure_hint(error, "remove the empty rows, as in a filtered matrix; spike counts take sqrt");
+    failure_hint(error, "remove the empty rows, as in a filtered matrix");
     return STATUS_BAD_INPUT;
 }
 
 typedef struct {
-    double variance;
+    double spread;
     size_t column;
 } ranked_column;
 
-static int by_variance_then_place(const void *a, const void *b) {
+static int by_spread_then_place(const void *a, const void *b) {
     const ranked_column *left = a, *right = b;
-    const int order = compare_doubles(&right->variance, &left->variance);
+    const int order = compare_doubles(&right->spread, &left->spread);
     return order ? order : (left->column > right->column) - (left->column < right->column);
 }
 
@@ -44,21 +52,43 @@ static int by_place(const void *a, const void *b) {
     return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
 }
 
+static bool ranks_by_deviance(const preparing *it) {
+    return likelihood_has_rates(it->job->settings->likelihood.value);
+}
+
+/* Each column's variance, or for counts its deviance. */
+static status find_spreads(preparing *it, double *spreads, failure *error) {
+    const comm *ranks = it->job->ranks;
+    const table *data = it->data;
+    const bool has_depth = it->job->settings->row_totals.value == ROW_TOTALS_DEPTH;
+    double *mean = pool_doubles(&it->scratch, data->columns, 1),
+           *shares = pool_doubles(&it->scratch, data->columns, 1),
+           *totals = has_depth ? pool_doubles(&it->scratch, data->rows.count, 1) : NULL;
+    TRY(comm_check_pool(ranks, &it->scratch, error));
+    TRY(exact_moments(ranks, data, mean, ranks_by_deviance(it) ? NULL : spreads, error));
+    if (!ranks_by_deviance(it))
+        return STATUS_OK;
+    find_shares(mean, data->columns, shares);
+    if (has_depth)
+        transform_find_totals(data, (column_shares){shares, 1}, totals);
+    return deviance_of_columns(ranks, data, mean, totals, spreads, error);
+}
+
 static status find_kept(preparing *it, failure *error) {
     const size_t D = it->data->columns, wanted = it->job->settings->top_columns;
     const size_t K = it->made.kept_count = wanted ? min_size(wanted, D) : D;
     size_t *kept = it->made.kept = pool_take(&it->scratch, K, sizeof *kept);
     ranked_column *ranked = pool_take(&it->scratch, D, sizeof *ranked);
-    double *mean = pool_doubles(&it->scratch, D, 1), *variance = pool_doubles(&it->scratch, D, 1);
+    double *spreads = pool_doubles(&it->scratch, D, 1);
     TRY(comm_check_pool(it->job->ranks, &it->scratch, error));
     if (wanted >= D)
         log_note(it->job->log, "--top-columns %zu keeps all %zu column%s of %s", wanted, D,
                  text_plural(D), it->data->source);
     if (K < D)
-        TRY(exact_moments(it->job->ranks, it->data, mean, variance, error));
+        TRY(find_spreads(it, spreads, error));
     for (size_t d = 0; d < D; d++)
-        ranked[d] = (ranked_column){isnan(variance[d]) ? -1 : variance[d], d};
-    qsort(ranked, D, sizeof *ranked, by_variance_then_place);
+        ranked[d] = (ranked_column){isnan(spreads[d]) ? -1 : spreads[d], d};
+    qsort(ranked, D, sizeof *ranked, by_spread_then_place);
     for (size_t j = 0; j < K; j++)
         kept[j] = ranked[j].column;
     qsort(kept, K, sizeof *kept, by_place);
@@ -67,34 +97,28 @@ static status find_kept(preparing *it, failure *error) {
 
 static void describe(const preparing *it) {
     const recipe *made = &it->made;
-    phrase scaled = {{0}}, narrowed = {{0}};
+    const logger kept = {summary_keep, &(summary_keeper){it->job->log, it->notes, true}};
+    phrase scaled = {{0}};
     if (made->method == METHOD_LOG_NORMALIZE)
         snprintf(scaled.text, sizeof scaled.text, " (each row scaled to a total of %g, then log1p)",
                  made->total);
+    if (made->method != METHOD_NONE)
+        log_note(&kept, "The data were prepared with --preprocess %s%s.",
+                 method_word(made->method).text, scaled.text);
     if (made->kept_count < made->columns)
-        snprintf(narrowed.text, sizeof narrowed.text, ", and the %zu of %zu columns that vary most",
-                 made->kept_count, made->columns);
-    char line[3 * sizeof(phrase) + 64];
-    snprintf(line, sizeof line, "The data were prepared with --preprocess %s%s%s.",
-             method_word(made->method).text, scaled.text, narrowed.text);
-    log_note(it->job->log, "%s", line);
-    bundle_add_line(it->notes, "summary/findings", "%s", line);
+        log_note(
+            &kept,
+            "The fit takes the %zu of %zu columns that vary most%s; --top-columns 0 keeps all.",
+            made->kept_count, made->columns, ranks_by_deviance(it) ? ", by their deviance" : "");
 }
 
 static status prepare(preparing *it, failure *error) {
     recipe *made = &it->made;
     if (made->adds_depth && made->method != METHOD_LOG_NORMALIZE)
         return REFUSE(error, "--depth-covariate goes with --preprocess log-normalize");
-    const census entries = census_take(it->job->ranks, it->data);
-    if (made->method == METHOD_NONE && census_suggests_counts(entries))
-        bundle_add_line(
-            it->notes, "summary/advice",
-            "The data look like raw counts, whose noise grows with their size, so the "
-            "largest rule the fit. If they are, add --preprocess log-normalize where a "
-            "row's total is an accident of depth, as in sequencing, or --preprocess sqrt "
-            "where it is signal, as with spikes.");
     if (made->method == METHOD_NONE && it->job->settings->top_columns == 0)
-        return comm_check_pool(it->job->ranks, &it->notes->memory, error);
+        return STATUS_OK;
+    const census entries = census_take(it->job->ranks, it->data);
     TRY(step_admit(it, entries, error));
     made->were_whole = entries.are_whole;
     double *totals = NULL;

@@ -20,9 +20,8 @@ void step_warn(const preparing *it, const char *format, ...) {
 
 status step_admit(const preparing *it, census entries, failure *error) {
     table *data = it->data;
-    if (entries.has_negative && it->made.method != METHOD_NONE)
-        return census_refuse_negative(it->job->ranks, data, method_word(it->made.method).text,
-                                      error);
+    if (entries.least < 0 && it->made.method != METHOD_NONE)
+        return census_check_amounts(it->job->ranks, data, method_word(it->made.method).text, error);
     if (!data->memory.blocks) { /* the rows of a library's caller */
         double *own = pool_doubles(&data->memory, data->rows.count, data->columns);
         if (own)

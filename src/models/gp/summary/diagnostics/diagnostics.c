@@ -11,7 +11,8 @@
 #define WEAK_SHARE (2.0 / 3)
 
 static bool holds_counts(const inspection *it) {
-    return settings_has_counts(it->table->job->settings) || table_is_sparse(it->table->Y.data);
+    return settings_transform_counts(it->table->job->settings) ||
+           table_is_sparse(it->table->Y.data);
 }
 
 /* No noise model here follows that of counts, which grows with the mean and falls with depth. */
