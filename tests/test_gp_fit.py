@@ -125,7 +125,7 @@ def test_nothing_to_fit(Y, cause):
 def test_patterns_that_cannot_fit_in_memory_are_refused_with_the_figure(rng):
     Y, _ = hide(rng, rng.normal(size=(20000, 200)).astype(np.float32), 0.2)
     line = refusal("fit", data=save_table("y", Y), inducing=20000, out="run")
-    assert "200 patterns of missing cells needs" in line and "iB of memory" in line
+    assert "200 patterns of missing entries needs" in line and "iB of memory" in line
 
 
 def test_sparse_gp_finds_the_inputs_that_matter_in_any_units(rng):

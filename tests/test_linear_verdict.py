@@ -103,7 +103,7 @@ def test_wild_cells_and_duplicated_or_dead_units_are_not_missing_ones(rng, n, m)
     wild = X.copy()
     wild[5, 2] = -9999
     assert verdict(Y, wild, ranks=2)["answer"] != "missing"
-    assert "leaves out the 1 row with wild cells" in load("run/model.h5", "summary/warnings")
+    assert "leaves out the 1 row with extreme values" in load("run/model.h5", "summary/warnings")
     dead = np.zeros((n, 1))
     assert verdict(np.hstack([Y, Y[:, :2], dead]), np.hstack([X, X[:, :2], dead]))["answer"] != "missing"
     Y[:, :3], Y[:, 4] = 1, Y[:, 7]  # their inputs still drive the other units

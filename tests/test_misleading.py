@@ -21,7 +21,7 @@ def fit(Y, X=None, out="run", **options):
 
 
 def wild_warnings(said):
-    return {line for line in said.splitlines() if "wild cell can" in line}
+    return {line for line in said.splitlines() if "extreme value can" in line}
 
 
 def result(name, run="run"):
@@ -59,8 +59,8 @@ def test_wild_cells_of_several_sizes_are_all_counted_on_any_ranks(rng):
     found = [wild_warnings(fit(Y, out=f"run{ranks}", max_evals=1, ranks=ranks)) for ranks in (1, 4)]
     tame = np.delete(Y[:, 2], [5, 70, 119])
     assert found[0] == found[1]
-    assert (f"row 'r5', column 'c2' is 1e+30, but the column's other cells lie from {tame.min():.6g} to "
-            f"{tame.max():.6g}. It is the worst of 4 such cells, in 3 rows.") in found[0].pop()
+    assert (f"row 'r5', column 'c2' is 1e+30, but the column's other entries lie from {tame.min():.6g} to "
+            f"{tame.max():.6g}. It is the worst of 4 such entries, in 3 rows.") in found[0].pop()
 
 
 def test_the_linear_model_and_a_sweep_name_the_wild_row_by_its_own_name(rng):

@@ -69,4 +69,4 @@ def test_the_robust_objective_is_its_bound_and_eval_repeats_it(rng, options):
     assert load("eval.h5", "objective") == pytest.approx(objective, abs=1e-6)
     with h5py.File("run/model.h5", "r+") as file:
         file["outliers"][0, 1] = 7
-    assert "/outliers names the cell" in refusal("eval", "run/model.h5", out="bad.h5", ranks=2, **sources)
+    assert "/outliers names the entry" in refusal("eval", "run/model.h5", out="bad.h5", ranks=2, **sources)

@@ -94,7 +94,7 @@ def test_a_noisy_column_is_not_wrong(rng):
 def test_clean_data_lose_nothing(rng):
     Y = clean(rng)
     fit(Y, "plain")
-    assert "No cell was judged wrong" in fit(Y, "robust", robust=True)
+    assert "No outlier was found" in fit(Y, "robust", robust=True)
     assert load("robust/model.h5", "outliers").shape == (0, 2)
     assert load("robust/model.h5", "objective") == pytest.approx(load("plain/model.h5", "objective"), abs=5)
 
@@ -162,7 +162,7 @@ def test_wrong_cells_are_listed_by_name(rng):
     table.iloc[7, 0], table.iloc[250, 1] = 30, -9999
     table.to_csv("y.csv")
     said = ardent("fit", data="y.csv", robust=True, out="run", ranks=2, **SIZES, **COLUMN)
-    assert "row 'cell 250', column '<b>β': -9999" in said and "wild" not in said
+    assert "row 'cell 250', column '<b>β': -9999" in said and "extreme value" not in said
     ardent("export", "run")
     listed = pd.read_csv("run/outliers.csv")
     assert listed[["row", "column", "value"]].values.tolist() == [["cell 7", "'=A1", 30], ["cell 250", "<b>β", -9999]]

@@ -1,4 +1,4 @@
-/* The commands that climb: fit, sweep and resume. */
+/* The commands that optimise: fit, sweep and resume. */
 #include "cli/commands.h"
 
 #include "base/machine.h"

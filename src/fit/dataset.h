@@ -43,8 +43,8 @@ status dataset_settle(const model_kind *kind, const problem *job, bool needs_all
 /* Turns a fit's covariates into columns of numbers. Collective. */
 status dataset_expand(const problem *job, dataset *tables, failure *error);
 
-/* Before a fit or a sweep: model_check_tables and dataset_expand; then finds each table's wild
- * entries, and warns of them. Collective. */
+/* Before a fit or a sweep: model_check_tables and dataset_expand; then finds each table's extreme
+ * values, and warns of them. Collective. */
 status dataset_screen(const model_kind *kind, const problem *job, dataset *tables, failure *error);
 
 /* The rest are local. What preparing and screening warned of, under summary/. */

@@ -34,7 +34,7 @@ static bool holds_counts(const problem *job, const job_table *view) {
            settings_fit_counts(own);
 }
 
-/* Among counts, a rare gene or spike looks like a wrong entry, and is the signal. */
+/* Among counts, a rare gene or spike looks like an outlier, and is the signal. */
 void defaults_resolve(const problem *job, settings *values) {
     const option *robust = option_find("robust");
     if (settings_given(values, robust))

@@ -1,4 +1,4 @@
-/* Claims the folder, then climbs from each seed. */
+/* Claims the folder, then fits from each seed. */
 #include "fit/fit.h"
 
 #include <stdio.h>

@@ -69,7 +69,7 @@ static void assess_drafts(run *state) {
 static status begin_lbfgs_run(run *state, failure *error) {
     lbfgs_forget(&state->solver);
     if (!lbfgs_evaluate(&state->solver))
-        return BREAK_DOWN(error, "the objective is not finite where the climb should begin");
+        return BREAK_DOWN(error, "the objective is not finite where the optimiser should begin");
     state->lbfgs_run_steps = 0;
     state->recent[0] = state->solver.at_x.value;
     return STATUS_OK;
@@ -79,7 +79,7 @@ static status begin_lbfgs_run(run *state, failure *error) {
 static status adjust_lbfgs_run(run *state, failure *error) {
     const double before = state->solver.at_x.value;
     if (!lbfgs_evaluate(&state->solver))
-        return BREAK_DOWN(error, "the objective is not finite where the climb should go on");
+        return BREAK_DOWN(error, "the objective is not finite where the optimiser should go on");
     for (size_t i = 0; i < COUNT_OF(state->recent); i++)
         state->recent[i] += state->solver.at_x.value - before;
     return STATUS_OK;

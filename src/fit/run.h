@@ -1,4 +1,4 @@
-/* One climb from one seed. Private to fit/. */
+/* One fit from one seed. Private to fit/. */
 #pragma once
 
 #include "fit/progress.h"

@@ -1,4 +1,4 @@
-/* The state of one climb from one seed. Private to fit/. */
+/* The state of one fit from one seed. Private to fit/. */
 #pragma once
 
 #include "fit/file_names.h"
@@ -63,15 +63,14 @@ typedef struct {
     searching search;
     trace trace; /* empty until the start is made */
     int64_t lbfgs_run_steps;
-    double
-        recent[GAIN_WINDOW + 1]; /* the value after step s of the climb, at s % (GAIN_WINDOW + 1) */
-    int64_t ended;               /* STOP_CONVERGED, STOP_STALLED or STOP_NONE */
-    double ended_tolerance;      /* in force when it ended */
-    int64_t bit_exact;           /* 0 once a resume has left the path of an unbroken fit */
-    bool is_saved;               /* checkpoint.h5 holds this very state */
-    bool newest_is_useless;      /* damaged or unstarted: it must not become the previous one */
-    bool is_resumed, has_stepped; /* in this invocation */
-    bool has_advanced;            /* likewise: it has made the start, or a step */
+    double recent[GAIN_WINDOW + 1]; /* the last values, as a ring by lbfgs_run_steps */
+    int64_t ended;                  /* STOP_CONVERGED, STOP_STALLED or STOP_NONE */
+    double ended_tolerance;         /* in force when it ended */
+    int64_t bit_exact;              /* 0 once a resume has left the path of an unbroken fit */
+    bool is_saved;                  /* checkpoint.h5 holds this very state */
+    bool newest_is_useless;         /* damaged or unstarted: it must not become the previous one */
+    bool is_resumed, has_stepped;   /* in this invocation */
+    bool has_advanced;              /* likewise: it has made the start, or a step */
     stopwatch time;
     pool memory;
 } run;

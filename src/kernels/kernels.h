@@ -21,7 +21,7 @@ typedef struct {
     double *scratch;        /* psi_scratch_length() doubles; need not be kept or cleared */
 } psi_block;
 
-/* The slopes of a function F of psi and of the pair terms. */
+/* The gradient of a function F of psi and of the pair terms. */
 typedef struct {
     const double *grad_psi;   /* [M, lanes] */
     const double *grad_pairs; /* [pairs], or with `per_row` [pairs, lanes]; null for none */
@@ -58,7 +58,7 @@ typedef struct {
     void (*add_pair_sums)(const psi_block *block, double *sums);
     void (*pair_terms)(const psi_block *block, double *terms);
 
-    /* After `expect`: carries the slopes back to mean, t and the inducing points.         (eq. 8)
+    /* After `expect`: takes the gradient back to mean, t and the inducing points.         (eq. 8)
      */
     void (*backward)(const psi_block *block, const psi_gradient *grad);
 

@@ -6,7 +6,7 @@
 extern const kernel_set KERNELS_PORTABLE, KERNELS_AVX2, KERNELS_AVX512;
 extern const struct glm_kernels GLM_PORTABLE, GLM_AVX2, GLM_AVX512;
 
-/* Going back, pairs are taken in blocks of PANEL x CHUNK, whose slopes stay in cache. */
+/* Going back, pairs are taken in blocks of PANEL x CHUNK, whose gradient stays in cache. */
 enum { PANEL = 16, CHUNK = 32 };
 
 /* The stride is odd, so that a column of a block does not fall in one cache set. */

@@ -1,6 +1,6 @@
-/* Each column is peeled: its furthest cells are set aside for as long as they are few and hold much
- * of what variance is left. They are wild if a wide gap then parts them from the rest. A long tail
- * has no such gap. */
+/* Each column is peeled: its furthest entries are set aside for as long as they are few and hold
+ * much of what variance is left. They are extreme values if a wide gap then parts them from the
+ * rest. A long tail has no such gap. */
 #include "models/extreme_values.h"
 
 #include <inttypes.h>
@@ -9,23 +9,23 @@
 #include "base/numbers.h"
 #include "models/moments.h"
 
-enum { MOST_LAYERS = 4, LEAST_UNCODED = 10 /* cells beside a code */ };
+enum { MOST_LAYERS = 4, LEAST_UNCODED = 10 /* entries beside a code */ };
 
 #define TWO_ENDS 0.5
 
-#define MOST_EXTREME 0.1  /* of a column's cells */
-#define LEAST_SPREADS 3.0 /* from the mean, for a cell to be set aside */
+#define MOST_EXTREME 0.1  /* of a column's entries */
+#define LEAST_SPREADS 3.0 /* from the mean, for an entry to be set aside */
 #define LEAST_SHARE \
-    0.25              /* of a column's variance in a layer, and of the table's in its wild cells */
-#define LEAST_GAP 3.0 /* a wild cell lies so many times further out than any of the rest */
+    0.25 /* of a column's variance in a layer, and of the table's in its extreme values */
+#define LEAST_GAP 3.0    /* an extreme value lies so many times further out than any of the rest */
 #define GLARING_GAP 30.0 /* with such a gap it counts even in a column that matters little */
 
 typedef struct {
     const comm *ranks;
     const table *rows;
-    moments whole, kept;     /* of all cells, and of those within the limits */
+    moments whole, kept;     /* of all entries, and of those within the limits */
     double *variance;        /* [D]: before the last layer was set aside */
-    double *nearness;        /* [D]: 1 / the distance of the nearest cell outside the limits */
+    double *nearness;        /* [D]: 1 / the distance of the nearest entry outside the limits */
     double *gap;             /* [D]: of the deepest layer that had one; else 0 */
     bool *is_peeling;        /* [D] */
     trimmed_column *columns; /* [D] */
@@ -144,8 +144,8 @@ static void peel(const peeling *it) {
 }
 
 /* In a wide table of counts some rare column always has a gap by chance, and does no harm. So
- * unless the gap is glaring, the wild cells must matter to the table as a whole. False if none is
- * left. */
+ * unless the gap is glaring, the extreme values must matter to the table as a whole. False if none
+ * is left. */
 static bool keep_harmful(const peeling *it, column_weighing weighing) {
     double extremes = 0, total = 0;
     for (size_t d = 0; d < it->rows->columns; d++) {
@@ -164,7 +164,7 @@ static bool keep_harmful(const peeling *it, column_weighing weighing) {
     return any;
 }
 
-/* The row whose wild cells lie furthest out, in spreads of the rest. */
+/* The row whose extreme values lie furthest out, in spreads of the rest. */
 typedef struct {
     double distance, value;
     size_t column, entries;
@@ -181,7 +181,7 @@ static void classify_entry(const extreme_values *found, size_t d, double entry, 
             .distance = distance, .value = entry, .column = d, .entries = row->entries};
 }
 
-/* A sparse table holds no zeros, but one can be wild in a column that is otherwise full. */
+/* A sparse table holds no zeros, but one can be extreme in a column that is otherwise full. */
 static extreme_row classifier_find_outliers(const table *rows, const extreme_values *found,
                                             size_t n) {
     const held_entries held = table_held_entries(rows, n);
@@ -220,15 +220,17 @@ static void describe(const comm *ranks, const table *rows, extreme_values *found
     char others[128] = "";
     if (counts[ENTRIES] > 1)
         snprintf(others, sizeof others,
-                 " It is the worst of %" PRIu64 " such cells, in %" PRIu64 " row%s.",
+                 " It is the worst of %" PRIu64 " such entries, in %" PRIu64 " row%s.",
                  counts[ENTRIES], counts[ROWS], text_plural(counts[ROWS]));
-    snprintf(
-        found->warning, sizeof found->warning,
-        "%.400s: row %s, column %s is %.6g, but the column's other cells lie from %.6g to %.6g.%s "
-        "A wild cell can rule the fit: if it is wrong, or a code for a missing one, correct it or "
-        "leave it out.",
-        rows->source, worst.name.text, text_name_or_number(&rows->column_names, worst.column).text,
-        worst.value, found->columns[worst.column].least, found->columns[worst.column].most, others);
+    snprintf(found->warning, sizeof found->warning,
+             "%.400s: row %s, column %s is %.6g, but the column's other entries lie from %.6g to "
+             "%.6g.%s "
+             "An extreme value can rule the fit: if it is wrong, or a code for a missing one, "
+             "correct it or "
+             "leave it out.",
+             rows->source, worst.name.text,
+             text_name_or_number(&rows->column_names, worst.column).text, worst.value,
+             found->columns[worst.column].least, found->columns[worst.column].most, others);
 }
 
 status extremes_find(const comm *ranks, const table *rows, column_weighing weighing, pool *memory,

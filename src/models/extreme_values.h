@@ -1,4 +1,4 @@
-/* Cells so far from the rest of their column that they would rule a fit: a code such as -9999, a
+/* Entries so far from the rest of their column that they would rule a fit: a code such as -9999, a
  * slipped decimal point, a failed sample (docs/inputs.md). */
 #pragma once
 
@@ -6,17 +6,17 @@
 
 #include "io/table.h"
 
-/* A column without its wild cells. */
+/* A column without its extreme values. */
 typedef struct {
-    double least, most; /* a cell outside these is wild */
+    double least, most; /* an entry outside these is extreme */
     double mean, spread;
 } trimmed_column;
 
 typedef struct {
-    trimmed_column *columns; /* [D]; null if no cell is wild */
-    size_t *extreme_zeros;   /* the columns in which 0 is wild */
+    trimmed_column *columns; /* [D]; null if no entry is extreme */
+    size_t *extreme_zeros;   /* the columns in which 0 is extreme */
     size_t extreme_zero_count;
-    char warning[1200]; /* names the worst; empty if no cell is wild */
+    char warning[1200]; /* names the worst; empty if no entry is extreme */
 } extreme_values;
 
 /* How much a column counts for in the fit. */
@@ -38,7 +38,7 @@ static inline bool extremes_include(const extreme_values *found, size_t column, 
 /* Of local row `row`. Local. */
 bool extremes_in_row(const extreme_values *found, const table *rows, size_t row);
 
-/* A column's spread without its wild cells, given that with them. */
+/* A column's spread without its extreme values, given that with them. */
 static inline double extremes_trimmed_spread(const extreme_values *found, size_t column,
                                              double spread) {
     return extremes_any(found) ? fmin(spread, found->columns[column].spread) : spread;

@@ -8,9 +8,9 @@
 
 #define HIDDEN_SHARE 0.3
 
-/* A cell is scored as if so many were wrong, and then followed Cauchy's law with a scale of so many
- * predicted standard deviations. A wrong cell then costs every size about the same, where under a
- * Gaussian it would elect the size with the widest intervals. */
+/* An entry is scored as if so many were outliers, which follow a Cauchy distribution with a scale
+ * of so many predicted standard deviations. An outlier then costs every size about the same, where
+ * under a Gaussian it would elect the size with the widest intervals. */
 #define OUTLIER_SHARE 0.001
 #define OUTLIER_WIDTH 3.0
 
@@ -33,7 +33,7 @@ static double score_entry(double entry, double mean, double var) {
     return fmax(right, outlier) + log1p(exp(-fabs(right - outlier)));
 }
 
-/* Of the cells of `whole` that are missing in `shown`, or with a null `shown` of them all. */
+/* Of the entries of `whole` that are missing in `shown`, or with a null `shown` of them all. */
 static void add_scores(const table *whole, const double *shown, const char *view,
                        const bundle *predicted, double *scores) {
     const double *mean = bundle_doubles(predicted, view_path(view, "mean").text),
@@ -54,8 +54,8 @@ status score_by_entries(const model_kind *kind, const problem *held, size_t fold
     return result;
 }
 
-/* Copies a row, less that share of its observed cells and at least one. `first` counts the earlier
- * views' columns. */
+/* Copies a row, less that share of its observed entries and at least one. `first` counts the
+ * earlier views' columns. */
 static void hide_entries(uint64_t seed, uint64_t key, size_t first, size_t D, const double *row,
                          double *shown) {
     double left = 0;
@@ -71,7 +71,7 @@ static void hide_entries(uint64_t seed, uint64_t key, size_t first, size_t D, co
     }
 }
 
-/* A sequence hides the same columns throughout, or a cell's neighbours in time would show its
+/* A sequence hides the same columns throughout, or an entry's neighbours in time would show its
  * noise. */
 static status hide_in_view(const problem *held, size_t fold, size_t first, pool *memory,
                            table *shown, failure *error) {

@@ -10,7 +10,7 @@
  * Checkpoints hold these. */
 typedef struct {
     int64_t rows;       /* of all, or of a sample */
-    int64_t is_relaxed; /* 1 if it climbs a looser bound */
+    int64_t is_relaxed; /* 1 if it maximises a cheaper lower bound on the objective */
 } draft;
 
 enum { MOST_DRAFTS = 8 };
@@ -26,7 +26,7 @@ typedef struct {
     size_t state_length;
     double *row_state; /* or null: [rows.count, row_state_length], checkpointed too */
     size_t row_state_length;
-    double entries;            /* a step that gains under tolerance * cells is no progress */
+    double entries;            /* a step that gains under tolerance * entries is no progress */
     double passing_bytes;      /* the most that it ever takes beyond the pool, on this rank */
     double predict_bytes;      /* predict's work space on one rank, less its arrays for each row */
     double result_bytes;       /* about what model.h5 will hold, where that is large */
@@ -41,7 +41,7 @@ static inline lbfgs_shape model_shape(const model *opened) {
     return (lbfgs_shape){opened->shared, opened->per_row * opened->rows.count, opened->calibrated};
 }
 
-/* How the present climb has gone: the steps since the optimiser's history was last dropped. */
+/* How the present L-BFGS run has gone: the steps since the optimiser's history was last dropped. */
 typedef struct {
     int64_t steps;
     evaluation at_x;
@@ -60,8 +60,8 @@ typedef enum {
     REVIEW_DONE      /* with this stage; after the last, x is unchanged and is the answer */
 } review;
 
-/* A run goes through its model's stages in order, each one climb or more. Where it stands is in the
- * model's state, so a checkpoint may fall anywhere. */
+/* A run goes through its model's stages in order, each one L-BFGS run or more. Where it stands is
+ * in the model's state, so a checkpoint may fall anywhere. */
 typedef struct {
     const char *name;
     /* On coming from the stage before. It may change x and the state, and `stage_of` then names

@@ -22,8 +22,8 @@ moments moments_create(size_t columns, pool *memory) {
     return made;
 }
 
-/* As 0.3 and 0.1 + 0.2 do. The cells may have been single precision, unless they are whole numbers,
- * such as dates, which differ on purpose. */
+/* As 0.3 and 0.1 + 0.2 do. The entries may have been single precision, unless they are whole
+ * numbers, such as dates, which differ on purpose. */
 static bool differ_by_rounding(double least, double most) {
     enum { DOUBLE_ROUNDINGS = 16, FLOAT_ROUNDINGS = 2 };
     const double size = fmax(fabs(least), fabs(most));
@@ -72,7 +72,7 @@ static void add_copies(const moments *out, size_t d, double entry, double copies
     out->least[d] = -entry > out->least[d] ? -entry : out->least[d];
 }
 
-/* As add_entries and add_squares, for a whole sparse table: its stored cells, and then each
+/* As add_entries and add_squares, for a whole sparse table: its stored entries, and then each
  * column's zeros at once. */
 static void add_stored_entries(const table *rows, const moments *out) {
     const sparse_storage stored = rows->stored;

@@ -1,4 +1,4 @@
-/* Each column's count, mean, spread and range, over the cells that lie within given limits. */
+/* Each column's count, mean, spread and range, over the entries that lie within given limits. */
 #pragma once
 
 #include "io/table.h"

@@ -1,4 +1,4 @@
-/* The rows that a report draws, and their cells, which a run keeps for it beside its model. */
+/* The rows that a report draws, and their entries, which a run keeps for it beside its model. */
 #pragma once
 
 #include "base/random.h"
@@ -34,9 +34,9 @@ static inline size_t shown_local_row(shard rows, shard shown, size_t index) {
 /* Puts shown/rows. Collective. */
 status shown_put_rows(const problem *job, bundle *out, failure *error);
 
-/* Puts all their cells as shown/data, in single precision, unless those would pass
+/* Puts all their entries as shown/data, in single precision, unless those would pass
  * MOST_SHOWN_BYTES. Collective. */
 status shown_put_entries(const problem *job, bundle *out, failure *error);
 
-/* The bytes of those cells, on all ranks together. Local. */
+/* The bytes of those entries, on all ranks together. Local. */
 double shown_bytes(const table *data);

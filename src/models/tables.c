@@ -9,7 +9,7 @@ static status refuse_first_gap(const model_kind *kind, const table *rows, failur
         if (isnan(rows->values[entry]))
             return REFUSE(error,
                           "%s: row %s, column %s is missing (NaN), and the %s model takes no "
-                          "missing cells there (%" PRIu64 " in all)",
+                          "missing entries there (%" PRIu64 " in all)",
                           rows->source, table_row_name(rows, entry / rows->columns).text,
                           text_name_or_number(&rows->column_names, entry % rows->columns).text,
                           kind->name, rows->missing);

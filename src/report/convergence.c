@@ -76,7 +76,7 @@ void figure_convergence(page *sheet, const results *fit) {
     }
     const double floor_value = fmin(values[0], values[steps - 1]);
     const bool dips = floor_value - y.low > y.high - floor_value && y.high > floor_value;
-    if (dips) /* they would flatten the climb */
+    if (dips) /* they would flatten the curve */
         y.low = floor_value;
     const bool moved = change.low <= change.high;
     figure_begin(sheet, "convergence", HALF_WIDTH);

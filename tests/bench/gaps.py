@@ -11,7 +11,7 @@ from support.program import save_table
 
 def measure():
     for (name, variable, Y, Q, M), target in zip(public_tables(), ["at most 2.5", "at most 5"]):
-        what = f"Cost of 20% missing cells, {name}"
+        what = f"Cost of 20% missing entries, {name}"
         if Y is None:
             yield lacking(what, variable)
             continue

@@ -1,5 +1,6 @@
-/* The gradient that fits climb, against finite differences of their own objective: for every model,
- * in every coordinate, at points along a real fit. A new model or part adds a row to CASES. */
+/* The gradient that fits follow, against finite differences of their own objective: for every
+ * model, in every coordinate, at points along a real fit. A new model or part adds a row to
+ * CASES. */
 #include "support_mpi.h"
 
 #include <stdlib.h>
@@ -200,7 +201,8 @@ static void check_coordinate(const probe *it, size_t whole) {
         fail_msg("coordinate %zu has the slope %.10g, not %.10g", whole, slope, claimed[GRADIENT]);
 }
 
-/* A little off the fit's path, where an optimum cannot hide a wrong factor behind a slope of 0. */
+/* A little off the fit's path, where an optimum cannot hide a wrong factor behind a gradient of
+ * 0. */
 static void check_near_the_solver(const probe *it, size_t coordinates) {
     const lbfgs *solver = &it->state->solver;
     const size_t shared = solver->shape.shared;
@@ -216,7 +218,7 @@ static void check_near_the_solver(const probe *it, size_t coordinates) {
         check_coordinate(it, whole);
 }
 
-/* At the start, at each new climb, and now and then in the first steps of one. */
+/* At the start, at each new L-BFGS run, and now and then in the first steps of one. */
 static void check_along_an_lbfgs_run(run *state, pool *memory) {
     enum { MOST_STAGES = 8, MOST_CHECKS = 4 };
     const size_t length = state->solver.shape.shared + state->solver.shape.local;

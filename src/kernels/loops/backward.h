@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "kernels/loops/delta.h"
 
-/* The slopes of the pairs of one point: `stride` apart, and a tile each unless that is 1. */
+/* The gradient in the pairs of one point: `stride` apart, and a tile each unless that is 1. */
 typedef struct {
     const double *at;
     size_t stride;

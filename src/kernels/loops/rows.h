@@ -1,4 +1,4 @@
-/* Small problems side by side, one in each lane: for placing rows. */
+/* Small problems side by side, one in each lane: for inferring rows' latents. */
 #pragma once
 
 #include <math.h>

@@ -1,9 +1,9 @@
 /* The GP models' tables and arrays (docs/files.md). Their own axes are
  *   Q latent dimensions or inputs    M inducing points    G patterns of gaps    A anchors
- *   K wrong cells    P a cell's row and column
+ *   K outliers    P an entry's row and column
  *   E dimensions in use    X shown columns    B curves of effects    C steps of one
  *   R the rows of one    J covariates' columns    V covariates    U features, M + J
- *   H guided dimensions    O the one column of times    I views    S lone rows */
+ *   H guided dimensions    O the one column of times    I views    S high-leverage rows */
 #include "models/gp/gp.h"
 
 enum { FOR_USING = FOR_EVAL | FOR_PREDICT };

@@ -21,12 +21,12 @@
 /* The paces were found by measurement (docs/optimiser.md). */
 #define LENGTHSCALE_STEP_SCALE \
     0.1 /* it moves every row at once, so it is stiffer than its formula says */
-#define SIGNAL_STEP_SCALE 0.3 /* it trades off against the stretch, along a narrow valley */
+#define SIGNAL_STEP_SCALE 0.3 /* it trades off against the lengthscales, along a narrow valley */
 #define HELD_NOISE_STEP_SCALE 0.003
 
-/* While the embedding unfolds the noise barely moves, and the stretch not at all. A falling noise
- * would pin the rows down too soon, and a free stretch would switch off dimensions that the data
- * need. */
+/* While the embedding unfolds the noise barely moves, and the lengthscales not at all. A falling
+ * noise would pin the rows down too soon, and free lengthscales would switch off dimensions that
+ * the data need. */
 enum { UNFOLDING_STEPS = 30 };
 
 enum { STEPS_BEFORE_REVISING = 10 };
@@ -103,7 +103,7 @@ static status decode(const problem *job, const bundle *stored, bundle *out, fail
     table points = *problem_table(job, TABLE_LATENTS); /* borrowed */
     TRY(headings_resolve(job, stored, &out->memory, &points, error));
     if (points.missing > 0)
-        return REFUSE(error, "%s has missing cells, and a point to decode can have none",
+        return REFUSE(error, "%s has missing entries, and a point to decode can have none",
                       points.source);
     return predict_views_at_points(job, &RECIPE, &points, stored, out, error);
 }

@@ -1,4 +1,5 @@
-/* Sparse GP regression: the same bound with known latents, the inputs (docs/sparse-gp.md). */
+/* Sparse GP regression (Titsias 2009): the same ELBO with known latents, the inputs
+ * (docs/sparse-gp.md). */
 #include "models/gp/fitting/drafts/drafts.h"
 #include "models/gp/fitting/drafts/handover.h"
 #include "models/gp/fitting/rounds.h"
@@ -14,7 +15,7 @@
 #include "models/gp/terms/collapsed/cost.h"
 #include "models/heldout.h"
 
-/* The functions need time to reach a narrow peak, which would otherwise be judged wrong. */
+/* The functions need time to reach a narrow peak, which would otherwise be taken for an outlier. */
 enum { STEPS_BEFORE_REVISING = 40 };
 
 static const recipe RECIPE = {

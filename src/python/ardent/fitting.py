@@ -64,8 +64,8 @@ class Fitter(Fitted):
             raise ValueError("X has one sample, and a fit needs more")
         return []
 
-    def _climb(self, command: str, X: Any, y: Any, tables: Mapping[str, Any], folder: Path,
-               extra: Mapping[str, Any]) -> tuple[Path, process.Outcome, Sources]:
+    def _optimise(self, command: str, X: Any, y: Any, tables: Mapping[str, Any], folder: Path,
+                  extra: Mapping[str, Any]) -> tuple[Path, process.Outcome, Sources]:
         """Runs `fit` or `sweep`. Gives the folder of the results, what was said, and the tables."""
         own_tables, options = self._split_options("fit", tables)
         own_tables |= {name: value for name, value in tables.items() if value is not None}
@@ -103,7 +103,7 @@ class Fitter(Fitted):
         if self.__sklearn_is_fitted__():
             del self._stored  # a fit that fails must not leave the last one's result
         with scratch_folder(self.ranks) as folder:
-            out, outcome, sources = self._climb("fit", X, y, tables, folder, {})
+            out, outcome, sources = self._optimise("fit", X, y, tables, folder, {})
             self._adopt(StoredRun.read(out), outcome.log, sources)
         warn(outcome.warnings)
         return self

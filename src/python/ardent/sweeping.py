@@ -40,7 +40,7 @@ def sweep(estimator: Estimator, X: Any, y: Any = None, **options: Any) -> Sweep:
     else:
         best.set_params(**{listed[0]: None})  # the command then has its usual list
     with scratch_folder(best.ranks) as folder:
-        out, outcome, sources = best._climb("sweep", X, y, {}, folder, extra)
+        out, outcome, sources = best._optimise("sweep", X, y, {}, folder, extra)
         ranking = pd.read_csv(out / "sweep.csv", dtype={"chosen": bool, "failure": str})
         stored = StoredRun.read(out)
     chosen = {name: OPTIONS[name].parse(stored.model[f"settings/{OPTIONS[name].flag[2:]}"]) for name in listed}

@@ -1,12 +1,13 @@
-/* A covariance function of unit height, with its inducing points: K, the rows' expected features
- * Psi1, the covariances of those (the pair terms), and the way back from slopes in all three.
- * Everything here is local. */
+/* A covariance function k with unit variance, and its inducing points Z. It gives K = k(Z, Z), the
+ * psi statistics of Titsias and Lawrence (2010), and their backward passes. A row's features are
+ * k(Z, x): Psi1 is their mean under q(x), and the pair terms are their covariances, so that Psi2 =
+ * Psi1' Psi1 + the pair terms' sum. Everything here is local. */
 #pragma once
 
 #include "linalg/matrix.h"
 #include "models/gp/latents/latents.h"
 
-/* The slopes of the objective in one block's features. */
+/* The objective's gradient in one block's features. */
 typedef struct {
     const double *grad_psi;   /* [M, lanes] */
     const double *grad_pairs; /* [pairs], or with `per_row` [pairs, lanes]; null for none */
@@ -25,7 +26,7 @@ typedef struct {
     /* Psi1' [M, count] for a block of at most `lanes` rows. The stride is count rounded up to the
      * instruction set's tile, and the rest is 0. The caller may overwrite it after the last of the
      * next three, which are about this block. Before them it may scale a row's features, and they
-     * then go by the scaled ones. There is room after it for the workshop's covariates. */
+     * then go by the scaled ones. There is room after it for the covariates' features. */
     matrix (*expect)(covariance *self, row_moments rows, size_t count);
     void (*add_pair_sums)(covariance *self, double *sums); /* [pairs] */
     void (*pair_terms)(covariance *self, double *terms);   /* [pairs, stride] */
@@ -34,18 +35,18 @@ typedef struct {
     void (*backward)(covariance *self, feature_gradient grad, row_gradient rows);
     void (*backward_K)(covariance *self, matrix grad_K, matrix scratch);
 
-    /* For rows that all have the variances `var` [Q], and the features phi at twice those:
-     * E k k' = phi phi' (1 + excess). The second takes the slopes in log(1 + excess), a pair's in
-     * the lower triangle. Both leave out known features. */
+    /* For rows that all have the variances `var` [Q], and the features phi at twice those: E k k' =
+     * phi phi' (1 + excess). The second takes the gradient in log(1 + excess), a pair's in the
+     * lower triangle. Both leave out known features. */
     void (*find_excess)(const covariance *self, const double *var, matrix excess);
     void (*backward_excess)(covariance *self, const double *var, matrix grad_log,
                             row_gradient rows);
 
     /* At `count` known points, [M less the known features, (1 + Q) stride]: the features, and their
-     * slopes in each dimension. The stride is as in `expect`. */
+     * derivatives in each dimension. The stride is as in `expect`. */
     matrix (*tangents)(covariance *self, row_moments points, size_t count, double *room);
 
-    /* At one known point, [M, 1 + Q]: the features, and their slopes. */
+    /* At one known point, [M, 1 + Q]: the features, and their derivatives. */
     void (*tangent_at)(const covariance *self, const double *point, matrix tangent);
 
     void (*write_gradient)(const covariance *self, const double *x, step_scales step_scale,

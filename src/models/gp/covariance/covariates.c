@@ -1,6 +1,6 @@
 /* In a fit the coordinate is log(covariate_var unit^2), so the path does not depend on the units.
- * The levels of one variable share the coordinate of their first: they are draws from one law,
- * which is then also the prior of a level that is new. */
+ * The levels of one variable share the coordinate of their first: they are draws from one
+ * distribution, which is then also the prior of a level that is new. */
 #include "models/gp/covariance/covariates.h"
 
 #include <string.h>

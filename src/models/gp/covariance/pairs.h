@@ -5,5 +5,5 @@
 
 void pairs_unpack(const double *pairs, matrix square);
 
-/* The slopes in the pairs, `stride` apart, from those in the elements of the matrix. */
+/* The gradient in the pairs, `stride` apart, from that in the elements of the matrix. */
 void pairs_pack_gradient(matrix square, size_t stride, double *pairs);

@@ -1,8 +1,9 @@
 /* k(x, x') = exp(-1/2 sum_q alpha_q (x_q - x'_q)^2)                      (docs/gplvm.md, eq. 2)
  *
- * The coordinates are the inducing points and log r. Everything is stretched by r, so that the psi
- * loops see unit lengthscales. For free latents r is redundant, as the prior's variance can do the
- * same; but it lets one coordinate do what would take a curved path in all (docs/optimiser.md). */
+ * The coordinates are the inducing points and log r, for the inverse lengthscales r. Everything is
+ * scaled by r, so that the psi loops see unit lengthscales. For free latents r is redundant, as the
+ * prior's variance can do the same; but it lets one coordinate do what would take a curved path in
+ * all (docs/optimiser.md). */
 #include <string.h>
 
 #include "base/limits.h"
@@ -16,7 +17,7 @@ typedef struct {
     size_t dims, columns;
     block inducing, log_inv_lengthscale;
     /* [Q] each. The psi loops see a row at (mean - row_origin) row_inv_lengthscale, and an inducing
-     * point at (x - point_origin) stretch. */
+     * point at (x - point_origin) inv_lengthscale. */
     double *row_origin, *row_unit, *row_inv_lengthscale, *point_origin, *inv_lengthscale;
     double *points;                                 /* [M, Q], as the psi loops see them */
     double *grad_points, *grad_log_inv_lengthscale; /* [M, Q]; [Q], through the rows alone */
@@ -39,7 +40,7 @@ static void load(covariance *base, const double *x) {
 }
 
 /* Lays the rows out in the vector lanes, and finds their psi. Spare lanes repeat the last row. Null
- * `origin` and `inv_lengthscale`: the rows are stretched already. */
+ * `origin` and `inv_lengthscale`: the rows are scaled already. */
 static matrix expect_block(rbf *self, row_moments rows, size_t count, const double *origin,
                            const double *inv_lengthscale) {
     const size_t lanes = self->rows.lanes = round_up(count, self->base.tile);
@@ -207,7 +208,7 @@ static void tangent_at(const covariance *base, const double *point, matrix tange
     }
 }
 
-/* The curvature in log r is about M D; the slope's own size keeps the first steps short. */
+/* The curvature in log r is about M D; the gradient's own size keeps the first steps short. */
 static void write_gradient(const covariance *base, const double *x, step_scales step_scale,
                            double *gradient, double *preconditioner) {
     const rbf *self = (const rbf *)base;

@@ -1,4 +1,4 @@
-/* A few rows that stand for all, from which other rows start their search for a place. */
+/* A few rows that stand for all, from which the search for another row's latent starts. */
 #pragma once
 
 #include "linalg/matrix.h"

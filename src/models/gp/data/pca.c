@@ -31,7 +31,7 @@ struct iteration {
     sparse_product onto_basis, from_rows; /* for a sparse one */
 };
 
-/* The rows from `first`, with missing cells taken from the last round's components. */
+/* The rows from `first`, with missing entries taken from the last round's components. */
 static matrix load_filled(const iteration *it, size_t first) {
     const size_t D = it->basis.columns, rows = min_size(BLOCK, it->scores.rows - first);
     targets_load(it->Y, first, rows, it->block);

@@ -1,13 +1,13 @@
-/* Where each column's cells usually lie, found so that wrong ones have no say. In the data's units.
- */
+/* Where each column's entries usually lie, found so that outliers have no say. In the data's
+ * units. */
 #pragma once
 
 #include "models/problem.h"
 
 typedef struct {
     double *limits; /* [2, D]: the lower ones, then the upper */
-    /* [D]: most of the column's cells are equal, as in counts or a switch. The others are then its
-     * whole signal, and the limits take them in. */
+    /* [D]: most of the column's entries are equal, as in counts or a switch. The others are then
+     * its whole signal, and the limits take them in. */
     bool *is_near_constant;
 } usual_ranges;
 

@@ -56,7 +56,7 @@ static void add_dense_cross(const targets *Y, matrix known, matrix cross) {
     }
 }
 
-/* The same product, from the stored cells. Collective. */
+/* The same product, from the stored entries. Collective. */
 static status find_sparse_cross(const problem *job, const targets *Y, matrix known, pool *scratch,
                                 matrix cross, failure *error) {
     const kernel_set *simd;

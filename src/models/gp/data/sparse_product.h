@@ -1,5 +1,5 @@
 /* Products of a sparse table's targets with dense matrices of k columns, a batch of rows at a time.
- * The table is never centred. With X its stored cells less their shifts,
+ * The table is never centred. With X its stored entries less their shifts,
  *
  *     Y = X diag(1 / scale) - 1 rest' - known known_effects            (docs/performance.md)
  *

@@ -48,7 +48,7 @@ static void group_columns(const comm *ranks, signature *columns, targets *Y) {
     }
 }
 
-/* The stored cells, and then each column's zeros at once. */
+/* The stored entries, and then each column's zeros at once. */
 static void measure_stored(const targets *Y) {
     const sparse_storage *stored = &Y->data->stored;
     const double rows = (double)Y->data->rows.count;

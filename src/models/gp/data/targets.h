@@ -1,6 +1,6 @@
-/* The data as the bound sees them: centred, scaled, and with the columns grouped by which rows they
+/* The data as the ELBO takes them: centred, scaled, and with the columns grouped by which rows they
  * lack. Columns of one pattern share all their M x M work. A sparse table has one pattern and no
- * mends, so its places are its columns. */
+ * imputations, so its positions are its columns. */
 #pragma once
 
 #include <math.h>
@@ -9,7 +9,7 @@
 #include "linalg/matrix.h"
 
 typedef struct {
-    size_t first, columns; /* its places in `order` */
+    size_t first, columns; /* its positions in `order` */
     double rows;           /* observed, on all ranks */
     double weight;         /* the sum of those rows' weights */
     bool mostly_observed;  /* then its sums are those of all rows, less the missing ones */
@@ -18,31 +18,32 @@ typedef struct {
 typedef struct {
     const table *data;
     const double *offset, *scale; /* [D], by column of the table */
-    /* [D], of a sparse table: the part of each offset that is taken from the stored cells. It is
+    /* [D], of a sparse table: the part of each offset that is taken from the stored entries. It is
      * the whole for a column with no 0, whose mean may dwarf its spread, and else nothing. */
     double *shifts;
-    const double *imputations; /* or null: a `imputation` for each row, `imputation_stride` apart */
+    const double *imputations; /* or null: each row's, `imputation_stride` apart */
     size_t imputation_stride;
-    /* Or null. In a loose draft a gap is an unknown, and all columns have one pattern. Its best
+    /* Or null. In a relaxed draft a gap is an unknown, and all columns have one pattern. Its best
      * value is here, centred and scaled: [D] for each row, `imputation_stride` apart. */
     double *fills;
-    size_t *order; /* [D]: the table's column at each place */
-    /* [D] by place, on all ranks: the weighted sum of y^2, and the cells that stand as they are. */
+    size_t *order; /* [D]: the table's column at each position */
+    /* [D] by position, on all ranks: the weighted sum of y^2, and the count of entries that are not
+     * imputed. */
     double *squares, *inliers;
     double *row; /* [D] of scratch */
     pattern *patterns;
     size_t pattern_count;
-    double entries, variance; /* observed cells, and their variance */
-    /* For the start alone, and else empty: [rows, J] and [J, D] by place. Their product is what the
-     * known figures of each row explain, and targets_load takes it out. */
+    double entries, variance; /* observed entries, and their variance */
+    /* For the start alone, and else empty: [rows, J] and [J, D] by position. Their product is what
+     * the covariates of each row explain, and targets_load takes it out. */
     matrix known, known_effects;
-    double constant; /* what the mends add to the bound */
+    double constant; /* what the imputations add to the ELBO */
 } targets;
 
 /* What a robust fit has made of one row. Its noise variances are divided by the weight. */
 typedef struct {
     double weight;
-    double fill[]; /* [D] by column, in the data's units: what stands for a wrong cell, else NaN */
+    double fill[]; /* [D] by column, in the data's units: what stands for an outlier, else NaN */
 } imputation;
 
 static inline imputation *targets_imputation(const targets *Y, size_t row) {
@@ -57,12 +58,12 @@ static inline bool targets_is_outlier(const targets *Y, size_t row, size_t colum
     return Y->imputations && !isnan(targets_imputation(Y, row)->fill[column]);
 }
 
-/* Takes `fill` centred and scaled, or NaN for a cell that is right. */
+/* Takes `fill` centred and scaled, or NaN for an inlier. */
 static inline void targets_set_fill(const targets *Y, size_t row, size_t column, double fill) {
     targets_imputation(Y, row)->fill[column] = Y->offset[column] + Y->scale[column] * fill;
 }
 
-/* Centred and scaled, but not mended. NaN if it is missing. */
+/* Centred and scaled, but not imputed. NaN if it is missing. */
 static inline double targets_entry(const targets *Y, size_t row, size_t column) {
     return (table_entry(Y->data, row, column) - Y->offset[column]) / Y->scale[column];
 }
@@ -86,16 +87,16 @@ status targets_create(const comm *ranks, const table *data, const double *offset
 /* Makes one pattern of all columns, for `fills`. Measure the targets afterwards. Local. */
 void targets_join_patterns(targets *Y);
 
-/* Whether the bound has to go round missing cells. */
+/* Whether the ELBO has to go round missing entries. */
 static inline bool targets_have_gaps(const targets *Y) {
     return Y->patterns[Y->pattern_count - 1].rows < (double)Y->data->rows.total;
 }
 
-/* Sets the squares, the trusted cells and the patterns' weights anew. Collective. */
+/* Sets the squares, the counts of inliers and the patterns' weights anew. Collective. */
 void targets_measure(const comm *ranks, targets *Y);
 
-/* Local rows [first, first + count) as [count, D], by place: mended, times the root of their
- * weight, and with its fill or else 0 for a missing cell. */
+/* Local rows [first, first + count) as [count, D], by position: imputed, times the root of their
+ * weight, and with its fill or else 0 for a missing entry. */
 void targets_load(const targets *Y, size_t first, size_t count, double *block);
 
 static inline bool targets_observed(const targets *Y, size_t row, size_t position) {

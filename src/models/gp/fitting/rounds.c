@@ -3,7 +3,7 @@
 #include "models/gp/objective/stored_fit.h"
 
 enum { LEAST_STEPS = 3, MOST_ROUNDS = 20 };
-#define LENGTHENING 1.5 /* of the climb between two rounds, over the one before */
+#define LENGTHENING 1.5 /* of the L-BFGS run between two rounds, over the one before */
 
 status rounds_start(assembly *gp, failure *error) {
     assembly_clear_rows(gp);

@@ -1,5 +1,5 @@
-/* The last stage of a GP model. Without revisers it is one climb. With them it is broken by rounds
- * of revision, ever further apart, until one changes nothing that matters. Collective. */
+/* The last stage of a GP model. Without revisers it is one L-BFGS run. With them it is broken by
+ * rounds of revision, ever further apart, until one changes nothing that matters. Collective. */
 #pragma once
 
 #include "models/gp/objective/assembly.h"

@@ -1,5 +1,6 @@
 /* Each dimension is an Ornstein-Uhlenbeck process in time, which starts afresh with each sequence
- * (docs/time.md). In a fit its centre is at its best value, and its coordinates are
+ * (the dynamical GP-LVM of Damianou, Titsias and Lawrence 2011; docs/time.md). In a fit its centre
+ * is at its best value, and its coordinates are
  *
  *     log(timescale / step)        log(variance (1 - exp(-2 step / timescale)))
  *
@@ -25,7 +26,7 @@ typedef struct {
  * WEIGHT, less the log variances. */
 enum { REST, SQUARES, CROSS, WEIGHT, SUMS };
 
-/* The slope and the curvature in each coordinate. */
+/* The gradient and the curvature in each coordinate. */
 enum { GRAD_TIMESCALE, CURVATURE_TIMESCALE, GRAD_INNOVATION, CURVATURE_INNOVATION, GRADIENTS };
 
 typedef struct {
@@ -38,7 +39,7 @@ typedef struct {
     /* [1 + rows + 1, 2 Q]: the means and the variances' roots, with the neighbours'. */
     double *rows;
     link_terms *terms;   /* [rows + 1, Q] */
-    double *sums, *grad; /* [Q, SUMS], [Q, SLOPES] */
+    double *sums, *grad; /* [Q, SUMS], [Q, GRADIENTS] */
 } chain;
 
 static void load_processes(const chain *self, const double *x) {
@@ -128,13 +129,15 @@ static void of_row(const prior *base, const latents *space, size_t row, conditio
     }
 }
 
-/* The slope of the logarithm of 1 - a^2 in that of the timescale. `lapse` is gap / timescale. */
+/* The derivative of the logarithm of 1 - a^2 in that of the timescale. `lapse` is gap /
+ * timescale. */
 static double innovation_derivative(double lapse, double a, double innovation_precision) {
     return -2 * a * a * lapse * innovation_precision;
 }
 
-/* Twice the KL term has the slope loose - misfit in the log variance of an innovation, and
- * 1 - loose - 2 a p (moved m' + widened root') in log a, where rho stays at its optimum. */
+/* Twice the KL term has the derivative independence - misfit in the log variance of an innovation,
+ * and 1 - independence - 2 a p (moved m' + widened root') in log a, where rho stays at its
+ * optimum. */
 static void add_gradient(prior *base, const latents *space) {
     const chain *self = (const chain *)base;
     const size_t Q = self->dims;
@@ -172,7 +175,7 @@ static void add_gradient(prior *base, const latents *space) {
     }
 }
 
-/* The slope's own size keeps the first steps short. A guided dimension has no slopes. */
+/* The gradient's own size keeps the first steps short. A guided dimension has no gradient. */
 static void write_gradient(const prior *base, step_scales step_scale, double *gradient,
                            double *preconditioner) {
     const chain *self = (const chain *)base;

@@ -1,4 +1,4 @@
-/* KL(N(mean, var) | N(centre, prior_var)) in one dimension, and its slopes. */
+/* KL(N(mean, var) | N(centre, prior_var)) in one dimension, and its gradient. */
 #pragma once
 
 /* Of `count` rows together. `moment` is the sum of ((mean - centre)^2 + var) / prior_var, and
@@ -12,7 +12,7 @@ typedef struct {
     double best_precision; /* the prior_var / var at which grad_log_var would be 0 */
 } gaussian_gradient;
 
-/* Of F - KL, given the slopes of F in the mean and in S = var / prior_var. */
+/* Of F - KL, given the gradient of F in the mean and in S = var / prior_var. */
 static inline gaussian_gradient gaussian_less_kl(double grad_mean, double grad_S,
                                                  double from_centre, double S, double prior_var) {
     const double best_precision = 1 - 2 * grad_S;

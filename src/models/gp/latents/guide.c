@@ -10,7 +10,7 @@
 /* Of the given values' standard deviation. For four even stages that is the spread within one. */
 #define USUAL_SD 0.25
 
-/* Likewise. Below this, rounding in a row's place would be many of its standard deviations. */
+/* Likewise. Below this, rounding in a row's latent would be many of its standard deviations. */
 #define LEAST_SD 1e-6
 
 static status parse_sd(const char *text, const table *given, double *sd, failure *error) {

@@ -1,5 +1,6 @@
-/* What --prior-mean says of the first G latent dimensions, in its own units (docs/known.md). A row
- * lies within about `sd` of its given value. One with none is like any of the others: within
+/* The informative prior that --prior-mean gives the first G latent dimensions, which are then
+ * called guided (Ahmed, Rattray and Boukouvalas 2019; docs/known.md). It is in that table's units.
+ * A row lies within about `sd` of its given value. One with none is like any of the others: within
  * `spread` of their `centre`. */
 #pragma once
 

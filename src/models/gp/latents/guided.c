@@ -1,6 +1,6 @@
 /* Each row has a prior of its own, about its given value. A fit works on the standardized values,
- * so its path does not depend on their units. The prior's scale is given, so here the stretch alone
- * is the ARD weight. */
+ * so its path does not depend on their units. The prior's scale is given, so here the inverse
+ * lengthscale alone gives the ARD weight. */
 #include "base/numbers.h"
 #include "models/gp/latents/gaussian.h"
 #include "models/gp/latents/prior.h"

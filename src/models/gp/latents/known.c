@@ -4,7 +4,7 @@
 #include "models/gp/data/centring.h"
 #include "models/gp/latents/latents.h"
 
-/* Keeps the reach of an inducing point finite as its input is switched off. */
+/* Keeps the preconditioner of an inducing point finite as its input is switched off. */
 #define LEAST_SCALED_ARD 0.01
 
 /* A point may move by about a lengthscale, and less the more columns lean on it. */

@@ -1,5 +1,5 @@
-/* Where the rows lie: a Gaussian q(x_n) for each, its prior, and their KL term. One for all views.
- * The functions are local unless they say otherwise. */
+/* The variational distribution q(X) = prod_n N(mean_n, diag var_n), its prior p(X), and the ELBO's
+ * term KL(q(X) | p(X)). All views share it. The functions are local unless they say otherwise. */
 #pragma once
 
 #include <math.h>
@@ -51,11 +51,11 @@ static inline row_moments row_moved_to(row_moments row, const double *point) {
     return row;
 }
 
-/* Where each view adds its slopes in the rows' moments. */
+/* Where each view adds its gradient in the rows' moments. */
 typedef struct {
     double *grad_mean, *grad_var;   /* null where the rows are known */
     size_t mean_stride, var_stride; /* the second is 0 where the rows share their variances */
-    const double *unit_var;         /* [Q]: `grad_var` is the slope in var / unit_var */
+    const double *unit_var;         /* [Q]: `grad_var` is the gradient in var / unit_var */
 } row_gradient;
 
 static inline row_gradient row_gradient_from(row_gradient rows, size_t first) {
@@ -74,8 +74,8 @@ typedef struct {
     /* Once those are summed: sets the prior, and gives the KL term. */
     double (*kl_divergence)(latents *self);
 
-    /* The place for the views' slopes, cleared. Then write_gradient turns them into the gradient.
-     */
+    /* Where the views add their gradients, cleared. write_gradient then adds the KL term's, and
+     * takes the sum to the optimiser's coordinates. */
     row_gradient (*begin_gradient)(latents *self, double *gradient);
     void (*write_gradient)(latents *self, const double *x, double *gradient,
                            double *preconditioner);
@@ -95,8 +95,8 @@ typedef struct {
 typedef struct {
     const latents_methods *learnt; /* null where the rows are known */
 
-    /* Once ZONE_GRADIENTS is summed: the reach of an inducing point in dimension q, up to a factor.
-     */
+    /* Once ZONE_GRADIENTS is summed: the preconditioner of an inducing point in dimension q, up to
+     * a factor. */
     double (*inducing_preconditioner)(const latents *self, size_t q, double columns,
                                       double inv_lengthscale);
 } latents_kind;
@@ -137,6 +137,6 @@ enum { MOST_ANCHORS = 2048 };
 /* Collective. */
 typedef status latents_builder(const build_context *build, latents **built, failure *error);
 
-/* Rows to be found, under the priors of prior.h; the same with one variance a dimension for all;
- * and the job's inputs, with no doubt and no KL term. */
+/* Latents to be inferred, under the priors of prior.h; the same with one variance a dimension for
+ * all; and the job's inputs, with no variance and no KL term. */
 latents_builder free_latents, tied_latents, known_latents;

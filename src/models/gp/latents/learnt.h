@@ -37,7 +37,7 @@ void learnt_add_gradient(learnt_rows *self);
 void learnt_write_shared_gradient(const latents *base, step_scales step_scale, double *gradient,
                                   double *preconditioner);
 
-/* As the duties of these names. */
+/* As the methods of these names. */
 double learnt_kl(latents *base);
 status learnt_store(latents *base, const double *x, bundle *out, failure *error);
 void learnt_adopt(latents *base);

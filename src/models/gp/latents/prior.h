@@ -6,8 +6,8 @@
 
 typedef struct prior prior;
 
-/* One row's prior in one dimension, given the other rows' means. Where rows are tied, the KL term's
- * slope in log var is lower by `coupling` / 2. */
+/* One row's prior in one dimension, given the other rows' means. Where the prior couples rows, the
+ * KL term's derivative in log var is lower by `coupling` / 2. */
 typedef struct {
     double centre, var, coupling;
 } conditional;

@@ -1,5 +1,5 @@
-/* Rows that share one variance t in each dimension, for a loose draft. A row's coordinates are its
- * mean alone, and log t is among the shared ones. */
+/* Rows that share one variance t in each dimension, for a relaxed draft. A row's coordinates are
+ * its mean alone, and log t is among the shared ones. */
 #include <string.h>
 
 #include "base/numbers.h"
@@ -7,8 +7,8 @@
 
 typedef struct {
     learnt_rows all;
-    /* [Q] each, over the rows: the views' slope in t / unit_var; 1 + the coupling; t / the prior's
-     * variance. */
+    /* [Q] each, over the rows: the views' gradient in t / unit_var; 1 + the coupling; t / the
+     * prior's variance. */
     double *grad_var, *ties, *widths;
 } tied_rows;
 
@@ -46,7 +46,7 @@ static void write_gradient(latents *base, const double *x, double *gradient,
     learnt_add_gradient(&self->all);
 }
 
-/* Where t is too large by a factor, so is the reach of every mean. */
+/* Where t is too large by a factor, so is the preconditioner of every mean. */
 static void write_shared_gradient(const latents *base, step_scales step_scale, double *gradient,
                                   double *preconditioner) {
     const tied_rows *self = (const tied_rows *)base;

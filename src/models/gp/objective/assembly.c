@@ -38,7 +38,7 @@ static status check_memory(const assembly *gp, const pool *memory, failure *erro
     const int used = snprintf(purpose, sizeof purpose, "the bound with --inducing %zu", gp->points);
     if (pattern_count(gp) > gp->view_count)
         snprintf(purpose + used, sizeof purpose - (size_t)used,
-                 " and %zu patterns of missing cells", pattern_count(gp));
+                 " and %zu patterns of missing entries", pattern_count(gp));
     TRY(comm_check_memory(gp->job->ranks, memory->bytes + dataset_bytes(gp->job->tables), purpose,
                           error));
     return comm_check_pool(gp->job->ranks, memory, error);

@@ -50,6 +50,6 @@ void layout_copy_shared(const layout *from, const double *from_x, const layout *
 /* Sets x from params/. A block of factors that the file lacks is all 1s, and gets no gradient. */
 void layout_read(const layout *vector, const bundle *stored, double *x);
 
-/* Puts grad/: the slopes in the stored parameters, from those in their coordinates. */
+/* Puts grad/: the gradient in the stored parameters, from that in their coordinates. */
 void layout_put_gradients(const layout *vector, const bundle *stored, const double *gradient,
                           bundle *out);

@@ -1,10 +1,10 @@
 /* What the parts of a GP model have in common (docs/architecture.md). A part with parameters has
- * blocks in the layout, and four duties:
+ * blocks in the layout, and four methods:
  *
- *     load        from the vector x to the values that the evaluation uses
- *     write_gradient   from the summed slopes to its blocks of the gradient and of the reach
- *     store       from x to its arrays under params/
- *     adopt       from then on, its blocks are the stored parameters under their plain transforms
+ *     load            from the vector x to the values that the evaluation uses
+ *     write_gradient  from the summed gradients to its blocks of the gradient and preconditioner
+ *     store           from x to its arrays under params/
+ *     adopt           from then on, its blocks are the stored parameters, plainly transformed
  *
  * A fit moves in coordinates that suit the optimiser. After `adopt` the same evaluation serves
  * `eval`, and gives the objective at exactly what a file holds. */
@@ -31,7 +31,7 @@ typedef struct {
     const struct latents *whole_space; /* of a draft: that of the whole fit, whose units it keeps */
 } build_context;
 
-/* Factors on the reach of the shared coordinates. With 0, one does not move. */
+/* Factors on the preconditioner of the shared coordinates. With 0, one does not move. */
 typedef struct {
     double inv_lengthscale, signal, noise;
     double columns; /* their own signals and noises */

@@ -84,7 +84,7 @@ static status list_outliers(const problem *job, const outlier_filter *self, size
     for (size_t i = 0; i < self->usable.rows.count * D; i++)
         if (is_outlier(self, i))
             listing_add(&outliers, i / D, i % D, mean[i], sqrt(var[i]));
-    log_note(job->log, "%" PRIu64 " cell%s judged wrong, and left out.", outliers.entries.total,
+    log_note(job->log, "%" PRIu64 " outlier%s left out.", outliers.entries.total,
              outliers.entries.total == 1 ? " was" : "s were");
     return STATUS_OK;
 }

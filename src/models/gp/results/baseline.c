@@ -34,7 +34,7 @@ static double cost_at_own_level(const targets *Y, const posterior *fit, size_t p
     return cost_at_level(Y, position, squares, fmax(own, fit->noise_var[Y->order[position]]));
 }
 
-/* Of all columns, whose squares are [D] by place. */
+/* Of all columns, whose squares are [D] by position. */
 static double cost_of_noise(const targets *Y, const posterior *fit, const double *squares,
                             bool by_column) {
     const double pooled = vector_sum(squares, fit->columns) / vector_sum(Y->inliers, fit->columns);

@@ -3,8 +3,8 @@
 
 #include "models/gp/objective/assembly.h"
 
-/* Of one view. The objective and all the views' gains together are what the fit has gained. Wrong
- * cells and the rows' weights count alike in the bound and in that model's likelihood. */
+/* Of one view. The objective and all the views' gains together are what the fit has gained.
+ * Outliers and the rows' weights count alike in the ELBO and in that model's likelihood. */
 typedef struct {
     double gain; /* nats, over noise of the fit's own kind */
     double left; /* the share of the variance that the covariates alone leave */

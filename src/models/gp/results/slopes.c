@@ -2,7 +2,7 @@
  *
  *     sum_n slope = a_d . sum_n t        sum_n slope^2 = a_d' (sum_n t t') a_d
  *
- * and no row meets a column. As in the bound, t is whitened before it is squared, since K may be
+ * and no row meets a column. As in the ELBO, t is whitened before it is squared, since K may be
  * nearly singular. Where there are fewer columns than features, the slopes themselves cost less. */
 #include "models/gp/results/slopes.h"
 

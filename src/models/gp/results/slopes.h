@@ -9,8 +9,8 @@ status slopes_put(const problem *job, posterior *fit, row_moments points, shard 
                   failure *error);
 
 /* After that, use [Q]: the mean square slopes over the noise, summed over the columns, along a
- * standard deviation of the prior. It is the precision that a row's cells add. Raises
- * leading [Q] to the largest of one column's. Local. */
+ * standard deviation of the prior. It is the precision that a row's entries add. Raises leading [Q]
+ * to the largest of one column's. Local. */
 void slopes_find_use(const posterior *fit, const bundle *out, double *use, double *leading);
 
 /* What slopes_put and trends_put put, and what it takes besides while it works. Local. */

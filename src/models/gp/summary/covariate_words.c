@@ -82,7 +82,7 @@ static void describe_each(const account *it, double *explained, bundle *out) {
             text_name_or_number(&it->variables->names, repeated).text);
 }
 
-/* Covariates add to the columns, so an effect that differs between the rows' places is left to the
+/* Covariates add to the columns, so an effect that differs between the rows' latents is left to the
  * latents. */
 static void warn_of_following(const account *it, bundle *out) {
     const size_t J = it->gram.rows, Q = it->gp->dims, rows = it->known.rows;

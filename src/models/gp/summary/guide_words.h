@@ -3,8 +3,8 @@
 
 #include "models/gp/objective/assembly.h"
 
-/* A narrow prior makes q(x) narrow whatever the data. So their `information` is taken from
- * `use` [views, Q], as slopes_find_use: what a row's cells alone would say of its place. Local. */
+/* A narrow prior makes q(x) narrow whatever the data. So their `information` is taken from `use`
+ * [views, Q], as slopes_find_use: what a row's entries alone would say of its latent. Local. */
 void guides_inform(const guide *guidance, matrix use, bundle *out);
 
 /* Puts prior/moved and its lines of the summary. After `active`. Collective. */

@@ -85,7 +85,8 @@ void describe_use(const assembly *gp, double gain, size_t used, const char *thin
     else if (has_extremes)
         bundle_add_line(
             out, "summary/findings",
-            "No %s is in use, but the wild cells may be hiding what structure there is.", thing);
+            "No %s is in use, but the extreme values may be hiding what structure there is.",
+            thing);
     else
         bundle_add_line(out, "summary/findings",
                         "No structure was found: no %s is in use, and %sthe data look like noise.",

@@ -175,7 +175,8 @@ void verdict_put(const verdict *self, const problem *job, bundle *out) {
         say_cannot_tell(self, job, out);
     if (self->wild_rows > 0)
         bundle_add_line(out, "summary/warnings",
-                        "The verdict leaves out the %" PRIu64 " row%s with wild cells, but the fit "
+                        "The verdict leaves out the %" PRIu64
+                        " row%s with extreme values, but the fit "
                         "does not.",
                         self->wild_rows, text_plural(self->wild_rows));
 }

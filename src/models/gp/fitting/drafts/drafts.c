@@ -12,8 +12,9 @@
 #define LEAST_SAVING 2.0
 #define LAST_SAVING 4.0
 
-/* Rows in time cannot be placed, so a draft leaves them further from the exact fit. On real
- * recordings, a saving of 4 may do no more than pay for the exact steps after it. */
+/* The latents of rows in time cannot be inferred one by one, so a draft leaves them further from
+ * the exact fit. On real recordings, a saving of 4 may do no more than pay for the exact steps
+ * after it. */
 #define LEAST_SAVING_IN_TIME 8.0
 
 /* The first sample has at least so many rows: in all, for each inducing point, and for each column.
@@ -45,7 +46,7 @@ static void add(model *out, size_t rows, bool is_relaxed) {
 }
 
 /* The first draft is as cheap as can be. The last is as like the whole fit as its cost allows:
- * exact on a sample, or else loose on all rows. */
+ * exact on a sample, or else relaxed on all rows. */
 static void list_drafts(const assembly *whole, double relaxed_saving, model *out) {
     const size_t N = whole->vector.rows.total, first = first_rows(whole);
     const bool is_relaxed = relaxed_saving > LEAST_SAVING;

@@ -13,7 +13,7 @@ enum { ANCHORS = 512 };
 
 typedef struct {
     assembly *from, *to;
-    bundle fitted; /* the draft's, but for the rows' moments once they are placed */
+    bundle fitted; /* the draft's, but for the rows' moments once they are inferred */
     snapshot *now; /* the draft's functions, with the new rows and tables */
     matrix anchors;
     bool has_same_rows, will_optimise;
@@ -55,14 +55,14 @@ static status take_new_rows(handover *it, failure *error) {
                               error);
 }
 
-/* A row in time keeps the draft's variances, as its own cells do not say how narrow it is. */
+/* A row in time keeps the draft's variances, as its own entries do not say how narrow it is. */
 static status infer_rows(const handover *it, estimate_start from, failure *error) {
     if (!it->mean || problem_table(it->to->job, TABLE_TIME))
         return STATUS_OK;
     return row_estimates_find(it->to->job, it->now, it->anchors, from, it->mean, it->var, error);
 }
 
-/* New rows have only been screened for wrong cells. */
+/* New rows have only been screened for outliers. */
 static status classify_rows(const handover *it, double *x, failure *error) {
     bool matters = false;
     if (it->has_same_rows || !it->to->job->settings->robust)

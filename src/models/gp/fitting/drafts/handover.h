@@ -1,5 +1,5 @@
-/* From a draft to the next, or to the whole fit. What the rows share is copied, and the rows are
- * placed under the draft's functions. */
+/* From a draft to the next, or to the whole fit. What the rows share is copied, and the rows'
+ * latents are inferred under the draft's functions. */
 #pragma once
 
 #include "models/gp/objective/assembly.h"

@@ -6,7 +6,7 @@
 typedef struct {
     table entries;           /* borrows the view's */
     targets rest;            /* in units of the noise, and 0 in the gaps */
-    double observed, gammas; /* the share of the cells; the sum of the columns' signal / noise */
+    double observed, gammas; /* the share of the entries; the sum of the columns' signal / noise */
 } residuals;
 
 /* `out` must not move afterwards. Collective. */

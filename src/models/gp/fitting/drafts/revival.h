@@ -1,6 +1,6 @@
 /* A sample may be too small to keep a dimension that more rows would: a weak one, or one that
  * serves a rare cluster. So the new rows' residuals are searched for what it has switched off.
- * `now` has the draft's functions, and those rows as placed. Collective. */
+ * `now` has the draft's functions, and those rows' inferred latents. Collective. */
 #pragma once
 
 #include "models/gp/objective/assembly.h"

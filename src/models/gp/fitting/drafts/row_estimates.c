@@ -10,12 +10,12 @@
 
 enum { MOST_STEPS = 6 };
 
-/* How one view's cells become some of a row's numbers. */
+/* How one view's entries become some of a row's numbers. */
 typedef struct {
     const targets *Y;
     posterior *fit;
     matrix weights; /* [its numbers, M] */
-    matrix basis;   /* [M, D], over the noise's spread; empty where the numbers are the cells */
+    matrix basis;   /* [M, D], over the noise's spread; empty where the numbers are the entries */
     matrix entries; /* [lanes, D] of scratch, for a dense table with a basis */
     sparse_product product;
 } projection;
@@ -111,7 +111,7 @@ static void load_block(row_estimates *it, size_t first, size_t count) {
                                                  row_moments_from(it->rows, first + n).given, q);
 }
 
-/* Keeps a row's place if its bound, by the tangent, beats `*best`. */
+/* Keeps a row's latent if its ELBO, by the tangent, beats `*best`. */
 static void offer(const map_search *work, size_t lane, double *best, double *mean, double *var) {
     const size_t Q = work->plan.dims;
     double log_var[LIMIT_LATENT_DIMS], value = -work->misfit[lane];
@@ -198,5 +198,6 @@ status row_estimates_find(const problem *job, const snapshot *now, matrix anchor
     }
     pool_free(&memory);
     TRY(result);
-    return problem_gives_up(job) ? FAIL(error, "the placing of the rows was stopped") : STATUS_OK;
+    return problem_gives_up(job) ? FAIL(error, "the inference of the rows' latents was stopped")
+                                 : STATUS_OK;
 }

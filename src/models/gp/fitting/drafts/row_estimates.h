@@ -1,5 +1,5 @@
-/* Placing a fit's own rows under a draft's functions, by Gauss-Newton alone. The climb that follows
- * does the rest. */
+/* MAP estimates of the latents of a fit's own rows under a draft's functions, by Gauss-Newton. The
+ * optimiser then does the rest. */
 #pragma once
 
 #include "models/gp/terms/snapshot.h"

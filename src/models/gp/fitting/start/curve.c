@@ -1,5 +1,5 @@
-/* A row's scores are the curve at its place, plus Gaussian residuals of a full covariance. What the
- * free dimensions will explain is then a nuisance, and does not move the rows. */
+/* A row's scores are the curve at its latent, plus Gaussian residuals of a full covariance. What
+ * the free dimensions will explain is then a nuisance, and does not move the rows. */
 #include "models/gp/fitting/start/curve.h"
 
 #include "base/numbers.h"
@@ -56,7 +56,7 @@ static double node_latent(const curve_fit *it, size_t node) {
     return it->basis.low + (it->basis.high - it->basis.low) * (double)node / (NODES - 1);
 }
 
-/* Sets the row's shares [NODES] in the nodes, and gives its mean place. */
+/* Sets the row's shares [NODES] in the nodes, and gives its mean latent. */
 static double share_row(const curve_fit *it, size_t n, row_prior own, double *shares) {
     const size_t P = it->scores.columns;
     const matrix white = mat(it->scratch.at, 1, P);
@@ -76,7 +76,7 @@ static double share_row(const curve_fit *it, size_t n, row_prior own, double *sh
     return latent;
 }
 
-/* In the first round there is no curve yet, and the rows go by the places that they have. */
+/* In the first round there is no curve yet, and the rows go by the latents that they have. */
 static void place_on_curve(const curve_fit *it, bool is_first, matrix coordinates) {
     const size_t P = it->scores.columns;
     const double width = MARGIN * it->guidance->sd[it->q] / it->guidance->spread[it->q];
@@ -122,7 +122,7 @@ static bool fit_curve(const curve_fit *it) {
     return true;
 }
 
-/* The first places: the given values as a straight line in the scores predicts them. */
+/* The first latents: the given values as a straight line in the scores predicts them. */
 static void place_on_line(const curve_fit *it, matrix coordinates) {
     const size_t P = it->scores.columns;
     const matrix gram = mat(it->sums.at, P, P), weights = mat(it->sums.at + P * P, 1, P);

@@ -1,12 +1,12 @@
 /* Where one guided dimension starts: along a curve through the leading components, by EM. Coarse
  * values such as a capture time are so spread out in the data's own order, and unknown ones are
- * filled in. Places are standardized, as in the fit. */
+ * filled in. Latents are standardized, as in the fit. */
 #pragma once
 
 #include "linalg/matrix.h"
 #include "models/gp/latents/latents.h"
 
-/* Smooth functions of a place: Gaussian bumps, evenly spaced from `low` to `high`. */
+/* Smooth functions of a latent: Gaussian bumps, evenly spaced from `low` to `high`. */
 typedef struct {
     size_t count;
     double low, high;

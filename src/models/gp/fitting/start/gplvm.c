@@ -32,8 +32,8 @@ static void infer_rows(const assembly *gp, const linear_limit *pca, double *log_
     }
 }
 
-/* Their means are in place, and of unit variance, so the stretch is their ARD weight's root. With
- * too long a lengthscale, a cycle in time would go to the free dimensions. */
+/* Their means are in place, and of unit variance, so the inverse lengthscale is their ARD weight's
+ * root. With too long a lengthscale, a cycle in time would go to the free dimensions. */
 static void finish_guided(const assembly *gp, const linear_limit *pca, double *log_var, double *x) {
     const layout *vector = &gp->vector;
     const row_moments rows = rows_of_job(gp->job, (row_moments){0});
@@ -51,8 +51,9 @@ static void finish_guided(const assembly *gp, const linear_limit *pca, double *l
     }
 }
 
-/* A wild row lies far out among the latents. With no inducing point there the model could only call
- * it noise, and that noise would drown everything else. Mended, it lies with the rest. */
+/* A row with an extreme value lies far out among the latents. With no inducing point there the
+ * model could only call it noise, and that noise would drown everything else. Once imputed, it lies
+ * with the rest. */
 static void cover_extreme_rows(const assembly *gp, const view *one, const double *mean,
                                double *points) {
     enum { POINTS_FOR_ONE_TAKEN = 3 };
@@ -76,7 +77,7 @@ static void cover_extreme_rows(const assembly *gp, const view *one, const double
     }
 }
 
-/* The given places take over the first dimensions, and the variance of all that PCA filled. */
+/* The given coordinates take over the first dimensions, and the variance of all that PCA filled. */
 static void take_coordinates(const assembly *gp, matrix coordinates, matrix means,
                              double *eigenvalues) {
     const double N = (double)gp->vector.rows.total, kept = vector_sum(eigenvalues, gp->dims);
@@ -138,7 +139,8 @@ static status start_views(const assembly *gp, matrix coordinates, matrix means, 
     return STATUS_OK;
 }
 
-/* All views begin with the same inducing points, but for those that cover their wild rows. */
+/* All views begin with the same inducing points, but for those that cover their rows with extreme
+ * values. */
 static void place_points(const assembly *gp, const view *one, const linear_limit *pca, double *x) {
     const double *mean = x + layout_offset(&gp->vector, "latent_mean");
     double *points = x + layout_offset_in(&gp->vector, one->name, "inducing");

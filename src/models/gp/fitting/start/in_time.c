@@ -27,7 +27,7 @@ static double find_timescale(const links *chain, double *padded, double error_va
     return chain->step * fmin(LONGEST, fmax(SHORTEST, steps)); /* the shortest for a NaN */
 }
 
-/* A score is sqrt(1 - doubt) x + noise of variance `error_var`. */
+/* A score is sqrt(1 - error_var) x + noise of variance `error_var`. */
 static void smooth_dimension(const assembly *gp, const linear_limit *pca, size_t q, smoother *one,
                              double *padded, double *log_var, double *x) {
     const layout *vector = &gp->vector;

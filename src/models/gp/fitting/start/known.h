@@ -3,8 +3,8 @@
 
 #include "models/gp/objective/assembly.h"
 
-/* `rest` is `whole` less its regression on the covariates and, unless `guided.at` is
- * null, on smooth functions of those places [rows, G]. It borrows from the pool. Collective. */
+/* `rest` is `whole` less its regression on the covariates and, unless `guided.at` is null, on
+ * smooth functions of those coordinates [rows, G]. It borrows from the pool. Collective. */
 status known_take_out(const assembly *gp, targets whole, matrix guided, pool *memory, targets *rest,
                       failure *error);
 
@@ -16,7 +16,7 @@ status known_take_out_of(const assembly *gp, const view *one, pool *memory, targ
 void known_start_variances(const assembly *gp, const view *one, const targets *rest,
                            double signal_var, double *x);
 
-/* Sets places [rows, G] to where the guided dimensions start, in the fit's coordinates, and
+/* Sets coordinates [rows, G] to where the guided dimensions start, in the fit's coordinates, and
  * `roughness` [G] as in curve.h. `rest` is without the covariates. Collective. */
 status known_infer_guided(const assembly *gp, const targets *rest, matrix coordinates,
                           double *roughness, pool *memory, failure *error);

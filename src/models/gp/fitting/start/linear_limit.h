@@ -1,4 +1,5 @@
-/* Near its linear limit the GP-LVM is probabilistic PCA, and its start is made there. */
+/* Near its linear limit the GP-LVM is probabilistic PCA (Tipping and Bishop 1999), and its start is
+ * made there. */
 #pragma once
 
 #include <math.h>

@@ -37,7 +37,8 @@ status start_sparse_gp(void *self, double *x, failure *error) {
         const double unit = space->unit[q];
         for (size_t i = q; i < M * Q; i += Q)
             points[i] = unit > 0 ? (points[i] - space->origin[q]) / unit : 0;
-        if (unit > 0) { /* a wild cell widens the unit, but not the distance between the points */
+        if (unit >
+            0) { /* an extreme value widens the unit, but not the distance between the points */
             const double spread =
                 extremes_trimmed_spread(problem_extremes(gp->job, TABLE_INPUTS), q, unit) / unit;
             start_part_points(gp, q, spread, points);

@@ -1,5 +1,5 @@
 /* The start of several views: their leading components side by side are one table, whose start
- * places the rows. Collective. */
+ * gives the rows' latents. Collective. */
 #pragma once
 
 #include "models/gp/fitting/start/linear_limit.h"

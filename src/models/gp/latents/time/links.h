@@ -42,11 +42,12 @@ static inline decay decay_over(double gap, double timescale) {
     return (decay){1 - lost, fmax(LEAST_INNOVATION_VAR, lost * (2 - lost))};
 }
 
-/* Two rows' best correlation rho, given their marginals (eq. 2). k = a sqrt(S S') / fresh. */
+/* Two rows' best correlation rho, given their marginals (eq. 2). k = a sqrt(S S') /
+ * innovation_var. */
 typedef struct {
-    double rho_k; /* rho k */
-    double
-        independence; /* 1 - 2 k (1 - rho): 1 for independent rows, and 0 for rigidly tied ones */
+    double rho_k;        /* rho k */
+    double independence; /* 1 - 2 k (1 - rho): 1 for independent rows, and 0 for rigidly coupled
+                            ones */
 } link_coupling;
 
 static inline link_coupling link_coupling_of(double k) {

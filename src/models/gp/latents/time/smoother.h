@@ -1,6 +1,7 @@
-/* The Kalman smoother of rows whose latents are Ornstein-Uhlenbeck processes of unit variance, and
- * of which each has Gaussian evidence (docs/time.md). Gaussians are in their natural form:
- * [precision (Q, Q) | precision times mean (Q)]. */
+/* The two-filter Kalman smoother (Fraser and Potter 1969) of rows whose latents are
+ * Ornstein-Uhlenbeck processes of unit variance, and of which each has Gaussian evidence
+ * (docs/time.md). Gaussians are in their natural form: [precision (Q, Q) | precision times mean
+ * (Q)]. */
 #pragma once
 
 #include "models/gp/latents/time/links.h"
@@ -10,7 +11,7 @@ typedef struct {
     size_t dims;
     const double *timescale; /* [Q]; 0 for a dimension in which the rows are independent */
     double *evidence;        /* [rows, Q Q + Q], set by the caller */
-    double *context;         /* likewise: what the prior and all other rows say of each */
+    double *context; /* likewise: the cavity, or what the prior and all other rows say of each */
     /* Scratch. */
     double *carried, *natural; /* [Q Q + Q] */
     decay *over;               /* [Q] */

@@ -1,5 +1,6 @@
-/* Each row has a few Gaussians to choose from, such as the modes of its posterior. This finds the
- * run of them with the highest sum of the rows' scores and their links' terms. */
+/* Each row has a few Gaussians to choose from, such as the modes of its posterior. Viterbi's
+ * algorithm finds the run of them with the highest sum of the rows' scores and their links'
+ * terms. */
 #pragma once
 
 #include <stdint.h>
@@ -33,7 +34,7 @@ static inline double *viterbi_mode(const viterbi *self, size_t row, size_t index
 typedef double link_term(decay over, double mean, double var, double mean_before,
                          double var_before);
 
-/* The first is for rows that were each placed alone (docs/time.md, eq. 4). The second is for the
+/* The first is for rows that were each inferred alone (docs/time.md, eq. 4). The second is for the
  * marginals of a path: the KL term, negated. */
 link_term link_affinity, link_bound;
 

@@ -1,4 +1,4 @@
-/* A fit checks itself for what would make its size wrong, and that it could not mend
+/* Diagnostics: what would make a fit's size wrong, and that the fit could not put right
  * (docs/size.md). */
 #pragma once
 

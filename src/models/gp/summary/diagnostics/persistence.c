@@ -1,4 +1,4 @@
-/* The model takes each cell's noise as new. Where residuals carry over from row to row, the rows
+/* The model takes each entry's noise as new. Where residuals carry over from row to row, the rows
  * say less than it thinks. */
 #include <stdio.h>
 
@@ -9,12 +9,12 @@
 
 enum { MOST_PAIRS = 2000 };
 
-#define CLIP 3.0       /* standard deviations: so that one cell has little say */
+#define CLIP 3.0       /* standard deviations: so that one entry has little say */
 #define CHANCE 3.0     /* standard errors of a correlation */
 #define MOST_KEPT 0.98 /* of a stored correlation */
 #define LEAST_PERSISTENCE 0.25
 
-/* z [D]: in the noise's standard deviations; NaN for a cell that is missing or wrong. */
+/* z [D]: in the noise's standard deviations; NaN for an entry that is missing or an outlier. */
 static void find_residuals(const inspection *it, size_t n, double *mean, double *z) {
     posterior *fit = it->now->functions;
     posterior_means(fit, row_moments_from(it->now->rows, n), mat(mean, 1, fit->columns));

@@ -9,11 +9,11 @@
 #define NO_NOISE 1e-4
 
 /* Residuals are unequal if one column's variance is this many times the lower quartile's, beyond
- * chance. The logarithm of a width from n cells has a standard error of WIDTH_ERROR / sqrt(n). */
+ * chance. The logarithm of a width from n entries has a standard error of WIDTH_ERROR / sqrt(n). */
 #define UNEQUAL_RATIO 2.0
 #define WIDTH_ERROR 1.7
 
-/* Tails are heavy if they hold this share of the noise, in several rows or in one cell so far out.
+/* Tails are heavy if they hold this share of the noise, in several rows or in one entry so far out.
  * With few columns, a row or two of clean data end on a wrong branch of the embedding. */
 enum { HEAVY_ROWS = 3 };
 #define HEAVY_SHARE 0.025
@@ -58,6 +58,6 @@ diagnosis inspect_tails(const inspection *it) {
                  "the residuals have heavy tails, out to %.3g standard deviations",
                  round(seen->furthest));
     else if (extremes_any(problem_extremes(it->table->job, TABLE_DATA)))
-        snprintf(found.cause, sizeof found.cause, "the table has wild cells");
+        snprintf(found.cause, sizeof found.cause, "the table has extreme values");
     return found;
 }

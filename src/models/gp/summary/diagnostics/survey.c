@@ -10,9 +10,9 @@ enum { LEAST_ROWS = 100, MOST_ROWS = 1000, MOST_ENTRIES = 400000, POWER_STEPS = 
 
 #define TAIL 4.5 /* widths. A Gaussian has 7 in a million beyond. */
 #define LEAST_KEPT \
-    0.25 /* of a cell's error. Where less stays in its residual, the tangent is no guide. */
-#define LEAST_SPARE 3.5 /* cells of a row, beyond those that placing it takes */
-#define CLIP 3.0        /* likewise: so that one cell is no direction */
+    0.25 /* of an entry's error. Where less stays in its residual, the tangent is no guide. */
+#define LEAST_SPARE 3.5 /* entries of a row, beyond those that inferring its latent takes */
+#define CLIP 3.0        /* likewise: so that one entry is no direction */
 
 typedef struct {
     const problem *job;
@@ -67,7 +67,8 @@ static void finish_columns(const survey *it) {
         column->width = variance_by_roots(column->width / fmax(1, column->entries));
 }
 
-/* A row with few cells to spare may be on a wrong branch of the embedding, however clean it is. */
+/* A row with few entries to spare may be on a wrong branch of the embedding, however clean it
+ * is. */
 static bool is_well_determined(const survey *it, size_t n) {
     double spare = 0;
     for (size_t i = n * it->kept.columns; i < (n + 1) * it->kept.columns; i++)
@@ -76,8 +77,8 @@ static bool is_well_determined(const survey *it, size_t n) {
 }
 
 /* A narrow column is held against the fit's noise, or the widest column: its tails do no harm.
- * Leaves in `standard` what has independent cells if the fit is right, less the directions that
- * placing the rows has taken up. */
+ * Leaves in `standard` what has independent entries if the fit is right, less the directions that
+ * inferring the latents has taken up. */
 static void measure_tails(const survey *it) {
     const size_t D = it->standard.columns;
     enum { ENTRIES, TAIL_ROWS, TAIL_SQUARES, SUMS };

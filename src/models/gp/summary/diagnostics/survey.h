@@ -3,7 +3,7 @@
 
 #include "models/gp/terms/reviser.h"
 
-/* Of one column. The sample's cells that are wrong or missing do not count. */
+/* Of one column. The sample's entries that are outliers or missing do not count. */
 typedef struct {
     double entries;
     double width; /* the variance of its standard residuals, by a measure that tails do not move */
@@ -13,7 +13,7 @@ typedef struct {
     column_residuals *of; /* [D] */
     /* Residuals are now in units of their column's width. */
     double tail_rows,
-        tail_share; /* of those far out: their rows, and their squares over all cells */
+        tail_share; /* of those far out: their rows, and their squares over all entries */
     double furthest;
     double
         nystrom_var; /* the functions' mean variance between the inducing points, over the noise */

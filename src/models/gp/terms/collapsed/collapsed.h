@@ -1,5 +1,5 @@
-/* The bound of Titsias and Lawrence (2010) for Gaussian noise, with q(u) at its optimum: the steps
- * of its evaluation, as term.h has them. A pass takes one run of patterns. */
+/* The collapsed ELBO of Titsias and Lawrence (2010) for Gaussian noise, with q(u) at its optimum:
+ * the steps of its evaluation, as term.h has them. A pass takes one run of patterns. */
 #pragma once
 
 #include "models/gp/terms/collapsed/bound/bound.h"

@@ -4,7 +4,7 @@
 
 #define POOL_STEP 1.1
 
-/* A pattern is pooled unless the predictive variance of its missing cells is over so much higher
+/* A pattern is pooled unless the predictive variance of its missing entries is over so much higher
  * than that of its observed ones. Fewer than FEW_ENTRIES count as that many, or one outlying row
  * would decide. */
 #define MOST_EXCESS 0.25
@@ -33,7 +33,7 @@ static matrix inverse_at(const collection *self, int64_t index) {
     return mat(self->inverses + (size_t)index * M * M, M, M);
 }
 
-/* If memory runs out, the pool remembers, and the last place is used again. */
+/* If memory runs out, the pool remembers, and the last slot is used again. */
 static int64_t take_position(collection *self) {
     const size_t length = self->phi.rows * self->phi.rows;
     if (self->count == self->capacity) {

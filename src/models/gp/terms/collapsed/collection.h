@@ -11,14 +11,14 @@ enum { POOLS = 32 }; /* each has a share a tenth lower than the one before */
 typedef struct collection {
     const view *table;
     pool *memory;
-    double *weights;  /* [D, M]: a', by place */
-    double *residual; /* [D], by place */
+    double *weights;  /* [D, M]: a', by position */
+    double *residual; /* [D], by position */
     double *inverses; /* [count, M, M] */
     size_t count, capacity;
     int64_t *inverse_of; /* [G]: each pattern's among them */
     /* Null unless it pools. */
     matrix phi;            /* [M, M], of all rows */
-    int64_t pooled[POOLS]; /* 1 + each pool's place among the inverses, or 0 */
+    int64_t pooled[POOLS]; /* 1 + each pool's index among the inverses, or 0 */
     double gamma[POOLS];   /* the largest of its columns' */
     leverage_rows leverage;
 } collection;

@@ -1,6 +1,7 @@
 #include "models/gp/terms/collapsed/leverage.h"
 
-/* Lists this rank's lone rows in `found`, with their w in `features`, and gives their count. */
+/* Lists this rank's high-leverage rows in `found`, with their w in `features`, and gives their
+ * count. */
 static size_t search(const view *table, row_moments rows, matrix factor, double gamma,
                      size_t *found, double *features, double *scratch) {
     covariance *own = table->features;

@@ -1,14 +1,14 @@
-/* Rows that decide much of the functions where they lie. A column that lacks such a row is far less
- * certain there than its pool, which counts all rows. The difference is kept beside the pools
- * (docs/shortcuts.md, eq. 3). */
+/* Rows of high leverage, which decide much of the functions where they lie. A column that lacks
+ * such a row is far less certain there than its pool, which counts all rows. The difference is kept
+ * beside the pools (docs/shortcuts.md, eq. 3). */
 #pragma once
 
 #include "models/gp/terms/collapsed/collapsed.h"
 
 typedef struct {
-    matrix features;   /* [lone rows, M]: w */
-    matrix directions; /* [lone rows, M]: P w / w' P w, for P the B^-1 of all rows */
-    /* [lone rows, D], by column, over the signal's. Until its pattern is taken, 1 marks a gap. */
+    matrix features;   /* [S, M]: w */
+    matrix directions; /* [S, M]: P w / w' P w, for P the B^-1 of all rows */
+    /* [S, D], by column, over the signal's. Until its pattern is taken, 1 marks a gap. */
     matrix variances;
 } leverage_rows;
 

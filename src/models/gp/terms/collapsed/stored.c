@@ -58,7 +58,7 @@ void collapsed_collect(term *base, const term_pass *pass) {
         comm_sum(table->job->ranks, self->found->residual, table->Y.data->columns);
 }
 
-/* Back from places to the table's own column order. */
+/* Back from positions to the table's own column order. */
 void collapsed_put_posterior(term *base, bundle *out) {
     collapsed *self = (collapsed *)base;
     const view *one = base->table;
@@ -99,7 +99,7 @@ void collapsed_put_posterior(term *base, bundle *out) {
 }
 
 /* B^-1 for each pattern or pool, the whitener, the weights twice, six figures a column, and the
- * lone rows. */
+ * high-leverage rows. */
 void collapsed_estimate_bytes(collapsed *self) {
     const view *table = self->base.table;
     const bool pools = collection_pools(table);

@@ -1,6 +1,6 @@
-/* What passes between a view's rows and its bound (docs/gplvm.md, eq. 5 to 8). With many patterns
- * of gaps, an evaluation takes them a run at a time. G counts the run's patterns, and D their
- * columns, which are by place. */
+/* The whitened psi statistics, which a view's rows give its ELBO, and their gradient
+ * (docs/gplvm.md, eq. 5 to 8). With many patterns of gaps, an evaluation takes them a run at a
+ * time. G counts the run's patterns, and D their columns, which are by position. */
 #pragma once
 
 #include <stddef.h>
@@ -21,7 +21,7 @@ typedef struct {
     double *cross; /* [D, M]: c' = Y' W' */
 } row_sums;
 
-/* The bound's slopes, in the forms that the pass back over the rows uses. */
+/* The ELBO's gradient, in the forms that the backward pass over the rows uses. */
 typedef struct {
     pattern_run run;
     double *grad_pairs; /* [G, pairs]: dF/dC; null where the rows are known */

@@ -10,7 +10,7 @@
 #include "models/gp/terms/collapsed/stored.h"
 #include "models/gp/terms/reviser.h"
 
-/* With more gaps than this share of the entries, the fills would hold a loose draft back. */
+/* With more gaps than this share of the entries, the fills would hold a relaxed draft back. */
 #define MOST_FILLED 0.25
 
 static void build(term *base, const build_context *build, const term_plan *plan) {

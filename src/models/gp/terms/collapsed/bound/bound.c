@@ -133,7 +133,7 @@ static void unwhiten(const bound *F, matrix H, const sum_gradient *grad, size_t 
     pairs_pack_gradient(F->square, 1, pairs_in(F, grad->grad_pairs, g));
 }
 
-/* The known features' squares are in the height as well as in tr Phi. L^-1 is I there. */
+/* The known features' squares are in psi0 as well as in tr Phi. L^-1 is I there. */
 static void add_grad_psi0(const bound *F, variances levels, const pattern_problem *given,
                           matrix grad_gram) {
     double gammas = 0;

@@ -1,6 +1,7 @@
-/* The M x M algebra of one view: sums in, the bound without its KL term and its slopes out
- * (docs/gplvm.md, eq. 5 to 7). Written once for LAPACK and ScaLAPACK: on a grid all but
- * bound_create are collective, and otherwise all are local. */
+/* The M x M algebra of one view: from the psi statistics to the collapsed ELBO, less its KL term,
+ * and its gradient in them (Titsias 2009; Titsias and Lawrence 2010; docs/gplvm.md, eq. 5 to 7).
+ * Written once for LAPACK and ScaLAPACK: on a grid all but bound_create are collective, and
+ * otherwise all are local. */
 #pragma once
 
 #include "models/gp/terms/collapsed/bound/solver.h"
@@ -28,20 +29,20 @@ bound bound_create(const problem *job, const targets *Y, size_t levels, size_t p
 bool bound_whiten(const bound *F, matrix K, double jitter);
 
 /* Handles this rank's patterns of the run, leaves 0 for the others', and adds to the totals. False
- * if a matrix will not factor, or if the job's tick made it give up. A pattern's slopes are
- * written after its sums are read, so they may lie in the same place. */
+ * if a matrix will not factor, or if the job's tick made it give up. A pattern's gradient is
+ * written after its sums are read, so the two may lie in the same place. */
 bool bound_find_gradient(const bound *F, variances levels, const row_sums *sums,
                          const sum_gradient *grad, bound_totals *totals);
 
 /* After the last run: dF/dK, through this rank's patterns. */
 void bound_find_grad_K(const bound *F, matrix grad_K);
 
-/* Once all the run's slopes are on this rank: takes grad_cross through the whitener. */
+/* Once all the run's gradient is on this rank: takes grad_cross through the whitener. */
 void bound_finish_gradient(const bound *F, const sum_gradient *grad);
 
 /* As bound_find_gradient, but finds q(u) at its optimum. In `gram` it leaves B^-1, of each
  * pattern's column with the largest gamma, and in `cross` a'. `residual` is for all columns, by
- * place. */
+ * position. */
 bool bound_find_posterior(const bound *F, variances levels, const row_sums *sums, double *residual,
                           bound_totals *totals);
 

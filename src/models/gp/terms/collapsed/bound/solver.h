@@ -1,17 +1,18 @@
-/* The part of the bound that depends on the noise: one pattern of gaps, given its Phi. The matrices
- * are local or on a grid; on a grid the functions are collective. */
+/* The part of the collapsed ELBO that depends on the noise: one pattern of gaps, given its Phi. The
+ * matrices are local or on a grid; on a grid the functions are collective. */
 #pragma once
 
 #include "linalg/spectrum.h"
 #include "models/gp/data/targets.h"
 
-/* A level is a signal and a noise variance. All columns share one, or each place has its own. */
+/* A level is a signal and a noise variance. All columns share one, or each column has its own. */
 typedef struct {
     const double *signal_var, *noise_var; /* [count] */
     size_t count;                         /* 1 or D */
 } variances;
 
-/* The bound's slopes in one level, with gamma = signal_var / noise_var and beta = 1 / noise_var. */
+/* The ELBO's gradient in one level, with gamma = signal_var / noise_var and beta = 1 /
+ * noise_var. */
 typedef struct {
     double grad_log_gamma, grad_log_beta;
     double freedom; /* the weights that the data determine: sum_d M - tr B^-1 */
@@ -30,10 +31,10 @@ static inline size_t totals_length(size_t levels) {
 typedef struct {
     const pattern *group;
     const double *signal_var, *noise_var; /* from the level of the pattern's first column on */
-    double psi0;  /* psi0: the sum over its rows of the prior's variance, over the signal's */
-    matrix phi;   /* [M, M] */
-    matrix cross; /* [columns, M], local: c' */
-    const double *squares, *inliers; /* [columns], as in `targets` */
+    double psi0;                          /* sum_n E k(x_n, x_n), over the signal variance */
+    matrix phi;                           /* [M, M] */
+    matrix cross;                         /* [columns, M], local: c' */
+    const double *squares, *inliers;      /* [columns], as in `targets` */
 } pattern_problem;
 
 typedef struct {
@@ -49,7 +50,7 @@ typedef struct {
 
 /* `scratch` and H are [M, M]. */
 typedef struct {
-    /* Sets the weights and residuals, and adds to the value and to the pattern's levels' slopes.
+    /* Sets the weights and residuals, and adds to the value and to the pattern's levels' gradients.
      * False if B is not positive definite. */
     bool (*solve)(const pattern_problem *given, matrix scratch, const pattern_solution *found,
                   double *value, level_gradient *grad);

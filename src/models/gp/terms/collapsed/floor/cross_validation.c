@@ -12,7 +12,7 @@ enum { FOLDS = 5, MOST_ROWS = 1000, MOST_ENTRIES = 100000, MOST_STEPS = 4, MOST_
 /* A step that would gain less chi-square is the last. */
 #define LEAST_GAIN 0.5
 
-/* A wrong cell counts as an error of so many variances. Were it left out, a column could lose its
+/* An outlier counts as an error of so many variances. Were it left out, a column could lose its
  * tails and its noise together. */
 #define OUTLIER_ERROR 9.0
 
@@ -114,7 +114,7 @@ double cross_validation_bytes(size_t columns, size_t dims, size_t points) {
            (4.0 * MOST_ENTRIES + C * (4 * C + (double)(points + 3 * dims)) + 8 * (double)columns);
 }
 
-/* Takes the tangent there, and gives the chi-square of the seen cells and of the prior. */
+/* Takes the tangent there, and gives the chi-square of the seen entries and of the prior. */
 static double move_to(cross_validation *self, const double *y, const double *point) {
     const tangent *line = &self->line;
     posterior_tangent(self->fit, self->feature_weights, point, line->plane);
@@ -150,14 +150,14 @@ static const double *nearest_other(const cross_validation *self, size_t i) {
            found.index[found.index[0] == i && found.count > 1] * self->line.dims;
 }
 
-/* Of that and the place that the other views give, whichever suits all that is seen. */
+/* Of that and the latent that the other views give, whichever suits all that is seen. */
 static const double *start_among_views(cross_validation *self, size_t i) {
     const double *y = self->sample.at + i * self->sample.columns, *other = nearest_other(self, i),
                  *centre = self->line.held->centre;
     return move_to(self, y, other) < move_to(self, y, centre) ? other : centre;
 }
 
-/* By Gauss and Newton, from the nearest other row: the row's own place would give its hidden cells
+/* By Gauss-Newton, from the nearest other row: the row's own latent would give its held-out entries
  * away. Leaves the tangent at the point found. */
 static void infer_row(cross_validation *self, size_t i) {
     const size_t Q = self->line.dims;
@@ -189,7 +189,7 @@ static void add_error(const cross_validation *self, size_t n, size_t d, double m
     found->roots += sqrt(sqrt(squared));
 }
 
-/* Those that are no witnesses, from the point last found. */
+/* The columns that are not high-SNR, from the point last found. */
 static void add_others(cross_validation *self, size_t n, held_out_errors *found) {
     const size_t D = self->fit->columns, C = self->sample.columns;
     if (C == D)
@@ -202,7 +202,8 @@ static void add_others(cross_validation *self, size_t n, held_out_errors *found)
             add_error(self, n, d, self->mean[d], &found[d]);
 }
 
-/* Each row deals the groups to the folds anew, so that no column is always hidden with another. */
+/* Each row deals the groups to the folds anew, so that no column is always held out with
+ * another. */
 static void measure_row(cross_validation *self, size_t i, size_t n, const size_t *group,
                         held_out_errors *found) {
     const size_t C = self->sample.columns;

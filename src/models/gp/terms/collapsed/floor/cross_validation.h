@@ -1,27 +1,28 @@
-/* How well each column is predicted when a row is placed without it, on a sample of the rows. */
+/* Cross-validation over columns: how well each is predicted when a row's latent is inferred without
+ * it, on a sample of the rows. */
 #pragma once
 
 #include "models/gp/posterior/anchors.h"
 #include "models/gp/posterior/tangent.h"
 #include "models/gp/terms/reviser.h"
 
-/* Rows are placed by the witnesses: the C columns with the most signal for their noise. No other
- * can have a dimension to itself, so the others stay hidden throughout. */
+/* Latents are inferred from the C columns with the highest signal-to-noise ratio. No other can have
+ * a dimension to itself, so the others are held out throughout. */
 typedef struct {
     const problem *job;
     const targets *Y;
     posterior *fit;
     const snapshot *now;
     size_t *high_snr; /* [C], rising */
-    matrix sample;    /* [rows, C], on every rank: their cells less the covariates' effect; NaN if
-                         missing or wrong */
+    matrix sample;    /* [rows, C], on every rank: their entries less the covariates' effect; NaN if
+                         missing or an outlier */
     matrix feature_weights; /* [C, M] */
     anchor_set anchors;     /* the same rows */
     tangent line;
     double *no_cap, *point, *trial, *mean, *effect; /* scratch */
 } cross_validation;
 
-/* Over the sample's cells, on all ranks. */
+/* Over the sample's entries, on all ranks. */
 typedef struct {
     double entries, spread; /* their count, and the sum of their squares */
     double squares, roots;  /* of the errors' sizes */
@@ -31,8 +32,8 @@ typedef struct {
 status cross_validation_open(const problem *job, const targets *Y, const snapshot *now,
                              cross_validation *out, failure *error);
 
-/* Hides the witnesses a fold at a time. Each is hidden with its `group` [C], a witness that is its
- * own group. Sets found [D]. */
+/* Holds out the high-SNR columns a fold at a time. Each goes with its `group` [C], a column that is
+ * its own group. Sets found [D]. */
 void cross_validation_measure(cross_validation *self, const size_t *group, held_out_errors *found);
 
 /* What the two take on one rank. Local. */

@@ -1,6 +1,7 @@
-/* With a noise of its own, a column could take a latent dimension to itself and its noise to 0. So
- * no column vouches for itself: its noise has a floor, from its error when rows are placed without
- * it. Copies of a column are hidden together, and count as one (docs/noise.md). */
+/* With a noise of its own, a column could take a latent dimension to itself and its noise to 0: a
+ * Heywood case (Heywood 1931). So its noise has a cross-validated floor, from its error when the
+ * latents are inferred without it. Duplicate columns are held out together, and count as one
+ * (docs/noise.md). */
 #include <stdio.h>
 
 #include "models/gp/posterior/classifier.h"
@@ -9,8 +10,8 @@
 #include "models/gp/terms/collapsed/floor/duplicates.h"
 
 /* The floor's share of that error. Where the others predict a column closely, much of the error is
- * doubt about the row's place, which the column may honestly remove. Where they say nothing of it,
- * the error is its noise. */
+ * the variance of the row's latent, which the column may honestly remove. Where they say nothing of
+ * it, the error is its noise. */
 #define LEAST_SHARE 0.3
 #define MOST_SHARE 0.9
 
@@ -31,8 +32,8 @@ typedef struct {
     double *floor;          /* [D] */
 } inquiry;
 
-/* If the sample has under half of a column's variance, it has missed rare cells, and nothing shows
- * that those can be predicted. */
+/* If the sample has under half of a column's variance, it has missed rare entries, and nothing
+ * shows that those can be predicted. */
 static double mean_error(const inquiry *it, size_t d) {
     const centring *columns = &it->self->table->columns;
     const held_out_errors *found = &it->found[d];
@@ -99,7 +100,7 @@ static void describe_floors(const noise_floor *self, const posterior *fit, bundl
                  fit->noise_var[d] < AT_FLOOR * collapsed_of(self->table)->noise->floor[d];
     if (count > 0)
         bundle_add_line(out, "summary/findings",
-                        "The noise of %zu column%s is held up by the guard against copying, and "
+                        "The noise of %zu column%s rests on its cross-validated floor, and "
                         "may be too high.",
                         count, text_plural(count));
 }

@@ -13,7 +13,7 @@
 #define ABOVE_FLOOR 0.05   /* a noise that a new floor lifts goes on from this far above it */
 
 /* A column whose entries are mostly equal would take its noise to nothing, and then its few other
- * entries would rule their rows' places and densities. So its noise is measured against the median
+ * entries would rule their rows' latents and densities. So its noise is measured against the median
  * column's variance, or against its own squared range if that is less. It is at least this share,
  * and once the floors are set, the share that is usual in the other columns. */
 #define NEAR_CONSTANT_FLOOR 0.01
@@ -27,7 +27,7 @@ typedef struct {
     block signal, noise, column_signal, column_noise;
     double *unit, *least_floor;          /* [D] by column */
     double *near_constant_unit, *shares; /* [D]: as above, or 0 for other columns; of scratch */
-    double *signal_var, *noise_var;      /* [D] by place, at the x last loaded */
+    double *signal_var, *noise_var;      /* [D] by position, at the x last loaded */
     double least_signal;
     bool has_floors;
 } by_column;
@@ -50,7 +50,7 @@ static void start_at(noise *base, double signal_var, double noise_var, double *x
     }
 }
 
-/* The median share of noise in the columns that are not tied, or 0 if all are. */
+/* The median share of noise in the columns that are not nearly constant, or 0 if all are. */
 static double usual_share(const by_column *self, const double *x) {
     size_t count = 0;
     for (size_t d = 0; d < columns_of(self); d++)
@@ -91,12 +91,12 @@ static variances load(noise *base, const double *x) {
     return (variances){self->signal_var, self->noise_var, columns_of(self)};
 }
 
-/* The slope in one logarithm, and the curvature there. */
+/* The gradient in one logarithm, and the curvature there. */
 typedef struct {
     double grad, curvature;
 } logarithm;
 
-/* The slope's own size keeps the first steps short. */
+/* The gradient's own size keeps the first steps short. */
 static void put(logarithm found, double step_scale, size_t at, double *gradient,
                 double *preconditioner) {
     gradient[at] = step_scale > 0 ? found.grad : 0;
@@ -127,7 +127,7 @@ static void write_gradient(const noise *base, const double *x, const bound_total
     put(all_noises, step_scale.noise, self->noise.offset, gradient, preconditioner);
 }
 
-/* The mean over the observed cells, and each column's factor on it. */
+/* The mean over the observed entries, and each column's factor on it. */
 static void store_levels(const by_column *self, const double *by_position, const char *mean_name,
                          const char *factors_name, bundle *out) {
     const size_t D = columns_of(self);

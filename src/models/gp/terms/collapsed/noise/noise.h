@@ -1,4 +1,5 @@
-/* A view's noise, and the height of its signal above it. Everything here is local. */
+/* A view's noise variance and signal variance, shared by its columns or one for each. Everything
+ * here is local. */
 #pragma once
 
 #include "models/gp/data/centring.h"

@@ -9,7 +9,7 @@ typedef struct {
     double unit, floor;
     double signal_var, noise_var; /* at the x last loaded */
     double weights,
-        entries; /* M D, and the observed cells: twice the curvature in each logarithm */
+        entries; /* M D, and the observed entries: twice the curvature in each logarithm */
 } shared;
 
 static void start_at(noise *base, double signal_var, double noise_var, double *x) {
@@ -25,7 +25,7 @@ static variances load(noise *base, const double *x) {
     return (variances){&self->signal_var, &self->noise_var, 1};
 }
 
-/* The slope's own size keeps the first steps short. */
+/* The gradient's own size keeps the first steps short. */
 static void write_gradient(const noise *base, const double *x, const bound_totals *totals,
                            step_scales step_scale, double *gradient, double *preconditioner) {
     const shared *self = (const shared *)base;

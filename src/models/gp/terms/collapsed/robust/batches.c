@@ -2,7 +2,7 @@
 
 enum { LEAST_ENTRIES = 2 };
 
-/* `counts` is [D, 2] of scratch: the level's wrong cells, and all its observed ones. */
+/* `counts` is [D, 2] of scratch: the level's outliers, and all its observed ones. */
 static void readmit_level(const problem *job, const targets *Y, const table *known, size_t j,
                           double *counts) {
     const size_t D = Y->data->columns;

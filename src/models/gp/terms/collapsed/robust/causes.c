@@ -5,7 +5,7 @@
 #define LEAST_ERRORS 4.5 /* standard errors between the two means */
 enum { LEAST_ENTRIES = 3 };
 
-/* Of a standardized input, over the rows of one column's wrong cells. */
+/* Of a standardized input, over the rows of one column's outliers. */
 typedef struct {
     double count, sum, squares;
 } input_sums;

@@ -1,10 +1,10 @@
-/* Wrong cells are accidents. Where a sparse GP's go with an input, they may be its effect. */
+/* Outliers are accidents. Where a sparse GP's go with an input, they may be its effect. */
 #pragma once
 
 #include "models/gp/data/targets.h"
 #include "models/gp/latents/latents.h"
 
-/* Of one column's wrong cells. */
+/* Of one column's outliers. */
 typedef struct {
     bool exists;
     size_t input;         /* the one in which their rows differ most from the rest */

@@ -11,7 +11,7 @@ void imputations_clear(const targets *Y) {
     }
 }
 
-/* The row's weight has a Gamma posterior of this shape, with the mend's weight as its mean. */
+/* The row's weight has a Gamma posterior of this shape, with the stored weight as its mean. */
 static double constant_of_row(const contaminated_t *likelihood, const targets *Y, size_t n) {
     double entries = 0, log_outliers = 0;
     for (size_t d = 0; d < Y->data->columns; d++)
@@ -46,7 +46,7 @@ static status read_entries(const bundle *stored, const targets *Y, failure *erro
         targets_imputation(Y, n)->weight = weight[n];
     for (size_t k = 0; k < bundle_extent(stored, "outliers", 0); k++, where += 2) {
         if (where[0] >= (double)rows.total || where[1] >= (double)Y->data->columns)
-            return REFUSE(error, "/outliers names the cell (%g, %g), which %s does not have",
+            return REFUSE(error, "/outliers names the entry (%g, %g), which %s does not have",
                           where[0], where[1], Y->data->source);
         const size_t n = (global_row)where[0] - rows.first, d = (size_t)where[1];
         if (shard_holds(rows, (global_row)where[0]) && !isnan(targets_entry(Y, n, d)))

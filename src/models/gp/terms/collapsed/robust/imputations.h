@@ -1,4 +1,5 @@
-/* The mends of a table (targets.h), as the bound and a file take them. Collective. */
+/* A robust fit's row weights and imputed outliers (targets.h), as the ELBO and a file take them.
+ * Collective. */
 #pragma once
 
 #include "models/gp/data/targets.h"
@@ -10,12 +11,12 @@ static inline size_t imputation_length(const targets *Y) {
     return 1 + Y->data->columns;
 }
 
-/* Every row has the weight 1, and no wrong cell. Local. */
+/* Every row has the weight 1, and no outlier. Local. */
 void imputations_clear(const targets *Y);
 
 /* After they change: measures the targets, and sets their constant (docs/noise.md, eq. 5). */
 void imputations_take_up(const comm *ranks, const contaminated_t *likelihood, targets *Y);
 
-/* Mends Y as a stored robust fit did. Does nothing for any other. */
+/* Imputes Y as a stored robust fit did. Does nothing for any other. */
 status imputations_read(const problem *job, const bundle *stored, pool *memory, targets *Y,
                         failure *error);

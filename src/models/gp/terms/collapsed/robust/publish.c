@@ -8,7 +8,7 @@
 /* A row is called noisy below this weight: its noise is over twice as wide as the others'. */
 #define NOISY_WEIGHT 0.25
 
-/* More of a column's cells than this are no accidents. */
+/* More of a column's entries than this are no accidents. */
 #define SUSPECT_SHARE 0.15
 enum { SUSPECT_ENTRIES = 10 };
 
@@ -39,12 +39,12 @@ static void describe_entries(const comm *ranks, const targets *Y, const outlier_
                 table_row_name(data, (global_row)outliers->where[2 * k] - data->rows.first)};
     find_on_all_ranks(ranks, &worst);
     if (outliers->entries.total == 0) {
-        bundle_add_line(out, "summary/findings", "No cell was judged wrong.");
+        bundle_add_line(out, "summary/findings", "No outlier was found.");
         return;
     }
     bundle_add_line(
         out, "summary/findings",
-        "%" PRIu64 " cell%s (%.2g%%) %s judged wrong and left out. The furthest off is row %s, "
+        "%" PRIu64 " outlier%s (%.2g%% of entries) %s left out. The furthest off is row %s, "
         "column %s: %.6g, where %.3g was expected. ardent export lists them in outliers.csv.",
         outliers->entries.total, text_plural(outliers->entries.total),
         100 * (double)outliers->entries.total / Y->entries,
@@ -84,12 +84,11 @@ static void warn_of_columns(const targets *Y, bundle *out) {
             worst_share = fmax(worst_share, outliers / group->rows);
         }
     if (suspects > 0)
-        bundle_add_line(
-            out, "summary/warnings",
-            "In %zu column%s too many cells were judged wrong to be accidents: %.0f%% of "
-            "column %s. They may be a long tail, or structure that the fit lacks.",
-            suspects, text_plural(suspects), 100 * worst_share,
-            text_name_or_number(&Y->data->column_names, worst).text);
+        bundle_add_line(out, "summary/warnings",
+                        "In %zu column%s there are too many outliers to be accidents: %.0f%% of "
+                        "column %s. They may be a long tail, or structure that the fit lacks.",
+                        suspects, text_plural(suspects), 100 * worst_share,
+                        text_name_or_number(&Y->data->column_names, worst).text);
 }
 
 status robust_publish(const problem *job, const targets *Y, const contaminated_t *likelihood,

@@ -1,5 +1,6 @@
-/* --robust: each round judges every cell anew, fills the wrong ones with what their rows' other
- * cells predict, and weighs each row by how well the rest is fitted (docs/noise.md). */
+/* --robust, by EM on a contaminated Student-t likelihood. Each round classifies every entry anew,
+ * imputes the outliers from their rows' other entries, and weighs each row by how well the rest is
+ * fitted (Lange, Little and Taylor 1989; docs/noise.md). */
 #include "base/numbers.h"
 #include "models/gp/posterior/classifier.h"
 #include "models/gp/terms/collapsed/collapsed.h"
@@ -10,21 +11,23 @@
 #include "models/gp/terms/collapsed/robust/weights.h"
 #include "models/gp/terms/reviser.h"
 
-/* Until the first round. The freedom is low, so that a noisy row is not taken for wrong cells. */
+/* Until the first round. The degrees of freedom are few, so that a noisy row is not taken for
+ * outliers. */
 #define FIRST_FREEDOM 8.0
 #define FIRST_SHARE 0.01
 
-/* The share is learnt as if 1 of so many further cells had been wrong. Beyond the most, cells are
- * not wrong but heavy-tailed, and each one dropped would make the next look worse. */
+/* The share is learnt as if 1 of so many further entries had been an outlier. Beyond the most,
+ * entries are not outliers but heavy-tailed, and each one dropped would make the next look
+ * worse. */
 #define PRIOR_ENTRIES 1000.0
 #define MOST_SHARE 0.1
 
-/* A column's width counts the cells within so many widths, be they right or wrong. A long tail then
- * widens it, and is not cut back a little more in each round. */
+/* A column's width counts the entries within so many widths, be they inliers or outliers. A long
+ * tail then widens it, and is not cut back a little more in each round. */
 #define NEAR_WIDTHS 7.0
 
-/* A round matters if it changes the verdict on this share of the wrong cells, or the weights'
- * logarithms by this much in the root mean square. */
+/* A round matters if it changes the class of this share of the outliers, or the weights' logarithms
+ * by this much in the root mean square. */
 #define CHANGED_ENTRIES 0.02
 #define CHANGED_WEIGHTS 0.03
 
@@ -34,7 +37,7 @@ typedef struct {
     view *table;
     const latents *space;
     size_t dims;
-    size_t free_dims;                /* Q, or 0 where the rows' places are known */
+    size_t free_dims;                /* Q, or 0 where the rows' latents are known */
     double *spread, *leeway;         /* [D], as in contaminated_t */
     double *freedom, *share, *width; /* slices of the state */
 } robust;
@@ -51,7 +54,8 @@ static void take_up(reviser *base) {
     passes->kind->fill(passes);
 }
 
-/* A rare treatment with a large effect looks wild, and once left out it would never be fitted. */
+/* A rare treatment with a large effect looks like an extreme value, and once left out it would
+ * never be fitted. */
 static status readmit_effects(const robust *self, failure *error) {
     const targets *Y = &self->table->Y;
     const size_t D = Y->data->columns;
@@ -66,8 +70,8 @@ static status readmit_effects(const robust *self, failure *error) {
     return result;
 }
 
-/* With known places, what the other columns say of a cell is not needed, and a narrow peak must not
- * be taken for wrong before the functions have had their chance. */
+/* With known latents, what the other columns say of an entry is not needed, and a narrow peak must
+ * not be taken for an outlier before the functions have had their chance. */
 static status start(reviser *base, failure *error) {
     const robust *self = (const robust *)base;
     targets *Y = &self->table->Y;
@@ -90,7 +94,8 @@ static status start(reviser *base, failure *error) {
 }
 
 typedef struct {
-    double outliers, changed, moved; /* cells; cells judged anew; squared changes in log weight */
+    double outliers, changed,
+        moved; /* entries; entries whose class changed; squared changes in log weight */
 } tally;
 
 typedef struct {
@@ -99,13 +104,13 @@ typedef struct {
     contaminated_t likelihood;
     outlier_classifier classifier;
     double *y, *mean, *var; /* [D]; [POSTERIOR_LANES, D] each */
-    double *near; /* [D, 2]: the count of a column's cells that are not far off, and their squared
+    double *near; /* [D, 2]: the count of a column's entries that are not far off, and their squared
                      standard residuals */
     row_misfit *misfits; /* [rows] */
     tally sums;
 } classification;
 
-/* By the tangent. `var` is the predictive variance. A row whose verdicts have changed is about to
+/* By the tangent. `var` is the predictive variance. A row whose outliers have changed is about to
  * move, and is measured where it will go. */
 static row_misfit measure_misfit(const classification *it, const double *S, const double *var,
                                  bool will_move) {
@@ -213,7 +218,7 @@ static status warn_of_causes(const robust *self, pool *memory, bundle *out, fail
     if (d < Y->data->columns)
         bundle_add_line(
             out, "summary/warnings",
-            "The cells judged wrong in column %s lie mostly where input %s is about %.3g, so "
+            "The outliers in column %s lie mostly where input %s is about %.3g, so "
             "they may be a true effect of it. Compare a fit without --robust.",
             text_name_or_number(&Y->data->column_names, d).text,
             text_name_or_number(&problem_inputs(self->job)->column_names, causes[d].input).text,

@@ -1,5 +1,5 @@
-/* The linear model is probabilistic PCA of the standardized columns, with enough components to
- * follow a curved sheet, and what they leave of each column as its noise. */
+/* The linear model is probabilistic PCA (Tipping and Bishop 1999) of the standardized columns, with
+ * enough components to follow a curved sheet, and what they leave of each column as its noise. */
 #include "models/gp/terms/collapsed/robust/screen.h"
 
 #include "base/numbers.h"
@@ -9,12 +9,12 @@
 enum { MOST_COMPONENTS = 16, ROWS_A_COMPONENT = 10, MOST_ROUNDS = 6 };
 
 #define LEAST_NOISE 1e-3   /* of a column's variance */
-#define SETTLED_SHARE 0.05 /* of the wrong cells: a smaller change in their count is the last */
+#define SETTLED_SHARE 0.05 /* of the outliers: a smaller change in their count is the last */
 
 /* A row is let off this many times the usual variance. What the linear model misses at the edges of
  * the sheet is no noise. */
 #define ROW_TOLERANCE 4.0
-#define SIZE_TOLERANCE 10.0 /* likewise, of the cells themselves */
+#define SIZE_TOLERANCE 10.0 /* likewise, of the entries themselves */
 
 typedef struct {
     const problem *job;
@@ -22,7 +22,7 @@ typedef struct {
     targets *Y;
     size_t count;                    /* of components */
     double *scale;                   /* [D]: the columns' usual spreads in the data's units */
-    double *scores, *components, *y; /* [rows, count], [count, D] by place, [D] */
+    double *scores, *components, *y; /* [rows, count], [count, D] by position, [D] */
     double eigenvalues[MOST_COMPONENTS];
     outlier_classifier classifier;
 } screening;
@@ -72,7 +72,7 @@ static status fit_linear_model(screening *it, failure *error) {
 
 static const double ORIGIN[MOST_COMPONENTS];
 
-/* Gives the count of wrong cells on all ranks. */
+/* Gives the count of outliers on all ranks. */
 static double impute_rows(screening *it) {
     const targets *Y = it->Y;
     const size_t D = Y->data->columns;

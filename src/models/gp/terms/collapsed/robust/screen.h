@@ -1,11 +1,12 @@
-/* The first mends of a GP-LVM, before there is a fit to judge by. A wrong cell that reached the
- * start would get a latent dimension of its own, and would then look right. */
+/* The first search for outliers in a GP-LVM, before there is a fit to test them against. An outlier
+ * that reached the start would get a latent dimension of its own, and would then look like an
+ * inlier. */
 #pragma once
 
 #include "models/gp/terms/collapsed/robust/imputations.h"
 
-/* Judges every cell by a linear model of the others in its row, mends, and does so again until the
- * count settles. Collective. */
+/* Classifies every entry by a linear model of the others in its row, imputes, and does so again
+ * until the count settles. Collective. */
 status screen_rows(const problem *job, const contaminated_t *likelihood, targets *Y,
                    failure *error);
 

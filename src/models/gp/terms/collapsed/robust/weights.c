@@ -2,11 +2,11 @@
 
 #include "base/numbers.h"
 
-/* Freedoms rise in equal ratios from the least, below which the noise has hardly a variance, to
- * about 10,000, which is as good as Gaussian. */
+/* The degrees of freedom rise in equal ratios from the least, below which the noise has hardly a
+ * variance, to about 10,000, which is as good as Gaussian. */
 #define LEAST_FREEDOM 4.0
 #define FREEDOM_RATIO 1.3
-#define MOST_USUAL_ALLOWANCE 4.0 /* a cell: so that a few rows do not set the mean */
+#define MOST_USUAL_ALLOWANCE 4.0 /* an entry: so that a few rows do not set the mean */
 
 /* Times the squares. With more, a noisy row could escape to where the functions know nothing. */
 #define MOST_FORGIVEN 2.0
@@ -30,7 +30,7 @@ void weights_forgive_edges(const comm *ranks, row_misfit *rows, size_t count) {
     }
 }
 
-/* The factor's own EM step is slow when rows have many cells. This one has the same fixed point,
+/* The factor's own EM step is slow when rows have many entries. This one has the same fixed point,
  * where the weights' mean is 1. */
 static void rescale(const comm *ranks, row_misfit *rows, size_t count,
                     const contaminated_t *student) {

@@ -1,5 +1,5 @@
-/* The passes, a block of rows at a time. W = L^-1 Psi1' is formed before anything is squared,
- * which is what keeps the bound exact where K is nearly singular. */
+/* The passes, a block of rows at a time. W = L^-1 Psi1' is formed before anything is squared, which
+ * is what keeps the ELBO exact where K is nearly singular. */
 #include <float.h>
 
 #include "models/gp/terms/collapsed/runs.h"
@@ -68,7 +68,7 @@ static void sum_gradient_of_all_rows(const targets *Y, const sum_gradient *grad,
 }
 
 /* Without pair terms, whitening the rows again is a fifth of an evaluation. L^-T H L^-1 can meet
- * them as they are, if it is small enough that its rounding does not show in a row's slopes. */
+ * them as they are, if it is small enough that its rounding does not show in a row's gradient. */
 static bool unwhiten_gradient(const blocks *self, const row_pass *pass, const sum_gradient *grad,
                               matrix sum) {
     if (self->gaps || grad->grad_pairs)

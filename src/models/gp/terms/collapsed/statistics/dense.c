@@ -8,7 +8,7 @@ typedef struct {
     products base;
     const targets *Y;
     size_t lanes;
-    double *targets; /* [D, lanes] for each block of rows, by place */
+    double *targets; /* [D, lanes] for each block of rows, by position */
     double *loaded;  /* [ROWS_AT_ONCE, D] of scratch */
 } dense;
 

@@ -1,7 +1,7 @@
-/* A block of rows with missing cells. Each pair term is found once, and spread over the patterns by
- * a product with a mask. A pattern's W W' comes from the rows that set it apart: it is that of all
- * rows less its missing ones if it is mostly observed, and else that of its observed ones. Local.
- */
+/* A block of rows with missing entries. Each pair term is found once, and spread over the patterns
+ * by a product with a mask. A pattern's W W' comes from the rows that set it apart: it is that of
+ * all rows less its missing ones if it is mostly observed, and else that of its observed ones.
+ * Local. */
 #pragma once
 
 #include "models/gp/terms/collapsed/statistics/statistics.h"
@@ -12,7 +12,7 @@ typedef struct {
     pattern_run run;
     size_t rows, stride;            /* of the block in hand */
     double *mask;                   /* [G, stride]: 1 where the pattern observes the row */
-    double *terms;                  /* [pairs, stride]: the pair terms, or the slopes in them */
+    double *terms;                  /* [pairs, stride]: the pair terms, or the gradient in them */
     double *W, *grad_psi;           /* [rows, M]: row by row, unlike the block's own */
     size_t *picked;                 /* [rows]: those that set the pattern in hand apart */
     double *picked_W, *picked_grad; /* [rows, M] */
@@ -28,6 +28,6 @@ void gaps_begin(gaps *block, pattern_run run, size_t first, matrix W);
 /* Adds each pattern's difference from all rows, or from none, and its pair sums. */
 void gaps_add_sums(const gaps *block, covariance *features, const row_sums *sums);
 
-/* Adds those differences' slopes to grad_psi [M, rows], and gives all the block's feature slopes.
- */
+/* Adds those differences' gradient to grad_psi [M, rows], and gives the block's whole feature
+ * gradient. */
 feature_gradient gaps_add_gradient(const gaps *block, const sum_gradient *grad, matrix grad_psi);

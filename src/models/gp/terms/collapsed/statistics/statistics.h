@@ -1,4 +1,5 @@
-/* The two passes over this rank's rows of one view. Local: they make no collective. */
+/* The psi statistics of this rank's rows in one view, and their backward pass. Local: they make no
+ * collective. */
 #pragma once
 
 #include "models/gp/covariance/covariance.h"
@@ -19,12 +20,12 @@ typedef struct {
     /* Adds to the sums. */
     bool (*forward)(statistics *self, const row_pass *pass, const row_sums *sums);
 
-    /* Carries their slopes back to the covariance, and through it to the rows. */
+    /* Takes their gradient back to the covariance, and through it to the rows. */
     bool (*backward)(statistics *self, const row_pass *pass, const sum_gradient *grad,
                      row_gradient grad_rows);
 
-    /* Takes up the targets, and again whenever they are mended. This touches the memory that the
-     * builder took, so call it once that is known to be there. */
+    /* Takes up the targets, and again whenever their imputations change. This touches the memory
+     * that the builder took, so call it once that is known to be there. */
     void (*fill)(statistics *self);
 } statistics_kind;
 

@@ -79,7 +79,7 @@ static bool forward(statistics *base, const row_pass *pass, const row_sums *sums
 }
 
 /* With P = dF/dC, dF/dphi = 2 (H L^-1 + L' (P o excess))' L^-1 phi. Gives the matrix in brackets,
- * and carries back the slopes in log(1 + excess). */
+ * and takes back the gradient in log(1 + excess). */
 static matrix begin_backward(const tied *self, const row_pass *pass, const sum_gradient *grad,
                              row_gradient grad_rows) {
     const matrix through = corner(pass, pass->scratch.at), grad_log = corner(pass, self->squares);
