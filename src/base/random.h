@@ -19,7 +19,8 @@ typedef enum {
     STREAM_NULL_CHAINS, /* the draws behind the linear model's verdict */
     STREAM_NULL_FACTORS,
     STREAM_PLANTED,
-    STREAM_SCORED_ROWS
+    STREAM_SCORED_ROWS,
+    STREAM_QUADRATURE
 } random_stream;
 
 uint64_t random_bits(uint64_t seed, random_stream stream, uint64_t row, uint64_t column);

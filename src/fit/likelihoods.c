@@ -56,8 +56,7 @@ static status resolve_view(const problem *job, const job_table *view, settings *
         return REFUSE(error,
                       "%s: --likelihood %s takes the counts as they are, without --preprocess",
                       view->rows.source, likelihood_word(likelihood).text);
-    TRY(census_check_counts(job->ranks, &view->rows, likelihood, error));
-    return REFUSE(error, "--likelihood %s cannot be fitted yet", likelihood_word(likelihood).text);
+    return census_check_counts(job->ranks, &view->rows, likelihood, error);
 }
 
 static status refuse_depth(const table *rows, failure *error) {

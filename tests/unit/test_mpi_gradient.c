@@ -50,6 +50,17 @@ static const gradient_case CASES[] = {
      .has_time = true, .drafts = {{ROWS, 1}}},
     {"sparse-gp through drafts", 2, 0.2, {{"model", "sparse-gp"}, {"inducing", "5"}, {"robust", "on"}},
      .has_covariates = true, .drafts = {{12, 1}, {18, 0}}},
+    {"poisson", 0, 0, .options = {{"latent-dims", "2"}, {"inducing", "5"}, {"likelihood", "poisson"},
+                                  {"row-totals", "depth"}}},
+    {"bernoulli in time", 0, 0.1, {{"latent-dims", "2"}, {"inducing", "4"}, {"likelihood", "bernoulli"}},
+     .has_time = true},
+    {"counts with all that is known", 0, 0.2, {{"latent-dims", "2"}, {"inducing", "4"}, {"row-totals", "depth"},
+                                               {"likelihood", "negative-binomial"}, {"view-likelihood", "b=gaussian"}},
+     true, true, false, true, {{ROWS, 1}}},
+    {"counts through drafts", 0, 0, {{"latent-dims", "2"}, {"inducing", "4"}, {"row-totals", "depth"},
+                                     {"likelihood", "negative-binomial"}}, .drafts = {{14, 1}, {18, 0}}},
+    {"sparse-gp of counts", 2, 0.2, {{"model", "sparse-gp"}, {"inducing", "5"}, {"likelihood", "negative-binomial"}},
+     .has_covariates = true},
     {"linear", COLUMNS, 0, .options = {{"model", "linear"}, {"hidden", "1"}, {"factors", "2"}}},
     {"linear without ARD", COLUMNS, 0, .options = {{"model", "linear"}, {"hidden", "2"}, {"factors", "3"},
                                                    {"ard", "off"}}},
@@ -80,8 +91,15 @@ static double cause(global_row row, size_t index) {
     return random_normal(1, STREAM_TRUE_INPUTS, row, index);
 }
 
+static double as_drawn(const settings *values, double entry) {
+    return values->likelihood.value == LIKELIHOOD_BERNOULLI ? entry > 0
+           : settings_fit_counts(values)                    ? floor(exp(1 + entry / 5))
+                                                            : entry;
+}
+
 /* The columns have unlike units and offsets, and share a cause that no input records. */
-static void make_tables(const gradient_case *one, dataset *tables, pool *memory) {
+static void make_tables(const gradient_case *one, const settings *values, dataset *tables,
+                        pool *memory) {
     table unused, *data = dataset_add(tables, TABLE_DATA);
     table *inputs = one->inputs ? dataset_add(tables, TABLE_INPUTS) : &unused;
     *data = empty_table(COLUMNS, memory);
@@ -97,7 +115,7 @@ static void make_tables(const gradient_case *one, dataset *tables, pool *memory)
                                  0.3 * random_normal(1, STREAM_TRUE_NOISE, row, d);
             const bool is_missing =
                 random_uniform(1, STREAM_HIDDEN_ENTRIES, row, d) < one->missing * (double)d / 2;
-            data->values[n * COLUMNS + d] = is_missing ? NAN : entry + weight;
+            data->values[n * COLUMNS + d] = is_missing ? NAN : as_drawn(values, entry + weight);
         }
     }
     failure error;
@@ -264,7 +282,8 @@ static void check_along_a_fit(const gradient_case *one, run *state, pool *memory
     for (size_t i = 0; i < COUNT_OF(one->drafts) && one->drafts[i].rows > 0; i++)
         state->model.drafts[state->model.draft_count++] = one->drafts[i];
     assert_int_equal(drafts_begin(state, &error), STATUS_OK);
-    assert_int_equal(state->kind->start(state->model.self, state->solver.x, &error), STATUS_OK);
+    if (state->kind->start(state->model.self, state->solver.x, &error) != STATUS_OK)
+        fail_msg("%s", error.message);
     assert_int_equal(optimise_begin(state, &error), STATUS_OK);
     check_along_an_lbfgs_run(state, memory);
     while (state->drafts.is_open) {
@@ -280,6 +299,8 @@ static void the_gradient_is_the_objectives_slope(void **which) {
     settings_defaults(&values);
     values.noise_model = size_alone(NOISE_SHARED); /* a case names the parts that it has */
     values.offsets = false;
+    values.shortcuts = false; /* finite differences need double precision */
+    values.likelihood = size_alone(LIKELIHOOD_GAUSSIAN);
     values.latent_dims = size_alone(5);
     for (size_t i = 0; i < MOST_OPTIONS && one->options[i][0]; i++)
         assert_int_equal(
@@ -287,7 +308,7 @@ static void the_gradient_is_the_objectives_slope(void **which) {
             STATUS_OK);
     pool memory = {0};
     dataset tables = {0};
-    make_tables(one, &tables, &memory);
+    make_tables(one, &values, &tables, &memory);
     add_known_tables(one, &values, &tables, &memory);
     add_times_and_view(one, &tables, &memory);
     const problem job = {.ranks = &world, .settings = &values, .tables = &tables};

@@ -3,7 +3,8 @@
  *   K outliers    P an entry's row and column
  *   E dimensions in use    X shown columns    B curves of effects    C steps of one
  *   R the rows of one    J covariates' columns    V covariates    U features, M + J
- *   H guided dimensions    O the one column of times    I views    S high-leverage rows */
+ *   H guided dimensions    O the one column of times    I views    S rows of high leverage
+ *   Z a mean and a variance */
 #include "models/gp/gp.h"
 
 enum { FOR_USING = FOR_EVAL | FOR_PREDICT };
@@ -31,6 +32,18 @@ static const model_array VIEW_ARRAYS[] = {
     {"slopes/rms", "DQ", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {"slopes/noise_sd", "D", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
     {"noise_sd", "D", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {0}};
+
+static const model_array QUADRATURE_ARRAYS[] = {
+    {"params/likelihood", "", HOLDS_TEXT, FOR_USING | FOR_SHOWING | OF_A_PART},
+    {"params/weights", "DU", HOLDS_FINITE, FOR_EVAL | OF_A_PART},
+    {"params/intercept", "D", HOLDS_FINITE, FOR_EVAL | OF_A_PART},
+    {"params/dispersion", "D", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING | OF_A_PART},
+    {"params/log_depth", "N", HOLDS_FINITE, FOR_EVAL | FOR_SHOWING | OF_A_PART},
+    {"params/quadrature_axis", "Q", HOLDS_NOT_NEGATIVE, FOR_EVAL | OF_A_PART},
+    {"posterior/feature_mean", "U", HOLDS_FINITE, FOR_PREDICT | OF_A_PART},
+    {"posterior/depth_prior", "Z", HOLDS_FINITE, FOR_PREDICT | OF_A_PART},
+    {"null_deviance", "D", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
     {0}};
 
 static const model_array ROBUST_ARRAYS[] = {
@@ -145,7 +158,7 @@ const model_description GPLVM_DESCRIPTION = {
                                  {'I', "view", VIEW_NAMES, NULL},
                                  {'E', "embedding", "names/embedding", NULL},
                                  {0}},
-    .arrays = {VIEW_ARRAYS, ROBUST_ARRAYS, COVARIATE_ARRAYS, FREE_LATENT_ARRAYS,
+    .arrays = {VIEW_ARRAYS, QUADRATURE_ARRAYS, ROBUST_ARRAYS, COVARIATE_ARRAYS, FREE_LATENT_ARRAYS,
                TIME_AND_VIEW_ARRAYS, COMMON_ARRAYS},
     .sheets =
         (const model_sheet[]){
@@ -184,7 +197,8 @@ const model_description SPARSE_GP_DESCRIPTION = {
                                  {'K', "cell", NULL, NULL},
                                  {'Q', "input", "names/inputs", NULL},
                                  {0}},
-    .arrays = {VIEW_ARRAYS, ROBUST_ARRAYS, COVARIATE_ARRAYS, INPUT_ARRAYS, COMMON_ARRAYS},
+    .arrays = {VIEW_ARRAYS, QUADRATURE_ARRAYS, ROBUST_ARRAYS, COVARIATE_ARRAYS, INPUT_ARRAYS,
+               COMMON_ARRAYS},
     .sheets = (const model_sheet[]){{"relevance.csv", {"params/ard", "sensitivity", "active"}},
                                     SLOPE_SHEETS,
                                     {"explained.csv", {"explained"}},

@@ -103,11 +103,11 @@ static void backward(covariance *base, feature_gradient grad, row_gradient rows)
         for (size_t n = 0; n < block->rows; n++)
             grad_log_inv_lengthscale += grad_mean[n] * mean[n] + 2 * grad_t[n] * t[n];
         self->grad_log_inv_lengthscale[q] += grad_log_inv_lengthscale;
-        for (size_t n = 0; rows.grad_var && n < block->rows; n++) {
+        for (size_t n = 0; rows.grad_mean && n < block->rows; n++)
             rows.grad_mean[n * rows.mean_stride + q] += grad_mean[n] * self->row_inv_lengthscale[q];
+        for (size_t n = 0; rows.grad_var && n < block->rows; n++)
             rows.grad_var[n * rows.var_stride + q] +=
                 rows.unit_var[q] * grad_t[n] * square(self->row_inv_lengthscale[q]);
-        }
     }
 }
 

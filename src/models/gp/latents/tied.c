@@ -24,8 +24,9 @@ static void load(latents *base, const double *x) {
 static row_gradient begin_gradient(latents *base, double *gradient) {
     const tied_rows *self = (const tied_rows *)base;
     double *grad_mean = gradient + self->all.mean.offset;
-    memset(grad_mean, 0, self->all.rows.count * self->all.dims * sizeof *grad_mean);
-    return (row_gradient){grad_mean, self->grad_var, self->all.dims, 0, base->unit_var};
+    const size_t stride = self->all.vector->per_row;
+    memset(grad_mean, 0, self->all.rows.count * stride * sizeof *grad_mean);
+    return (row_gradient){grad_mean, self->grad_var, stride, 0, base->unit_var};
 }
 
 /* At its best, t is the inverse of the rows' mean curvature. */
@@ -33,9 +34,10 @@ static void write_gradient(latents *base, const double *x, double *gradient,
                            double *preconditioner) {
     tied_rows *self = (tied_rows *)base;
     const learnt_rows *all = &self->all;
-    for (size_t n = 0, at = all->mean.offset; n < all->rows.count; n++) {
+    for (size_t n = 0; n < all->rows.count; n++) {
         learnt_find_prior(all, n);
-        for (size_t q = 0; q < all->dims; q++, at++) {
+        for (size_t q = 0, at = all->mean.offset + n * all->vector->per_row; q < all->dims;
+             q++, at++) {
             const conditional own = all->own[q];
             gradient[at] -= (x[at] - own.centre) / own.var;
             preconditioner[at] = all->var[q] / (1 + own.coupling);
@@ -57,7 +59,8 @@ static void write_shared_gradient(const latents *base, step_scales step_scale, d
         gradient[all->log_var.offset + q] = (self->ties[q] - self->widths[q] - of_data) / 2;
         preconditioner[all->log_var.offset + q] = 2 / stiffness;
         for (size_t n = 0; n < all->rows.count; n++)
-            preconditioner[all->mean.offset + n * all->dims + q] *= self->ties[q] / stiffness;
+            preconditioner[all->mean.offset + n * all->vector->per_row + q] *=
+                self->ties[q] / stiffness;
         all->sum_precision[q] = (double)all->rows.total + base->spread_var[q] / all->var[q] *
                                                               fmax(0, stiffness - self->widths[q]);
     }

@@ -5,9 +5,8 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
-#include "io/sparse.h"
 #include "linalg/grid.h"
-#include "models/gp/terms/collapsed/term.h"
+#include "models/gp/terms/choose.h"
 
 /* From here ScaLAPACK beats repeating the algebra on every rank (docs/performance.md). */
 enum { SCALAPACK_FROM_POINTS = 500 };
@@ -120,7 +119,7 @@ static void build_views(assembly *gp, const build_context *shops) {
 
 static status open_view(const build_context *build, view *one, const view *whole, bool is_relaxed,
                         failure *error) {
-    TRY(collapsed_open(build, one, whole, is_relaxed, error));
+    TRY(term_open(build, one, whole, is_relaxed, error));
     if (whole)
         one->covariates = whole->covariates;
     else if (!build->stored)
@@ -199,13 +198,6 @@ void assembly_take_up(void *self) {
             (*one)->kind->take_up(*one);
 }
 
-/* The zeros of a sparse table say little, and must not loosen the tolerance. */
-static double entries_for_tolerance(const problem *job, const targets *Y) {
-    return table_is_sparse(Y->data)
-               ? (double)max_size(Y->data->rows.total, sparse_all_entries(job->ranks, Y->data))
-               : Y->entries;
-}
-
 static void describe(assembly *gp, model *out) {
     *out = (model){.self = gp,
                    .rows = gp->vector.rows,
@@ -220,7 +212,7 @@ static void describe(assembly *gp, model *out) {
                    .result_bytes = gp->space->stored_bytes_in_all,
                    .engine = gp->engine};
     for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
-        out->entries += entries_for_tolerance(gp->job, &one->Y);
+        out->entries += one->term->entries;
         out->predict_bytes += one->term->predict_bytes;
         out->passing_bytes += one->term->posterior_bytes + one->term->predict_bytes;
         out->result_bytes += one->term->posterior_bytes;

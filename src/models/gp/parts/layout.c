@@ -6,10 +6,6 @@
 
 #include "models/views.h"
 
-static size_t length_of(const block *one) {
-    return (one->axes > 0 ? one->shape[0] : 1) * (one->axes > 1 ? one->shape[1] : 1);
-}
-
 void layout_add(layout *vector, block *added) {
     block **end = &vector->first;
     while (*end)
@@ -24,7 +20,7 @@ void layout_settle(layout *vector) {
         for (block *one = vector->first; one; one = one->next)
             if (one->in_section == in_section) {
                 one->offset = used;
-                used += length_of(one);
+                used += block_length(one);
             }
         ends[in_section] = used;
     }
@@ -48,7 +44,7 @@ phrase block_path(const char *group, const block *one) {
 
 /* Where element i of the block's array lies in the vector. */
 static size_t position(const layout *vector, const block *one, size_t i) {
-    return one->offset + i / length_of(one) * vector->per_row + i % length_of(one);
+    return one->offset + i / block_length(one) * vector->per_row + i % block_length(one);
 }
 
 static double coordinate_of(transform form, double p) {
@@ -62,14 +58,14 @@ static double derivative_of(transform form, double p) {
 void layout_copy_shared(const layout *from, const double *from_x, const layout *to, double *x) {
     for (const block *one = from->first, *same = to->first; one; one = one->next, same = same->next)
         if (one->in_section != SECTION_PER_ROW && same->in_section != SECTION_PER_ROW)
-            memcpy(x + same->offset, from_x + one->offset, length_of(one) * sizeof *x);
+            memcpy(x + same->offset, from_x + one->offset, block_length(one) * sizeof *x);
 }
 
 void layout_read(const layout *vector, const bundle *stored, double *x) {
     for (const block *one = vector->first; one; one = one->next) {
         const array *item = bundle_find(stored, block_path("params", one).text);
         const double *values = item ? item->data : NULL;
-        for (size_t i = 0, count = item ? array_length(item) : length_of(one); i < count; i++)
+        for (size_t i = 0, count = item ? array_length(item) : block_length(one); i < count; i++)
             x[position(vector, one, i)] = values ? coordinate_of(one->form, values[i]) : 0;
     }
 }
@@ -86,7 +82,8 @@ void layout_put_gradients(const layout *vector, const bundle *stored, const doub
             grad[i] = gradient[position(vector, one, i)] * derivative_of(one->form, values[i]);
         const phrase path = block_path("grad", one);
         if (one->in_section == SECTION_PER_ROW)
-            bundle_put_rows(out, path.text, grad, vector->rows, length_of(one));
+            bundle_put_rows(out, path.text, grad, vector->rows,
+                            one->axes > 0 ? block_length(one) : 0);
         else
             bundle_put(
                 out, path.text,

@@ -19,6 +19,10 @@ typedef struct block {
     struct block *next;
 } block;
 
+static inline size_t block_length(const block *one) {
+    return (one->axes > 0 ? one->shape[0] : 1) * (one->axes > 1 ? one->shape[1] : 1);
+}
+
 typedef struct {
     block *first;
     size_t calibrated, shared, per_row; /* as in `model` */

@@ -85,6 +85,10 @@ typedef struct {
     /* Sets its blocks of x from the signal and the noise of a column of that table. */
     void (*start_at)(term *self, double signal_var, double noise_var, double *x);
 
+    /* At the end of a start or a hand-over, when the latents have loaded x. Null for a term with no
+     * weights of its own to fit. */
+    status (*settle)(term *self, double *x, failure *error);
+
     /* After its state has changed, and before its first evaluation. May be null. */
     void (*take_up)(term *self);
 
@@ -116,6 +120,7 @@ struct term {
     struct view *table;
     size_t problems; /* M x M ones, which can be dealt out to the ranks */
     size_t levels;   /* of signal variance: 1, or one for each column */
+    double entries;  /* that the tolerance is for: zeros that say little must not loosen it */
     size_t row_state_length;
     bool ties_variances;                   /* it needs all rows to share their latent variances */
     double posterior_bytes, predict_bytes; /* of its arrays in a file, and of working with them */

@@ -18,6 +18,7 @@ typedef struct view {
     covariate_units covariates; /* of a fit */
     covariance *features;
     term *term;
+    double *log_depth; /* [rows], at the x last loaded; null unless the term learns them */
     double row_seconds, algebra_seconds;
 } view;
 

@@ -7,6 +7,7 @@
 #include "models/gp/fitting/drafts/revival.h"
 #include "models/gp/fitting/drafts/row_estimates.h"
 #include "models/gp/fitting/rounds.h"
+#include "models/gp/fitting/settle.h"
 #include "models/gp/objective/stored_fit.h"
 
 enum { ANCHORS = 512 };
@@ -122,5 +123,6 @@ status handover_take(void *self, double *x, void *earlier, const double *earlier
     it.has_same_rows = it.from->vector.rows.total == it.to->vector.rows.total;
     const status result = hand_over(&it, earlier_x, x, error);
     bundle_free(&it.fitted);
-    return result;
+    TRY(result);
+    return settle_terms(self, x, error);
 }

@@ -83,7 +83,8 @@ status revival_of_dimensions(const assembly *gp, const snapshot *now, const doub
     status result = STATUS_OK;
     for (size_t v = 0; v < gp->view_count && result == STATUS_OK && count_off(&it) > 0; v++) {
         pool memory = {0};
-        result = try_view(&it, &now[v], &memory, error);
+        if (gp->views[v].term->kind->has_residuals)
+            result = try_view(&it, &now[v], &memory, error);
         pool_free(&memory);
     }
     return result;
@@ -135,7 +136,8 @@ static status try_inputs(const assembly *gp, const snapshot *now, pool *memory, 
 
 status revival_of_inputs(const assembly *gp, const snapshot *now, double *x, failure *error) {
     pool memory = {0};
-    const status result = try_inputs(gp, now, &memory, x, error);
+    const status result =
+        gp->views->term->kind->has_residuals ? try_inputs(gp, now, &memory, x, error) : STATUS_OK;
     pool_free(&memory);
     return result;
 }

@@ -52,7 +52,7 @@ static status more_points(const standing *it, size_t *points, failure *error) {
                        v < gp->view_count;
          v++) {
         residual_survey seen;
-        if (!points_are_saturated(gp, &gp->views[v]))
+        if (!gp->views[v].term->kind->has_residuals || !points_are_saturated(gp, &gp->views[v]))
             continue;
         TRY(survey_take(gp->views[v].job, &gp->views[v].Y, &it->now[v], &seen, error));
         are_too_few = points_leave_structure(gp, &seen, it->information);

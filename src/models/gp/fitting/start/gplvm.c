@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "models/gp/data/sampling.h"
 #include "models/gp/fitting/rounds.h"
+#include "models/gp/fitting/settle.h"
 #include "models/gp/fitting/start/embedding.h"
 #include "models/gp/fitting/start/in_time.h"
 #include "models/gp/fitting/start/known.h"
@@ -167,7 +168,8 @@ static status start(assembly *gp, matrix coordinates, double *x, pool *memory, f
     for (size_t v = 0; v < gp->view_count; v++)
         place_points(gp, &gp->views[v], &pca, x);
     *gp->unfolding = 1;
-    return start_settle_jitter(gp, x, error);
+    TRY(start_settle_jitter(gp, x, error));
+    return settle_start(gp, x, error);
 }
 
 status start_gplvm_at(assembly *gp, matrix coordinates, double *x, failure *error) {

@@ -2,6 +2,7 @@
  * and a wiggly signal would pass for noise. */
 #include "models/gp/data/sampling.h"
 #include "models/gp/fitting/rounds.h"
+#include "models/gp/fitting/settle.h"
 #include "models/gp/fitting/start/known.h"
 #include "models/gp/fitting/start/start.h"
 
@@ -48,5 +49,6 @@ status start_sparse_gp(void *self, double *x, failure *error) {
     TRY(rounds_start(gp, error));
     assembly_take_up(gp);
     TRY(start_variances(gp, x, error));
-    return start_settle_jitter(gp, x, error);
+    TRY(start_settle_jitter(gp, x, error));
+    return settle_start(gp, x, error);
 }

@@ -223,6 +223,11 @@ status collapsed_open(const build_context *build, view *table, const view *whole
                         .row_state_length =
                             mend_numbers(table) + (self->fills_gaps ? table->Y.data->columns : 0),
                         .ties_variances = is_relaxed};
+    self->base.entries =
+        table_is_sparse(table->Y.data)
+            ? (double)max_size(table->Y.data->rows.total,
+                               sparse_all_entries(build->job->ranks, table->Y.data))
+            : table->Y.entries;
     table->term = &self->base;
     return STATUS_OK;
 }

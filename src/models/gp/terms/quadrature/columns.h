@@ -1,0 +1,45 @@
+/* Each column's intercept b_d, signal variance sf_d and likelihood parameter theta_d, with their
+ * priors. log sf_d and log theta_d are drawn towards means that are learnt. Local. */
+#pragma once
+
+#include "models/gp/parts/part.h"
+#include "models/gp/terms/quadrature/margins.h"
+
+#define VAGUE_SD 5.0 /* of the priors that only keep a logarithm finite */
+
+/* [D] each. */
+typedef struct {
+    double *intercept, *log_signal, *log_parameter;
+    double
+        *freedom; /* the weights that the data determine: half of it is the curvature in log sf */
+} column_gradients;
+
+typedef struct {
+    const likelihood *family;
+    const margins *table;
+    size_t count;
+    double rows;
+    block intercept, log_signal, log_column_signal, log_parameter;
+    /* [D] each, at the x last loaded. */
+    double *signal, *parameter;
+    double *curvature, *curvature_slope; /* c_d, and d log c_d / d log theta_d */
+    double *gamma;                       /* sf_d c_d */
+    double parameter_centre, log_prior;
+} column_parameters;
+
+/* `self` must not move. The caller checks the pool. */
+void columns_build(const build_context *build, const likelihood *family, const margins *table,
+                   column_parameters *self);
+
+/* False if a parameter is out of range. */
+bool columns_load(column_parameters *self, const double *x);
+
+/* Adds the priors' gradients to those of the rest of the term. */
+void columns_pull_back(const column_parameters *self, const double *x, column_gradients summed,
+                       step_scales step_scale, double *gradient, double *preconditioner);
+
+/* From the variances of the entries, [D]. `signal_var` is in units of a column's noise. */
+void columns_start(column_parameters *self, const double *variance, double signal_var, double *x);
+
+/* After columns_load. */
+void columns_store(const column_parameters *self, const double *x, bundle *out);

@@ -1,0 +1,246 @@
+#include "models/gp/terms/quadrature/elbo.h"
+
+#include <string.h>
+
+#include "base/machine.h"
+#include "base/numbers.h"
+#include "models/gp/terms/quadrature/passes.h"
+
+static double *depth_in(const quadrature *self, const double *x, size_t row) {
+    return (double *)x + self->log_depth.offset + row * self->vector->per_row;
+}
+
+bool quadrature_load(term *base, const double *x) {
+    quadrature *self = (quadrature *)base;
+    self->x = x;
+    for (size_t n = 0; self->table.depth && n < self->points.rows.count; n++)
+        base->table->log_depth[n] = *depth_in(self, x, n);
+    return columns_load(&self->columns, x) && points_load(&self->points, x, *base->table->jitter);
+}
+
+static term_pass with_covariates(const term *base, const term_pass *pass) {
+    term_pass own = *pass;
+    own.rows = rows_of_job(base->table->job, pass->rows);
+    return own;
+}
+
+bool quadrature_forward(term *base, const term_pass *pass) {
+    quadrature *self = (quadrature *)base;
+    const term_pass own = with_covariates(base, pass);
+    const double began = machine_seconds(), *log_depth = base->table->log_depth;
+    const bool done = pass->index == PASS_MOMENTS ? passes_add_moments(self, own.rows)
+                                                  : passes_add_entries(self, &own);
+    if (pass->index == PASS_ENTRIES && log_depth)
+        *entry_sums_of(self).value -=
+            vector_dot(log_depth, log_depth, self->points.rows.count) / (2 * square(VAGUE_SD));
+    base->table->row_seconds += machine_seconds() - began;
+    return done;
+}
+
+static bool find_weights(quadrature *self) {
+    const size_t D = self->columns.count, F = quadrature_features(self);
+    if (!feature_moments_find(&self->moments, self->summed_moments))
+        return false;
+    weights_find(&self->weights, self->x, &self->moments, self->columns.gamma);
+    matrix_copy(self->weights.a, mat_strided(self->packed.at, D, F, F + 1));
+    matrix_copy(mat(self->x + self->columns.intercept.offset, D, 1),
+                mat_strided(self->packed.at + F, D, 1, F + 1));
+    return all_finite(self->packed.at, D * (F + 1));
+}
+
+/* The gradients while they are put together. Those in log gamma and log c wait in the places of
+ * those in log sf and log theta. */
+typedef struct {
+    matrix of_a, of_phi;
+    column_gradients by_column;
+    double *grad_log_gamma, *of_log_curvature;
+} gradients;
+
+/* -1/2 sum_d log det(I + gamma_d Phi) */
+static double log_determinants(const quadrature *self, const gradients *of) {
+    const size_t F = quadrature_features(self);
+    const double *lambda = self->moments.variances;
+    double *factors = memset(self->row_work[0], 0, F * sizeof(double)), sum = 0;
+    for (size_t d = 0; d < self->columns.count; d++) {
+        const double gamma = self->columns.gamma[d];
+        double product = 1, freedom = 0;
+        for (size_t f = 0; f < F; f++) {
+            const double kept = 1 / (1 + gamma * lambda[f]);
+            factors[f] -= gamma * kept / 2;
+            freedom += 1 - kept;
+            product *= kept;
+            if (product < 1e-200 || f + 1 == F) { /* few logarithms, and no underflow */
+                sum += log(product) / 2;
+                product = 1;
+            }
+        }
+        of->by_column.freedom[d] = freedom;
+        of->grad_log_gamma[d] -= freedom / 2;
+    }
+    matrix_copy_scaled_rows(factors, self->moments.axes, self->square);
+    matrix_multiply(1, transposed(self->moments.axes), self->square, 1, of->of_phi);
+    return sum;
+}
+
+/* -1/2 sum_d gamma_d sum_n r_n E[1 - w'w]: what the inducing points do not account for. */
+static double trace_term(const quadrature *self, const gradients *of) {
+    const size_t F = quadrature_features(self), M = F - self->points.features->known;
+    const feature_sums *sums = &self->moments.sums;
+    const double left = *sums->weight - matrix_trace(mat_strided(sums->second.at, M, M, F)),
+                 gammas = vector_sum(self->columns.gamma, self->columns.count);
+    vector_add(-left / 2, self->columns.gamma, self->columns.count, of->grad_log_gamma);
+    matrix_add_to_diagonal(gammas / 2, mat_strided(self->of_sums.second.at, M, M, F));
+    return -gammas * left / 2;
+}
+
+/* -1/2 sum_d c_d a_d' C a_d */
+static double within_rows(const quadrature *self, const gradients *of) {
+    const matrix a = self->weights.a, scaled = self->weights.turned, moved = self->weights.solved;
+    matrix_copy_scaled_rows(self->columns.curvature, a, scaled);
+    matrix_multiply(1, scaled, self->moments.within, 0, moved);
+    matrix_add(-1, moved, of->of_a);
+    for (size_t d = 0; d < a.rows; d++)
+        of->of_log_curvature[d] =
+            -vector_dot(moved.at + d * a.stride, a.at + d * a.stride, a.columns) / 2;
+    matrix_multiply(0.5, transposed(a), scaled, 0, self->of_sums.of_means);
+    matrix_add(-1, self->of_sums.of_means, self->of_sums.second);
+    return vector_sum(of->of_log_curvature, a.rows);
+}
+
+static double weight_squares(const quadrature *self, size_t d) {
+    const matrix a = matrix_rows(self->weights.a, d, 1);
+    return vector_dot(a.at, a.at, a.columns) / self->columns.signal[d];
+}
+
+/* -1/2 sum_d |a_d|^2 / sf_d */
+static double prior_of_weights(const quadrature *self, const gradients *of) {
+    double sum = 0;
+    for (size_t d = 0; d < self->columns.count; d++) {
+        matrix_add(-1 / self->columns.signal[d], matrix_rows(self->weights.a, d, 1),
+                   matrix_rows(of->of_a, d, 1));
+        sum -= weight_squares(self, d) / 2;
+    }
+    return sum;
+}
+
+static void finish_columns(const quadrature *self, const gradients *of) {
+    const entry_sums entries = entry_sums_of(self);
+    const size_t F = quadrature_features(self);
+    for (size_t d = 0; d < self->columns.count; d++) {
+        of->by_column.intercept[d] = entries.of_weights.at[d * (F + 1) + F];
+        of->by_column.log_parameter[d] =
+            entries.of_log_parameter[d] +
+            (of->grad_log_gamma[d] + of->of_log_curvature[d]) * self->columns.curvature_slope[d];
+        of->by_column.log_signal[d] = of->grad_log_gamma[d] + weight_squares(self, d) / 2;
+    }
+}
+
+/* From Phi = second - R wbar wbar' and the centring of eta to the sums, and from those to `outer`.
+ */
+static void finish_sums(const quadrature *self, const gradients *of) {
+    const size_t D = self->columns.count, F = quadrature_features(self);
+    const feature_sums *sums = &self->moments.sums, *of_sums = &self->of_sums;
+    const matrix a = self->weights.a, mean = mat(self->moments.mean, F, 1),
+                 of_first = mat(of_sums->first, F, 1), outer = self->outer;
+    matrix_add(1, of->of_phi, of_sums->second);
+    matrix_multiply(-2, of->of_phi, mean, 0, of_first);
+    matrix_multiply(1, transposed(a), mat_strided(entry_sums_of(self).of_weights.at, D, F, F + 1),
+                    0, outer);
+    matrix_multiply(1, of_first, mat(sums->first, 1, F), 1, outer);
+    matrix_multiply(2, of_sums->second, sums->second, 1, outer);
+    matrix_multiply(2, of_sums->of_means, sums->of_means, 1, outer);
+    matrix_multiply(1, of_sums->cross, transposed(sums->cross), 1, outer);
+    /* This part sums to 0 with the one that centring left out of `outer`. */
+    matrix_multiply(-1 / *sums->weight, transposed(a), mat(of->by_column.intercept, D, 1), 1,
+                    of_first);
+}
+
+static void find_gradients(quadrature *self) {
+    const size_t D = self->columns.count, F = quadrature_features(self);
+    const entry_sums entries = entry_sums_of(self);
+    const column_gradients by_column = column_gradients_in(self, self->found);
+    const gradients of = {mat(self->found, D, F), self->of_phi, by_column, by_column.log_signal,
+                          by_column.log_parameter};
+    memset(self->found, 0, quadrature_shared_length(self) * sizeof(double));
+    memset(self->of_sums.weight, 0, feature_sums_length(F) * sizeof(double));
+    matrix_zero(of.of_phi);
+    matrix_copy(mat_strided(entries.of_weights.at, D, F, F + 1), of.of_a);
+    self->value = *entries.value + self->columns.log_prior;
+    self->value += prior_of_weights(self, &of);
+    self->value += log_determinants(self, &of);
+    self->value += trace_term(self, &of);
+    self->value += self->is_relaxed ? within_rows(self, &of) : 0;
+    weights_backward(&self->weights, &self->moments, self->columns.gamma, of.of_a, of.of_phi,
+                     self->of_sums.cross, of.grad_log_gamma);
+    finish_columns(self, &of);
+    finish_sums(self, &of);
+}
+
+bool quadrature_solve(term *base, const term_pass *pass) {
+    quadrature *self = (quadrature *)base;
+    const double began = machine_seconds();
+    const bool sound = pass->index == PASS_ENTRIES || find_weights(self);
+    if (pass->index == PASS_ENTRIES)
+        find_gradients(self);
+    base->table->algebra_seconds += machine_seconds() - began;
+    return sound;
+}
+
+/* What does not come from rows is added by the root alone. */
+bool quadrature_backward(term *base, const term_pass *pass) {
+    quadrature *self = (quadrature *)base;
+    if (pass->index == PASS_MOMENTS)
+        return true;
+    const term_pass own = with_covariates(base, pass);
+    const double began = machine_seconds();
+    if (comm_is_root(base->table->job->ranks)) {
+        memcpy(self->shared, self->found, quadrature_shared_length(self) * sizeof(double));
+        points_backward_whitener(&self->points, self->outer, self->square);
+    }
+    const bool done = passes_backward(self, &own);
+    base->table->row_seconds += machine_seconds() - began;
+    return done;
+}
+
+double quadrature_value(const term *base) {
+    return ((const quadrature *)base)->value;
+}
+
+/* The curvature in o_n is that of the row's entries. It grows as r_n until they are overdispersed.
+ */
+static void pull_back_depths(const quadrature *self, const double *x, double *gradient,
+                             double *preconditioner) {
+    const double at_usual = vector_sum(self->columns.curvature, self->columns.count),
+                 excess = fmax(0, self->table.total / at_usual - 1);
+    for (size_t n = 0; n < self->points.rows.count; n++) {
+        const double r = self->table.weight[n],
+                     slope = self->of_log_depth[n] - *depth_in(self, x, n) / square(VAGUE_SD);
+        *depth_in(self, gradient, n) = slope;
+        *depth_in(self, preconditioner, n) =
+            1 / (r * self->table.total / (1 + r * excess) + 1 / square(VAGUE_SD) + fabs(slope));
+    }
+}
+
+void quadrature_pull_back(const term *base, const double *x, step_scales step_scale,
+                          double *gradient, double *preconditioner) {
+    const quadrature *self = (const quadrature *)base;
+    base->table->features->kind->write_gradient(base->table->features, x, step_scale, gradient,
+                                                preconditioner);
+    columns_pull_back(&self->columns, x, column_gradients_in(self, self->shared), step_scale,
+                      gradient, preconditioner);
+    weights_pull_back(&self->weights, &self->columns, self->shared, gradient, preconditioner);
+    if (self->table.depth)
+        pull_back_depths(self, x, gradient, preconditioner);
+}
+
+status quadrature_find_weights(quadrature *self, const double *x, failure *error) {
+    const problem *job = self->base.table->job;
+    const size_t length = feature_sums_length(quadrature_features(self));
+    memset(self->summed_moments, 0, length * sizeof(double));
+    const bool sound = quadrature_load(&self->base, x) &&
+                       passes_add_moments(self, rows_of_job(job, self->space->rows));
+    comm_sum(job->ranks, self->summed_moments, length);
+    if (!comm_least(job->ranks, sound && find_weights(self)))
+        return BREAK_DOWN(error, "the features' moments are not finite");
+    return STATUS_OK;
+}

@@ -1,0 +1,149 @@
+#include "models/gp/terms/quadrature/fitting.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "io/sparse.h"
+#include "models/gp/terms/quadrature/elbo.h"
+#include "models/gp/terms/quadrature/passes.h"
+#include "models/gp/terms/snapshot.h"
+
+/* A start sees log(1 + y / (depth s)), with s = LEAST_SHIFT + SHIFT_SHARE mean: linear in small
+ * counts, whose noise rules, and logarithmic in large ones. Zeros stay zeros. */
+#define LEAST_SHIFT 2.0
+#define SHIFT_SHARE 0.125
+
+/* A column is standardized as if it had this much more variance, in counts, so that a lone count
+ * does not look like a signal. */
+#define LEAST_VARIANCE 0.02
+
+#define KNOB(name, value) (getenv(name) ? atof(getenv(name)) : (value))
+
+static double shift_of(const quadrature *self, size_t d) {
+    return LEAST_SHIFT + SHIFT_SHARE * self->table.mean[d];
+}
+
+status quadrature_linearise(const term *base, pool *memory, targets *out, failure *error) {
+    const quadrature *self = (const quadrature *)base;
+    const comm *ranks = base->table->job->ranks;
+    const table *counts = base->table->Y.data;
+    const bool is_sparse = table_is_sparse(counts);
+    table *logs = pool_take(memory, 1, sizeof *logs);
+    double *values = pool_doubles(
+        memory, 1 + (is_sparse ? sparse_entries(counts) : counts->rows.count * counts->columns), 1);
+    TRY(comm_check_pool(ranks, memory, error));
+    *logs = *counts; /* borrowed */
+    *(is_sparse ? &logs->stored.values : &logs->values) = values;
+    for (size_t n = 0; n < counts->rows.count; n++) {
+        const held_entries row = table_held_entries(counts, n);
+        const double depth = self->table.depth ? self->table.depth[n] : 1;
+        for (size_t i = 0; i < row.count; i++)
+            *values++ = log1p(row.values[i] / (depth * shift_of(self, held_column(row, i))));
+    }
+    centring columns;
+    TRY(centring_find(ranks, logs, NULL, false, NULL, memory, &columns, error));
+    for (size_t d = 0; d < counts->columns; d++)
+        columns.scale[d] = sqrt(square(columns.spread[d]) +
+                                LEAST_VARIANCE / square(self->table.mean[d] + shift_of(self, d)));
+    return targets_create(ranks, logs, columns.offset, columns.scale, memory, out, error);
+}
+
+static void put_depths(const quadrature *self, double *x) {
+    const size_t rows = self->table.depth ? self->points.rows.count : 0;
+    matrix_copy(mat(self->base.table->log_depth, rows, 1),
+                mat_strided(x + self->log_depth.offset, rows, 1, self->vector->per_row));
+}
+
+static void guess_depths(const quadrature *self) {
+    for (size_t n = 0; self->table.depth && n < self->points.rows.count; n++)
+        self->base.table->log_depth[n] = log(self->table.depth[n]);
+}
+
+/* The variance that the depths and the start's latents leave is taken for the likelihood's. */
+void quadrature_start_at(term *base, double signal_var, double noise_var, double *x) {
+    quadrature *self = (quadrature *)base;
+    const table *data = base->table->Y.data;
+    const size_t D = data->columns;
+    double *variance = memset(self->found, 0, D * sizeof(double)), depths = 0;
+    for (size_t n = 0; n < data->rows.count; n++) {
+        const held_entries row = table_held_entries(data, n);
+        const double depth = self->table.depth ? self->table.depth[n] : 1;
+        depths += square(depth);
+        for (size_t i = 0; i < row.count; i++) {
+            const double expected = depth * self->table.mean[held_column(row, i)];
+            variance[held_column(row, i)] +=
+                (isnan(row.values[i]) ? 0 : square(row.values[i] - expected)) - square(expected);
+        }
+    }
+    comm_sum(base->table->job->ranks, variance, D);
+    comm_sum(base->table->job->ranks, &depths, 1);
+    for (size_t d = 0; d < D; d++)
+        variance[d] = (variance[d] + depths * square(self->table.mean[d])) /
+                      (self->table.observed[d] * self->columns.rows);
+    (void)noise_var;
+    columns_start(&self->columns, variance, signal_var, x);
+    guess_depths(self);
+    put_depths(self, x);
+}
+
+void quadrature_inherit(term *base, const term *earlier, bool has_same_rows) {
+    const quadrature *self = (const quadrature *)base;
+    if (has_same_rows && self->table.depth)
+        memcpy(base->table->log_depth, earlier->table->log_depth,
+               self->points.rows.count * sizeof(double));
+    else
+        guess_depths(self);
+}
+
+status quadrature_take_over(term *base, const snapshot *earlier, double *x, failure *error) {
+    const quadrature *self = (const quadrature *)base;
+    const matrix a = earlier->functions->weights;
+    (void)error;
+    matrix_copy(a, mat(x + self->weights.coordinates.offset, a.rows, a.columns));
+    memcpy(x + self->columns.intercept.offset, earlier->functions->offset, a.rows * sizeof *x);
+    put_depths(self, x);
+    return STATUS_OK;
+}
+
+/* After the first pass at x. The eigenvectors that a rank finds may be its own, so all take the
+ * root's. */
+static void rebase(quadrature *self, bool turns, double *x) {
+    const problem *job = self->base.table->job;
+    const weights *own = &self->weights;
+    const size_t D = own->a.rows, F = own->a.columns;
+    for (size_t first = 0; first < self->points.rows.count; first += self->points.block_rows) {
+        const matrix means = passes_mean_features(self, rows_of_job(job, self->space->rows), first);
+        matrix_transpose(matrix_rows(means, 0, F),
+                         matrix_rows(self->reference, first, means.columns));
+    }
+    weights_rebase(own, &self->moments, self->columns.gamma, turns, x);
+    comm_broadcast(job->ranks, own->within, (2 * F * F + F + D) * sizeof(double));
+    comm_broadcast(job->ranks, x + own->coordinates.offset, D * F * sizeof(double));
+    *self->steps = 0;
+}
+
+status quadrature_settle(term *base, double *x, failure *error) {
+    quadrature *self = (quadrature *)base;
+    const matrix a = self->weights.a,
+                 intercepts = mat(x + self->columns.intercept.offset, a.rows, 1);
+    self->weights.is_plain = true;
+    const status result = quadrature_find_weights(self, x, error);
+    self->weights.is_plain = false;
+    TRY(result);
+    matrix_multiply(1, a, mat(self->moments.mean, a.columns, 1), 1, intercepts);
+    comm_broadcast(base->table->job->ranks, intercepts.at, a.rows * sizeof(double));
+    rebase(self, true, x);
+    return STATUS_OK;
+}
+
+review quadrature_review(term *base, double *x, const lbfgs_progress *so_far) {
+    quadrature *self = (quadrature *)base;
+    if (so_far->settled || so_far->stalled || ++*self->steps < KNOB("EVERY", 10))
+        return REVIEW_CONTINUE;
+    const bool turns = so_far->steps >= KNOB("TURN", 35);
+    if (!turns && KNOB("NOADJ", 0))
+        return REVIEW_CONTINUE;
+    rebase(self, turns, x);
+    return turns ? REVIEW_RESTART : REVIEW_ADJUSTED;
+}

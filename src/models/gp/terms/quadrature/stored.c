@@ -1,0 +1,160 @@
+#include "models/gp/terms/quadrature/stored.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "models/gp/terms/quadrature/elbo.h"
+#include "models/gp/terms/quadrature/passes.h"
+
+static matrix copy_of(matrix from, bundle *out) {
+    const matrix copy = mat(pool_doubles(&out->memory, max_size(1, from.rows), from.columns),
+                            from.rows, from.columns);
+    if (copy.at)
+        matrix_copy(from, copy);
+    return copy;
+}
+
+static void put_matrix(bundle *out, const char *name, matrix from) {
+    bundle_put_matrix(out, name, copy_of(from, out).at, from.rows, from.columns);
+}
+
+static void put_depths(const quadrature *self, bundle *out) {
+    const shard rows = self->points.rows;
+    const double *log_depth = self->base.table->log_depth;
+    double moments[3] = {0};
+    for (size_t n = 0; n < rows.count; n++)
+        if (self->table.weight[n] > 0) {
+            moments[0] += log_depth[n];
+            moments[1] += square(log_depth[n]);
+            moments[2]++;
+        }
+    comm_sum(self->base.table->job->ranks, moments, COUNT_OF(moments));
+    moments[0] /= moments[2];
+    moments[1] = moments[1] / moments[2] - square(moments[0]) + 1 / self->table.total;
+    bundle_put_rows(out, "params/log_depth", copy_of(mat(log_depth, rows.count, 1), out).at, rows,
+                    0);
+    bundle_put_copy(out, "posterior/depth_prior", moments, 2);
+}
+
+status quadrature_store(term *base, const double *x, bundle *out, failure *error) {
+    quadrature *self = (quadrature *)base;
+    const matrix a = self->weights.a;
+    TRY(quadrature_find_weights(self, x, error));
+    comm_broadcast(base->table->job->ranks, a.at, a.rows * a.columns * sizeof(double));
+    const matrix offset = copy_of(mat(x + self->columns.intercept.offset, a.rows, 1), out);
+    double *ones = pool_doubles(&out->memory, a.rows, 1);
+    TRY(comm_check_pool(base->table->job->ranks, &out->memory, error));
+    for (size_t d = 0; d < a.rows; d++)
+        ones[d] = 1;
+    matrix_multiply(-1, a, mat(self->moments.mean, a.columns, 1), 1, offset);
+    columns_store(&self->columns, x, out);
+    put_matrix(out, "params/weights", a);
+    bundle_put_vector(out, "params/offset", offset.at, a.rows);
+    bundle_put_vector(out, "params/scale", ones, a.rows);
+    if (self->points.per_row > 1)
+        bundle_put_copy(out, "params/quadrature_axis", self->points.axes, self->points.dims);
+    if (self->table.depth)
+        put_depths(self, out);
+    return STATUS_OK;
+}
+
+/* The deviances, and then a block's entries and their eta, by column. */
+void quadrature_begin_posterior(term *base, pool *memory) {
+    quadrature *self = (quadrature *)base;
+    self->deviances = pool_doubles(memory, self->columns.count, 2 + 2 * self->points.block_rows);
+}
+
+static void add_deviance(const quadrature *self, size_t d, const double *y, const double *eta,
+                         size_t count, double *deviance) {
+    double parameter[GLM_BLOCK_ROWS], gradient[GLM_BLOCK_ROWS], curvature[GLM_BLOCK_ROWS];
+    for (size_t n = 0; n < count; n++)
+        parameter[n] = self->columns.parameter[d];
+    *deviance += likelihood_deviance(self->family, self->simd, (predictors){count, eta, parameter},
+                                     y, gradient, curvature);
+}
+
+/* At the mean of eta, and at each column's mean times the row's depth. */
+static void add_deviances(quadrature *self, row_moments rows, size_t first) {
+    const view *table = self->base.table;
+    const matrix features = passes_mean_features(self, rows, first);
+    const size_t D = self->columns.count, count = features.columns;
+    const matrix y = mat(self->deviances + 2 * D, D, count), eta = mat(y.at + D * count, D, count);
+    double guess[GLM_BLOCK_ROWS] = {0}, flat[GLM_BLOCK_ROWS];
+    matrix_zero(y);
+    for (size_t n = 0; n < count; n++) {
+        const held_entries row = table_held_entries(table->Y.data, first + n);
+        for (size_t i = 0; i < row.count; i++)
+            y.at[held_column(row, i) * count + n] = row.values[i];
+        guess[n] = self->table.depth ? log(self->table.depth[first + n]) : 0;
+    }
+    matrix_multiply(1, self->packed, features, 0, eta);
+    for (size_t d = 0; d < D; d++) {
+        const double level = self->family->link(self->table.mean[d]);
+        for (size_t n = 0; n < count; n++) {
+            eta.at[d * count + n] += table->log_depth ? table->log_depth[first + n] : 0;
+            flat[n] = level + guess[n];
+        }
+        add_deviance(self, d, y.at + d * count, eta.at + d * count, count, self->deviances + d);
+        add_deviance(self, d, y.at + d * count, flat, count, self->deviances + D + d);
+    }
+}
+
+void quadrature_collect(term *base, const term_pass *pass) {
+    quadrature *self = (quadrature *)base;
+    const problem *job = base->table->job;
+    if (pass->index != PASS_ENTRIES)
+        return;
+    for (size_t first = 0; first < self->points.rows.count && !problem_tick(job, 0);
+         first += self->points.block_rows)
+        add_deviances(self, rows_of_job(job, pass->rows), first);
+    comm_sum(job->ranks, self->deviances, 2 * self->columns.count);
+}
+
+/* (I + gamma Phi)^-1, at the largest gamma. */
+static void put_covariance(const quadrature *self, bundle *out) {
+    const size_t F = quadrature_features(self);
+    const matrix inverse = copy_of(self->square, out);
+    double gamma = 0, *factors = self->row_work[0];
+    for (size_t d = 0; d < self->columns.count; d++)
+        gamma = fmax(gamma, self->columns.gamma[d]);
+    for (size_t f = 0; f < F; f++)
+        factors[f] = 1 / (1 + gamma * self->moments.variances[f]);
+    matrix_copy_scaled_rows(factors, self->moments.axes, self->square);
+    if (inverse.at)
+        matrix_multiply(1, transposed(self->moments.axes), self->square, 0, inverse);
+    bundle_put(out, "posterior/covariance",
+               (array){.dims = 3, .shape = {1, F, F}, .data = inverse.at});
+}
+
+void quadrature_put_posterior(term *base, bundle *out) {
+    const quadrature *self = (const quadrature *)base;
+    const size_t D = self->columns.count;
+    const double *of_fit = self->deviances, *of_none = of_fit + D;
+    double *explained = pool_doubles(&out->memory, D, 1);
+    for (size_t d = 0; explained && d < D; d++)
+        explained[d] = base->table->columns.spread[d] > 0 ? 1 - of_fit[d] / of_none[d] : 0;
+    bundle_put_vector(out, "explained", explained, D);
+    bundle_put_copy(out, "null_deviance", of_none, D);
+    put_matrix(out, "posterior/weights", self->weights.a);
+    put_matrix(out, "posterior/whitener", self->points.whitener);
+    bundle_put_copy(out, "posterior/feature_mean", self->moments.mean, quadrature_features(self));
+    bundle_put_copy(out, "posterior/observed", base->table->columns.count, D);
+    bundle_put_integers(out, "posterior/pattern", pool_take(&out->memory, D, sizeof(int64_t)), D);
+    put_covariance(self, out);
+}
+
+status quadrature_check_stored(const bundle *stored, const likelihood *family, failure *error) {
+    const char *const needed[] = {"params/weights", "params/intercept", family->parameter};
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        if (needed[i] && !bundle_find(stored, needed[i]))
+            return REFUSE(error, "/%s is missing, and the %s likelihood needs it", needed[i],
+                          family->name);
+    const size_t F = bundle_extent(stored, "params/inducing", 0) +
+                     bundle_extent(stored, "params/covariate_var", 0);
+    if (bundle_extent(stored, "params/weights", 1) != F)
+        return REFUSE(error,
+                      "/params/weights should have %zu columns, one for each inducing point and "
+                      "covariate",
+                      F);
+    return STATUS_OK;
+}

@@ -1,0 +1,168 @@
+#include "models/gp/terms/quadrature/term.h"
+
+#include "base/numbers.h"
+#include "models/gp/posterior/posterior.h"
+#include "models/gp/terms/quadrature/elbo.h"
+#include "models/gp/terms/quadrature/fitting.h"
+#include "models/gp/terms/quadrature/stored.h"
+
+/* For the features of the first blocks, which the later passes then need not find again. */
+enum { KEPT_BYTES = 96 << 20 };
+
+/* Beyond this, single precision would round a count by a noticeable part of its noise. */
+#define MOST_IN_SINGLE 1e5
+
+static void take_work_space(quadrature *self, pool *memory) {
+    const quadrature_points *points = &self->points;
+    const size_t D = self->columns.count, F = quadrature_features(self),
+                 a_block = (F + 1) * points->lanes,
+                 blocks = (points->rows.count + points->block_rows - 1) / points->block_rows;
+    self->kept = min_size(blocks, KEPT_BYTES / (2 * sizeof(double) * a_block));
+    self->w = pool_doubles(memory, self->kept + 1, a_block);
+    self->grad_w = pool_doubles(memory, self->kept + 1, a_block);
+    self->work = pool_doubles(memory, a_block, 1);
+    for (size_t i = 0; i < COUNT_OF(self->row_work); i++)
+        self->row_work[i] = pool_doubles(memory, F + 1, points->block_rows);
+    self->values = pool_doubles(memory, points->block_rows, 1);
+    self->packed = mat(pool_doubles(memory, D, F + 1), D, F + 1);
+    self->found = pool_doubles(memory, quadrature_shared_length(self), 1);
+    matrix *squares[] = {&self->of_phi, &self->outer, &self->square};
+    for (size_t i = 0; i < COUNT_OF(squares); i++)
+        *squares[i] = mat(pool_doubles(memory, F, F), F, F);
+    double *of_sums = pool_doubles(memory, feature_sums_length(F), 1);
+    if (of_sums)
+        self->of_sums = feature_sums_at(of_sums, F);
+    self->pass = (glm_pass){self->family->glm,
+                            D,
+                            F + 1,
+                            self->is_relaxed ? 1 : points->per_row,
+                            pool_doubles(memory, glm_packed_length(D, F + 1), 1),
+                            pool_doubles(memory, glm_scratch_length(F + 1, points->per_row), 1)};
+}
+
+static void build(term *base, const build_context *build, const term_plan *plan) {
+    quadrature *self = (quadrature *)base;
+    view *table = base->table;
+    const size_t D = table->Y.data->columns, F = build->points + build->covariates,
+                 rows = max_size(1, build->vector->rows.count);
+    pool *memory = build->memory;
+    self->space = plan->space;
+    self->is_relaxed &= plan->space->kind->learnt != NULL;
+    self->points = points_create(build, plan->space->kind->learnt);
+    view_add_covariance(table, build, plan, self->points.lanes);
+    self->points.features = table->features;
+    self->moments = feature_moments_create(F, memory);
+    columns_build(build, self->family, &self->table, &self->columns);
+    weights_build(build, D, &self->weights);
+    state_reserve(build->state, 1, &self->steps, memory);
+    if (self->table.depth) {
+        self->log_depth = (block){"log_depth", SECTION_PER_ROW, AS_IT_IS, .axes = 0};
+        layout_add(build->vector, &self->log_depth);
+        table->log_depth = pool_doubles(memory, rows, 1);
+        self->of_log_depth = pool_doubles(memory, rows, 1);
+    }
+    take_work_space(self, memory);
+    exchange_reserve(build->buffer, ZONE_PATTERNS, feature_sums_length(F), &self->summed_moments,
+                     memory);
+    exchange_reserve(build->buffer, ZONE_PATTERNS, 1 + D * (F + 2), &self->summed_entries, memory);
+    exchange_reserve(build->buffer, ZONE_GRADIENTS, quadrature_shared_length(self), &self->shared,
+                     memory);
+    base->posterior_bytes =
+        8 * (double)(2 * F * F + D * (2 * F + 2 * self->points.block_rows) + rows);
+    base->predict_bytes = posterior_bytes(F, D, 1, D);
+}
+
+static void take_row_state(term *base, matrix row_state) {
+    ((quadrature *)base)->reference = row_state;
+}
+
+static size_t passes(const term *base, bool wants_posterior) {
+    (void)base;
+    (void)wants_posterior;
+    return QUADRATURE_PASSES;
+}
+
+static void adopt(term *base) {
+    quadrature *self = (quadrature *)base;
+    self->weights.is_plain = true;
+    self->loops = self->simd->glm->loops[GLM_DOUBLE];
+}
+
+/* For each point: the features, their whitening and moments both ways, and three products with the
+ * weights, in which single precision counts half. */
+static term_cost cost(const term *base, bool is_relaxed) {
+    const quadrature *self = (const quadrature *)base;
+    const double F = (double)quadrature_features(self), D = (double)self->columns.count,
+                 P = (double)self->points.per_row, Q = (double)self->points.dims;
+    return (term_cost){P * F * (3 * F + 4 * Q + 60) + (is_relaxed ? 1 : P) * D * (1.5 * F + 15),
+                       F * F * (12 * D + 30 * F)};
+}
+
+static double determined_weights(const term *base) {
+    const quadrature *self = (const quadrature *)base;
+    const double *freedom = column_gradients_in(self, self->found).freedom;
+    return vector_dot(freedom, freedom, base->levels) / vector_sum(freedom, base->levels);
+}
+
+static const term_kind QUADRATURE = {.build = build,
+                                     .take_row_state = take_row_state,
+                                     .passes = passes,
+                                     .load = quadrature_load,
+                                     .forward = quadrature_forward,
+                                     .solve = quadrature_solve,
+                                     .backward = quadrature_backward,
+                                     .value = quadrature_value,
+                                     .write_gradient = quadrature_pull_back,
+                                     .begin_posterior = quadrature_begin_posterior,
+                                     .collect = quadrature_collect,
+                                     .put_posterior = quadrature_put_posterior,
+                                     .store = quadrature_store,
+                                     .adopt = adopt,
+                                     .linearise = quadrature_linearise,
+                                     .start_at = quadrature_start_at,
+                                     .settle = quadrature_settle,
+                                     .review = quadrature_review,
+                                     .cost = cost,
+                                     .inherit = quadrature_inherit,
+                                     .take_over = quadrature_take_over,
+                                     .determined_weights = determined_weights};
+
+/* Empty columns are usual among counts, so nothing is said of them. */
+static status describe_table(const build_context *build, view *table, const view *whole,
+                             failure *error) {
+    const problem *job = build->job;
+    if (whole)
+        table->columns = whole->columns;
+    else
+        TRY(centring_find(job->ranks, problem_data(job), NULL, false, NULL, build->memory,
+                          &table->columns, error));
+    return targets_create(job->ranks, problem_data(job), table->columns.offset,
+                          table->columns.scale, build->memory, &table->Y, error);
+}
+
+status quadrature_open(const build_context *build, const likelihood *family, view *table,
+                       const view *whole, bool is_relaxed, failure *error) {
+    const problem *job = build->job;
+    const bool learns_depth = build->stored ? bundle_find(build->stored, "params/log_depth") != NULL
+                                            : job->settings->row_totals.value == ROW_TOTALS_DEPTH;
+    quadrature *self = pool_take(build->memory, 1, sizeof *self);
+    TRY(comm_check_pool(job->ranks, build->memory, error));
+    if (build->stored)
+        TRY(quadrature_check_stored(build->stored, family, error));
+    TRY(describe_table(build, table, whole, error));
+    *self =
+        (quadrature){.base = {&QUADRATURE, table, .problems = 1, .levels = table->Y.data->columns,
+                              .row_state_length = build->points + build->covariates},
+                     .family = family,
+                     .simd = build->simd,
+                     .vector = build->vector,
+                     .is_relaxed = is_relaxed};
+    table->term = &self->base;
+    TRY(margins_find(job, family, learns_depth,
+                     whole ? &((const quadrature *)whole->term)->table : NULL, build->memory,
+                     &self->table, error));
+    self->base.entries = fmax((double)table->Y.data->rows.total, self->table.nonzero);
+    const bool is_single = job->settings->shortcuts && self->table.largest < MOST_IN_SINGLE;
+    self->loops = build->simd->glm->loops[is_single ? GLM_SINGLE : GLM_DOUBLE];
+    return STATUS_OK;
+}
