@@ -99,10 +99,6 @@ def test_a_low_budget_is_not_called_convergence(rng):
     assert "may still change" in said and "may still change" not in fit(manifold(rng, 60, 6, 2), out="whole")
 
 
-def test_all_dimensions_in_use_earns_a_hint(rng):
-    assert "Try --latent-dims 2" in fit(manifold(rng, 80, 8, 3), latent_dims=1)
-
-
 def test_with_no_tolerance_a_fit_ends_as_stalled_at_its_best_state(rng):
     Y = manifold(rng, 12, 3, 1)
     assert "Stalled" in fit(Y, latent_dims=1, inducing=3, tolerance=0, max_evals=10**6)

@@ -98,11 +98,11 @@ def test_a_released_model_gets_both():
     assert "/embedding_dims" in refusal("predict", "run", data="run/data.csv", out="p.h5")
 
 
-def test_a_sweep_finds_slopes_for_its_chosen_fit_alone(rng):
+def test_a_sweep_finds_trends_for_its_chosen_fit_alone(rng):
     ardent("sweep", data=save_table("y", manifold(rng, 50, 4, 1)), latent_dims=1, inducing=6, folds=2, max_evals=20,
            out="run")
     having = {}
     for path in Path("run").rglob("model.h5"):
         with h5py.File(path) as file:
-            having[path.parent.name] = "slopes" in file or "shown" in file
+            having[path.parent.name] = "slopes_trend" in file or "shown" in file
     assert [name for name in having if having[name]] == ["best"] and len(having) > 1

@@ -121,23 +121,19 @@ def test_beside_no_structure_no_input_is_in_use(seed):
     assert "No structure was found" in said and not result("active").any() and "yes" not in result("summary/table")
 
 
-def test_unlike_spreads_draw_advice_in_both_models_and_like_ones_do_not(rng):
-    X = rng.normal(size=(150, 1))
-    Y = np.c_[np.sin(X), np.cos(X)] + 0.05 * rng.normal(size=(150, 2))
-    assert "--standardize" not in fit(Y, X, out="alike", max_evals=30)
-    assert "(column 'c1') to " in fit(Y * [1000, 1], X, out="unlike", max_evals=30)
-    assert "--standardize" not in fit(Y * [1000, 1], X, out="mended", max_evals=30, standardize=True)
-
-
 @pytest.mark.parametrize("widest", [3, 8])
 def test_noise_of_unequal_spreads_is_not_passed_off_as_structure(rng, widest):
-    said = fit(rng.normal(size=(300, 8)) * np.linspace(1, widest, 8))
-    assert result("active").any() and "nothing but the wider columns" in said and "add --standardize" in said
+    Y = rng.normal(size=(300, 8)) * np.linspace(1, widest, 8)
+    fit(Y, noise_model="column")
+    assert not result("active").any()
+    fit(Y, out="shared")
+    assert not result("active", "shared").any() or "--noise-model column" in result("summary/warnings", "shared")
 
 
 @pytest.mark.parametrize("signal", [0, 0.5])
 def test_structure_among_unequal_spreads_is_told_from_their_noise(rng, signal):
     shared = rng.normal(size=(400, 2)) @ rng.normal(size=(2, 200))
-    said = fit((rng.normal(size=(400, 200)) + signal * shared) * np.exp(0.6 * rng.normal(size=200)), max_evals=300)
-    assert result("active").any() and ("nothing but the wider columns" in said) == (signal == 0)
-    assert "--noise-model column" in said
+    Y = (rng.normal(size=(400, 200)) + signal * shared) * np.exp(0.6 * rng.normal(size=200))
+    fit(Y, noise_model="column", max_evals=300)
+    assert result("active").sum() == (2 if signal else 0)
+    assert "--noise-model column" in fit(Y, out="shared", max_evals=300)

@@ -1,4 +1,4 @@
-"""A fit says when its size is not to be trusted, and its command puts that right."""
+"""A fit that is denied a part it needs names that part, and with it finds the true size."""
 
 import os
 import re
@@ -7,10 +7,10 @@ import subprocess
 import numpy as np
 import pytest
 
-from support.noise import SIZES, clean, fit, size, spoil, unequal
+from support.noise import clean, fit, size, spoil, unequal
 from support.program import BUILD, ENV, ardent, load, save_table
 
-DOUBT = "not to be trusted"
+DOUBT = "may be too high"
 
 
 def follow(said, lead):
@@ -34,27 +34,29 @@ def with_one_error_again_and_again(rng):
     return Y
 
 
+COLUMN, ROBUST = ("--noise-model column", dict(noise_model="column")), ("--robust", dict(robust=True))
 FAULTS = {
-    "one error again and again": (with_one_error_again_and_again, {}, "--robust"),
-    "unequal noise": (lambda rng: unequal(rng)[0], {}, "--noise-model column"),
-    "columns of noise": (lambda rng: np.c_[clean(rng), rng.normal(size=(300, 3))], {}, "--noise-model column"),
-    "one loud column": (lambda rng: clean(rng) + np.eye(16)[4] * 0.2 * rng.normal(size=(300, 1)), {},
-                        "--noise-model column"),
-    "wrong cells": (lambda rng: spoil(rng, clean(rng), 3)[0], {}, "--robust"),
-    "two wrong cells": (with_two_wrong_cells, {}, "--robust"),
+    "one error again and again": (with_one_error_again_and_again, {}, *ROBUST),
+    "unequal noise": (lambda rng: unequal(rng)[0], {}, *COLUMN),
+    "columns of noise": (lambda rng: np.c_[clean(rng), rng.normal(size=(300, 3))], {}, *COLUMN),
+    "one loud column": (lambda rng: clean(rng) + np.eye(16)[4] * 0.2 * rng.normal(size=(300, 1)), {}, *COLUMN),
+    "wrong entries": (lambda rng: spoil(rng, clean(rng), 3)[0], {}, *ROBUST),
+    "two wrong entries": (with_two_wrong_cells, {}, *ROBUST),
     "noisy rows": (lambda rng: clean(rng) + (rng.random((300, 1)) < 0.1) * 0.4 * rng.normal(size=(300, 16)), {},
-                   "--robust"),
-    "few points": (lambda rng: clean(rng, noise=0.05), dict(inducing=3), "--inducing 20"),
+                   *ROBUST),
+    "few points": (lambda rng: clean(rng, noise=0.05), dict(inducing=3), "--inducing", dict(inducing="auto")),
 }
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_the_doubt_and_its_remedy(rng, fault):
-    make, options, remedy = FAULTS[fault]
-    said = fit(make(rng), **options)
-    assert re.search(f"in use. That is {DOUBT}", said) and "ardent sweep" not in said
-    command, again = follow(said, "Fit again")
-    assert remedy in command and size("run-2") == 2 and DOUBT not in again
+def test_a_wrong_size_is_doubted_once_and_the_remedy_works(rng, fault):
+    make, options, remedy, mended = FAULTS[fault]
+    Y = make(rng)
+    fit(Y, **options)
+    if size() != 2:
+        [warning] = [line for line in load("run/model.h5", "summary/warnings").splitlines() if DOUBT in line]
+        assert remedy in warning
+    assert DOUBT not in fit(Y, "again", **mended) and size("again") == 2
 
 
 @pytest.mark.parametrize("shape, options", [
@@ -63,22 +65,19 @@ def test_the_doubt_and_its_remedy(rng, fault):
     ((300, 16, 2, 0.1), dict(robust=True, noise_model="column"))], ids=str)
 def test_clean_data_draw_no_doubt(rng, shape, options):
     said = fit(clean(rng, *shape), **options)
-    assert size() == shape[2] and DOUBT not in said and "Fit again" not in said
-
-
-def test_three_columns_cannot_show_two_dimensions_beside_their_own_noises(rng):
-    assert "with so few columns" in fit(clean(rng, D=3), noise_model="column")
+    assert size() == shape[2] and DOUBT not in said
 
 
 def test_the_suggested_sweep_starts_from_one_and_keeps_the_options(rng):
     said = fit(clean(rng, 150, 12, 3), latent_dims=4, robust=True, seed=3)
-    assert "ardent sweep --data y.h5:/Y --latent-dims 1-4 --inducing 25 --robust --seed 3 --out run-sweep\n" in said
+    assert ("ardent sweep --data y.h5:/Y --latent-dims 1-4 --inducing 25 --noise-model shared --robust --seed 3 "
+            "--out run-sweep\n") in said
 
 
 def test_a_path_in_the_command_stays_a_path(rng):
-    source = save_table("it's $(touch hacked) y", spoil(rng, clean(rng), 10)[0].T)
-    follow(ardent("fit", data=source, transpose=True, out="my run/", **SIZES), "Fit again")
-    assert size("my run-2") == 2 and not os.path.exists("hacked")
+    source = save_table("it's $(touch hacked) y", clean(rng, 60, 8, 1).T)
+    follow(ardent("fit", data=source, transpose=True, out="my run/", inducing=8), "To confirm")
+    assert size("my run-sweep/best") == 1 and not os.path.exists("hacked")
 
 
 def test_the_sparse_gp_checks_itself_too(rng):

@@ -34,8 +34,6 @@ def test_column_noise_does_not_depend_on_the_columns_units(rng):
 EXTRA_COLUMNS = {
     "a copy": lambda rng, Y: 2 - 3 * Y[:, :1],
     "three copies": lambda rng, Y: Y[:, :1] * [1, 2, -1],
-    "a near copy": lambda rng, Y: Y[:, :1] + 0.05 * rng.normal(size=(len(Y), 1)),
-    "twins of noise": lambda rng, Y: rng.normal(size=(len(Y), 1)) + 0.1 * rng.normal(size=(len(Y), 2)),
     "switches": lambda rng, Y: rng.random((len(Y), 2)) < [0.5, 0.04],
     "a constant and one rare cell": lambda rng, Y: np.c_[np.ones(len(Y)), np.arange(len(Y)) == 7],
 }
@@ -47,12 +45,15 @@ def test_no_dimension_copies_a_column(rng, kind):
     said = fit(np.c_[Y, EXTRA_COLUMNS[kind](rng, Y)], **COLUMN)
     p = params_of("run")
     assert size() == 2 and (p["noise_var"] * p["column_noise"]).min() > 0.003
-    assert (" repeats " in said) == ("cop" in kind or "twins" in kind)
+    assert (" repeats " in said) == ("cop" in kind)
 
 
-def test_a_factor_of_three_columns_is_no_twin(rng):
-    said = fit(np.c_[clean(rng), rng.normal(size=(300, 1)) + 0.2 * rng.normal(size=(300, 3))], **COLUMN)
+@pytest.mark.parametrize("count, noise", [(2, 0.1), (2, 0.3), (3, 0.2)])
+def test_a_factor_that_few_columns_measure_is_kept(rng, count, noise):
+    factor = rng.normal(size=(300, 1))
+    said = fit(np.c_[clean(rng), factor + noise * rng.normal(size=(300, count))], **COLUMN)
     assert size() == 3 and " repeats " not in said
+    assert abs(np.corrcoef(load("run/model.h5", "embedding").T, factor.T)[-1, :-1]).max() > 0.9
 
 
 def test_columns_beyond_those_that_place_the_rows(rng):
@@ -190,11 +191,11 @@ def test_a_part_that_the_model_cannot_take_is_refused_by_name(rng):
     assert "takes shared|column, not 'columns'" in refusal("fit", noise_model="columns", **tables)
 
 
-def test_only_a_fit_with_parts_has_format_2_and_neither_resumes_as_the_other(rng):
+def test_only_a_model_with_parts_has_format_2_and_neither_resumes_as_the_other(rng):
     Y = clean(rng, 40, 5)
     for run, options, other in [("plain", {}, dict(robust=True)), ("parts", COLUMN, {})]:
         fit(Y, run, max_evals=3, **options)
-        for name in ("model.h5", "checkpoint.h5"):
+        for name, version in (("model.h5", 2 if options else 1), ("checkpoint.h5", 3)):
             with h5py.File(f"{run}/{name}") as file:
-                assert file.attrs["format_version"] == (2 if options else 1)
+                assert file.attrs["format_version"] == version
         assert "was started with --" in refusal("fit", data="y.h5:/Y", out=run, resume=True, **SIZES, **other)

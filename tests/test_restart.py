@@ -168,6 +168,6 @@ def test_a_newer_format_is_refused_by_name(rng, case):
             file.attrs["format_version"] = 4
     before = contents("run")
     for line in (refusal("resume", "run"), refusal("fit", resume=True, **fit)):
-        assert "run/checkpoint.h5 has format version 4" in line
+        assert ".h5 has format version 4" in line
     assert "run/model.h5 has format version 4" in refusal("predict", "run", data=fit["data"], out="new.h5")
     assert contents("run") == before

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy.stats import cauchy, norm
 
-from support.cases import manifold, network, recording
+from support.cases import hide, manifold, network, recording, slow_noise
 from support.program import (ardent, finish, kill, load, params_of, refusal, same_bits, save_table, start,
                              wait_until)
 
@@ -252,3 +252,33 @@ def test_a_noise_model_can_be_added_later_and_in_shares(curve):
 def test_noise_models_ranked_by_the_bound_draw_a_warning(curve):
     said = ardent("sweep", out="s", **curve | dict(inducing=4, folds=0, noise_model="shared,column"))
     assert "warning: The bound favours column noise" in said
+
+
+def held_out(folder):
+    """How many scores the folds of a size have."""
+    return sum(len(load(path, "log_density")) for path in Path(folder).glob("fits/inducing-4/fold-*/score.h5"))
+
+
+@pytest.mark.parametrize("order, options, scores", [
+    ("slow", {}, 8), ("slow", dict(ranks=3, ranks_per_fit=3), 8), ("slow", dict(blocks=False), 200),
+    ("shuffled", {}, 200), ("by class", {}, 200), ("shuffled", dict(blocks=True), 8)], ids=str)
+def test_rows_that_resemble_their_neighbours_are_held_out_in_blocks(rng, order, options, scores):
+    Y = slow_noise(rng, 200, 6) * np.geomspace(0.1, 100, 6)
+    Y = Y if order == "slow" else rng.permutation(Y) + (order == "by class") * 1000 * (np.arange(200) // 50)[:, None]
+    X = save_table("x", np.arange(200.0)[:, None])
+    ardent("sweep", model="sparse-gp", data=save_table("y", hide(rng, Y, 0.1)[0]), inputs=X, inducing=4, folds=2,
+           max_evals=3, out="s", **options)
+    assert held_out("s") == scores and load("s/sweep.h5", "settings/blocks") == ("on" if scores == 8 else "off")
+
+
+def test_a_sweep_that_was_begun_by_rows_goes_on_by_rows(rng):
+    sweep = dict(model="sparse-gp", data=save_table("y", slow_noise(rng, 200, 6)), inducing=4, folds=2, max_evals=3,
+                 inputs=save_table("x", rng.normal(size=(200, 1))), out="s")
+    ardent("sweep", task="0/2", blocks=False, **sweep)
+    for path in [*Path("s").glob("sweep*.h5"), *Path("s").rglob("score.h5")]:
+        with h5py.File(path, "r+") as file:
+            del file["settings/blocks"]  # as f7c278a wrote them
+    assert "--blocks off" in refusal("sweep", resume=True, blocks=True, **sweep)
+    ardent("sweep", resume=True, **sweep)
+    ardent("resume", "s")
+    assert held_out("s") == 200

@@ -116,6 +116,8 @@ const option OPTIONS[] = {
      "go on from what the folder holds, or start if it holds nothing"},
     {"folds", "K", OPTION_COUNT, FIELD(folds), "5", 0, LIMIT_SWEEP_FITS, ROLE_DEFINES, COMMAND_SWEEP,
      NULL, "folds for held-out scores; 0 ranks GP models by their bound"},
+    {"blocks", "", OPTION_FLAG, FIELD(blocks), "auto", 0, 0, ROLE_DEFINES, COMMAND_SWEEP, NULL,
+     "hold out blocks of rows; auto is on if the rows resemble their neighbours; --blocks=off"},
     {"ranks-per-fit", "R", OPTION_COUNT, FIELD(ranks_per_fit), "0", 0, INT_MAX, ROLE_STEERS,
      COMMAND_SWEEP | COMMAND_RESUME, NULL, "ranks that share one fit of a sweep; 0 chooses from the sizes"},
     {"task", "I/N", OPTION_SHARE, FIELD(task), "", 0, 0, ROLE_TRANSIENT, COMMAND_SWEEP, NULL,

@@ -6,9 +6,10 @@
 
 /* A sweep's first size is no default but a list, to which a resume may add. */
 void defaults_recall(const comm *ranks, command_id command, settings *values) {
-    static const char *const names[] = {
-        "latent-dims",  "inducing",   "noise-model", "robust",          "offsets",
-        "noisy-inputs", "likelihood", "row-totals",  "view-likelihood", "view-row-totals"};
+    static const char *const names[] = {"latent-dims",     "inducing",   "noise-model",
+                                        "robust",          "offsets",    "noisy-inputs",
+                                        "likelihood",      "row-totals", "view-likelihood",
+                                        "view-row-totals", "blocks"};
     const bool is_sweep = command == COMMAND_SWEEP;
     settings recorded;
     if (!(values->resume || values->task.count > 0) ||
@@ -22,7 +23,7 @@ void defaults_recall(const comm *ranks, command_id command, settings *values) {
         const bool is_open = entry->type == OPTION_LIST /* to which the run may have added */
                                  ? starts_with(text, settings_path(values, entry->name))
                                  : !settings_given(values, entry);
-        if (is_open && option_serves_model(entry, values->model))
+        if (is_open && (entry->commands & command) && option_serves_model(entry, values->model))
             (void)settings_set(values, entry, text, &ignored);
     }
 }

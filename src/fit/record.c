@@ -49,7 +49,8 @@ void record_put(const problem *job, command_id command, const fingerprint *print
     if (settings_add_parts(job->settings) || settings_prepare_data(job->settings) ||
         problem_table(job, TABLE_TIME))
         bundle_put_integer(out, "@format_version", FORMAT_WITH_PARTS);
-    if (settings_have_input_noise(job->settings) || problem_has_counts(job))
+    if (settings_have_input_noise(job->settings) || problem_has_counts(job) ||
+        (command == COMMAND_SWEEP && job->settings->blocks))
         bundle_put_integer(out, "@format_version", FORMAT_WITH_NEW_PARTS);
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++) {
         if (entry->role == ROLE_TRANSIENT || !(entry->commands & command) ||
@@ -57,6 +58,8 @@ void record_put(const problem *job, command_id command, const fingerprint *print
             continue;
         char text[VALUE_BYTES];
         settings_format(job->settings, entry, text);
+        if (strcmp(text, "auto") == 0 && bundle_find(out, recorded_name(entry).text))
+            continue; /* it holds what that resolved to */
         char absolute[VALUE_BYTES];
         memcpy(absolute, text, sizeof absolute);
         bundle_put_text(out, recorded_name(entry).text,
@@ -102,7 +105,7 @@ status record_read(const store_file *file, settings *values, fingerprint *print,
 }
 
 status record_compare(const problem *job, const fingerprint *print, const settings *recorded,
-                      const fingerprint *recorded_print, bool sizes_may_differ, failure *error) {
+                      const fingerprint *recorded_print, bool is_sweep, failure *error) {
     const char *folder = job->settings->out;
     for (const option *entry = OPTIONS; entry < OPTIONS + OPTION_TOTAL; entry++) {
         if (entry->role == ROLE_ADDS_TABLE &&
@@ -116,9 +119,10 @@ status record_compare(const problem *job, const fingerprint *print, const settin
                           folder);
         const bool binds = entry->role == ROLE_PREPARES || entry->role == ROLE_ADDS_PART ||
                            (entry->role == ROLE_DEFINES &&
-                            (settings_given(recorded, entry) || entry->type == OPTION_SIZES));
+                            (settings_given(recorded, entry) || entry->type == OPTION_SIZES ||
+                             (is_sweep && entry->type == OPTION_FLAG)));
         if (!binds || !option_serves_model(entry, recorded->model) ||
-            (sizes_may_differ && option_takes_list(entry)))
+            (is_sweep && option_takes_list(entry)))
             continue;
         char before[VALUE_BYTES], now[VALUE_BYTES];
         settings_format(recorded, entry, before);

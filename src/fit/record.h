@@ -24,6 +24,6 @@ void record_put(const problem *job, command_id command, const fingerprint *print
 status record_read(const store_file *file, settings *values, fingerprint *print, failure *error);
 
 /* Refuses, naming the difference, to go on in the job's folder with other data or another model.
- * `sizes_may_differ` is for sweeps. Local. */
+ * A sweep's sizes may differ. Local. */
 status record_compare(const problem *job, const fingerprint *print, const settings *recorded,
-                      const fingerprint *recorded_print, bool sizes_may_differ, failure *error);
+                      const fingerprint *recorded_print, bool is_sweep, failure *error);

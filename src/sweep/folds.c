@@ -92,9 +92,10 @@ status fold_take(const problem *job, size_t fold, bool held_out, dataset *tables
         tables->of[tables->count - 1].extremes = one->extremes;
         tables->of[tables->count - 1].variables = one->variables;
     }
-    /* Each held-out block is a sequence of its own. */
-    for (size_t n = 0, next = 0;
-         held_out && wanted.units.kind == UNIT_BLOCK && n < wanted.units.rows.count; n++)
+    /* In time, each held-out block is a sequence of its own. */
+    for (size_t n = 0, next = 0; held_out && wanted.units.kind == UNIT_BLOCK &&
+                                 wanted.units.sequence && n < wanted.units.rows.count;
+         n++)
         if (is_selected(&wanted, n))
             dataset_find(tables, TABLE_SEQUENCE)->values[next++] +=
                 (double)unit_of(&wanted.units, n);

@@ -191,6 +191,7 @@ static status run_through(sweep *work, sweep_result *result, failure *error) {
     TRY(allow_for_prior_mean(work, has_usual_sizes, error));
     TRY(plan_order(&work->plan, problem_data(job), error));
     work->plan.scored_share = fold_scored_share(job);
+    TRY(units_resolve(job, &work->values, error));
     work->plan.units = units_of(job);
     TRY(claim(work, error));
     TRY(run_grid(work, &result->reason, error));

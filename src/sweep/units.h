@@ -1,5 +1,5 @@
-/* What a sweep holds out whole: a row, or where rows lie in time a sequence or a block of rows. A
- * row's neighbours in time would give it away. */
+/* What a sweep holds out whole: a row, or a sequence or a block of rows where a row's neighbours
+ * would give it away. */
 #pragma once
 
 #include "models/problem.h"
@@ -11,7 +11,11 @@ typedef struct {
     const double *sequence; /* [rows.count], or null */
 } held_units;
 
-/* Whole sequences, unless they are fewer than the folds or one has most of the rows. Collective. */
+/* Settles --blocks, unless the user did. `values` are the job's. Collective. */
+status units_resolve(const problem *job, settings *values, failure *error);
+
+/* Rows in time go by whole sequences, unless those are fewer than the folds or one has most of the
+ * rows. Collective. */
 held_units units_of(const problem *job);
 
 /* Of a local row, from 0. Local. */

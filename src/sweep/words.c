@@ -121,8 +121,9 @@ void results_describe(const sweep_plan *plan, const ranking *table, bundle *out)
             100 * plan->scored_share);
     if (plan->values->folds > 0 && plan->units.kind != UNIT_ROW)
         bundle_add_line(out, "summary/findings",
-                        "The rows lie in time, so %" PRIu64
+                        "The rows %s, so %" PRIu64
                         " %s were held out whole, and the standard errors are over those.",
+                        plan->units.sequence ? "lie in time" : "may resemble their neighbours",
                         plan->units.count,
                         plan->units.kind == UNIT_SEQUENCE ? "sequences" : "blocks of rows");
     if (plan->kind->gives_verdict)

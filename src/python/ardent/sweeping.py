@@ -26,8 +26,8 @@ def sweep(estimator: Estimator, X: Any, y: Any = None, **options: Any) -> Sweep:
     """Scores each size on held-out rows, and fits the simplest that does as well as the best.
 
     `options` override the estimator's. Sizes and `noise_model` take lists, as in `latent_dims=range(1, 7)`, and with
-    no list the usual sizes are tried. `folds` and `ranks_per_fit` are as the command's. With `out`, finished fits are
-    kept, and a second call runs only the others. The summary and report of `best` are those of the whole sweep.
+    no list the usual sizes are tried. `folds`, `blocks` and `ranks_per_fit` are as the command's. With `out`, finished
+    fits are kept, and a second call runs only the others. The summary and report of `best` are the whole sweep's.
     """
     own = estimator.get_params(deep=False)
     refuse_unknown("sweep", options, [*own, *OF_SWEEPS])
