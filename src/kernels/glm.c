@@ -7,6 +7,6 @@ size_t glm_packed_length(size_t columns, size_t features) {
 }
 
 size_t glm_scratch_length(size_t features, size_t points) {
-    const size_t panels = max_size(points, TILE_PANELS) + 1, widest_vector = MOST_LANES / 2;
-    return widest_vector * DEPTH * panels * (4 * padded_features(features) + 2 * TILE_COLUMNS);
+    const size_t panels = points + TILE_PANELS, widest_vector = MOST_LANES / 2;
+    return widest_vector * DEPTH * panels * (3 * padded_features(features) + 2 * TILE_COLUMNS);
 }

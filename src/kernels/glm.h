@@ -61,7 +61,8 @@ typedef struct {
 size_t glm_packed_length(size_t columns, size_t features);
 size_t glm_scratch_length(size_t features, size_t points);
 
-/* A block may have any number of rows. A multiple of 48 wastes no lanes, and this many are best. */
+/* A block may have any number of rows. A multiple of 48 wastes no lanes. This many fill a tile
+ * at any P; from P = 4, 48 do. */
 enum { GLM_BLOCK_ROWS = 192 };
 
 /* A row's results depend neither on its position nor on the other rows. */

@@ -17,7 +17,7 @@
 #include "kernels/kernels.h"
 #include "linalg/threads.h"
 
-enum { ROWS = GLM_BLOCK_ROWS };
+enum { ROWS = GLM_BLOCK_ROWS, GEMM_SIDE = 768 };
 
 static const char *const NAMES[] = {[GLM_POISSON] = "poisson",
                                     [GLM_NEGATIVE_BINOMIAL] = "negative-binomial",
@@ -46,25 +46,15 @@ static double normal(size_t row, size_t column) {
     return random_normal(1, STREAM_START, row, column);
 }
 
-/* Seconds for a multiply-add. */
-static double gemm_seconds(glm_precision precision, pool *memory) {
-    enum { N = 768 };
-    void *A = pool_doubles(memory, N, N), *C = pool_doubles(memory, N, N);
-    for (size_t i = 0; i < (size_t)N * N; i++)
-        if (precision == GLM_SINGLE)
-            ((float *)A)[i] = (float)(i % 7) / 3;
-        else
-            ((double *)A)[i] = (double)(i % 7) / 3;
-    double best = INFINITY;
-    for (int repeat = 0; repeat < 10; repeat++) {
-        const double began = thread_seconds();
-        if (precision == GLM_SINGLE)
-            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, N, N, N, 1, A, N, A, N, 0, C, N);
-        else
-            cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, N, N, N, 1, A, N, A, N, 0, C, N);
-        best = fmin(best, thread_seconds() - began);
-    }
-    return best / N / N / N;
+/* Seconds a multiply-add of C = A A, in arrays of that precision. */
+static double gemm_seconds(glm_precision precision, const void *A, void *C) {
+    enum { N = GEMM_SIDE };
+    const double began = thread_seconds();
+    if (precision == GLM_SINGLE)
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, N, N, N, 1, A, N, A, N, 0, C, N);
+    else
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, N, N, N, 1, A, N, A, N, 0, C, N);
+    return (thread_seconds() - began) / N / N / N;
 }
 
 /* Entries with roughly the model's mean and variance, as near the end of a fit. */
@@ -136,16 +126,26 @@ static double evaluate(const problem *it, glm_precision precision) {
     return seconds;
 }
 
-static void print_rate(shape of, const double gemm[GLM_PRECISIONS]) {
+/* The two are timed in turn, so that a busy machine slows both. */
+static void print_rate(shape of) {
+    const size_t length = (size_t)GEMM_SIDE * GEMM_SIDE;
     pool memory = {0};
     const problem it = make_problem(of, of.is_sparse ? 0.05 : 3, &memory);
+    float *floats = pool_take(&memory, length, sizeof(float));
+    double *doubles = pool_doubles(&memory, length, 1), *C = pool_doubles(&memory, length, 1);
+    for (size_t i = 0; i < length; i++)
+        doubles[i] = floats[i] = (float)(i % 7) / 3;
+    const void *A[] = {[GLM_SINGLE] = floats, [GLM_DOUBLE] = doubles};
     printf("rate %s %s %zu %zu %zu", NAMES[of.family], of.is_sparse ? "sparse" : "dense", of.D,
            of.F, of.P);
     for (glm_precision precision = 0; precision < GLM_PRECISIONS; precision++) {
-        double best = INFINITY;
-        for (const double began = thread_seconds(); thread_seconds() - began < 0.1;)
-            best = fmin(best, evaluate(&it, precision));
-        printf(" %.3f", (double)(3 * of.F * of.D * of.P * ROWS) * gemm[precision] / best);
+        double gemm = INFINITY, loop = INFINITY;
+        for (int repeat = 0; repeat < 8; repeat++) {
+            gemm = fmin(gemm, gemm_seconds(precision, A[precision], C));
+            for (const double began = thread_seconds(); thread_seconds() - began < 0.01;)
+                loop = fmin(loop, evaluate(&it, precision));
+        }
+        printf(" %.3f", (double)(3 * of.F * of.D * of.P * ROWS) * gemm / loop);
     }
     printf("\n");
     pool_free(&memory);
@@ -192,15 +192,11 @@ int main(void) {
                                    {GLM_NEGATIVE_BINOMIAL, false, 61, 51, 11},
                                    {GLM_NEGATIVE_BINOMIAL, false, 200, 51, 11},
                                    {GLM_NEGATIVE_BINOMIAL, true, 2000, 51, 11}};
-    pool memory = {0};
     linalg_limit_threads();
-    const double gemm[] = {gemm_seconds(GLM_SINGLE, &memory), gemm_seconds(GLM_DOUBLE, &memory)};
-    printf("gemm %s %.1f %.1f\n", kernels_best()->name, 2e-9 / gemm[0], 2e-9 / gemm[1]);
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        print_rate(shapes[i], gemm);
+        print_rate(shapes[i]);
     for (glm_family family = GLM_POISSON; family <= GLM_NEGATIVE_BINOMIAL; family++)
-        for (int power = 0; power <= 6; power += 2)
+        for (int power = 0; power <= 6; power++)
             print_rounding(family, pow(10, power));
-    pool_free(&memory);
     return 0;
 }

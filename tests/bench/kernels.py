@@ -1,4 +1,4 @@
-"""Shares of the core's dgemm rate: the pair loop at 4Q + 22 multiply-adds a pair, and the sparse GP."""
+"""Shares of the core's dgemm rate: the pair loop at 4Q + 22 multiply-adds a pair, the sparse GP and the GLM loop."""
 
 import numpy as np
 
@@ -18,6 +18,20 @@ def sparse_gp(multiply_add, N=36_000, M=512):
             f"{2 * share:.0%} without the second whitening", "80%")
 
 
+def glm_loop():
+    rounding = {}
+    for kind, family, *words in map(str.split, ardent(program=BUILD / "tests/bench/glm_loop").splitlines()):
+        if kind == "rounding":
+            rounding.setdefault(family, []).append(f"{words[1]}, {words[2]} and {words[3]} at {words[0]}")
+            continue
+        form, D, F, P, single, double = words
+        yield (f"GLM loop against sgemm and dgemm, {family}, {form}, D={D} F={F} P={P}",
+               f"{float(single):.0%} and {float(double):.0%}", "80%" if (D, F, P) == ("1000", "51", "11") else "")
+    for family, errors in rounding.items():
+        yield (f"Single precision's error in an entry's value and (relative) in the gradients of features and weights, "
+               f"{family}, by mean count", "; ".join(errors), "")
+
+
 def measure():
     cases = {}
     for line in ardent(program=BUILD / "tests/bench/pair_loop").splitlines():
@@ -32,3 +46,4 @@ def measure():
         ratios = [f"{slow / fast:.1f}" for slow, fast in zip(cases["portable"][10], cases["avx2"][10])]
         yield "Portable kernel's time over the AVX2 one's, Q=10", " and ".join(ratios), ""
     yield sparse_gp(float(multiply_add))
+    yield from glm_loop()

@@ -221,15 +221,15 @@ static void a_row_is_the_same_in_any_position(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < CASES; seed++) {
         fixture it = random_case(seed);
-        const size_t N = it.block.rows, entries = it.pass.features * it.block.stride;
-        double *values = poison(&it.memory, N), *gradients = poison(&it.memory, entries);
+        const size_t N = it.block.rows, length = it.pass.features * it.block.stride;
+        double *values = poison(&it.memory, N), *gradients = poison(&it.memory, length);
         for (size_t index = 0; loops_at(index); index++) {
             evaluate(&it, loops_at(index), 0);
             memcpy(values, it.block.values, N * sizeof(double));
-            memcpy(gradients, it.block.grad_features, entries * sizeof(double));
+            memcpy(gradients, it.block.grad_features, length * sizeof(double));
             evaluate(&it, loops_at(index), 1 + pick(seed, 4, N));
             assert_memory_equal(values, it.block.values, N * sizeof(double));
-            assert_memory_equal(gradients, it.block.grad_features, entries * sizeof(double));
+            assert_memory_equal(gradients, it.block.grad_features, length * sizeof(double));
         }
         pool_free(&it.memory);
     }
@@ -266,7 +266,7 @@ static void gradients_are_those_of_the_value(void **state) {
         }
 }
 
-static void a_wild_step_gives_a_finite_low_value(void **state) {
+static void an_extreme_step_gives_a_finite_low_value(void **state) {
     (void)state;
     static const double factors[] = {1e2, 1e5, 1e20, 1e300};
     for (size_t index = 0; loops_at(index); index++)
@@ -349,7 +349,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(any_case_on_every_set),
                                        cmocka_unit_test(a_row_is_the_same_in_any_position),
                                        cmocka_unit_test(gradients_are_those_of_the_value),
-                                       cmocka_unit_test(a_wild_step_gives_a_finite_low_value),
+                                       cmocka_unit_test(an_extreme_step_gives_a_finite_low_value),
                                        cmocka_unit_test(one_row_of_any_length),
                                        cmocka_unit_test(the_normalisers_complete_the_densities)};
     return cmocka_run_group_tests(tests, NULL, NULL);

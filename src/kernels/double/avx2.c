@@ -6,8 +6,7 @@
 
 #define REAL_BYTES 8
 #define VECTOR_BYTES 32
-#define LARGER _mm256_max_pd
-#define SMALLER _mm256_min_pd
+#define INTRINSIC(name) _mm256_##name##_pd
 
 #include "kernels/loops/glm/pass.h"
 #include "kernels/loops/glm/row.h"

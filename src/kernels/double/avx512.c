@@ -6,8 +6,7 @@
 
 #define REAL_BYTES 8
 #define VECTOR_BYTES 64
-#define LARGER _mm512_max_pd
-#define SMALLER _mm512_min_pd
+#define INTRINSIC(name) _mm512_##name##_pd
 
 #include "kernels/loops/glm/pass.h"
 #include "kernels/loops/glm/row.h"

@@ -6,8 +6,7 @@
 
 #define REAL_BYTES 4
 #define VECTOR_BYTES 32
-#define LARGER _mm256_max_ps
-#define SMALLER _mm256_min_ps
+#define INTRINSIC(name) _mm256_##name##_ps
 
 #include "kernels/loops/glm/pass.h"
 

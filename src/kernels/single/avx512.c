@@ -6,8 +6,7 @@
 
 #define REAL_BYTES 4
 #define VECTOR_BYTES 64
-#define LARGER _mm512_max_ps
-#define SMALLER _mm512_min_ps
+#define INTRINSIC(name) _mm512_##name##_ps
 
 #include "kernels/loops/glm/pass.h"
 

@@ -17,16 +17,16 @@ static void bernoulli_strip(strip *entries) {
         }
         entries->value[j] = value;
     }
-    for (size_t j = 0; j < count; j++) {
-        const vector y = entries->y[j];
-        vector value = entries->value[j];
-        for (size_t i = j; i < all; i += count) {
-            const vector e = only(~sign, eta[i]),
-                         likelier = only(is_less(splat(0), eta[i]), splat(1));
-            value -= log_one_plus(e);
-            eta[i] = only(is_observed(y), (y - likelier) + eta[i] / (1 + e));
-        }
-        entries->value[j] = value;
+    for (size_t j = 0; j < count; j += DEPTH) {
+        log_sum logs[DEPTH] = {0};
+        for (size_t i = j; i < all; i += count)
+            EACH(r, DEPTH) {
+                const vector y = entries->y[j + r], e = only(~sign, eta[i + r]);
+                const vector likelier = only(is_less(splat(0), eta[i + r]), splat(1));
+                add_log1p(&logs[r], e);
+                eta[i + r] = only(is_observed(y), (y - likelier) + eta[i + r] / (1 + e));
+            }
+        EACH(r, DEPTH) entries->value[j + r] -= log_total(logs[r]);
     }
 }
 

@@ -29,13 +29,27 @@ INLINE vector limited_exp(vector x) {
     return scaled_exp(splat(1), at_most(EXP_LIMIT, x), splat(0));
 }
 
-/* log(1 + x) = k log 2 + 2 atanh(f / (2 + f)), where 1 + x = 2^k (1 + f) and 1 + f is within a
- * factor sqrt 2 of 1. f is taken from x itself, so a small x loses nothing. */
-INLINE vector log_one_plus(vector x) {
-    const lane_bits exponent = (lane_bits)((1 + x) * (real)M_SQRT2) >> MANTISSA; /* k + BIAS */
-    const vector k = (vector)(exponent | (lane_bits)splat(UNIT)) - (real)(UNIT + BIAS);
-    const vector inverse = (vector)((2 * BIAS - exponent) << MANTISSA); /* 2^-k */
-    const vector f = x * inverse + (inverse - 1), s = f / (2 + f), z = s * s;
+/* A sum of logarithms, held as a product so that it takes one logarithm in all:
+ * 2^k (1 + f), with 1 + f within a factor sqrt 2 of 1. Starts as {0}. */
+typedef struct {
+    lane_bits k;
+    vector f;
+} log_sum;
+
+/* Adds log(1 + x), for x not near -1. f is taken from x itself, so a small x loses nothing. */
+INLINE void add_log1p(log_sum *sum, vector x) {
+    const vector f = sum->f * (1 + x) + x;
+    const lane_bits exponent = (lane_bits)(f * (real)M_SQRT2 + (real)M_SQRT2) >> MANTISSA;
+    const vector inverse = (vector)((2 * BIAS - exponent) << MANTISSA);
+    sum->k += exponent - BIAS;
+    sum->f = f * inverse + (inverse - 1);
+}
+
+/* log(1 + f) = 2 atanh(f / (2 + f)) */
+INLINE vector log_total(log_sum sum) {
+    const vector rounder = splat((real)(1.5 * UNIT));
+    const vector k = (vector)(sum.k + (lane_bits)rounder) - rounder;
+    const vector s = sum.f / (2 + sum.f), z = s * s;
     vector series = splat((real)(2.0 / (2 * LOG_TERMS - 1)));
     UNROLLED for (int n = LOG_TERMS - 1; n > 0; n--) series =
         series * z + (real)(2.0 / (2 * n - 1));

@@ -21,7 +21,7 @@ static void pack(const glm_pass *pass, const double *weights, const double *para
         model.parameters[d] = at_least(1 / LARGEST, bounded(parameter))[0];
     }
     memset(model.weights + D * model.stride, 0, (padded - D) * model.stride * sizeof(real));
-    memset(model.grad_weights, 0, padded * model.grad_stride * sizeof(double));
+    memset(model.grad_weights, 0, padded * model.grad_lines * sizeof(double));
     memset(model.grad_log_parameters, 0, D * sizeof(double));
 }
 
@@ -30,8 +30,9 @@ static void take(const glm_pass *pass, double *grad_weights, double *grad_log_pa
     const size_t F = pass->features;
     const double weight = 1 / (double)pass->points;
     for (size_t d = 0; d < pass->columns; d++) {
+        const double *sums = model.grad_weights + (d - d % LINES) * model.grad_lines + d % LINES;
         for (size_t f = 0; f < F; f++)
-            grad_weights[d * F + f] = weight * model.grad_weights[d * model.grad_stride + f];
+            grad_weights[d * F + f] = weight * sums[f * LINES];
         if (grad_log_parameters)
             grad_log_parameters[d] = weight * model.grad_log_parameters[d];
     }
@@ -39,12 +40,12 @@ static void take(const glm_pass *pass, double *grad_weights, double *grad_log_pa
 
 /* Turns eta into its gradient, column by column, and adds to the other sums. */
 static void score_tile(const glm_pass *pass, const packed *model, tile *at) {
-    const size_t count = at->groups * DEPTH;
+    const size_t count = at->count;
     strip entries = {.likelihood = &pass->likelihood, .count = count, .points = pass->points};
     for (size_t d = 0; d < at->columns; d++) {
         const vector parameter = splat(model->parameters[at->first_column + d]);
         const vector *y = entries.y = at->y + d * count;
-        entries.eta = at->eta + d * at->eta_stride;
+        entries.eta = at->eta + d * at->stride;
         for (size_t j = 0; j < count; j++)
             entries.parameter[j] = parameter;
         FAMILIES[pass->likelihood.family].score(&entries);
@@ -63,7 +64,6 @@ static __attribute__((noinline)) void run_tiles(const glm_pass *pass, const glm_
     for (size_t row = 0; row < block->rows; row += at.rows) {
         carve_tile(pass, block, row, &at);
         load_features(pass, block, &at);
-        transpose_features(pass, &at);
         for (at.first_column = 0; at.first_column < pass->columns; at.first_column += at.columns) {
             at.columns = min_size(TILE_COLUMNS, pass->columns - at.first_column);
             if (block->starts)

@@ -1,11 +1,12 @@
 /* Vectors of either precision. A file in single/ or double/ defines REAL_BYTES and VECTOR_BYTES,
- * and LARGER and SMALLER if its set has such instructions. */
+ * and on x86 how its intrinsics are named. */
 #pragma once
 
 #include "kernels/glm_sets.h"
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+#define EACH(i, count) UNROLLED for (size_t i = 0; (i) < (count); (i)++)
 
 /* LARGEST bounds the inputs and eta, so that no product or sum of them overflows. */
 #if REAL_BYTES == 4
@@ -16,7 +17,7 @@ enum { MANTISSA = 23, BIAS = 127, EXP_TERMS = 6, LOG_TERMS = 4 };
 #else
 typedef double real;
 typedef uint64_t real_bits;
-enum { MANTISSA = 52, BIAS = 1023, EXP_TERMS = 13, LOG_TERMS = 10 };
+enum { MANTISSA = 52, BIAS = 1023, EXP_TERMS = 12, LOG_TERMS = 10 };
 #define LARGEST 1e60
 #endif
 
@@ -43,7 +44,10 @@ INLINE vector choose(lane_bits where, vector a, vector b) {
     return (vector)((where & (lane_bits)a) | (~where & (lane_bits)b));
 }
 
-#ifndef LARGER
+#ifdef INTRINSIC
+#define LARGER INTRINSIC(max)
+#define SMALLER INTRINSIC(min)
+#else
 #define LARGER(a, b) choose(is_less(b, a), a, b)
 #define SMALLER(a, b) choose(is_less(a, b), a, b)
 #endif
@@ -63,12 +67,11 @@ INLINE vector bounded(vector x) {
 
 /* from[i stride] in the first `count` lanes, and `filler` in any others. */
 INLINE vector gather(const double *from, size_t stride, size_t count, real filler) {
-    if (count >= WIDTH) {
-        doubles wide;
-        UNROLLED for (size_t i = 0; i < WIDTH; i++) wide[i] = from[i * stride];
-        return __builtin_convertvector(wide, vector);
-    }
     vector some = splat(filler);
+    if (count >= WIDTH) {
+        EACH(i, WIDTH) some[i] = (real)from[i * stride];
+        return some;
+    }
     for (size_t i = 0; i < count; i++)
         some[i] = (real)from[i * stride];
     return some;
@@ -79,16 +82,46 @@ INLINE void accumulate(double *sums, vector x) {
     *(doubles *)sums += __builtin_convertvector(x, doubles);
 }
 
-INLINE double lane_total(vector x) {
-    typedef real part __attribute__((vector_size(16)));
-    enum { PART = 16 / REAL_BYTES };
+/* Lanes are cheap to shuffle within a part of 16 bytes. */
+enum { PART = 16 / REAL_BYTES };
+typedef real part __attribute__((vector_size(16)));
+
+INLINE part sum_parts(vector x) {
     const union {
         vector whole;
         part parts[WIDTH / PART];
     } split = {x};
     part sum = split.parts[0];
     UNROLLED for (int i = 1; i < WIDTH / PART; i++) sum += split.parts[i];
+    return sum;
+}
+
+/* In each part, the sums of a's neighbouring lanes and then of b's. */
+INLINE vector sum_pairs(vector a, vector b) {
+#if defined(INTRINSIC) && REAL_BYTES == 4
+    return INTRINSIC(shuffle)(a, b, 0x88) + INTRINSIC(shuffle)(a, b, 0xDD);
+#elif defined(INTRINSIC)
+    return INTRINSIC(unpacklo)(a, b) + INTRINSIC(unpackhi)(a, b);
+#elif REAL_BYTES == 4
+    return (vector){a[0], a[2], b[0], b[2]} + (vector){a[1], a[3], b[1], b[3]};
+#else
+    return (vector){a[0], b[0]} + (vector){a[1], b[1]};
+#endif
+}
+
+/* sums[i] += the total of the lanes of x[i], for i < PART. */
+INLINE void accumulate_totals(double *sums, const vector *x) {
+    typedef double wide __attribute__((vector_size(8 * PART), aligned(8), may_alias));
+    vector pairs = sum_pairs(x[0], x[1]);
+#if REAL_BYTES == 4
+    pairs = sum_pairs(pairs, sum_pairs(x[2], x[3]));
+#endif
+    *(wide *)sums += __builtin_convertvector(sum_parts(pairs), wide);
+}
+
+INLINE double lane_total(vector x) {
+    const part sum = sum_parts(x);
     double total = 0;
-    UNROLLED for (int i = 0; i < PART; i++) total += sum[i];
+    EACH(i, PART) total += sum[i];
     return total;
 }

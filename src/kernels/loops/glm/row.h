@@ -35,7 +35,9 @@ static double score_row(const glm_row *row, const double *y, double *grad_eta,
                 FAMILIES[family].moments(&row->likelihood, eta[j], entries.parameter[j]);
             store_columns(row, information, d, only(is_observed(some_y[j]), at.information));
         }
-        entries.count = count;
+        entries.count = round_up(count, DEPTH);
+        for (size_t j = count; j < entries.count; j++)
+            some_y[j] = eta[j] = entries.parameter[j] = splat(NAN);
         FAMILIES[family].score(&entries);
         for (size_t j = 0, d = first; j < count; j++, d += WIDTH) {
             sum += only(is_observed(some_y[j]), entries.value[j]);

@@ -10,9 +10,9 @@ enum { LONGEST_STRIP = TILE_PANELS * DEPTH };
 
 typedef struct {
     const glm_likelihood *likelihood;
-    size_t count, points;
-    const vector *y; /* [count] */
-    vector *eta;     /* [points, count]; becomes the gradient in eta, which is 0 if y is missing */
+    size_t count, points; /* the first is a multiple of DEPTH */
+    const vector *y;      /* [count] */
+    vector *eta; /* [points, count]; becomes the gradient in eta, which is 0 if y is missing */
     vector parameter[LONGEST_STRIP];
     /* Sums over the points, which may be anything if y is missing. The second starts as zeros. */
     vector value[LONGEST_STRIP], grad_log_parameter[LONGEST_STRIP];
@@ -32,6 +32,9 @@ INLINE vector positive_count(vector y) {
 }
 
 static void log_counts(const strip *entries, vector *logs) {
-    for (size_t j = 0; j < entries->count; j++)
-        logs[j] = log_one_plus(positive_count(entries->y[j]) - 1);
+    for (size_t j = 0; j < entries->count; j++) {
+        log_sum log_y = {0};
+        add_log1p(&log_y, positive_count(entries->y[j]) - 1);
+        logs[j] = log_total(log_y);
+    }
 }
