@@ -67,6 +67,7 @@ typedef struct {
     bool (*tick)(void *context, double fraction_done);
     void *tick_context;
     bool is_only_scored; /* a fit to a sweep's fold: it leaves out what only people read */
+    bool is_swept[2];    /* a sweep tries other values of the model's first size, or its second */
 } problem;
 
 /* Local, unless it says otherwise. */

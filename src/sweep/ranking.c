@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "io/store.h"
 #include "sweep/trial.h"
 
 /* Nats a row. Two sizes that prune to the same model differ only by where their fits stopped, and
@@ -117,16 +118,29 @@ static status meet_rivals(const sweep_plan *plan, const comm *ranks, ranking *ta
     return STATUS_OK;
 }
 
+/* The smallest with at least `wanted` of the first size, or else the largest, that is otherwise
+ * like the candidate `like`. */
+static size_t smallest_holding(const sweep_plan *plan, const ranking *table, size_t like,
+                               double wanted) {
+    const candidate *other = &plan->candidates[like];
+    size_t found = like;
+    for (size_t index = 0; index < plan->listed; index++) {
+        const candidate *one = &plan->candidates[index];
+        if (table->of[index].failure || one->size[1] != other->size[1] ||
+            one->noise_model != other->noise_model)
+            continue;
+        found = index;
+        if ((double)one->size[0] >= wanted)
+            break;
+    }
+    return found;
+}
+
 /* Fits that switch part of their size off are fits of a smaller size. If that size's own fits score
  * lower, it is by where they happened to end, which the standard error over rows does not see. */
 static size_t without_unused(const sweep_plan *plan, const ranking *table, size_t larger) {
-    for (size_t index = 0; index < larger; index++) {
-        const candidate *one = &plan->candidates[index], *other = &plan->candidates[larger];
-        if (!table->of[index].failure && (double)one->size[0] >= table->of[larger].in_use &&
-            one->size[1] == other->size[1] && one->noise_model == other->noise_model)
-            return index;
-    }
-    return larger;
+    const double in_use = table->of[larger].in_use;
+    return isnan(in_use) ? larger : min_size(larger, smallest_holding(plan, table, larger, in_use));
 }
 
 status ranking_find(const sweep_plan *plan, const comm *ranks, pool *memory, ranking *out,
@@ -134,7 +148,7 @@ status ranking_find(const sweep_plan *plan, const comm *ranks, pool *memory, ran
     *out = (ranking){.of = pool_take(memory, plan->count, sizeof(standing)), .best = NOBODY};
     TRY(comm_check_pool(ranks, memory, error));
     TRY(score_all(plan, ranks, memory, out, error));
-    out->chosen = out->as_good = out->best;
+    out->chosen = out->by_folds = out->as_good = out->best;
     if (plan->values->folds == 0)
         return STATUS_OK;
     for (size_t index = 0; index < plan->listed; index++) {
@@ -144,6 +158,28 @@ status ranking_find(const sweep_plan *plan, const comm *ranks, pool *memory, ran
         if (index < out->as_good && shortfall->mean <= 2 * shortfall->error + NEGLIGIBLE)
             out->as_good = index;
     }
-    out->chosen = without_unused(plan, out, out->as_good);
+    out->chosen = out->by_folds = without_unused(plan, out, out->as_good);
     return meet_rivals(plan, ranks, out, error);
+}
+
+bool ranking_follow_fit(const sweep_plan *plan, const comm *ranks, ranking *table) {
+    const size_t before = table->chosen;
+    double wanted = (double)plan->candidates[before].size[0];
+    if (comm_is_root(ranks)) {
+        const file_path folder = plan_folder(plan, (trial){before, ALL_ROWS, 0});
+        store_file file;
+        bundle said = {0};
+        failure ignored;
+        if (store_open(path_join(folder.text, MODEL_FILE).text, &file, NULL, &ignored) ==
+                STATUS_OK &&
+            store_lists(&file, "supported/least") &&
+            store_read_group(&file, "supported", &said, &ignored) == STATUS_OK)
+            wanted = fmax(fmin(wanted, bundle_number(&said, "supported/most")),
+                          bundle_number(&said, "supported/least"));
+        store_close(&file);
+        bundle_free(&said);
+    }
+    comm_broadcast(ranks, &wanted, sizeof wanted);
+    table->chosen = smallest_holding(plan, table, before, wanted);
+    return table->chosen != before;
 }

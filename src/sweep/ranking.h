@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     standing *of;                           /* [plan->count] */
     size_t best, as_good, chosen;           /* `as_good` is the choice by the scores alone */
+    size_t by_folds;                        /* the choice before ranking_follow_fit */
     size_t rivals, rival_best[MOST_RIVALS]; /* 0 rivals unless each has a score */
     estimate gains[MOST_RIVALS]; /* the chosen size's score less each rival's best, paired by row */
 } ranking;
@@ -30,3 +31,8 @@ typedef struct {
  * Collective. */
 status ranking_find(const sweep_plan *plan, const comm *ranks, pool *memory, ranking *out,
                     failure *error);
+
+/* The chosen size's fit to all rows may say which values of the first size it supports, in
+ * supported/least and supported/most. Moves a choice outside those to the smallest listed size that
+ * holds the nearest, and returns whether it moved. Collective. */
+bool ranking_follow_fit(const sweep_plan *plan, const comm *ranks, ranking *table);

@@ -125,25 +125,33 @@ static status move_to_best(const sweep_plan *plan, const char *name, failure *er
     return path_move(plan_home(plan, name, ALL_ROWS).text, best.text, error);
 }
 
+static status fit_all_rows(sweep *work, size_t chosen, stop_reason *reason, failure *error) {
+    const sweep_plan *plan = &work->plan;
+    const comm *ranks = work->job.ranks;
+    trial whole = {chosen, ALL_ROWS, 0};
+    size_t left = 1;
+    TRY(keep_unfinished(work, &whole, &left, error));
+    if (left == 0)
+        return STATUS_OK;
+    log_note(work->job.log, "Fitting %s to all rows", plan_describe(plan, chosen).text);
+    TRY(queue_run(plan, ranks, &work->job, &whole, 1, work->watcher, reason, error));
+    trial_outcome outcome;
+    const bool recalls = *reason == STOP_NONE && comm_is_root(ranks);
+    return comm_agree(ranks, recalls ? trial_recall(plan, whole, &outcome, error) : STATUS_OK,
+                      error);
+}
+
 static status collect(sweep *work, sweep_result *result, failure *error) {
     const sweep_plan *plan = &work->plan;
     const comm *ranks = work->job.ranks;
     ranking table;
     TRY(folder_check_all(ranks, &plan->hold, error));
     TRY(ranking_find(plan, ranks, &work->memory, &table, error));
-    trial whole = {table.chosen, ALL_ROWS, 0};
-    size_t left = 1;
-    TRY(keep_unfinished(work, &whole, &left, error));
-    if (left > 0) {
-        trial_outcome outcome;
-        log_note(work->job.log, "Fitting %s to all rows", plan_describe(plan, table.chosen).text);
-        TRY(queue_run(plan, ranks, &work->job, &whole, 1, work->watcher, &result->reason, error));
+    do {
+        TRY(fit_all_rows(work, table.chosen, &result->reason, error));
         if (result->reason != STOP_NONE)
             return STATUS_OK;
-        TRY(comm_agree(ranks,
-                       comm_is_root(ranks) ? trial_recall(plan, whole, &outcome, error) : STATUS_OK,
-                       error));
-    }
+    } while (ranking_follow_fit(plan, ranks, &table));
     const char *name = plan->candidates[table.chosen].name.text;
     TRY(folder_check_all(ranks, &plan->hold, error));
     TRY(comm_agree(ranks, comm_is_root(ranks) ? move_to_best(plan, name, error) : STATUS_OK,

@@ -108,6 +108,9 @@ status trial_run(const sweep_plan *plan, const problem *job, trial fit, const mo
     TRY(folder_check_all(job->ranks, &plan->hold, error));
     problem own = *job;
     own.settings = &values;
+    for (size_t axis = 0; axis < plan->axes; axis++)
+        own.is_swept[axis] =
+            plan->candidates[0].size[axis] < plan->candidates[plan->listed - 1].size[axis];
     bundle score = {0};
     status result = outcome->result =
         fit_and_score(one->kind, &own, fit.fold, watcher, outcome, &score, error);

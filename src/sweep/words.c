@@ -38,6 +38,13 @@ static void state_choice(const sweep_plan *plan, const ranking *table, bundle *o
         bundle_add_line(out, "summary/findings",
                         "The chosen size is %s: it has the highest bound. No rows were held out.",
                         chosen.text);
+    else if (table->chosen != table->by_folds)
+        bundle_add_line(out, "summary/findings",
+                        "The chosen size is %s. Held-out scores alone would take %s, but %s.",
+                        chosen.text, plan_describe(plan, table->by_folds).text,
+                        table->chosen > table->by_folds
+                            ? "they miss what the verdict's more sensitive test finds"
+                            : "the verdict and the fit to all rows do not support so many");
     else if (table->chosen != table->as_good)
         bundle_add_line(
             out, "summary/findings",
