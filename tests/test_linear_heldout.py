@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from support.cases import blurred, bulb, network, recording
+from support.pages import bars, figure, report
 from support.program import ardent, load, save_table
 from test_linear_input_noise import fit, found
 
@@ -61,6 +62,11 @@ def correlated_and_unconnected(rng):
     return X + rng.normal(size=X.shape), X
 
 
+def unpaired(rng):
+    shared = rng.normal(size=(400, 5))
+    return [shared @ rng.normal(size=(5, 16)) + rng.normal(size=(400, 16)) for _ in range(2)]
+
+
 CAUSES = {"sound": (lambda rng: recording(rng, 300, 16, 0)[:2], "data"),
           "a bulb": (lambda rng: bulb(rng, 300, 16, 0), "data"),
           "few rows": (lambda rng: recording(rng, 12, 16, 0)[:2], "data"),
@@ -69,6 +75,7 @@ CAUSES = {"sound": (lambda rng: recording(rng, 300, 16, 0)[:2], "data"),
           "no connections": (correlated_and_unconnected, "data"),
           "a hidden unit": (lambda rng: recording(rng, 300, 16, 1)[:2], "missing"),
           "one-way connections": (one_way, "form"),
+          "unpaired columns": (unpaired, "form"),
           "swapped": (lambda rng: recording(rng, 300, 16, 0)[1::-1], "swapped"),
           "a swapped bulb": (lambda rng: bulb(rng, 300, 16, 0)[::-1], "swapped"),
           "swapped, few rows": (lambda rng: recording(rng, 48, 16, 0)[1::-1], "swapped"),
@@ -89,3 +96,12 @@ def test_a_long_table_is_scored_on_a_sample(rng):
     Y, X, truth = network(rng, 30_011, 4, 0, 2)
     assert "a sample of 20000 rows" in fit(Y, X, ranks=3)
     assert found("heldout/network") == pytest.approx(1 - truth["noise_var"] / Y.var(axis=0).mean(), abs=0.002)
+
+
+def test_the_report_draws_the_three_scores_and_the_noise_in_the_activity(rng):
+    Y, X, _ = recording(rng, 100, 8, 0)
+    fit(Y, blurred(rng, X, 0.3))
+    body = report()
+    drawn = [list(bars(figure(body, name).find("svg")).values()) for name in ("rivals", "input-noises")]
+    assert drawn[0] == pytest.approx([found(f"heldout/{name}") for name in ("network", "ridge", "diagonal")], abs=0.01)
+    assert drawn[1] == pytest.approx(np.sqrt(found("params/input_noise")), abs=0.01)

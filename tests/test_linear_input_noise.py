@@ -10,7 +10,7 @@ from hypothesis import given, strategies as st
 from scipy.stats import multivariate_normal
 
 from support import oracle
-from support.cases import assert_agrees_with_oracle, blurred, bulb, network, recording
+from support.cases import assert_agrees_with_oracle, blurred, bulb, network, recording, tuned
 from support.program import ardent, load, params_of, refusal, save_model, save_table
 from test_linear_exact import PROPERTY, SHAPES
 
@@ -67,6 +67,16 @@ def check_eval_and_predict(rng, shape, **options):
 @given(**SHAPES)
 def test_eval_and_predict_at_any_shape(n, m, hidden, factors):
     check_eval_and_predict(np.random.default_rng([n, m, hidden, factors]), (n, m, hidden, factors))
+
+
+@PROPERTY
+@given(**SHAPES, components=st.integers(1, 3))
+def test_eval_with_correlated_activity(n, m, hidden, factors, components):
+    rng = np.random.default_rng([n, m, hidden, factors])
+    Y, X, p, sources = case(rng, n, m, hidden, factors)
+    fixed = dict(zip(["activity_loadings", "activity_weights"], rng.normal(size=(2, components, m)) / 2))
+    assert_agrees_with_oracle(rng, "linear", p | fixed, lambda p: oracle.linear_log_likelihood(p, Y, X), list(p), [{}],
+                              **sources)
 
 
 @pytest.mark.parametrize("shape", [(2, 9, 2, 3), (900, 5, 2, 3)], ids=["idle ranks", "several blocks"])
@@ -128,6 +138,51 @@ def test_activity_that_the_drive_has_correlated_adds_no_hidden_unit(rng, hidden)
     assert found("verdict/answer") == ("missing" if hidden else "none found")
 
 
+@pytest.mark.parametrize("n, m, ranks", [(2000, 16, 1), (60, 80, 2)])
+def test_correlated_activity_takes_no_factor_and_keeps_its_gain(rng, n, m, ranks):
+    Y, X = tuned(rng, n, m, 0)
+    X = blurred(rng, X, 0.4)
+    said = fit(Y, X, factors=12, ranks=ranks)
+    p = params_of("run")
+    assert [found("active_hidden").sum(), found("active_factors").sum(), found("cause")] == [0, 4, "data"]
+    assert p["diagonal"] == pytest.approx(1, abs=0.05 if n > m else 0.25) and "warning" not in said
+    assert found("objective") == pytest.approx(float(oracle.linear_log_likelihood(p, Y, X)), rel=1e-10)
+    if n > m:
+        assert p["observed_var"] == pytest.approx(1 / np.diag(np.linalg.inv(np.cov(X.T))), rel=0.03)
+        assert np.sqrt(np.mean(p["input_noise"] / X.var(axis=0))) == pytest.approx(0.4 / np.hypot(1, 0.4), rel=0.1)
+
+
+@pytest.mark.plain
+def test_much_noise_in_a_bulb_is_found_as_such(rng):
+    for _ in range(6):
+        Y, X = bulb(rng, 2000, 16, 0)
+        fit(Y, blurred(rng, X, 0.7), hidden=0, factors=1, ard="off", max_evals=1)
+        assert found("verdict/input_noise") == pytest.approx(0.7 / np.hypot(1, 0.7), rel=0.15)
+
+
+@pytest.mark.parametrize("ard", ["on", "off"])
+@pytest.mark.parametrize("hidden", [0, 2])
+def test_a_sweep_agrees_with_the_verdict_and_with_its_fit(rng, hidden, ard):
+    Y, X = tuned(rng, 400, 16, hidden)
+    said = ardent("sweep", plain=False, model="linear", data=save_table("y", Y), out="run", hidden="0-3", folds=2,
+                  inputs=save_table("x", blurred(rng, X, 0.1)), factors=4 if ard == "off" else 6, ard=ard)
+    assert pd.read_csv("run/sweep.csv").query("chosen == 1").hidden.item() == hidden and "warning" not in said
+    assert load("run/best/model.h5", "active_hidden").sum() == hidden
+    assert (load("run/ranking.h5", "verdict/answer") == "missing") == (hidden > 0)
+
+
+@pytest.mark.parametrize("supported, chosen", [((3, 9), 4), ((0, 0), 0), ((9, 9), 4)])
+def test_a_sweeps_choice_moves_to_what_the_fit_supports(rng, supported, chosen):
+    Y, X, _ = network(rng, 200, 8, 1, 4)
+    ardent("sweep", plain=False, model="linear", data=save_table("y", Y), inputs=save_table("x", X), out="run",
+           hidden="0,1,4", factors=4, folds=2, ard="off")
+    assert load("run/ranking.h5", "chosen") == 1
+    with h5py.File("run/best/model.h5", "a") as file:
+        file["supported/least"][()], file["supported/most"][()] = supported
+    ardent("resume", "run", ranks=2)
+    assert pd.read_csv("run/sweep.csv").query("chosen == 1").hidden.item() == chosen
+
+
 @pytest.mark.plain
 @pytest.mark.parametrize("n, m", [(48, 16), (400, 16), (40, 100)])
 def test_alarms_stay_rare(rng, n, m):
@@ -181,6 +236,21 @@ def test_repeats_win_back_power(rng):
         p_values.append([load(f"{way}{table}/model.h5", "verdict/p_value") for way in ("with", "without")])
     with_them, without = np.log(p_values).mean(axis=0)
     assert with_them < without - 1
+
+
+@pytest.mark.parametrize("first", [False, True])
+@pytest.mark.parametrize("numbers", [False, True])
+def test_the_stimuli_may_be_numbers_or_come_first_in_both_tables(rng, numbers, first):
+    command = with_repeats(rng, 12, 3, 0, 0.2) | dict(max_evals=5)
+    ardent("fit", out="run", **command)
+    labels = pd.read_csv("y.csv").stimulus
+    for file in ("x.csv", "y.csv"):
+        table = pd.read_csv(file).filter(regex=r"u\d")
+        table.insert(0 if first else 16, "smell", labels.str[1:] if numbers else labels)
+        table.to_csv(file, index=False)
+    ardent("fit", out="other", stimulus="smell", ranks=2, **command)
+    np.testing.assert_allclose(load("other/model.h5", "repeats/input_noise"), found("repeats/input_noise"))
+    assert "warning" not in ardent("predict", "other", data="y.csv", inputs="x.csv", out="new.h5")
 
 
 def test_a_stimulus_that_names_no_column_is_refused(rng):

@@ -27,7 +27,7 @@ def announced_and_peak(rng, n, m, **options):
 
 
 @pytest.mark.plain
-@pytest.mark.parametrize("n, m, options", [(100_000, 20, {}), (1402, 700, dict(ranks=2)), (20, 20_000, {}),
+@pytest.mark.parametrize("n, m, options", [(100_000, 20, {}), (1002, 500, dict(ranks=2)), (20, 20_000, {}),
                                            (6, 20_000, dict(factors=300))],
                          ids=["many rows", "the QR triangle", "wide", "the published A"])
 def test_the_estimate_covers_the_peak(rng, n, m, options):

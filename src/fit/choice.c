@@ -13,6 +13,7 @@
 _Static_assert((int)MOST_TABLES <= (int)MOST_CHOICES, "each table of a job is one choice");
 
 #define TAKEN_COVARIATES "preparation/covariates"
+#define STIMULUS "preparation/stimulus"
 #define AXES "preparation/axes"
 
 static phrase name_for_role(const char *what, const job_table *one) {
@@ -78,7 +79,8 @@ status choice_read(const model_kind *kind, const bundle *fitted, const problem *
                           values->transpose,
                           values->drop,
                           values->where,
-                          recalls_axes ? bundle_text(fitted, AXES) : values->axes};
+                          recalls_axes ? bundle_text(fitted, AXES) : values->axes,
+                          fitted ? bundle_text(fitted, STIMULUS) : values->stimulus};
     table_choice choices[MOST_TABLES];
     for (size_t i = 0; i < tables->count; i++)
         choices[i] = choice_of(kind, values, fitted, &tables->of[i]);
@@ -95,6 +97,8 @@ status choice_read(const model_kind *kind, const bundle *fitted, const problem *
     }
     if (!fitted && timeline_bins(tables) > 0)
         bundle_put_text(&tables->preparation, AXES, values->axes);
+    if (!fitted && *values->stimulus)
+        bundle_put_text(&tables->preparation, STIMULUS, values->stimulus);
     TRY(timeline_complete(fitted, job, tables, error));
     TRY(comm_check_pool(job->ranks, &tables->preparation.memory, error));
     return wanted ? keep_rows(job, wanted, tables, error) : STATUS_OK;

@@ -32,9 +32,13 @@ void figure_loadings(page *sheet, const results *fit);
 void figure_unit_precisions(page *sheet, const results *fit);
 void figure_factor_precisions(page *sheet, const results *fit);
 
-/* Each recorded unit's baseline, and its noise. */
+/* Each recorded unit's baseline, and the noise in its drive and in its activity. */
 void figure_offsets(page *sheet, const results *fit);
 void figure_unit_noises(page *sheet, const results *fit);
+void figure_input_noises(page *sheet, const results *fit);
+
+/* The network's R^2 on held-out rows, beside that of two simpler predictors. */
+void figure_rivals(page *sheet, const results *fit);
 
 /* A GP model's noise in each column, and its outliers with a list of them. */
 void figure_column_noises(page *sheet, const results *fit);

@@ -199,9 +199,7 @@ static void write_caption(page *sheet, const grid *sweep, const scores *shown, b
     if (sweep->noise_models > 1)
         fputs(" Shared noise counts as the simpler.", out);
     if (sweep->ranking->kind->gives_verdict)
-        fputs(
-            " These scores choose a size for prediction; the verdict above rests on its own test.",
-            out);
+        fputs(" The verdict above rests on its own test, and not on these scores.", out);
     size_t failed = 0;
     for (size_t i = 0; i < sweep->count; i++)
         failed += isfinite(shown->values[i]) ? 0 : 1;

@@ -116,6 +116,8 @@ static status draw_figures(page *sheet, const results *fit, unsigned subjects, f
         [FIGURE_UNIT_PRECISIONS] = figure_unit_precisions,
         [FIGURE_OFFSETS] = figure_offsets,
         [FIGURE_UNIT_NOISES] = figure_unit_noises,
+        [FIGURE_INPUT_NOISES] = figure_input_noises,
+        [FIGURE_RIVALS] = figure_rivals,
         [FIGURE_COLUMN_NOISES] = figure_column_noises,
         [FIGURE_OUTLIERS] = figure_outliers,
         [FIGURE_LEADING_COLUMNS] = figure_leading,

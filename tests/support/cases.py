@@ -72,6 +72,14 @@ def bulb(rng, n, m, hidden, factors=4):
     return drive[:, :m] + 0.1 * rng.normal(size=(n, m)), activity[:, :m]
 
 
+def tuned(rng, n, m, hidden, factors=4):
+    """The drive and the activity of a network whose recorded units follow two shared signals."""
+    A = network(rng, 1, m, hidden, factors)[2]["A"]
+    activity = rng.normal(size=(n, m + hidden))
+    activity[:, :m] += rng.normal(size=(n, 2)) @ rng.normal(size=(2, m))
+    return (activity + activity @ A @ A.T)[:, :m] + 0.3 * rng.normal(size=(n, m)), activity[:, :m]
+
+
 def blurred(rng, X, share):
     """With noise of about that share of each column's spread."""
     return X + share * X.std(axis=0) * rng.uniform(0.7, 1.3, X.shape[1]) * rng.normal(size=X.shape)

@@ -85,7 +85,8 @@ def linear_conditional(p, Y, X):
     covariance = p["input_var"] * F0 @ F0.T + np.diag(p["noise_var"] * p.get("column_noise", np.ones(m)))
     if "input_noise" in p:
         reliability = 1 - p["input_noise"] / p["observed_var"]
-        X = p["observed_mean"] + reliability * (X - p["observed_mean"])
+        others = p["activity_loadings"].T @ p["activity_weights"] if "activity_weights" in p else np.zeros((m, m))
+        X = X - (1 - reliability) * ((X - p["observed_mean"]) @ (np.diag(1 + np.diag(others)) - others).T)
         covariance = covariance + F1 * (reliability * p["input_noise"]) @ F1.T
     L = _cholesky(covariance)
     white = _forward(L, (Y - X @ F1.T - F0 @ p["hidden_mean"] - p.get("output_offset", 0)).T)
@@ -95,8 +96,8 @@ def linear_conditional(p, Y, X):
 def linear_log_likelihood(p, Y, X):
     """sum_n log p(y_n, x_n), every constant included and no prior on A."""
     q = _extended(p)
-    variance = q.get("observed_var", q["input_var"])
-    inputs = ((X - q["observed_mean"]) ** 2 / variance + np.log(2 * np.pi * variance)).sum()
+    inputs = ((X - q["observed_mean"]) ** 2).sum() / q["input_var"]
+    inputs += X.size * np.log(2 * np.pi * q["input_var"])
     return linear_conditional(p, Y, X).sum() - inputs / 2
 
 

@@ -39,4 +39,5 @@ typedef struct {
     bool transpose;
     const char *drop, *where; /* empty for none */
     const char *axes;
+    const char *label; /* a column that holds labels, even if they are numbers; or empty */
 } choosing;

@@ -213,7 +213,7 @@ static bool takes_from_whole(const choosing *how, const table_choice *choice, co
 static bool keeps_text(const void *context, const char *name, column_flaw flaw) {
     const origin_in_hand *hand = context;
     const reading *it = hand->it;
-    bool is_group = false, is_taken = false;
+    bool is_group = *name && strcmp(name, it->how->label) == 0, is_taken = false;
     for (size_t i = 0; i < it->count; i++) {
         const source_use *use = &it->out->uses[i];
         const table_choice *choice = &it->choices[i];

@@ -1,5 +1,5 @@
 /* The linear models' tables and arrays (docs/linear.md). Their own axes are
- *   K factors    H hidden units    R = D + H units */
+ *   K factors    H hidden units    R = D + H units    J components of the activity */
 #include "models/linear/linear.h"
 
 enum { FOR_USING = FOR_EVAL | FOR_PREDICT };
@@ -13,6 +13,9 @@ static const model_array NETWORK_ARRAYS[] = {
     {"params/column_precision", "K", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
     {"active_hidden", "H", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
     {"active_factors", "K", HOLDS_NOT_NEGATIVE, FOR_SHOWING},
+    {"heldout/network", "", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"heldout/ridge", "", HOLDS_ANY_NUMBER, FOR_SHOWING},
+    {"heldout/diagonal", "", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {"hidden_inputs", "NH", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {"X", "ND", HOLDS_ANY_NUMBER, FOR_SHOWING},
     {"truth/hidden_inputs", "NH", HOLDS_FINITE, FOR_SHOWING},
@@ -26,6 +29,8 @@ static const model_array WITH_HIDDEN_UNITS[] = {
     {"params/column_noise", "D", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING | OF_A_PART},
     {"params/input_noise", "D", HOLDS_NOT_NEGATIVE, FOR_USING | FOR_SHOWING | OF_A_PART},
     {"params/observed_var", "D", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING | OF_A_PART},
+    {"params/activity_loadings", "JD", HOLDS_FINITE, FOR_USING | OF_A_PART},
+    {"params/activity_weights", "JD", HOLDS_FINITE, FOR_USING | OF_A_PART},
     {"params/excess_var", "", HOLDS_NOT_NEGATIVE, FOR_PREDICT | OF_A_PART},
     {0}};
 
@@ -39,11 +44,9 @@ static const table_use TABLES[] = {
     {.axis = 'D', .role = TABLE_INPUTS, .is_needed_to_predict = true},
     {0}};
 
-static const model_axis AXES[] = {COMMON_AXES("unit"),
-                                  {'K', "factor", NULL, NULL},
-                                  {'H', "hidden", NULL, NULL},
-                                  {'R', "unit", NULL, "DH"},
-                                  {0}};
+static const model_axis AXES[] = {
+    COMMON_AXES("unit"),       {'K', "factor", NULL, NULL},    {'H', "hidden", NULL, NULL},
+    {'R', "unit", NULL, "DH"}, {'J', "component", NULL, NULL}, {0}};
 
 static const model_sheet SHEETS[] = {
     {"explained.csv", {"explained"}},
@@ -53,7 +56,7 @@ static const model_sheet SHEETS[] = {
     {"hidden_units.csv", {"params/hidden_mean", "active_hidden"}},
     {"output_offset.csv", {"params/output_offset"}},
     {"column_noise.csv", {"params/column_noise"}},
-    {"input_noise.csv", {"params/input_noise", "params/observed_var"}},
+    {"input_noise.csv", {"params/input_noise"}},
     COMMON_SHEETS,
     {"hidden_inputs.csv", {"hidden_inputs"}},
     {"X.csv", {"X"}},
@@ -61,9 +64,11 @@ static const model_sheet SHEETS[] = {
     {"true_A.csv", {"truth/A"}},
     {0}};
 
-static const model_figure FIGURES[] = {
-    FIGURE_LOADINGS,    FIGURE_EXPLAINED,         FIGURE_UNIT_PRECISIONS, FIGURE_OFFSETS,
-    FIGURE_UNIT_NOISES, FIGURE_FACTOR_PRECISIONS, FIGURE_CONVERGENCE,     0};
+static const model_figure FIGURES[] = {FIGURE_RIVALS,       FIGURE_EXPLAINED,
+                                       FIGURE_LOADINGS,     FIGURE_UNIT_PRECISIONS,
+                                       FIGURE_OFFSETS,      FIGURE_UNIT_NOISES,
+                                       FIGURE_INPUT_NOISES, FIGURE_FACTOR_PRECISIONS,
+                                       FIGURE_CONVERGENCE,  0};
 
 #define EXPLAINING "the recorded activity accounts"
 

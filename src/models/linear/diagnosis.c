@@ -2,6 +2,7 @@
 
 #include "models/linear/search.h"
 
+#define LEAST_OWN_GAIN 1e-5               /* between tables of variance 1 */
 #define NEAR_FLOOR (100 * VARIANCE_FLOOR) /* a fit may converge before it is all the way down */
 
 static double find_hidden_share(const network *net, scratch room) {
@@ -23,11 +24,13 @@ static bool is_exact(const recordings *data) {
     return data->reduced && data->regression_squares < NEAR_FLOOR * m * (data->rows - m - 1);
 }
 
-/* Hidden units do not move the mean, so they cannot be why a regression predicts better. */
+/* Hidden units do not move the mean, so they cannot be why a regression predicts better. A
+ * network with no own gain is a low-rank regression, which would do as well on unpaired columns. */
 static poor_fit_cause find_cause(const diagnosis *found) {
     if (found->heldout.is_swapped && found->settled)
         return CAUSE_SWAPPED;
-    if (found->heldout.misfit && found->settled)
+    if ((found->heldout.misfit || (found->heldout.trails && !found->has_own_gain)) &&
+        found->settled)
         return CAUSE_FORM;
     return found->judged.says == ANSWER_MISSING ? CAUSE_MISSING : CAUSE_DATA;
 }
@@ -39,6 +42,7 @@ status diagnosis_make(fitter *fit, position best, pool *memory, diagnosis *out, 
     *out = (diagnosis){.factors = net->factors,
                        .hidden = net->hidden,
                        .settled = search_has_settled(fit),
+                       .has_own_gain = net->diagonal > LEAST_OWN_GAIN,
                        .noise_at_floor = find_own_noise(fit) < NEAR_FLOOR,
                        .is_exact = is_exact(data),
                        .hidden_share = find_hidden_share(net, fit->room)};

@@ -10,6 +10,7 @@ typedef enum { CAUSE_SWAPPED, CAUSE_FORM, CAUSE_MISSING, CAUSE_DATA } poor_fit_c
 typedef struct {
     size_t factors, hidden;
     bool settled;        /* the search for the sizes has ended, or there is none */
+    bool has_own_gain;   /* sigma^2 is above its floor */
     bool noise_at_floor; /* or near it */
     double hidden_share; /* of the residual variance */
     double explained;    /* R^2 */
@@ -20,6 +21,10 @@ typedef struct {
     twins repeated;
     verdict judged;
 } diagnosis;
+
+static inline bool diagnosis_suits(const diagnosis *found) {
+    return found->cause != CAUSE_SWAPPED && found->cause != CAUSE_FORM;
+}
 
 /* For fit->net, which is the network at `best` and has just been evaluated. Also gives each unit's
  * R^2 [m]. `out` borrows from `memory`. Collective. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "models/linear/correlated_inputs.h"
 
 enum { FEW_ROWS_A_FACTOR = 8 };
 
@@ -54,6 +55,18 @@ double fitter_cells(const fitter *self) {
     return rank * fmin(m, 2 * rank);
 }
 
+static status prepare_input_noise(fitter *self, pool *memory, failure *error) {
+    const recordings *data = &self->data;
+    self->measured = self->repeated;
+    self->measured.of_inputs = pool_doubles(memory, data->units, 1);
+    TRY(correlated_inputs_fit(self->job, data, &self->net, error));
+    TRY(comm_check_pool(data->ranks, memory, error));
+    for (size_t i = 0; i < data->units && self->repeated.freedom > 0; i++)
+        self->measured.of_inputs[i] = self->repeated.of_inputs[i] * data->x.squares[i] /
+                                      data->rows / self->net.observed_var[i];
+    return STATUS_OK;
+}
+
 status fitter_create(fitter *self, const problem *job, size_plan plan, network_parts has,
                      scaling wanted, pool *memory, failure *error) {
     const capacity most = plan.most;
@@ -61,7 +74,9 @@ status fitter_create(fitter *self, const problem *job, size_plan plan, network_p
                              .factors = most.factors,
                              .hidden = most.hidden,
                              .has = has,
-                             .input_var = 1};
+                             .input_var = 1,
+                             .components =
+                                 has.input_noise ? correlated_most_components(most.units) : 0};
     const double bytes_before = memory->bytes;
     *self = (fitter){.job = job,
                      .plan = plan,
@@ -75,9 +90,8 @@ status fitter_create(fitter *self, const problem *job, size_plan plan, network_p
     self->state = state_at(state, most);
     *self->state.hidden = (hidden_limits){0, (double)most.hidden};
     memcpy(self->net.observed_mean, self->data.x.mean, most.units * sizeof(double));
-    for (size_t i = 0; i < most.input_noises; i++)
-        self->net.observed_var[i] = fmax(self->data.x.squares[i] / self->data.rows, VARIANCE_FLOOR);
-    return stimuli_measure(job, &self->data, memory, &self->repeated, error);
+    TRY(stimuli_measure(job, &self->data, memory, &self->repeated, error));
+    return has.input_noise ? prepare_input_noise(self, memory, error) : STATUS_OK;
 }
 
 status fitter_open(const problem *job, bool is_rival, pool *memory, model *out, failure *error) {

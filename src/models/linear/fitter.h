@@ -38,6 +38,7 @@ typedef struct {
     const problem *job;
     recordings data;
     repeat_noise repeated;
+    repeat_noise measured; /* the same, with the inputs' noise as shares of net.observed_var */
     size_plan plan;
     fit_state state;
     network net;       /* the one last evaluated */

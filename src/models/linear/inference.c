@@ -1,6 +1,7 @@
 #include "models/linear/inference.h"
 
 #include "base/numbers.h"
+#include "models/linear/relevance.h"
 
 /* A block's residuals should stay in the cache, yet have rows enough for a fast matrix product. */
 enum { BLOCK_CELLS = 1 << 16, LEAST_BLOCK = 48, LARGEST_BLOCK = 256 };
@@ -11,6 +12,8 @@ inference inference_create(const network *largest, pool *memory) {
     const size_t noisy_rows = largest->has.input_noise ? block : 0;
     return (inference){.block = block,
                        .noisy = input_noise_create(largest, block, memory),
+                       .unshared = pool_doubles(memory, noisy_rows, m),
+                       .scores = pool_doubles(memory, noisy_rows, largest->components),
                        .true_inputs = pool_doubles(memory, noisy_rows, m),
                        .input_gradient = pool_doubles(memory, noisy_rows, m),
                        .distances = pool_doubles(memory, noisy_rows, 1),
@@ -50,17 +53,23 @@ bool inference_prepare(inference *self, const network *net, scratch room) {
     return true;
 }
 
-/* The true inputs' mean given the recorded ones alone, which are shrunk towards mu1. */
+/* The true inputs' mean given the recorded ones alone: each is shrunk towards what the others say.
+ */
 static matrix shrink_inputs(const inference *self, const network *net, matrix inputs,
                             double weight) {
-    const size_t m = net->units;
-    for (size_t row = 0; row < inputs.rows; row++) {
-        const double *x = inputs.at + row * inputs.stride;
+    const size_t m = net->units, rows = inputs.rows, J = net->components;
+    const matrix u = mat(self->unshared, rows, m), scores = mat(self->scores, rows, J);
+    for (size_t row = 0; row < rows; row++)
+        for (size_t i = 0; i < m; i++)
+            u.at[row * m + i] = inputs.at[row * inputs.stride + i] - weight * net->observed_mean[i];
+    matrix_multiply(1, u, transposed(mat(net->component_weights, J, m)), 0, scores);
+    relevance_weigh(u, net->own_weight, u);
+    matrix_multiply(-1, scores, mat(net->component_loadings, J, m), 1, u);
+    for (size_t row = 0; row < rows; row++)
         for (size_t i = 0; i < m; i++)
             self->true_inputs[row * m + i] =
-                x[i] - net->noise_share[i] * (x[i] - weight * net->observed_mean[i]);
-    }
-    return mat(self->true_inputs, inputs.rows, m);
+                inputs.at[row * inputs.stride + i] - net->noise_share[i] * u.at[row * m + i];
+    return mat(self->true_inputs, rows, m);
 }
 
 /* p and t, from x and z. */

@@ -24,6 +24,8 @@ typedef struct {
     double *residual;  /* e = y - sigma^2 x - offset - U't = sy Sigma^-1 r [block, m] */
 
     /* With input noise only. */
+    double *unshared;       /* u [block, m] */
+    double *scores;         /* R (x - mu1) [block, components] */
     double *true_inputs;    /* holds x [block, m] */
     double *input_gradient; /* F1 Sigma^-1 r [block, m] */
     double *distances;      /* r' Sigma^-1 r [block] */

@@ -8,14 +8,14 @@
 #include "models/linear/likelihood.h"
 #include "models/linear/relevance.h"
 
-void likelihood_add_noisy_rows(likelihood *self, const network *net, matrix inputs, double weight) {
+void likelihood_add_noisy_rows(likelihood *self, const network *net, size_t rows, double weight) {
     const size_t m = net->units;
     const inference *inferred = &self->inferred;
-    for (size_t row = 0; row < inputs.rows; row++) {
-        const double *a = inferred->input_gradient + row * m, *x = inputs.at + row * inputs.stride;
+    for (size_t row = 0; row < rows; row++) {
+        const double *a = inferred->input_gradient + row * m, *u = inferred->unshared + row * m;
         for (size_t i = 0; i < m; i++) {
             self->noisy.squares[i] += square(a[i]);
-            self->noisy.with_inputs[i] += a[i] * (x[i] - weight * net->observed_mean[i]);
+            self->noisy.with_inputs[i] += a[i] * u[i];
             self->noisy.totals[i] += weight * a[i];
         }
         *self->noisy.distance += inferred->distances[row];
@@ -102,8 +102,12 @@ double likelihood_finish_noisy(likelihood *self, const network *net, scratch roo
         slope->noise_share[i] =
             of_D * net->observed_var[i] * (1 - 2 * share) - self->noisy.with_inputs[i];
         slope->observed_var[i] = of_D * share * (1 - share);
-        slope->observed_mean[i] = share * self->noisy.totals[i];
+        self->noisy.totals[i] *= share;
+        slope->observed_mean[i] = net->own_weight[i] * self->noisy.totals[i];
     }
+    for (size_t at = 0; at < net->components * net->units; at += net->units)
+        vector_add(-vector_dot(net->component_loadings + at, self->noisy.totals, net->units),
+                   net->component_weights + at, net->units, slope->observed_mean);
     slope->input_var = (vector_sum(self->squares.deviation, net->hidden) / sl -
                         n * count_determined(self, net, room)) /
                        (2 * sl);

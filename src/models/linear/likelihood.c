@@ -84,7 +84,7 @@ static void add_rows(likelihood *self, const network *net, matrix inputs, matrix
     inference *inferred = &self->inferred;
     inference_explain(inferred, net, inputs, outputs, weight);
     if (net->has.input_noise)
-        likelihood_add_noisy_rows(self, net, inputs, weight);
+        likelihood_add_noisy_rows(self, net, rows, weight);
     const matrix w = weigh_residuals(self, net, inferred->inputs, weight);
     const matrix p = mat(inferred->projected, rows, K), t = mat(inferred->activity, rows, K);
     const matrix v = mat(self->terms.activity_slope, rows, K);
@@ -185,20 +185,17 @@ static double finish_outputs(likelihood *self, const network *net, scratch room)
     return -(self->data->rows * constant + distance) / 2;
 }
 
-/* sum_n log p(x_n). Adds to the slopes in mu1, and in sl or the inputs' own variances. */
+/* sum_n log N(x_n | mu1, sl I). Adds to the slopes in mu1 and sl. */
 static double add_inputs(likelihood *self, const network *net) {
     const recordings *data = self->data;
-    const bool has_own = net->has.input_noise;
-    const double n = data->rows;
+    const double n = data->rows, sl = net->input_var;
     double sum = 0;
     for (size_t i = 0; i < data->units; i++) {
-        const double variance = has_own ? net->observed_var[i] : net->input_var;
         const double shift = data->x.mean[i] - net->observed_mean[i];
-        const double distance = (data->x.squares[i] + n * square(shift)) / variance;
-        self->slope.observed_mean[i] += n * shift / variance;
-        *(has_own ? &self->slope.observed_var[i] : &self->slope.input_var) +=
-            (distance - n) / (2 * variance);
-        sum -= (n * (LOG_TWO_PI + log(variance)) + distance) / 2;
+        const double distance = (data->x.squares[i] + n * square(shift)) / sl;
+        self->slope.observed_mean[i] += n * shift / sl;
+        self->slope.input_var += (distance - n) / (2 * sl);
+        sum -= (n * (LOG_TWO_PI + log(sl)) + distance) / 2;
     }
     return sum;
 }

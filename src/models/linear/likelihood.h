@@ -22,7 +22,7 @@ typedef struct {
 
 /* With input noise. The first four are sums over all rows, with a = F1 Sigma^-1 r. */
 typedef struct {
-    double *squares, *with_inputs, *totals; /* of a^2, a (x - mu1) and a [m] */
+    double *squares, *with_inputs, *totals; /* of a^2, a u and a [m] */
     double *distance;                       /* of r' Sigma^-1 r [1] */
     double *precision, *input_precision;    /* the diagonals of Sigma^-1 and F1 Sigma^-1 F1 [m] */
     double *wide;                           /* work space [K, m] */
@@ -63,5 +63,5 @@ double likelihood_best_noise(const likelihood *self, const network *net, size_t 
 
 /* For likelihood.c, from input_noise_gradient.c. The first adds the rows just explained to the
  * sums. The second completes the derivatives, and returns the sum of the distances. Local. */
-void likelihood_add_noisy_rows(likelihood *self, const network *net, matrix inputs, double weight);
+void likelihood_add_noisy_rows(likelihood *self, const network *net, size_t rows, double weight);
 double likelihood_finish_noisy(likelihood *self, const network *net, scratch room);

@@ -25,7 +25,8 @@ static status open_either(const problem *job, bool is_rival, pool *memory, model
     out->predict_bytes = linear_predict_bytes((network){.units = fit->data.units,
                                                         .factors = fit->plan.asked_factors,
                                                         .hidden = fit->plan.asked_hidden,
-                                                        .has = fit->net.has});
+                                                        .has = fit->net.has,
+                                                        .components = fit->net.components});
     out->passing_bytes =
         fmax(fit->data.passing_bytes,
              fmax(linear_start_bytes(fit),

@@ -14,7 +14,20 @@ network network_create(network shape, pool *memory) {
     shape.noise = pool_doubles(memory, network_noises(&shape), 1);
     shape.observed_var = pool_doubles(memory, network_input_noises(&shape), 1);
     shape.noise_share = pool_doubles(memory, network_input_noises(&shape), 1);
+    shape.own_weight = pool_doubles(memory, network_input_noises(&shape), 1);
+    shape.component_loadings = pool_doubles(memory, shape.components, shape.units);
+    shape.component_weights = pool_doubles(memory, shape.components, shape.units);
     return shape;
+}
+
+void network_find_own_weights(network *net) {
+    const size_t m = net->units;
+    for (size_t i = 0; i < m; i++) {
+        net->own_weight[i] = 1;
+        for (size_t k = 0; k < net->components; k++)
+            net->own_weight[i] +=
+                net->component_loadings[k * m + i] * net->component_weights[k * m + i];
+    }
 }
 
 void network_from_loadings(network *net, const double *A) {

@@ -7,6 +7,9 @@
 
 #include "models/linear/scratch.h"
 
+/* Under sigma^2 and sy, for tables of variance 1: data with no noise then still have a maximum. */
+#define VARIANCE_FLOOR 1e-10
+
 /* What --offsets, --noise-model column and --noisy-inputs add. The last needs the second. */
 typedef struct {
     bool offsets, unit_noises, input_noise;
@@ -22,9 +25,14 @@ typedef struct {
     double *hidden_mean;        /* mu0 [H] */
     double *offset;             /* [m]; 0 unless it has offsets */
     double *noise;              /* sy [network_noises] */
-    double *observed_var;       /* of each recorded input [network_input_noises] */
-    double *noise_share;        /* the share of that which is noise; likewise */
     double diagonal, input_var; /* sigma^2, sl */
+
+    /* With input noise. The other units leave u = (diag(own) - E'R) (x - mu1) of each input. */
+    size_t components;
+    double *component_loadings, *component_weights; /* E, R [components, m] */
+    double *own_weight;                             /* 1 + diag(E'R) [network_input_noises] */
+    double *observed_var;                           /* of u; likewise */
+    double *noise_share;                            /* the share of that which is noise; likewise */
 } network;
 
 /* Memory for a network of the sizes in `shape`. The caller checks the pool. */
@@ -71,6 +79,9 @@ static inline matrix network_coupling(const network *net) {
 /* Sets U, M and B from A [m + H, K], and the leading part of A from U and B. */
 void network_from_loadings(network *net, const double *A);
 void network_to_loadings(const network *net, matrix A);
+
+/* Sets own_weight from the components. */
+void network_find_own_weights(network *net);
 
 /* How many numbers the outputs can determine: p in docs/linear.md, eq. 8. */
 double network_parameters(const network *net);

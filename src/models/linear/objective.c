@@ -17,7 +17,7 @@ static bool sum_priors(fitter *self, position at, coordinates gradient, double *
         priors_add_noise_guard(&self->net, log_prior, slope);
     if (self->net.has.input_noise)
         *log_prior += priors_of_input_noises(
-            &self->repeated, &self->net, position_blocks(at, at.x).noise_odds, gradient.noise_odds);
+            &self->measured, &self->net, position_blocks(at, at.x).noise_odds, gradient.noise_odds);
     if (self->plan.is_rival)
         priors_add_rival_noises(&self->net, at.most.factors + 1, log_prior, slope);
     return *view.with_prior == 0 ||

@@ -5,9 +5,6 @@
 #include "models/linear/network.h"
 #include "models/linear/relevance.h"
 
-/* Under sigma^2 and sy, for tables of variance 1: data with no noise then still have a maximum. */
-#define VARIANCE_FLOOR 1e-10
-
 /* The sizes that a fit has room for. */
 typedef struct {
     size_t units, factors, hidden, noises, input_noises;

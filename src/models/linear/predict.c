@@ -16,12 +16,12 @@ typedef struct {
 /* An error in A grows with the inputs' distance from their mean (docs/linear.md, eq. 12). */
 static double widening(const predictor *self, const double *x) {
     const network *net = &self->net;
-    if (!net->has.input_noise || !(self->excess_var > 0))
+    if (!(self->excess_var > 0))
         return 1;
     double distance = 0;
     for (size_t i = 0; i < net->units; i++)
         distance += square(x[i] - net->observed_mean[i]);
-    return 1 + self->excess_var * distance / vector_sum(net->observed_var, net->units);
+    return 1 + self->excess_var * distance / ((double)net->units * net->input_var);
 }
 
 static void predict_moments(predictor *self, matrix inputs, size_t first) {

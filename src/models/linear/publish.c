@@ -78,12 +78,25 @@ static void put_active(bundle *out, const char *name, size_t in_use, size_t leng
     bundle_put_integers(out, name, active, length);
 }
 
+static void put_components(const network *net, const char *name, const double *values,
+                           bundle *out) {
+    const size_t J = net->components, m = net->units;
+    double *copy = pool_doubles(&out->memory, J, m);
+    if (copy)
+        matrix_copy(mat(values, J, m), mat(copy, J, m));
+    bundle_put_matrix(out, name, copy, J, m);
+}
+
 static void put_input_noise(const network *net, double scale, bundle *out) {
     double *noise = pool_doubles(&out->memory, net->units, 1);
     for (size_t i = 0; noise && i < net->units; i++)
         noise[i] = net->noise_share[i] * (scale * net->observed_var[i]);
     bundle_put_vector(out, "params/input_noise", noise, net->units);
     put_scaled(out, "params/observed_var", net->observed_var, net->units, net->units, scale);
+    if (net->components > 0) { /* the table's scale cancels between the two */
+        put_components(net, "params/activity_loadings", net->component_loadings, out);
+        put_components(net, "params/activity_weights", net->component_weights, out);
+    }
 }
 
 static void put_parameters(const fitter *self, bundle *out) {
@@ -148,11 +161,14 @@ status linear_publish(void *context, double *x, bundle *out, failure *error) {
     return comm_check_pool(ranks, &out->memory, error);
 }
 
-/* A, and the lists with a number for each of its rows or columns, here and in copies.c. */
+/* A, the components, and the lists with a number for each of its rows or columns, here and in
+ * copies.c. */
 double linear_publish_bytes(const void *context) {
     enum { MOST_LISTS = 16 };
-    const size_plan *plan = &((const fitter *)context)->plan;
+    const fitter *fit = context;
+    const size_plan *plan = &fit->plan;
     const double rows = (double)(plan->most.units + plan->asked_hidden);
     const double columns = (double)plan->asked_factors;
-    return sizeof(double) * (rows * columns + MOST_LISTS * (rows + columns));
+    return sizeof(double) *
+           (rows * (columns + 2 * (double)fit->net.components) + MOST_LISTS * (rows + columns));
 }

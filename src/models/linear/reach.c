@@ -134,7 +134,7 @@ static void reach_of_input_noises(const fitter *self, coordinates x, coordinates
         const double share = net->noise_share[i], step = share * (1 - share);
         const double seen = net->observed_var[i] * fabs(self->likely.noisy.input_precision[i]);
         const double information = self->data.rows * (seen + square(seen * (1 - 2 * share)) / 2) +
-                                   stimuli_likelihood(&self->repeated, i, share).information;
+                                   stimuli_likelihood(&self->measured, i, share).information;
         reach.noise_odds[i] =
             1 / (square(step) * information + of_prior + fabs(gradient.noise_odds[i]));
     }

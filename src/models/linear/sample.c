@@ -13,17 +13,26 @@ size_t sample_rows(const problem *job) {
     return data->rows.total <= most ? data->rows.total : most / SAMPLE_RUNS * SAMPLE_RUNS;
 }
 
-stimulus_column sample_stimulus_column(const problem *job) {
+static bool names_stimuli(const char *heading, const char *asked) {
     static const char *const usual[] = {"stimulus", "odor", "odour", "odorant"};
+    for (size_t k = 0; k < COUNT_OF(usual) && !*asked; k++)
+        if (labels_look_alike(heading, usual[k]))
+            return true;
+    return *asked && strcmp(heading, asked) == 0;
+}
+
+/* A file's first column of words was read as its row names. */
+stimulus_column sample_stimulus_column(const problem *job) {
     const char *asked = job->settings->stimulus;
     const table *tables[] = {problem_data(job), problem_inputs(job)};
-    for (size_t t = 0; t < COUNT_OF(tables); t++)
-        for (size_t i = 0; i < tables[t]->label_names.count; i++)
-            for (size_t k = 0; k < COUNT_OF(usual); k++) {
-                const char *name = text_at(&tables[t]->label_names, i);
-                if (*asked ? strcmp(name, asked) == 0 : labels_look_alike(name, usual[k]))
-                    return (stimulus_column){tables[t], i};
-            }
+    for (size_t t = 0; t < COUNT_OF(tables); t++) {
+        const table *one = tables[t];
+        for (size_t i = 0; i < one->label_names.count; i++)
+            if (names_stimuli(text_at(&one->label_names, i), asked))
+                return (stimulus_column){&one->labels, i, one->label_names.count};
+        if (one->row_heading && names_stimuli(one->row_heading, asked))
+            return (stimulus_column){&one->row_names, 0, 1};
+    }
     return (stimulus_column){0};
 }
 
@@ -37,8 +46,7 @@ static size_t place_of(global_row row, global_row total, size_t taken) {
 
 /* Of a local row's label. Never 0, which stands for none. */
 static uint64_t hash_stimulus(const problem *job, stimulus_column column, size_t row) {
-    const char *label =
-        text_at(&column.rows->labels, row * column.rows->label_names.count + column.index);
+    const char *label = text_at(column.texts, row * column.stride + column.first);
     const bool is_wild =
         extremes_in_row(problem_extremes(job, TABLE_DATA), problem_data(job), row) ||
         extremes_in_row(problem_extremes(job, TABLE_INPUTS), problem_inputs(job), row);
@@ -75,7 +83,7 @@ status sample_gather(const problem *job, const recordings *data, pool *memory, p
                            matrix_rows(out->X, place, 1));
         matrix_copy_scaled(1 / data->y.scale, mat(problem_data(job)->values + row * m, 1, m),
                            matrix_rows(out->Y, place, 1));
-        hashes[place] = column.rows ? hash_stimulus(job, column, row) : 0;
+        hashes[place] = column.texts ? hash_stimulus(job, column, row) : 0;
     }
     comm_sum(job->ranks, out->X.at, n * m);
     comm_sum(job->ranks, out->Y.at, n * m);

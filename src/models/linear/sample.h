@@ -17,10 +17,10 @@ typedef struct {
 size_t sample_rows(const problem *job);
 
 /* The label column that names each row's stimulus: that of --stimulus, or one with a usual name.
- * The table is null if there is none. Local. */
+ * The texts are null if there is none. Local. */
 typedef struct {
-    const table *rows;
-    size_t index;
+    const text_list *texts;
+    size_t first, stride;
 } stimulus_column;
 
 stimulus_column sample_stimulus_column(const problem *job);

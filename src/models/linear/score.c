@@ -60,7 +60,7 @@ rating score_position(fitter *self, position at) {
         result.likelihood = self->likely.of_outputs;
         result.score = result.likelihood - parameter_charge(self) - bending;
         if (self->net.has.input_noise) /* uneven noises can mimic a hidden unit, at this price */
-            result.score += priors_of_input_noises(&self->repeated, &self->net,
+            result.score += priors_of_input_noises(&self->measured, &self->net,
                                                    position_blocks(at, at.x).noise_odds, NULL);
     }
     comm_broadcast(self->data.ranks, &result, sizeof result);

@@ -81,7 +81,7 @@ status stimuli_measure(const problem *job, const recordings *data, pool *memory,
     *out = (repeat_noise){0};
     if (job->is_only_scored) /* a fold has no labels */
         return STATUS_OK;
-    if (!sample_stimulus_column(job).rows)
+    if (!sample_stimulus_column(job).texts)
         return *job->settings->stimulus
                    ? REFUSE(error, "--stimulus: neither %s nor %s has a column of labels named %s",
                             problem_data(job)->source, problem_inputs(job)->source,

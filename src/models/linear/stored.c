@@ -6,6 +6,13 @@ static status take_input_noise(const bundle *stored, network *net, failure *erro
     if (!net->observed_var || !net->has.unit_noises)
         return REFUSE(error,
                       "params/input_noise needs params/observed_var and params/column_noise");
+    if (net->components > 0) {
+        net->component_loadings = (double *)bundle_doubles(stored, "params/activity_loadings");
+        net->component_weights = (double *)bundle_doubles(stored, "params/activity_weights");
+        if (!net->component_weights)
+            return REFUSE(error, "params/activity_loadings needs params/activity_weights");
+    }
+    network_find_own_weights(net);
     for (size_t i = 0; i < net->units; i++) {
         net->noise_share[i] = noise[i] / net->observed_var[i];
         if (net->noise_share[i] > 1)
@@ -33,6 +40,7 @@ status stored_network(const problem *job, const bundle *stored, pool *memory, ne
         (network){.units = m,
                   .factors = bundle_extent(stored, "params/A", 1),
                   .hidden = H,
+                  .components = bundle_extent(stored, "params/activity_loadings", 0),
                   .has = {.offsets = offset != NULL,
                           .unit_noises = factors != NULL,
                           .input_noise = bundle_find(stored, "params/input_noise") != NULL},

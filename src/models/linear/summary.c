@@ -28,8 +28,14 @@ static phrase in_percent(double share) {
     return words;
 }
 
-static double mean_input_share(const network *net) {
-    return vector_sum(net->noise_share, net->units) / (double)net->units;
+/* Of each input's whole variance. */
+static double mean_input_share(const fitter *self) {
+    const network *net = &self->net;
+    double sum = 0;
+    for (size_t i = 0; i < net->units; i++)
+        sum += net->noise_share[i] * net->observed_var[i] /
+               fmax(self->data.x.squares[i] / self->data.rows, VARIANCE_FLOOR);
+    return sum / (double)net->units;
 }
 
 static bool are_missing(const diagnosis *found) {
@@ -39,7 +45,7 @@ static bool are_missing(const diagnosis *found) {
 /* Hidden units act through the factors, so no more than that many can be told apart. Where
  * the verdict caps them, weaker ones may have escaped it. */
 static const char *bound_on_hidden(const fitter *self, const diagnosis *found) {
-    const bool is_full = found->hidden == min_size(self->plan.asked_hidden, found->factors) ||
+    const bool is_full = found->hidden == found->factors || warnings_lacks_hidden(self, found) ||
                          (self->net.has.input_noise && verdict_caps_hidden(&found->judged));
     const bool counts = self->plan.ard && are_missing(found) && !warnings_doubt(self, found);
     return counts && is_full && found->hidden > 0 ? "at least " : "";
@@ -66,12 +72,14 @@ static void put_table(const fitter *self, const diagnosis *found, bundle *out) {
                     bound_on_hidden(self, found), found->hidden, plan->asked_hidden, asked);
     bundle_add_line(out, TABLE, "factors in use          %s%zu (%zu %s)",
                     bound_on_factors(self, found), found->factors, plan->asked_factors, asked);
-    bundle_add_line(out, TABLE, "own gain (sigma^2)      %.4g", net->diagonal * output / input);
-    if (net->has.input_noise)
+    bundle_add_line(out, TABLE, "own gain (sigma^2)      %.4g",
+                    found->has_own_gain ? net->diagonal * output / input : 0);
+    if (net->has.input_noise && diagnosis_suits(found))
         bundle_add_line(out, TABLE, "noise in the activity   %.1f%% of its spread",
-                        100 * sqrt(mean_input_share(net)));
-    bundle_add_line(out, TABLE, "noise in the drive      %.1f%% of its spread",
-                    100 * sqrt(network_mean_noise(net)));
+                        100 * sqrt(mean_input_share(self)));
+    if (diagnosis_suits(found))
+        bundle_add_line(out, TABLE, "noise in the drive      %.1f%% of its spread",
+                        100 * sqrt(network_mean_noise(net)));
     bundle_add_line(out, TABLE, "R^2 on fitted rows      %.4f", found->explained);
     for (size_t k = 0; k < PREDICTORS && found->heldout.rows > 0; k++)
         bundle_add_line(out, TABLE, "%-24s%.4f for %s", k == 0 ? "R^2 on held-out rows" : "",
@@ -97,7 +105,9 @@ static void state_explained(const fitter *self, const diagnosis *found, bundle *
 static void state_form(const fitter *self, const diagnosis *found, bundle *out) {
     const validation *held = &found->heldout;
     const char *reason =
-        warnings_lacks_factors(self, found) || !self->plan.ard ? "It may only lack factors"
+        !found->has_own_gain ? "No unit's drive follows its own activity, so check that each "
+                               "column is the same unit in both tables"
+        : warnings_lacks_factors(self, found) || !self->plan.ard ? "It may only lack factors"
         : held->best_rival == BY_DIAGONAL
             ? "The units differ in their own gain, or are on scales of their own"
             : "It cannot express one-way connections, units on scales of their own, or a pattern "
@@ -121,10 +131,11 @@ static void state_sound_form(const diagnosis *found, bundle *out) {
                                          : "It leaves the rest because the data are noisy")
                        : lacks_rows ? "The data are too few to say more"
                                     : "The data are too noisy to say more";
-    bundle_add_line(out, FINDINGS,
-                    "No fault was found in the network's form: %s explains %s, which is %s. %s.",
-                    PREDICTOR_NAMES[held->best_rival], in_percent(rival).text,
-                    rival > held->explained[BY_NETWORK] ? "not clearly more" : "no more", rest);
+    bundle_add_line(
+        out, FINDINGS,
+        "No clear fault was found in the network's form: %s explains %s, which is %s. %s.",
+        PREDICTOR_NAMES[held->best_rival], in_percent(rival).text,
+        rival > held->explained[BY_NETWORK] ? "little more" : "no more", rest);
 }
 
 static void state_cause(const fitter *self, const diagnosis *found, bundle *out) {
@@ -180,8 +191,7 @@ static void state_count(const fitter *self, const diagnosis *found, bundle *out)
                         "There may be more of them: they act only through the factors, so no more "
                         "than %zu can be told apart.",
                         found->hidden);
-    else if (self->plan.ard && self->net.has.input_noise &&
-             mean_input_share(&self->net) > MASKING_SHARE)
+    else if (self->plan.ard && self->net.has.input_noise && mean_input_share(self) > MASKING_SHARE)
         bundle_add_line(out, FINDINGS, "Weaker ones could pass for the noise in the activity.");
 }
 
@@ -208,7 +218,8 @@ static void state_sizes(const fitter *self, const diagnosis *found, bundle *out)
                         found->explained < LEAST_STRUCTURE ? "structure was" : "interactions were");
     else
         bundle_add_line(out, FINDINGS, "%s: the recorded units interact through %s%zu factor%s.",
-                        self->plan.asked_hidden == 0 ? "The fit was given no hidden units"
+                        self->plan.asked_hidden == 0 && !self->job->is_swept[0]
+                            ? "The fit was given no hidden units"
                         : found->judged.says == ANSWER_NONE_FOUND ? "No hidden units are needed"
                                                                   : "The fit keeps no hidden units",
                         bound_on_factors(self, found), found->factors, text_plural(found->factors));
@@ -257,6 +268,18 @@ static void put_repeats(const fitter *self, bundle *out) {
                    recordings_cells(data)));
 }
 
+/* For a sweep (model_kind). Without input noise, hidden units may stand in for it. */
+static void put_supported(const fitter *self, const diagnosis *found, bundle *out) {
+    if (!self->net.has.input_noise)
+        return;
+    const size_t least = verdict_least_hidden(&found->judged);
+    const size_t most = verdict_caps_hidden(&found->judged) ? least
+                        : self->plan.ard && found->settled  ? found->hidden
+                                                            : self->plan.asked_hidden;
+    bundle_put_integer(out, "supported/least", (int64_t)least);
+    bundle_put_integer(out, "supported/most", (int64_t)max_size(least, most));
+}
+
 status summary_put(fitter *self, position best, bundle *out, failure *error) {
     double *explained = pool_doubles(&out->memory, self->data.units, 1);
     TRY(comm_check_pool(self->data.ranks, &out->memory, error));
@@ -266,6 +289,7 @@ status summary_put(fitter *self, position best, bundle *out, failure *error) {
     bundle_put_number(out, "hidden_share", found.hidden_share);
     verdict_put(&found.judged, self->job, out);
     put_heldout(self, &found, out);
+    put_supported(self, &found, out);
     put_table(self, &found, out);
     state_explained(self, &found, out);
     state_cause(self, &found, out);

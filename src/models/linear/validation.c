@@ -12,7 +12,7 @@
 enum { FOLDS = 5, ENOUGH_ROWS = 2000, WIDE_ROWS = 200, ENOUGH_CELLS = 100000 };
 #define COVERAGE 0.95
 #define COVERING_SQUARE 3.8415 /* of a standard normal variable, at that coverage */
-#define TOLERATED_MISFIT 0.15  /* of what the rival explains or leaves, whichever is less */
+#define TOLERATED_MISFIT 0.05  /* of what the rival explains or leaves, whichever is less */
 #define MISFIT_ERRORS 3        /* standard errors allowed for chance, beyond that */
 #define NEGLIGIBLE_R2 1e-4     /* a fold is not fitted more closely than this */
 #define SWAP_GAIN 4            /* how many times better the tables must do when exchanged */
@@ -164,8 +164,9 @@ static void judge(const validator *self, validation *out) {
     const double rival = out->explained[out->best_rival], own = out->explained[BY_NETWORK];
     const double gap = rival - fmax(own, (own + out->fitted) / 2);
     out->shortfall = rival > 0 ? fmax(gap, 0) / rival : 0;
-    out->misfit = rival > 0 && gap > TOLERATED_MISFIT * fmin(rival, 1 - rival) +
-                                         MISFIT_ERRORS * sqrt(squares) / total + NEGLIGIBLE_R2;
+    const double chance = MISFIT_ERRORS * sqrt(squares) / total + NEGLIGIBLE_R2;
+    out->misfit = rival > 0 && gap > TOLERATED_MISFIT * fmin(rival, 1 - rival) + chance;
+    out->trails = rival > 0 && rival - own > chance;
 
     const size_t entries = out->rows * self->rows.X.columns;
     qsort(self->excess, entries, sizeof *self->excess, compare_doubles);

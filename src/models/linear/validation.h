@@ -15,6 +15,7 @@ typedef struct {
     predictor_kind best_rival;
     double shortfall; /* the share of that rival's R^2 that the network's form cannot reach */
     bool misfit;      /* that is much, beyond chance */
+    bool trails;      /* that rival predicts better beyond chance, by however little */
     bool is_swapped;  /* the tables fit better the other way round */
     double swapped_explained, swapped_rival;
     size_t swapped_factors;

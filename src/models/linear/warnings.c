@@ -15,7 +15,7 @@ const char *warnings_doubt(const fitter *fit, const diagnosis *found) {
         return "the drive is a copy of the activity";
     if (!found->settled)
         return "the search for the sizes has not ended";
-    if (found->cause == CAUSE_SWAPPED || found->cause == CAUSE_FORM)
+    if (!diagnosis_suits(found))
         return "the network does not suit these tables";
     if (found->noise_at_floor && found->hidden > 0)
         return "the noise variance is at or near its floor";
@@ -27,7 +27,12 @@ const char *warnings_doubt(const fitter *fit, const diagnosis *found) {
 bool warnings_lacks_factors(const fitter *fit, const diagnosis *found) {
     const capacity most = fit->plan.most;
     return fit->plan.ard && found->settled && found->cause != CAUSE_SWAPPED &&
-           found->factors == most.factors && most.factors < most.units;
+           !fit->job->is_swept[1] && found->factors == most.factors && most.factors < most.units;
+}
+
+bool warnings_lacks_hidden(const fitter *fit, const diagnosis *found) {
+    return found->hidden == fit->plan.asked_hidden &&
+           (!fit->job->is_swept[0] || found->hidden < verdict_least_hidden(&found->judged));
 }
 
 /* Without ARD. */
@@ -58,7 +63,7 @@ static void warn_of_limits(const fitter *fit, const diagnosis *found, bundle *ou
             K == fit->plan.asked_factors ? "raise --factors"
                                          : "it is half the number of rows, so record more of them");
     else if (found->cause == CAUSE_MISSING && found->settled && H > 0 &&
-             H == fit->plan.asked_hidden && H < K)
+             warnings_lacks_hidden(fit, found) && !fit->job->is_swept[0] && H < K)
         bundle_add_line(out, WARNINGS,
                         "The limit of %zu hidden unit%s was reached, and there may be more: raise "
                         "--hidden.",

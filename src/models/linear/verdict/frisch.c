@@ -183,3 +183,19 @@ double frisch_fit(frisch *self, size_t hidden, double goal) {
     }
     return deviance;
 }
+
+bool frisch_start(frisch *self) {
+    const size_t w = width(self);
+    const matrix L = square_of(self, 0);
+    matrix_copy(mat(self->products, w, w), L);
+    if (!matrix_cholesky(L))
+        return false;
+    matrix_triangular_invert(L);
+    for (size_t i = 0; i < w; i++) {
+        double precision = 0;
+        for (size_t j = i; j < w; j++)
+            precision += square(L.at[j * w + i]);
+        self->noise[i] = (1 - (double)self->inputs / (double)(2 * w)) / precision;
+    }
+    return true;
+}

@@ -30,3 +30,7 @@ frisch frisch_create(size_t columns, pool *memory);
 /* With so many hidden inputs, fewer than q. Returns the deviance, less a constant, or infinity if
  * it cannot be evaluated. It ends early once that is below `goal`. */
 double frisch_fit(frisch *self, size_t hidden, double goal);
+
+/* Sets the noises to Joreskog's start: most of what the other columns cannot predict of each. False
+ * if there is none. */
+bool frisch_start(frisch *self);

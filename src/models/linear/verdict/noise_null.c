@@ -5,6 +5,8 @@
 #include "base/numbers.h"
 #include "models/linear/verdict/draws.h"
 
+#define FURTHER_LEVEL 0.002 /* for each hidden input after the first, since a fit must keep it */
+#define CLEAR_GAIN 1.0      /* of deviance: more than rounding, which differs between rank counts */
 #define CHANCE_ERRORS 4.0
 #define LEAST_PIVOT 1e-4 /* an input with less of its length left repeats those before it */
 /* Refitting the noises adds about this much to the ratio under the null, by simulation. */
@@ -143,7 +145,7 @@ static void try_hiding(noise_null *self, size_t trials, null_ratios *null, evide
 static void count_hidden(frisch *fit, size_t most, null_ratios *null, evidence *out) {
     for (out->confirmed = 1; out->confirmed < most; out->confirmed++) {
         const double deviance = frisch_fit(fit, out->confirmed, -INFINITY);
-        if (test_one_more(fit, out->confirmed, deviance, null) > VERDICT_LEVEL)
+        if (test_one_more(fit, out->confirmed, deviance, null) > FURTHER_LEVEL)
             return;
     }
     out->ran_out = true;
@@ -174,12 +176,23 @@ static void take_clarity(const frisch *fit, double *clarity) {
         clarity[i] = fit->precision[fit->inputs + i] / fit->share_of_noise;
 }
 
+/* Where the activity is correlated, no noise at all in it can be a local optimum, which would pass
+ * for a hidden unit. So there is a second start. Leaves the better noises in both places. */
+static double fit_null(frisch *fit, double *kept) {
+    const size_t bytes = (fit->inputs + fit->outputs) * sizeof *kept;
+    const double first = frisch_fit(fit, 0, -INFINITY);
+    memcpy(kept, fit->noise, bytes);
+    if (frisch_start(fit) && frisch_fit(fit, 0, -INFINITY) < first - CLEAR_GAIN)
+        memcpy(kept, fit->noise, bytes);
+    memcpy(fit->noise, kept, bytes);
+    return frisch_fit(fit, 0, INFINITY);
+}
+
 void noise_null_test(noise_null *self, const residuals *left, const specimen *from,
                      correlation_draws *chance, double *clarity, evidence *out) {
     frisch *fit = &self->whole;
     take_columns(fit, left, from);
-    const double deviance = frisch_fit(fit, 0, -INFINITY);
-    memcpy(self->kept, fit->noise, (fit->inputs + fit->outputs) * sizeof *fit->noise);
+    const double deviance = fit_null(fit, self->kept);
     out->inputs_correlate = inputs_correlate(fit, from);
     out->input_noise = mean_input_share(fit);
     take_clarity(fit, clarity);

@@ -95,8 +95,7 @@ static void describe_obstacle(const verdict *self, const problem *job, char *tex
     else if (self->because == OBSTACLE_STANDARDIZED)
         snprintf(text, bytes,
                  "there is a trace of them (%s), but each unit's drive has been scaled to the same "
-                 "spread, "
-                 "which with so few rows leaves that trace too",
+                 "spread, which with so few rows leaves that trace too",
                  p.text);
     else if (self->because == OBSTACLE_REPEATED_ROWS)
         snprintf(text, bytes,
@@ -177,6 +176,6 @@ void verdict_put(const verdict *self, const problem *job, bundle *out) {
         bundle_add_line(out, "summary/warnings",
                         "The verdict leaves out the %" PRIu64
                         " row%s with extreme values, but the fit "
-                        "does not.",
+                        "does not: remove those that are faulty.",
                         self->wild_rows, text_plural(self->wild_rows));
 }
