@@ -172,6 +172,8 @@ def test_the_verdict(rng, hidden, answer):
         model = LinearNetwork(hidden=4, factors=6).fit(X, Y)
         found.append((model.verdict_.answer, model.n_hidden_))
     assert found.count((answer, hidden)) >= 2
+    assert model.cause_ == ("missing" if model.verdict_.answer == "missing" else "data")
+    assert model.heldout_.network > model.heldout_.diagonal and model.input_noise_.shape == (12,)
     assert model.verdict_["words"] in str(model.summary())
     assert model.score(X, Y) == pytest.approx(r2_score(Y, model.predict(X)))
     assert f"{model.n_hidden_} of 4 in use" in model.plot().axes[0].get_title()

@@ -109,7 +109,8 @@ class SparseGP(Regressor):
 class LinearNetwork(Regressor):
     """Are units missing from a recording, and how many?
 
-    X holds the inputs of the recorded units and y their outputs: the same units in the same order, with no gaps.
+    X is the recorded units' activity and y the drive that it explains, as in (sigma^2 I + A A') x = y. For a
+    feed-forward network, X is its input and y its output. Both have the same units in the same order, with no gaps.
     """
 
     _model = "linear"
@@ -125,6 +126,22 @@ class LinearNetwork(Regressor):
         which `test` it was, and all that in `words`."""
         self._required("verdict/answer")
         return Bunch(**self.arrays_.group("verdict"), words=self.arrays_["summary/verdict"].strip())
+
+    @property
+    def heldout_(self) -> Any:
+        """R^2 on held-out rows: of the `network`, of `ridge` regression, and of one gain a unit (`diagonal`)."""
+        self._required("heldout/network")
+        return Bunch(**self.arrays_.group("heldout"))
+
+    @property
+    def cause_(self) -> str:
+        """Why the fit is no better: "swapped" tables, the network's "form", "missing" units, or the "data"."""
+        return str(self._required("cause"))
+
+    @property
+    def input_noise_(self) -> Any:
+        """The variance of the noise in each unit's activity; 0 for a model without it."""
+        return self.arrays_.group("params").get("input_noise", np.zeros(self.n_features_in_))
 
     @property
     def n_hidden_(self) -> int:
