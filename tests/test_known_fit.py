@@ -86,7 +86,7 @@ def test_nothing_but_covariates_and_noise_is_no_structure(rng, options):
 def test_numbers_that_are_codes(rng):
     Y, known, _ = batches(rng)
     table = save_columns("c.csv", depth=known["depth"], batch=np.unique(known["batch"], return_inverse=True)[1] + 1)
-    assert "add --codes batch" in fit(Y, "line", covariates=table, max_evals=3)
+    assert "add --codes=batch" in fit(Y, "line", covariates=table, max_evals=3)
     assert "--codes" not in fit(Y, covariates=table, codes="batch").split("Next:")[0] and noise.size() == 2
     assert "the nearest is 'batch'" in refusal("fit", data="y.h5", covariates=table, codes="bach", out="no", ranks=2)
 

@@ -61,7 +61,7 @@ static void explain_stop(const run *state, stop_reason reason, bundle *out) {
                         "What is in use, and any advice that rests on it, may still change.");
         if (reason == STOP_MAX_EVALS)
             bundle_add_line(out, "summary/advice",
-                            "To go on, run ardent resume on this folder with --max-evals %zu.",
+                            "To go on, run ardent resume with --max-evals %zu.",
                             4 * state->job->settings->max_evals);
     }
 }

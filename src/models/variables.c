@@ -205,7 +205,7 @@ static status examine(expansion *it, variable *one, failure *error) {
         failure_describe(error,
                          "%s: the covariate %s differs at most in digits that a number cannot hold",
                          it->rows->source, quoted(one->name).text);
-        failure_hint(error, "if it stands for groups, add --codes %s", text_quote(one->name).text);
+        failure_hint(error, "if it stands for groups, add --codes=%s", text_quote(one->name).text);
         return STATUS_BAD_INPUT;
     }
     warn_of_alike_levels(it, one);
@@ -218,7 +218,7 @@ static status examine(expansion *it, variable *one, failure *error) {
     else if (looks_like_codes(found) && it->rows->rows.total >= 2 * found->count)
         log_warning(it->log,
                     "%s: the covariate %s takes only %zu whole values, and is fitted as a straight "
-                    "line. If they stand for groups, add --codes %s",
+                    "line. If they stand for groups, add --codes=%s",
                     it->rows->source, quoted(one->name).text, found->count,
                     text_quote(one->name).text);
     return STATUS_OK;

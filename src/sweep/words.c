@@ -114,7 +114,7 @@ static void warn(const sweep_plan *plan, const ranking *table, bundle *out) {
     bundle_add_line(out, "summary/warnings", "Not converged: %zu of %zu fits reached --max-evals.",
                     unconverged, plan->trial_count);
     bundle_add_line(out, "summary/advice",
-                    "To take them further, run ardent resume on this folder with --max-evals %zu.",
+                    "To take them further, run ardent resume with --max-evals %zu.",
                     4 * plan->values->max_evals);
 }
 

@@ -26,9 +26,6 @@ class _EmbedCall(Call):
     key: str
     genes: str  # the cells with the genes in the mask, as Python's text
 
-    def fit(self, changes: Mapping[str, str]) -> str:
-        return f"ardent.embed({', '.join(['adata', *keywords({**self.given, **changes})])})"
-
     def sweep(self, changes: Mapping[str, str]) -> str:
         options = {name: value for name, value in {**self.given, **changes}.items() if name not in OF_EMBED}
         return f"ardent.sweep({', '.join(['ardent.GPLVM()', self.genes, *keywords(options)])})"

@@ -45,7 +45,7 @@ static void describe_entries(const comm *ranks, const targets *Y, const outlier_
     bundle_add_line(
         out, "summary/findings",
         "%" PRIu64 " outlier%s (%.2g%% of entries) %s left out. The furthest off is row %s, "
-        "column %s: %.6g, where %.3g was expected. ardent export lists them in outliers.csv.",
+        "column %s: %.6g, where %.3g was expected. ardent export's outliers.csv lists them.",
         outliers->entries.total, text_plural(outliers->entries.total),
         100 * (double)outliers->entries.total / Y->entries,
         outliers->entries.total == 1 ? "was" : "were", worst.row.text,
