@@ -38,7 +38,7 @@ def test_neighbours_are_of_one_type_and_the_file_keeps_it_all(cells):
     assert set(np.argsort(-strength)[:30]) == set(range(30, 60)) and (strength == 0).sum() == 15
     cells.write_h5ad("cells.h5ad")
     record = anndata.read_h5ad("cells.h5ad").uns["ardent"]
-    assert record["params"]["covariates"] == "batch" and "2 of 2 latent dimensions" in record["summary"]
+    assert record["params"]["covariates"] == "batch" and len(record["dimensions"]) == 2 and record["summary"]
 
 
 def test_a_layer_a_key_and_a_copy(cells):
