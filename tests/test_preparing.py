@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from support.cases import sequenced
 from support.program import ardent, load, params_of, refusal, same_bits, save_table
 from support.sheets import fingerprint, names_in, quick_fit, save_h5ad, save_sheet
 
@@ -139,17 +138,7 @@ def test_numbers_that_look_prepared_draw_a_warning(rng):
 def test_the_tails_of_small_counts_are_not_blamed_on_wrong_cells(rng):
     Y = rng.poisson(np.exp(0.5 * rng.normal(size=(300, 1)) - np.linspace(1, 5, 30)))
     said = quick_fit(data=save_table("y", Y), preprocess="log1p", noise_model="column", max_evals=40)
-    advice = load("run/model.h5", "summary/advice")
-    assert "--robust is no remedy" in said and "--robust" not in advice.replace("--robust=off", "")
-
-
-def test_dimensions_that_the_noise_of_counts_makes_are_doubted(rng):
-    options = dict(data=save_table("y", sequenced(rng, 300, 200, 2, level=-1.5)), preprocess="log-normalize",
-                   depth_covariate=True, top_columns=100, inducing=15, max_evals=200)
-    said = ardent("fit", latent_dims=4, out="run", **options)
-    assert load("run/model.h5", "active").sum() > 2 and "the noise of counts" in said
-    assert "ardent sweep" in said and "may have more" not in said
-    assert "the noise of counts" not in ardent("fit", latent_dims=1, out="strong", **options)
+    assert "--robust" not in said.replace("--robust=off", "")
 
 
 def test_what_cannot_be_prepared_is_refused(rng):

@@ -1,6 +1,7 @@
 #include "models/leading.h"
 
 #include "base/nearest.h"
+#include "config/settings.h"
 
 /* A column that rises in a tenth of the rows, and is flat in the rest, has a mean slope of 0.32 of
  * its root mean square. */
@@ -11,6 +12,13 @@
 
 static double entry_of(const bundle *arrays, const char *name, size_t column, size_t dim) {
     return bundle_doubles(arrays, name)[column * bundle_extent(arrays, name, 1) + dim];
+}
+
+const char *leading_unit(const bundle *arrays) {
+    const size_t likelihood = likelihood_named(bundle_text(arrays, "params/likelihood"));
+    return likelihood_has_rates(likelihood)     ? "log fold change"
+           : likelihood == LIKELIHOOD_BERNOULLI ? "log odds ratio"
+                                                : NULL;
 }
 
 double leading_overall_slope(const bundle *arrays, size_t column, size_t dim) {

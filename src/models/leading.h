@@ -17,6 +17,9 @@ typedef struct {
 /* There are none if `arrays` lacks slopes/. */
 leaders leading_columns(const bundle *arrays, size_t dim);
 
+/* What the slopes of counts are. Null for slopes in the data's units. */
+const char *leading_unit(const bundle *arrays);
+
 /* slopes/trend where there is one, else slopes/mean. */
 double leading_overall_slope(const bundle *arrays, size_t column, size_t dim);
 

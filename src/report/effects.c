@@ -12,6 +12,7 @@ typedef struct {
     const double *at, *mean, *sd; /* [steps] */
     const double *in_rows;        /* [examples, stride] */
     size_t steps, stride, examples;
+    size_t likelihood; /* the curves of counts are of eta */
 } effect;
 
 /* An input with only a few values repeats its last. Between them the fit means nothing. */
@@ -23,6 +24,7 @@ static effect effect_at(const results *fit, size_t index) {
                     .mean = results_numbers(fit, "effects/mean") + index * stride,
                     .sd = results_numbers(fit, "effects/sd") + index * stride,
                     .in_rows = results_numbers(fit, "effects/in_rows") + index * others,
+                    .likelihood = results_likelihood(fit),
                     .steps = stride,
                     .stride = stride,
                     .examples = results_length(fit, 'Q') > 1 ? others / stride : 0};
@@ -31,8 +33,14 @@ static effect effect_at(const results *fit, size_t index) {
     return curve;
 }
 
+static double as_data(const effect *curve, double value) {
+    return likelihood_has_rates(curve->likelihood)     ? exp(value)
+           : curve->likelihood == LIKELIHOOD_BERNOULLI ? 1 / (1 + exp(-value))
+                                                       : value;
+}
+
 static double band_edge(const effect *curve, size_t step, double side) {
-    return curve->mean[step] + side * BAND_WIDTH * curve->sd[step];
+    return as_data(curve, curve->mean[step] + side * BAND_WIDTH * curve->sd[step]);
 }
 
 /* All panels of one column have the same range, so that the inputs can be compared. */
@@ -44,7 +52,7 @@ static scale value_range(const results *fit, size_t count, size_t column, const 
             scale_include(&range, band_edge(&curve, i, -1));
             scale_include(&range, band_edge(&curve, i, 1));
             for (size_t k = 0; k < curve.examples; k++)
-                scale_include(&range, curve.in_rows[k * curve.stride + i]);
+                scale_include(&range, as_data(&curve, curve.in_rows[k * curve.stride + i]));
         }
     }
     return range;
@@ -54,7 +62,8 @@ static void draw_line(const plot *panel, const effect *curve, const double *valu
                       const char *class) {
     fprintf(panel->out, "<polyline class=\"%s\" points=\"", class);
     for (size_t i = 0; i < curve->steps; i++)
-        fprintf(panel->out, "%.1f,%.1f ", plot_x(panel, curve->at[i]), plot_y(panel, values[i]));
+        fprintf(panel->out, "%.1f,%.1f ", plot_x(panel, curve->at[i]),
+                plot_y(panel, as_data(curve, values[i])));
     fputs("\"/>\n", panel->out);
 }
 
@@ -75,8 +84,8 @@ static void draw_levels(const plot *panel, const effect *curve) {
         fprintf(panel->out, "<path class=\"whisker\" d=\"M%.1f %.1fh6m-3 0V%.1fm-3 0h6\"/>\n",
                 x - 3, plot_y(panel, band_edge(curve, i, 1)),
                 plot_y(panel, band_edge(curve, i, -1)));
-        svg_marker(panel->out, x, plot_y(panel, curve->mean[i]), 3.8, 0,
-                   markup_number(curve->mean[i], 4).text);
+        svg_marker(panel->out, x, plot_y(panel, band_edge(curve, i, 0)), 3.8, 0,
+                   markup_number(band_edge(curve, i, 0), 4).text);
     }
 }
 

@@ -59,13 +59,14 @@ static void draw_column(const plot *panel, const results *fit, size_t column, si
 
 static void draw_panel(FILE *out, const results *fit, size_t dim, box frame) {
     const leaders found = leading_columns(&fit->arrays, dim);
+    const char *unit = leading_unit(&fit->arrays);
     double name_room = 40;
     phrase spare;
     for (size_t i = 0; i < found.count; i++)
         name_room =
             fmax(name_room, markup_width(results_name(fit, 'D', found.columns[i], ' ', &spare)));
     name_room = fmin(name_room, 0.42 * frame.width);
-    scale range = scale_empty("slope / noise");
+    scale range = scale_empty(unit ? unit : "slope / noise");
     scale_include(&range, 0);
     for (size_t i = 0; i < found.count; i++) {
         const column_slopes slopes = slopes_of(fit, found.columns[i], dim);
@@ -113,6 +114,7 @@ void figure_leading(page *sheet, const results *fit) {
     const panel_grid grid =
         panel_grid_plan(count, HEAD + AXIS_HEIGHT + GAP + BAR_PITCH * (double)bars);
     const bool are_latent = results_have(fit, "params/latent_mean");
+    const char *unit = leading_unit(&fit->arrays);
     figure_begin(sheet, "leading-columns", grid.width);
     svg_begin(sheet->out, grid.width, grid.height + KEY_HEIGHT + LINE_HEIGHT, "Leading columns");
     for (size_t i = 0; i < count; i++)
@@ -123,9 +125,13 @@ void figure_leading(page *sheet, const results *fit) {
                                      : "Leading columns of each input");
     fprintf(
         sheet->out,
-        "How fast the fitted values change, in standard deviations of the column&#39;s noise for "
-        "%s. The overall slope is %s. A column with a long pale bar and a short solid one rises "
+        "%s%s for %s. The overall slope is %s. A column with a long pale bar and a short solid one "
+        "rises "
         "in some rows and falls in others.",
+        unit
+            ? "The natural "
+            : "How fast the fitted values change, in standard deviations of the column&#39;s noise",
+        unit ? unit : "",
         !are_latent                   ? "one unit of the input"
         : dimension_is_guided(fit, 0) ? "one unit of a prior mean, or one standard deviation "
                                         "of any other dimension"

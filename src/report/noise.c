@@ -1,4 +1,4 @@
-/* What --noise-model column and --robust find in a GP model. */
+/* A GP model's noise: each column's level or dispersion, and the outliers. */
 #include "base/numbers.h"
 #include "report/bars.h"
 #include "report/figures.h"
@@ -6,7 +6,18 @@
 enum { MOST_LISTED = 200, MOST_UNFOLDED = 15 };
 
 void figure_column_noises(page *sheet, const results *fit) {
-    const double *noises = results_numbers(fit, "noise_sd");
+    const double *noises = results_numbers(fit, "noise_sd"),
+                 *shapes = results_numbers(fit, "params/dispersion");
+    if (shapes)
+        bars_by_column(sheet, fit, "dispersion",
+                       (bar_chart){.title = "dispersion \u03b8",
+                                   .values = shapes,
+                                   .logarithmic = true,
+                                   .ranked = true},
+                       "Dispersion of each column",
+                       "A count's variance about the fit is mean + mean\u00b2 / \u03b8. With a "
+                       "large \u03b8 the column is as steady as Poisson counts. With a small one "
+                       "it varies in ways that the fit does not explain.");
     if (noises)
         bars_by_column(
             sheet, fit, "column-noises",

@@ -57,7 +57,8 @@ static void draw_panel(FILE *out, const results *fit, const pairs *shown, size_t
     svg_text(out, area.left + area.width / 2, frame.top + 11, "middle bold heading",
              results_name(fit, 'D', d, ' ', &words), 0.85 * area.width);
     if (explained) {
-        snprintf(words.text, sizeof words.text, "R\u00b2 = %.20s",
+        snprintf(words.text, sizeof words.text, "%s = %.20s",
+                 results_are_of_counts(fit) ? "deviance explained" : "R\u00b2",
                  markup_number(floor(1000 * fmax(-1, fmin(explained[d], 1))) / 1000, 3).text);
         svg_text(out, area.left + 8, area.top + 10, "faint", words.text, INFINITY);
     }

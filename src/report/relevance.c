@@ -68,6 +68,17 @@ void figure_information(page *sheet, const results *fit) {
 }
 
 /* An input with no say at all has no lengthscale to draw, and is left out. */
+/* What the fit's shares are shares of. */
+typedef struct {
+    const char *word, *axis, *title;
+} measure;
+
+static measure measure_of(const results *fit) {
+    return results_are_of_counts(fit)
+               ? (measure){"deviance", "deviance explained (%)", "Deviance explained"}
+               : (measure){"variance", "variance explained (%)", "Variance explained"};
+}
+
 void figure_sensitivity(page *sheet, const results *fit) {
     const size_t Q = results_length(fit, 'Q');
     const double *ard = results_numbers(fit, "params/ard"),
@@ -102,10 +113,10 @@ void figure_sensitivity(page *sheet, const results *fit) {
         bars_draw(sheet, &effects, bars_width(count));
     bars_draw(sheet, &lengths, bars_width(count));
     figure_caption(sheet, "Relevance of each input");
-    fputs("The sensitivity is the share of the data&#39;s variance by which an input moves the "
-          "fit, and "
-          "can be compared between inputs. Lengthscales are in each input&#39;s own units.",
-          sheet->out);
+    fprintf(sheet->out,
+            "The sensitivity is the share of the data&#39;s %s by which an input moves the fit, "
+            "and can be compared between inputs. Lengthscales are in each input&#39;s own units.",
+            measure_of(fit).word);
     if (count < Q)
         fprintf(sheet->out, " Not shown: %zu input%s with no effect at all.", Q - count,
                 text_plural(Q - count));
@@ -125,7 +136,7 @@ void figure_explained(page *sheet, const results *fit) {
         negative += percent[d] < -0.5;
         near_all += percent[d] > 99.5;
     }
-    const bar_chart chart = {.title = "variance explained (%)",
+    const bar_chart chart = {.title = measure_of(fit).axis,
                              .thing = results_word(fit, 'D'),
                              .count = D,
                              .names = names,
@@ -137,9 +148,11 @@ void figure_explained(page *sheet, const results *fit) {
     const double width = D <= 6 ? HALF_WIDTH : FULL_WIDTH;
     figure_begin(sheet, "explained", width);
     bars_draw(sheet, &chart, width);
-    figure_caption(sheet, "Variance explained");
-    fprintf(sheet->out, "The share of each %s&#39;s variance that %s for, on the rows fitted.%s",
-            chart.thing, fit->about->explaining,
+    figure_caption(sheet, measure_of(fit).title);
+    fprintf(sheet->out, "The share of each %s&#39;s %s that %s for, on the rows fitted.%s%s",
+            chart.thing, measure_of(fit).word, fit->about->explaining,
+            results_are_of_counts(fit) ? " Where counts are small, chance alone leaves most of it."
+                                       : "",
             negative ? " Below 0 the mean alone does better; values stop at \u2212100." : "");
     bars_list(sheet, &chart);
     figure_end(sheet);
@@ -156,7 +169,7 @@ void figure_covariates(page *sheet, const results *fit) {
         names[v] = text_at(&groups, v);
         percent[v] = 100 * fmax(-1, fmin(shares[v], 1));
     }
-    const bar_chart chart = {.title = "variance explained (%)",
+    const bar_chart chart = {.title = measure_of(fit).axis,
                              .thing = "covariate",
                              .count = groups.count,
                              .names = names,
@@ -166,8 +179,9 @@ void figure_covariates(page *sheet, const results *fit) {
     figure_begin(sheet, "covariates", bars_width(chart.count));
     bars_draw(sheet, &chart, bars_width(chart.count));
     figure_caption(sheet, "What the covariates explain");
-    fputs("The share of the data&#39;s variance, over all columns, that the fit puts down to each.",
-          sheet->out);
+    fprintf(sheet->out,
+            "The share of the data&#39;s %s, over all columns, that the fit puts down to each.",
+            measure_of(fit).word);
     bars_list(sheet, &chart);
     figure_end(sheet);
 }

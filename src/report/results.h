@@ -56,6 +56,15 @@ static inline const char *results_text(const results *found, const char *name) {
     return bundle_text(&found->arrays, name);
 }
 
+/* LIKELIHOOD_AUTO for a Gaussian view, which names none. */
+static inline size_t results_likelihood(const results *found) {
+    return likelihood_named(results_text(found, "params/likelihood"));
+}
+
+static inline bool results_are_of_counts(const results *found) {
+    return results_likelihood(found) > LIKELIHOOD_GAUSSIAN;
+}
+
 /* Whether it is a model that has been parted from its training rows. */
 static inline bool results_lack_rows(const results *found) {
     return !results_have(found, "shown/rows");

@@ -95,7 +95,8 @@ void figure_views(page *sheet, const results *fit) {
     figure_caption(sheet, "Shared and private dimensions");
     fputs("The share of each view&#39;s variance that the latents explain, split among the "
           "dimensions "
-          "by their mean square slopes. A view does not use a dimension whose entry is empty.",
+          "by their mean square slopes. A view does not use a dimension whose entry is empty. For "
+          "counts it is the share of the deviance, and includes that of any covariates.",
           sheet->out);
     if (count < dims.count)
         fprintf(sheet->out, " Of the %zu in use, the %zu strongest are shown.", dims.count, count);

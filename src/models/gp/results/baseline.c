@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "models/gp/data/regression.h"
+#include "models/gp/results/explained.h"
 #include "models/gp/terms/collapsed/noise/noise.h"
 
 /* The covariates alone, under the priors that the fit found for them. */
@@ -49,6 +50,9 @@ status baseline_find(const assembly *gp, const snapshot *now, baseline *out, fai
     const posterior *fit = now->functions;
     const targets *Y = &now->table->Y;
     const bool by_column = now->table->term->levels > 1;
+    *out = (baseline){NAN, 1};
+    if (!view_is_gaussian(now->table))
+        return STATUS_OK;
     regression found;
     TRY(fit_covariates(gp, now, &found, error));
     double *squares = found.explained, left = 0, whole = 0;

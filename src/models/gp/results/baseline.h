@@ -10,5 +10,5 @@ typedef struct {
     double left; /* the share of the variance that the covariates alone leave */
 } baseline;
 
-/* Collective. */
+/* Counts have none: their gain is NaN, which passes no test, and all is left. Collective. */
 status baseline_find(const assembly *gp, const snapshot *now, baseline *out, failure *error);

@@ -5,6 +5,7 @@
 
 #include "base/nearest.h"
 #include "models/gp/data/sampling.h"
+#include "models/gp/results/explained.h"
 
 enum {
     MOST_CURVES = 12,
@@ -17,6 +18,7 @@ enum {
 
 typedef struct {
     posterior *fit;
+    bool has_noise_in_var;    /* as a Gaussian view has; else all is on the scale of eta */
     matrix sample;            /* training rows' inputs */
     double *sorted, *medians; /* [sample.rows] of scratch; [Q] */
     double *steps, *points;   /* [STEPS] along the present input; [STEPS, Q] */
@@ -107,7 +109,8 @@ static void keep_curve(const tracer *work, size_t d, size_t example, size_t curv
         mean[i] = fit->offset[d] + fit->scale[d] * work->mean[entry];
         if (at_medians)
             kept->sd[curve * STEPS + i] =
-                fit->scale[d] * sqrt(fmax(0, work->var[entry] - fit->noise_var[d]));
+                fit->scale[d] *
+                sqrt(fmax(0, work->var[entry] - (work->has_noise_in_var ? fit->noise_var[d] : 0)));
     }
 }
 
@@ -150,6 +153,7 @@ status effects_put(const assembly *gp, const snapshot *now, bundle *out, failure
     const size_t Q = gp->dims, D = now->functions->columns,
                  rows = min_size(SAMPLE_ROWS, problem_data(job)->rows.total);
     const tracer work = {.fit = now->functions,
+                         .has_noise_in_var = view_is_gaussian(now->table),
                          .sample = mat(pool_doubles(now->memory, rows, Q), rows, Q),
                          .sorted = pool_doubles(now->memory, rows, 1),
                          .medians = pool_doubles(now->memory, Q, 1),

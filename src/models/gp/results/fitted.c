@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "models/gp/likelihoods/likelihood.h"
 #include "models/shown.h"
 
 enum { MOST_COLUMNS = 6 };
@@ -26,9 +27,19 @@ static void choose_columns(const bundle *fitted, size_t *order, size_t count, in
         columns[j] = (int64_t)order[j * (D - 1) / max_size(1, count - 1)];
 }
 
+/* The mean of an entry, from its linear predictor. */
+static double mean_at(const posterior *fit, double eta) {
+    const likelihood *family = likelihood_find(bundle_text(fit->stored, "params/likelihood"));
+    double mean = eta, var;
+    if (family != &GAUSSIAN)
+        likelihood_moments(family, fit->simd, (predictors){1, &eta, NULL}, &mean, &var);
+    return mean;
+}
+
 status fitted_put(const problem *job, const snapshot *now, bundle *out, failure *error) {
     const table *data = problem_data(job);
     posterior *fit = now->functions;
+    const double *log_depth = bundle_doubles(out, "params/log_depth");
     const shard shown = shown_shard(data->rows);
     const size_t D = data->columns, count = min_size(D, MOST_COLUMNS);
     int64_t *columns = pool_take(&out->memory, count, sizeof *columns);
@@ -47,7 +58,8 @@ status fitted_put(const problem *job, const snapshot *now, bundle *out, failure 
         for (size_t j = 0; j < count; j++) {
             const int64_t d = columns[j];
             observed[i * count + j] = entries[d];
-            fitted[i * count + j] = fit->offset[d] + fit->scale[d] * mean[d];
+            fitted[i * count + j] = mean_at(fit, fit->offset[d] + fit->scale[d] * mean[d] +
+                                                     (log_depth ? log_depth[n] : 0));
         }
     }
     if (problem_gives_up(job))

@@ -3,13 +3,16 @@
 #include "base/numbers.h"
 #include "models/gp/data/sampling.h"
 #include "models/gp/posterior/posterior.h"
+#include "models/gp/results/explained.h"
 
 enum { MOST_ROWS = 512 };
 
 /* Half the mean squared change when an input takes another row's value, summed over the columns.
  * For a straight line that is the squared slope times the variance. `means` is [2, D] of scratch.
  */
-static double swapped_change(posterior *fit, matrix sample, size_t q, double *pair, double *means) {
+static double swapped_change(const snapshot *now, matrix sample, size_t q, double *pair,
+                             double *means) {
+    posterior *fit = now->functions;
     const size_t Q = sample.columns, D = fit->columns;
     double change = 0;
     for (size_t n = 0; n < sample.rows; n++) {
@@ -17,7 +20,8 @@ static double swapped_change(posterior *fit, matrix sample, size_t q, double *pa
         pair[Q + q] = sample.at[(n + sample.rows / 2) % sample.rows * Q + q];
         posterior_means(fit, rows_at(pair, Q), mat(means, 2, fit->columns));
         for (size_t d = 0; d < D; d++)
-            change += square(means[d] - means[D + d]) / (double)(2 * sample.rows);
+            change += explained_curvature(now, d) * square(means[d] - means[D + d]) /
+                      (double)(2 * sample.rows);
     }
     return change;
 }
@@ -44,6 +48,7 @@ status sensitivity_put(const assembly *gp, const snapshot *now, bundle *out, fai
     double *pair = pool_doubles(now->memory, 2, Q);
     double *sensitivity = pool_doubles(&out->memory, Q, 1);
     posterior *fit = now->functions;
+    const double unit = explained_unit(now->table, out);
     TRY(comm_check_pool(job->ranks, &out->memory, error));
     TRY(comm_check_pool(job->ranks, now->memory, error));
     sampling_take_rows(job, gp->space->rows.mean, gp->space->rows.mean_stride, Q, count, sample);
@@ -52,14 +57,15 @@ status sensitivity_put(const assembly *gp, const snapshot *now, bundle *out, fai
         for (size_t i = 0; i < D * Q; i++) {
             const double spread = extremes_trimmed_spread(problem_extremes(job, TABLE_INPUTS),
                                                           i % Q, gp->space->unit[i % Q]);
-            sensitivity[i % Q] +=
-                square(plane[i + i / Q + 1] * spread) / ((double)(count * D) * Y->variance);
+            sensitivity[i % Q] += explained_curvature(now, i / Q) *
+                                  square(plane[i + i / Q + 1] * spread) /
+                                  ((double)(count * D) * unit);
         }
     }
     for (size_t q = 0; q < Q; q++)
         if (has_two_values(mat(sample, count, Q), q))
-            sensitivity[q] = swapped_change(fit, mat(sample, count, Q), q, pair, plane) /
-                             ((double)D * Y->variance);
+            sensitivity[q] =
+                swapped_change(now, mat(sample, count, Q), q, pair, plane) / ((double)D * unit);
     bundle_put_vector(out, "sensitivity", sensitivity, Q);
     return STATUS_OK;
 }

@@ -144,8 +144,9 @@ status slopes_put(const problem *job, posterior *fit, row_moments points, shard 
                              rows.count, &memory, error);
     pool_free(&memory);
     TRY(result);
+    const bool are_fold_changes = bundle_find(fit->stored, "params/likelihood");
     for (size_t d = 0; d < D; d++) {
-        noise_sd[d] = fit->scale[d] * sqrt(fit->noise_var[d]);
+        noise_sd[d] = are_fold_changes ? 1 : fit->scale[d] * sqrt(fit->noise_var[d]);
         for (size_t i = d * Q; i < (d + 1) * Q; i++) {
             mean[i] *= fit->scale[d] / (double)rows.total;
             rms[i] = fit->scale[d] * sqrt(fmax(0, rms[i]) / (double)rows.total);

@@ -4,7 +4,8 @@
 #include "models/gp/posterior/posterior.h"
 
 /* Puts slopes/mean and slopes/rms [D, Q], in the data's units, and slopes/noise_sd [D], by which
- * columns are compared. `points` are this rank's `rows`. Collective. */
+ * columns are compared. Those of counts are in eta, and are compared as they are. `points` are this
+ * rank's `rows`. Collective. */
 status slopes_put(const problem *job, posterior *fit, row_moments points, shard rows, bundle *out,
                   failure *error);
 

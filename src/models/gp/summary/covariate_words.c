@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
+#include "models/gp/results/explained.h"
 
 #define RIDGE 1e-7 /* on the covariates' correlations, which may be singular */
 
@@ -25,18 +26,20 @@ typedef struct {
     double *scratch; /* [max(D, J), J] */
 } account;
 
-/* Of the data's variance, by the columns [first, end) together. */
-static double share_of(const account *it, size_t first, size_t end) {
+/* Of the data's variance, or to second order of their deviance, by the columns [first, end)
+ * together. */
+static double share_of(const account *it, size_t first, size_t end, const bundle *own) {
     const size_t J = it->gram.rows, D = it->effects.rows, K = end - first;
-    const targets *Y = &it->now->table->Y;
+    const view *table = it->now->table;
     const matrix effects = mat_strided(it->effects.at + first, D, K, J);
     matrix_multiply(1, effects, mat_strided(it->gram.at + first * (J + 1), K, K, J), 0,
                     mat(it->scratch, D, K));
     double squares = 0;
     for (size_t d = 0; d < D; d++)
-        squares += it->now->table->columns.count[d] *
+        squares += table->columns.count[d] * explained_curvature(it->now, d) *
                    vector_dot(effects.at + d * J, it->scratch + d * K, K);
-    return fmax(0, fmin(1, squares / (Y->variance * Y->entries)));
+    return fmax(0, fmin(view_is_gaussian(table) ? 1 : explained_share(table, own),
+                        squares / (explained_unit(table, own) * table->Y.entries)));
 }
 
 /* The share of those columns that the others account for. What they leave is the inverse of that
@@ -56,10 +59,11 @@ static void describe_each(const account *it, double *explained, bundle *out) {
     const size_t J = it->gram.rows, V = it->variables->count;
     size_t repeated = V;
     bundle_add_line(out, "summary/table", "%s", "");
-    bundle_add_line(out, "summary/table", "%-20s  levels  of the variance", "covariate");
+    bundle_add_line(out, "summary/table", "%-20s  levels  of the %s", "covariate",
+                    explained_word(it->now->table));
     for (size_t v = 0, first = 0, end = 0; v < V; v++, first = end) {
         end = variable_end(it->variables->variable, J, first);
-        explained[v] = share_of(it, first, end);
+        explained[v] = share_of(it, first, end, out);
         repeated = repeated == V && repeated_share(it, first, end) > REPEATED ? v : repeated;
         char levels[24] = "-";
         if (it->variables->is_level[first] != 0)
@@ -72,8 +76,9 @@ static void describe_each(const account *it, double *explained, bundle *out) {
     if (V > MOST_LINES)
         bundle_add_line(out, "summary/table", "and %zu more, in /covariates/explained",
                         V - MOST_LINES);
-    bundle_add_line(out, "summary/findings", "The covariates explain %.1f%% of the variance.",
-                    100 * share_of(it, 0, J));
+    bundle_add_line(out, "summary/findings", "The covariates explain %s%.1f%% of the %s.",
+                    view_is_gaussian(it->now->table) ? "" : "about ", 100 * share_of(it, 0, J, out),
+                    explained_word(it->now->table));
     if (repeated < V)
         bundle_add_line(
             out, "summary/warnings",

@@ -55,7 +55,8 @@ size_t put_active(const assembly *gp, const snapshot *now, const baseline *by_vi
         used += measure[q] > least;
     bool is_noise = gain_of_fit(gp, by_view, out) <= chance_gain(gp, used);
     for (size_t v = 0; v < gp->view_count; v++)
-        is_noise &= noise_share(now[v].table, now[v].functions) > MOSTLY_NOISE * by_view[v].left;
+        is_noise = is_noise &&
+                   noise_share(now[v].table, now[v].functions) > MOSTLY_NOISE * by_view[v].left;
     used = is_noise ? 0 : used;
     for (size_t q = 0; active && q < Q; q++)
         active[q] = used > 0 && measure[q] > least;

@@ -22,7 +22,7 @@ static void describe_one(const text_list *columns, const char *name, int width, 
 void leading_describe(const problem *job, const char *heading, const text_list *names,
                       const int64_t *active, bundle *out) {
     const table *data = problem_data(job);
-
+    const char *unit = leading_unit(out);
     const int width = names->width ? -20 : (int)strlen(heading);
     if (data->columns < 2 || !bundle_find(out, "slopes/rms"))
         return;
@@ -32,8 +32,8 @@ void leading_describe(const problem *job, const char *heading, const text_list *
         if (described++ == 0) {
             bundle_add_line(out, "summary/table", "%s", "");
             bundle_add_line(out, "summary/table",
-                            "%*s  leading columns: + rises along it, - falls, ~ does both", width,
-                            heading);
+                            "%*s  leading columns%s%s: + rises along it, - falls, ~ does both",
+                            width, heading, unit ? ", by " : "", unit ? unit : "");
         }
         describe_one(&data->column_names, text_name_or_number(names, q).text, width, q, out);
     }

@@ -10,11 +10,13 @@
 #include "models/gp/posterior/scaled_latents.h"
 #include "models/gp/results/baseline.h"
 #include "models/gp/results/effects.h"
+#include "models/gp/results/explained.h"
 #include "models/gp/results/fitted.h"
 #include "models/gp/results/order.h"
 #include "models/gp/results/sensitivity.h"
 #include "models/gp/results/slopes.h"
 #include "models/gp/results/trends.h"
+#include "models/gp/summary/count_words.h"
 #include "models/gp/summary/covariate_words.h"
 #include "models/gp/summary/diagnostics/diagnostics.h"
 #include "models/gp/summary/diagnostics/survey.h"
@@ -28,6 +30,9 @@
 
 /* An input is in use when it moves the fit by this share of the noise's variance. */
 #define LEAST_SENSITIVITY 0.01
+
+/* Rare counts are nearly all noise, so there it is enough to save a column this much deviance. */
+#define LEAST_DEVIANCE 20.0
 
 /* From 1, or it could only confirm a size that is too high. */
 static void advise_a_sweep(const assembly *gp, size_t used, bundle *out) {
@@ -56,7 +61,8 @@ void summary_add_bytes(const assembly *gp, model *out) {
     out->passing_bytes += a_row * (double)data->rows.count;
     out->result_bytes += a_row * (double)data->rows.total;
     for (size_t v = 0; v < gp->view_count; v++)
-        out->passing_bytes += survey_bytes(gp->views[v].Y.data, gp->dims);
+        if (view_is_gaussian(&gp->views[v]))
+            out->passing_bytes += survey_bytes(gp->views[v].Y.data, gp->dims);
     if (gp->job->is_only_scored)
         return;
     double slopes = 0;
@@ -96,7 +102,7 @@ static status measure_view(const assembly *gp, const snapshot *now, void *contex
     view_findings *found = &it->of_views;
     const size_t v = (size_t)(now - now->views);
     TRY(baseline_find(gp, now, &found->plain[v], error));
-    found->explained[v] = view_explained(now->table, own) - (1 - found->plain[v].left);
+    found->explained[v] = explained_share(now->table, own) - (1 - found->plain[v].left);
     TRY(slopes_put(gp->job, now->functions, now->rows, gp->vector.rows, own, error));
     slopes_find_use(now->functions, own, found->use + v * gp->dims, it->leading);
     return STATUS_OK;
@@ -118,7 +124,10 @@ static status describe_view(const assembly *gp, const snapshot *now, void *conte
                             failure *error) {
     (void)context;
     TRY(covariates_describe(gp, now, own, error));
-    noise_describe(now->table->job, now->table, now->functions, own);
+    if (view_is_gaussian(now->table))
+        noise_describe(now->table->job, now->table, now->functions, own);
+    else
+        counts_describe(now, own);
     return STATUS_OK;
 }
 
@@ -173,15 +182,21 @@ status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, fai
     return STATUS_OK;
 }
 
+static double least_sensitivity(const snapshot *now, const bundle *out) {
+    const view *table = now->table;
+    return view_is_gaussian(table)
+               ? LEAST_SENSITIVITY * noise_share(table, now->functions)
+               : fmin(LEAST_SENSITIVITY, LEAST_DEVIANCE / (double)table->Y.data->rows.total) /
+                     explained_unit(table, out);
+}
+
 status summarise_sparse_gp(const assembly *gp, const snapshot *now, bundle *out, failure *error) {
-    const posterior *fit = now->functions;
     baseline plain;
     TRY(baseline_find(gp, now, &plain, error));
     TRY(sensitivity_put(gp, now, out, error));
     const double *ard = bundle_doubles(out, "params/ard"),
                  *sensitivity = bundle_doubles(out, "sensitivity");
-    const size_t used = put_active(gp, now, &plain, sensitivity,
-                                   LEAST_SENSITIVITY * noise_share(&gp->views[0], fit), out);
+    const size_t used = put_active(gp, now, &plain, sensitivity, least_sensitivity(now, out), out);
     TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
     bundle_add_line(out, "summary/table", "%-20s  lengthscale  sensitivity  in use", "input");
     for (size_t q = 0; q < gp->dims; q++) {
@@ -196,7 +211,5 @@ status summarise_sparse_gp(const assembly *gp, const snapshot *now, bundle *out,
     bool has_warned = false;
     TRY(diagnostics_run(gp, now, "The count of inputs in use", out, &has_warned, error));
     describe_use(gp, gain_of_fit(gp, &plain, out), used, "input", out);
-    TRY(covariates_describe(gp, now, out, error));
-    noise_describe(gp->job, &gp->views[0], fit, out);
-    return STATUS_OK;
+    return describe_view(gp, now, NULL, out, error);
 }

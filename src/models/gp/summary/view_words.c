@@ -6,25 +6,13 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
+#include "models/gp/results/explained.h"
 
 /* A view uses a dimension if its mean square slope there passes this share of its noise. In a wide
  * view a few columns may follow it closely, so there it is enough that all together halve a row's
  * variance, beyond what chance would give: one part in the row count for each column. */
 #define LEAST_USE 0.01
 #define LEAST_PRECISION 1.0
-
-double view_explained(const view *table, const bundle *own) {
-    const targets *Y = &table->Y;
-    const double *explained = bundle_doubles(own, "explained");
-    double part = 0, whole = 0;
-    for (size_t position = 0; position < Y->data->columns; position++) {
-        const double weight =
-            table->term->levels > 1 ? Y->squares[position] > 0 : Y->squares[position];
-        part += weight * explained[Y->order[position]];
-        whole += weight;
-    }
-    return part / whole;
-}
 
 static double least_use(const view *table) {
     const double D = (double)table->Y.data->columns, rows = table->Y.entries / D;
@@ -113,7 +101,8 @@ static void put_table(const assembly *gp, const view_findings *found, bundle *ou
                100 * fmax(0, found->explained[v]));
     }
     bundle_add_line(out, "summary/table", "%s", "");
-    bundle_add_line(out, "summary/table", "%s  (of each view's variance)", heading.text);
+    bundle_add_line(out, "summary/table", "%s  (of each view's variance%s)", heading.text,
+                    problem_has_counts(gp->job) ? ", or for counts its deviance" : "");
     for (size_t q = 0; q < Q; q++) {
         line entries = {""};
         bool is_private = false;
@@ -151,9 +140,10 @@ void views_describe(const assembly *gp, const view_findings *found, bundle *out)
     bundle_add_line(out, "summary/findings", "Dimensions that views share: %s.",
                     list_dimensions(shared, Q).text);
     for (size_t v = 0; v < V; v++)
-        bundle_add_line(
-            out, "summary/findings",
-            "View %s: the latents explain %.1f%% of its variance. Its private dimensions: %s.",
-            view_title(gp->views[v].name), 100 * fmax(0, found->explained[v]),
-            list_dimensions(found->alone + v * Q, Q).text);
+        bundle_add_line(out, "summary/findings",
+                        "View %s: the %s %.1f%% of its %s. Its private dimensions: %s.",
+                        view_title(gp->views[v].name),
+                        view_is_gaussian(&gp->views[v]) ? "latents explain" : "fit explains",
+                        100 * fmax(0, found->explained[v]), explained_word(&gp->views[v]),
+                        list_dimensions(found->alone + v * Q, Q).text);
 }

@@ -11,10 +11,6 @@ typedef struct {
     int64_t *active, *alone;      /* the dimensions that it uses, and that no other view does */
 } view_findings;
 
-/* The share of a view's variance that the fit explains, from its `explained`. With a noise for each
- * column, the mean of the columns' shares. */
-double view_explained(const view *table, const bundle *own);
-
 /* With several views, puts share_by_view, explained_by_view and embedding_weights. */
 void views_put_shares(const assembly *gp, const view_findings *found, bundle *out);
 

@@ -3,36 +3,27 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
+#include "models/gp/results/explained.h"
 #include "models/gp/summary/diagnostics/inspection.h"
 #include "models/gp/summary/diagnostics/points.h"
 
-/* Among counts, a dimension is weak below so many nats a row, or this share of the strongest's. */
-#define WEAK_NATS 0.75
-#define WEAK_SHARE (2.0 / 3)
+/* Poisson entries leave a mean deviance of at most 1.16, whatever their mean. */
+#define MOST_POISSON_DEVIANCE 1.3
 
 static bool holds_counts(const inspection *it) {
     return settings_transform_counts(it->table->job->settings) ||
            table_is_sparse(it->table->Y.data);
 }
 
-/* No noise model here follows that of counts, which grows with the mean and falls with depth. */
-static diagnosis inspect_counts(const inspection *it, const double *information) {
-    const int64_t *active = bundle_find(it->out, "active")->data;
-    const size_t Q = it->gp->dims;
-    diagnosis found = {"", "Compare sizes with ardent sweep"};
-    size_t weakest = Q;
-    double most = 0;
-    for (size_t q = 0; q < Q; q++) {
-        most = fmax(most, information[q]);
-        if (q >= it->gp->guided.count && active[q] &&
-            (weakest == Q || information[q] < information[weakest]))
-            weakest = q;
-    }
-    if (weakest < Q && information[weakest] <= fmax(WEAK_NATS, WEAK_SHARE * most))
+static diagnosis inspect_counts(const inspection *it) {
+    const double left =
+        explained_unit(it->table, it->out) * (1 - explained_share(it->table, it->out));
+    diagnosis found = {"", "Use --likelihood negative-binomial"};
+    if (it->table->job->settings->likelihood.value == LIKELIHOOD_POISSON &&
+        left > MOST_POISSON_DEVIANCE)
         snprintf(found.cause, sizeof found.cause,
-                 "the noise of counts differs from entry to entry, and can pass for a weak "
-                 "dimension such as dimension %zu",
-                 weakest + 1);
+                 "the counts vary more than Poisson ones, and leave a deviance of %.3g an entry",
+                 left);
     return found;
 }
 
@@ -54,8 +45,6 @@ static status diagnose(inspection *it, diagnosis *found, failure *error) {
     TRY(survey_take(job, &it->table->Y, it->now, &it->seen, error));
     if (problem_table(job, TABLE_TIME))
         TRY(inspect_persistence(it, found, error));
-    if (!*found->cause && information && holds_counts(it))
-        *found = inspect_counts(it, information);
     if (!*found->cause && it->table->term->levels == 1)
         *found = inspect_widths(it, scratch);
     if (!*found->cause && !job->settings->robust &&
@@ -70,7 +59,10 @@ status diagnostics_run(const assembly *gp, const snapshot *now, const char *size
                        bool *has_warned, failure *error) {
     inspection it = {.gp = gp, .table = now->table, .now = now, .out = out};
     diagnosis found = {"", NULL};
-    TRY(diagnose(&it, &found, error));
+    if (view_is_gaussian(now->table))
+        TRY(diagnose(&it, &found, error));
+    else
+        found = inspect_counts(&it);
     if (*found.cause && !*has_warned)
         bundle_add_line(out, "summary/warnings", "%s may be too high: %s. %s.", size, found.cause,
                         found.action);
