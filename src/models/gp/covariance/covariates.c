@@ -71,13 +71,13 @@ static matrix expect(covariance *base, row_moments rows, size_t count) {
 /* The inner pairs come first. */
 static void add_pair_sums(covariance *base, double *sums) {
     covariance *inner = ((covariates *)base)->inner;
-    inner->kind->add_pair_sums(inner, sums);
+    inner->psi_statistics->add_pair_sums(inner, sums);
 }
 
 static void pair_terms(covariance *base, double *terms) {
     const covariates *self = (const covariates *)base;
     const size_t first = pair_count(self->inner->points), stride = self->features.stride;
-    self->inner->kind->pair_terms(self->inner, terms);
+    self->inner->psi_statistics->pair_terms(self->inner, terms);
     matrix_zero(mat(terms + first * stride, pair_count(base->points) - first, stride));
 }
 
@@ -100,13 +100,13 @@ static void backward_K(covariance *base, matrix grad_K, matrix scratch) {
 
 static void find_excess(const covariance *base, const double *var, matrix excess) {
     const covariance *inner = ((const covariates *)base)->inner;
-    inner->kind->find_excess(inner, var, excess);
+    inner->psi_statistics->find_excess(inner, var, excess);
 }
 
 static void backward_excess(covariance *base, const double *var, matrix grad_log,
                             row_gradient rows) {
     covariance *inner = ((covariates *)base)->inner;
-    inner->kind->backward_excess(inner, var, grad_log, rows);
+    inner->psi_statistics->backward_excess(inner, var, grad_log, rows);
 }
 
 static matrix tangents(covariance *base, row_moments points, size_t count, double *room) {
@@ -167,8 +167,9 @@ static void adopt(covariance *base, const bundle *stored) {
 }
 
 static const covariance_kind COVARIATES = {
-    load,        fill_K,          expect,   add_pair_sums, pair_terms,     backward, backward_K,
-    find_excess, backward_excess, tangents, tangent_at,    write_gradient, store,    adopt};
+    load, write_gradient, store, adopt, fill_K, expect, backward, backward_K, tangents, tangent_at};
+
+static const psi_kind COVARIATES_PSI = {add_pair_sums, pair_terms, find_excess, backward_excess};
 
 covariance *covariates_add(const build_context *build, covariance *inner,
                            const covariate_units *units, size_t columns) {
@@ -181,7 +182,8 @@ covariance *covariates_add(const build_context *build, covariance *inner,
     if (!self || !offset || !unit)
         return NULL;
     *self = (covariates){
-        .base = {&COVARIATES, inner->points + J, inner->lanes, inner->tile, .known = J},
+        .base = {&COVARIATES, inner->psi_statistics ? &COVARIATES_PSI : NULL, inner->points + J,
+                 inner->lanes, inner->tile, .known = J},
         .inner = inner,
         .variables = problem_variables(build->job),
         .given = problem_table(build->job, TABLE_COVARIATES),

@@ -136,12 +136,12 @@ static void find_excess(const covariance *base, const double *var, matrix excess
     const size_t Q = self->dims;
     matrix_zero(excess);
     for (size_t q = 0; q < Q; q++) {
-        const double t = var[q] * square(self->row_inv_lengthscale[q]), height = log1p(2 * t) / 2,
-                     fall = t / (2 + 4 * t), *z = self->points + q;
+        const double t = var[q] * square(self->row_inv_lengthscale[q]),
+                     log_factor = log1p(2 * t) / 2, fall = t / (2 + 4 * t), *z = self->points + q;
         for (size_t m = 0; m < base->points; m++)
             for (size_t other = 0; other <= m; other++)
                 excess.at[m * excess.stride + other] +=
-                    height - fall * square(z[m * Q] - z[other * Q]);
+                    log_factor - fall * square(z[m * Q] - z[other * Q]);
     }
     for (size_t m = 0; m < base->points; m++)
         for (size_t i = m * excess.stride; i <= m * (excess.stride + 1); i++)
@@ -254,9 +254,10 @@ static void adopt(covariance *base, const bundle *stored) {
     }
 }
 
-static const covariance_kind RBF = {
-    load,        fill_K,          expect,   add_pair_sums, pair_terms,     backward, backward_K,
-    find_excess, backward_excess, tangents, tangent_at,    write_gradient, store,    adopt};
+static const covariance_kind RBF = {load,   write_gradient, store,      adopt,    fill_K,
+                                    expect, backward,       backward_K, tangents, tangent_at};
+
+static const psi_kind RBF_PSI = {add_pair_sums, pair_terms, find_excess, backward_excess};
 
 covariance *rbf_covariance(const build_context *build, const latents *space, size_t columns,
                            size_t lanes) {
@@ -266,7 +267,7 @@ covariance *rbf_covariance(const build_context *build, const latents *space, siz
     if (!self)
         return NULL;
     *self =
-        (rbf){.base = {&RBF, M, lanes, build->simd->tile, .known = 0},
+        (rbf){.base = {&RBF, &RBF_PSI, M, lanes, build->simd->tile, .known = 0},
               .simd = build->simd,
               .space = space,
               .dims = Q,

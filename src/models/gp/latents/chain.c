@@ -6,9 +6,10 @@
  *
  * for the rows' usual step. The second is the variance of one step's innovation, which the rows
  * settle far more firmly than either of its factors. Files hold the model at unit variance. */
+#include "base/limits.h"
 #include "base/numbers.h"
 #include "models/gp/latents/prior.h"
-#include "models/gp/latents/time/links.h"
+#include "models/gp/latents/time/path_start.h"
 
 /* Of a row with the one before it. `precision` is that of the innovation. */
 typedef struct {
@@ -123,9 +124,10 @@ static void of_row(const prior *base, const latents *space, size_t row, conditio
         const double c = space->centre[q], *before = self->rows + row * 2 * Q + q,
                      *after = before + 4 * Q,
                      var = 1 / (into->precision + square(out_of->a) * out_of->precision),
-                     pull = into->a * into->precision * (*before - c) +
-                            out_of->a * out_of->precision * (*after - c);
-        own[q] = (conditional){c + var * pull, var, into->coupled.rho_k + out_of->coupled.rho_k};
+                     natural_mean = into->a * into->precision * (*before - c) +
+                                    out_of->a * out_of->precision * (*after - c);
+        own[q] =
+            (conditional){c + var * natural_mean, var, into->coupled.rho_k + out_of->coupled.rho_k};
     }
 }
 
@@ -145,10 +147,10 @@ static void add_gradient(prior *base, const latents *space) {
         const process *one = &self->processes[q];
         const decay usual = decay_over(self->chain.step, one->timescale);
         const double c = space->centre[q], rate = 1 / one->timescale,
-                     of_unit = self->is_fixed
-                                   ? 0
-                                   : innovation_derivative(self->chain.step * rate, usual.a,
-                                                           1 / usual.innovation_var);
+                     of_usual_step = self->is_fixed
+                                         ? 0
+                                         : innovation_derivative(self->chain.step * rate, usual.a,
+                                                                 1 / usual.innovation_var);
         double sums[GRADIENTS] = {0};
         for (size_t n = 0; n < self->chain.rows; n++) {
             const link_terms *link = &self->terms[n * Q + q];
@@ -158,16 +160,16 @@ static void add_gradient(prior *base, const latents *space) {
             const double from = before[0] - c, moved = here[0] - c - a * from,
                          widened = here[Q] - a * before[Q],
                          misfit = p * (square(moved) + square(widened)),
-                         bend = misfit + independence * (1 - independence),
+                         curvature = misfit + independence * (1 - independence),
                          grad_innovation_var =
-                             innovation_derivative(lapse, a, p * one->variance) - of_unit;
+                             innovation_derivative(lapse, a, p * one->variance) - of_usual_step;
             sums[GRAD_INNOVATION] += misfit - independence;
-            sums[CURVATURE_INNOVATION] += bend;
+            sums[CURVATURE_INNOVATION] += curvature;
             sums[GRAD_TIMESCALE] +=
                 (misfit - independence) * grad_innovation_var -
                 lapse * (1 - independence - 2 * a * p * (moved * from + widened * before[Q]));
             sums[CURVATURE_TIMESCALE] +=
-                bend * square(grad_innovation_var) +
+                curvature * square(grad_innovation_var) +
                 2 * square(a * lapse) * p * (square(from) + square(before[Q]));
         }
         for (size_t i = 0; i < GRADIENTS; i++)
@@ -192,6 +194,20 @@ static void write_gradient(const prior *base, step_scales step_scale, double *gr
     }
 }
 
+static status start(const prior *base, const rough_latents *rows, double *x, pool *memory,
+                    failure *error) {
+    const chain *self = (const chain *)base;
+    const double step = self->chain.step;
+    double timescale[LIMIT_LATENT_DIMS];
+    TRY(path_start(&self->chain, rows, base->first, base->end, timescale, memory, error));
+    for (size_t q = base->first; q < base->end; q++) {
+        x[self->timescale.offset + q] = log(timescale[q] / step);
+        x[self->innovation.offset + q] =
+            log(rows->prior_var[q] * decay_over(step, timescale[q]).innovation_var);
+    }
+    return STATUS_OK;
+}
+
 static void store(const prior *base, bundle *out) {
     const chain *self = (const chain *)base;
     double *timescale = pool_doubles(&out->memory, self->dims, 1),
@@ -209,8 +225,8 @@ static void adopt(prior *base) {
     ((chain *)base)->is_fixed = true;
 }
 
-static const prior_kind CHAIN = {add_sums,       kl_divergence, of_row, add_gradient,
-                                 write_gradient, store,         adopt};
+static const prior_kind CHAIN = {add_sums,     kl_divergence,  of_row, start,
+                                 add_gradient, write_gradient, store,  adopt};
 
 status chain_prior(const build_context *build, size_t first, prior **built, failure *error) {
     const size_t Q = build->dims, rows = build->vector->rows.count;
@@ -218,7 +234,7 @@ status chain_prior(const build_context *build, size_t first, prior **built, fail
     chain *self = pool_take(memory, 1, sizeof *self);
     TRY(comm_check_pool(build->job->ranks, memory, error));
     *self =
-        (chain){.base = {&CHAIN, first, Q, &self->sums, SUMS * Q},
+        (chain){.base = {&CHAIN, first, Q, &self->sums, SUMS * Q, path_start_bytes(rows)},
                 .dims = Q,
                 .timescale = {"timescale", SECTION_SHARED, LOGARITHM, .axes = 1, .shape = {Q}},
                 .innovation = {"innovation", SECTION_SHARED, LOGARITHM, .axes = 1, .shape = {Q}},

@@ -74,7 +74,7 @@ status guided_prior(const build_context *build, size_t first, prior **built, fai
     const size_t G = build->guided->count;
     guided *self = pool_take(build->memory, 1, sizeof *self);
     TRY(comm_check_pool(build->job->ranks, build->memory, error));
-    *self = (guided){.base = {&GUIDED, first, G, &self->sums, 2 * G},
+    *self = (guided){.base = {&GUIDED, first, G, &self->sums, 2 * G, .start_bytes = 0},
                      .guidance = build->guided,
                      .given = problem_table(build->job, TABLE_PRIOR_MEAN)};
     *built = &self->base;

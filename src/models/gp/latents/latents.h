@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "linalg/matrix.h"
 #include "models/gp/parts/part.h"
 
 /* Rows of Q numbers each. */
@@ -64,6 +65,14 @@ static inline row_gradient row_gradient_from(row_gradient rows, size_t first) {
     return rows;
 }
 
+/* A start's estimates of the latents, made for each row alone. Over the root of its `prior_var`, a
+ * mean is sqrt(1 - error_var) x + noise of variance `error_var`, for a latent x of variance 1. */
+typedef struct {
+    matrix mean, log_var;                /* [rows, Q] */
+    const bool *is_observed;             /* [rows]: it has any entry */
+    const double *prior_var, *error_var; /* [Q] */
+} rough_latents;
+
 typedef struct latents latents;
 
 /* Of latents that have parameters. */
@@ -83,6 +92,11 @@ typedef struct {
     /* Once ZONE_GRADIENTS is summed: the same for what the rows share. */
     void (*write_shared_gradient)(const latents *self, step_scales step_scale, double *gradient,
                                   double *preconditioner);
+
+    /* Sets the priors' blocks of x from those estimates, and refines them where a prior couples the
+     * rows. Collective. */
+    status (*start)(latents *self, const rough_latents *rows, double *x, pool *memory,
+                    failure *error);
 
     /* Sets the variances in x from their logarithms, [rows, Q]. Collective. */
     void (*set_variances)(latents *self, const double *log_var, double *x);
@@ -110,8 +124,8 @@ struct latents {
     /* A point x of that space is (x - centre) / sqrt(unit_var) in a file. */
     double *centre, *unit_var;
     double *spread_var; /* of free rows in that space, before the data are seen */
-    double stored_bytes,
-        stored_bytes_in_all; /* what `store` takes on this rank, and puts in a file */
+    /* What `start` and `store` take on this rank, and what `store` puts in a file. */
+    double start_bytes, stored_bytes, stored_bytes_in_all;
 };
 
 /* With a space in which rows and files have the same coordinates. The caller checks the pool. */

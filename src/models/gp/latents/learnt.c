@@ -45,6 +45,14 @@ double learnt_inducing_preconditioner(const latents *base, size_t q, double colu
     return base->spread_var[q] * (double)self->points / self->sum_precision[q];
 }
 
+status learnt_start(latents *base, const rough_latents *rows, double *x, pool *memory,
+                    failure *error) {
+    for (prior **one = ((learnt_rows *)base)->priors; *one; one++)
+        if ((*one)->kind->start)
+            TRY((*one)->kind->start(*one, rows, x, memory, error));
+    return STATUS_OK;
+}
+
 static size_t anchor_count(const learnt_rows *self) {
     return min_size(MOST_ANCHORS, self->rows.total);
 }
@@ -123,6 +131,7 @@ status learnt_open(const build_context *build, const latents_kind *kind, section
         TRY(builders[i](build, i > 0 ? self->priors[i - 1]->end : 0, &self->priors[i], error));
         exchange_reserve(build->buffer, ZONE_SUMS, self->priors[i]->sum_count,
                          self->priors[i]->sums, memory);
+        self->base.start_bytes += self->priors[i]->start_bytes;
     }
     exchange_reserve(build->buffer, ZONE_SUMS, Q, &self->sum_log_var, memory);
     exchange_reserve(build->buffer, ZONE_GRADIENTS, Q, &self->sum_precision, memory);

@@ -39,6 +39,8 @@ void learnt_write_shared_gradient(const latents *base, step_scales step_scale, d
 
 /* As the methods of these names. */
 double learnt_kl(latents *base);
+status learnt_start(latents *base, const rough_latents *rows, double *x, pool *memory,
+                    failure *error);
 status learnt_store(latents *base, const double *x, bundle *out, failure *error);
 void learnt_adopt(latents *base);
 double learnt_inducing_preconditioner(const latents *base, size_t q, double columns,

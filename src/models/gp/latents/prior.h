@@ -24,8 +24,11 @@ typedef struct {
     /* After that: one row's prior. */
     void (*of_row)(const prior *self, const latents *space, size_t row, conditional *own);
 
-    /* Null without parameters of its own. The first adds to its slice of ZONE_GRADIENTS, and the
-     * second takes that, once summed, to its blocks. */
+    /* These three are null without parameters of its own. The first is as in latents.h, and
+     * collective. The second adds to its slice of ZONE_GRADIENTS, and the third takes that, once
+     * summed, to its blocks. */
+    status (*start)(const prior *self, const rough_latents *rows, double *x, pool *memory,
+                    failure *error);
     void (*add_gradient)(prior *self, const latents *space);
     void (*write_gradient)(const prior *self, step_scales step_scale, double *gradient,
                            double *preconditioner);
@@ -39,6 +42,7 @@ struct prior {
     size_t first, end; /* its dimensions */
     double **sums;     /* its slice of ZONE_SUMS */
     size_t sum_count;
+    double start_bytes; /* what `start` takes on this rank */
 };
 
 /* Takes dimensions from `first` on, perhaps none. Checks the pool. Collective. */

@@ -52,8 +52,9 @@ static const prior_kind STANDARD = {add_sums, kl_divergence, of_row, .adopt = ad
 status standard_prior(const build_context *build, size_t first, prior **built, failure *error) {
     standard *self = pool_take(build->memory, 1, sizeof *self);
     TRY(comm_check_pool(build->job->ranks, build->memory, error));
-    *self = (standard){.base = {&STANDARD, first, build->dims, &self->sums, 2 * build->dims},
-                       .rows = build->vector->rows};
+    *self = (standard){
+        .base = {&STANDARD, first, build->dims, &self->sums, 2 * build->dims, .start_bytes = 0},
+        .rows = build->vector->rows};
     *built = &self->base;
     return STATUS_OK;
 }

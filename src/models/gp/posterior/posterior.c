@@ -192,7 +192,7 @@ bool posterior_averaged(posterior *fit, row_moments row, double *mean, double *v
     const bool possible = !memory.failed;
     if (possible) {
         const matrix w = fit->features->kind->expect(fit->features, row, 1);
-        fit->features->kind->add_pair_sums(fit->features, pairs);
+        fit->features->psi_statistics->add_pair_sums(fit->features, pairs);
         pairs_unpack(pairs, V);
         matrix_triangular_multiply(FROM_LEFT, fit->whitener, V);
         matrix_triangular_multiply(FROM_RIGHT, transposed(fit->whitener), V);

@@ -7,7 +7,6 @@
 #include "models/gp/fitting/rounds.h"
 #include "models/gp/fitting/settle.h"
 #include "models/gp/fitting/start/embedding.h"
-#include "models/gp/fitting/start/in_time.h"
 #include "models/gp/fitting/start/known.h"
 #include "models/gp/fitting/start/start.h"
 #include "models/gp/fitting/start/views.h"
@@ -21,14 +20,13 @@ static void infer_rows(const assembly *gp, const linear_limit *pca, double *log_
     for (size_t n = 0; n < vector->rows.count; n++) {
         const bool empty = assembly_lacks_row(gp, n);
         for (size_t q = gp->guided.count, i = n * vector->per_row + q; q < gp->dims; q++, i++) {
-            const double eigenvalue = pca->eigenvalues[q], noise = pca->noise_var;
+            const double eigenvalue = pca->eigenvalues[q];
             const double score = eigenvalue > 0
                                      ? mean[i]
                                      : random_normal(gp->job->settings->seed, STREAM_START,
                                                      vector->rows.first + n, q);
             mean[i] = empty ? 0 : sqrt(ard_of(pca, q)) * score;
-            log_var[n * gp->dims + q] =
-                log(ard_of(pca, q) * (empty ? 1 : noise / (fmax(eigenvalue, noise) + noise)));
+            log_var[n * gp->dims + q] = log(ard_of(pca, q) * (empty ? 1 : error_var_of(pca, q)));
         }
     }
 }
@@ -50,6 +48,22 @@ static void finish_guided(const assembly *gp, const linear_limit *pca, double *l
                 -log(square(spread / sd) + (assembly_lacks_row(gp, n) ? 0 : from_data));
         }
     }
+}
+
+static status start_priors(const assembly *gp, const linear_limit *pca, matrix means,
+                           double *log_var, double *x, pool *memory, failure *error) {
+    double prior_var[LIMIT_LATENT_DIMS], error_var[LIMIT_LATENT_DIMS];
+    bool *is_observed = pool_take(memory, means.rows, sizeof *is_observed);
+    TRY(comm_check_pool(gp->job->ranks, memory, error));
+    for (size_t n = 0; n < means.rows; n++)
+        is_observed[n] = !assembly_lacks_row(gp, n);
+    for (size_t q = 0; q < gp->dims; q++) {
+        prior_var[q] = ard_of(pca, q);
+        error_var[q] = error_var_of(pca, q);
+    }
+    const rough_latents rows = {means, mat(log_var, means.rows, gp->dims), is_observed, prior_var,
+                                error_var};
+    return gp->space->kind->learnt->start(gp->space, &rows, x, memory, error);
 }
 
 /* A row with an extreme value lies far out among the latents. With no inducing point there the
@@ -162,8 +176,7 @@ static status start(assembly *gp, matrix coordinates, double *x, pool *memory, f
     TRY(start_views(gp, coordinates, means, memory, &pca, x, error));
     infer_rows(gp, &pca, log_var, x);
     finish_guided(gp, &pca, log_var, x);
-    if (problem_table(gp->job, TABLE_TIME))
-        TRY(time_start(gp, &pca, memory, log_var, x, error));
+    TRY(start_priors(gp, &pca, means, log_var, x, memory, error));
     gp->space->kind->learnt->set_variances(gp->space, log_var, x);
     for (size_t v = 0; v < gp->view_count; v++)
         place_points(gp, &gp->views[v], &pca, x);
@@ -186,5 +199,5 @@ status start_gplvm(void *self, double *x, failure *error) {
 double start_gplvm_bytes(const assembly *gp) {
     return 8 * (double)(gp->vector.rows.count * gp->dims) +
            embedding_bytes(gp->views[0].Y.data, gp->dims) + known_bytes(gp) +
-           views_start_bytes(gp) + time_start_bytes(gp);
+           views_start_bytes(gp) + gp->space->start_bytes;
 }

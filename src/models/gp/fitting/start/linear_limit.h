@@ -21,6 +21,11 @@ static inline double ard_of(const linear_limit *pca, size_t q) {
     return TOTAL_ARD * fmax(pca->eigenvalues[q] / pca->kept, LEAST_SHARE);
 }
 
+/* The posterior variance of a row's score, whose prior variance is 1. */
+static inline double error_var_of(const linear_limit *pca, size_t q) {
+    return pca->noise_var / (fmax(pca->eigenvalues[q], pca->noise_var) + pca->noise_var);
+}
+
 /* Sets `kept` and `noise_var` from the eigenvalues, for D columns of that mean variance. */
 static inline void linear_limit_settle(linear_limit *pca, size_t Q, size_t D, double variance) {
     pca->kept = fmax(vector_sum(pca->eigenvalues, Q), LEAST_SHARE * variance);

@@ -108,7 +108,8 @@ static term_cost cost(const term *base, bool is_relaxed) {
     const view *table = base->table;
     const targets *Y = &table->Y;
     const double N = (double)Y->data->rows.total, D = (double)Y->data->columns;
-    if (is_relaxed && (double)Y->data->missing > MOST_FILLED * N * D)
+    const bool lacks_excess = self->space->kind->learnt && !table->features->psi_statistics;
+    if (is_relaxed && (lacks_excess || (double)Y->data->missing > MOST_FILLED * N * D))
         return (term_cost){INFINITY, 0};
     return collapsed_cost_at((collapsed_sizes){
         (double)self->dims, (double)table->features->points, D,

@@ -65,9 +65,9 @@ static void add_columns(const pattern_problem *given, const pattern_solution *fo
     double *factors = found->factors;
     matrix_zero(mat(factors, 1, M));
     for (size_t d = 0; d < columns; d++) {
-        const double gamma = gamma_of(given, d), psi0 = over_gamma ? 1 : gamma;
+        const double gamma = gamma_of(given, d), share = over_gamma ? 1 : gamma;
         for (size_t m = 0; m < M; m++)
-            factors[m] += psi0 * gamma * lambda[m] / (1 + gamma * lambda[m]);
+            factors[m] += share * gamma * lambda[m] / (1 + gamma * lambda[m]);
     }
     matrix_copy_scaled_rows(factors, U, scaled_U);
     matrix_multiply(0.5, transposed(U), scaled_U, 1, sum);

@@ -50,7 +50,7 @@ static bool forward(statistics *base, const row_pass *pass, const row_sums *sums
             gaps_begin(self->gaps, run, first, W);
             gaps_add_sums(self->gaps, pass->features, sums);
         } else if (sums->pairs) {
-            pass->features->kind->add_pair_sums(pass->features, sums->pairs);
+            pass->features->psi_statistics->add_pair_sums(pass->features, sums->pairs);
         }
     }
     for (size_t g = 0; g < max_size(1, run.count); g++)

@@ -64,7 +64,7 @@ void gaps_add_sums(const gaps *block, covariance *features, const row_sums *sums
                     mat(sums->gram + g * M * M, M, M));
     if (!sums->pairs)
         return;
-    features->kind->pair_terms(features, block->terms);
+    features->psi_statistics->pair_terms(features, block->terms);
     matrix_multiply(1, mask_of(block), transposed(terms_of(block)), 1,
                     mat(sums->pairs, G, pair_count(M)));
 }

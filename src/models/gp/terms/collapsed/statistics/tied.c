@@ -51,7 +51,7 @@ static void find_pairs(const tied *self, const row_pass *pass, matrix gram, doub
     matrix_mirror(squares);
     matrix_triangular_solve(FROM_LEFT, whitener, squares);
     matrix_triangular_solve(FROM_RIGHT, transposed(whitener), squares);
-    pass->features->kind->find_excess(pass->features, pass->rows.var, excess);
+    pass->features->psi_statistics->find_excess(pass->features, pass->rows.var, excess);
     for (size_t m = 0; m < squares.rows; m++)
         for (size_t other = 0, i = m * squares.stride; other <= m; other++, i++)
             pairs[pair_count(m) + other] = squares.at[i] * excess.at[i];
@@ -89,7 +89,8 @@ static matrix begin_backward(const tied *self, const row_pass *pass, const sum_g
             through.at[i] = (other < m ? derivative / 2 : derivative) * self->excess[i];
             grad_log.at[i] *= derivative * (1 + self->excess[i]);
         }
-    pass->features->kind->backward_excess(pass->features, pass->rows.var, grad_log, grad_rows);
+    pass->features->psi_statistics->backward_excess(pass->features, pass->rows.var, grad_log,
+                                                    grad_rows);
     matrix_mirror(through);
     matrix_triangular_solve(FROM_LEFT, transposed(corner(pass, pass->whitener.at)), through);
     matrix_add(1, corner(pass, grad->grad_gram), through);
