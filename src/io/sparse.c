@@ -66,7 +66,8 @@ static size_t count_nonzero(const table *rows) {
     return nonzero;
 }
 
-status sparse_make_sparse(const comm *ranks, table *rows, failure *error) {
+/* As sparse_make_dense, the other way. It takes no missing entries. */
+static status make_sparse(const comm *ranks, table *rows, failure *error) {
     if (table_is_sparse(rows))
         return STATUS_OK;
     const size_t count = rows->rows.count, D = rows->columns, entries = count_nonzero(rows);
@@ -94,6 +95,6 @@ status sparse_settle(const comm *ranks, table *rows, failure *error) {
         return sparse_make_dense(ranks, rows, error);
     uint64_t nonzero = count_nonzero(rows);
     comm_sum_integers(ranks, &nonzero, 1);
-    return (double)nonzero <= MOST_FILLED * entries ? sparse_make_sparse(ranks, rows, error)
+    return (double)nonzero <= MOST_FILLED * entries ? make_sparse(ranks, rows, error)
                                                     : sparse_make_dense(ranks, rows, error);
 }

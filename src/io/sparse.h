@@ -14,10 +14,9 @@ static inline size_t sparse_entries(const table *rows) {
 /* The same on all ranks together. Collective. */
 uint64_t sparse_all_entries(const comm *ranks, const table *rows);
 
-/* Both give the old form's memory back, leave a table that has the new form as it is, and refuse
- * with the figure if a node lacks the memory. Collective. The second takes no missing entries. */
+/* Gives the sparse form's memory back, leaves a dense table as it is, and refuses with the figure
+ * if a node lacks the memory. Collective. */
 status sparse_make_dense(const comm *ranks, table *rows, failure *error);
-status sparse_make_sparse(const comm *ranks, table *rows, failure *error);
 
 /* Makes the table sparse if it is large, complete and mostly 0, and else dense. The form follows
  * from the entries alone, so neither the file's format nor the rank count has a say. Collective. */

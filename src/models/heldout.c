@@ -27,10 +27,10 @@ status score_by_density(const model_kind *kind, const problem *held, size_t fold
 }
 
 static double score_entry(double entry, double mean, double var) {
-    const double right = log1p(-OUTLIER_SHARE) + log_normal_density(entry, mean, var),
+    const double inlier = log1p(-OUTLIER_SHARE) + log_normal_density(entry, mean, var),
                  outlier = log(OUTLIER_SHARE) +
                            log_cauchy_density(entry, mean, OUTLIER_WIDTH * sqrt(var));
-    return fmax(right, outlier) + log1p(exp(-fabs(right - outlier)));
+    return fmax(inlier, outlier) + log1p(exp(-fabs(inlier - outlier)));
 }
 
 /* Of the entries of `whole` that are missing in `shown`, or with a null `shown` of them all. */

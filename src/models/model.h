@@ -176,9 +176,5 @@ extern const model_kind *const MODELS[];
 /* An unknown name is refused with the known ones. Local. */
 status model_find(const char *name, const model_kind **kind, failure *error);
 
-/* Refuses tables whose rows are not the same, or not in the same order. Passes over further views.
- */
-status model_check_rows(const model_kind *kind, const problem *job, failure *error);
-
 /* Refuses tables that do not suit the model or each other. Any may be absent. */
 status model_check_tables(const model_kind *kind, const problem *job, failure *error);
