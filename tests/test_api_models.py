@@ -21,9 +21,9 @@ PER_ROW = {"params/latent_mean", "params/latent_var", "embedding", "robust/row_w
 on_1_and_3_ranks = pytest.mark.parametrize("ranks", [1, 3])
 
 
-def call_api(ranks, **options):
+def call_api(ranks, plain_model=True, **options):
     """Each rank's status and message, or "" for success. A fit is of the plain model, as the command's are."""
-    if "load" not in options:
+    if plain_model and "load" not in options:
         options = {"noise_model": "shared", "robust": "off", **options}
     for name, table in options.items():
         if isinstance(table, np.ndarray):
@@ -264,3 +264,19 @@ def test_sparse_rows_are_held_and_fitted_as_by_the_command(rng, ranks, filled, o
     assert (ours["run/fingerprint"][2] < 0) == stays_sparse  # the hash's sign tells the form
     names = [name for name in theirs if name.startswith(("params/", "objective", "run/fingerprint"))]
     assert_same({name: ours[name] for name in names}, {name: theirs[name] for name in names}, 0 if ranks == 1 else 1e-5)
+
+
+@on_1_and_3_ranks
+def test_sparse_counts_are_recognised_fitted_and_predicted_as_by_the_command(rng, ranks):
+    Y = sequenced(rng, 400, 300, 2, level=-3)
+    scipy.io.mmwrite("data.mtx", scipy.sparse.coo_matrix(Y))
+    options = dict(latent_dims=2, inducing=6, max_evals=4, top_columns=280)
+    ardent("fit", data="data.mtx", out="run", plain=False, **options)
+    assert call_api(ranks, sparse=Y, plain_model=False, **options) == ""
+    ours, theirs = gathered("model", ranks)[0], contents("run/model.h5")
+    assert ours["params/likelihood"] == "negative-binomial" and ours["run/fingerprint"][2] < 0
+    names = ["params/dispersion", "params/log_depth", "params/offset", "objective"]
+    assert_same({name: ours[name] for name in names}, {name: theirs[name] for name in names}, 0 if ranks == 1 else 1e-3)
+    np.save("new.npy", Y[:12])
+    assert_predicts_as_the_command("run", 1, dict(data="new.npy"), dict(data=Y[:12]))
+    assert "row 1, column" in call_api(ranks, load="run", data=Y[:12] + 0.5)

@@ -56,7 +56,7 @@ const option OPTIONS[] = {
      "leave these columns out of the fit; they can still colour a plot"},
     {"where", "NAME=VALUE", OPTION_LIST, FIELD(where), "", 0, 0, ROLE_PREPARES, FITTING | USING, NULL,
      "only the rows with this label, in every source; also NAME=A,B and NAME!=A"},
-    {"likelihood", "auto|gaussian|poisson|negative-binomial|bernoulli", OPTION_CHOICE, FIELD(likelihood), "gaussian",
+    {"likelihood", "auto|gaussian|poisson|negative-binomial|bernoulli", OPTION_CHOICE, FIELD(likelihood), "auto",
      0, 0, ROLE_ADDS_PART, SIZING, GP, "how the entries scatter about their means; auto looks at the table"},
     {"row-totals", "auto|signal|depth", OPTION_CHOICE, FIELD(row_totals), "auto", 0, 0, ROLE_ADDS_PART, FITTING, GP,
      "for counts: depth learns a factor for each row, as sequencing needs; auto is signal in time"},

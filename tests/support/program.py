@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import h5py
+import numpy as np
 
 PROJECT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ARDENT_BUILD", PROJECT / "build"))
@@ -166,4 +167,4 @@ def params_of(run):
 
 def same_bits(run, other):
     a, b = params_of(run), params_of(other)
-    return a.keys() == b.keys() and all(a[name].tobytes() == b[name].tobytes() for name in a)
+    return a.keys() == b.keys() and all(np.array(a[name]).tobytes() == np.array(b[name]).tobytes() for name in a)

@@ -82,6 +82,8 @@ static const model_array COVARIATE_ARRAYS[] = {
 
 #define NOISE_SHEETS                                                                     \
     {"noise.csv", {"noise_sd"}},                                                         \
+    {"dispersion.csv", {"params/dispersion"}},                                           \
+    {"depths.csv", {"params/log_depth", "names/labels"}},                                \
     {"row_weights.csv", {"robust/row_weight", "names/labels"}},                          \
     {"outliers.csv", {"wrong_cells/row_number", "wrong_cells/row", "wrong_cells/column", \
                       "wrong_cells/value", "wrong_cells/expected", "wrong_cells/distance"}}
@@ -172,7 +174,7 @@ const model_description GPLVM_DESCRIPTION = {
             {"views.csv", {"share_by_view", "active_by_view", "explained_by_view"}},
             SLOPE_SHEETS,
             {"slopes_trend.csv", {"slopes/trend"}},
-            {"explained.csv", {"explained"}},
+            {"explained.csv", {"explained", "null_deviance"}},
             COVARIATE_SHEETS,
             NOISE_SHEETS,
             COMMON_SHEETS,
@@ -201,7 +203,7 @@ const model_description SPARSE_GP_DESCRIPTION = {
                COMMON_ARRAYS},
     .sheets = (const model_sheet[]){{"relevance.csv", {"params/ard", "sensitivity", "active"}},
                                     SLOPE_SHEETS,
-                                    {"explained.csv", {"explained"}},
+                                    {"explained.csv", {"explained", "null_deviance"}},
                                     COVARIATE_SHEETS,
                                     NOISE_SHEETS,
                                     COMMON_SHEETS,

@@ -138,7 +138,7 @@ class Fitted(BaseEstimator):
 
     @property
     def objective_(self) -> float:
-        """The bound of a GP model, or the linear model's log likelihood."""
+        """The bound of a GP model, which is approximate for counts, or the linear model's log likelihood."""
         return float(self.arrays_["objective"])
 
     @property
@@ -147,8 +147,27 @@ class Fitted(BaseEstimator):
 
     @property
     def explained_(self) -> Any:
-        """The share of each fitted column's variance that the model explains."""
+        """The share of each fitted column's variance, or for counts its deviance, that the model explains."""
         return self._by_column(self.arrays_["explained"], "explained")
+
+    @property
+    def likelihood_(self) -> str:
+        """The likelihood that was fitted: what "auto" chose."""
+        return str(self.arrays_.get("params/likelihood", "gaussian"))
+
+    @property
+    def dispersion_(self) -> Any:
+        """Each fitted column's theta: a count's variance is mean + mean^2 / theta."""
+        if "params/dispersion" not in self.arrays_:
+            raise AttributeError(f"only the negative binomial has a dispersion, and this fit is {self.likelihood_}")
+        return self._by_column(self.arrays_["params/dispersion"], "dispersion")
+
+    @property
+    def depth_(self) -> Any:
+        """The factor on all of a row's expected counts. It is about 1 in a typical row."""
+        if "params/log_depth" not in self.arrays_:
+            raise AttributeError('only a fit to counts with row_totals="depth" has depths')
+        return self._naming.by_row(self.arrays_, np.exp(self.arrays_["params/log_depth"]), "depth")
 
     @property
     def outliers_(self) -> Any:

@@ -19,7 +19,7 @@ ESTIMATORS = {cls._model: cls for cls in (GPLVM, SparseGP, LinearNetwork)}
 LATEST_FORMAT = 3
 
 # The first release had none of these parts, so its files do not record them.
-PLAIN_MODEL = {"noise_model": "shared", "robust": "off", "offsets": "off"}
+PLAIN_MODEL = {"noise_model": "shared", "robust": "off", "offsets": "off", "likelihood": "gaussian"}
 
 
 def _columns_or_source(source: str, data: str) -> str:

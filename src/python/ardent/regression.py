@@ -92,7 +92,7 @@ class SparseGP(Regressor):
 
     @property
     def relevance_(self) -> Any:
-        """Each input's sensitivity: the share of y's variance by which it moves the fit."""
+        """Each input's sensitivity: the share of y's variance, or deviance, by which it moves the fit."""
         inputs = self._naming.columns(self._columns_of_x())
         return self._naming.label(self.arrays_["sensitivity"], inputs, "sensitivity")
 

@@ -97,7 +97,7 @@ def embed(adata: Any, *, layer: str | None = None, use_rep: str | None = None, m
     Writes these, in place of any from an earlier call. With `key_added`, the first three have that key instead.
 
     obsm["X_ardent"]          the dimensions in use, for `sc.pp.neighbors(adata, use_rep="X_ardent")`
-    varm["ardent_slopes"]     each gene's overall slope along them; 0 for a gene that was not fitted
+    varm["ardent_slopes"]     each gene's overall slope along them, for counts a log fold change; 0 if not fitted
     uns["ardent"]             the `params`, the `summary`, each dimension's `relevance`, any `outliers`, and more
     obs["ardent_pseudotime"]  with one column of `prior_mean` and no `where`: the refined values, in its units
 
@@ -113,7 +113,7 @@ def embed(adata: Any, *, layer: str | None = None, use_rep: str | None = None, m
     table = table_of(adata, matrix=model._matrix())
     var = None if table.matrix.startswith(OBSM) else adata.raw.var if table.matrix == RAW else adata.var
     if isinstance(mask_var, str) and mask_var == "auto":
-        is_marked = var is not None and "highly_variable" in var and not options.get("top_columns")
+        is_marked = var is not None and "highly_variable" in var and options.get("top_columns") in (None, 0, "auto")
         mask_var = "highly_variable" if is_marked else None
     else:
         chosen["mask_var"] = mask_var
