@@ -58,7 +58,8 @@ class Estimator(Fitter):
         return tables | {"view": views}
 
     def _predict(self, caller: str, X: Any, y: Any, tables: Mapping[str, Any],
-                 cells: bool = True, predicted: Collection[str] = ()) -> tuple[dict[str, Any], Naming]:
+                 cells: bool = True, predicted: Collection[str] = (),
+                 **of_predict: Any) -> tuple[dict[str, Any], Naming]:
         """Gives the arrays of `ardent predict`, and their names. `predicted` is as for `_new_tables`."""
         fitted_covariates = self.arrays_.names("preparation/covariates")
         _, options = self._split_options(caller, tables)
@@ -70,6 +71,7 @@ class Estimator(Fitter):
             words = sources.finish(self._role_of_x, names_matrix=self._matrix_of_fit() != "X")
             self._check_new_columns(sources.table)
             options |= {"transpose": options["transpose"] and is_path(X), "cells": cells, "out": None, "quiet": None}
+            options |= of_predict
             words += [OPTIONS[name].word(value) for name, value in options.items() if name not in OF_THE_FIT_ALONE
                       and "predict" in OPTIONS[name].commands and not OPTIONS[name].is_default(value)]
             arrays = self._run_predict(words, folder)

@@ -87,7 +87,10 @@ class GPLVM(TransformerMixin, Estimator):
         return np.asarray(places) if is_array else places
 
     def score_samples(self, X: Any, **tables: Any) -> Any:
-        """A lower bound on the log density of each row's observed entries, after `preprocess`."""
+        """A lower bound on the log density of each row's observed entries, after `preprocess`.
+
+        For counts it is a log probability, and the bound is approximate.
+        """
         arrays, naming = self._predict("score_samples", X, None, tables, cells=False)
         return naming.by_row(arrays, arrays["log_density"], "log_density")
 
@@ -104,12 +107,14 @@ class GPLVM(TransformerMixin, Estimator):
         mean = naming.by_row(arrays, arrays[f"{prefix}mean"], columns)
         return (mean, naming.by_row(arrays, np.sqrt(arrays[f"{prefix}var"]), columns)) if return_std else mean
 
-    def reconstruct(self, X: Any, return_std: bool = False, of: str | None = None, **tables: Any) -> Any:
+    def reconstruct(self, X: Any, return_std: bool = False, of: str | None = None, same_depth: bool = False,
+                    **tables: Any) -> Any:
         """Every fitted entry as the model expects it, given the row's observed ones, on the scale of `preprocess`.
 
-        `of` names a view to predict in place of X. The standard deviations include the noise.
+        `of` names a view to predict in place of X. The standard deviations include the noise. Counts are expected at
+        each row's own depth, or with `same_depth` at that of a typical training row, so that rows can be compared.
         """
-        arrays, naming = self._predict("reconstruct", X, None, tables, predicted=[f"view.{of}"])
+        arrays, naming = self._predict("reconstruct", X, None, tables, predicted=[f"view.{of}"], same_depth=same_depth)
         return self._entries(arrays, naming, of, return_std)
 
     def inverse_transform(self, X: Any, return_std: bool = False, of: str | None = None) -> Any:
@@ -205,6 +210,7 @@ class GPLVM(TransformerMixin, Estimator):
         """[fitted columns, n_components_]: how each column's fitted values rise along each column of `embedding_`.
 
         These are slopes of least-squares lines. Slopes at the rows themselves would miss what differs between clusters.
+        For counts they are log fold changes.
         """
         dims, factors = self._axes_of_embedding()
         return self._by_column(self._required("slopes/trend")[:, dims] / factors, _headings(dims))
