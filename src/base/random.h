@@ -20,7 +20,8 @@ typedef enum {
     STREAM_NULL_FACTORS,
     STREAM_PLANTED,
     STREAM_SCORED_ROWS,
-    STREAM_QUADRATURE
+    STREAM_QUADRATURE,
+    STREAM_CUBATURE
 } random_stream;
 
 uint64_t random_bits(uint64_t seed, random_stream stream, uint64_t row, uint64_t column);

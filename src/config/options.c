@@ -46,6 +46,8 @@ const option OPTIONS[] = {
      "gplvm", "latent points to decode into data"},
     {"cells", "on|off", OPTION_SWITCH, FIELD(entries), "on", 0, 0, ROLE_TRANSIENT, COMMAND_PREDICT, "gplvm",
      "off only places and scores the rows, so that a sparse table stays sparse"},
+    {"same-depth", "", OPTION_FLAG, FIELD(same_depth), "off", 0, 0, ROLE_TRANSIENT, COMMAND_PREDICT, "gplvm",
+     "give all rows' expected counts at the depth of a typical training row"},
     {"out", "PATH", OPTION_PATH, FIELD(out), "", 0, 0, ROLE_TRANSIENT,
      SIZING | USING | COMMAND_REPORT | COMMAND_EXPORT, NULL, "where the results go"},
     {"transpose", "", OPTION_FLAG, FIELD(transpose), "off", 0, 0, ROLE_STEERS, RUNNING | USING, NULL,

@@ -59,7 +59,7 @@ typedef struct {
     char view_likelihood[VALUE_BYTES], view_row_totals[VALUE_BYTES];
     size_choice latent_dims, inducing, hidden, factors, noise_model, likelihood, row_totals;
     bool ard, shortcuts, standardize, robust, offsets, depth_covariate, transpose, resume, quiet;
-    bool entries, noisy_inputs, blocks;
+    bool entries, same_depth, noisy_inputs, blocks;
     size_t top_columns, seed, restarts, max_evals, history, folds, ranks_per_fit, rows, columns;
     double tolerance, noise, input_noise;
     /* In seconds; SECONDS_UNSET is "none" or "auto". */

@@ -1,7 +1,7 @@
 /* Each likelihood against the definitions: sums over its support, and finite differences. */
 #include "support.h"
 
-#include "models/gp/likelihoods/tally.h"
+#include "models/gp/likelihoods/likelihood.h"
 
 static const likelihood *const DISCRETE[] = {&POISSON, &NEGATIVE_BINOMIAL, &BERNOULLI};
 
@@ -25,6 +25,10 @@ static void check_by_summing(const likelihood *model, double eta, double theta) 
         const entry one = entry_at(model, y, eta, theta);
         const double p = exp(one.log_p), h = 1e-5;
         total += p, first += p * y, second += p * y * y, information += p * square(one.gradient);
+        const canonical_form here = model->canonical(eta, theta), at_0 = model->canonical(0, theta);
+        assert_near(one.log_p - entry_at(model, y, 0, theta).log_p,
+                    y * (here.natural - at_0.natural) - here.cumulant + at_0.cumulant,
+                    1e-10 * (1 + y));
         assert_near(
             one.gradient,
             (entry_at(model, y, eta + h, theta).log_p - entry_at(model, y, eta - h, theta).log_p) /
@@ -90,33 +94,9 @@ static void normaliser_is_exact_for_any_count(void **unused) {
     }
 }
 
-static void a_tally_gives_the_sums_over_all_entries(void **unused) {
-    (void)unused;
-    enum { N = 300, D = 3 };
-    pool memory = {0};
-    const table data = {
-        .rows = {N, 0, N}, .columns = D, .values = draw(&memory, 1, (size_t)N * D, -1, 5)};
-    const double theta[D] = {0.5, 4, 90};
-    double sum = 0, wanted[D] = {0}, got[D] = {0};
-    for (size_t i = 0; i < (size_t)N * D; i++) {
-        const double y = data.values[i] = i % 7 == 0 ? NAN : floor(exp(data.values[i]));
-        if (isnan(y))
-            continue;
-        const with_gradient one = NEGATIVE_BINOMIAL.normaliser(y, theta[i % D]);
-        sum += one.value;
-        wanted[i % D] += one.grad_log_parameter;
-    }
-    const tally counted = tally_create(&data, &memory);
-    assert_near(tally_normaliser(&counted, &NEGATIVE_BINOMIAL, theta, got), sum, 1e-8);
-    for (size_t d = 0; d < D; d++)
-        assert_near(got[d], wanted[d], 1e-8);
-    pool_free(&memory);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(moments_are_those_of_the_probabilities),
                                        cmocka_unit_test(variance_over_a_gaussian_eta),
-                                       cmocka_unit_test(normaliser_is_exact_for_any_count),
-                                       cmocka_unit_test(a_tally_gives_the_sums_over_all_entries)};
+                                       cmocka_unit_test(normaliser_is_exact_for_any_count)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,6 +41,8 @@ static const model_array QUADRATURE_ARRAYS[] = {
     {"params/dispersion", "D", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING | OF_A_PART},
     {"params/log_depth", "N", HOLDS_FINITE, FOR_EVAL | FOR_SHOWING | OF_A_PART},
     {"params/quadrature_axis", "Q", HOLDS_NOT_NEGATIVE, FOR_EVAL | OF_A_PART},
+    {"posterior/column_mean", "D", HOLDS_NOT_NEGATIVE, FOR_PREDICT | OF_A_PART},
+    {"log_depth", "N", HOLDS_FINITE, FOR_SHOWING},
     {"posterior/feature_mean", "U", HOLDS_FINITE, FOR_PREDICT | OF_A_PART},
     {"posterior/depth_prior", "Z", HOLDS_FINITE, FOR_PREDICT | OF_A_PART},
     {"null_deviance", "D", HOLDS_NOT_NEGATIVE, FOR_SHOWING},

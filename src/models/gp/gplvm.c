@@ -9,6 +9,7 @@
 #include "models/gp/objective/objective.h"
 #include "models/gp/objective/sizes.h"
 #include "models/gp/predict/headings.h"
+#include "models/gp/predict/heldout.h"
 #include "models/gp/predict/predict.h"
 #include "models/gp/predict/row_inference.h"
 #include "models/gp/results/derive.h"
@@ -16,7 +17,6 @@
 #include "models/gp/simulate.h"
 #include "models/gp/summary/summary.h"
 #include "models/gp/terms/collapsed/cost.h"
-#include "models/heldout.h"
 
 /* The paces were found by measurement (docs/optimiser.md). */
 #define LENGTHSCALE_STEP_SCALE \

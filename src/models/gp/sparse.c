@@ -8,12 +8,12 @@
 #include "models/gp/gp.h"
 #include "models/gp/objective/objective.h"
 #include "models/gp/objective/sizes.h"
+#include "models/gp/predict/heldout.h"
 #include "models/gp/predict/predict.h"
 #include "models/gp/results/publish.h"
 #include "models/gp/simulate.h"
 #include "models/gp/summary/summary.h"
 #include "models/gp/terms/collapsed/cost.h"
-#include "models/heldout.h"
 
 /* The functions need time to reach a narrow peak, which would otherwise be taken for an outlier. */
 enum { STEPS_BEFORE_REVISING = 40 };

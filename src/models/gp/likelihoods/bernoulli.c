@@ -13,6 +13,11 @@ static double logit(double mean) {
     return log(mean) - log1p(-mean);
 }
 
+static canonical_form canonical(double eta, double none) {
+    (void)none;
+    return (canonical_form){eta, fmax(eta, 0) + log1p(exp(-fabs(eta)))};
+}
+
 static with_gradient curvature_at(double mean, double none) {
     (void)none;
     return (with_gradient){mean * (1 - mean), 0};
@@ -34,6 +39,7 @@ const likelihood BERNOULLI = {.name = "bernoulli",
                               .glm = {.family = GLM_BERNOULLI},
                               .normaliser = normalise,
                               .link = logit,
+                              .canonical = canonical,
                               .curvature = curvature_at,
                               .variance = variance,
                               .log_predictive = log_predictive,

@@ -2,7 +2,8 @@
 
 #include "base/numbers.h"
 
-/* Wrong cells follow Cauchy's law, so that no value is too large, with a scale of so many spreads.
+/* Outliers follow a Cauchy distribution, so that no value is too large, with a scale of so many
+ * spreads.
  */
 #define OUTLIER_SPREADS 3.0
 

@@ -11,6 +11,11 @@ static double identity(double mean) {
     return mean;
 }
 
+static canonical_form canonical(double eta, double precision) {
+    (void)precision;
+    return (canonical_form){eta, square(eta) / 2};
+}
+
 static with_gradient curvature_at(double mean, double precision) {
     (void)mean;
     return (with_gradient){precision, precision};
@@ -25,6 +30,7 @@ const likelihood GAUSSIAN = {.name = "gaussian",
                              .glm = {.family = GLM_GAUSSIAN},
                              .normaliser = normalise,
                              .link = identity,
+                             .canonical = canonical,
                              .curvature = curvature_at,
                              .variance = variance,
                              .log_predictive = log_normal_density};

@@ -16,6 +16,10 @@ typedef struct {
 } with_gradient;
 
 typedef struct {
+    double natural, cumulant;
+} canonical_form;
+
+typedef struct {
     const char *name;      /* as --likelihood and /params/likelihood have it */
     const char *parameter; /* its dataset [D], or null */
 
@@ -27,6 +31,9 @@ typedef struct {
     with_gradient (*normaliser)(double y, double parameter);
 
     double (*link)(double mean); /* eta */
+
+    /* log p = y natural - cumulant + terms free of eta; for the Gaussian, at unit precision. */
+    canonical_form (*canonical)(double eta, double parameter);
 
     /* The Fisher information in eta of an entry with that mean. */
     with_gradient (*curvature)(double mean, double parameter);

@@ -59,6 +59,11 @@ static double log_predictive(double y, double mean, double var) {
     return y * log(mean) - (y + theta) * log1p(mean / theta) + log_coefficient(y, theta).value;
 }
 
+static canonical_form canonical(double eta, double theta) {
+    const double log_ratio = log1p(exp(eta) / theta);
+    return (canonical_form){eta - log_ratio, theta * log_ratio};
+}
+
 static with_gradient curvature_at(double mean, double theta) {
     const double value = mean / (1 + mean / theta);
     return (with_gradient){value, square(value) / theta};
@@ -74,6 +79,7 @@ const likelihood NEGATIVE_BINOMIAL = {.name = "negative-binomial",
                                       .glm = {.family = GLM_NEGATIVE_BINOMIAL},
                                       .normaliser = normalise,
                                       .link = log,
+                                      .canonical = canonical,
                                       .curvature = curvature_at,
                                       .variance = variance,
                                       .log_predictive = log_predictive,

@@ -8,6 +8,11 @@ static with_gradient normalise(double y, double none) {
     return (with_gradient){y > 0 ? y * (log(y) - 1) - lgamma(y + 1) : 0, 0};
 }
 
+static canonical_form canonical(double eta, double none) {
+    (void)none;
+    return (canonical_form){eta, exp(eta)};
+}
+
 static with_gradient curvature_at(double mean, double none) {
     (void)none;
     return (with_gradient){mean, 0};
@@ -27,6 +32,7 @@ const likelihood POISSON = {.name = "poisson",
                             .glm = {.family = GLM_POISSON},
                             .normaliser = normalise,
                             .link = log,
+                            .canonical = canonical,
                             .curvature = curvature_at,
                             .variance = variance,
                             .log_predictive = log_predictive,

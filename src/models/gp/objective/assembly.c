@@ -52,7 +52,7 @@ static status build_context_of_view(const assembly *gp, const build_context *bui
         return STATUS_OK;
     TRY(view_lend(gp->job, gp->parts->about, build->stored, one->name, build->memory, &own->stored,
                   error));
-    TRY(assembly_stored_sizes(own->stored, &own->dims, &own->points, error));
+    TRY(posterior_stored_sizes(own->stored, &own->dims, &own->points, error));
     if (bundle_extent(own->stored, "params/covariate_var", 0) != build->covariates)
         return REFUSE(error, "/%s is missing: every view has the covariates",
                       view_path(one->name, "params/covariate_var").text);
@@ -256,24 +256,11 @@ status assembly_open_draft(const assembly *whole, const problem *job, bool is_re
     return STATUS_OK;
 }
 
-status assembly_stored_sizes(const bundle *stored, size_t *dims, size_t *points, failure *error) {
-    *points = bundle_extent(stored, "params/inducing", 0);
-    *dims = bundle_extent(stored, "params/inducing", 1);
-    if (*points < 1 || *points > LIMIT_INDUCING || *dims < 1)
-        return REFUSE(
-            error, "/params/inducing is %zu x %zu; it takes 1 to %d rows and at least one column",
-            *points, *dims, LIMIT_INDUCING);
-    if (!bundle_find(stored, "params/covariate_var") !=
-        !bundle_find(stored, "params/covariate_offset"))
-        return REFUSE(error, "/params/covariate_var and /params/covariate_offset go together");
-    return STATUS_OK;
-}
-
 status assembly_open_stored(const problem *job, const recipe *parts, const bundle *stored,
                             pool *memory, assembly **built, failure *error) {
     build_context build = {.job = job, .stored = stored, .memory = memory};
     *built = NULL;
-    TRY(assembly_stored_sizes(stored, &build.dims, &build.points, error));
+    TRY(posterior_stored_sizes(stored, &build.dims, &build.points, error));
     TRY(assemble(build, parts, NULL, false, built, error));
     take_up_terms(*built);
     return STATUS_OK;

@@ -61,6 +61,3 @@ void assembly_adopt(assembly *gp, const bundle *stored, double *x);
 
 /* Whether no view has a cell of that local row. */
 bool assembly_lacks_row(const assembly *gp, size_t row);
-
-/* Refuses a file with no dimensions or no inducing points, or too many. Local. */
-status assembly_stored_sizes(const bundle *stored, size_t *dims, size_t *points, failure *error);

@@ -85,7 +85,7 @@ status snapshot_open(const assembly *gp, const bundle *fitted, pool *memory, sna
             .views = all,
             .view_count = gp->view_count};
         TRY(view_lend(gp->job, gp->parts->about, fitted, gp->views[v].name, memory, &own, error));
-        TRY(posterior_open(gp->job, gp->parts, own, memory, &all[v].functions, error));
+        TRY(posterior_open(gp->job, gp->parts->covariance, own, memory, &all[v].functions, error));
         snapshot_prepare(&all[v]);
     }
     return comm_check_pool(gp->job->ranks, memory, error);

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-/* A missing cell's square is NaN, so it takes the cap, and its precision makes that 0. */
+/* A missing entry's square is NaN, so it takes the cap, and its precision makes that 0. */
 nearest anchors_nearest(const anchor_set *anchors, size_t wanted, const double *y,
                         const double *precision, const double *cap, const guide *guidance,
                         const double *given) {
-    enum { RUN = 8 }; /* cells between two looks at the bar */
+    enum { RUN = 8 }; /* entries between two looks at the bar */
     const size_t D = anchors->decoded.columns;
     nearest found = {.wanted = wanted};
     for (size_t anchor = 0; anchor < anchors->decoded.rows; anchor++) {

@@ -1,4 +1,4 @@
-/* The training rows from which a row's search for its place starts. Local. */
+/* The training rows from which a row's search for its latent starts. Local. */
 #pragma once
 
 #include "base/nearest.h"
@@ -9,7 +9,7 @@ typedef struct {
     matrix points, decoded; /* latents [A, Q], and the functions' means there [A, D] */
 } anchor_set;
 
-/* By sum_d precision_d min((y_d - decoded_d)^2, cap_d), over the cells whose precision is not 0.
+/* By sum_d precision_d min((y_d - decoded_d)^2, cap_d), over the entries whose precision is not 0.
  * A cap of DBL_MAX is none. */
 nearest anchors_nearest(const anchor_set *anchors, size_t wanted, const double *y,
                         const double *precision, const double *cap, const guide *guidance,

@@ -2,10 +2,10 @@
 
 #include "base/numbers.h"
 
-/* A cell so many of its column's spreads from the mean is wrong, however noisy its row. */
+/* An entry so many of its column's spreads from the mean is an outlier, however noisy its row. */
 #define FAR_SPREADS 20.0
 
-/* No cell is tried unless its squared error is so many variances. After the first few, those are
+/* No entry is tried unless its squared error is so many variances. After the first few, those are
  * the row's own variances, or every noisy row would be taken apart. */
 #define LEAST_LOO_SQUARE 9.0
 enum { FIRST_FEW = 8 };
@@ -19,7 +19,7 @@ outlier_classifier classifier_create(size_t columns, size_t dims, pool *memory) 
 
 void classifier_linearise(outlier_classifier *self, posterior *fit, row_moments row,
                           const double *mean, const double *var) {
-    const double *width = fit->likelihood.width;
+    const double *width = fit->robust.width;
     self->line.guidance = &fit->guided;
     self->line.given = row.given;
     if (self->line.dims > 0)
@@ -31,7 +31,7 @@ void classifier_linearise(outlier_classifier *self, posterior *fit, row_moments 
     }
 }
 
-/* Gives the count of cells seen. */
+/* Gives the count of entries seen. */
 static double solve_without_outliers(outlier_classifier *self, const double *y, const double *point,
                                      double weight) {
     double entries = 0;
@@ -44,7 +44,7 @@ static double solve_without_outliers(outlier_classifier *self, const double *y, 
     return entries;
 }
 
-/* The row's mean surprise, were none of its cells wrong. */
+/* The row's mean squared leave-one-out residual, had it no outliers. */
 static double usual_loo_square(const tangent *line) {
     double roots = 0, entries = 0;
     for (size_t d = 0; d < line->columns; d++)
@@ -55,7 +55,7 @@ static double usual_loo_square(const tangent *line) {
     return variance_by_roots(roots / entries);
 }
 
-/* False if no cell is worth trying. */
+/* False if no entry is worth trying. */
 static bool find_suspect(const outlier_classifier *self, const contaminated_t *likelihood,
                          const double *y, double weight, size_t tried, size_t *suspect) {
     const tangent *line = &self->line;
@@ -77,8 +77,8 @@ static double log_density(const contaminated_t *likelihood, double entries, doub
            contaminated_t_penalty(likelihood, entries, squares);
 }
 
-/* Drops suspects one by one, and gives how many. The first so many are wrong as make the row most
- * probable. It looks past a cell that gains nothing, since two wrong cells hide each other:
+/* Drops suspects one by one, and gives how many. The first so many are outliers as make the row
+ * most probable. It looks past an entry that gains nothing, since two outliers hide each other:
  * together they make their row look noisy. */
 static size_t drop_suspects(outlier_classifier *self, const contaminated_t *likelihood,
                             const double *y, double weight, double entries) {

@@ -1,31 +1,31 @@
-/* Which cells of one row are wrong. Each is held against what the row's other cells predict for it,
- * the worst first, since one wrong cell makes the others look wrong too. Local. */
+/* Which entries of one row are outliers, by their leave-one-out residuals: the worst first, since
+ * one outlier makes the others look like outliers too. Local. */
 #pragma once
 
 #include "models/gp/posterior/posterior.h"
 #include "models/gp/posterior/tangent.h"
 
-/* The variance of a Gaussian z, from the mean of sqrt |z|, on which a few wrong cells have little
+/* The variance of a Gaussian z, from the mean of sqrt |z|, on which a few outliers have little
  * say. */
 static inline double variance_by_roots(double mean_root) {
     return pow(mean_root / 0.82218, 4); /* the mean for a variance of 1 */
 }
 
-/* What a cell is allowed beside its noise, given its predictive variance: four times the function's
- * own. Where rows are few the fit is often worse than it believes, and a true extreme that is once
- * called wrong is never fitted again. */
+/* What an entry is allowed beside its noise, given its predictive variance: four times the
+ * function's own. Where rows are few the fit is often worse than it believes, and a true extreme
+ * that is once called an outlier is never fitted again. */
 static inline double outlier_allowance(double noise_var, double var) {
     return 4 * (var - noise_var);
 }
 
 typedef struct {
     tangent line;
-    double *var;      /* [D]: of a cell about the tangent, in a row of weight 1 */
+    double *var;      /* [D]: of an entry about the tangent, in a row of weight 1 */
     bool *is_outlier; /* [D] */
     size_t *dropped;  /* [D] of scratch */
 } outlier_classifier;
 
-/* `dims` is 0 where the rows' places are known. The caller checks the pool. */
+/* `dims` is 0 where the rows' latents are known. The caller checks the pool. */
 outlier_classifier classifier_create(size_t columns, size_t dims, pool *memory);
 
 /* Sets the tangent and the variances from the fitted functions, given posterior_at_points there. */

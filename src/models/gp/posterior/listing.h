@@ -1,4 +1,4 @@
-/* The cells judged wrong, as a file lists them: outliers, and wrong_cells/ (docs/files.md). */
+/* The outliers, as a file lists them: outliers, and wrong_cells/ (docs/files.md). */
 #pragma once
 
 #include "io/bundle.h"
@@ -8,13 +8,13 @@ typedef struct {
     const table *data;
     shard entries; /* this rank's, of all */
     size_t filled;
-    int64_t *where;                      /* [cells, 2] */
-    double *value, *expected, *distance; /* [cells] */
-    int64_t *row_number;                 /* [cells], from 1: row names need not differ */
+    int64_t *where;                      /* [entries, 2] */
+    double *value, *expected, *distance; /* [entries] */
+    int64_t *row_number;                 /* [entries], from 1: row names need not differ */
     text_list rows, columns;
 } outlier_listing;
 
-/* Puts arrays with room for this rank's `count` cells, and checks the pool. Collective. */
+/* Puts arrays with room for this rank's `count` entries, and checks the pool. Collective. */
 status listing_open(const comm *ranks, const table *data, size_t count, bundle *out,
                     outlier_listing *listing, failure *error);
 

@@ -1,9 +1,13 @@
 #include "models/gp/posterior/posterior.h"
 
+#include <string.h>
+
+#include "base/limits.h"
 #include "base/numbers.h"
 #include "models/gp/covariance/covariates.h"
 #include "models/gp/covariance/pairs.h"
-#include "models/gp/objective/assembly.h"
+
+#define LEAST_DEPTH_SD 0.1 /* the fit's rows may all have had one depth */
 
 static status read_patterns(const bundle *stored, size_t count, size_t *pattern, failure *error) {
     const array *item = bundle_find(stored, "posterior/pattern");
@@ -26,7 +30,7 @@ void posterior_reload(posterior *fit) {
 }
 
 /* The covariance alone makes up the vector here. */
-static status open_covariance(const problem *job, const recipe *parts, const bundle *stored,
+static status open_covariance(const problem *job, covariance_builder *builder, const bundle *stored,
                               pool *memory, posterior *fit, failure *error) {
     const size_t J = bundle_extent(stored, "params/covariate_var", 0);
     build_context build = {.job = job,
@@ -39,8 +43,8 @@ static status open_covariance(const problem *job, const recipe *parts, const bun
                            .covariates = J};
     TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &build.simd, error), error));
     fit->simd = build.simd;
-    fit->features = covariates_add(
-        &build, parts->covariance(&build, NULL, fit->columns, POSTERIOR_LANES), NULL, fit->columns);
+    fit->features = covariates_add(&build, builder(&build, NULL, fit->columns, POSTERIOR_LANES),
+                                   NULL, fit->columns);
     layout_settle(&fit->vector);
     exchange_settle(&fit->buffer, memory);
     fit->x = pool_doubles(memory, layout_length(&fit->vector), 1);
@@ -76,10 +80,46 @@ static status open_shrinkage(const bundle *stored, pool *memory, posterior *fit,
         error);
 }
 
-status posterior_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,
-                      posterior **opened, failure *error) {
+status posterior_stored_sizes(const bundle *stored, size_t *dims, size_t *points, failure *error) {
+    *points = bundle_extent(stored, "params/inducing", 0);
+    *dims = bundle_extent(stored, "params/inducing", 1);
+    if (*points < 1 || *points > LIMIT_INDUCING || *dims < 1)
+        return REFUSE(
+            error, "/params/inducing is %zu x %zu; it takes 1 to %d rows and at least one column",
+            *points, *dims, LIMIT_INDUCING);
+    if (!bundle_find(stored, "params/covariate_var") !=
+        !bundle_find(stored, "params/covariate_offset"))
+        return REFUSE(error, "/params/covariate_var and /params/covariate_offset go together");
+    return STATUS_OK;
+}
+
+static status read_likelihood(const bundle *stored, posterior *fit, failure *error) {
+    const char *name = bundle_text(stored, "params/likelihood");
+    fit->likelihood = likelihood_find(name);
+    if (!fit->likelihood)
+        return REFUSE(error, "/params/likelihood is '%.100s', which this version does not know",
+                      name);
+    const char *dataset = fit->likelihood->parameter;
+    const double *parameter = dataset ? bundle_doubles(stored, dataset) : NULL;
+    for (size_t d = 0; d < fit->columns; d++)
+        fit->parameter[d] = parameter ? parameter[d] : 1;
+    TRY(contaminated_t_read(stored, &fit->robust, error));
+    if (posterior_is_gaussian(fit))
+        return STATUS_OK;
+    fit->column_mean = bundle_doubles(stored, "posterior/column_mean");
+    fit->feature_mean = bundle_doubles(stored, "posterior/feature_mean");
+    if (bundle_extent(stored, "posterior/depth_prior", 0) == 2)
+        fit->depth_prior = bundle_doubles(stored, "posterior/depth_prior");
+    if (!fit->column_mean || (dataset && !parameter))
+        return REFUSE(error, "/%s is missing, and the %s likelihood needs it",
+                      fit->column_mean ? dataset : "posterior/column_mean", name);
+    return STATUS_OK;
+}
+
+status posterior_open(const problem *job, covariance_builder *builder, const bundle *stored,
+                      pool *memory, posterior **opened, failure *error) {
     size_t Q, M;
-    TRY(assembly_stored_sizes(stored, &Q, &M, error));
+    TRY(posterior_stored_sizes(stored, &Q, &M, error));
     M += bundle_extent(stored, "params/covariate_var", 0);
     if (bundle_extent(stored, "posterior/whitener", 0) != M)
         return REFUSE(
@@ -95,15 +135,16 @@ status posterior_open(const problem *job, const recipe *parts, const bundle *sto
                        .stored = stored,
                        .signal_var = pool_doubles(memory, D, 1),
                        .noise_var = pool_doubles(memory, D, 1),
+                       .parameter = pool_doubles(memory, D, 1),
                        .offset = bundle_doubles(stored, "params/offset"),
                        .scale = bundle_doubles(stored, "params/scale"),
                        .whitener = mat(bundle_doubles(stored, "posterior/whitener"), M, M),
                        .weights = mat(bundle_doubles(stored, "posterior/weights"), D, M),
                        .feature_weights = mat(pool_doubles(memory, D, M), D, M),
                        .feature_tangent = pool_doubles(memory, M, 1 + Q)};
-    TRY(open_covariance(job, parts, stored, memory, fit, error));
+    TRY(open_covariance(job, builder, stored, memory, fit, error));
     TRY(guide_read(stored, Q, &fit->guided, error));
-    TRY(contaminated_t_read(stored, &fit->likelihood, error));
+    TRY(read_likelihood(stored, fit, error));
     read_levels(stored, "params/signal_var", "params/column_signal", D, fit->signal_var);
     read_levels(stored, "params/noise_var", "params/column_noise", D, fit->noise_var);
     matrix_copy(fit->weights, fit->feature_weights);
@@ -127,17 +168,25 @@ static double known_squares(const posterior *fit, matrix W, size_t n) {
     return sum;
 }
 
-/* var [D] holds what the data have removed of each function's prior variance, over the signal's. */
-static void finish_variances(const posterior *fit, row_moments row, double known, double *var) {
-    const double unseen = covariates_unseen_var(fit->stored, row.covariates);
-    for (size_t d = 0; d < fit->columns; d++)
-        var[d] = fit->noise_var[d] + fit->signal_var[d] * (fmax(0, 1 + known - var[d]) + unseen);
+/* Turns row n of a block from w into u. Gives the part of its variance that is not
+ * -u' (I - B^-1) u, over the signal's: k(x, x) - w . w + u . u. */
+static double centre_features(const posterior *fit, matrix W, size_t n) {
+    double prior_var = 1 + known_squares(fit, W, n);
+    for (size_t m = 0; fit->feature_mean && m < W.rows; m++) {
+        double *w = W.at + m * W.stride + n;
+        prior_var -= fit->feature_mean[m] * (2 * *w - fit->feature_mean[m]);
+        *w -= fit->feature_mean[m];
+    }
+    return prior_var;
 }
 
-void posterior_row_noise(const posterior *fit, row_moments row, double *noise_var) {
-    const double unseen = covariates_unseen_var(fit->stored, row.covariates);
+/* var [D] comes with u' (I - B^-1) u. */
+static void finish_variances(const posterior *fit, row_moments row, double prior_var, double *var) {
+    const double unseen = covariates_unseen_var(fit->stored, row.covariates),
+                 has_noise = posterior_is_gaussian(fit);
     for (size_t d = 0; d < fit->columns; d++)
-        noise_var[d] = fit->noise_var[d] + fit->signal_var[d] * unseen;
+        var[d] = has_noise * fit->noise_var[d] +
+                 fit->signal_var[d] * (fmax(0, prior_var - var[d]) + unseen);
 }
 
 double posterior_known_effect(posterior *fit, row_moments row, double *effect) {
@@ -150,6 +199,37 @@ double posterior_known_effect(posterior *fit, row_moments row, double *effect) {
     matrix_multiply(1, mat_strided(fit->weights.at + first, D, J, fit->points),
                     matrix_rows(psi, first, J), 0, mat(effect, D, 1));
     return known_squares(fit, psi, 0);
+}
+
+double posterior_describe_row(posterior *fit, row_moments row, double log_depth, observed_row out) {
+    const double squares = posterior_known_effect(fit, row, out.known),
+                 unseen = covariates_unseen_var(fit->stored, row.covariates);
+    if (posterior_is_gaussian(fit)) {
+        for (size_t d = 0; d < fit->columns; d++)
+            out.parameter[d] = 1 / (fit->noise_var[d] + fit->signal_var[d] * unseen);
+        return squares;
+    }
+    memcpy(out.parameter, fit->parameter, fit->columns * sizeof(double));
+    for (size_t d = 0; d < fit->columns; d++)
+        out.known[d] += fit->offset[d] + log_depth;
+    return squares;
+}
+
+double posterior_guess_depth(const posterior *fit, held_entries row) {
+    const double centre = fit->depth_prior[0];
+    double total = 0,
+           usual = row.count < fit->columns ? vector_sum(fit->column_mean, fit->columns) : 0;
+    for (size_t i = 0; i < row.count; i++)
+        if (!isnan(row.values[i])) {
+            total += row.values[i];
+            usual += row.count < fit->columns ? 0 : fit->column_mean[i];
+        }
+    return centre + log((total + LEAST_TOTAL) / (usual * exp(centre) + LEAST_TOTAL));
+}
+
+row_prior posterior_depth_prior(const posterior *fit, double guess) {
+    const double centre = fit->depth_prior[0] - guess;
+    return (row_prior){centre, fmax(fmax(sqrt(fit->depth_prior[1]), LEAST_DEPTH_SD), fabs(centre))};
 }
 
 /* Of one block of rows. Gives their whitened features. */
@@ -168,11 +248,31 @@ void posterior_at_points(posterior *fit, row_moments points, size_t count, doubl
         const size_t rows = min_size(POSTERIOR_LANES, count - first);
         const matrix W =
             find_means(fit, row_moments_from(points, first), mat(mean + first * D, rows, D));
+        double prior_var[POSTERIOR_LANES];
+        for (size_t n = 0; n < rows; n++)
+            prior_var[n] = centre_features(fit, W, n);
         shrinkage_at_points(&fit->shrunk, W, var + first * D);
         for (size_t n = 0; n < rows; n++)
-            finish_variances(fit, row_moments_from(points, first + n), known_squares(fit, W, n),
+            finish_variances(fit, row_moments_from(points, first + n), prior_var[n],
                              var + (first + n) * D);
     }
+}
+
+void posterior_over_points(posterior *fit, row_moments points, matrix means, double *var,
+                           double *scratch) {
+    const matrix V = mat(scratch, fit->points, fit->points);
+    const double share = 1 / (double)means.rows;
+    double prior_var = 0;
+    for (size_t first = 0; first < means.rows; first += POSTERIOR_LANES) {
+        const size_t count = min_size(POSTERIOR_LANES, means.rows - first);
+        const matrix W =
+            find_means(fit, row_moments_from(points, first), matrix_rows(means, first, count));
+        for (size_t n = 0; n < count; n++)
+            prior_var += share * centre_features(fit, W, n);
+        matrix_multiply(share, W, transposed(W), first > 0, V);
+    }
+    shrinkage_on_average(&fit->shrunk, V, var);
+    finish_variances(fit, points, prior_var, var);
 }
 
 void posterior_means(posterior *fit, row_moments points, matrix means) {
@@ -199,9 +299,10 @@ bool posterior_averaged(posterior *fit, row_moments row, double *mean, double *v
         matrix_triangular_multiply(FROM_LEFT, fit->whitener, w);
         matrix_multiply(1, fit->weights, w, 0, mat(mean, D, 1));
         matrix_multiply(1, fit->weights, V, 0, spread);
+        const double prior_var = centre_features(fit, w, 0);
         matrix_multiply(1, w, transposed(w), 1, V);
         shrinkage_on_average(&fit->shrunk, V, var);
-        finish_variances(fit, row, known_squares(fit, w, 0), var);
+        finish_variances(fit, row, prior_var, var);
         for (size_t d = 0; d < D; d++)
             var[d] += fmax(0, vector_dot(spread.at + d * M, fit->weights.at + d * M, M));
     }
@@ -231,10 +332,11 @@ double posterior_nystrom_var(posterior *fit, const double *point) {
 size_t posterior_scale_row(const posterior *fit, const table *data, size_t row, double *y) {
     size_t observed = 0;
     table_load_row(data, row, y);
-    for (size_t d = 0; d < fit->columns; d++) {
-        y[d] = (y[d] - fit->offset[d]) / fit->scale[d];
+    if (posterior_is_gaussian(fit))
+        for (size_t d = 0; d < fit->columns; d++)
+            y[d] = (y[d] - fit->offset[d]) / fit->scale[d];
+    for (size_t d = 0; d < fit->columns; d++)
         observed += isnan(y[d]) ? 0 : 1;
-    }
     return observed;
 }
 

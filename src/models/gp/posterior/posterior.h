@@ -1,9 +1,15 @@
-/* The fitted functions, with q(u) held at its optimum (docs/gplvm.md, eq. 10). With w = L^-1 k(x),
- * column d has the mean a_d . w and the variance signal (1 - w . w + w' B^-1 w). */
+/* The fitted functions, with q(u) held at its optimum (Titsias 2009; docs/gplvm.md, eq. 10). With
+ * w = L^-1 k(Z, x), column d has the mean a_d . w and the variance
+ *
+ *     signal (1 - w . w + u' B^-1 u)        u = w - feature_mean
+ *
+ * For Gaussian entries that is in the units of the centred and scaled data. For others it is on the
+ * scale of eta, less the intercept, which is `offset`. */
 #pragma once
 
+#include "models/gp/covariance/covariance.h"
 #include "models/gp/likelihoods/contaminated_t.h"
-#include "models/gp/objective/recipe.h"
+#include "models/gp/likelihoods/likelihood.h"
 #include "models/gp/posterior/shrinkage.h"
 
 typedef struct {
@@ -13,7 +19,12 @@ typedef struct {
     const kernel_set *simd;
     covariance *features;
     double *signal_var, *noise_var; /* [D] */
-    contaminated_t likelihood;
+    const likelihood *likelihood;
+    contaminated_t robust;     /* for Gaussian entries */
+    double *parameter;         /* [D], for others: the likelihood's, or ones */
+    const double *column_mean; /* [D], for others: at depth 1 */
+    const double *depth_prior; /* the mean and variance of a row's log depth; null without depths */
+    const double *feature_mean;   /* [M], or null for 0 */
     const double *offset, *scale; /* [D] */
     matrix whitener, weights;     /* L^-1, and a' [D, M] */
     matrix feature_weights;       /* a' L^-1 */
@@ -26,9 +37,12 @@ typedef struct {
 
 enum { POSTERIOR_LANES = 96 }; /* a whole number of every instruction set's tiles */
 
+/* Refuses a file with no dimensions or no inducing points, or too many. Local. */
+status posterior_stored_sizes(const bundle *stored, size_t *dims, size_t *points, failure *error);
+
 /* Borrows `stored`, and checks the pool. Collective. */
-status posterior_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,
-                      posterior **opened, failure *error);
+status posterior_open(const problem *job, covariance_builder *builder, const bundle *stored,
+                      pool *memory, posterior **opened, failure *error);
 
 /* After the covariance's parameters have changed in `stored`. Local. */
 void posterior_reload(posterior *fit);
@@ -36,10 +50,13 @@ void posterior_reload(posterior *fit);
 /* What opening takes, for M points, D columns, G patterns and 1 or D levels of noise. Local. */
 double posterior_bytes(size_t points, size_t columns, size_t patterns, size_t levels);
 
-/* The following are local. Points are in the file's coordinates, and results in the scaled data's
- * units. */
+/* The following are local, and take points in the file's coordinates. */
 
-/* mean, var: [count, D], noise included, at the means of any number of rows. */
+static inline bool posterior_is_gaussian(const posterior *fit) {
+    return fit->likelihood == &GAUSSIAN;
+}
+
+/* mean, var: [count, D], at the means of any number of rows. Gaussian noise is included. */
 void posterior_at_points(posterior *fit, row_moments points, size_t count, double *mean,
                          double *var);
 
@@ -49,11 +66,43 @@ void posterior_means(posterior *fit, row_moments points, matrix means);
 /* mean, var: [D], exactly, for x drawn from the row's Gaussian. False if memory ran out. */
 bool posterior_averaged(posterior *fit, row_moments row, double *mean, double *var);
 
+/* means [rows, D] at one row's possible latents, and var [D] averaged over those.
+ * `scratch` is [M, M]. */
+void posterior_over_points(posterior *fit, row_moments points, matrix means, double *var,
+                           double *scratch);
+
 /* effect [D]: what the row's covariates add to its means. Gives their features' sum of squares. */
 double posterior_known_effect(posterior *fit, row_moments row, double *effect);
 
-/* noise_var [D]: with the effects of the row's unseen levels, which are like more noise. */
-void posterior_row_noise(const posterior *fit, row_moments row, double *noise_var);
+/* [D] each: a row's entries, with NaN where one is missing; their likelihood's parameter; and the
+ * part of their eta that does not depend on the row's latent. */
+typedef struct {
+    double *y, *parameter, *known;
+} observed_row;
+
+/* The caller checks the pool. */
+static inline observed_row observed_rows_create(size_t rows, size_t columns, pool *memory) {
+    return (observed_row){pool_doubles(memory, rows, columns), pool_doubles(memory, rows, columns),
+                          pool_doubles(memory, rows, columns)};
+}
+
+static inline observed_row observed_from(observed_row rows, size_t first) {
+    return (observed_row){rows.y + first, rows.parameter + first, rows.known + first};
+}
+
+/* Sets `parameter` and `known`, and gives what posterior_known_effect does. Covariates' levels that
+ * the fit has not seen count as more Gaussian noise. */
+double posterior_describe_row(posterior *fit, row_moments row, double log_depth, observed_row out);
+
+/* Added to totals of counts, so that their ratios are finite. */
+#define LEAST_TOTAL 0.5
+
+/* With depths: the log depth that a row's total suggests. */
+double posterior_guess_depth(const posterior *fit, held_entries row);
+
+/* The prior of the row's log depth less that guess. It is that of the fit's rows, widened to take
+ * the guess in: a new sample may be sequenced to any depth. */
+row_prior posterior_depth_prior(const posterior *fit, double guess);
 
 /* tangent [columns, 1 + Q]: the mean at one point, less any covariates' effect, and its slopes, for
  * the columns whose rows of `feature_weights` are given. */
@@ -64,8 +113,8 @@ void posterior_tangent(posterior *fit, matrix feature_weights, const double *poi
  */
 double posterior_nystrom_var(posterior *fit, const double *point);
 
-/* y [D]: a local row, centred and scaled. Gives the count of its observed cells. */
+/* y [D]: a local row, centred and scaled if it is Gaussian. Gives how many entries it has. */
 size_t posterior_scale_row(const posterior *fit, const table *data, size_t row, double *y);
 
-/* To the data's own units, in place. */
+/* To the data's own units, or to eta, in place. */
 void posterior_restore_units(const posterior *fit, size_t count, double *mean, double *var);

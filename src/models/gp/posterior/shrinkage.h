@@ -8,7 +8,7 @@
 
 typedef struct {
     matrix inverse;        /* [M, M]: B^-1 */
-    size_t first, columns; /* its places in `order` */
+    size_t first, columns; /* its positions in `order` */
     /* Empty where the columns share a gamma. Else I - B_d^-1 = U' diag(removed_d) U. */
     matrix U, removed; /* [M, M], [columns, M] */
 } shrunk_pattern;
@@ -16,9 +16,10 @@ typedef struct {
 typedef struct {
     size_t points, columns, pattern_count;
     shrunk_pattern *patterns;
-    size_t *order;                        /* [D]: the column at each place */
+    size_t *order;                        /* [D]: the column at each position */
     double *product, *by_position, *sums; /* scratch */
-    /* Or empty. Pooled columns get back (direction . w)^2 times their variance at each lone row. */
+    /* Or empty. Pooled columns get back (direction . w)^2 times their variance at each row of high
+     * leverage. */
     matrix leverage_directions, leverage_variances; /* [S, M], [S, D] */
     double *leverage_products;                      /* [S, lanes] of scratch */
 } shrinkage;
@@ -28,8 +29,8 @@ typedef struct {
 status shrinkage_open(matrix inverses, size_t points, const size_t *pattern, const double *gamma,
                       size_t columns, size_t lanes, pool *memory, shrinkage *out, failure *error);
 
-/* Borrows the arrays of results/leverage.h. They count at points and on average, but not in the
- * sum, which only weighs one place of a row against another. Checks the pool. */
+/* Borrows the arrays of collapsed/leverage.h. They count at points and on average, but not in the
+ * sum, which only weighs one latent of a row against another. Checks the pool. */
 status shrinkage_take_leverage_rows(shrinkage *self, matrix directions, matrix variances,
                                     size_t lanes, pool *memory, failure *error);
 

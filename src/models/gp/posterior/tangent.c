@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "models/gp/posterior/scoring.h"
 
 #define LEAST_KEPT 1e-9 /* below this, rounding decides */
 
@@ -52,12 +53,12 @@ double tangent_prior_squares(const tangent *line, const double *point, const dou
     return squares;
 }
 
-/* Sets `factor` to the prior's precision, or with `power` 1 to its root, and `step` to its pull. */
-static void begin_with_prior(tangent *line, const double *point, double power) {
+/* These two set `factor` to the prior's precision, and `step` to its gradient. */
+static void begin_with_prior(tangent *line, const double *point) {
     matrix_zero(factor_of(line));
     for (size_t q = 0; q < line->dims; q++) {
         const row_prior own = guide_prior(line->guidance, line->given, q);
-        line->factor[q * (line->dims + 1)] = pow(own.sd, -power);
+        line->factor[q * (line->dims + 1)] = 1 / square(own.sd);
         line->step[q] = (own.centre - point[q]) / square(own.sd);
     }
 }
@@ -71,29 +72,21 @@ static void begin_with_gaussian(tangent *line, const double *point) {
                         vector_dot(held->precision + q * Q, point, Q);
 }
 
-/* P = P0 + J' diag(precision) J        step = P^-1 (J' diag(precision) (y - mean) + pull) */
+/* One step of scoring is exact here. A Gaussian that is held includes the row's prior. */
 void tangent_solve(tangent *line, const double *y, const double *point) {
     const size_t D = line->columns, Q = line->dims;
-    const matrix J = slopes_of(line), weighted = mat(line->scratch, D, Q), L = factor_of(line),
-                 step = mat(line->step, 1, Q);
-    double *seen = line->scratch + D * Q;
+    const matrix J = slopes_of(line), step = mat(line->step, 1, Q);
+    double *gradient = line->scratch + D * Q, least_pivot = 1;
     for (size_t d = 0; d < D; d++) {
         line->residual[d] = y[d] - tangent_mean(line, d);
-        seen[d] = line->precision[d] > 0 ? line->residual[d] : 0;
+        gradient[d] = line->precision[d] > 0 ? line->precision[d] * line->residual[d] : 0;
     }
-    matrix_copy_scaled_rows(line->precision, J, weighted);
-    if (line->held)
-        begin_with_gaussian(line, point);
-    else
-        begin_with_prior(line, point, 2);
-    matrix_multiply(1, transposed(weighted), J, 1, L);
-    if (!matrix_cholesky(L)) {
-        begin_with_prior(line, point, 1);
-        matrix_zero(weighted);
-    }
-    matrix_multiply(1, mat(seen, 1, D), weighted, 1, step);
-    matrix_triangular_solve(FROM_RIGHT, transposed(L), step);
-    matrix_triangular_solve(FROM_RIGHT, L, step);
+    for (size_t q = 0; q < line->guidance->count && q < Q; q++)
+        least_pivot = fmin(least_pivot, 1 / square(guide_prior(line->guidance, line->given, q).sd));
+    (line->held ? begin_with_gaussian : begin_with_prior)(line, point);
+    scoring_add_information(J, line->precision, line->scratch, factor_of(line));
+    matrix_multiply(1, mat(gradient, 1, D), J, 1, step);
+    scoring_solve(factor_of(line), least_pivot, line->step);
     matrix_multiply(-1, step, transposed(J), 1, mat(line->residual, 1, D));
     line->squares = tangent_prior_squares(line, point, line->step);
     for (size_t d = 0; d < D; d++)

@@ -5,14 +5,14 @@
 #include "base/numbers.h"
 
 predicted_entries predicted_entries_create(const joint *all, pool *memory) {
-    predicted_entries made = {.y = pool_doubles(memory, all->columns, 1),
-
-                              .point_var = pool_doubles(memory, all->columns, 1),
+    predicted_entries made = {.point_var = pool_doubles(memory, all->columns, 1),
                               .spread = pool_doubles(memory, all->dims, 1)};
     for (size_t v = 0; v < all->view_count; v++) {
         made.mean[v] = pool_doubles(memory, all->row_count, all->views[v].fit->columns);
         made.var[v] = pool_doubles(memory, all->row_count, all->views[v].fit->columns);
     }
+    if (!all->layout.is_gaussian)
+        made.by_quadrature = link_moments_create(&all->layout, memory);
     return made;
 }
 
@@ -28,10 +28,10 @@ static entry_run run_of(const joint *all, const predicted_entries *out, size_t v
     return (entry_run){&all->views[v], row, out->mean[v] + first, out->var[v] + first};
 }
 
-/* The law says how noisy such a row is. One that the model fits worse than it expects to will be
- * predicted worse too, whatever the law: its variances grow at least by its mean squared standard
- * residual, with a few cells' worth of pull towards 1. Gives that factor, or 0 if it has no cell.
- */
+/* A Student-t likelihood says how noisy such a row is. One that the model fits worse than it
+ * expects to will be predicted worse too: its variances grow at least by its mean squared
+ * standardised residual, shrunk towards 1 by a few entries' worth. Gives that factor, or 0 if it
+ * has no entry. */
 static double misfit_of(entry_run run, const double *y) {
     enum { PRIOR_ENTRIES = 4 };
     const posterior *fit = run.view->fit;
@@ -43,20 +43,13 @@ static double misfit_of(entry_run run, const double *y) {
         }
     const double least =
         squares > entries ? (PRIOR_ENTRIES + squares) / (PRIOR_ENTRIES + entries) : 0;
-    return entries > 0
-               ? fmax(least, contaminated_t_inverse_weight(&fit->likelihood, entries, squares))
-               : 0;
-}
-
-static matrix slopes_of(const joint *all, const joint_view *one) {
-    const size_t Q = all->dims;
-    return mat_strided(all->plane + one->first * (1 + Q) + 1, one->fit->columns, Q, 1 + Q);
+    return entries > 0 ? fmax(least, contaminated_t_inverse_weight(&fit->robust, entries, squares))
+                       : 0;
 }
 
 /* var += diag(J P^-1 J'), for P = L L'. The variances of q(x) ignore correlations, and would be far
- * too narrow. Uses the plane up. */
-static void add_latent_variance(const joint *all, entry_run run, matrix L) {
-    const matrix J = slopes_of(all, run.view);
+ * too narrow. Uses J up. */
+static void add_latent_variance(entry_run run, matrix J, matrix L) {
     matrix_triangular_solve(FROM_RIGHT, transposed(L), J);
     for (size_t d = 0; d < J.rows; d++)
         run.var[d] += vector_dot(J.at + d * J.stride, J.at + d * J.stride, J.columns);
@@ -68,8 +61,7 @@ static void add_latent_variance(const joint *all, entry_run run, matrix L) {
 static bool average_over_latent(joint *all, entry_run run, const double *point, matrix L,
                                 const predicted_entries *scratch) {
     const size_t Q = all->dims, D = run.view->fit->columns;
-    const matrix J = slopes_of(all, run.view);
-    joint_find_plane(all, run.view, run.row, point);
+    const matrix J = joint_find_slopes(all, run.view, run.row, point);
     row_moments row = row_moments_from(all->rows, run.row);
     row.mean = point;
     row.var = scratch->spread;
@@ -86,58 +78,86 @@ static bool average_over_latent(joint *all, entry_run run, const double *point, 
         for (size_t d = 0; d < D; d++)
             run.var[d] -= S * square(J.at[d * J.stride + q]);
     }
-    add_latent_variance(all, run, L);
+    add_latent_variance(run, J, L);
     for (size_t d = 0; d < D; d++)
         run.var[d] = fmax(run.var[d], scratch->point_var[d]);
     return true;
 }
 
-/* Of one row of a block, by view. */
+/* Over the Laplace approximation, whose precision is L L'. Its curvature is that at one point,
+ * where that of q(x) is an average. So a row on no path keeps only the correlations, and takes its
+ * scales from q(x). */
+static void average_by_quadrature(const row_inference *inferred, entry_run run, matrix L,
+                                  bool is_on_path, const link_moments *work) {
+    const joint *all = inferred->all;
+    const size_t Q = all->dims, first = run.row * Q;
+    const bool has_own_depth = !all->views->job->settings->same_depth;
+    matrix_copy(work->rule, work->points);
+    matrix_triangular_solve(FROM_RIGHT, L, work->points);
+    for (size_t q = 0; q < Q; q++) {
+        const double scale =
+            is_on_path
+                ? joint_prior(all, run.row, q).sd
+                : sqrt(inferred->var[first + q] * vector_dot(L.at + q * Q, L.at + q * Q, q + 1));
+        for (size_t p = 0; p < work->points.rows; p++)
+            work->points.at[p * Q + q] =
+                inferred->mean[first + q] + scale * work->points.at[p * Q + q];
+    }
+    link_moments_over(work, run.view->fit, row_moments_from(all->rows, run.row),
+                      has_own_depth ? joint_log_depth(run.view, run.row) : 0,
+                      has_own_depth ? run.view->depth : 0, run.mean, run.var);
+}
+
+/* Of one row of a block, by Gaussian view. */
 typedef struct {
     double misfit[MOST_VIEWS];
     bool is_empty;
 } row_fit;
 
-/* The runs hold the moments at the row's mean. Sets the row up to be measured there, under those
- * variances. */
+/* The Gaussian views' runs hold the moments at the row's mean. Sets the row up to be measured
+ * there, under those variances. */
 static row_fit weigh_row(row_inference *inferred, size_t row, size_t lane,
                          const predicted_entries *out) {
     const joint *all = inferred->all;
+    row_fit found = {.is_empty = row_inference_load_near(inferred, lane, row) == 0};
     map_search *near = &inferred->near;
-    double *precision = near->precision + lane * all->columns;
-    row_fit found = {.is_empty = joint_load_row(all, row, out->y, precision) == 0};
     for (size_t v = 0; v < all->view_count; v++) {
         const entry_run run = run_of(all, out, v, row);
-        found.misfit[v] = misfit_of(run, out->y + run.view->first);
-        for (size_t d = 0, c = run.view->first; d < run.view->fit->columns; d++, c++)
-            precision[c] = isnan(out->y[c]) ? 0 : 1 / (found.misfit[v] * run.var[d]);
+        const observed_row own =
+            observed_from(near->block.rows, lane * all->columns + run.view->first);
+        if (!posterior_is_gaussian(run.view->fit))
+            continue;
+        found.misfit[v] = misfit_of(run, own.y);
+        for (size_t d = 0; found.misfit[v] > 0 && d < run.view->fit->columns; d++)
+            own.parameter[d] = 1 / (found.misfit[v] * run.var[d]);
     }
-    for (size_t q = 0, i = lane * all->dims; q < all->dims; q++, i++) {
-        near->prior[i] = joint_prior(all, row, q);
-        near->latent[i] =
-            (inferred->mean[row * all->dims + q] - near->prior[i].centre) / near->prior[i].sd;
-    }
+    for (size_t q = 0, i = lane * all->dims; q < all->dims; q++, i++)
+        near->latent[i] = (inferred->mean[row * all->dims + q] - near->block.prior[i].centre) /
+                          near->block.prior[i].sd;
     return found;
 }
 
-/* A row on a path is seldom pinned down by its own cells either, and the path's curvature knows
- * nothing of its misfit. The row is in `lane` of a block of `count`. False if memory ran out. */
+/* A row on a path is seldom pinned down by its own entries either, and the path's curvature knows
+ * nothing of its misfit. The row is in `lane` of the block. False if memory ran out. */
 static bool finish_row(row_inference *inferred, smoothing *path, size_t row, size_t lane,
-                       size_t count, const double *misfit, const predicted_entries *out) {
+                       const double *misfit, const predicted_entries *out) {
     joint *all = inferred->all;
     const size_t Q = all->dims;
     const matrix L =
         path ? smoothing_curvature(path, row) : mat(inferred->near.factor + lane * Q * Q, Q, Q);
     for (size_t v = 0; v < all->view_count; v++) {
         const entry_run run = run_of(all, out, v, row);
+        if (!posterior_is_gaussian(run.view->fit)) {
+            average_by_quadrature(inferred, run, L, path, &out->by_quadrature);
+            continue;
+        }
         const bool is_averaged = path || misfit[v] == 0;
         if (is_averaged && !average_over_latent(all, run, inferred->mean + row * Q, L, out))
             return false;
         if (misfit[v] > 0)
             matrix_scale(misfit[v], mat(run.var, 1, run.view->fit->columns));
         if (!is_averaged)
-            map_search_add_variance(&inferred->near, count, lane, run.view->first,
-                                    run.view->fit->columns, run.var);
+            map_search_add_variance(&inferred->near, lane, v, run.var);
     }
     return true;
 }
@@ -150,14 +170,14 @@ static void copy_row(const joint *all, size_t from, size_t to, const predicted_e
     }
 }
 
-/* `*last_empty` is a row that had no cell, or else none of the rows. */
+/* `*last_empty` is a row that had no entry, or else none of the rows. */
 static bool finish_block(row_inference *inferred, smoothing *path, size_t first, size_t *last_empty,
                          const predicted_entries *out) {
     const joint *all = inferred->all;
-    const size_t count = min_size(MAP_SEARCH_LANES, all->row_count - first);
+    const size_t count = min_size(BLOCK_LANES, all->row_count - first);
     const bool priors_are_alike = !all->rows.covariates && !all->rows.given && !path;
-    row_fit fits[MAP_SEARCH_LANES];
-    size_t lanes[MAP_SEARCH_LANES];
+    row_fit fits[BLOCK_LANES];
+    size_t lanes[BLOCK_LANES];
     for (size_t lane = 0; lane < count; lane++) {
         fits[lane] = weigh_row(inferred, first + lane, lane, out);
         lanes[lane] = lane;
@@ -167,7 +187,7 @@ static bool finish_block(row_inference *inferred, smoothing *path, size_t first,
     for (size_t lane = 0, n = first; lane < count; lane++, n++) {
         if (fits[lane].is_empty && *last_empty < n && priors_are_alike)
             copy_row(all, *last_empty, n, out);
-        else if (!finish_row(inferred, path, n, lane, count, fits[lane].misfit, out))
+        else if (!finish_row(inferred, path, n, lane, fits[lane].misfit, out))
             return false;
         *last_empty = fits[lane].is_empty ? n : *last_empty;
     }
@@ -179,14 +199,15 @@ status predicted_entries_fill(row_inference *inferred, smoothing *path,
     const joint *all = inferred->all;
     const size_t rows = all->row_count;
     for (size_t v = 0; v < all->view_count; v++)
-        posterior_at_points(all->views[v].fit,
-                            rows_of_job(all->views->job, rows_at(inferred->mean, all->dims)), rows,
-                            out->mean[v], out->var[v]);
-    matrix_zero(mat(inferred->near.y, MAP_SEARCH_LANES, all->columns));
-    for (size_t first = 0, last_empty = rows; first < rows; first += MAP_SEARCH_LANES)
+        if (posterior_is_gaussian(all->views[v].fit))
+            posterior_at_points(all->views[v].fit,
+                                rows_of_job(all->views->job, rows_at(inferred->mean, all->dims)),
+                                rows, out->mean[v], out->var[v]);
+    for (size_t first = 0, last_empty = rows; first < rows; first += BLOCK_LANES)
         if (!finish_block(inferred, path, first, &last_empty, out))
             return FAIL(error, "out of memory for the prediction of missing rows");
     for (size_t v = 0; v < all->view_count; v++)
-        posterior_restore_units(all->views[v].fit, rows, out->mean[v], out->var[v]);
+        if (posterior_is_gaussian(all->views[v].fit))
+            posterior_restore_units(all->views[v].fit, rows, out->mean[v], out->var[v]);
     return STATUS_OK;
 }

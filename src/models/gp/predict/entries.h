@@ -1,11 +1,14 @@
-/* Every cell of every view, for rows that are placed (docs/gplvm.md, eq. 12). */
+/* The predictive mean and variance of every entry, for rows whose latents are inferred
+ * (docs/gplvm.md, eq. 12). */
 #pragma once
 
+#include "models/gp/predict/link_moments.h"
 #include "models/gp/predict/smoothing.h"
 
 typedef struct {
     double *mean[MOST_VIEWS], *var[MOST_VIEWS]; /* [rows, D], in the data's units */
-    double *y, *point_var, *spread;             /* scratch: a joint row, twice; [Q] */
+    link_moments by_quadrature;                 /* unless all views are Gaussian */
+    double *point_var, *spread;                 /* scratch: [C], [dims] */
 } predicted_entries;
 
 /* The caller checks the pool. Local. */

@@ -1,5 +1,6 @@
-/* New rows: their latents, and then every cell (docs/gplvm.md, eq. 11 and 12). */
+/* New rows: their latents, and then every entry (docs/gplvm.md, eq. 11 and 12). */
 #include <inttypes.h>
+#include <string.h>
 
 #include "models/gp/posterior/scaled_latents.h"
 #include "models/gp/predict/entries.h"
@@ -7,41 +8,47 @@
 #include "models/gp/predict/refolding.h"
 #include "models/shown.h"
 
-/* An anchor is some way from the row's own place, so there the whole row may look noisy. */
+/* An anchor is some way from the row's own latent, so there the whole row may look noisy. */
 #define FREEDOM_AT_ANCHOR 4.0
-enum { MOST_REJUDGINGS = 2 };
+enum { MOST_RECLASSIFICATIONS = 2 };
 
-/* In every view that is robust. True if that changes any cell. */
+/* In every view that is robust. True if that changes any entry. */
 static bool classify_views(const joint *all, size_t row, const double *point, bool is_at_anchor) {
     bool changed = false;
     for (joint_view *one = all->views; one < all->views + all->view_count; one++) {
-        contaminated_t likelihood = one->fit->likelihood;
-        likelihood.freedom = is_at_anchor ? FREEDOM_AT_ANCHOR : likelihood.freedom;
+        contaminated_t robust = one->fit->robust;
+        robust.freedom = is_at_anchor ? FREEDOM_AT_ANCHOR : robust.freedom;
         changed |= outlier_filter_is_needed(&one->entries) &&
-                   outlier_filter_classify(&one->entries, &likelihood, row, point);
+                   outlier_filter_classify(&one->entries, &robust, row, point);
     }
     return changed;
 }
 
-/* A wrong cell would drag its row far away, so the gross ones are found at the nearest anchor. Rows
- * are judged again where they land, and placed again if that changes anything. */
+/* An outlier would drag its row far away, so the gross ones are found at the nearest anchor. Rows
+ * are classified again at their estimates, and inferred again if that changes anything. */
 static bool infer_without_outliers(row_inference *work, bool *changed, const problem *job) {
     const joint *all = work->all;
-    const inference_lane *room = work->lanes;
     for (size_t n = 0; n < all->row_count; n++) {
-        joint_load_row(all, n, room->y, room->noise_var);
-        const size_t anchor = row_inference_nearest(work, n, room->y, room->noise_var, 1).index[0];
+        joint_load_row(all, n, all->lane_rows);
+        const size_t anchor = row_inference_nearest(work, n, all->lane_rows, 1).index[0];
         classify_views(all, n, work->anchors.points.at + anchor * all->dims, true);
         changed[n] = true;
         if (problem_tick(job, 0))
             return false;
     }
     for (int round = 0; row_inference_run(work, changed, job); round++) {
-        if (round == MOST_REJUDGINGS)
+        if (round == MOST_RECLASSIFICATIONS)
             return true;
         for (size_t n = 0; n < all->row_count; n++)
             changed[n] = changed[n] && classify_views(all, n, work->mean + n * all->dims, false);
     }
+    return false;
+}
+
+static bool has_robust_view(const joint *all) {
+    for (size_t v = 0; v < all->view_count; v++)
+        if (outlier_filter_is_needed(&all->views[v].entries))
+            return true;
     return false;
 }
 
@@ -66,12 +73,24 @@ static status put_views(const recipe *parts, const row_inference *work,
             bundle_put_rows(&own, "mean", entries->mean[v], rows, one->fit->columns);
             bundle_put_rows(&own, "var", entries->var[v], rows, one->fit->columns);
         }
+        for (size_t n = 0; one->depth && n < rows.count; n++)
+            one->log_depth[n] += work->mean[n * all->dims + one->depth];
+        if (one->depth)
+            bundle_put_rows(&own, "log_depth", one->log_depth, rows, 0);
         const status result = outlier_filter_conclude(one->job, &one->entries, entries->mean[v],
                                                       entries->var[v], work->value, &own, error);
         view_file(parts->about, &own, one->name, NULL, out);
         TRY(result);
     }
     return STATUS_OK;
+}
+
+/* From [rows, all the unknowns] to [rows, Q], in place. */
+static const double *keep_latents(const joint *all, double *values) {
+    for (size_t n = 0; n < all->row_count; n++)
+        memmove(values + n * all->latent_dims, values + n * all->dims,
+                all->latent_dims * sizeof *values);
+    return values;
 }
 
 status predict_by_inference(const problem *job, const recipe *parts, const bundle *stored,
@@ -82,7 +101,8 @@ status predict_by_inference(const problem *job, const recipe *parts, const bundl
         return REFUSE(error, "/posterior/anchors is empty: new rows have nowhere to start from");
     joint all;
     TRY(joint_open(job, parts, stored, &out->memory, &all, error));
-    matrix anchors = mat(bundle_doubles(stored, "posterior/anchors"), anchor_count, all.dims);
+    matrix anchors =
+        mat(bundle_doubles(stored, "posterior/anchors"), anchor_count, all.latent_dims);
     if (problem_table(job, TABLE_TIME)) /* its neighbours may prefer any fold that a row has */
         anchors =
             anchors_by_region(anchors, embedding_weights(stored), ANCHOR_GROUPS, &out->memory);
@@ -99,18 +119,17 @@ status predict_by_inference(const problem *job, const recipe *parts, const bundl
                           "this prediction", error));
     TRY(comm_check_pool(job->ranks, &out->memory, error));
     row_inference_prepare(&work);
-    const bool is_placed = outlier_filter_is_needed(&all.views->entries)
-                               ? infer_without_outliers(&work, changed, job)
-                               : row_inference_run(&work, NULL, job);
-    if (!comm_least(job->ranks, is_placed))
+    const bool is_inferred = has_robust_view(&all) ? infer_without_outliers(&work, changed, job)
+                                                   : row_inference_run(&work, NULL, job);
+    if (!comm_least(job->ranks, is_inferred))
         return FAIL(error, "the prediction was stopped");
     TRY(comm_agree(job->ranks, refuse_far_rows(job, work.value, error), error));
     if (path && !(refolding_run(&folds) && smoothing_finish(path)))
         return FAIL(error, "the prediction was stopped");
     if (job->settings->entries)
         TRY(comm_agree(job->ranks, predicted_entries_fill(&work, path, &entries, error), error));
-    bundle_put_rows(out, "latent_mean", work.mean, rows, all.dims);
-    bundle_put_rows(out, "latent_var", work.var, rows, all.dims);
-    TRY(scaled_latents_put(job->ranks, stored, work.mean, rows, out, error));
-    return put_views(parts, &work, &entries, out, error);
+    TRY(put_views(parts, &work, &entries, out, error));
+    bundle_put_rows(out, "latent_mean", keep_latents(&all, work.mean), rows, all.latent_dims);
+    bundle_put_rows(out, "latent_var", keep_latents(&all, work.var), rows, all.latent_dims);
+    return scaled_latents_put(job->ranks, stored, work.mean, rows, out, error);
 }

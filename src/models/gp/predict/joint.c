@@ -1,7 +1,9 @@
 #include "models/gp/predict/joint.h"
-#include "base/numbers.h"
 
 #include <string.h>
+
+#include "base/numbers.h"
+#include "models/gp/posterior/scoring.h"
 
 static status open_view(const problem *job, const recipe *parts, const bundle *stored, size_t index,
                         pool *memory, joint_view *one, failure *error) {
@@ -9,17 +11,37 @@ static status open_view(const problem *job, const recipe *parts, const bundle *s
     one->name = problem_view(job, index)->view;
     one->job = view_job_open(job, problem_view(job, index), &one->room);
     TRY(view_lend(job, parts->about, stored, one->name, memory, &own, error));
-    TRY(posterior_open(job, parts, own, memory, &one->fit, error));
-
-    return outlier_filter_open(one->job, own, one->fit, one->fit->dims, memory, &one->entries,
-                               error);
+    TRY(posterior_open(job, parts->covariance, own, memory, &one->fit, error));
+    TRY(outlier_filter_open(one->job, own, one->fit, one->fit->dims, memory, &one->entries, error));
+    const table *data = &one->entries.usable;
+    if (one->fit->depth_prior)
+        one->log_depth = pool_doubles(memory, data->rows.count, 1);
+    for (size_t n = 0; one->log_depth && n < data->rows.count; n++)
+        one->log_depth[n] = posterior_guess_depth(one->fit, table_held_entries(data, n));
+    return STATUS_OK;
 }
 
 static bool has_all_entries(const joint_view *one) {
-    const table *right = &one->entries.right;
+    const table *inliers = &one->entries.inliers;
     return !outlier_filter_is_needed(&one->entries) &&
-           (table_is_sparse(right) ||
-            all_finite(right->values, right->rows.count * right->columns));
+           (table_is_sparse(inliers) ||
+            all_finite(inliers->values, inliers->rows.count * inliers->columns));
+}
+
+/* Gaussian rows that differ each need their own pair terms, which one tile of lanes keeps in cache.
+ */
+static row_lanes create_lanes(const joint *all, pool *memory) {
+    size_t count = POSTERIOR_LANES;
+    for (const joint_view *one = all->views; one < all->views + all->view_count; one++)
+        if (posterior_is_gaussian(one->fit) && !all->rows_are_alike)
+            count = one->fit->features->tile;
+    return (row_lanes){.count = count,
+                       .dims = all->dims,
+                       .is_busy = pool_take(memory, count, sizeof(bool)),
+                       .mean = pool_doubles(memory, count, all->dims),
+                       .var = pool_doubles(memory, count, all->dims),
+                       .value = pool_doubles(memory, count, 1),
+                       .gradient = pool_doubles(memory, count, 2 * all->dims)};
 }
 
 status joint_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,
@@ -32,68 +54,104 @@ status joint_open(const problem *job, const recipe *parts, const bundle *stored,
                    .rows_are_alike = !problem_table(job, TABLE_COVARIATES)};
     TRY(comm_check_pool(job->ranks, memory, error));
     for (size_t v = 0; v < count; v++) {
-        TRY(open_view(job, parts, stored, v, memory, &out->views[v], error));
-        out->views[v].first = out->columns;
-        out->columns += out->views[v].fit->columns;
-        out->rows_are_alike &= has_all_entries(&out->views[v]);
+        joint_view *one = &out->views[v];
+        TRY(open_view(job, parts, stored, v, memory, one, error));
+        row_layout_add(&out->layout, one->fit, one->fit->feature_weights);
+        one->first = out->layout.views[v].first;
+        one->depth = out->layout.views[v].depth;
+        out->rows_are_alike &= has_all_entries(one);
     }
-    for (size_t v = 0; v < count; v++)
-        out->views[v].bounds = row_bounds_create(out->views[v].fit, out->rows_are_alike, memory);
-    const size_t Q = out->dims = out->views->fit->dims, lanes = out->views->bounds.lanes;
+    const size_t C = out->columns = out->layout.columns, dims = out->dims = out->layout.dims;
+    out->latent_dims = out->views->fit->dims;
     out->guided = &out->views->fit->guided;
-    out->lanes = (row_lanes){lanes, pool_doubles(memory, lanes, Q), pool_doubles(memory, lanes, Q),
-                             pool_doubles(memory, lanes, 1), pool_doubles(memory, lanes, 2 * Q)};
-    out->plane = pool_doubles(memory, out->columns, 1 + Q);
-    out->weighted = pool_doubles(memory, out->columns, Q);
-    out->effect = pool_doubles(memory, out->columns, 1);
+    out->lanes = create_lanes(out, memory);
+    for (size_t v = 0; v < count; v++)
+        out->views[v].bound =
+            (posterior_is_gaussian(out->views[v].fit) ? gaussian_bound : quadrature_bound)(
+                &out->layout.views[v], &out->lanes, out->rows_are_alike, memory);
+    out->lane_rows = observed_rows_create(out->lanes.count, C, memory);
+    out->plane = pool_doubles(memory, C, 1 + out->latent_dims);
+    out->slopes = pool_doubles(memory, C, dims);
+    out->weighted = pool_doubles(memory, C, dims);
+    out->eta = pool_doubles(memory, C, 1);
+    out->gradient = pool_doubles(memory, C, 1);
+    out->curvature = pool_doubles(memory, C, 1);
     return comm_check_pool(job->ranks, memory, error);
 }
 
-size_t joint_load_row(const joint *all, size_t row, double *y, double *noise_var) {
+row_prior joint_prior(const joint *all, size_t row, size_t q) {
+    if (q < all->latent_dims)
+        return guide_prior(all->guided, row_moments_from(all->rows, row).given, q);
+    const joint_view *one = all->views;
+    while (one->depth != q)
+        one++;
+    return posterior_depth_prior(one->fit, one->log_depth[row]);
+}
+
+/* Adds to `*observed`. */
+static bound_row load_view(const joint *all, const joint_view *one, size_t row, observed_row joined,
+                           size_t *observed) {
+    const row_moments known = row_moments_from(all->rows, row);
+    const observed_row own = observed_from(joined, one->first);
+    const double log_depth = joint_log_depth(one, row);
+    *observed += posterior_scale_row(one->fit, &one->entries.inliers, row, own.y);
+    return (bound_row){own, known.covariates,
+                       posterior_describe_row(one->fit, known, log_depth, own), log_depth};
+}
+
+size_t joint_load_row(const joint *all, size_t row, observed_row out) {
     size_t observed = 0;
-    for (const joint_view *one = all->views; one < all->views + all->view_count; one++) {
-        observed += posterior_scale_row(one->fit, &one->entries.right, row, y + one->first);
-        posterior_row_noise(one->fit, row_moments_from(all->rows, row), noise_var + one->first);
-    }
+    for (size_t v = 0; v < all->view_count; v++)
+        load_view(all, &all->views[v], row, out, &observed);
     return observed;
 }
 
-void joint_set_lane(joint *all, size_t lane, size_t row, const double *y, const double *noise_var) {
-    const row_moments known = row_moments_from(all->rows, row);
-    for (joint_view *one = all->views; one < all->views + all->view_count; one++)
-        row_bounds_set(&one->bounds, lane, known, y + one->first,
-                       posterior_known_effect(one->fit, known, all->effect),
-                       noise_var + one->first);
+size_t joint_set_lane(joint *all, size_t lane, size_t row) {
+    const observed_row joined = observed_from(all->lane_rows, lane * all->columns);
+    bound_row own[MOST_VIEWS];
+    size_t observed = 0;
+    for (size_t v = 0; v < all->view_count; v++)
+        own[v] = load_view(all, &all->views[v], row, joined, &observed);
+    for (size_t v = 0; observed > 0 && v < all->view_count; v++)
+        all->views[v].bound->set(all->views[v].bound, lane, &own[v]);
+    return observed;
 }
 
 void joint_evaluate(joint *all) {
     memset(all->lanes.value, 0, all->lanes.count * sizeof(double));
     memset(all->lanes.gradient, 0, all->lanes.count * 2 * all->dims * sizeof(double));
     for (size_t v = 0; v < all->view_count; v++)
-        row_bounds_add(&all->views[v].bounds, &all->lanes);
+        all->views[v].bound->add(all->views[v].bound, &all->lanes);
 }
 
-void joint_find_plane(joint *all, const joint_view *one, size_t row, const double *point) {
-    const size_t Q = all->dims;
-    double *plane = all->plane + one->first * (1 + Q);
-    posterior_tangent(one->fit, one->fit->feature_weights, point, plane);
-    for (size_t q = 0; q < all->guided->count; q++)
-        matrix_scale(joint_prior(all, row, q).sd,
-                     mat_strided(plane + 1 + q, one->fit->columns, 1, 1 + Q));
+/* Leaves the functions' values in `plane`. */
+matrix joint_find_slopes(joint *all, const joint_view *one, size_t row, const double *point) {
+    const size_t Q = all->latent_dims, dims = all->dims, D = one->fit->columns;
+    posterior_tangent(one->fit, one->fit->feature_weights, point, all->plane);
+    for (size_t q = 0; q < dims; q++) {
+        const double sd = joint_prior(all, row, q).sd;
+        for (size_t d = 0; d < D; d++)
+            all->slopes[d * dims + q] =
+                sd * (q < Q ? all->plane[d * (1 + Q) + 1 + q] : q == one->depth);
+    }
+    return mat(all->slopes, D, dims);
 }
 
-void joint_add_curvature(joint *all, size_t row, const double *point, const double *y,
-                         const double *var, matrix P) {
-    const size_t Q = all->dims;
-    size_t observed = 0;
-    for (const joint_view *one = all->views; one < all->views + all->view_count; one++)
-        for (size_t d = one->first, before = observed; d < one->first + one->fit->columns; d++) {
-            if (isnan(y[d]))
-                continue;
-            if (observed == before)
-                joint_find_plane(all, one, row, point);
-            matrix_copy_scaled(1 / sqrt(var[d]), mat(all->plane + d * (1 + Q) + 1, 1, Q),
-                               mat(all->weighted + observed++ * Q, 1, Q));
-        }
-    matrix_gram(1, transposed(mat(all->weighted, observed, Q)), 1, P);
+void joint_add_information(joint *all, size_t lane, size_t row, const double *point,
+                           bool is_weighted, matrix P) {
+    for (const joint_view *one = all->views; one < all->views + all->view_count; one++) {
+        if (one->bound->entries[lane] == 0)
+            continue;
+        const observed_row own = observed_from(all->lane_rows, lane * all->columns + one->first);
+        const matrix J = joint_find_slopes(all, one, row, point);
+        const double depth = one->depth ? point[one->depth] : 0;
+        for (size_t d = 0; d < J.rows; d++)
+            all->eta[d] = own.known[d] + all->plane[d * (1 + all->latent_dims)] + depth;
+        likelihood_deviance(one->fit->likelihood, one->fit->simd,
+                            (predictors){J.rows, all->eta, own.parameter}, own.y, all->gradient,
+                            all->curvature);
+        if (is_weighted)
+            matrix_scale(one->bound->weight[lane], mat(all->curvature, 1, J.rows));
+        scoring_add_information(J, all->curvature, all->weighted, P);
+    }
 }

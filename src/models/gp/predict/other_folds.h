@@ -1,6 +1,6 @@
 /* A row's bound may have a mode on each of several folds of the embedding. This finds where to look
- * for those that the row is not on, by Gauss-Newton from the anchors that its tangent does not
- * account for. Local. */
+ * for those that the row is not on, by Fisher scoring from the anchors that its quadratic
+ * approximation does not account for. Local. */
 #pragma once
 
 #include "models/gp/latents/time/viterbi.h"

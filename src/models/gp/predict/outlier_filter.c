@@ -41,16 +41,16 @@ status outlier_filter_open(const problem *job, const bundle *stored, posterior *
     *out = (outlier_filter){
         .fit = fit, .rows = rows_of_job(job, (row_moments){0}), .y = pool_doubles(memory, D, 1)};
     TRY(find_usable(job, stored, memory, &out->usable, error));
-    out->right = out->usable;
+    out->inliers = out->usable;
     if (outlier_filter_is_needed(out)) {
-        out->right.values = pool_doubles(memory, rows, D);
+        out->inliers.values = pool_doubles(memory, rows, D);
         out->classifier = classifier_create(D, free_dims, memory);
         out->mean = pool_doubles(memory, D, 1);
         out->var = pool_doubles(memory, D, 1);
     }
     TRY(comm_check_pool(job->ranks, memory, error));
     if (outlier_filter_is_needed(out))
-        matrix_copy(mat(out->usable.values, rows, D), mat(out->right.values, rows, D));
+        matrix_copy(mat(out->usable.values, rows, D), mat(out->inliers.values, rows, D));
     return STATUS_OK;
 }
 
@@ -65,14 +65,14 @@ bool outlier_filter_classify(outlier_filter *self, const contaminated_t *likelih
     bool changed = false;
     for (size_t d = 0, i = row * D; d < D; d++, i++) {
         const double entry = self->classifier.is_outlier[d] ? NAN : self->usable.values[i];
-        changed |= !isnan(entry) != !isnan(self->right.values[i]);
-        self->right.values[i] = entry;
+        changed |= !isnan(entry) != !isnan(self->inliers.values[i]);
+        self->inliers.values[i] = entry;
     }
     return changed;
 }
 
 static bool is_outlier(const outlier_filter *self, size_t entry) {
-    return outlier_filter_is_needed(self) && isnan(self->right.values[entry]) &&
+    return outlier_filter_is_needed(self) && isnan(self->inliers.values[entry]) &&
            !isnan(self->usable.values[entry]);
 }
 
@@ -98,9 +98,8 @@ status outlier_filter_conclude(const problem *job, const outlier_filter *self, c
         posterior_scale_row(fit, &self->usable, n, self->y);
         for (size_t d = 0; d < fit->columns; d++, i++) {
             log_density[n] -= isnan(self->y[d]) ? 0 : log(fit->scale[d]);
-            log_density[n] += is_outlier(self, i)
-                                  ? contaminated_t_log_outlier(&fit->likelihood, d, self->y[d])
-                                  : 0;
+            log_density[n] +=
+                is_outlier(self, i) ? contaminated_t_log_outlier(&fit->robust, d, self->y[d]) : 0;
             count += is_outlier(self, i);
         }
     }

@@ -1,4 +1,4 @@
-/* New rows without their wrong cells. A model that is not robust takes every cell as right. */
+/* New rows without their outliers. A model that is not robust takes every entry as an inlier. */
 #pragma once
 
 #include "models/gp/posterior/classifier.h"
@@ -7,27 +7,27 @@
 typedef struct {
     posterior *fit;
     table usable;     /* the job's data, without the columns that the fit never saw */
-    table right;      /* the same, with NaN for the cells judged wrong so far */
+    table inliers;    /* the same, with NaN for the outliers found so far */
     row_moments rows; /* what is known of them */
     outlier_classifier classifier;
     double *y, *mean, *var; /* [D] of scratch */
 } outlier_filter;
 
-/* `free_dims` is 0 where the rows' places are known. Checks the pool. Collective. */
+/* `free_dims` is 0 where the rows' latents are known. Checks the pool. Collective. */
 status outlier_filter_open(const problem *job, const bundle *stored, posterior *fit,
                            size_t free_dims, pool *memory, outlier_filter *out, failure *error);
 
 static inline bool outlier_filter_is_needed(const outlier_filter *self) {
-    return self->fit->likelihood.share > 0;
+    return self->fit->robust.share > 0;
 }
 
-/* Judges a row anew, near `point` or with no free dimensions at it. True if that changes `right`.
- * Local. */
+/* Classifies a row's entries anew, near `point` or with no free dimensions at it. True if that
+ * changes `inliers`. Local. */
 bool outlier_filter_classify(outlier_filter *self, const contaminated_t *likelihood, size_t row,
                              const double *point);
 
-/* `log_density` [rows] is that of the scaled right cells: adds the wrong cells' own, and takes it
- * to the data's units and puts it. Lists those cells, given `mean` and `var` in those units,
+/* `log_density` [rows] is that of the scaled inliers: adds the outliers' own, and takes it
+ * to the data's units and puts it. Lists those entries, given `mean` and `var` in those units,
  * unless they are null. Collective. */
 status outlier_filter_conclude(const problem *job, const outlier_filter *self, const double *mean,
                                const double *var, double *log_density, bundle *out, failure *error);

@@ -3,7 +3,8 @@
 
 #include "models/gp/objective/recipe.h"
 
-/* Places the job's rows in the latent space, and predicts all their cells. */
+/* Infers the latents of the job's rows (Titsias and Lawrence 2010, section 4), and predicts all
+ * their entries. */
 status predict_by_inference(const problem *job, const recipe *parts, const bundle *stored,
                             bundle *out, failure *error);
 

@@ -10,14 +10,13 @@ enum { MOST_ROUNDS = 8, MOST_STEPS = 12 };
 #define CLOSE_CALL 3.0 /* nats: a fold that seems so much worse is still tried */
 
 refolding refolding_create(smoothing *path, pool *memory) {
-    return (refolding){
-        path, viterbi_create(&path->chain, path->filter.dims, path->filter.timescale, memory),
-        pool_doubles(memory, path->chain.rows, 2 * path->filter.dims),
-        pool_doubles(memory, path->chain.rows, 1)};
+    return (refolding){path, path_prior_viterbi(&path->prior, memory),
+                       pool_doubles(memory, path->prior.chain.rows, 2 * path->filter.dims),
+                       pool_doubles(memory, path->prior.chain.rows, 1)};
 }
 
-/* The bound on a row's sequence where the row was last heard, up to a constant, if the other rows
- * follow it as their evidence says: value + E log context + entropy. */
+/* The bound on a row's sequence where the row was last linearised, up to a constant, if the other
+ * rows follow it as their evidence says: value + E log context + entropy. */
 static double score_of(const smoothing *path, size_t row) {
     const size_t Q = path->filter.dims;
     const double *mean = path->linearised_at + row * 2 * Q, *var = mean + Q,
@@ -36,12 +35,12 @@ static void put_on_mode(const refolding *self, size_t row, size_t index) {
     smoothing_wake(self->path, row);
 }
 
-/* The rows that have a choice climb from their mode of that index, while their contexts stand
- * still. It becomes the best place that they reach. */
+/* The rows that have a choice ascend from their mode of that index, while their contexts stand
+ * still. It becomes the best point that they reach. */
 static void score_modes(const refolding *self, size_t index) {
     smoothing *path = self->path;
     const viterbi *folds = &self->folds;
-    const size_t Q = folds->dims, rows = path->chain.rows;
+    const size_t Q = folds->dims, rows = path->prior.chain.rows;
     for (size_t row = 0; row < rows; row++) {
         path->is_due[row] = false;
         folds->score[row * MOST_MODES + index] = -INFINITY;
@@ -77,7 +76,7 @@ static void choose_together(const refolding *self) {
     smoother_run(&path->filter);
     find_modes(self, path->has_entries);
     viterbi_run(&self->folds, link_affinity);
-    for (size_t row = 0; row < path->chain.rows; row++)
+    for (size_t row = 0; row < path->prior.chain.rows; row++)
         if (self->folds.count[row] > 0)
             put_on_mode(self, row, self->folds.chosen[row]);
 }
@@ -88,7 +87,7 @@ static bool choose_one_by_one(const refolding *self, double least_gain) {
     const viterbi *folds = &self->folds;
     find_modes(self, path->has_moved);
     bool any = false;
-    for (size_t row = 0; row < path->chain.rows; row++) {
+    for (size_t row = 0; row < path->prior.chain.rows; row++) {
         const double *score = folds->score + row * MOST_MODES;
         size_t best = 0;
         for (size_t k = 1; k < folds->count[row]; k++)
@@ -113,7 +112,8 @@ static const double *valued_latent(const smoothing *path, size_t row) {
 static bool try_close_calls(const refolding *self) {
     smoothing *path = self->path;
     const viterbi *folds = &self->folds;
-    const size_t length = 2 * folds->dims, bytes = length * sizeof(double), rows = path->chain.rows;
+    const size_t length = 2 * folds->dims, bytes = length * sizeof(double),
+                 rows = path->prior.chain.rows;
     for (size_t row = 0; row < rows; row++) {
         memcpy(self->kept + row * length, valued_latent(path, row), bytes);
         self->kept_value[row] = path->value[row];

@@ -15,6 +15,6 @@ typedef struct {
 /* The caller checks the pool. Local. */
 refolding refolding_create(smoothing *path, pool *memory);
 
-/* From the rows as they were placed alone to a settled path. False, on all ranks, if the job's tick
- * said stop. Collective. */
+/* From the rows as they were inferred alone to a settled path. False, on all ranks, if the job's
+ * tick said stop. Collective. */
 bool refolding_run(const refolding *self);

@@ -1,43 +1,54 @@
-/* What one view's observed cells add to the bound on a new row, with q(u) held fixed
- * (docs/gplvm.md, eq. 11). Each vector lane has a row of its own. Everything here is local. */
+/* What one view's observed entries add to the ELBO of a new row, with q(u) held fixed. Each lane
+ * has a row of its own. Everything here is local. */
 #pragma once
 
-#include "models/gp/posterior/posterior.h"
+#include "models/gp/posterior/row_block.h"
 
-/* The rows' Gaussians, in a file's coordinates, and what the views make of them. */
+/* The rows' diagonal Gaussians over their unknowns (row_block.h), and what the views make of them.
+ */
 typedef struct {
-    size_t count;
-    double *mean, *var;       /* [lanes, Q], set by the caller */
-    double *value, *gradient; /* [lanes], [lanes, 2Q]: in the mean, then in the variance */
+    size_t count, dims;
+    bool *is_busy;            /* [lanes]: the other lanes' results are not wanted */
+    double *mean, *var;       /* [lanes, dims], set by the caller */
+    double *value, *gradient; /* [lanes], [lanes, 2 dims]: in the mean, then in the variance */
 } row_lanes;
 
 typedef struct {
+    observed_row entries; /* the view's, which stay in place while the row has its lane */
+    const double *covariates;
+    double known_squares; /* as posterior_known_effect gives it */
+    double log_depth;     /* the guess, or 0 */
+} bound_row;
+
+typedef struct row_bound row_bound;
+
+struct row_bound {
+    void (*set)(row_bound *self, size_t lane, const bound_row *row);
+    void (*add)(row_bound *self, const row_lanes *rows); /* to each value and gradient */
     posterior *fit;
-    size_t lanes, kinds; /* `kinds` counts the H that it holds: one a lane, or 1 for all */
-    double *constant, *natural_mean, *H; /* [lanes], [lanes, M], [kinds, M, M] */
-    double *entries,
-        *log_normaliser; /* [lanes]: how many are observed; their log density with no residual */
-    double *grad_pairs;  /* [pairs, kinds]: L^-T H L^-1 */
-    double *half_gamma;  /* [kinds, D]: 0 where it is not observed. H follows from these alone */
-    double *covariates;  /* [lanes, J] */
-    double *tempering;   /* [lanes]: a factor on the row's terms; 1 unless the caller lowers it */
-    double *weight;      /* [lanes]: that times the law's weight, at the last evaluation */
-    /* Scratch. */
-    double *trace, *gradient; /* [lanes], [lanes, 2Q] */
-    double *ones;             /* [Q] */
-    double *W, *w, *grad_w;   /* [M, lanes]; [lanes, M] each */
-    double *picked;           /* [D, M]: the observed columns' weights, over their noise's spread */
-    double *square;           /* [M, M] */
-} row_bounds;
+    /* [lanes] each. */
+    double *entries;   /* how many are observed */
+    double *tempering; /* a factor on the row's terms; 1 unless the caller lowers it after `set` */
+    double *weight;    /* that times any weight of a robust likelihood, at the last evaluation */
+};
 
-/* `rows_are_alike` is a promise that all have every cell, and the same noise. The caller checks the
- * pool. */
-row_bounds row_bounds_create(posterior *fit, bool rows_are_alike, pool *memory);
+/* For the builders. */
+static inline row_bound row_bound_create(void (*set)(row_bound *, size_t, const bound_row *),
+                                         void (*add)(row_bound *, const row_lanes *),
+                                         posterior *fit, size_t lanes, pool *memory) {
+    return (row_bound){set,
+                       add,
+                       fit,
+                       pool_doubles(memory, lanes, 1),
+                       pool_doubles(memory, lanes, 1),
+                       pool_doubles(memory, lanes, 1)};
+}
 
-/* y: [D], centred and scaled, with NaN where it is missing. `known_squares` and `noise_var` [D] are
- * as posterior_known_effect and posterior_row_noise give them. */
-void row_bounds_set(row_bounds *bounds, size_t lane, row_moments row, const double *y,
-                    double known_squares, const double *noise_var);
+/* `rows_are_alike` is a promise that all have every entry, and the same noise. Null if the pool has
+ * failed; the caller checks it. */
+typedef row_bound *row_bound_builder(const block_view *view, const row_lanes *lanes,
+                                     bool rows_are_alike, pool *memory);
 
-/* Adds to every lane's value and gradient. */
-void row_bounds_add(row_bounds *bounds, const row_lanes *rows);
+/* By the psi statistics (docs/gplvm.md, eq. 11), and for any likelihood by quadrature
+ * (docs/counts.md). */
+row_bound_builder gaussian_bound, quadrature_bound;

@@ -9,18 +9,21 @@
  * one optimum, so the later starts lie further out. */
 static const size_t START_RANKS[INFERENCE_STARTS] = {0, 1, 3, 7, 15, 31};
 
-/* Nats. The second is for a search from where Gauss-Newton has settled, whose curvature is then
+/* Nats. The second is for a search from where Fisher scoring has settled, whose curvature is then
  * right. */
 #define TOLERANCE 1e-7
 #define NEAR_TOLERANCE 1e-3
 
-/* The bound is flat in a variance, so that gets a test of its own: this slope is an error of 1.5%.
+/* The bound is flat in a variance, so that gets a test of its own: this gradient is an error
+ * of 1.5%.
  */
-#define NEAR_SLOPE 0.0075
+#define NEAR_GRADIENT 0.0075
 
-enum { MOST_NEAR_STEPS = 8 };
+/* Of Fisher scoring. A step of the search that follows costs far more by quadrature. */
+enum { MOST_GAUSSIAN_STEPS = 8, MOST_OTHER_STEPS = 30 };
 
-/* Gauss-Newton's place is doubted if its chi-square is so many standard deviations too high. */
+/* A Gaussian row's MAP estimate is suspect if its chi-square is so many standard deviations too
+ * high. A deviance has no such known distribution. */
 #define SUSPECT_MISFIT 4.0
 
 /* Then its neighbours will guide a row in every dimension, and choose its fold (refolding.h). */
@@ -29,16 +32,9 @@ static bool is_in_time(const joint *all) {
 }
 
 static map_search create_map_search(const joint *all, matrix anchors, pool *memory) {
-    map_search_plan plan = {
-        all->views->fit->simd, .view_count = all->view_count,
-        .dims = all->dims,     .guided = is_in_time(all) ? all->dims : all->guided->count,
-        .anchors = anchors,    .rows_are_alike = all->rows_are_alike};
-    for (size_t v = 0; v < all->view_count; v++) {
-        const posterior *fit = all->views[v].fit;
-        plan.views[v] = (map_search_view){fit->features, fit->feature_weights};
-        plan.views[v].weights.columns -= fit->features->known;
-    }
-    return map_search_create(&plan, memory);
+    const anchor_plan plan = {anchors, is_in_time(all) ? all->latent_dims : all->guided->count,
+                              all->rows_are_alike};
+    return map_search_create(&all->layout, plan, all->views->job->settings->entries, memory);
 }
 
 row_inference row_inference_create(joint *all, matrix anchors, pool *memory) {
@@ -57,70 +53,74 @@ row_inference row_inference_create(joint *all, matrix anchors, pool *memory) {
                                 .var = pool_doubles(memory, rows, Q),
                                 .value = pool_doubles(memory, rows, 1)};
     for (size_t lane = 0; work.lanes && lane < all->lanes.count; lane++)
-        work.lanes[lane] = (inference_lane){.y = pool_doubles(memory, D, 1),
-                                            .noise_var = pool_doubles(memory, D, 1),
-                                            .search = bfgs_create(2 * Q, memory)};
+        work.lanes[lane] = (inference_lane){.search = bfgs_create(2 * Q, memory)};
     return work;
 }
 
 double row_inference_bytes(size_t lanes, size_t anchors, size_t dims, size_t points,
                            size_t columns) {
     const double M = (double)points, D = (double)columns;
-    return map_search_bytes(anchors, dims, points, columns, false) +
-           8 * (D * ((double)(3 * lanes + 2 * dims) + M) + M * M * (1.5 * (double)lanes + 1));
+    return map_search_bytes(anchors, dims, points, columns) +
+           8 * (D * ((double)(3 * lanes + 3 * dims) + M) + M * M * (1.5 * (double)lanes + 1));
 }
 
-/* The Cholesky factor of the Gauss-Newton precision at `point`, or I if it has none. */
-static matrix find_curvature(row_inference *work, size_t row, const double *point, const double *y,
-                             const double *var) {
+/* The Cholesky factor of the Laplace precision of a lane's row at `point`, or I if it has none. */
+static matrix find_curvature(row_inference *work, size_t index, const double *point) {
     const matrix P = mat(work->precision, work->all->dims, work->all->dims);
     matrix_identity(P);
-    joint_add_curvature(work->all, row, point, y, var, P);
+    joint_add_information(work->all, index, work->lanes[index].row, point, false, P);
     if (!matrix_cholesky(P))
         matrix_identity(P);
     return P;
 }
 
-/* Where cells may be wrong, none counts for more than its column's spread and twice its noise. */
+/* Where there may be outliers, no entry counts for more than its column's spread and twice its
+ * noise. */
 void row_inference_prepare(row_inference *work) {
     const joint *all = work->all;
     for (const joint_view *one = all->views; one < all->views + all->view_count; one++) {
         const posterior *fit = one->fit;
         for (size_t d = 0; d < fit->columns; d++) {
-            work->near.usual[one->first + d] = 1 / fit->noise_var[d];
-            work->cap[one->first + d] =
-                fit->likelihood.spread ? square(fit->likelihood.spread[d]) + 4 * fit->noise_var[d]
-                                       : DBL_MAX;
+            work->near.anchors.usual[one->first + d] = 1 / fit->noise_var[d];
+            work->cap[one->first + d] = fit->robust.spread
+                                            ? square(fit->robust.spread[d]) + 4 * fit->noise_var[d]
+                                            : DBL_MAX;
         }
     }
-    map_search_prepare(&work->near);
-    work->anchors = map_search_anchors(&work->near);
+    anchor_search_prepare(&work->near.anchors, &work->near.block);
+    work->anchors = anchor_search_set(&work->near.anchors, &all->layout);
 }
 
-nearest row_inference_nearest(const row_inference *work, size_t row, const double *y,
-                              const double *noise_var, size_t wanted) {
+nearest row_inference_nearest(const row_inference *work, size_t row, observed_row entries,
+                              size_t wanted) {
     const joint *all = work->all;
-    const row_moments known = row_moments_from(all->rows, row);
     for (const joint_view *one = all->views; one < all->views + all->view_count; one++)
-        posterior_known_effect(one->fit, known, work->rest + one->first);
-    for (size_t d = 0; d < all->columns; d++) {
-        work->rest[d] = y[d] - work->rest[d];
-        work->seen[d] = isnan(y[d]) ? 0 : 1 / noise_var[d];
-    }
+        for (size_t c = one->first; c < one->first + one->fit->columns; c++) {
+            work->rest[c] = entries.y[c] - entries.known[c];
+            work->seen[c] =
+                isnan(entries.y[c]) || !posterior_is_gaussian(one->fit) ? 0 : entries.parameter[c];
+        }
     return anchors_nearest(&work->anchors, wanted, work->rest, work->seen, work->cap, all->guided,
-                           known.given);
+                           row_moments_from(all->rows, row).given);
 }
 
-static void choose_starts(const row_inference *work, inference_lane *lane) {
+/* The row of that lane has that slot of `near`. */
+static void choose_starts(const row_inference *work, size_t index, size_t slot) {
+    const joint *all = work->all;
+    inference_lane *lane = &work->lanes[index];
     const nearest found =
-        row_inference_nearest(work, lane->row, lane->y, lane->noise_var, MOST_NEAREST);
+        all->layout.is_gaussian
+            ? row_inference_nearest(work, lane->row,
+                                    observed_from(all->lane_rows, index * all->columns),
+                                    MOST_NEAREST)
+            : anchor_search_ranked(&work->near.anchors, slot);
     for (lane->start_count = 0;
          lane->start_count < INFERENCE_STARTS && START_RANKS[lane->start_count] < found.count;
          lane->start_count++)
         lane->starts[lane->start_count] = found.index[START_RANKS[lane->start_count]];
 }
 
-/* From the means in `trial`, and the factor of the Gauss-Newton precision P there, which it uses
+/* From the means in `trial`, and the factor of the Laplace precision P there, which it uses
  * up: S = 1 / diag P, and an inverse curvature of P^-1 for mu and of 2 for log S. */
 static void begin_search(bfgs *search, double *L) {
     const size_t Q = search->length / 2;
@@ -146,7 +146,8 @@ static void begin_search(bfgs *search, double *L) {
     bfgs_begin(search);
 }
 
-static void begin_at_anchor(row_inference *work, inference_lane *lane) {
+static void begin_at_anchor(row_inference *work, size_t index) {
+    inference_lane *lane = &work->lanes[index];
     const size_t Q = work->all->dims, anchor = lane->starts[lane->start++];
     for (size_t q = 0; q < Q; q++) {
         const row_prior own = joint_prior(work->all, lane->row, q);
@@ -155,17 +156,17 @@ static void begin_at_anchor(row_inference *work, inference_lane *lane) {
         work->point[q] = own.centre + own.sd * lane->search.trial[q];
     }
     lane->tolerance = TOLERANCE;
-    begin_search(&lane->search,
-                 find_curvature(work, lane->row, work->point, lane->y, lane->noise_var).at);
+    begin_search(&lane->search, find_curvature(work, index, work->point).at);
 }
 
-/* Where Gauss-Newton has settled on a place that fits, the other starts are only those on other
- * folds. */
+/* Where Fisher scoring has settled on an estimate that fits, the other starts are only those on
+ * other folds. */
 static bool begin_near(row_inference *work, inference_lane *lane, size_t slot, double entries) {
     const map_search *near = &work->near;
     const size_t Q = work->all->dims;
     if (!work->takes_shortcuts || !near->is_settled[slot] ||
-        near->misfit[slot] > entries + SUSPECT_MISFIT * sqrt(2 * entries))
+        (work->all->layout.is_gaussian &&
+         near->search[slot].misfit > entries + SUSPECT_MISFIT * sqrt(2 * entries)))
         return false;
     const nearest folds = is_in_time(work->all)
                               ? (nearest){0}
@@ -182,7 +183,7 @@ static void take_row(row_inference *work, size_t index) {
     joint *all = work->all;
     inference_lane *lane = &work->lanes[index];
     const size_t slot = work->block_used++, row = work->block[slot],
-                 entries = joint_load_row(all, row, lane->y, lane->noise_var);
+                 entries = joint_set_lane(all, index, row);
     lane->busy = entries > 0;
     for (size_t q = 0, i = row * all->dims; q < all->dims; q++, i++) {
         work->mean[i] = joint_prior(all, row, q).centre;
@@ -193,43 +194,37 @@ static void take_row(row_inference *work, size_t index) {
         return;
     lane->row = row;
     lane->start = 0;
-    joint_set_lane(all, index, row, lane->y, lane->noise_var);
     if (begin_near(work, lane, slot, (double)entries))
         return;
-    choose_starts(work, lane);
-    begin_at_anchor(work, lane);
+    choose_starts(work, index, slot);
+    begin_at_anchor(work, index);
 }
 
-void row_inference_load_near(row_inference *work, size_t slot, size_t row) {
+size_t row_inference_load_near(row_inference *work, size_t slot, size_t row) {
     const joint *all = work->all;
-    const size_t D = all->columns;
-    double *y = work->near.y + slot * D, *precision = work->near.precision + slot * D;
-    joint_load_row(all, row, y, precision);
-    for (const joint_view *one = all->views; one < all->views + all->view_count; one++)
-        posterior_known_effect(one->fit, row_moments_from(all->rows, row), work->rest + one->first);
-    for (size_t d = 0; d < D; d++) {
-        precision[d] = isnan(y[d]) ? 0 : 1 / precision[d];
-        y[d] = isnan(y[d]) ? 0 : y[d] - work->rest[d];
-    }
     for (size_t q = 0; q < all->dims; q++)
-        work->near.prior[slot * all->dims + q] = joint_prior(all, row, q);
+        work->near.block.prior[slot * all->dims + q] = joint_prior(all, row, q);
+    return joint_load_row(all, row, observed_from(work->near.block.rows, slot * all->columns));
 }
 
 /* Lists the wanted rows from `*next` on, and brings them near. False if there are none. */
 static bool take_block(row_inference *work, const bool *wanted, size_t *next) {
-    size_t slots[MAP_SEARCH_LANES];
+    size_t slots[BLOCK_LANES];
     work->block_count = work->block_used = 0;
-    for (; *next < work->all->row_count && work->block_count < MAP_SEARCH_LANES; ++*next)
+    for (; *next < work->all->row_count && work->block_count < BLOCK_LANES; ++*next)
         if (!wanted || wanted[*next])
             work->block[work->block_count++] = *next;
-    if (!work->takes_shortcuts || work->block_count == 0)
+    const bool is_gaussian = work->all->layout.is_gaussian;
+    if ((is_gaussian && !work->takes_shortcuts) || work->block_count == 0)
         return work->block_count > 0;
     for (size_t slot = 0; slot < work->block_count; slot++) {
         slots[slot] = slot;
         row_inference_load_near(work, slot, work->block[slot]);
     }
     map_search_find_anchors(&work->near, work->block_count);
-    map_search_descend(&work->near, slots, work->block_count, MOST_NEAR_STEPS);
+    if (work->takes_shortcuts)
+        map_search_descend(&work->near, slots, work->block_count,
+                           is_gaussian ? MOST_GAUSSIAN_STEPS : MOST_OTHER_STEPS);
     return true;
 }
 
@@ -282,7 +277,7 @@ static void advance(row_inference *work, size_t index) {
     const double value = finish_trial(work, index, gradient);
     double tolerance = lane->tolerance;
     for (size_t q = 0; q < Q; q++)
-        tolerance = fabs(gradient[Q + q]) > NEAR_SLOPE ? TOLERANCE : tolerance;
+        tolerance = fabs(gradient[Q + q]) > NEAR_GRADIENT ? TOLERANCE : tolerance;
     if (bfgs_advance(search, value, gradient, tolerance) && !repeats_best(work, lane))
         return;
     if (search->value > work->value[lane->row]) {
@@ -295,7 +290,7 @@ static void advance(row_inference *work, size_t index) {
     }
     lane->busy = lane->start < lane->start_count;
     if (lane->busy)
-        begin_at_anchor(work, lane);
+        begin_at_anchor(work, index);
 }
 
 /* A lane takes the next row as soon as it is free, so slow rows hold up no others. */
@@ -310,6 +305,7 @@ bool row_inference_run(row_inference *work, const bool *wanted, const problem *j
                 take_row(work, index);
             if (lane->busy)
                 show_trial(work, index);
+            work->all->lanes.is_busy[index] = lane->busy;
             busy += lane->busy;
         }
         if (busy == 0)

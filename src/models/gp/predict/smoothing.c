@@ -1,6 +1,6 @@
-/* An iterated Kalman smoother. Each row's cells are replaced by Gaussian evidence, with the slope
- * of their bound and its Gauss-Newton curvature where the row now lies. The smoother then gives
- * every row its new place. A gap of any length is crossed in one pass. */
+/* An iterated extended Kalman smoother (Bell 1994). Each row's entries are replaced by Gaussian
+ * evidence, with the gradient of their bound and their Fisher information where the row now lies.
+ * The smoother then gives every row its new mean. A gap of any length is crossed in one pass. */
 #include "models/gp/predict/smoothing.h"
 
 #include <string.h>
@@ -9,14 +9,13 @@
 
 enum { MOST_PASSES = 80 };
 
-/* A row is heard again once it has moved by so many of its variances, or one of those has changed
- * by this share. */
+/* A row is linearised again once it has moved by so many of its variances, or one of those has
+ * changed by this share. */
 #define MOVED 1e-3
 #define WIDENED 0.02
 
 #define LONGEST_STEP 0.5   /* in lengthscales: the tangent is no guide beyond */
 #define TRUST_REGAINED 1.3 /* in a pass; it halves when a row swings back */
-#define UNLIKE_STEPS 3.0   /* a factor between the usual steps of these rows and of the fit's */
 
 status smoothing_open(const problem *job, const bundle *stored, row_inference *inferred,
                       pool *memory, smoothing *out, failure *error) {
@@ -34,22 +33,12 @@ status smoothing_open(const problem *job, const bundle *stored, row_inference *i
                        .has_moved = pool_take(memory, rows, sizeof(bool)),
                        .has_entries = pool_take(memory, rows, sizeof(bool)),
                        .lane_rows = pool_take(memory, lanes, sizeof(size_t)),
-                       .y = pool_doubles(memory, lanes, all->columns),
-                       .noise_var = pool_doubles(memory, lanes, all->columns),
                        .precision = pool_doubles(memory, Q, Q),
                        .moments = pool_doubles(memory, gaussian_length(Q), 1),
                        .step = pool_doubles(memory, Q, 1)};
-    double *timescale = pool_doubles(memory, Q, 1);
-    TRY(links_open(job, memory, &out->chain, error));
-    for (size_t q = all->guided->count; q < Q; q++)
-        timescale[q] = bundle_doubles(stored, "params/timescale")[q];
-    out->filter = smoother_create(&out->chain, Q, timescale, memory);
-    const double step = bundle_number(stored, "time/step");
-    if (out->chain.count > 0 && fabs(log(out->chain.step / step)) > log(UNLIKE_STEPS))
-        log_warning(job->log,
-                    "these rows are about %.3g apart in time, but the fit's were %.3g: the times "
-                    "must be in the same units",
-                    out->chain.step, step);
+    TRY(path_prior_open(job, stored, Q, all->guided->count, all->latent_dims, memory, &out->prior,
+                        error));
+    out->filter = path_prior_smoother(&out->prior, memory);
     return STATUS_OK;
 }
 
@@ -67,14 +56,10 @@ void smoothing_in_file_units(const smoothing *self, size_t row, double *mean, do
 static void linearise_lane(smoothing *self, size_t lane) {
     joint *all = self->inferred->all;
     const size_t Q = all->dims, row = self->lane_rows[lane];
-    double *var = self->noise_var + lane * all->columns, *grad = all->lanes.gradient + lane * 2 * Q;
+    double *grad = all->lanes.gradient + lane * 2 * Q;
     const matrix P = mat(self->filter.evidence + row * gaussian_length(Q), Q, Q);
-    for (const joint_view *one = all->views; one < all->views + all->view_count; one++)
-        if (one->bounds.entries[lane] > 0)
-            matrix_scale(1 / one->bounds.weight[lane], mat(var + one->first, 1, one->fit->columns));
     matrix_zero(P);
-    joint_add_curvature(all, row, all->lanes.mean + lane * Q, self->y + lane * all->columns, var,
-                        P);
+    joint_add_information(all, lane, row, all->lanes.mean + lane * Q, true, P);
     matrix_mirror(P);
     for (size_t q = 0; q < Q; q++) {
         const double sd = joint_prior(all, row, q).sd;
@@ -99,8 +84,9 @@ static double tempering_of(const smoothing *self, size_t row, size_t v) {
     const double step = bundle_number(all->views->fit->stored, "time/step");
     double tempering = 0;
     for (size_t side = 0; side < 2; side++) {
-        const double r = self->is_seen[(row + 2 * side) * all->view_count + v] *
-                         pow(persistence_of(&all->views[v]), self->chain.gap[row + side] / step);
+        const double r =
+            self->is_seen[(row + 2 * side) * all->view_count + v] *
+            pow(persistence_of(&all->views[v]), self->prior.chain.gap[row + side] / step);
         tempering += (1 - r) / (1 + r) / 2;
     }
     return tempering;
@@ -108,20 +94,21 @@ static double tempering_of(const smoothing *self, size_t row, size_t v) {
 
 void smoothing_linearise(smoothing *self) {
     joint *all = self->inferred->all;
-    const size_t Q = all->dims, D = all->columns;
+    const size_t Q = all->dims;
     for (size_t row = 0; row < all->row_count && !problem_tick(self->job, 1);) {
         size_t count = 0;
         for (; row < all->row_count && count < all->lanes.count; row++) {
             if (!self->is_due[row])
                 continue;
-            joint_load_row(all, row, self->y + count * D, self->noise_var + count * D);
-            joint_set_lane(all, count, row, self->y + count * D, self->noise_var + count * D);
+            joint_set_lane(all, count, row);
             smoothing_in_file_units(self, row, all->lanes.mean + count * Q,
                                     all->lanes.var + count * Q);
             for (size_t v = 0; self->discounts && v < all->view_count; v++)
-                all->views[v].bounds.tempering[count] = tempering_of(self, row, v);
+                all->views[v].bound->tempering[count] = tempering_of(self, row, v);
             self->lane_rows[count++] = row;
         }
+        for (size_t lane = 0; lane < all->lanes.count; lane++)
+            all->lanes.is_busy[lane] = lane < count;
         if (count > 0)
             joint_evaluate(all);
         for (size_t lane = 0; lane < count; lane++)
@@ -136,7 +123,7 @@ static double length_of_step(const smoothing *self, size_t row) {
     for (const joint_view *one = all->views; one < all->views + all->view_count; one++) {
         const double *ard = bundle_doubles(one->fit->stored, "params/ard");
         double squares = 0;
-        for (size_t q = 0; q < all->dims; q++)
+        for (size_t q = 0; q < all->latent_dims; q++)
             squares += ard[q] * square(self->step[q] * joint_prior(all, row, q).sd);
         longest = fmax(longest, squares);
     }
@@ -186,12 +173,12 @@ void smoothing_begin(smoothing *self) {
     const row_inference *inferred = self->inferred;
     const joint *all = inferred->all;
     const size_t Q = all->dims, V = all->view_count;
-    for (size_t row = 0; row < self->chain.rows; row++) {
+    for (size_t row = 0; row < self->prior.chain.rows; row++) {
         self->has_entries[row] = false;
         for (size_t v = 0; v < V; v++) {
             const joint_view *one = &all->views[v];
             const bool is_seen =
-                posterior_scale_row(one->fit, &one->entries.right, row, self->y) > 0;
+                posterior_scale_row(one->fit, &one->entries.inliers, row, all->lane_rows.y) > 0;
             self->is_seen[(row + 1) * V + v] = is_seen;
             self->has_entries[row] |= is_seen;
         }
@@ -201,7 +188,7 @@ void smoothing_begin(smoothing *self) {
             smoothing_latent(self, row)[Q + q] = inferred->var[row * Q + q] / square(own.sd);
         }
     }
-    links_trade_ends(&self->chain, self->is_seen, V);
+    links_trade_ends(&self->prior.chain, self->is_seen, V);
 }
 
 void smoothing_wake(smoothing *self, size_t row) {
@@ -217,7 +204,7 @@ bool smoothing_converge(smoothing *self) {
             return false;
         smoother_run(&self->filter);
         size_t due = 0;
-        for (size_t row = 0; row < self->chain.rows; row++) {
+        for (size_t row = 0; row < self->prior.chain.rows; row++) {
             self->has_moved[row] |= self->is_due[row];
             due += self->is_due[row] = smoothing_move(self, row);
         }
@@ -226,9 +213,9 @@ bool smoothing_converge(smoothing *self) {
     return true;
 }
 
-/* Hears every row where it lies. False if the job gave up. */
+/* Linearises every row where it lies. False if the job gave up. */
 static bool linearise_all(smoothing *self) {
-    memcpy(self->is_due, self->has_entries, self->chain.rows * sizeof(bool));
+    memcpy(self->is_due, self->has_entries, self->prior.chain.rows * sizeof(bool));
     smoothing_linearise(self);
     smoother_run(&self->filter);
     return !problem_gives_up(self->job);
@@ -236,14 +223,11 @@ static bool linearise_all(smoothing *self) {
 
 static void find_values(smoothing *self) {
     const size_t Q = self->filter.dims;
-    links_trade_ends(&self->chain, self->path, 2 * Q);
-    for (size_t row = 0; row < self->chain.rows; row++) {
+    links_trade_ends(&self->prior.chain, self->path, 2 * Q);
+    for (size_t row = 0; row < self->prior.chain.rows; row++) {
         const double *here = smoothing_latent(self, row), *before = here - 2 * Q;
-        double twice_kl = 0;
-        for (size_t q = 0; q < Q; q++)
-            twice_kl += link_twice_kl(decay_over(self->chain.gap[row], self->filter.timescale[q]),
-                                      here[q], sqrt(here[Q + q]), before[q], sqrt(before[Q + q]));
-        self->inferred->value[row] = self->value[row] - twice_kl / 2;
+        self->inferred->value[row] =
+            self->value[row] - path_prior_kl(&self->prior, row, here, before);
     }
 }
 
@@ -251,7 +235,7 @@ static void find_values(smoothing *self) {
 static void conclude(smoothing *self) {
     const row_inference *inferred = self->inferred;
     const size_t Q = self->filter.dims;
-    for (size_t row = 0; row < self->chain.rows; row++) {
+    for (size_t row = 0; row < self->prior.chain.rows; row++) {
         smoothing_in_file_units(self, row, inferred->mean + row * Q, inferred->var + row * Q);
         smoother_posterior(&self->filter, row, self->precision, self->moments);
         for (size_t q = 0; q < Q; q++)
@@ -268,7 +252,7 @@ bool smoothing_finish(smoothing *self) {
     find_values(self);
     for (size_t v = 0; v < all->view_count; v++)
         self->discounts |= persistence_of(&all->views[v]) > 0;
-    for (size_t row = 0; self->discounts && row < self->chain.rows; row++)
+    for (size_t row = 0; self->discounts && row < self->prior.chain.rows; row++)
         smoothing_wake(self, row);
     if (self->discounts && !(smoothing_converge(self) && linearise_all(self)))
         return false;

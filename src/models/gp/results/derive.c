@@ -11,7 +11,7 @@ status derive_from_latents(const problem *job, const recipe *parts, const bundle
     TRY(scaled_latents_put(job->ranks, stored, means, rows, out, error));
     pool memory = {0};
     posterior *fit;
-    status result = posterior_open(job, parts, stored, &memory, &fit, error);
+    status result = posterior_open(job, parts->covariance, stored, &memory, &fit, error);
     if (result == STATUS_OK)
         result = slopes_put(job, fit, rows_at(means, fit->dims), rows, out, error);
     if (result == STATUS_OK)

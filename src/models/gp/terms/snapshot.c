@@ -7,31 +7,46 @@ void snapshot_prepare(snapshot *self) {
     self->line = pool_take(self->memory, 1, sizeof *self->line);
     if (self->line)
         *self->line = tangent_create(D, Q, self->memory);
-    self->y = pool_doubles(self->memory, D, 1);
-    self->effect = pool_doubles(self->memory, D, 1);
+    self->row = observed_rows_create(1, D, self->memory);
+    self->gradient = pool_doubles(self->memory, D, 1);
     self->held =
         (latent_gaussian){pool_doubles(self->memory, Q, 1), pool_doubles(self->memory, Q, Q)};
 }
 
+void snapshot_load_entries(const snapshot *self, size_t row, observed_row out) {
+    const targets *Y = &self->table->Y;
+    const posterior *fit = self->functions;
+    const double weight = targets_weight(Y, row);
+    posterior_scale_row(fit, Y->data, row, out.y);
+    for (size_t d = 0; d < fit->columns; d++) {
+        out.y[d] = targets_is_outlier(Y, row, d) ? NAN : out.y[d];
+        out.parameter[d] =
+            posterior_is_gaussian(fit) ? weight / fit->noise_var[d] : fit->parameter[d];
+    }
+}
+
+/* Each entry stands as a Gaussian one: its working response, with the precision c. */
 static void update_by_view(const snapshot *other, size_t n, const latent_gaussian *before,
                            const latent_gaussian *after) {
     const row_moments row = row_moments_from(other->rows, n);
-    const targets *Y = &other->table->Y;
+    const double *log_depth = other->table->log_depth;
     posterior *fit = other->functions;
     tangent *line = other->line;
-    targets_load_entries(Y, n, other->y);
-    posterior_known_effect(fit, row, other->effect);
+    double *eta = other->row.known, *response = other->row.y;
+    posterior_describe_row(fit, row, log_depth ? log_depth[n] : 0, other->row);
+    snapshot_load_entries(other, n, other->row);
     posterior_tangent(fit, fit->feature_weights, row.mean, line->plane);
-    for (size_t d = 0; d < fit->columns; d++) {
-        other->y[d] -= other->effect[d];
-        line->precision[d] = isnan(other->y[d]) || targets_is_outlier(Y, n, d)
-                                 ? 0
-                                 : targets_weight(Y, n) / fit->noise_var[d];
-    }
+    for (size_t d = 0; d < fit->columns; d++)
+        eta[d] += tangent_mean(line, d);
+    likelihood_deviance(fit->likelihood, fit->simd,
+                        (predictors){fit->columns, eta, other->row.parameter}, other->row.y,
+                        other->gradient, line->precision);
+    for (size_t d = 0; d < fit->columns; d++)
+        response[d] = tangent_mean(line, d) + other->gradient[d] / line->precision[d];
     line->guidance = &fit->guided;
     line->given = row.given;
     line->held = before;
-    tangent_solve(line, other->y, row.mean);
+    tangent_solve(line, response, row.mean);
     tangent_conclude(line, row.mean, after);
 }
 

@@ -14,13 +14,19 @@ typedef struct snapshot {
     size_t view_count;
     /* Scratch, with several views. */
     tangent *line;
-    double *y, *effect; /* [D] */
+    observed_row row;
+    double *gradient; /* [D] */
     latent_gaussian held;
 } snapshot;
 
 /* Takes that scratch from its pool, which the caller checks. Local. */
 void snapshot_prepare(snapshot *self);
 
-/* Where a local row lies by its prior and the other views alone, through their tangents at its
- * place. Null for the only view. It holds until the next call. Local. */
+/* Sets a local row's `y` and `parameter`, [D] each. An outlier counts as missing, and a Gaussian
+ * entry's precision is the row's weight over the column's noise. Local. */
+void snapshot_load_entries(const snapshot *self, size_t row, observed_row out);
+
+/* The cavity distribution of a local row's latent: its posterior under the prior and the other
+ * views alone, linearised at its mean. Null for the only view. It holds until the next call. Local.
+ */
 const latent_gaussian *snapshot_cavity(const snapshot *self, size_t row);

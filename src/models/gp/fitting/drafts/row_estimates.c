@@ -1,7 +1,9 @@
-/* The means of a complete view lie in the span of its M columns of weights. So a wide one is seen
- * through an orthonormal basis of that span, and a step costs the same for any number of columns.
- */
+/* The means of a complete Gaussian view lie in the span of its M columns of weights. So a wide one
+ * is projected on an orthonormal basis of that span, and a step costs the same for any number of
+ * columns. */
 #include "models/gp/fitting/drafts/row_estimates.h"
+
+#include <string.h>
 
 #include "base/limits.h"
 #include "linalg/decompose.h"
@@ -12,6 +14,7 @@ enum { MOST_STEPS = 6 };
 
 /* How one view's entries become some of a row's numbers. */
 typedef struct {
+    const snapshot *now;
     const targets *Y;
     posterior *fit;
     matrix weights; /* [its numbers, M] */
@@ -24,7 +27,8 @@ typedef struct {
     projection projections[MOST_VIEWS];
     row_moments rows;
     map_search work;
-
+    estimate_start from;
+    double guess[MOST_VIEWS][BLOCK_LANES]; /* of the log depths */
 } row_estimates;
 
 static bool find_basis(projection *one) {
@@ -45,19 +49,27 @@ static bool find_basis(projection *one) {
 
 static projection projection_create(const snapshot *now, pool *memory) {
     const size_t M = now->functions->points, D = now->functions->columns;
-    projection one = {&now->table->Y, now->functions, .weights = now->functions->feature_weights};
-    if (D <= M || one.Y->data->missing > 0 || one.Y->imputations)
+    projection one = {now, &now->table->Y, now->functions,
+                      .weights = now->functions->feature_weights};
+    if (D <= M || !posterior_is_gaussian(one.fit) || one.Y->data->missing > 0 || one.Y->imputations)
         return one;
     one.weights = mat(pool_doubles(memory, M, M), M, M);
     one.basis = mat(pool_doubles(memory, M, D), M, D);
     if (table_is_sparse(one.Y->data))
-        one.product = sparse_product_create(one.Y, one.fit->simd, M, MAP_SEARCH_LANES, memory);
+        one.product = sparse_product_create(one.Y, one.fit->simd, M, BLOCK_LANES, memory);
     else
-        one.entries = mat(pool_doubles(memory, MAP_SEARCH_LANES, D), MAP_SEARCH_LANES, D);
+        one.entries = mat(pool_doubles(memory, BLOCK_LANES, D), BLOCK_LANES, D);
     return one;
 }
 
-/* y and precision: [the block's rows, the view's numbers]. */
+/* A view's part of one of the block's arrays. */
+static matrix part_of(const row_estimates *it, size_t v, double *all, size_t count) {
+    const row_layout *layout = &it->work.block.layout;
+    return mat_strided(all + layout->views[v].first, count, layout->views[v].weights.rows,
+                       layout->columns);
+}
+
+/* Projected numbers have unit precision. */
 static void load_through_basis(const projection *one, size_t first, matrix y, matrix precision) {
     if (table_is_sparse(one->Y->data)) {
         matrix_copy(sparse_product_rows(&one->product, first, y.rows), y);
@@ -70,20 +82,7 @@ static void load_through_basis(const projection *one, size_t first, matrix y, ma
             precision.at[n * precision.stride + c] = 1;
 }
 
-static void load_entries(const projection *one, size_t first, matrix y, matrix precision) {
-    for (size_t n = 0; n < y.rows; n++) {
-        double *entries = y.at + n * y.stride;
-        targets_load_entries(one->Y, first + n, entries);
-        for (size_t d = 0; d < y.columns; d++) {
-            const bool is_seen = !isnan(entries[d]) && !targets_is_outlier(one->Y, first + n, d);
-            precision.at[n * precision.stride + d] =
-                is_seen ? targets_weight(one->Y, first + n) / one->fit->noise_var[d] : 0;
-            entries[d] = is_seen ? entries[d] : 0;
-        }
-    }
-}
-
-static void take_out_known(const projection *one, row_moments rows, matrix y) {
+static void find_known_effects(const projection *one, row_moments rows, matrix known) {
     covariance *features = one->fit->features;
     const size_t J = features->known, first = features->points - J;
     if (J == 0)
@@ -91,113 +90,155 @@ static void take_out_known(const projection *one, row_moments rows, matrix y) {
     rows = row_moved_to(rows, bundle_doubles(one->fit->stored, "params/inducing"));
     rows.mean_stride = 0;
     matrix_multiply(
-        -1, transposed(matrix_rows(features->kind->expect(features, rows, y.rows), first, J)),
-        transposed(mat_strided(one->weights.at + first, y.columns, J, one->weights.stride)), 1, y);
+        1, transposed(matrix_rows(features->kind->expect(features, rows, known.rows), first, J)),
+        transposed(mat_strided(one->weights.at + first, known.columns, J, one->weights.stride)), 0,
+        known);
+}
+
+static void load_row(row_estimates *it, size_t v, size_t row, size_t lane) {
+    const projection *one = &it->projections[v];
+    const row_block *block = &it->work.block;
+    const block_view *own = &block->layout.views[v];
+    const observed_row entries =
+        observed_from(block->rows, lane * block->layout.columns + own->first);
+    double *guess = &it->guess[v][lane];
+    if (own->depth) {
+        *guess = it->from == FROM_ANCHORS
+                     ? posterior_guess_depth(one->fit, table_held_entries(one->Y->data, row))
+                     : one->now->table->log_depth[row];
+        block->prior[lane * block->layout.dims + own->depth] =
+            posterior_depth_prior(one->fit, *guess);
+    }
+    posterior_describe_row(one->fit, row_moments_from(it->rows, row), *guess, entries);
+    snapshot_load_entries(one->now, row, entries);
 }
 
 static void load_block(row_estimates *it, size_t first, size_t count) {
-    map_search *work = &it->work;
-    const size_t Q = work->plan.dims, C = work->columns;
-    for (size_t v = 0, at = 0; v < work->plan.view_count; at += it->projections[v++].weights.rows) {
+    const row_block *block = &it->work.block;
+    const posterior *fit = it->projections->fit;
+    for (size_t v = 0; v < block->layout.view_count; v++) {
         const projection *one = &it->projections[v];
-        const matrix y = mat_strided(work->y + at, count, one->weights.rows, C);
-        (one->basis.at ? load_through_basis : load_entries)(
-            one, first, y, mat_strided(work->precision + at, count, y.columns, C));
-        take_out_known(one, row_moments_from(it->rows, first), y);
+        for (size_t n = 0; !one->basis.at && n < count; n++)
+            load_row(it, v, first + n, n);
+        if (!one->basis.at)
+            continue;
+        load_through_basis(one, first, part_of(it, v, block->rows.y, count),
+                           part_of(it, v, block->rows.parameter, count));
+        find_known_effects(one, row_moments_from(it->rows, first),
+                           part_of(it, v, block->rows.known, count));
     }
     for (size_t n = 0; n < count; n++)
-        for (size_t q = 0; q < Q; q++)
-            work->prior[n * Q + q] = guide_prior(&it->projections->fit->guided,
-                                                 row_moments_from(it->rows, first + n).given, q);
+        for (size_t q = 0; q < fit->dims; q++)
+            block->prior[n * block->layout.dims + q] =
+                guide_prior(&fit->guided, row_moments_from(it->rows, first + n).given, q);
 }
 
-/* Keeps a row's latent if its ELBO, by the tangent, beats `*best`. */
-static void offer(const map_search *work, size_t lane, double *best, double *mean, double *var) {
-    const size_t Q = work->plan.dims;
-    double log_var[LIMIT_LATENT_DIMS], value = -work->misfit[lane];
+/* The rows' moments, [rows, Q] each, and the best ELBO so far of each in the block. */
+typedef struct {
+    double *mean, *var;
+    size_t first;
+    double best[BLOCK_LANES];
+} estimates;
+
+static double unknown_of(const map_search *work, size_t lane, size_t q) {
+    const size_t i = lane * work->block.layout.dims + q;
+    return work->block.prior[i].centre + work->block.prior[i].sd * work->latent[i];
+}
+
+/* Keeps a row's estimate if its ELBO, by the quadratic approximation, is the best so far. */
+static void offer(const row_estimates *it, size_t lane, estimates *out) {
+    const map_search *work = &it->work;
+    const row_layout *layout = &work->block.layout;
+    const size_t Q = it->projections->fit->dims, row = out->first + lane;
+    double log_var[LIMIT_LATENT_DIMS], value = -work->search[lane].misfit;
     for (size_t q = 0; q < Q; q++)
         value += log_var[q] = map_search_log_var(work, lane, q);
-    if (value < *best)
+    if (value < out->best[lane])
         return;
-    *best = value;
-    for (size_t q = 0, i = lane * Q; q < Q; q++, i++) {
-        mean[i] = work->prior[i].centre + work->prior[i].sd * work->latent[i];
-        var[i] = square(work->prior[i].sd) * exp(log_var[q]);
+    out->best[lane] = value;
+    for (size_t q = 0; q < Q; q++) {
+        out->mean[row * Q + q] = unknown_of(work, lane, q);
+        out->var[row * Q + q] =
+            square(work->block.prior[lane * layout->dims + q].sd) * exp(log_var[q]);
     }
+    for (size_t v = 0; v < layout->view_count; v++)
+        if (layout->views[v].depth)
+            it->projections[v].now->table->log_depth[row] =
+                it->guess[v][lane] + unknown_of(work, lane, layout->views[v].depth);
 }
 
-/* mean, var: the block's. A row from an anchor is also tried on the nearest other fold. */
-static void infer_block(map_search *work, size_t count, estimate_start from, double *mean,
-                        double *var) {
-    const size_t Q = work->plan.dims;
-    size_t lanes[MAP_SEARCH_LANES], again[MAP_SEARCH_LANES], others = 0;
-    double best[MAP_SEARCH_LANES];
-    if (from == FROM_ANCHORS)
+/* A row from an anchor is also tried on the nearest other fold. */
+static void infer_block(row_estimates *it, size_t count, estimates *out) {
+    map_search *work = &it->work;
+    const size_t Q = it->projections->fit->dims;
+    size_t lanes[BLOCK_LANES], again[BLOCK_LANES], others = 0;
+    double start[LIMIT_LATENT_DIMS + MOST_VIEWS] = {0};
+    if (it->from == FROM_ANCHORS)
         map_search_find_anchors(work, count);
     for (size_t lane = 0; lane < count; lane++) {
         lanes[lane] = lane;
-        best[lane] = -INFINITY;
-        if (from != FROM_ANCHORS)
-            map_search_start_at(work, lane, mean + lane * Q);
+        out->best[lane] = -INFINITY;
+        if (it->from != FROM_ANCHORS)
+            map_search_start_at(
+                work, lane, memcpy(start, out->mean + (out->first + lane) * Q, Q * sizeof *start));
     }
-    map_search_descend(work, lanes, count, from == STAYING ? 0 : MOST_STEPS);
+    map_search_descend(work, lanes, count, it->from == STAYING ? 0 : MOST_STEPS);
     for (size_t lane = 0; lane < count; lane++) {
-        offer(work, lane, &best[lane], mean, var);
+        offer(it, lane, out);
         const nearest fold =
-            from == FROM_ANCHORS ? map_search_other_folds(work, lane, 1) : (nearest){0};
+            it->from == FROM_ANCHORS ? map_search_other_folds(work, lane, 1) : (nearest){0};
         if (fold.count == 0)
             continue;
-        map_search_start_at(work, lane, matrix_rows(work->plan.anchors, fold.index[0], 1).at);
+        map_search_start_at(work, lane, anchor_search_point(&work->anchors, fold.index[0]));
         lanes[others] = lane;
         again[others++] = lane;
     }
     map_search_descend(work, lanes, others, MOST_STEPS);
     for (size_t i = 0; i < others; i++)
-        offer(work, again[i], &best[again[i]], mean, var);
+        offer(it, again[i], out);
 }
 
 static status open_estimates(const problem *job, const snapshot *now, matrix anchors, pool *memory,
                              row_estimates *it, failure *error) {
-    map_search_plan plan = {now->functions->simd,    .view_count = now->view_count,
-                            .dims = anchors.columns, .guided = now->functions->guided.count,
-                            .anchors = anchors,      .rows_are_alike = true};
+    row_layout layout = {0};
+    anchor_plan plan = {anchors, now->functions->guided.count, .rows_are_alike = true};
     for (size_t v = 0; v < now->view_count; v++) {
         const projection *one = &it->projections[v];
         it->projections[v] = projection_create(&now[v], memory);
-        plan.views[v] = (map_search_view){one->fit->features, one->weights};
-        plan.views[v].weights.columns -= one->fit->features->known;
-        plan.rows_are_alike &= one->Y->data->missing == 0 && !one->Y->imputations;
+        row_layout_add(&layout, one->fit, one->weights);
+        plan.rows_are_alike &= one->Y->data->missing == 0 && !one->Y->imputations &&
+                               (posterior_is_gaussian(one->fit) || !now->rows.covariates);
     }
-    it->work = map_search_create(&plan, memory);
+    it->work = map_search_create(&layout, plan, false, memory);
     TRY(comm_check_pool(job->ranks, memory, error));
     bool sound = true;
-    double *usual = it->work.usual;
+    double *usual = it->work.anchors.usual;
     for (projection *one = it->projections; one < it->projections + now->view_count; one++) {
         sound &= !one->basis.at || find_basis(one);
         for (size_t c = 0; c < one->weights.rows; c++)
             *usual++ = one->basis.at ? 1 : 1 / one->fit->noise_var[c];
     }
-    map_search_prepare(&it->work);
-    return comm_agree(job->ranks,
-                      sound ? STATUS_OK
-                            : BREAK_DOWN(error, "the rows could not be placed under the draft"),
-                      error);
+    anchor_search_prepare(&it->work.anchors, &it->work.block);
+    return comm_agree(
+        job->ranks,
+        sound ? STATUS_OK : BREAK_DOWN(error, "the latents could not be inferred under the draft"),
+        error);
 }
 
 status row_estimates_find(const problem *job, const snapshot *now, matrix anchors,
                           estimate_start from, double *mean, double *var, failure *error) {
-    const size_t rows = problem_data(job)->rows.count, Q = anchors.columns;
-    row_estimates it = {.rows = now->rows};
+    const size_t rows = problem_data(job)->rows.count;
+    row_estimates it = {.rows = now->rows, .from = from};
     pool memory = {0};
     const status result = open_estimates(job, now, anchors, &memory, &it, error);
     for (size_t first = 0; result == STATUS_OK && first < rows && !problem_tick(job, 0);
-         first += MAP_SEARCH_LANES) {
-        const size_t count = min_size(MAP_SEARCH_LANES, rows - first);
+         first += BLOCK_LANES) {
+        const size_t count = min_size(BLOCK_LANES, rows - first);
         load_block(&it, first, count);
-        infer_block(&it.work, count, from, mean + first * Q, var + first * Q);
+        infer_block(&it, count, &(estimates){.mean = mean, .var = var, .first = first});
     }
     pool_free(&memory);
     TRY(result);
-    return problem_gives_up(job) ? FAIL(error, "the inference of the rows' latents was stopped")
+    return problem_gives_up(job) ? FAIL(error, "the inference of the latents was stopped")
                                  : STATUS_OK;
 }

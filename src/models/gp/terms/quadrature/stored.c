@@ -138,6 +138,7 @@ void quadrature_put_posterior(term *base, bundle *out) {
     put_matrix(out, "posterior/weights", self->weights.a);
     put_matrix(out, "posterior/whitener", self->points.whitener);
     bundle_put_copy(out, "posterior/feature_mean", self->moments.mean, quadrature_features(self));
+    bundle_put_copy(out, "posterior/column_mean", self->table.mean, D);
     bundle_put_copy(out, "posterior/observed", base->table->columns.count, D);
     bundle_put_integers(out, "posterior/pattern", pool_take(&out->memory, D, sizeof(int64_t)), D);
     put_covariance(self, out);

@@ -6,11 +6,15 @@
 
 #include "base/random.h"
 #include "models/gp/data/sampling.h"
+#include "models/gp/posterior/scoring.h"
 
-enum { FOLDS = 5, MOST_ROWS = 1000, MOST_ENTRIES = 100000, MOST_STEPS = 4, MOST_HALVINGS = 2 };
+enum { FOLDS = 5, MOST_ROWS = 1000, MOST_ENTRIES = 100000 };
 
-/* A step that would gain less chi-square is the last. */
-#define LEAST_GAIN 0.5
+static const scoring_rule RULE = {.least_gain = 0.5,
+                                  .longest_step = INFINITY,
+                                  .shortening = 0.5,
+                                  .most_steps = 4,
+                                  .most_misses = 2};
 
 /* An outlier counts as an error of so many variances. Were it left out, a column could lose its
  * tails and its noise together. */
@@ -125,23 +129,6 @@ static double move_to(cross_validation *self, const double *y, const double *poi
     return squares;
 }
 
-/* Along the tangent's step, or a part of it. False, and at the point again, if none gains. */
-static bool take_step(cross_validation *self, const double *y, double *squares) {
-    const size_t Q = self->line.dims;
-    for (int halvings = 0; halvings <= MOST_HALVINGS; halvings++) {
-        for (size_t q = 0; q < Q; q++)
-            self->trial[q] = self->point[q] + ldexp(self->line.step[q], -halvings);
-        const double there = move_to(self, y, self->trial);
-        if (there < *squares) {
-            *squares = there;
-            memcpy(self->point, self->trial, Q * sizeof(double));
-            return true;
-        }
-    }
-    move_to(self, y, self->point);
-    return false;
-}
-
 static const double *nearest_other(const cross_validation *self, size_t i) {
     const nearest found =
         anchors_nearest(&self->anchors, 2, self->sample.at + i * self->sample.columns,
@@ -164,13 +151,18 @@ static void infer_row(cross_validation *self, size_t i) {
     const double *y = self->sample.at + i * self->sample.columns;
     memcpy(self->point, self->line.held ? start_among_views(self, i) : nearest_other(self, i),
            Q * sizeof(double));
-    double squares = move_to(self, y, self->point);
-    for (int step = 0; step < MOST_STEPS; step++) {
-        tangent_solve(&self->line, y, self->point);
-        const bool is_last = squares - self->line.squares < LEAST_GAIN;
-        if (!take_step(self, y, &squares) || is_last)
-            return;
+    scoring search = scoring_begin(&RULE, Q, self->point, self->line.step);
+    for (scoring_state state = SCORING_RETRY; state != SCORING_DONE;) {
+        for (size_t q = 0; q < Q; q++)
+            self->trial[q] = self->point[q] + search.step[q];
+        state = scoring_take(&search, move_to(self, y, self->trial));
+        if (state == SCORING_SOLVE) {
+            tangent_solve(&self->line, y, self->point);
+            scoring_propose(&search, search.misfit - self->line.squares);
+        }
     }
+    if (search.misses > 0)
+        move_to(self, y, self->point);
 }
 
 static void add_error(const cross_validation *self, size_t n, size_t d, double mean,

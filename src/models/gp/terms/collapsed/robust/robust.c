@@ -187,7 +187,7 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
                          .near = pool_doubles(now->memory, D, 2),
                          .misfits = pool_take(now->memory, rows, sizeof(row_misfit))};
     TRY(comm_check_pool(self->job->ranks, now->memory, error));
-    now->functions->likelihood = it.likelihood;
+    now->functions->robust = it.likelihood;
     for (size_t n = 0; n < rows; n++) {
         const size_t lane = n % POSTERIOR_LANES;
         if (lane == 0)

@@ -1,0 +1,239 @@
+/* With v_d(x) the posterior variance of function d, and c_d the curvature of its likelihood at the
+ * column's mean and the row's depth, the bound is
+ *
+ *     sum_d E[log p(y_d | eta_d(x)) - c_d v_d(x) / 2]
+ *
+ * as in a fit (docs/counts.md). All rows have the same quadrature points. With h_d = c_d signal_d /
+ * 2 and H = sum_d h_d (I - B_d^-1), the second term is
+ *
+ *     u' H u - sum_d h_d (k(x, x) - feature_mean . (2 u + feature_mean)) */
+#include <string.h>
+
+#include "base/numbers.h"
+#include "models/gp/predict/cubature.h"
+#include "models/gp/predict/row_bound.h"
+
+enum { LEAST_POINTS = 16 };
+
+typedef struct {
+    double *y, *covariates, *H; /* borrowed [D]; [J]; [M, M] */
+    double log_depth, constant, sum_h;
+} lane_state;
+
+typedef struct {
+    row_bound base;
+    size_t depth; /* as in block_view */
+    matrix rule;  /* [P, dims] */
+    glm_pass pass;
+    const glm_loops *loops;
+    lane_state *lanes;
+    double *feature_mean; /* [M] */
+    /* Of the rows that are evaluated, side by side, each with its P points. */
+    size_t count, *listed;
+    double *points, *covariates;      /* [lanes P, dims], [lanes P, J] */
+    double *features, *grad_features; /* [M + 2, lanes P]: w, the point's depth, and 1 */
+    double *y, *log_depth, *values;   /* [lanes, D], [lanes], [lanes] */
+    /* Scratch. */
+    double *h, *square, *u, *Hu, *tangents;
+} quadrature;
+
+static void set(row_bound *base, size_t lane, const bound_row *row) {
+    const quadrature *self = (quadrature *)base;
+    const posterior *fit = base->fit;
+    const size_t D = fit->columns, M = fit->points;
+    const double *y = row->entries.y, depth = exp(row->log_depth);
+    lane_state *own = &self->lanes[lane];
+    base->entries[lane] = 0;
+    base->tempering[lane] = 1;
+    for (size_t d = 0; d < D; d++) {
+        const double c =
+            fit->likelihood->curvature(depth * fit->column_mean[d], fit->parameter[d]).value;
+        self->h[d] = isnan(y[d]) ? 0 : c * fit->signal_var[d] / 2;
+        base->entries[lane] += !isnan(y[d]);
+    }
+    for (size_t j = 0; j < fit->features->known; j++)
+        own->covariates[j] = row->covariates[j];
+    shrinkage_sum(&fit->shrunk, self->h, mat(self->square, M, M), mat(own->H, M, M));
+    own->y = row->entries.y;
+    own->log_depth = row->log_depth;
+    own->sum_h = vector_sum(self->h, D);
+    own->constant =
+        likelihood_row_normaliser(fit->likelihood, (held_entries){D, y, NULL}, fit->parameter) -
+        own->sum_h *
+            (1 + row->known_squares - vector_dot(self->feature_mean, self->feature_mean, M));
+}
+
+static void list_row(quadrature *self, const row_lanes *rows, size_t lane) {
+    const size_t i = self->count++, P = self->rule.rows, dims = rows->dims,
+                 D = self->base.fit->columns, J = self->base.fit->features->known;
+    const lane_state *own = &self->lanes[lane];
+    self->listed[i] = lane;
+    self->log_depth[i] = own->log_depth;
+    memcpy(self->y + i * D, own->y, D * sizeof(double));
+    for (size_t q = 0; q < dims; q++) {
+        const double mean = rows->mean[lane * dims + q], sd = sqrt(rows->var[lane * dims + q]);
+        for (size_t p = 0; p < P; p++)
+            self->points[(i * P + p) * dims + q] = mean + sd * self->rule.at[p * dims + q];
+    }
+    for (size_t p = 0; p < P; p++)
+        memcpy(self->covariates + (i * P + p) * J, own->covariates, J * sizeof(double));
+}
+
+/* From the listed point `first` on. */
+static row_moments points_from(const quadrature *self, size_t first) {
+    row_moments points = rows_at(self->points, self->rule.columns);
+    points.covariates = self->covariates;
+    points.covariate_stride = self->base.fit->features->known;
+    return row_moments_from(points, first);
+}
+
+static void find_features(const quadrature *self, matrix W) {
+    const posterior *fit = self->base.fit;
+    for (size_t first = 0; first < W.columns; first += POSTERIOR_LANES) {
+        const size_t count = min_size(POSTERIOR_LANES, W.columns - first);
+        matrix_copy(fit->features->kind->expect(fit->features, points_from(self, first), count),
+                    mat_strided(W.at + first, W.rows, count, W.stride));
+    }
+    matrix_triangular_multiply(FROM_LEFT, fit->whitener, W);
+    for (size_t i = 0; i < W.columns; i++) {
+        W.at[W.rows * W.stride + i] =
+            self->depth ? self->points[i * self->rule.columns + self->depth] : 0;
+        W.at[(W.rows + 1) * W.stride + i] = 1;
+    }
+}
+
+/* Gives the ith listed row's variance term, less its constant, and adds to its gradient. */
+static double variance_term(const quadrature *self, size_t i, matrix W, matrix grad_W) {
+    const lane_state *own = &self->lanes[self->listed[i]];
+    const size_t M = W.rows, P = self->rule.rows;
+    double sum = 0;
+    for (size_t m = 0; m < M; m++)
+        for (size_t p = 0; p < P; p++)
+            self->u[m * P + p] = W.at[m * W.stride + i * P + p] - self->feature_mean[m];
+    matrix_multiply(1, mat(own->H, M, M), mat(self->u, M, P), 0, mat(self->Hu, M, P));
+    for (size_t m = 0; m < M; m++) {
+        const double linear = 2 * own->sum_h * self->feature_mean[m];
+        for (size_t p = 0, at = m * P; p < P; p++, at++) {
+            sum += self->u[at] * (self->Hu[at] + linear);
+            grad_W.at[m * grad_W.stride + i * P + p] += (2 * self->Hu[at] + linear) / (double)P;
+        }
+    }
+    return sum / (double)P;
+}
+
+/* Adds a listed point's gradient in one unknown to its row's, through x = mean + sqrt(var) z. */
+static void add_to_row(const quadrature *self, const row_lanes *rows, size_t point, size_t q,
+                       double gradient) {
+    const size_t P = self->rule.rows, dims = rows->dims, lane = self->listed[point / P];
+    gradient *= self->base.weight[lane];
+    rows->gradient[lane * 2 * dims + q] += gradient;
+    rows->gradient[(lane * 2 + 1) * dims + q] +=
+        gradient * self->rule.at[point % P * dims + q] / (2 * sqrt(rows->var[lane * dims + q]));
+}
+
+static void backward(const quadrature *self, const row_lanes *rows, matrix grad_W) {
+    const posterior *fit = self->base.fit;
+    matrix_triangular_multiply(FROM_LEFT, transposed(fit->whitener), grad_W);
+    for (size_t first = 0; first < grad_W.columns; first += POSTERIOR_LANES) {
+        const size_t count = min_size(POSTERIOR_LANES, grad_W.columns - first);
+        const matrix tangents = fit->features->kind->tangents(
+            fit->features, points_from(self, first), count, self->tangents);
+        const size_t stride = tangents.columns / (1 + fit->dims);
+        for (size_t q = 0; q < fit->dims; q++) {
+            double gradient[POSTERIOR_LANES] = {0};
+            for (size_t m = 0; m < tangents.rows; m++)
+                for (size_t i = 0; i < count; i++)
+                    gradient[i] += grad_W.at[m * grad_W.stride + first + i] *
+                                   tangents.at[m * tangents.stride + (1 + q) * stride + i];
+            for (size_t i = 0; i < count; i++)
+                add_to_row(self, rows, first + i, q, gradient[i]);
+        }
+    }
+    for (size_t i = 0; self->depth && i < grad_W.columns; i++)
+        add_to_row(self, rows, i, self->depth, grad_W.at[grad_W.rows * grad_W.stride + i]);
+}
+
+/* The kernel's pass takes the weights with those of the two further features. */
+static void pack_weights(const quadrature *self, pool *memory) {
+    const posterior *fit = self->base.fit;
+    const size_t D = fit->columns, M = fit->points;
+    double *weights = pool_doubles(memory, D, M + 2);
+    if (memory->failed)
+        return;
+    matrix_copy(fit->weights, mat_strided(weights, D, M, M + 2));
+    for (size_t d = 0; d < D; d++) {
+        weights[d * (M + 2) + M] = 1;
+        weights[d * (M + 2) + M + 1] = fit->offset[d];
+    }
+    self->loops->pack(&self->pass, weights, fit->parameter);
+    pool_give_back(memory, weights);
+}
+
+static void add(row_bound *base, const row_lanes *rows) {
+    quadrature *self = (quadrature *)base;
+    self->count = 0;
+    for (size_t lane = 0; lane < rows->count; lane++) {
+        base->weight[lane] = base->tempering[lane];
+        if (rows->is_busy[lane] && base->entries[lane] > 0)
+            list_row(self, rows, lane);
+    }
+    if (self->count == 0)
+        return;
+    const size_t M = base->fit->points, points = self->count * self->rule.rows;
+    const matrix W = mat(self->features, M, points), grad_W = mat(self->grad_features, M, points);
+    find_features(self, W);
+    self->loops->run(&self->pass, &(glm_block){.rows = self->count,
+                                               .stride = points,
+                                               .features = W.at,
+                                               .offsets = self->log_depth,
+                                               .y = self->y,
+                                               .y_stride = base->fit->columns,
+                                               .values = self->values,
+                                               .grad_features = grad_W.at});
+    for (size_t i = 0; i < self->count; i++) {
+        const size_t lane = self->listed[i];
+        rows->value[lane] += base->weight[lane] * (self->values[i] + self->lanes[lane].constant +
+                                                   variance_term(self, i, W, grad_W));
+    }
+    backward(self, rows, grad_W);
+}
+
+row_bound *quadrature_bound(const block_view *view, const row_lanes *lanes, bool rows_are_alike,
+                            pool *memory) {
+    (void)rows_are_alike;
+    posterior *fit = view->fit;
+    const matrix rule = cubature_create(lanes->dims, LEAST_POINTS, memory);
+    const size_t D = fit->columns, M = fit->points, J = fit->features->known, P = rule.rows,
+                 count = lanes->count;
+    quadrature *self = pool_take(memory, 1, sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (quadrature){.base = row_bound_create(set, add, fit, count, memory),
+                         .depth = view->depth,
+                         .rule = rule,
+                         .pass = {fit->likelihood->glm, D, M + 2, P,
+                                  pool_doubles(memory, glm_packed_length(D, M + 2), 1),
+                                  pool_doubles(memory, glm_scratch_length(M + 2, P), 1)},
+                         .loops = fit->simd->glm->loops[GLM_DOUBLE],
+                         .lanes = pool_take(memory, count, sizeof(lane_state)),
+                         .feature_mean = fit->feature_mean ? (double *)fit->feature_mean
+                                                           : pool_doubles(memory, M, 1),
+                         .listed = pool_take(memory, count, sizeof(size_t)),
+                         .points = pool_doubles(memory, count * P, lanes->dims),
+                         .covariates = pool_doubles(memory, count * P, J),
+                         .features = pool_doubles(memory, M + 2, count * P),
+                         .grad_features = pool_doubles(memory, M + 2, count * P),
+                         .y = pool_doubles(memory, count, D),
+                         .log_depth = pool_doubles(memory, count, 1),
+                         .values = pool_doubles(memory, count, 1),
+                         .h = pool_doubles(memory, D, 1),
+                         .square = pool_doubles(memory, M, M),
+                         .u = pool_doubles(memory, M, P),
+                         .Hu = pool_doubles(memory, M, P),
+                         .tangents = pool_doubles(memory, M * (1 + fit->dims), POSTERIOR_LANES)};
+    for (size_t lane = 0; self->lanes && lane < count; lane++)
+        self->lanes[lane] =
+            (lane_state){.covariates = pool_doubles(memory, J, 1), .H = pool_doubles(memory, M, M)};
+    pack_weights(self, memory);
+    return &self->base;
+}
