@@ -139,7 +139,7 @@ def test_a_rank_that_is_ended_from_outside_gives_no_model(fitting, temporary, ra
 
 def test_max_time_gives_the_fit_so_far_and_never_an_earlier_one(Y, monkeypatch):
     model = GPLVM(**ENDLESS, max_time=4, out="run")
-    with pytest.warns(ConvergenceWarning, match="stopped early .max-time.*the same call goes on"):
+    with pytest.warns(ConvergenceWarning, match="stopped early .max-time.*the same call"):
         assert model.fit(Y).embedding_.shape[0] == 9000 and not model.converged_
     too_late = write_program("late", 'echo "ardent: warning: late" >&2; echo 75 >"$ARDENT_STATUS_FILE"')
     monkeypatch.setenv("ARDENT", too_late)

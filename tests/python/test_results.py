@@ -307,7 +307,7 @@ def test_a_notebook_gets_the_summary_and_the_report_with_names_as_text(rng):
     assert "in use" not in model._repr_html_()
     shown = model.fit(Y)._repr_mimebundle_()
     assert "&lt;script&gt;a" in shown["text/html"] and "<script" not in shown["text/html"]
-    assert " of 2 latent dimensions are in use" in shown["text/plain"]
+    assert shown["text/plain"] == str(model.summary())
     report = model.report(label="kind", figures="figures")
     assert html.unescape(report._repr_html_().split('"')[1]) == report.html and Path("figures/latents.svg").exists()
     report.save("page.html")
