@@ -14,7 +14,7 @@ LEVELS = dict(base=0, comm=1, kernels=1, config=1, linalg=2, io=2, optim=2, mode
 OWNERS = {"mpi.h": "comm", "immintrin.h": "kernels", "ini.h": "config", "cblas.h": "linalg", "lapacke.h": "linalg",
           "hdf5.h": "io", "csv.h": "io", "zlib.h": "io", "matio.h": "io", "lzf.h": "io",
           "Random123/philox.h": "base"}
-MAY_HAVE_CIRCLES = ("models/gp/", "models/linear/")
+MAY_HAVE_CIRCLES = ("models/gp/",)
 SOURCES = {path.relative_to(PROJECT / "src"): path.read_text() for path in (PROJECT / "src").rglob("*.[ch]")}
 
 

@@ -1,6 +1,4 @@
-/* The linear models' tables and arrays (docs/linear.md). Their own axes are
- *   K factors    H hidden units    R = D + H units    J components of the activity */
-#include "models/linear/linear.h"
+#include "models/linear/descriptions.h"
 
 enum { FOR_USING = FOR_EVAL | FOR_PREDICT };
 

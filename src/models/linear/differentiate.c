@@ -1,6 +1,6 @@
-/* eval: the likelihood and its derivatives at stored parameters. */
+#include "models/linear/differentiate.h"
+
 #include "models/linear/likelihood.h"
-#include "models/linear/linear.h"
 #include "models/linear/stored.h"
 
 /* A unit's noise is noise_var times its column_noise, if there is one. Uses up the slopes. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "models/linear/input_noise_gradient.h"
 #include "models/linear/means.h"
 
 enum { SUM_DIAGONAL_SLOPE, SUM_FAILED_RANKS, SUM_SCALARS }; /* the head of the buffer */

@@ -3,6 +3,14 @@
 
 #include "base/numbers.h"
 #include "models/heldout.h"
+#include "models/linear/descriptions.h"
+#include "models/linear/differentiate.h"
+#include "models/linear/objective.h"
+#include "models/linear/predict.h"
+#include "models/linear/publish.h"
+#include "models/linear/search.h"
+#include "models/linear/simulate.h"
+#include "models/linear/start.h"
 #include "models/linear/validation.h"
 
 enum { USUAL_EVALUATIONS = 60, USUAL_EVALUATIONS_WITH_ARD = 300 };

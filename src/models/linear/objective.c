@@ -1,8 +1,8 @@
-/* What a fit climbs: the likelihood and the priors, with their gradient in the optimiser's x. */
+#include "models/linear/objective.h"
+
 #include <string.h>
 
 #include "base/numbers.h"
-#include "models/linear/linear.h"
 #include "models/linear/means.h"
 #include "models/linear/priors.h"
 #include "models/linear/reach.h"

@@ -1,7 +1,7 @@
-/* predict: the outputs given the inputs and, given both, their density and the hidden inputs. */
+#include "models/linear/predict.h"
+
 #include "base/numbers.h"
 #include "models/linear/inference.h"
-#include "models/linear/linear.h"
 #include "models/linear/stored.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
-/* A fit as model.h5 holds it: A itself, at the sizes asked for and on the data's own scale. */
+#include "models/linear/publish.h"
+
 #include "base/numbers.h"
 #include "linalg/decompose.h"
-#include "models/linear/linear.h"
 #include "models/linear/search.h"
 #include "models/linear/summary.h"
 

@@ -1,8 +1,9 @@
 #include "models/linear/refit.h"
 
 #include "base/numbers.h"
-#include "models/linear/linear.h"
+#include "models/linear/objective.h"
 #include "models/linear/search.h"
+#include "models/linear/start.h"
 
 enum { PAIRS = 10, WINDOW = 4, MOST_EVALUATIONS = 600 };
 #define TOLERANCE 3e-5 /* nats a cell and a step: R^2 settles long before the parameters do */

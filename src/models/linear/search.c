@@ -3,7 +3,6 @@
 #include "models/linear/search.h"
 
 #include "base/numbers.h"
-#include "models/linear/linear.h"
 #include "models/linear/score.h"
 
 /* Checkpoints hold these numbers. A fit without ARD stays at 0, and climbs as in PHASE_FINAL. */

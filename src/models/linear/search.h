@@ -3,6 +3,10 @@
 
 #include "models/linear/fitter.h"
 
+/* As in model_kind. The context is a fitter. */
+extern const model_stage LINEAR_STAGES[];
+size_t linear_stage_of(const void *context);
+
 /* The position to report: the optimiser's x or, during an attempt, the kept one. */
 position search_best(const fitter *self, const double *x);
 

@@ -1,9 +1,8 @@
-/* The activity X and the drive Y of a random network: A_ij ~ N(0, 1 / K), sigma^2 = sl = 1, and
- * means ~ N(0, 1/4). */
+#include "models/linear/simulate.h"
+
 #include "base/numbers.h"
 #include "base/random.h"
 #include "linalg/matrix.h"
-#include "models/linear/linear.h"
 
 enum { USUAL_HIDDEN = 3, USUAL_FACTORS = 5 }; /* the options' defaults are limits for a fit */
 #define MEAN_SPREAD 0.5

@@ -1,9 +1,9 @@
-/* The start: the best of a few guesses (guess.h). */
+#include "models/linear/start.h"
+
 #include <string.h>
 
 #include "base/numbers.h"
 #include "models/linear/guess.h"
-#include "models/linear/linear.h"
 #include "models/linear/score.h"
 
 /* Nats by which a later guess must win: more than rounding, which differs between rank counts. */

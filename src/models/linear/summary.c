@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
+#include "models/linear/verdict/words.h"
 #include "models/linear/warnings.h"
 
 #define TABLE "summary/table"

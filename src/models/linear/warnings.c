@@ -1,6 +1,6 @@
 #include "models/linear/warnings.h"
 
-#include <stdio.h>
+#include "models/linear/verdict/words.h"
 
 #define WARNINGS "summary/warnings"
 #define ADVICE "summary/advice"

@@ -1,5 +1,5 @@
-/* The two tests for missing units (docs/linear.md, "The verdict"). They look at the tables and
- * never at a fit, so no option but --stimulus changes what they find. */
+/* What the two tests for missing units take and give (docs/linear.md, "The verdict"). They look at
+ * the tables and never at a fit, so no option but --stimulus changes what they find. */
 #pragma once
 
 #include "models/linear/stimuli.h"
@@ -47,14 +47,3 @@ static inline evidence evidence_of_nothing(size_t units) {
     return (evidence){
         .p_value = 1, .plain_p = 1, .detectable = 1, .units = units, .lone_row = NO_ROW};
 }
-
-/* Whether what a free regression on the inputs leaves is more correlated between units than noise
- * in the inputs would make it. It may take rows out of use. Collective. */
-status regression_test(specimen *from, evidence *out, failure *error);
-
-/* Whether X Y' is less symmetric than noise would make it. Collective. */
-status symmetry_test(const specimen *from, evidence *out, failure *error);
-
-/* The memory that each takes on this rank. Local. */
-double regression_bytes(const problem *job);
-double symmetry_bytes(const problem *job);

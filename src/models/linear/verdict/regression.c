@@ -1,6 +1,5 @@
-/* The test for tables with more rows than units. A hidden input correlates the units' residuals,
- * which no linear map, baseline or unequal noise can. Noise in the inputs can, so where there is a
- * correlation, noise_null.c asks whether it is of that kind. */
+#include "models/linear/verdict/regression.h"
+
 #include "base/numbers.h"
 #include "models/linear/verdict/noise_null.h"
 

@@ -3,7 +3,9 @@
 
 #include "base/numbers.h"
 #include "models/linear/verdict/panel.h"
+#include "models/linear/verdict/regression.h"
 #include "models/linear/verdict/repeats.h"
+#include "models/linear/verdict/symmetry.h"
 
 enum {
     ENOUGH_FREEDOM = 12, /* rows beyond m + 1: with fewer, the regression has too little power */

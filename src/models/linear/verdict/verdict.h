@@ -48,9 +48,3 @@ static inline bool verdict_caps_hidden(const verdict *self) {
 
 /* The most memory that this takes on this rank. Local. */
 double verdict_bytes(const problem *job);
-
-/* Puts verdict/ and the two sentences of summary/verdict. Local. */
-void verdict_put(const verdict *self, const problem *job, bundle *out);
-
-/* Where the data cannot tell, adds what would. That holds for a sweep as for a fit. Local. */
-void verdict_advise(const verdict *self, bundle *out);

@@ -1,9 +1,9 @@
-/* The verdict in two sentences: the answer, then its limits. */
+#include "models/linear/verdict/words.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/numbers.h"
-#include "models/linear/verdict/verdict.h"
 
 #define SENTENCES "summary/verdict"
 
