@@ -128,11 +128,12 @@ static void cross_neighbours(const recordings *data, matrix rows, const signed_c
     comm_sum(data->ranks, cross, data->units);
 }
 
-status twins_find(const recordings *data, pool *memory, twins *out, failure *error) {
+status copies_find_duplicates(const recordings *data, pool *memory, duplicates *out,
+                              failure *error) {
     const size_t m = data->units;
-    *out = (twins){.of_output = pool_take(memory, m, sizeof(bool)),
-                   .is_suspect = pool_take(memory, m, sizeof(bool)),
-                   .of_both = pool_take(memory, m, sizeof(bool))};
+    *out = (duplicates){.of_output = pool_take(memory, m, sizeof(bool)),
+                        .is_suspect = pool_take(memory, m, sizeof(bool)),
+                        .of_both = pool_take(memory, m, sizeof(bool))};
     double *signatures = pool_doubles(memory, m, 1);
     double *of_outputs = pool_doubles(memory, m, 1), *of_inputs = pool_doubles(memory, m, 1);
     signed_column *sorted = pool_take(memory, m, sizeof *sorted);

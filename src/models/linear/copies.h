@@ -21,7 +21,8 @@ typedef struct {
                          wrong */
     size_t count;
     size_t unit, original; /* the first pair */
-} twins;
+} duplicates;
 
 /* Likewise for outputs that equal a + b y. The lists come from `memory`. Collective. */
-status twins_find(const recordings *data, pool *memory, twins *out, failure *error);
+status copies_find_duplicates(const recordings *data, pool *memory, duplicates *out,
+                              failure *error);

@@ -32,7 +32,7 @@ static poor_fit_cause find_cause(const diagnosis *found) {
     if ((found->heldout.misfit || (found->heldout.trails && !found->has_own_gain)) &&
         found->settled)
         return CAUSE_FORM;
-    return found->judged.says == ANSWER_MISSING ? CAUSE_MISSING : CAUSE_DATA;
+    return found->verdict.says == ANSWER_MISSING ? CAUSE_MISSING : CAUSE_DATA;
 }
 
 status diagnosis_make(fitter *fit, position best, pool *memory, diagnosis *out, double *explained,
@@ -48,10 +48,10 @@ status diagnosis_make(fitter *fit, position best, pool *memory, diagnosis *out, 
                        .hidden_share = find_hidden_share(net, fit->room)};
     out->explained = fitter_explain(fit, explained);
     TRY(copies_find(data, &out->copied, error));
-    TRY(twins_find(data, memory, &out->repeated, error));
-    TRY(fitter_judge(fit, error));
+    TRY(copies_find_duplicates(data, memory, &out->repeated, error));
+    TRY(fitter_find_verdict(fit, error));
     TRY(validation_make(fit, best, &out->heldout, error));
-    out->judged = fit->judged;
+    out->verdict = fit->verdict;
     out->cause = find_cause(out);
     return STATUS_OK;
 }

@@ -18,8 +18,8 @@ typedef struct {
     validation heldout;
     poor_fit_cause cause;
     copies copied;
-    twins repeated;
-    verdict judged;
+    duplicates repeated;
+    verdict verdict;
 } diagnosis;
 
 static inline bool diagnosis_suits(const diagnosis *found) {

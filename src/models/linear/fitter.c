@@ -35,21 +35,22 @@ enum {
 
 /* Up to the limits. */
 static size_t state_length(capacity most) {
-    return PROGRESS_LENGTH + 2 * position_chart_length(most) + position_x_length(most);
+    return PROGRESS_LENGTH + 2 * position_parametrisation_length(most) + position_x_length(most);
 }
 
 static fit_state state_at(double *numbers, capacity most) {
-    double *chart_numbers = numbers + PROGRESS_LENGTH;
-    double *kept = chart_numbers + position_chart_length(most);
-    return (fit_state){
-        .search = (progress *)numbers,
-        .chart_numbers = chart_numbers,
-        .hidden = (hidden_limits *)(numbers + state_length(most)),
-        .kept = {.most = most, .chart_numbers = kept, .x = kept + position_chart_length(most)}};
+    double *parametrisation_numbers = numbers + PROGRESS_LENGTH;
+    double *kept = parametrisation_numbers + position_parametrisation_length(most);
+    return (fit_state){.search = (progress *)numbers,
+                       .parametrisation_numbers = parametrisation_numbers,
+                       .hidden = (hidden_limits *)(numbers + state_length(most)),
+                       .kept = {.most = most,
+                                .parametrisation_numbers = kept,
+                                .x = kept + position_parametrisation_length(most)}};
 }
 
 /* The data have rank min(n, 2m + 1). Rows or units beyond that must not loosen the tolerance. */
-double fitter_cells(const fitter *self) {
+double fitter_entries(const fitter *self) {
     const recordings *data = &self->data;
     const double m = (double)data->units, rank = fmin(data->rows, 2 * m + 1);
     return rank * fmin(m, 2 * rank);
@@ -105,26 +106,26 @@ status fitter_open(const problem *job, bool is_rival, pool *memory, model *out, 
     fitter *self = pool_take(memory, 1, sizeof *self);
     TRY(comm_check_pool(job->ranks, memory, error));
     TRY(fitter_create(self, job, plan, has, SCALE_BY_SPREAD, memory, error));
-    *out =
-        (model){.self = self,
-                .shared = position_x_length(most),
-                .calibrated = position_x_length(most), /* reach ignores how the blocks interact */
-                .state = (double *)self->state.search,
-                .state_length = state_length(most) + (has.input_noise ? LIMITS_LENGTH : 0),
-                .entries = fitter_cells(self),
-                .engine = self->data.reduced ? "rows reduced by QR" : "rows as recorded"};
+    *out = (model){.self = self,
+                   .shared = position_x_length(most),
+                   .calibrated = position_x_length(
+                       most), /* the preconditioner ignores how the blocks interact */
+                   .state = (double *)self->state.search,
+                   .state_length = state_length(most) + (has.input_noise ? LIMITS_LENGTH : 0),
+                   .entries = fitter_entries(self),
+                   .engine = self->data.reduced ? "rows reduced by QR" : "rows as recorded"};
     return STATUS_OK;
 }
 
-status fitter_judge(fitter *self, failure *error) {
+status fitter_find_verdict(fitter *self, failure *error) {
     if (self->has_verdict)
         return STATUS_OK;
     pool passing = {0};
-    twins repeated;
-    status result = twins_find(&self->data, &passing, &repeated, error);
+    duplicates repeated;
+    status result = copies_find_duplicates(&self->data, &passing, &repeated, error);
     if (result == STATUS_OK)
         result =
-            verdict_reach(self->job, &self->data, &repeated, &self->repeated, &self->judged, error);
+            verdict_make(self->job, &self->data, &repeated, &self->repeated, &self->verdict, error);
     pool_free(&passing);
     self->has_verdict = result == STATUS_OK;
     return result;

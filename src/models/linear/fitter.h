@@ -17,8 +17,8 @@ typedef struct {
 /* Where the search for the sizes stands (search.c). */
 typedef struct {
     double phase;
-    double climbs;        /* finished in this phase */
-    double earlier_score; /* after the last climb or, in an attempt, at the kept position */
+    double runs;          /* finished in this phase */
+    double earlier_score; /* after the last run or, in an elimination, at the kept position */
 } progress;
 
 /* The hidden units that the verdict allows the search. */
@@ -29,8 +29,9 @@ typedef struct {
 /* What a checkpoint holds beside x. The parts lie end to end, in this order. */
 typedef struct {
     progress *search;
-    double *chart_numbers; /* of the optimiser's x */
-    position kept; /* to go back to if a change of size does not pay: its chart, then its x */
+    double *parametrisation_numbers; /* of the optimiser's x */
+    position
+        kept; /* to go back to if a change of size does not pay: its parametrisation, then its x */
     hidden_limits *hidden; /* a checkpoint holds these only for a fit with input noise */
 } fit_state;
 
@@ -46,7 +47,7 @@ typedef struct {
     scratch room;
     double work_bytes; /* what it takes, but for the rows */
     bool has_verdict;
-    verdict judged;
+    verdict verdict;
 } fitter;
 
 /* Checks the pool. Collective. */
@@ -54,10 +55,10 @@ status fitter_create(fitter *self, const problem *job, size_plan plan, network_p
                      scaling wanted, pool *memory, failure *error);
 
 /* The entries by which a tolerance is scaled. Local. */
-double fitter_cells(const fitter *self);
+double fitter_entries(const fitter *self);
 
-/* Sets self->judged, unless it is set. Collective. */
-status fitter_judge(fitter *self, failure *error);
+/* Sets self->verdict, unless it is set. Collective. */
+status fitter_find_verdict(fitter *self, failure *error);
 
 /* Takes a fitter from the pool and describes it in `out`, but for the bytes. Collective. */
 status fitter_open(const problem *job, bool is_rival, pool *memory, model *out, failure *error);
@@ -67,9 +68,9 @@ static inline bool fitter_frees_noises(const fitter *self) {
     return self->net.has.unit_noises && !self->plan.is_rival;
 }
 
-/* The optimiser's x with its chart. */
+/* The optimiser's x with its parametrisation. */
 static inline position fitter_position(const fitter *self, const double *x) {
-    return (position){self->plan.most, (double *)x, self->state.chart_numbers};
+    return (position){self->plan.most, (double *)x, self->state.parametrisation_numbers};
 }
 
 /* Sets self->net and self->likely for a position. Collective; false as in likelihood_evaluate. */

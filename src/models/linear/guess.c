@@ -6,7 +6,7 @@
 #include "models/linear/means.h"
 
 enum {
-    ITERATIONS = 12,      /* of the basis: it need only be near, since a climb follows */
+    ITERATIONS = 12,      /* of the basis: it need only be near, since L-BFGS follows */
     NOISE_ITERATIONS = 3, /* of the units' own noises */
     BLIND_ITERATIONS = 2  /* before the basis is near enough to tell sigma^2 from the factors */
 };

@@ -4,11 +4,11 @@
 #include "models/linear/relevance.h"
 
 /* A block's residuals should stay in the cache, yet have rows enough for a fast matrix product. */
-enum { BLOCK_CELLS = 1 << 16, LEAST_BLOCK = 48, LARGEST_BLOCK = 256 };
+enum { BLOCK_ENTRIES = 1 << 16, LEAST_BLOCK = 48, LARGEST_BLOCK = 256 };
 
 inference inference_create(const network *largest, pool *memory) {
     const size_t m = largest->units, K = largest->factors, H = largest->hidden;
-    const size_t block = min_size(max_size(BLOCK_CELLS / m, LEAST_BLOCK), LARGEST_BLOCK);
+    const size_t block = min_size(max_size(BLOCK_ENTRIES / m, LEAST_BLOCK), LARGEST_BLOCK);
     const size_t noisy_rows = largest->has.input_noise ? block : 0;
     return (inference){.block = block,
                        .noisy = input_noise_create(largest, block, memory),

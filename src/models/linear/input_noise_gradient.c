@@ -57,22 +57,22 @@ static void add_log_det_gradient(likelihood *self, const network *net, scratch r
     matrix_multiply(net->input_var, B, transposed(B), 0, BB);
     matrix_multiply(1, BB, UP, 0, left);
     add_column_products(-1, left, U, P);
-    matrix_add(-n, left, network_basis(&self->slope));
-    matrix_multiply(-n * net->input_var, UPU, B, 1, network_coupling(&self->slope));
+    matrix_add(-n, left, network_basis(&self->grad));
+    matrix_multiply(-n * net->input_var, UPU, B, 1, network_coupling(&self->grad));
 
     times_response(net, relevance_weigh(U, D, left), MU, room, right);
     input_noise_solve(Sigma, net, right, NULL); /* U D F1 P */
     add_column_products(-1, right, MU, P);
     times_response(net, UP, MU, room, left);
     relevance_weigh(left, D, left); /* U P F1 D */
-    matrix_multiply(-n, left, transposed(U), 1, network_gain(&self->slope));
+    matrix_multiply(-n, left, transposed(U), 1, network_gain(&self->grad));
     matrix_add(1, right, left);
-    matrix_multiply(-n, M, left, 1, network_basis(&self->slope));
+    matrix_multiply(-n, M, left, 1, network_basis(&self->grad));
 
     for (size_t i = 0; i < m; i++) {
         P[i] = (P[i] - own * D[i] * cross[i]) / Sigma->private_var[i];
         FPF[i] += square(own) * P[i] + 2 * own * cross[i];
-        self->slope.diagonal -= n * D[i] * (own * P[i] + cross[i]);
+        self->grad.diagonal -= n * D[i] * (own * P[i] + cross[i]);
     }
 }
 
@@ -86,25 +86,25 @@ static double count_determined(const likelihood *self, const network *net, scrat
 
 double likelihood_finish_noisy(likelihood *self, const network *net, scratch room) {
     const double n = self->data->rows, sl = net->input_var;
-    network *slope = &self->slope;
+    network *grad = &self->grad;
     add_log_det_gradient(self, net, room);
     for (size_t i = 0; i < net->units; i++) {
         const double noise = net->noise[i], share = net->noise_share[i];
-        const double of_D = (self->noisy.squares[i] - n * self->noisy.input_precision[i]) / 2;
+        const double grad_D = (self->noisy.squares[i] - n * self->noisy.input_precision[i]) / 2;
         self->absorbed[i] = 1 - noise * self->noisy.precision[i];
-        slope->noise[i] =
+        grad->noise[i] =
             (self->squares.residual[i] / square(noise) - n * self->noisy.precision[i]) / 2;
-        slope->noise_share[i] =
-            of_D * net->observed_var[i] * (1 - 2 * share) - self->noisy.with_inputs[i];
-        slope->observed_var[i] = of_D * share * (1 - share);
+        grad->noise_share[i] =
+            grad_D * net->observed_var[i] * (1 - 2 * share) - self->noisy.with_inputs[i];
+        grad->observed_var[i] = grad_D * share * (1 - share);
         self->noisy.totals[i] *= share;
-        slope->observed_mean[i] = net->own_weight[i] * self->noisy.totals[i];
+        grad->observed_mean[i] = net->own_weight[i] * self->noisy.totals[i];
     }
     for (size_t at = 0; at < net->components * net->units; at += net->units)
         vector_add(-vector_dot(net->component_loadings + at, self->noisy.totals, net->units),
-                   net->component_weights + at, net->units, slope->observed_mean);
-    slope->input_var = (vector_sum(self->squares.deviation, net->hidden) / sl -
-                        n * count_determined(self, net, room)) /
-                       (2 * sl);
+                   net->component_weights + at, net->units, grad->observed_mean);
+    grad->input_var = (vector_sum(self->squares.deviation, net->hidden) / sl -
+                       n * count_determined(self, net, room)) /
+                      (2 * sl);
     return *self->noisy.distance;
 }

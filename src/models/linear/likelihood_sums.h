@@ -14,9 +14,9 @@ typedef struct {
 
 /* What the derivatives need of each row in a block, with w = Sigma^-1 r. */
 typedef struct {
-    double *activity_slope;  /* v = U w [block, K] */
-    double *projected_slope; /* M v [block, K] */
-    double *hidden_inputs;   /* mu0 + z [block, H] */
+    double *grad_activity;  /* v = U w [block, K] */
+    double *grad_projected; /* M v [block, K] */
+    double *hidden_inputs;  /* mu0 + z [block, H] */
 } block_terms;
 
 /* With input noise. The first four are sums over all rows, with a = F1 Sigma^-1 r. */
@@ -36,10 +36,10 @@ typedef struct {
     /* The results of the last evaluation. */
     double of_outputs; /* sum_n log p(y_n | x_n), of the scaled tables: the root's, on all ranks */
     double whole;      /* sum_n log p(y_n, x_n), of the tables as they were given */
-    network slope;     /* the derivative in each entry of the network; M's is not symmetrised */
+    network grad;      /* the derivative in each entry of the network; M's is not symmetrised */
     row_squares squares;
     noisy_terms noisy;
     double
         *absorbed; /* [m]: the share h of each unit's residual that goes to the inferred inputs */
-    double noise_cells; /* the cells of all units, less those that the hidden inputs absorb */
+    double noise_freedom; /* the entries of all units, less those that the hidden inputs absorb */
 } likelihood;

@@ -1,7 +1,6 @@
-/* The offsets, or mu0, are not climbed: given the rest, their best values have a closed form.
- * With offsets, mu0 could add nothing to them, and stays 0.
- * A very weak prior, mu0 ~ N(0, tau^2 I), keeps mu0 finite where a hidden unit has no other effect.
- * All is local. */
+/* The offsets, or mu0, are not left to the optimiser: given the rest, their best values have a
+ * closed form. With offsets, mu0 could add nothing to them, and stays 0. A very weak prior, mu0 ~
+ * N(0, tau^2 I), keeps mu0 finite where a hidden unit has no other effect. All is local. */
 #pragma once
 
 #include "models/linear/inference.h"

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { CHART_FACTORS, CHART_HIDDEN, CHART_WITH_PRIOR, CHART_SCALARS };
+enum { AT_FACTORS, AT_HIDDEN, AT_WITH_PRIOR, SCALARS };
 #define LEAST_SHARE 1e-15 /* of noise or signal in an input, so that the logit is finite */
 #define LEAST_EXCESS (1e-6 * VARIANCE_FLOOR) /* over the floor, so that its logarithm is finite */
 
@@ -12,24 +12,25 @@ size_t position_x_length(capacity most) {
            most.input_noises;
 }
 
-size_t position_chart_length(capacity most) {
-    return CHART_SCALARS + 2 * most.factors * most.factors + most.units + most.hidden;
+size_t position_parametrisation_length(capacity most) {
+    return SCALARS + 2 * most.factors * most.factors + most.units + most.hidden;
 }
 
-chart position_chart(position at) {
+parametrisation position_parametrisation(position at) {
     const size_t square_length = at.most.factors * at.most.factors;
-    double *turn = at.chart_numbers + CHART_SCALARS;
-    return (chart){.factors = at.chart_numbers + CHART_FACTORS,
-                   .hidden = at.chart_numbers + CHART_HIDDEN,
-                   .with_prior = at.chart_numbers + CHART_WITH_PRIOR,
-                   .turn = turn,
-                   .prior = {.column_cholesky = turn + square_length,
-                             .row_precision = turn + 2 * square_length}};
+    double *rotation = at.parametrisation_numbers + SCALARS;
+    return (parametrisation){.factors = at.parametrisation_numbers + AT_FACTORS,
+                             .hidden = at.parametrisation_numbers + AT_HIDDEN,
+                             .with_prior = at.parametrisation_numbers + AT_WITH_PRIOR,
+                             .rotation = rotation,
+                             .prior = {.column_cholesky = rotation + square_length,
+                                       .row_precision = rotation + 2 * square_length}};
 }
 
 coordinates position_blocks(position at, const double *vector) {
     const capacity most = at.most;
-    const size_t K = (size_t)*position_chart(at).factors, H = (size_t)*position_chart(at).hidden;
+    const size_t K = (size_t)*position_parametrisation(at).factors,
+                 H = (size_t)*position_parametrisation(at).hidden;
     double *gain_cholesky = (double *)vector + most.factors * most.units;
     double *coupling = gain_cholesky + most.factors * most.factors;
     double *variances = coupling + most.factors * most.hidden;
@@ -43,7 +44,8 @@ coordinates position_blocks(position at, const double *vector) {
 
 void position_copy(position from, position to) {
     memcpy(to.x, from.x, position_x_length(from.most) * sizeof(double));
-    memcpy(to.chart_numbers, from.chart_numbers, position_chart_length(from.most) * sizeof(double));
+    memcpy(to.parametrisation_numbers, from.parametrisation_numbers,
+           position_parametrisation_length(from.most) * sizeof(double));
 }
 
 void position_to_network(position at, network *net) {
@@ -51,7 +53,8 @@ void position_to_network(position at, network *net) {
     const size_t K = x.span.rows;
     net->factors = K;
     net->hidden = x.coupling.columns;
-    matrix_multiply(1, mat(position_chart(at).turn, K, K), x.span, 0, network_basis(net));
+    matrix_multiply(1, mat(position_parametrisation(at).rotation, K, K), x.span, 0,
+                    network_basis(net));
     matrix_multiply(1, x.gain_cholesky, transposed(x.gain_cholesky), 0, network_gain(net));
     matrix_copy(x.coupling, network_coupling(net));
     net->diagonal = VARIANCE_FLOOR + exp(*x.log_diagonal);

@@ -1,5 +1,6 @@
-/* A network as the optimiser sees it: a vector x, and a chart that gives x its meaning. Checkpoints
- * hold both by position, so the order of their numbers is part of the file format. All is local. */
+/* A network as the optimiser sees it: a vector x, and a parametrisation that gives x its meaning.
+ * Checkpoints hold both by position, so the order of their numbers is part of the file format. All
+ * is local. */
 #pragma once
 
 #include "models/linear/network.h"
@@ -10,7 +11,7 @@ typedef struct {
     size_t units, factors, hidden, noises, input_noises;
 } capacity;
 
-/* The blocks of x, or of its gradient or reach:    U = W V    M = T T'
+/* The blocks of x, or of its gradient or preconditioner:    U = W V    M = T T'
  * Moving the factors' span is far stiffer than moving within it, and only these coordinates keep
  * the two apart. Each block has room for the capacity. Its entries in use come first, and the
  * others stay 0. */
@@ -23,24 +24,24 @@ typedef struct {
     double *noise_odds;   /* the logit of each input's share of noise */
 } coordinates;
 
-/* A chart holds still during a climb. This is a view of its numbers. */
+/* A parametrisation holds still during an L-BFGS run. This is a view of its numbers. */
 typedef struct {
     double *factors, *hidden; /* K and H, as they are in use */
     double *with_prior;       /* 1 if ARD's prior is part of the objective, else 0 */
-    double *turn;             /* W [K, K], orthogonal */
+    double *rotation;         /* W [K, K], orthogonal */
     relevance prior;
-} chart;
+} parametrisation;
 
 typedef struct {
     capacity most;
-    double *x;             /* [position_x_length] */
-    double *chart_numbers; /* [position_chart_length] */
+    double *x;                       /* [position_x_length] */
+    double *parametrisation_numbers; /* [position_parametrisation_length] */
 } position;
 
 size_t position_x_length(capacity most);
-size_t position_chart_length(capacity most);
+size_t position_parametrisation_length(capacity most);
 
-chart position_chart(position at);
+parametrisation position_parametrisation(position at);
 
 /* The blocks of `vector`, which is at.x or is laid out like it. */
 coordinates position_blocks(position at, const double *vector);

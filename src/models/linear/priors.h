@@ -1,4 +1,4 @@
-/* The log priors that a climb adds to the likelihood, less their constants. That of mu0 is in
+/* The log priors that a fit adds to the likelihood, less their constants. That of mu0 is in
  * means.h. All is local. */
 #pragma once
 
@@ -7,18 +7,18 @@
 #include "models/linear/stimuli.h"
 
 /* ARD's prior on A1' = T'U and A0' = T^-1 B, for a lower triangular T. Adds it to `log_prior`, its
- * derivatives in U and B to `slope`, and that in T to `T_slope`. False if U has lost its rank. */
+ * derivatives in U and B to `gradient`, and that in T to `grad_T`. False if U has lost its rank. */
 bool priors_add_relevance(relevance prior, const network *net, matrix T, scratch room,
-                          double *log_prior, network *slope, matrix T_slope);
+                          double *log_prior, network *grad, matrix grad_T);
 
 /* A factor or a hidden unit can fit one unit exactly, whose own noise would then vanish. So each
  * unit gets imagined rows whose variance is the geometric mean of all the noises (docs/linear.md,
- * eq. 9). Adds this prior to `log_prior`, and its derivatives to `slope`. */
-void priors_add_noise_guard(const network *net, double *log_prior, network *slope);
+ * eq. 9). Adds this prior to `log_prior`, and its derivatives to `gradient`. */
+void priors_add_heywood_penalty(const network *net, double *log_prior, network *grad);
 
 /* The same for LINEAR_OFFSET, which has no hidden units and takes the harmonic mean. */
 void priors_add_rival_noises(const network *net, size_t imagined_rows, double *log_prior,
-                             network *slope);
+                             network *grad);
 
 /* The units of one recording have alike shares of noise, so their logits `odds` [m] are pooled, as
  * closely as they turn out to lie (docs/linear.md, eq. 11). Returns that prior plus the repeats'

@@ -29,7 +29,7 @@ static inline bool recordings_reducible(double rows, double units) {
     return rows > 2 * units + 1;
 }
 
-static inline double recordings_cells(const recordings *data) {
+static inline double recordings_entries(const recordings *data) {
     return data->rows * (double)data->units;
 }
 

@@ -6,7 +6,7 @@
 #include "models/linear/start.h"
 
 enum { PAIRS = 10, WINDOW = 4, MOST_EVALUATIONS = 600 };
-#define TOLERANCE 3e-5 /* nats a cell and a step: R^2 settles long before the parameters do */
+#define TOLERANCE 3e-5 /* nats an entry and a step: R^2 settles long before the parameters do */
 
 static void add_table(refit *self, table_role role, matrix rows) {
     *dataset_add(&self->tables, role) = (table){.source = problem_table(self->outer, role)->source,
@@ -39,7 +39,7 @@ status refit_open(refit *self, const fitter *like, const comm *alone, matrix X, 
 static bool converge(refit *self) {
     lbfgs *solver = &self->solver;
     const int64_t most = (int64_t)min_size(self->job.settings->max_evals, MOST_EVALUATIONS);
-    const double enough = TOLERANCE * fitter_cells(&self->fit);
+    const double enough = TOLERANCE * fitter_entries(&self->fit);
     double recent[WINDOW] = {0};
     int64_t steps = 0;
     for (review next = REVIEW_RESTART; next != REVIEW_DONE && solver->evaluations < most;) {

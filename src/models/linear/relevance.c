@@ -71,12 +71,12 @@ static double update_rows(relevance prior, matrix observed, matrix hidden, scrat
 /* By the right singular vectors of C^-1/2 A0', which make the hidden rows of A orthogonal. */
 static bool turn_hidden_units(relevance prior, matrix hidden, scratch room) {
     const size_t K = hidden.rows, H = hidden.columns;
-    const matrix white_rows = scratch_small(&room, H, K), turn = scratch_small(&room, H, H);
+    const matrix white_rows = scratch_small(&room, H, K), rotation = scratch_small(&room, H, H);
     const matrix L = mat(prior.column_cholesky, K, K), turned = scratch_small(&room, K, H);
     matrix_transpose(whiten(L, hidden, scratch_small(&room, K, H)), white_rows);
-    if (!matrix_singular(white_rows, scratch_list(&room), turn))
+    if (!matrix_singular(white_rows, scratch_list(&room), rotation))
         return false;
-    matrix_multiply(1, hidden, turn, 0, turned);
+    matrix_multiply(1, hidden, rotation, 0, turned);
     matrix_copy(turned, hidden);
     return true;
 }

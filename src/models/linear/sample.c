@@ -5,11 +5,11 @@
 #include "base/label.h"
 #include "base/numbers.h"
 
-enum { MOST_ROWS = 20000, MOST_CELLS = 1 << 22, LEAST_ROWS = 100 };
+enum { MOST_ROWS = 20000, MOST_ENTRIES = 1 << 22, LEAST_ROWS = 100 };
 
 size_t sample_rows(const problem *job) {
     const table *data = problem_data(job);
-    const size_t most = min_size(MOST_ROWS, max_size(MOST_CELLS / data->columns, LEAST_ROWS));
+    const size_t most = min_size(MOST_ROWS, max_size(MOST_ENTRIES / data->columns, LEAST_ROWS));
     return data->rows.total <= most ? data->rows.total : most / SAMPLE_RUNS * SAMPLE_RUNS;
 }
 
@@ -37,7 +37,7 @@ stimulus_column sample_stimulus_column(const problem *job) {
 }
 
 /* Of a row among all, in a sample of `taken`; or `taken` if it is not in the sample. */
-static size_t place_of(global_row row, global_row total, size_t taken) {
+static size_t index_in_sample(global_row row, global_row total, size_t taken) {
     if (taken == total)
         return row;
     const size_t run = taken / SAMPLE_RUNS, spacing = total / SAMPLE_RUNS;
@@ -47,10 +47,10 @@ static size_t place_of(global_row row, global_row total, size_t taken) {
 /* Of a local row's label. Never 0, which stands for none. */
 static uint64_t hash_stimulus(const problem *job, stimulus_column column, size_t row) {
     const char *label = text_at(column.texts, row * column.stride + column.first);
-    const bool is_wild =
+    const bool is_extreme =
         extremes_in_row(problem_extremes(job, TABLE_DATA), problem_data(job), row) ||
         extremes_in_row(problem_extremes(job, TABLE_INPUTS), problem_inputs(job), row);
-    return *label && !is_wild ? text_hash(label) | 1 : 0;
+    return *label && !is_extreme ? text_hash(label) | 1 : 0;
 }
 
 /* In the order in which they first occur. */
@@ -76,14 +76,14 @@ status sample_gather(const problem *job, const recordings *data, pool *memory, p
     uint64_t *hashes = pool_take(memory, 2 * n, sizeof *hashes);
     TRY(comm_check_pool(job->ranks, memory, error));
     for (size_t row = 0; row < mine.count; row++) {
-        const size_t place = place_of(mine.first + row, mine.total, n);
-        if (place == n)
+        const size_t index = index_in_sample(mine.first + row, mine.total, n);
+        if (index == n)
             continue;
         matrix_copy_scaled(1 / data->x.scale, mat(problem_inputs(job)->values + row * m, 1, m),
-                           matrix_rows(out->X, place, 1));
+                           matrix_rows(out->X, index, 1));
         matrix_copy_scaled(1 / data->y.scale, mat(problem_data(job)->values + row * m, 1, m),
-                           matrix_rows(out->Y, place, 1));
-        hashes[place] = column.texts ? hash_stimulus(job, column, row) : 0;
+                           matrix_rows(out->Y, index, 1));
+        hashes[index] = column.texts ? hash_stimulus(job, column, row) : 0;
     }
     comm_sum(job->ranks, out->X.at, n * m);
     comm_sum(job->ranks, out->Y.at, n * m);

@@ -9,7 +9,7 @@ enum { SAMPLE_RUNS = 20 }; /* of neighbouring rows, evenly spaced */
 
 typedef struct {
     matrix X, Y;      /* on the fit's scale, but not centred [rows, m] */
-    size_t *stimulus; /* [rows]: from 0, or NO_STIMULUS for an empty label or a wild row */
+    size_t *stimulus; /* [rows]: from 0, or NO_STIMULUS for an empty label or an extreme row */
     size_t stimuli;   /* 0 if no column names them */
 } paired_sample;
 

@@ -4,16 +4,16 @@
 #include "models/linear/priors.h"
 
 #define LEAST_LOG_ROWS 2  /* in the place of log n: a parameter costs no less than under AIC */
-#define CROWDED_SHARE 0.9 /* parameters a cell, past which their charge grows linearly */
+#define CROWDED_SHARE 0.9 /* parameters an entry, past which their charge grows linearly */
 
 /* Schwarz's charge of (log n) / 2 a parameter. The count p is replaced by what fitting p numbers to
- * N cells of noise gains, -N log(1 - p/N), which is far more when rows are few. */
+ * N entries of noise gains, -N log(1 - p/N), which is far more when rows are few. */
 static double parameter_charge(const fitter *self) {
-    const double entries = recordings_cells(&self->data);
+    const double entries = recordings_entries(&self->data);
     const double share = network_parameters(&self->net) / entries;
-    const double gain_a_cell =
+    const double gain_an_entry =
         -log1p(-fmin(share, CROWDED_SHARE)) + fmax(share - CROWDED_SHARE, 0) / (1 - CROWDED_SHARE);
-    return entries * gain_a_cell * fmax(log(self->data.rows), LEAST_LOG_ROWS) / 2;
+    return entries * gain_an_entry * fmax(log(self->data.rows), LEAST_LOG_ROWS) / 2;
 }
 
 /* The charge below, where the sy / c_k are the eigenvalues of (U T^-1 U')^-1 U Sigma^-1 U'. */
@@ -75,8 +75,8 @@ bool score_prune(fitter *self, drop wanted, position at) {
     double best_score = now.score;
     bool pruned = false;
     position_copy(at, best);
-    *position_chart(at).with_prior = 0;
-    while (now.likelihood > best_score && reshape_position(self, wanted, at)) {
+    *position_parametrisation(at).with_prior = 0;
+    while (now.likelihood > best_score && reparametrise_position(self, wanted, at)) {
         now = score_position(self, at);
         if (now.score > best_score) {
             best_score = now.score;

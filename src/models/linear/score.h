@@ -1,7 +1,7 @@
 /* The score by which sizes are compared (docs/linear.md, eq. 8), and pruning by it. Collective. */
 #pragma once
 
-#include "models/linear/reshape.h"
+#include "models/linear/reparametrise.h"
 
 /* Where the likelihood is not finite both are minus infinity, which loses every comparison. */
 typedef struct {

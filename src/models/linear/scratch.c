@@ -4,7 +4,8 @@
 
 #include "base/numbers.h"
 
-/* The most that any chain of calls holds at once. This does not depend on the data or the sizes. */
+/* The most that any sequence of calls holds at once. This does not depend on the data or the sizes.
+ */
 enum { SMALL_SLOTS = 6, WIDE_SLOTS = 2, LIST_SLOTS = 3 };
 
 static double **create_slots(size_t count, size_t rows, size_t columns, pool *memory) {

@@ -13,7 +13,7 @@ typedef struct {
 /* For a network of at most these sizes: m, K and H. The caller checks the pool. */
 scratch scratch_create(size_t units, size_t factors, size_t hidden, pool *memory);
 
-/* Only small slots, of up to so many cells: for work that needs no square of the larger size. */
+/* Only small slots, of up to so many entries: for work that needs no square of the larger size. */
 scratch scratch_create_small(size_t entries, pool *memory);
 
 /* Up to [J, J + 1], where J is the larger of K and H. */

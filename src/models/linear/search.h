@@ -7,7 +7,7 @@
 extern const model_stage LINEAR_STAGES[];
 size_t linear_stage_of(const void *context);
 
-/* The position to report: the optimiser's x or, during an attempt, the kept one. */
+/* The position to report: the optimiser's x or, during an elimination, the kept one. */
 position search_best(const fitter *self, const double *x);
 
 /* True once the sizes stand. */

@@ -17,11 +17,11 @@ typedef struct {
 
 static starter starter_create(const fitter *fit, pool *memory) {
     const capacity most = fit->plan.most;
-    return (starter){
-        .along = projections_create(fit, memory),
-        .best = {.most = most,
-                 .x = pool_doubles(memory, position_x_length(most), 1),
-                 .chart_numbers = pool_doubles(memory, position_chart_length(most), 1)}};
+    return (starter){.along = projections_create(fit, memory),
+                     .best = {.most = most,
+                              .x = pool_doubles(memory, position_x_length(most), 1),
+                              .parametrisation_numbers =
+                                  pool_doubles(memory, position_parametrisation_length(most), 1)}};
 }
 
 /* Sets `at` from the likelier of two guesses. */
@@ -34,13 +34,13 @@ static bool start_at_size(fitter *fit, const starter *self, size_t factors, posi
             continue;
         if (!found || fit->likely.of_outputs > best + CLEAR_MARGIN) {
             best = fit->likely.of_outputs;
-            found = reshape_network(fit, DROP_NOTHING, at);
+            found = reparametrise_network(fit, DROP_NOTHING, at);
         }
     }
     return found;
 }
 
-/* With few rows, spare factors must go before the first climb, which would bend them to mimic
+/* With few rows, spare factors must go before the first L-BFGS run, which would bend them to mimic
  * hidden input or noise and make them slow to remove. They also bias the guess at sigma^2, so each
  * smaller size gets a start of its own, until even its likelihood is below the best score. */
 static void shrink_start(fitter *fit, const starter *self, position at) {
@@ -57,7 +57,7 @@ static void shrink_start(fitter *fit, const starter *self, position at) {
             position_copy(at, self->best);
         }
         /* Next, the size that pruning left or, if none went, a third less. */
-        const size_t left = (size_t)*position_chart(at).factors;
+        const size_t left = (size_t)*position_parametrisation(at).factors;
         factors = left < factors ? left : 2 * factors / 3;
     } while (factors > 0 && (double)factors >= fit->state.hidden->least &&
              start_at_size(fit, self, factors, at));
@@ -68,7 +68,8 @@ static status start_with(fitter *fit, pool *passing, position at, failure *error
     const starter self = starter_create(fit, passing);
     TRY(comm_check_pool(fit->data.ranks, passing, error));
     *fit->state.search = (progress){0};
-    memset(at.chart_numbers, 0, position_chart_length(at.most) * sizeof(double));
+    memset(at.parametrisation_numbers, 0,
+           position_parametrisation_length(at.most) * sizeof(double));
     if (!start_at_size(fit, &self, at.most.factors, at))
         return BREAK_DOWN(error, "no start could be found for these data");
     if (fit->plan.ard && fit->plan.few_rows)
@@ -83,11 +84,11 @@ static status start_with(fitter *fit, pool *passing, position at, failure *error
 static status limit_hidden_units(fitter *fit, failure *error) {
     if (!fit->net.has.input_noise || !fit->plan.ard || fit->job->is_only_scored)
         return STATUS_OK;
-    TRY(fitter_judge(fit, error));
+    TRY(fitter_find_verdict(fit, error));
     const size_t room = fit->plan.most.hidden;
-    const size_t confirmed = min_size(verdict_least_hidden(&fit->judged), room);
+    const size_t confirmed = min_size(verdict_least_hidden(&fit->verdict), room);
     *fit->state.hidden = (hidden_limits){
-        (double)confirmed, (double)(verdict_caps_hidden(&fit->judged) ? confirmed : room)};
+        (double)confirmed, (double)(verdict_caps_hidden(&fit->verdict) ? confirmed : room)};
     return STATUS_OK;
 }
 

@@ -33,10 +33,10 @@ static double share_of(double within, double freedom, const recordings *data, do
 static void measure_units(const paired_sample *rows, const recordings *data, double *correlations,
                           repeat_noise *out) {
     const size_t m = data->units;
-    for (size_t cell = 0; cell < rows->X.rows * m; cell++) {
-        out->of_inputs[cell % m] += square(rows->X.at[cell]);
-        out->of_outputs[cell % m] += square(rows->Y.at[cell]);
-        correlations[cell % m] += rows->X.at[cell] * rows->Y.at[cell];
+    for (size_t entry = 0; entry < rows->X.rows * m; entry++) {
+        out->of_inputs[entry % m] += square(rows->X.at[entry]);
+        out->of_outputs[entry % m] += square(rows->Y.at[entry]);
+        correlations[entry % m] += rows->X.at[entry] * rows->Y.at[entry];
     }
     for (size_t i = 0; i < m; i++) {
         const double lengths = sqrt(out->of_inputs[i] * out->of_outputs[i]);

@@ -40,15 +40,15 @@ static double mean_input_share(const fitter *self) {
 }
 
 static bool are_missing(const diagnosis *found) {
-    return found->judged.says == ANSWER_MISSING;
+    return found->verdict.says == ANSWER_MISSING;
 }
 
 /* Hidden units act through the factors, so no more than that many can be told apart. Where
  * the verdict caps them, weaker ones may have escaped it. */
 static const char *bound_on_hidden(const fitter *self, const diagnosis *found) {
     const bool is_full = found->hidden == found->factors || warnings_lacks_hidden(self, found) ||
-                         (self->net.has.input_noise && verdict_caps_hidden(&found->judged));
-    const bool counts = self->plan.ard && are_missing(found) && !warnings_doubt(self, found);
+                         (self->net.has.input_noise && verdict_caps_hidden(&found->verdict));
+    const bool counts = self->plan.ard && are_missing(found) && !warnings_caveat(self, found);
     return counts && is_full && found->hidden > 0 ? "at least " : "";
 }
 
@@ -125,9 +125,9 @@ static void state_sound_form(const diagnosis *found, bundle *out) {
     const validation *held = &found->heldout;
     const double rival = held->explained[held->best_rival], left = 1 - held->explained[BY_NETWORK];
     const bool lacks_rows = left - (1 - held->fitted) > OVERFITTED_SHARE * left ||
-                            found->judged.test != TEST_REGRESSION;
+                            found->verdict.test != TEST_REGRESSION;
     const char *rest = are_missing(found) ? "Beyond noise, what it leaves points to missing units"
-                       : found->judged.says == ANSWER_NONE_FOUND
+                       : found->verdict.says == ANSWER_NONE_FOUND
                            ? (lacks_rows ? "It leaves the rest because the data are few and noisy"
                                          : "It leaves the rest because the data are noisy")
                        : lacks_rows ? "The data are too few to say more"
@@ -169,7 +169,7 @@ static const char *find_mimicked(network_parts has) {
 /* The verdict is that units are missing, and the fit has some. */
 static void state_count(const fitter *self, const diagnosis *found, bundle *out) {
     const char *mimicked = find_mimicked(self->net.has);
-    const size_t confirmed = verdict_least_hidden(&found->judged);
+    const size_t confirmed = verdict_least_hidden(&found->verdict);
     const phrase sizes = sizes_in_words(self, found);
     if (!self->plan.ard)
         bundle_add_line(out, FINDINGS, "The fit was given %s.", sizes.text);
@@ -197,11 +197,11 @@ static void state_count(const fitter *self, const diagnosis *found, bundle *out)
 }
 
 static void state_sizes(const fitter *self, const diagnosis *found, bundle *out) {
-    const char *doubt = warnings_doubt(self, found), *mimicked = find_mimicked(self->net.has);
+    const char *caveat = warnings_caveat(self, found), *mimicked = find_mimicked(self->net.has);
     const phrase sizes = sizes_in_words(self, found);
-    if (doubt)
+    if (caveat)
         bundle_add_line(out, FINDINGS, "The fit has %s, but that is no count of missing units: %s.",
-                        sizes.text, doubt);
+                        sizes.text, caveat);
     else if (are_missing(found) && found->hidden > 0)
         state_count(self, found, out);
     else if (are_missing(found))
@@ -221,8 +221,9 @@ static void state_sizes(const fitter *self, const diagnosis *found, bundle *out)
         bundle_add_line(out, FINDINGS, "%s: the recorded units interact through %s%zu factor%s.",
                         self->plan.asked_hidden == 0 && !self->job->is_swept[0]
                             ? "The fit was given no hidden units"
-                        : found->judged.says == ANSWER_NONE_FOUND ? "No hidden units are needed"
-                                                                  : "The fit keeps no hidden units",
+                        : found->verdict.says == ANSWER_NONE_FOUND
+                            ? "No hidden units are needed"
+                            : "The fit keeps no hidden units",
                         bound_on_factors(self, found), found->factors, text_plural(found->factors));
 }
 
@@ -266,17 +267,17 @@ static void put_repeats(const fitter *self, bundle *out) {
         repeated->is_bound ? "no more than " : "",
         100 * sqrt(stimuli_input_share(repeated, data->units)),
         100 * sqrt(vector_dot(repeated->of_outputs, data->y.squares, data->units) /
-                   recordings_cells(data)));
+                   recordings_entries(data)));
 }
 
 /* For a sweep (model_kind). Without input noise, hidden units may stand in for it. */
 static void put_supported(const fitter *self, const diagnosis *found, bundle *out) {
     if (!self->net.has.input_noise)
         return;
-    const size_t least = verdict_least_hidden(&found->judged);
-    const size_t most = verdict_caps_hidden(&found->judged) ? least
-                        : self->plan.ard && found->settled  ? found->hidden
-                                                            : self->plan.asked_hidden;
+    const size_t least = verdict_least_hidden(&found->verdict);
+    const size_t most = verdict_caps_hidden(&found->verdict) ? least
+                        : self->plan.ard && found->settled   ? found->hidden
+                                                             : self->plan.asked_hidden;
     bundle_put_integer(out, "supported/least", (int64_t)least);
     bundle_put_integer(out, "supported/most", (int64_t)max_size(least, most));
 }
@@ -288,7 +289,7 @@ status summary_put(fitter *self, position best, bundle *out, failure *error) {
     TRY(diagnosis_make(self, best, &out->memory, &found, explained, error));
     bundle_put_vector(out, "explained", explained, self->data.units);
     bundle_put_number(out, "hidden_share", found.hidden_share);
-    verdict_put(&found.judged, self->job, out);
+    verdict_put(&found.verdict, self->job, out);
     put_heldout(self, &found, out);
     put_supported(self, &found, out);
     put_table(self, &found, out);

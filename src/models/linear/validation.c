@@ -8,8 +8,8 @@
 #include "models/linear/sample.h"
 #include "models/linear/search.h"
 
-/* Folds are scored until they hold ENOUGH_ROWS, or WIDE_ROWS with ENOUGH_CELLS. */
-enum { FOLDS = 5, ENOUGH_ROWS = 2000, WIDE_ROWS = 200, ENOUGH_CELLS = 100000 };
+/* Folds are scored until they hold ENOUGH_ROWS, or WIDE_ROWS with ENOUGH_ENTRIES. */
+enum { FOLDS = 5, ENOUGH_ROWS = 2000, WIDE_ROWS = 200, ENOUGH_ENTRIES = 100000 };
 #define COVERAGE 0.95
 #define COVERING_SQUARE 3.8415 /* of a standard normal variable, at that coverage */
 #define TOLERATED_MISFIT 0.05  /* of what the rival explains or leaves, whichever is less */
@@ -45,7 +45,7 @@ static void assign_folds(validator *self, validation *out) {
         counts[self->fold[row]]++;
     }
     while (self->folds < FOLDS && out->rows < ENOUGH_ROWS &&
-           (out->rows < WIDE_ROWS || out->rows * self->rows.X.columns < ENOUGH_CELLS))
+           (out->rows < WIDE_ROWS || out->rows * self->rows.X.columns < ENOUGH_ENTRIES))
         out->rows += counts[self->folds++];
 }
 
@@ -149,7 +149,7 @@ static bool score_fold(validator *self, size_t fold, pool *memory) {
 
 /* The network's R^2 with unlimited rows lies about midway between those on fitted and on held-out
  * rows. A rival that beats even that has the better form, and not just the fewer parameters. */
-static void judge(const validator *self, validation *out) {
+static void conclude(const validator *self, validation *out) {
     double sums[ERRORS] = {0}, squares = 0;
     for (size_t row = 0; row < out->rows; row++)
         vector_add(1, self->errors + row * ERRORS, ERRORS, sums);
@@ -195,7 +195,7 @@ static status cross_validate(validator self, pool *memory, validation *out, fail
     comm_sum(self.ranks, self.excess, out->rows * m);
     comm_sum(self.ranks, self.fitted, FOLDS);
     if (comm_least(self.ranks, done))
-        judge(&self, out);
+        conclude(&self, out);
     else
         out->rows = 0;
     comm_broadcast(self.ranks, out, sizeof *out);
@@ -240,7 +240,8 @@ static status try_swapped(validator self, size_t factors, pool *memory, validati
     self.rows.Y = self.rows.X;
     self.rows.X = X;
     self.best.x = pool_doubles(memory, position_x_length(self.best.most), 1);
-    self.best.chart_numbers = pool_doubles(memory, position_chart_length(self.best.most), 1);
+    self.best.parametrisation_numbers =
+        pool_doubles(memory, position_parametrisation_length(self.best.most), 1);
     TRY(comm_check_pool(self.ranks, memory, error));
     pool passing = {0};
     const bool done = fit_afresh(&self, &passing);
@@ -250,7 +251,7 @@ static status try_swapped(validator self, size_t factors, pool *memory, validati
         return result;
     validation swapped;
     TRY(cross_validate(self, memory, &swapped, error));
-    const size_t needed = (size_t)*position_chart(self.best).factors;
+    const size_t needed = (size_t)*position_parametrisation(self.best).factors;
     out->swapped_factors = needed;
     out->swapped_explained = swapped.explained[BY_NETWORK];
     out->swapped_rival = swapped.explained[swapped.best_rival];
@@ -270,7 +271,8 @@ static status validate_with(validator *self, pool *passing, validation *out, fai
     self->fold = pool_take(passing, sample_rows(job), sizeof *self->fold);
     TRY(sample_gather(job, &self->fit->data, passing, &self->rows, error)); /* checks the pool */
     TRY(cross_validate(*self, passing, out, error));
-    TRY(try_swapped(*self, (size_t)*position_chart(self->best).factors, passing, out, error));
+    TRY(try_swapped(*self, (size_t)*position_parametrisation(self->best).factors, passing, out,
+                    error));
     return problem_gives_up(job) ? FAIL(error, "the cross-validation was stopped") : STATUS_OK;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     double explained[PREDICTORS]; /* R^2 on the held-out rows */
     double fitted;                /* the network's on the rows that it was fitted to */
     predictor_kind best_rival;
-    double shortfall; /* the share of that rival's R^2 that the network's form cannot reach */
+    double shortfall; /* the share of that rival's R^2 that the network's form cannot attain */
     bool misfit;      /* that is much, beyond chance */
     bool trails;      /* that rival predicts better beyond chance, by however little */
     bool is_swapped;  /* the tables fit better the other way round */

@@ -10,7 +10,7 @@ static bool mostly_copies(const fitter *fit, const diagnosis *found) {
     return 2 * found->copied.count >= fit->data.units;
 }
 
-const char *warnings_doubt(const fitter *fit, const diagnosis *found) {
+const char *warnings_caveat(const fitter *fit, const diagnosis *found) {
     if (mostly_copies(fit, found))
         return "the drive is a copy of the activity";
     if (!found->settled)
@@ -32,7 +32,7 @@ bool warnings_lacks_factors(const fitter *fit, const diagnosis *found) {
 
 bool warnings_lacks_hidden(const fitter *fit, const diagnosis *found) {
     return found->hidden == fit->plan.asked_hidden &&
-           (!fit->job->is_swept[0] || found->hidden < verdict_least_hidden(&found->judged));
+           (!fit->job->is_swept[0] || found->hidden < verdict_least_hidden(&found->verdict));
 }
 
 /* Without ARD. */
@@ -82,7 +82,7 @@ static void warn_of_copies(const problem *job, copies copied, bundle *out) {
                     text_name_or_number(&problem_inputs(job)->column_names, copied.input).text);
 }
 
-static void warn_of_twins(const table *data, twins repeated, bundle *out) {
+static void warn_of_duplicates(const table *data, duplicates repeated, bundle *out) {
     bundle_add_line(out, WARNINGS,
                     "%s has %zu column%s that only repeat%s another (%s%s repeats %s). The verdict "
                     "counts such a drive once, but the fit takes its noise for a hidden unit: keep "
@@ -116,7 +116,7 @@ void warnings_put(const fitter *fit, const diagnosis *found, bundle *out) {
                         "again with %s as --inputs and %s as --data.",
                         problem_data(job)->source, problem_inputs(job)->source);
     if (found->cause == CAUSE_DATA)
-        verdict_advise(&found->judged, out);
+        verdict_advise(&found->verdict, out);
     if (found->cause == CAUSE_MISSING && fit->plan.asked_hidden == 0 && !fit->plan.is_rival)
         bundle_add_line(out, ADVICE, "To count the missing units, raise --hidden.");
     if (fit->plan.ard)
@@ -130,7 +130,7 @@ void warnings_put(const fitter *fit, const diagnosis *found, bundle *out) {
     if (found->copied.count > 0)
         warn_of_copies(job, found->copied, out);
     if (found->repeated.count > 0)
-        warn_of_twins(problem_data(job), found->repeated, out);
+        warn_of_duplicates(problem_data(job), found->repeated, out);
     if (found->is_exact && found->copied.count < fit->data.units)
         bundle_add_line(out, WARNINGS,
                         "%s is an exact linear function of %s, which leaves nothing for noise or "

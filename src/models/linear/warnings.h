@@ -4,7 +4,7 @@
 #include "models/linear/diagnosis.h"
 
 /* Why the fitted sizes may say little about the network, as a clause; or null. */
-const char *warnings_doubt(const fitter *fit, const diagnosis *found);
+const char *warnings_caveat(const fitter *fit, const diagnosis *found);
 
 /* Whether ARD kept all the factors that it was allowed, and more could be told apart; and the same
  * for hidden units. A sweep that tried other sizes knows better. */

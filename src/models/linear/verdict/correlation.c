@@ -12,7 +12,7 @@ enum {
 };
 
 correlation_draws correlation_create(size_t units, pool *memory) {
-    return (correlation_draws){.drawn = {.links = pool_doubles(memory, units, 2)},
+    return (correlation_draws){.drawn = {.entries = pool_doubles(memory, units, 2)},
                                .tops = pool_doubles(memory, NULL_DRAWS, 1),
                                .strengths = pool_doubles(memory, POWER_DRAWS, 1),
                                .loadings = pool_doubles(memory, units, 1),
@@ -46,16 +46,16 @@ static double exact_p_value(const correlation_draws *self, size_t rows, size_t u
     return (double)(as_large + 1) / (double)(draws + 1);
 }
 
-static double mean_eigenvalue(const chain *drawn, size_t units) {
-    return vector_sum(drawn->links, drawn->length) / (double)units;
+static double mean_eigenvalue(const tridiagonal *drawn, size_t units) {
+    return vector_sum(drawn->entries, drawn->length) / (double)units;
 }
 
 /* A covariance matrix, scaled to the same trace, stands in for the correlation matrix. Its largest
  * eigenvalue is a little larger, which errs towards finding nothing. */
 void correlation_draw_tops(correlation_draws *self, size_t rows, size_t units) {
     for (size_t draw = 0; draw < NULL_DRAWS; draw++) {
-        chain_draw_rectangular(&self->drawn, rows, units, draw);
-        self->tops[draw] = chain_top(&self->drawn) / mean_eigenvalue(&self->drawn, units);
+        tridiagonal_draw_rectangular(&self->drawn, rows, units, draw);
+        self->tops[draw] = tridiagonal_top(&self->drawn) / mean_eigenvalue(&self->drawn, units);
     }
 }
 
@@ -70,17 +70,17 @@ double correlation_p_value(correlation_draws *self, size_t rows, size_t units, d
 
 /* One simulated table, with a hidden input whose strength is yet to be chosen. */
 typedef struct {
-    chain *drawn;
+    tridiagonal *drawn;
     const double *loadings; /* the variance that a strength of 1 adds to a unit, over its noise */
     size_t units;
-    double first_link, critical;
-} planting;
+    double first_entry, critical;
+} spiked_draw;
 
 /* With the share r_i of each residual's variance hidden, the correlation matrix has an eigenvalue
- * of 1 + sum r - sum r^2 / sum r, or a little more. The first link grows by its ratio to the rest.
+ * of 1 + sum r - sum r^2 / sum r, or a little more. The first entry grows by its ratio to the rest.
  */
 static bool is_found(void *context, double strength) {
-    const planting *it = context;
+    const spiked_draw *it = context;
     double sum = 0, squares = 0;
     for (size_t i = 0; i < it->units; i++) {
         const double share = 1 - 1 / (1 + strength * it->loadings[i]);
@@ -90,25 +90,25 @@ static bool is_found(void *context, double strength) {
     const double m = (double)it->units, top = sum > 0 ? 1 + sum - squares / sum : 1;
     if (top >= m)
         return true;
-    it->drawn->links[0] = it->first_link * top * (m - 1) / (m - top);
-    return chain_reaches(it->drawn, it->critical * mean_eigenvalue(it->drawn, it->units));
+    it->drawn->entries[0] = it->first_entry * top * (m - 1) / (m - top);
+    return tridiagonal_top_exceeds(it->drawn, it->critical * mean_eigenvalue(it->drawn, it->units));
 }
 
 double correlation_detectable(correlation_draws *self, size_t rows, size_t units,
-                              const double *clarity) {
+                              const double *variance_ratios) {
     if (rows < 2)
         return 1;
     correlation_draw_tops(self, rows, units);
-    planting it = {&self->drawn, self->loadings, units,
-                   .critical = draws_critical_value(self->tops)};
+    spiked_draw it = {&self->drawn, self->loadings, units,
+                      .critical = draws_critical_value(self->tops)};
     for (size_t draw = 0; draw < POWER_DRAWS; draw++) {
         for (size_t i = 0; i < units; i++)
             self->loadings[i] = square(random_normal(VERDICT_SEED, STREAM_PLANTED, draw, i));
         const double mean = vector_sum(self->loadings, units) / (double)units;
         for (size_t i = 0; i < units; i++)
-            self->loadings[i] *= clarity[i] / mean;
-        chain_draw_rectangular(&self->drawn, rows, units, draw);
-        it.first_link = self->drawn.links[0];
+            self->loadings[i] *= variance_ratios[i] / mean;
+        tridiagonal_draw_rectangular(&self->drawn, rows, units, draw);
+        it.first_entry = self->drawn.entries[0];
         self->strengths[draw] = draws_least_strength(is_found, &it);
     }
     return draws_detectable_share(self->strengths);

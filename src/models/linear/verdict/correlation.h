@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/pool.h"
-#include "models/linear/verdict/chain.h"
+#include "models/linear/verdict/tridiagonal.h"
 
 typedef struct {
-    chain drawn;
+    tridiagonal drawn;
     double *tops, *strengths; /* [NULL_DRAWS], [POWER_DRAWS] */
     double *loadings;         /* [m] */
     double *factor, *gap;     /* square, for few units */
@@ -20,6 +20,6 @@ double correlation_p_value(correlation_draws *self, size_t rows, size_t units, d
 /* Sets `tops` to draws of a covariance matrix's largest eigenvalue over its mean one. */
 void correlation_draw_tops(correlation_draws *self, size_t rows, size_t units);
 
-/* `clarity` [units] is each output's variance over that of its noise. */
+/* `variance_ratios` [units] is each output's variance over that of its noise. */
 double correlation_detectable(correlation_draws *self, size_t rows, size_t units,
-                              const double *clarity);
+                              const double *variance_ratios);

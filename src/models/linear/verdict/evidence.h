@@ -17,22 +17,22 @@ enum { VERDICT_SEED = 0, NULL_DRAWS = 999, POWER_DRAWS = 400 };
 typedef struct {
     const problem *job;
     size_t units;
-    bool *uses_row;          /* [this rank's rows] */
-    global_row rows;         /* in use, on all ranks */
-    const bool *is_constant; /* [m], of the outputs */
-    const bool *repeats;     /* [m]: the output repeats another one */
-    const bool *is_twin;     /* [m]: so does its input */
-    bool *lacks_output;      /* [m]: its input varies, but its output is constant or suspect */
-    size_t lacking;          /* the count of those */
+    bool *uses_row;           /* [this rank's rows] */
+    global_row rows;          /* in use, on all ranks */
+    const bool *is_constant;  /* [m], of the outputs */
+    const bool *repeats;      /* [m]: the output repeats another one */
+    const bool *is_duplicate; /* [m]: so does its input */
+    bool *lacks_output;       /* [m]: its input varies, but its output is constant or suspect */
+    size_t lacking;           /* the count of those */
     const repeat_noise *repeated;
-} specimen;
+} test_data;
 
 typedef struct {
-    double p_value;      /* with noise allowed in the inputs */
-    double plain_p;      /* without. At VERDICT_BORDERLINE or above, the two are the same */
-    double detectable;   /* as a share of the outputs' variance; 1 if nothing is */
-    size_t units;        /* that took part. With fewer than 2 there was no test */
-    global_row lone_row; /* or NO_ROW: there was a finding, but not without this row */
+    double p_value;             /* with noise allowed in the inputs */
+    double plain_p;             /* without. At VERDICT_BORDERLINE or above, the two are the same */
+    double detectable;          /* as a share of the outputs' variance; 1 if nothing is */
+    size_t units;               /* that took part. With fewer than 2 there was no test */
+    global_row influential_row; /* or NO_ROW: there was a finding, but not without this row */
 
     /* Where plain_p is below VERDICT_BORDERLINE. */
     double input_noise;  /* the share of the inputs' variance that explains the residuals best */
@@ -45,5 +45,5 @@ typedef struct {
 
 static inline evidence evidence_of_nothing(size_t units) {
     return (evidence){
-        .p_value = 1, .plain_p = 1, .detectable = 1, .units = units, .lone_row = NO_ROW};
+        .p_value = 1, .plain_p = 1, .detectable = 1, .units = units, .influential_row = NO_ROW};
 }

@@ -29,7 +29,7 @@ noise_null noise_null_create(size_t units, pool *memory) {
 
 /* The inputs that add to the regression and the outputs that have a residual, with no noise in the
  * inputs. */
-static void take_columns(frisch *self, const residuals *left, const specimen *from) {
+static void take_columns(frisch *self, const residuals *left, const test_data *from) {
     const size_t m = from->units;
     size_t w = 0;
     for (size_t i = 0; i < m; i++)
@@ -112,7 +112,7 @@ static double mean_input_share(const frisch *fit) {
 static void hide_unit(const frisch *from, const double *noise, size_t unit, frisch *to) {
     const size_t before = from->inputs + from->outputs;
     to->inputs = to->outputs = 0;
-    for (size_t i = 0, cell = 0; i < before; i++) {
+    for (size_t i = 0, entry = 0; i < before; i++) {
         if (from->unit[i] == unit)
             continue;
         to->unit[to->inputs + to->outputs] = from->unit[i];
@@ -120,7 +120,7 @@ static void hide_unit(const frisch *from, const double *noise, size_t unit, fris
         ++*(i < from->inputs ? &to->inputs : &to->outputs);
         for (size_t j = 0; j < before; j++)
             if (from->unit[j] != unit)
-                to->products[cell++] = from->products[i * before + j];
+                to->products[entry++] = from->products[i * before + j];
     }
     to->freedom = from->freedom + 1;
     to->share_of_noise = from->share_of_noise * from->freedom / to->freedom;
@@ -152,7 +152,7 @@ static void count_hidden(frisch *fit, size_t most, null_ratios *null, evidence *
 }
 
 /* Between independent columns, the r^2 (n - 1) are about chi-square with one degree of freedom. */
-static bool inputs_correlate(const frisch *fit, const specimen *from) {
+static bool inputs_correlate(const frisch *fit, const test_data *from) {
     const size_t w = fit->inputs + fit->outputs;
     const double pairs = (double)fit->inputs * ((double)fit->inputs - 1) / 2;
     double squares = 0;
@@ -171,13 +171,13 @@ static void try_unbounded(noise_null *self, null_ratios *null, evidence *out) {
     out->noise_would_do = test_one_more(fit, 0, deviance, null) > VERDICT_LEVEL;
 }
 
-static void take_clarity(const frisch *fit, double *clarity) {
+static void take_variance_ratios(const frisch *fit, double *variance_ratios) {
     for (size_t i = 0; i < fit->outputs; i++)
-        clarity[i] = fit->precision[fit->inputs + i] / fit->share_of_noise;
+        variance_ratios[i] = fit->precision[fit->inputs + i] / fit->share_of_noise;
 }
 
 /* Where the activity is correlated, no noise at all in it can be a local optimum, which would pass
- * for a hidden unit. So there is a second start. Leaves the better noises in both places. */
+ * for a hidden unit. So there is a second start. Leaves the better noises in both indices. */
 static double fit_null(frisch *fit, double *kept) {
     const size_t bytes = (fit->inputs + fit->outputs) * sizeof *kept;
     const double first = frisch_fit(fit, 0, -INFINITY);
@@ -188,16 +188,16 @@ static double fit_null(frisch *fit, double *kept) {
     return frisch_fit(fit, 0, INFINITY);
 }
 
-void noise_null_test(noise_null *self, const residuals *left, const specimen *from,
-                     correlation_draws *chance, double *clarity, evidence *out) {
+void noise_null_test(noise_null *self, const residuals *left, const test_data *from,
+                     correlation_draws *chance, double *variance_ratios, evidence *out) {
     frisch *fit = &self->whole;
     take_columns(fit, left, from);
     const double deviance = fit_null(fit, self->kept);
     out->inputs_correlate = inputs_correlate(fit, from);
     out->input_noise = mean_input_share(fit);
-    take_clarity(fit, clarity);
+    take_variance_ratios(fit, variance_ratios);
     const double inflation =
-        fmax(left->rest_unevenness, 1) * inflation_by_repeats(fit, from->repeated);
+        fmax(left->rest_kurtosis_ratio, 1) * inflation_by_repeats(fit, from->repeated);
     null_ratios null = {chance, .rows = residuals_effective_rows(left, from, inflation)};
     out->p_value = fmax(out->p_value, test_one_more(fit, 0, deviance, &null));
     const size_t further = min_size(max_size(BUDGET / from->units, LEAST_FURTHER), MOST_FURTHER);
@@ -206,7 +206,7 @@ void noise_null_test(noise_null *self, const residuals *left, const specimen *fr
         try_hiding(self, further, &null, out);
     if (out->p_value > VERDICT_LEVEL)
         return;
-    take_clarity(fit, clarity);
+    take_variance_ratios(fit, variance_ratios);
     count_hidden(fit, further, &null, out);
     if (from->repeated->freedom > 0)
         try_unbounded(self, &null, out);

@@ -14,7 +14,7 @@ typedef struct {
 /* The caller checks the pool. Local. */
 noise_null noise_null_create(size_t units, pool *memory);
 
-/* Raises out->p_value, and sets what `evidence` holds of the noise. Sets `clarity` [left->units],
- * as correlation_detectable takes it. Local. */
-void noise_null_test(noise_null *self, const residuals *left, const specimen *from,
-                     correlation_draws *chance, double *clarity, evidence *out);
+/* Raises out->p_value, and sets what `evidence` holds of the noise. Sets `variance_ratios`
+ * [left->units], as correlation_detectable takes it. Local. */
+void noise_null_test(noise_null *self, const residuals *left, const test_data *from,
+                     correlation_draws *chance, double *variance_ratios, evidence *out);

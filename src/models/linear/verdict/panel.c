@@ -9,7 +9,7 @@
 
 /* Each round lowers the noises towards their fixed point. Later ones also change the rows. */
 enum { FIRST_MIXING_ROUND = 3, FIRST_WEIGHING_ROUND = 7, ROUNDS = 14 };
-#define MOST_PERSISTENCE 0.95
+#define MOST_AUTOCORRELATION 0.95
 /* A shared pattern is halved when it is so many times stronger than noise. With less, the filter
  * would also take out the noise's own patterns, and leave too few to measure it by. */
 #define RIDGE 4.0
@@ -70,25 +70,25 @@ static void change_rows(const panel *self, void (*change)(double *line, size_t n
 }
 
 /* `before` counts the rows in use on earlier ranks. Collective. */
-static matrix gather_block(const panel *self, const specimen *from, global_row before,
+static matrix gather_block(const panel *self, const test_data *from, global_row before,
                            const table *source, size_t first) {
     const size_t m = from->units, n = self->rows;
     const matrix block = block_of(self, 0, min_size(PANEL_BLOCK, m - first));
     global_row index = before;
     matrix_zero(block);
     for (size_t row = 0; row < source->rows.count; index += from->uses_row[row++]) {
-        const size_t place = index * n / from->rows;
-        if (!from->uses_row[row] || (index + 1) * n / from->rows == place)
+        const size_t slot = index * n / from->rows;
+        if (!from->uses_row[row] || (index + 1) * n / from->rows == slot)
             continue;
         for (size_t i = 0; i < block.rows; i++)
-            line_of(block, i)[place] = source->values[row * m + first + i];
+            line_of(block, i)[slot] = source->values[row * m + first + i];
     }
     comm_sum(from->job->ranks, block.at, block.rows * n);
     return block;
 }
 
 /* A unit that takes no part stays 0. Collective. */
-static void gather_table(panel *self, const specimen *from, global_row before, table_role role,
+static void gather_table(panel *self, const test_data *from, global_row before, table_role role,
                          matrix to) {
     for (size_t first = 0; first < from->units; first += PANEL_BLOCK) {
         const matrix block =
@@ -98,7 +98,7 @@ static void gather_table(panel *self, const specimen *from, global_row before, t
             if (from->lacks_output[unit] && role == TABLE_INPUTS)
                 matrix_copy(line, matrix_rows(self->known, self->known.rows++, 1));
             if (shard_holds(self->units, unit) && !from->lacks_output[unit] &&
-                !from->is_twin[unit] && !from->is_constant[unit])
+                !from->is_duplicate[unit] && !from->is_constant[unit])
                 matrix_copy(line, matrix_rows(to, unit - self->units.first, 1));
         }
     }
@@ -109,7 +109,7 @@ static double variance_of(const panel *self, size_t unit) {
     return vector_dot(y, y, self->rows) / (double)panel_freedom(self);
 }
 
-status panel_gather(panel *self, const specimen *from, failure *error) {
+status panel_gather(panel *self, const test_data *from, failure *error) {
     const comm *ranks = from->job->ranks;
     size_t used = 0;
     for (size_t row = 0; row < problem_data(from->job)->rows.count; row++)
@@ -162,7 +162,7 @@ static bool find_filter(const panel *self, const comm *ranks) {
 }
 
 /* A ridge regression on the other units leaves e = Q z / (1 - z'Q z) of this one, and e_n / Q_nn of
- * a cell whose row is left out too. `e` comes as Q z, and `f` is Q x. */
+ * an entry whose row is left out too. `e` comes as Q z, and `f` is Q x. */
 static void measure_unit(panel *self, size_t unit, const double *z, double *e, const double *f,
                          double freedom) {
     const size_t n = self->rows;
@@ -217,9 +217,10 @@ static void remix(double *line, size_t n, const double *rho) {
 static void mix_rows(panel *self) {
     const size_t n = self->rows;
     const double left = self->row_sums[n] / fmax(self->row_sums[n + 1], 1) + 1 / (double)n;
-    const double next = fmax(-MOST_PERSISTENCE, fmin(self->persistence + left, MOST_PERSISTENCE));
-    change_rows(self, remix, (double[]){self->persistence, next});
-    self->persistence = next;
+    const double next =
+        fmax(-MOST_AUTOCORRELATION, fmin(self->autocorrelation + left, MOST_AUTOCORRELATION));
+    change_rows(self, remix, (double[]){self->autocorrelation, next});
+    self->autocorrelation = next;
 }
 
 static void weigh(double *line, size_t n, const double *weights) {

@@ -1,4 +1,4 @@
-/* Up to PANEL_ROWS of a specimen's rows, with the units shared among the ranks in place of the
+/* Up to PANEL_ROWS of the test's rows, with the units shared among the ranks in place of the
  * rows, and the noise of each unit. */
 #pragma once
 
@@ -15,17 +15,17 @@ typedef struct {
      * inputs of units that lack an output, as they are once the rows have been mixed and weighted.
      */
     matrix known;
-    double *noise;      /* [units.count]: variances; 0 for a unit that takes no part */
-    double *own_gain;   /* [units.count] */
-    double persistence; /* the share of each row that has been taken from the next */
-    size_t varying;     /* units that have noise, on all ranks */
+    double *noise;          /* [units.count]: variances; 0 for a unit that takes no part */
+    double *own_gain;       /* [units.count] */
+    double autocorrelation; /* the share of each row that has been taken from the next */
+    size_t varying;         /* units that have noise, on all ranks */
 
     double *filter, *square; /* [n, n] */
     double *blocks;          /* [3, PANEL_BLOCK, n] */
     double *row_sums;        /* [n + 2] */
 } panel;
 
-/* For a specimen of up to `rows` rows. Local. The caller checks the pool. */
+/* For up to `rows` rows. Local. The caller checks the pool. */
 panel panel_create(const problem *job, global_row rows, pool *memory);
 
 /* The directions among the rows that are left. */
@@ -34,7 +34,7 @@ static inline size_t panel_freedom(const panel *self) {
 }
 
 /* Takes evenly spaced rows, which must outnumber the units that lack an output. Collective. */
-status panel_gather(panel *self, const specimen *from, failure *error);
+status panel_gather(panel *self, const test_data *from, failure *error);
 
 /* Sets the units' noises, erring towards too much. Mixes and weighs the rows of both tables alike,
  * until their noise is even and independent; Y = X W stays true. Collective. */

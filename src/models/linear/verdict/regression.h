@@ -7,7 +7,7 @@
 
 /* Whether what a free regression on the inputs leaves is more correlated between units than noise
  * in the inputs would make it. It may take rows out of use. Collective. */
-status regression_test(specimen *from, evidence *out, failure *error);
+status regression_test(test_data *from, evidence *out, failure *error);
 
 /* The memory that it takes on this rank. Local. */
 double regression_bytes(const problem *job);

@@ -6,7 +6,7 @@
 #include "linalg/decompose.h"
 
 enum { RESIDUAL_BLOCK = 256 };
-#define MOST_PERSISTENCE 0.99
+#define MOST_AUTOCORRELATION 0.99
 #define RIDGE 1e-11         /* on the inputs' correlations, so that equal inputs can be factored */
 #define LEAST_RESIDUAL 1e-9 /* of an output's variance: less may be the ridge's, or rounding */
 #define LEAST_SPREAD 1e-14  /* of a column's mean: less is rounding */
@@ -25,10 +25,10 @@ residuals residuals_create(const problem *job, pool *memory) {
                        .leading = pool_doubles(memory, m, 1)};
 }
 
-/* The next rows in use from local row `*next` on, centred and scaled. `places` gets their indices.
+/* The next rows in use from local row `*next` on, centred and scaled. `indices` gets their indices.
  * There are none after the last, or once the job is to stop. */
-static matrix load_block(const residuals *self, const specimen *from, size_t *next,
-                         size_t places[RESIDUAL_BLOCK]) {
+static matrix load_block(const residuals *self, const test_data *from, size_t *next,
+                         size_t indices[RESIDUAL_BLOCK]) {
     const table *X = problem_inputs(from->job), *Y = problem_data(from->job);
     const size_t m = from->units, end = problem_tick(from->job, 0) ? 0 : Y->rows.count;
     size_t count = 0;
@@ -41,19 +41,19 @@ static matrix load_block(const residuals *self, const specimen *from, size_t *ne
             to[i] = (x[i] - self->mean[i]) * self->scale[i];
             to[m + i] = (y[i] - self->mean[m + i]) * self->scale[m + i];
         }
-        places[count++] = *next;
+        indices[count++] = *next;
     }
     return mat(self->block, count, 2 * m);
 }
 
-status residuals_check_stop(const specimen *from, failure *error) {
+status residuals_check_stop(const test_data *from, failure *error) {
     return problem_gives_up(from->job) ? FAIL(error, "the verdict was stopped") : STATUS_OK;
 }
 
 /* The second pass corrects the rounding of the first. */
-static void find_means(residuals *self, const specimen *from) {
+static void find_means(residuals *self, const test_data *from) {
     const size_t width = 2 * from->units;
-    size_t places[RESIDUAL_BLOCK];
+    size_t indices[RESIDUAL_BLOCK];
     for (size_t i = 0; i < width; i++) {
         self->mean[i] = 0;
         self->scale[i] = 1;
@@ -61,7 +61,7 @@ static void find_means(residuals *self, const specimen *from) {
     for (int pass = 0; pass < 2; pass++) {
         double *sums = memset(self->gram, 0, width * sizeof *sums);
         matrix block;
-        for (size_t next = 0; (block = load_block(self, from, &next, places)).rows > 0;)
+        for (size_t next = 0; (block = load_block(self, from, &next, indices)).rows > 0;)
             for (size_t row = 0; row < block.rows; row++)
                 vector_add(1, block.at + row * width, width, sums);
         comm_sum(from->job->ranks, sums, width);
@@ -70,11 +70,11 @@ static void find_means(residuals *self, const specimen *from) {
 }
 
 /* The lower triangle of the columns' correlations. A constant column gets a scale of 0. */
-static void find_gram(residuals *self, const specimen *from, matrix G) {
-    size_t places[RESIDUAL_BLOCK];
+static void find_gram(residuals *self, const test_data *from, matrix G) {
+    size_t indices[RESIDUAL_BLOCK];
     matrix block;
     matrix_zero(G);
-    for (size_t next = 0; (block = load_block(self, from, &next, places)).rows > 0;)
+    for (size_t next = 0; (block = load_block(self, from, &next, indices)).rows > 0;)
         matrix_gram(1, transposed(block), 1, G);
     for (size_t first = 0; first < G.rows; first += RESIDUAL_BLOCK) /* MPI copies what it sums */
         comm_sum(from->job->ranks, G.at + first * G.stride,
@@ -93,7 +93,7 @@ static matrix gram_block(const residuals *self, size_t m, size_t down, size_t ac
 }
 
 /* From the residuals' products S to their correlations R. */
-static void correlate(residuals *self, const specimen *from, matrix S, matrix R) {
+static void correlate(residuals *self, const test_data *from, matrix S, matrix R) {
     double squares = 0;
     self->units = 0;
     for (size_t i = 0; i < S.rows; i++) {
@@ -111,7 +111,7 @@ static void correlate(residuals *self, const specimen *from, matrix S, matrix R)
 }
 
 /* Local. */
-static bool regress(residuals *self, const specimen *from) {
+static bool regress(residuals *self, const test_data *from) {
     const size_t m = from->units;
     const matrix L = gram_block(self, m, 0, 0), C = gram_block(self, m, 1, 0);
     const matrix S = gram_block(self, m, 1, 1), R = mat(self->spare, m, m);
@@ -124,7 +124,7 @@ static bool regress(residuals *self, const specimen *from) {
     return matrix_leading_eigen(R, &self->top, self->leading);
 }
 
-status residuals_regress(residuals *self, const specimen *from, failure *error) {
+status residuals_regress(residuals *self, const test_data *from, failure *error) {
     const comm *ranks = from->job->ranks;
     const size_t m = from->units;
     find_means(self, from);
@@ -175,7 +175,7 @@ static double gaussian_pairs(const residuals *self, size_t m, double top) {
 }
 
 /* `white` is L^-1 x, and u the residual before its scaling, which is used up. */
-static void add_row(residuals *self, const specimen *from, global_row row, const double *white,
+static void add_row(residuals *self, const test_data *from, global_row row, const double *white,
                     double *u, double sums[SUMS]) {
     const size_t m = from->units;
     const double freedom = 1 - 1 / (double)from->rows - vector_dot(white, white, m);
@@ -183,9 +183,9 @@ static void add_row(residuals *self, const specimen *from, global_row row, const
         u[i] *= self->weight[i];
     const double score = vector_dot(u, self->leading, m);
     const double share = freedom > LEAST_ROW_FREEDOM ? square(score) / (freedom * self->top) : 0;
-    if (share > self->heaviest_share) {
-        self->heaviest_share = share;
-        self->heaviest = row;
+    if (share > self->influence) {
+        self->influence = share;
+        self->most_influential = row;
     }
     sums[SUM_FREEDOM] += freedom;
     sums[SUM_SQUARED_FREEDOM] += square(freedom);
@@ -214,52 +214,53 @@ static double sum_across_edges(const residuals *self, const comm *ranks, size_t 
     return sum;
 }
 
-static void agree_on_heaviest(residuals *self, const comm *ranks) {
-    const double mine = self->heaviest_share;
-    comm_max(ranks, &self->heaviest_share, 1);
-    self->heaviest = comm_least(ranks, mine == self->heaviest_share ? self->heaviest : NO_ROW);
+static void agree_on_most_influential(residuals *self, const comm *ranks) {
+    const double mine = self->influence;
+    comm_max(ranks, &self->influence, 1);
+    self->most_influential =
+        comm_least(ranks, mine == self->influence ? self->most_influential : NO_ROW);
 }
 
-status residuals_survey(residuals *self, const specimen *from, failure *error) {
+status residuals_survey(residuals *self, const test_data *from, failure *error) {
     const comm *ranks = from->job->ranks;
     const size_t m = from->units;
     const global_row first = problem_data(from->job)->rows.first;
-    size_t places[RESIDUAL_BLOCK];
+    size_t indices[RESIDUAL_BLOCK];
     double sums[SUMS] = {0};
     matrix block;
-    self->heaviest_share = 0;
-    self->heaviest = NO_ROW;
+    self->influence = 0;
+    self->most_influential = NO_ROW;
     matrix_zero(mat(self->edges, 2 * (size_t)ranks->size, m + 1));
-    for (size_t next = 0; (block = load_block(self, from, &next, places)).rows > 0;) {
+    for (size_t next = 0; (block = load_block(self, from, &next, indices)).rows > 0;) {
         const matrix X = mat_strided(block.at, block.rows, m, 2 * m);
         const matrix Y = mat_strided(block.at + m, block.rows, m, 2 * m);
         matrix_triangular_solve(FROM_RIGHT, transposed(gram_block(self, m, 0, 0)), X);
         matrix_multiply(-1, X, transposed(gram_block(self, m, 1, 0)), 1, Y);
         for (size_t row = 0; row < block.rows; row++)
-            add_row(self, from, first + places[row], X.at + row * X.stride, Y.at + row * Y.stride,
+            add_row(self, from, first + indices[row], X.at + row * X.stride, Y.at + row * Y.stride,
                     sums);
     }
     TRY(residuals_check_stop(from, error));
     comm_sum(ranks, sums, SUMS);
     sums[SUM_NEIGHBOURS] += sum_across_edges(self, ranks, m);
-    agree_on_heaviest(self, ranks);
+    agree_on_most_influential(self, ranks);
 
     /* For Gaussian rows with the freedoms f, each such term comes sum f^2 / (nu (nu + 2)) times. */
     const double nu = sums[SUM_FREEDOM], scale = nu * (nu + 2) / sums[SUM_SQUARED_FREEDOM];
     self->freedom = nu;
-    self->unevenness = scale * sums[SUM_PAIRS] / gaussian_pairs(self, m, 0);
-    self->rest_unevenness = scale * sums[SUM_REST_PAIRS] / gaussian_pairs(self, m, self->top);
-    self->persistence = sums[SUM_NEIGHBOURS] / (sums[SUM_REST] + LEAST_RESIDUAL);
+    self->kurtosis_ratio = scale * sums[SUM_PAIRS] / gaussian_pairs(self, m, 0);
+    self->rest_kurtosis_ratio = scale * sums[SUM_REST_PAIRS] / gaussian_pairs(self, m, self->top);
+    self->autocorrelation = sums[SUM_NEIGHBOURS] / (sums[SUM_REST] + LEAST_RESIDUAL);
     return STATUS_OK;
 }
 
 /* Rows that differ in noise, or resemble their neighbours, make chance correlations larger, as
  * fewer rows would. The largest eigenvalue feels that more than one correlation does, the more so
  * the more units there are to a row; the factor on the excess comes from simulation. */
-size_t residuals_effective_rows(const residuals *self, const specimen *from, double inflation) {
-    const double unprojected = self->persistence * (double)from->rows / self->freedom;
-    const double persistence = square(fmin(fabs(unprojected), MOST_PERSISTENCE));
-    inflation *= (1 + persistence) / (1 - persistence);
+size_t residuals_effective_rows(const residuals *self, const test_data *from, double inflation) {
+    const double unprojected = self->autocorrelation * (double)from->rows / self->freedom;
+    const double autocorrelation = square(fmin(fabs(unprojected), MOST_AUTOCORRELATION));
+    inflation *= (1 + autocorrelation) / (1 - autocorrelation);
     const double crowding = 1 + 2 * sqrt((double)self->units / self->freedom);
     return (size_t)fmax(round(self->freedom / (1 + crowding * (inflation - 1))), 1);
 }

@@ -1,4 +1,4 @@
-/* What a free regression of the outputs on [1, inputs] leaves, over a specimen's rows. Each unit's
+/* What a free regression of the outputs on [1, inputs] leaves, over the test's rows. Each unit's
  * residuals u are scaled to length 1, so that U'U is their correlation matrix. */
 #pragma once
 
@@ -22,25 +22,26 @@ typedef struct {
     double mean_square_correlation;
 
     /* Set by residuals_survey. */
-    double freedom;    /* the independent rows that are left */
-    double unevenness; /* E u_i^2 u_j^2, over its value for Gaussian rows: noisy rows raise it */
-    double rest_unevenness; /* the same apart from v, along which a hidden input has tails of its
-                               own */
-    double persistence;     /* the correlation of neighbouring rows, apart from that along v */
-    global_row heaviest;    /* the row that does most for `top` */
-    double heaviest_share;
+    double freedom; /* the independent rows that are left */
+    double
+        kurtosis_ratio; /* E u_i^2 u_j^2, over its value for Gaussian rows: noisy rows raise it */
+    double rest_kurtosis_ratio;  /* the same apart from v, along which a hidden input has tails of
+                                its  own */
+    double autocorrelation;      /* the correlation of neighbouring rows, apart from that along v */
+    global_row most_influential; /* the row that does most for `top` */
+    double influence;
 } residuals;
 
 /* Local. The caller checks the pool. */
 residuals residuals_create(const problem *job, pool *memory);
 
 /* Each makes a pass over the rows. The second needs 2 units or more. Collective. */
-status residuals_regress(residuals *self, const specimen *from, failure *error);
-status residuals_survey(residuals *self, const specimen *from, failure *error);
+status residuals_regress(residuals *self, const test_data *from, failure *error);
+status residuals_survey(residuals *self, const test_data *from, failure *error);
 
 /* How many independent Gaussian rows would leave as much to chance. `inflation`, at least 1, is the
- * factor on the variance of a correlation from all but the persistence. Local. */
-size_t residuals_effective_rows(const residuals *self, const specimen *from, double inflation);
+ * factor on the variance of a correlation from all but the autocorrelation. Local. */
+size_t residuals_effective_rows(const residuals *self, const test_data *from, double inflation);
 
 /* Fails if the job is to stop. Collective. */
-status residuals_check_stop(const specimen *from, failure *error);
+status residuals_check_stop(const test_data *from, failure *error);

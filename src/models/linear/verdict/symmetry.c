@@ -3,9 +3,9 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "linalg/decompose.h"
-#include "models/linear/verdict/chain.h"
 #include "models/linear/verdict/draws.h"
 #include "models/linear/verdict/panel.h"
+#include "models/linear/verdict/tridiagonal.h"
 
 #define LEAST_EIGENVALUE 1e-10 /* of the largest: the inputs do not span the directions below */
 #define NOISE_MARGIN 2.0       /* over n: raises the noises, since they are only estimates */
@@ -24,7 +24,7 @@ typedef struct {
     double *variances;         /* w [n] */
     double *drive;             /* [n]: the variance of X f along each axis, at a strength of 1 */
     double *hidden;            /* [n] */
-    chain drawn;
+    tridiagonal drawn;
     double *tops, *strengths; /* [NULL_DRAWS], [POWER_DRAWS] */
 } tester;
 
@@ -41,12 +41,13 @@ static tester tester_create(const problem *job, global_row rows, pool *memory) {
                     .variances = pool_doubles(memory, n, 1),
                     .drive = pool_doubles(memory, n, 1),
                     .hidden = pool_doubles(memory, n, 1),
-                    .drawn = {.links = pool_doubles(memory, n, 1)},
+                    .drawn = {.entries = pool_doubles(memory, n, 1)},
                     .tops = pool_doubles(memory, NULL_DRAWS, 1),
                     .strengths = pool_doubles(memory, POWER_DRAWS, 1)};
 }
 
-/* Sets both tables to a mean square of 1, so that products of four cells stay in range. Collective.
+/* Sets both tables to a mean square of 1, so that products of four entries stay in range.
+ * Collective.
  */
 static void normalize(const panel *rows, const comm *ranks) {
     const size_t entries = rows->units.count * rows->rows;
@@ -70,7 +71,7 @@ static double variance_of(const panel *rows, matrix table, size_t unit) {
 
 /* An input's noise reaches its own output through the unit's own gain, so it is bounded by that
  * output's noise, as well as by the repeats. */
-static double weight_of(const panel *rows, const specimen *from, weighing by, size_t unit) {
+static double weight_of(const panel *rows, const test_data *from, weighing by, size_t unit) {
     if (by == OUTPUT_NOISE || by == OUTPUT_VARIANCE)
         return by == OUTPUT_NOISE ? rows->noise[unit] : variance_of(rows, rows->Y, unit);
     const double all = variance_of(rows, rows->X, unit);
@@ -84,7 +85,7 @@ static double weight_of(const panel *rows, const specimen *from, weighing by, si
 
 /* sum_i weight_i x_i x_i' for a weight of the outputs, and sum_i weight_i y_i y_i' for one of the
  * inputs. Collective. */
-static void sum_units(const panel *rows, const specimen *from, weighing by, matrix sum) {
+static void sum_units(const panel *rows, const test_data *from, weighing by, matrix sum) {
     const size_t n = rows->rows;
     const matrix table = by == OUTPUT_NOISE || by == OUTPUT_VARIANCE ? rows->X : rows->Y;
     matrix_zero(sum);
@@ -100,7 +101,7 @@ static void sum_units(const panel *rows, const specimen *from, weighing by, matr
 }
 
 /* A = V A V', where V has the axes in its rows. */
-static void turn(const tester *self, matrix A) {
+static void rotate(const tester *self, matrix A) {
     const matrix V = mat(self->axes, A.rows, A.rows), half = mat(self->turned, A.rows, A.rows);
     matrix_multiply(1, V, A, 0, half);
     matrix_multiply(1, half, transposed(V), 0, A);
@@ -122,7 +123,7 @@ static bool find_axes(const tester *self) {
 static bool measure_asymmetry(const tester *self, matrix XY, double *top, double *typical) {
     const size_t n = XY.rows;
     const matrix D = mat(self->turned, n, n);
-    turn(self, XY);
+    rotate(self, XY);
     for (size_t j = 0; j < n; j++)
         for (size_t k = 0; k < n; k++)
             D.at[j * n + k] = (XY.at[j * n + k] - XY.at[k * n + j]) /
@@ -137,16 +138,16 @@ static bool measure_asymmetry(const tester *self, matrix XY, double *top, double
 
 /* One simulated D, with a hidden input whose strength is yet to be chosen. */
 typedef struct {
-    chain *drawn;
+    tridiagonal *drawn;
     double signal;        /* its squared singular value at a strength of 1 */
-    double along, across; /* the first link's noise: with the signal, and squared, beside it */
+    double along, across; /* the first entry's noise: with the signal, and squared, beside it */
     double critical;
-} planting;
+} spiked_draw;
 
 static bool is_found(void *context, double strength) {
-    const planting *it = context;
-    it->drawn->links[0] = square(sqrt(strength * it->signal) + it->along) + it->across;
-    return chain_reaches(it->drawn, it->critical);
+    const spiked_draw *it = context;
+    it->drawn->entries[0] = square(sqrt(strength * it->signal) + it->along) + it->across;
+    return tridiagonal_top_exceeds(it->drawn, it->critical);
 }
 
 /* |X f z' - z f'X'|^2 / 2 after whitening, for a random f and z, less the terms that cancel. */
@@ -170,9 +171,9 @@ static double find_detectable(tester *self, double typical) {
     const size_t size = panel_freedom(&self->rows);
     const double level = fmax(fmin(typical, 1), LEAST_EIGENVALUE);
     const double masking = 1 + square(MASKING_ROWS / (double)size);
-    planting it = {.drawn = &self->drawn, .critical = draws_critical_value(self->tops) / level};
+    spiked_draw it = {.drawn = &self->drawn, .critical = draws_critical_value(self->tops) / level};
     for (size_t draw = 0; draw < POWER_DRAWS; draw++) {
-        chain_draw_antisymmetric(&self->drawn, size, draw);
+        tridiagonal_draw_antisymmetric(&self->drawn, size, draw);
         it.signal = draw_signal(self, draw) / (level * masking);
         it.along = random_normal(VERDICT_SEED, STREAM_NULL_FACTORS, draw, 0);
         it.across = random_chi_square(VERDICT_SEED, STREAM_NULL_FACTORS, draw, 1, size - 2);
@@ -196,16 +197,16 @@ static bool test_at(tester *self, double level, double *p_value, double *typical
 }
 
 /* From the sums over units. It leaves `out` alone if there is nothing to test. Local. */
-static void judge(tester *self, matrix drive, evidence *out) {
+static void conclude(tester *self, matrix drive, evidence *out) {
     const size_t n = self->rows.rows;
     for (size_t draw = 0; draw < NULL_DRAWS; draw++) {
-        chain_draw_antisymmetric(&self->drawn, panel_freedom(&self->rows), draw);
-        self->tops[draw] = chain_top(&self->drawn);
+        tridiagonal_draw_antisymmetric(&self->drawn, panel_freedom(&self->rows), draw);
+        self->tops[draw] = tridiagonal_top(&self->drawn);
     }
     double typical, noisy_p = 1;
     if (!test_at(self, 0, &out->plain_p, &typical))
         return;
-    turn(self, drive);
+    rotate(self, drive);
     for (size_t j = 0; j < n; j++)
         self->drive[j] = fmax(drive.at[j * n + j], 0);
     out->detectable = find_detectable(self, typical);
@@ -227,7 +228,7 @@ static void find_needed_noise(tester *self, evidence *out) {
     out->noise_would_do = high < 1;
 }
 
-static status test_with(const specimen *from, pool *passing, evidence *out, failure *error) {
+static status test_with(const test_data *from, pool *passing, evidence *out, failure *error) {
     const comm *ranks = from->job->ranks;
     tester self = tester_create(from->job, from->rows, passing);
     TRY(comm_check_pool(ranks, passing, error));
@@ -245,7 +246,7 @@ static status test_with(const specimen *from, pool *passing, evidence *out, fail
     sum_units(rows, from, MOST_INPUT_NOISE, mat(self.of_inputs, n, n));
     matrix_multiply(1, transposed(rows->X), rows->Y, 0, XY);
     comm_sum(ranks, XY.at, n * n);
-    judge(&self, drive, out);
+    conclude(&self, drive, out);
     sum_units(rows, from, INPUT_VARIANCE, mat(self.of_inputs, n, n));
     if (out->plain_p < VERDICT_BORDERLINE)
         find_needed_noise(&self, out);
@@ -253,7 +254,7 @@ static status test_with(const specimen *from, pool *passing, evidence *out, fail
     return STATUS_OK;
 }
 
-status symmetry_test(const specimen *from, evidence *out, failure *error) {
+status symmetry_test(const test_data *from, evidence *out, failure *error) {
     pool passing = {0};
     const status result = test_with(from, &passing, out, error);
     pool_free(&passing);

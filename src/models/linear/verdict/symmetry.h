@@ -8,7 +8,7 @@
 #include "models/linear/verdict/evidence.h"
 
 /* Whether X Y' is less symmetric than noise would make it. Collective. */
-status symmetry_test(const specimen *from, evidence *out, failure *error);
+status symmetry_test(const test_data *from, evidence *out, failure *error);
 
 /* The memory that it takes on this rank. Local. */
 double symmetry_bytes(const problem *job);

@@ -2,9 +2,9 @@
 #include "models/linear/verdict/verdict.h"
 
 #include "base/numbers.h"
+#include "models/linear/verdict/duplicate_rows.h"
 #include "models/linear/verdict/panel.h"
 #include "models/linear/verdict/regression.h"
-#include "models/linear/verdict/repeats.h"
 #include "models/linear/verdict/symmetry.h"
 
 enum {
@@ -12,8 +12,8 @@ enum {
     LEAST_SYMMETRY_ROWS = 12,   /* with fewer, the units' noises cannot be measured */
     MOST_REGRESSED_UNITS = 1000 /* unless the fit itself holds an m x m matrix */
 };
-#define EQUAL_VARIANCES 1.02 /* the largest over the least, allowing for rounded cells */
-#define MANY_REPEATS 0.02    /* of the rows */
+#define EQUAL_VARIANCES 1.02 /* the largest over the least, allowing for rounded entries */
+#define MANY_DUPLICATES 0.02 /* of the rows */
 
 /* A test that could miss a stronger input cannot say "none found". */
 #define LARGEST_DETECTABLE 0.2
@@ -35,14 +35,14 @@ static obstacle find_obstacle(const verdict *self) {
         return OBSTACLE_FEW_UNITS;
     if (self->test == TEST_NONE)
         return OBSTACLE_FEW_ROWS;
-    if (found->p_value < VERDICT_BORDERLINE && self->repeated_share >= MANY_REPEATS)
-        return OBSTACLE_REPEATED_ROWS;
+    if (found->p_value < VERDICT_BORDERLINE && self->duplicated_share >= MANY_DUPLICATES)
+        return OBSTACLE_DUPLICATE_ROWS;
     if (found->plain_p <= VERDICT_LEVEL && self->test == TEST_SYMMETRY && self->is_standardized)
         return OBSTACLE_STANDARDIZED;
     if (found->p_value <= VERDICT_LEVEL)
         return OBSTACLE_NONE;
-    if (found->lone_row != NO_ROW)
-        return OBSTACLE_LONE_ROW;
+    if (found->influential_row != NO_ROW)
+        return OBSTACLE_INFLUENTIAL_ROW;
     if (found->p_value < VERDICT_BORDERLINE)
         return OBSTACLE_BORDERLINE;
     if (found->plain_p < VERDICT_BORDERLINE &&
@@ -51,8 +51,9 @@ static obstacle find_obstacle(const verdict *self) {
     return found->detectable > LARGEST_DETECTABLE ? OBSTACLE_LOW_POWER : OBSTACLE_NONE;
 }
 
-/* A wild input would spoil its column as a regressor, and so make a recorded unit a hidden one. */
-static void leave_out_wild_rows(specimen *from) {
+/* A extreme input would spoil its column as a regressor, and so make a recorded unit a hidden one.
+ */
+static void leave_out_extreme_rows(test_data *from) {
     const problem *job = from->job;
     for (size_t row = 0; row < problem_data(job)->rows.count; row++) {
         from->uses_row[row] =
@@ -74,8 +75,8 @@ static bool is_standardized(const recordings *data) {
     return most < EQUAL_VARIANCES * least;
 }
 
-static status reach_with(specimen *from, const recordings *data, const twins *repeated,
-                         pool *passing, verdict *out, failure *error) {
+static status test_and_answer(test_data *from, const recordings *data, const duplicates *repeated,
+                              pool *passing, verdict *out, failure *error) {
     const comm *ranks = from->job->ranks;
     const shard rows = problem_data(from->job)->rows;
     from->uses_row = pool_take(passing, rows.count, sizeof(bool));
@@ -86,19 +87,19 @@ static status reach_with(specimen *from, const recordings *data, const twins *re
             !data->x.constant[i] && (data->y.constant[i] || repeated->is_suspect[i]);
         from->lacking += from->lacks_output[i];
     }
-    leave_out_wild_rows(from);
+    leave_out_extreme_rows(from);
     *out = (verdict){.test = choose_test(from->rows, from->units, from->lacking),
                      .is_standardized = is_standardized(data),
                      .found = evidence_of_nothing(from->units),
                      .measured_noise = stimuli_input_share(from->repeated, from->units),
-                     .wild_rows = rows.total - from->rows};
+                     .extreme_rows = rows.total - from->rows};
     if (out->test == TEST_REGRESSION)
         TRY(regression_test(from, &out->found, error));
     if (out->test == TEST_SYMMETRY)
         TRY(symmetry_test(from, &out->found, error));
     comm_broadcast(ranks, out, sizeof *out);
     if (out->found.p_value < VERDICT_BORDERLINE)
-        TRY(repeats_measure(from->job, passing, &out->repeated_share, error));
+        TRY(duplicate_rows_measure(from->job, passing, &out->duplicated_share, error));
     out->because = find_obstacle(out);
     out->says = out->because != OBSTACLE_NONE         ? ANSWER_CANNOT_TELL
                 : out->found.p_value <= VERDICT_LEVEL ? ANSWER_MISSING
@@ -106,21 +107,21 @@ static status reach_with(specimen *from, const recordings *data, const twins *re
     return STATUS_OK;
 }
 
-status verdict_reach(const problem *job, const recordings *data, const twins *repeated,
-                     const repeat_noise *measured, verdict *out, failure *error) {
-    specimen from = {.job = job,
-                     .units = data->units,
-                     .is_constant = data->y.constant,
-                     .repeats = repeated->of_output,
-                     .is_twin = repeated->of_both,
-                     .repeated = measured};
+status verdict_make(const problem *job, const recordings *data, const duplicates *repeated,
+                    const repeat_noise *measured, verdict *out, failure *error) {
+    test_data from = {.job = job,
+                      .units = data->units,
+                      .is_constant = data->y.constant,
+                      .repeats = repeated->of_output,
+                      .is_duplicate = repeated->of_both,
+                      .repeated = measured};
     pool passing = {0};
-    const status result = reach_with(&from, data, repeated, &passing, out, error);
+    const status result = test_and_answer(&from, data, repeated, &passing, out, error);
     pool_free(&passing);
     return result;
 }
 
-/* Without its wild rows, a table may fall to the symmetry test. */
+/* Without its extreme rows, a table may fall to the symmetry test. */
 double verdict_bytes(const problem *job) {
     const table *data = problem_data(job);
     const test_kind test = choose_test(data->rows.total, data->columns, 0);

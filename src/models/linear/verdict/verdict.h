@@ -14,8 +14,8 @@ typedef enum {
     OBSTACLE_FEW_ROWS,
     OBSTACLE_FEW_UNITS,
     OBSTACLE_STANDARDIZED,
-    OBSTACLE_REPEATED_ROWS,
-    OBSTACLE_LONE_ROW,
+    OBSTACLE_DUPLICATE_ROWS,
+    OBSTACLE_INFLUENTIAL_ROW,
     OBSTACLE_BORDERLINE,
     OBSTACLE_INPUT_NOISE,
     OBSTACLE_LOW_POWER
@@ -26,15 +26,15 @@ typedef struct {
     obstacle because;
     test_kind test;
     evidence found;
-    bool is_standardized;  /* all outputs have the same spread */
-    double repeated_share; /* of the rows; measured only where there is a trace */
-    global_row wild_rows;  /* left out, as they hold wild cells */
-    double measured_noise; /* the inputs' share of noise by the repeats of a stimulus, or 0 */
+    bool is_standardized;    /* all outputs have the same spread */
+    double duplicated_share; /* of the rows; measured only where there is a trace */
+    global_row extreme_rows; /* left out, as they hold extreme values */
+    double measured_noise;   /* the inputs' share of noise by the repeats of a stimulus, or 0 */
 } verdict;
 
 /* Every rank gets the root's. Collective. */
-status verdict_reach(const problem *job, const recordings *data, const twins *repeated,
-                     const repeat_noise *measured, verdict *out, failure *error);
+status verdict_make(const problem *job, const recordings *data, const duplicates *repeated,
+                    const repeat_noise *measured, verdict *out, failure *error);
 
 /* The hidden units that it confirms, and whether a fit should have no more. Local. */
 static inline size_t verdict_least_hidden(const verdict *self) {

@@ -86,7 +86,7 @@ static void say_none_found(const verdict *self, bundle *out) {
 static void describe_obstacle(const verdict *self, const problem *job, char *text, size_t bytes) {
     const phrase p = p_in_words(self->because == OBSTACLE_STANDARDIZED ? self->found.plain_p
                                                                        : self->found.p_value);
-    const global_row rows = problem_data(job)->rows.total - self->wild_rows;
+    const global_row rows = problem_data(job)->rows.total - self->extreme_rows;
     if (self->because == OBSTACLE_FEW_ROWS)
         snprintf(text, bytes, "%" PRIu64 " row%s too few to test %zu units", rows,
                  rows == 1 ? " is" : "s are", problem_data(job)->columns);
@@ -97,16 +97,16 @@ static void describe_obstacle(const verdict *self, const problem *job, char *tex
                  "there is a trace of them (%s), but each unit's drive has been scaled to the same "
                  "spread, which with so few rows leaves that trace too",
                  p.text);
-    else if (self->because == OBSTACLE_REPEATED_ROWS)
+    else if (self->because == OBSTACLE_DUPLICATE_ROWS)
         snprintf(text, bytes,
                  "there is a trace of them (%s), but %.2g%% of the rows repeat others exactly, "
                  "which leaves that trace too",
-                 p.text, 100 * self->repeated_share);
-    else if (self->because == OBSTACLE_LONE_ROW)
+                 p.text, 100 * self->duplicated_share);
+    else if (self->because == OBSTACLE_INFLUENTIAL_ROW)
         snprintf(text, bytes,
                  "the only sign of them rests on row %" PRIu64
                  ", which may be a faulty trial (%s without it)",
-                 self->found.lone_row + 1, p.text);
+                 self->found.influential_row + 1, p.text);
     else if (self->because == OBSTACLE_BORDERLINE)
         snprintf(text, bytes, "there is a hint of them, but chance could have made it (%s)",
                  p.text);
@@ -140,18 +140,18 @@ static void say_cannot_tell(const verdict *self, const problem *job, bundle *out
 }
 
 void verdict_advise(const verdict *self, bundle *out) {
-    static const char *const places[] = {"verdict/advice", "summary/advice"};
+    static const char *const indices[] = {"verdict/advice", "summary/advice"};
     if (self->says != ANSWER_CANNOT_TELL || self->because == OBSTACLE_FEW_UNITS)
         return;
     const char *action = "record more rows";
     if (self->because == OBSTACLE_STANDARDIZED)
         action = "give both tables in their own units";
-    else if (self->because == OBSTACLE_REPEATED_ROWS)
+    else if (self->because == OBSTACLE_DUPLICATE_ROWS)
         action = "give each row once";
     else if (self->because == OBSTACLE_INPUT_NOISE && self->measured_noise == 0)
         action = "measure the noise: repeat each stimulus, and name their column with --stimulus";
-    for (size_t i = 0; i < COUNT_OF(places); i++)
-        bundle_add_line(out, places[i], "To learn whether units are missing, %s.", action);
+    for (size_t i = 0; i < COUNT_OF(indices); i++)
+        bundle_add_line(out, indices[i], "To learn whether units are missing, %s.", action);
 }
 
 void verdict_put(const verdict *self, const problem *job, bundle *out) {
@@ -172,10 +172,10 @@ void verdict_put(const verdict *self, const problem *job, bundle *out) {
         say_none_found(self, out);
     else
         say_cannot_tell(self, job, out);
-    if (self->wild_rows > 0)
+    if (self->extreme_rows > 0)
         bundle_add_line(out, "summary/warnings",
                         "The verdict leaves out the %" PRIu64
                         " row%s with extreme values, but the fit "
                         "does not: remove those that are faulty.",
-                        self->wild_rows, text_plural(self->wild_rows));
+                        self->extreme_rows, text_plural(self->extreme_rows));
 }

@@ -5,4 +5,4 @@
 #include "models/problem.h"
 
 /* The share of the rows that equal an earlier one in both tables. Collective. */
-status repeats_measure(const problem *job, pool *memory, double *share, failure *error);
+status duplicate_rows_measure(const problem *job, pool *memory, double *share, failure *error);

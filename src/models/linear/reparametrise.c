@@ -1,4 +1,4 @@
-#include "models/linear/reshape.h"
+#include "models/linear/reparametrise.h"
 
 #include <string.h>
 
@@ -173,13 +173,13 @@ static bool write_span(proposal self, matrix W, matrix V, scratch room) {
 static bool write_position(const recordings *data, proposal self, scratch room, position to) {
     const network *net = self.net;
     const size_t K = net->factors;
-    const chart view = position_chart(to);
+    const parametrisation view = position_parametrisation(to);
     *view.factors = (double)K;
     *view.hidden = (double)net->hidden;
     const coordinates x = position_blocks(to, to.x);
     memset(to.x, 0, position_x_length(to.most) * sizeof *to.x);
     if (!decompose_gain(data, net, room, x.gain_cholesky) ||
-        !write_span(self, mat(view.turn, K, K), x.span, room))
+        !write_span(self, mat(view.rotation, K, K), x.span, room))
         return false;
     matrix_copy(network_coupling(net), x.coupling);
     *x.log_diagonal = position_log_variance(net->diagonal);
@@ -191,7 +191,7 @@ static bool write_position(const recordings *data, proposal self, scratch room, 
            update_prior(view.prior, network_basis(net), x.gain_cholesky, x.coupling, room);
 }
 
-static bool reshape_on_root(fitter *fit, drop wanted, position to) {
+static bool reparametrise_on_root(fitter *fit, drop wanted, position to) {
     network *net = &fit->net;
     scratch room = fit->room;
     const size_t K = net->factors, hidden_left = net->hidden - (wanted == DROP_HIDDEN_UNIT);
@@ -215,13 +215,13 @@ static bool reshape_on_root(fitter *fit, drop wanted, position to) {
 }
 
 /* What was dropped has become noise, so raise sy to its best value. A shared one is sum e^2 /
- * cells. */
+ * entries. */
 static void absorb_in_noise(fitter *self, position at) {
     const network *net = &self->net;
     if (!fitter_evaluate(self, at))
         return;
     const double shared =
-        vector_sum(self->likely.squares.residual, net->units) / self->likely.noise_cells;
+        vector_sum(self->likely.squares.residual, net->units) / self->likely.noise_freedom;
     double *log_noise = position_blocks(at, at.x).log_noise;
     for (size_t i = 0; i < network_noises(net); i++) {
         const double noise =
@@ -232,22 +232,23 @@ static void absorb_in_noise(fitter *self, position at) {
     comm_broadcast(self->data.ranks, log_noise, network_noises(net) * sizeof *log_noise);
 }
 
-bool reshape_network(fitter *self, drop wanted, position to) {
+bool reparametrise_network(fitter *self, drop wanted, position to) {
     const comm *ranks = self->data.ranks;
-    bool done = comm_is_root(ranks) && reshape_on_root(self, wanted, to);
+    bool done = comm_is_root(ranks) && reparametrise_on_root(self, wanted, to);
     comm_broadcast(ranks, &done, sizeof done);
     comm_broadcast(ranks, to.x, position_x_length(to.most) * sizeof(double));
-    comm_broadcast(ranks, to.chart_numbers, position_chart_length(to.most) * sizeof(double));
+    comm_broadcast(ranks, to.parametrisation_numbers,
+                   position_parametrisation_length(to.most) * sizeof(double));
     if (done && wanted != DROP_NOTHING && !self->plan.is_rival)
         absorb_in_noise(self, to);
     return done;
 }
 
-bool reshape_position(fitter *self, drop wanted, position at) {
-    const chart view = position_chart(at);
+bool reparametrise_position(fitter *self, drop wanted, position at) {
+    const parametrisation view = position_parametrisation(at);
     const double least = self->state.hidden->least; /* a hidden unit needs a factor */
     if ((wanted == DROP_HIDDEN_UNIT && *view.hidden <= least) ||
         (wanted == DROP_FACTOR && *view.factors <= least))
         return false;
-    return fitter_evaluate(self, at) && reshape_network(self, wanted, at);
+    return fitter_evaluate(self, at) && reparametrise_network(self, wanted, at);
 }

@@ -1,5 +1,5 @@
 /* A long table is sampled by the rows' hashes, which keeps equal rows together. */
-#include "models/linear/verdict/repeats.h"
+#include "models/linear/verdict/duplicate_rows.h"
 
 #include <stdlib.h>
 
@@ -12,7 +12,7 @@ static int rising(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-status repeats_measure(const problem *job, pool *memory, double *share, failure *error) {
+status duplicate_rows_measure(const problem *job, pool *memory, double *share, failure *error) {
     const table *data = problem_data(job);
     const uint64_t thinning = 1 + data->rows.total / USUAL_SAMPLE;
     uint64_t *mine = pool_take(memory, data->rows.count, sizeof *mine);

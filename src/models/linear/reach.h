@@ -1,8 +1,0 @@
-/* A guess at 1 / curvature in each of the optimiser's coordinates, mostly from Fisher's
- * information. It changes how fast a fit climbs, but not what it climbs. */
-#pragma once
-
-#include "models/linear/fitter.h"
-
-/* For the position that the fitter has just evaluated. Local. */
-void reach_guess(const fitter *self, position at, coordinates gradient, coordinates reach);
