@@ -1,5 +1,6 @@
 /* The regression of each input on the others follows from the inverse of their correlation matrix.
- * Its eigenvalues theta within the Marchenko-Pastur bulk are replaced by their mean c, which leaves
+ * Its eigenvalues theta within the Marchenko-Pastur bulk are replaced by their mean c (Laloux,
+ * Cizeau, Potters and Bouchaud 2000), which leaves
  *
  *     c P = I + sum_k (c / theta_k - 1) q_k q_k'
  *

@@ -201,9 +201,9 @@ static bool fit_coupling(network *net, size_t H, matrix moment, matrix covarianc
     return true;
 }
 
-/* Sets sy and B by probabilistic PCA of d. The directions come from its second moment, since
- * without offsets its mean must lie among them too, and their strengths from its covariance.
- * `squares` [m] is what a network with no hidden units leaves. */
+/* Sets sy and B by probabilistic PCA of d (Tipping and Bishop 1999). The directions come from its
+ * second moment, since without offsets its mean must lie among them too, and their strengths from
+ * its covariance. `squares` [m] is what a network with no hidden units leaves. */
 static bool fit_beside_shared_noise(const guesser *self, size_t H, const double *squares,
                                     scratch room) {
     network *net = self->net;

@@ -11,9 +11,9 @@
 bool priors_add_relevance(relevance prior, const network *net, matrix T, scratch room,
                           double *log_prior, network *grad, matrix grad_T);
 
-/* A factor or a hidden unit can fit one unit exactly, whose own noise would then vanish. So each
- * unit gets imagined rows whose variance is the geometric mean of all the noises (docs/linear.md,
- * eq. 9). Adds this prior to `log_prior`, and its derivatives to `gradient`. */
+/* A factor or a hidden unit can fit one unit exactly, whose own noise would then vanish (a Heywood
+ * case). So each unit gets imagined rows whose variance is the geometric mean of all the noises
+ * (docs/linear.md, eq. 9). Adds this prior to `log_prior`, and its derivatives to `gradient`. */
 void priors_add_heywood_penalty(const network *net, double *log_prior, network *grad);
 
 /* The same for LINEAR_OFFSET, which has no hidden units and takes the harmonic mean. */

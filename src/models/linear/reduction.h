@@ -1,4 +1,5 @@
-/* The Gram matrix of many rows as L L', by a QR factorisation that never squares them. */
+/* The Gram matrix of many rows as L L', by a QR factorisation that never squares them (TSQR:
+ * Demmel, Grigori, Hoemmen and Langou 2012). */
 #pragma once
 
 #include "comm/comm.h"

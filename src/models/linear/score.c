@@ -6,8 +6,8 @@
 #define LEAST_LOG_ROWS 2  /* in the place of log n: a parameter costs no less than under AIC */
 #define CROWDED_SHARE 0.9 /* parameters an entry, past which their charge grows linearly */
 
-/* Schwarz's charge of (log n) / 2 a parameter. The count p is replaced by what fitting p numbers to
- * N entries of noise gains, -N log(1 - p/N), which is far more when rows are few. */
+/* Schwarz's (1978) charge of (log n) / 2 a parameter. The count p is replaced by what fitting p
+ * numbers to N entries of noise gains, -N log(1 - p/N), which is far more when rows are few. */
 static double parameter_charge(const fitter *self) {
     const double entries = recordings_entries(&self->data);
     const double share = network_parameters(&self->net) / entries;

@@ -1,5 +1,7 @@
 /* A fit is a series of L-BFGS runs. After each step of a run, this file decides whether it goes on.
  * Between runs it draws a new parametrisation, and may update the precisions or change the sizes.
+ * It ends by backward elimination: a refit at one size smaller, which is undone if its score is
+ * lower.
  */
 #include "models/linear/search.h"
 

@@ -79,8 +79,9 @@ static status start_with(fitter *fit, pool *passing, position at, failure *error
 }
 
 /* The verdict assumes less than the fit does, so the search keeps the hidden units that it
- * confirms, and has none if it finds none. The fit takes the true inputs as independent. Where they
- * are not, their noise would pass for more hidden units, and it gets no more than are confirmed. */
+ * confirms, and has none if it finds none. Where the inputs are correlated, the fit leaves out part
+ * of their noise's covariance. That could pass for more hidden units, and it gets no more than are
+ * confirmed. */
 static status limit_hidden_units(fitter *fit, failure *error) {
     if (!fit->net.has.input_noise || !fit->plan.ard || fit->job->is_only_scored)
         return STATUS_OK;

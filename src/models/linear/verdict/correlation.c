@@ -8,7 +8,8 @@
 
 enum {
     FEW_UNITS = 40,     /* up to here, whole correlation matrices are drawn */
-    ENOUGH_LARGER = 200 /* such draws above the data's: the p-value is then plainly large */
+    ENOUGH_LARGER = 200 /* such draws above the data's: the p-value is then plainly large (Besag and
+                           Clifford 1991) */
 };
 
 correlation_draws correlation_create(size_t units, pool *memory) {
@@ -20,7 +21,7 @@ correlation_draws correlation_create(size_t units, pool *memory) {
                                .gap = pool_doubles(memory, FEW_UNITS, FEW_UNITS)};
 }
 
-/* Bartlett's triangular factor of a Wishart matrix, with each row scaled to length 1. */
+/* Bartlett's (1933) triangular factor of a Wishart matrix, with each row scaled to length 1. */
 static void draw_factor(size_t rows, size_t draw, matrix T) {
     matrix_zero(T);
     for (size_t i = 0; i < T.rows; i++) {

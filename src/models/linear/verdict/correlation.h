@@ -1,5 +1,6 @@
-/* The largest eigenvalue of the correlation matrix of independent Gaussian rows: how large it is by
- * chance, and how strong a hidden input must be to stand out. All is local. */
+/* The largest eigenvalue of the correlation matrix of independent Gaussian rows (Roy's largest
+ * root; Johnstone 2001): how large it is by chance, and how strong a hidden input must be to stand
+ * out. All is local. */
 #pragma once
 
 #include "base/pool.h"

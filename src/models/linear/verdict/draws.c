@@ -3,19 +3,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/numbers.h"
 #include "models/linear/verdict/evidence.h"
 
 #define LEAST_STRENGTH 1e-12
 #define GREATEST_STRENGTH 1e4
 enum { HALVINGS = 13 }; /* of the logarithm's range, which leaves half a percent */
 
-static int by_value(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static double quantile(double *values, size_t count, double share) {
-    qsort(values, count, sizeof *values, by_value);
+    qsort(values, count, sizeof *values, compare_doubles);
     return values[(size_t)(share * (double)count)];
 }
 

@@ -47,3 +47,8 @@ static inline evidence evidence_of_nothing(size_t units) {
     return (evidence){
         .p_value = 1, .plain_p = 1, .detectable = 1, .units = units, .influential_row = NO_ROW};
 }
+
+/* Fails if the job is to stop. Collective. */
+static inline status verdict_check_stop(const problem *job, failure *error) {
+    return problem_gives_up(job) ? FAIL(error, "the verdict was stopped") : STATUS_OK;
+}

@@ -1,4 +1,4 @@
-/* Errors in variables (Frisch's scheme): outputs that are any linear map of the true inputs, where
+/* Errors in variables (Frisch 1934): outputs that are any linear map of the true inputs, where
  * every column of both tables has noise of its own. The columns' covariance is then a diagonal plus
  * a part with the rank of the inputs: factor analysis, in which a hidden input is one more factor.
  * It is fitted by Fisher scoring on the noises, with the loadings at their best (Joreskog 1967).

@@ -104,11 +104,6 @@ static void gather_table(panel *self, const test_data *from, global_row before, 
     }
 }
 
-static double variance_of(const panel *self, size_t unit) {
-    const double *y = line_of(self->Y, unit);
-    return vector_dot(y, y, self->rows) / (double)panel_freedom(self);
-}
-
 status panel_gather(panel *self, const test_data *from, failure *error) {
     const comm *ranks = from->job->ranks;
     size_t used = 0;
@@ -123,7 +118,7 @@ status panel_gather(panel *self, const test_data *from, failure *error) {
     TRY(centre(self, ranks, error));
     uint64_t varying = 0;
     for (size_t unit = 0; unit < self->units.count; unit++) {
-        self->noise[unit] = variance_of(self, unit);
+        self->noise[unit] = panel_variance(self, self->Y, unit);
         varying += self->noise[unit] > 0;
     }
     comm_sum_integers(ranks, &varying, 1);
@@ -172,7 +167,7 @@ static void measure_unit(panel *self, size_t unit, const double *z, double *e, c
     self->own_gain[unit] += gain * spread;
     vector_add(-gain, f, n, e);
     self->noise[unit] = fmax(square(left_out) * vector_dot(e, e, n) / freedom,
-                             LEAST_NOISE_SHARE * variance_of(self, unit));
+                             LEAST_NOISE_SHARE * panel_variance(self, self->Y, unit));
     for (size_t row = 0; row < n; row++)
         e[row] /= fmax(self->filter[row * n + row], LEAST_NOISE_SHARE);
     const double squares = vector_dot(e, e, n);
@@ -247,8 +242,7 @@ static void weigh_rows(panel *self) {
 
 status panel_find_noise(panel *self, const problem *job, failure *error) {
     for (int round = 0; round < ROUNDS; round++) {
-        if (problem_gives_up(job))
-            return FAIL(error, "the verdict was stopped");
+        TRY(verdict_check_stop(job, error));
         if (round >= FIRST_WEIGHING_ROUND)
             weigh_rows(self);
         else if (round >= FIRST_MIXING_ROUND)

@@ -33,6 +33,12 @@ static inline size_t panel_freedom(const panel *self) {
     return self->rows - self->known.rows;
 }
 
+/* Of one of this rank's units, in X or in Y. */
+static inline double panel_variance(const panel *self, matrix table, size_t unit) {
+    const double *line = matrix_rows(table, unit, 1).at;
+    return vector_dot(line, line, self->rows) / (double)panel_freedom(self);
+}
+
 /* Takes evenly spaced rows, which must outnumber the units that lack an output. Collective. */
 status panel_gather(panel *self, const test_data *from, failure *error);
 

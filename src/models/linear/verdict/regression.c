@@ -78,7 +78,7 @@ static status test_with(test_data *from, pool *passing, evidence *out, failure *
     find_variance_ratios(&self, from);
     if (out->plain_p < VERDICT_BORDERLINE && comm_is_root(ranks))
         noise_null_test(&self.noisy, left, from, &self.chance, self.variance_ratios, out);
-    TRY(residuals_check_stop(from, error));
+    TRY(verdict_check_stop(from->job, error));
     out->detectable = correlation_detectable(&self.chance, effective_rows(left, from), left->units,
                                              self.variance_ratios);
     return STATUS_OK;

@@ -46,10 +46,6 @@ static matrix load_block(const residuals *self, const test_data *from, size_t *n
     return mat(self->block, count, 2 * m);
 }
 
-status residuals_check_stop(const test_data *from, failure *error) {
-    return problem_gives_up(from->job) ? FAIL(error, "the verdict was stopped") : STATUS_OK;
-}
-
 /* The second pass corrects the rounding of the first. */
 static void find_means(residuals *self, const test_data *from) {
     const size_t width = 2 * from->units;
@@ -129,7 +125,7 @@ status residuals_regress(residuals *self, const test_data *from, failure *error)
     const size_t m = from->units;
     find_means(self, from);
     find_gram(self, from, mat(self->gram, 2 * m, 2 * m));
-    TRY(residuals_check_stop(from, error));
+    TRY(verdict_check_stop(from->job, error));
     matrix_copy(mat(self->gram, 2 * m, 2 * m), mat(self->correlations, 2 * m, 2 * m));
     const bool done = regress(self, from);
     TRY(comm_agree(ranks, done ? STATUS_OK : BREAK_DOWN(error, "the verdict's regression failed"),
@@ -240,7 +236,7 @@ status residuals_survey(residuals *self, const test_data *from, failure *error) 
             add_row(self, from, first + indices[row], X.at + row * X.stride, Y.at + row * Y.stride,
                     sums);
     }
-    TRY(residuals_check_stop(from, error));
+    TRY(verdict_check_stop(from->job, error));
     comm_sum(ranks, sums, SUMS);
     sums[SUM_NEIGHBOURS] += sum_across_edges(self, ranks, m);
     agree_on_most_influential(self, ranks);

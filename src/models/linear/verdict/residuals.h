@@ -42,6 +42,3 @@ status residuals_survey(residuals *self, const test_data *from, failure *error);
 /* How many independent Gaussian rows would leave as much to chance. `inflation`, at least 1, is the
  * factor on the variance of a correlation from all but the autocorrelation. Local. */
 size_t residuals_effective_rows(const residuals *self, const test_data *from, double inflation);
-
-/* Fails if the job is to stop. Collective. */
-status residuals_check_stop(const test_data *from, failure *error);

@@ -64,17 +64,12 @@ static void normalize(const panel *rows, const comm *ranks) {
 
 typedef enum { OUTPUT_NOISE, OUTPUT_VARIANCE, MOST_INPUT_NOISE, INPUT_VARIANCE } weighing;
 
-static double variance_of(const panel *rows, matrix table, size_t unit) {
-    const double *line = matrix_rows(table, unit, 1).at;
-    return vector_dot(line, line, rows->rows) / (double)panel_freedom(rows);
-}
-
 /* An input's noise reaches its own output through the unit's own gain, so it is bounded by that
  * output's noise, as well as by the repeats. */
 static double weight_of(const panel *rows, const test_data *from, weighing by, size_t unit) {
     if (by == OUTPUT_NOISE || by == OUTPUT_VARIANCE)
-        return by == OUTPUT_NOISE ? rows->noise[unit] : variance_of(rows, rows->Y, unit);
-    const double all = variance_of(rows, rows->X, unit);
+        return by == OUTPUT_NOISE ? rows->noise[unit] : panel_variance(rows, rows->Y, unit);
+    const double all = panel_variance(rows, rows->X, unit);
     if (by == INPUT_VARIANCE)
         return all;
     const repeat_noise *repeated = from->repeated;

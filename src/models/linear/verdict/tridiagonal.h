@@ -1,7 +1,7 @@
 /* The largest singular value of a random Gaussian matrix, in time linear in its size. Reflections
  * turn such a matrix into a tridiagonal matrix with a diagonal of 0, whose other entries
- * are independent chi variables. A signal of the lowest rank changes only the first
- * entry. All is local. */
+ * are independent chi variables (Dumitriu and Edelman 2002; for an antisymmetric one, Dumitriu and
+ * Forrester 2010). A signal of the lowest rank changes only the first entry. All is local. */
 #pragma once
 
 #include <stdbool.h>
