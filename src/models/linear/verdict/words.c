@@ -125,7 +125,7 @@ static void say_cannot_tell(const verdict *self, const problem *job, bundle *out
     describe_obstacle(self, job, reason, sizeof reason);
     if (self->because == OBSTACLE_INPUT_NOISE && self->found.hidden_in_turn > 0)
         snprintf(limit, sizeof limit,
-                 "When recorded units were hidden one at a time, the test noticed only %zu of %zu",
+                 "When recorded units were hidden one at a time, the test noticed %zu of %zu",
                  self->found.noticed, self->found.hidden_in_turn);
     else if (self->because == OBSTACLE_INPUT_NOISE)
         snprintf(limit, sizeof limit, "With so few rows for so many units, the two look alike");
