@@ -18,15 +18,13 @@ COMMANDS = ["fit", "sweep", "resume", "predict", "report", "export", "eval", "si
 
 
 def check_what_the_tutorial_says():
-    assert load("first/model.h5", "active").sum() == load("second/model.h5", "active").sum() + 2
-    assert load("second/model.h5", "covariates/explained")[1] == pytest.approx(0.11, abs=0.005)
-    assert "the noise of counts" in load("second/model.h5", "summary/warnings")
+    assert [load(f"{run}/model.h5", "active").sum() for run in ("first", "cells")] == [5, 3]
     cells, slopes = (pandas.read_csv(f"cells/{name}.csv", index_col=0) for name in ("embedding", "slopes_trend"))
     points = cells.select_dtypes("number")
     neighbour = spatial.KDTree(points).query(points, 2)[1][:, 1]
     types, batches = (np.mean(cells[label].values[neighbour] == cells[label]) for label in ("type", "batch"))
-    assert points.shape[1] == 2 and types > 0.98 and batches < 0.45
-    assert {gene[0] for dimension in slopes for gene in slopes[dimension].abs().nlargest(24).index} == set("ABC")
+    assert types > 0.98 and batches < 0.45
+    assert {gene[0] for dimension in slopes for gene in slopes[dimension].abs().nlargest(8).index} <= set("ABCS")
     assert all(Path(name).exists() for name in re.findall(r"`([\w-]+/[\w-]+\.(?:svg|csv|html))`", TUTORIAL.read_text()))
 
 

@@ -1,34 +1,130 @@
-"""The size that a fit and a sweep find in simulated sequencing counts."""
+"""Counts with no option: the size of simulated tables, blood cells beside scVI, spikes beside GPFA, and a large table.
 
-import itertools
-import shutil
+BENCH_PARTS names a few of the functions in PARTS; all are run by default. BENCH_TABLES is the number of a kind.
+"""
 
+import os
+
+import h5py
 import numpy as np
+from scipy import sparse, spatial
 
-from support.cases import sequenced
-from support.program import ardent, load, params_of, save_table
+from bench.sparse import save_counts
+from bench.timing import ask_peer, lacking, supplied, timed, timed_with_peaks
+from support.count_tables import draw, rates, votes
+from support.program import ardent, load, save_table
 
-OPTIONS = dict(preprocess="log-normalize", depth_covariate=True, top_columns=200, ranks=2)
+TABLES, SHAPE, LARGE = int(os.environ.get("BENCH_TABLES", 100)), (600, 200), (500_000, 20_000)
+GENES, HELD_SHARE, UNIT_GROUPS = 1000, 0.2, 4
 
-
-def sizes(depth_sd):
-    """For each table: the fit's size less the true one, whether it warned, and the sweep's size less the true one."""
-    for seed, (Q, level, _) in enumerate(itertools.product((2, 4), (-1.5, 0.5), range(5))):
-        data = save_table("y", sequenced(np.random.default_rng(seed), 600, 400, Q, level, depth_sd))
-        doubted = "not to be trusted" in ardent("fit", data=data, latent_dims=7, out="fit", **OPTIONS)
-        ardent("sweep", data=data, latent_dims="1-7", folds=3, out="sweep", **OPTIONS)
-        yield load("fit/model.h5", "active").sum() - Q, doubted, len(params_of("sweep/best")["ard"]) - Q
-        shutil.rmtree("fit")
-        shutil.rmtree("sweep")
+KINDS = [  # what it is, its true size, the mean log rate, whether it is curved, and theta
+    ("small Poisson counts", 2, -1.5, False, None), ("Poisson counts", 4, 0.5, False, None),
+    ("curved Poisson counts", 2, 0, True, None), ("curved Poisson counts", 3, 0, True, None),
+    ("overdispersed counts", 2, 0.5, False, 3), ("overdispersed counts", 4, 0, False, 3),
+    ("overdispersed counts", 0, 0, False, 2)]
 
 
-def tally(excess):
-    return ", ".join(str(count) for count in np.bincount(np.clip(excess, -1, 2) + 1, minlength=4))
+def size_of(data, **options):
+    seconds = timed("fit", data=data, plain=False, **options)
+    return load("run/model.h5", "active").sum(), seconds
+
+
+def tally(what, true, make):
+    found, seconds = np.array([size_of(save_table("y", make(np.random.default_rng([27, true, k]))))
+                               for k in range(TABLES)]).T
+    return (f"True size with no options: {what} of size {true}",
+            f"{np.sum(found == true)} of {TABLES}, too high in {np.sum(found > true)}; {np.median(seconds):.1f} s "
+            "(median)", "at least 90%")
+
+
+def sizes():
+    for what, Q, level, curved, theta in KINDS:
+        yield tally(what, Q, lambda rng: draw(rng, rates(rng, *SHAPE, Q, level, curved), theta))
+    yield tally("votes", 2, lambda rng: votes(rng, SHAPE[0], 80, 2))
+
+
+def blood_cells():
+    """The genes that vary most once log-normalised, as both programs get them; and each cell's type."""
+    with h5py.File(supplied("FACS")) as file:
+        X = file["X"]
+        counts = sparse.csr_matrix((X["data"][:], X["indices"][:], X["indptr"][:]), X.attrs["shape"], float)
+        types = file["obs/celltype/codes"][:]
+    totals = np.ravel(counts.sum(1))
+    logs = (sparse.diags(np.median(totals) / totals) @ counts).log1p()
+    spread = np.ravel(logs.power(2).mean(0) - np.square(logs.mean(0)))
+    return counts[:, np.sort(np.argsort(-spread)[:GENES])].toarray().astype(int), types
+
+
+def shuffled():
+    size, seconds = size_of(save_table("y", np.random.default_rng(0).permuted(blood_cells()[0], axis=0)), ranks=2)
+    yield "The size of blood cells with every gene shuffled", f"{size} in {seconds:.0f} s on 2 ranks", "0"
+
+
+def blood():
+    """A share of the molecules is held out, and scored by each cell's predicted shares of the genes."""
+    Y, types = blood_cells()
+    held = np.random.default_rng(0).binomial(Y, HELD_SHARE)
+
+    def scores(mean, embedding):
+        gain = np.log2(mean / mean.sum(1, keepdims=True) / (np.maximum(held.sum(0), 1) / held.sum()))
+        bits = np.sum(held * gain) / held.sum()
+        nearest = spatial.KDTree(embedding).query(embedding, 2)[1][:, 1]
+        return f"{bits:.3f} bits a molecule; {np.mean(types[nearest] == types):.1%} have their nearest cell's type"
+
+    peer = ask_peer("scvi", "fit", 10, 0, Y=Y - held)
+    yield ("Blood cells by scVI with its defaults, in 10 dimensions, on one core",
+           f"{peer[0]:.0f} s; {scores(**np.load('fitted.npz'))}" if peer else "not run", "")
+    data = save_table("y", Y - held)
+    for name, options, target in [("in 10 dimensions", dict(latent_dims=10), 10), ("with no option", {}, 1)]:
+        size, seconds = size_of(data, **options)
+        ardent("predict", "run", data=data, out="p.h5")
+        sooner = f", {peer[0] / seconds:.1f} times sooner" if peer else ""
+        scored = scores(load("p.h5", "mean"), load("run/model.h5", "embedding"))
+        yield (f"The same by ardent, {name}", f"{seconds:.0f} s{sooner}; size {size}; {scored}",
+               f"{target} times sooner, and more bits")
+
+
+def reaching():
+    """Every fourth trial is held out, and there each quarter of the units is predicted from the rest."""
+    table = np.loadtxt(supplied("REACH"), delimiter=",", skiprows=1, usecols=[0, *range(3, 64)])
+    trial, Y = table[:, 0], table[:, 1:]
+    held, group, flat = trial % 4 == 0, np.arange(Y.shape[1]) % UNIT_GROUPS, Y[trial % 4 != 0].mean(0)
+
+    def bits(rate):
+        return np.sum(Y[held] * np.log2(rate / flat) - (rate - flat) / np.log(2)) / Y[held].sum()
+
+    guess = np.empty_like(Y[held])
+    size, seconds = size_of(save_table("y", Y[~held]), sequence=save_table("s", trial[~held]), latent_dims=8,
+                            inducing=30)
+    for k in range(UNIT_GROUPS):
+        ardent("predict", "run", data=save_table("new", np.where(group == k, np.nan, Y[held])),
+               sequence=save_table("s", trial[held]), out="p.h5")
+        guess[:, group == k] = load("p.h5", "mean")[:, group == k]
+    yield ("Reaching, Q=8 M=30, on one core",
+           f"{bits(guess):.3f} bits a hidden spike; size {size}; {seconds:.0f} s for the fit", "GPFA's")
+    peer = ask_peer("gpfa", "spikes", 8, UNIT_GROUPS, Y=np.sqrt(Y), trial=trial, held=held)
+    if peer:
+        roots = np.load("fitted.npz")
+        rate = np.maximum(roots["mean"], 0) ** 2 + roots["noise_var"]  # E y = (E sqrt y)^2 + var sqrt y
+    yield ("The same by elephant's GPFA, on square roots",
+           f"{bits(rate):.3f} bits a hidden spike; {peer[1]:.0f} s with predicting" if peer else "not run", "")
+
+
+def large():
+    N, D = LARGE
+    data = save_counts("counts.h5ad", N, D, D // 50, np.random.default_rng(0))
+    seconds, peaks = timed_with_peaks("fit", data=data, latent_dims=10, ranks=2)
+    run = load("run/model.h5", "run")
+    yield (f"{N:,} x {D:,} raw counts with 2% filled, Q=10, 2 ranks",
+           f"{seconds / 60:.1f} minutes, {run['stop_reason']} after {run['evaluations']} evaluations; "
+           f"size {load('run/model.h5', 'active').sum()}, of a true 2", "converged in 15")
+    yield "Its peak memory, both ranks together", f"{sum(peaks) / 1024:.2f} GiB", "at most 6"
+
+
+PARTS = {sizes: None, shuffled: "FACS", blood: "FACS", reaching: "REACH", large: None}  # and the data that each needs
 
 
 def measure():
-    for depth_sd in (0.3, 0.7):
-        fit, doubted, sweep = np.array(list(sizes(depth_sd))).T
-        yield (f"{len(fit)} tables of 600 x 400 counts, with a spread of {depth_sd} in log depth: sizes that are "
-               "too low, right, one too high, higher", f"fit {tally(fit)}; sweep {tally(sweep)}", "")
-        yield "Fits with a wrong size and no warning", str(((fit != 0) & (doubted == 0)).sum()), "0"
+    for part, variable in PARTS.items():
+        if part.__name__ in os.environ.get("BENCH_PARTS", part.__name__).split():
+            yield from part() if not variable or supplied(variable) else [lacking(f"Counts: {part.__name__}", variable)]

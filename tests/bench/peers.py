@@ -69,7 +69,8 @@ def gpytorch_fit(Q, M, Y, seconds, batch, rate, is_natural):
 
 
 def gpfa_spikes(Q, groups, Y, trial, held):
-    """R^2 of each group of units in the held trials, given the other units; and the seconds."""
+    """R^2 of each group of units in the held trials, given the other units; and the seconds. Leaves the predictions in
+    fitted.npz."""
     from elephant.gpfa import gpfa_core
 
     def trials(chosen, units):
@@ -84,8 +85,24 @@ def gpfa_spikes(Q, groups, Y, trial, held):
         part = dict(params, C=params["C"][seen], d=params["d"][seen], R=params["R"][np.ix_(seen, seen)])
         paths, _ = gpfa_core.exact_inference_with_ll(trials(held, units[seen]), part, get_ll=False)
         guess[:, ~seen] = (np.hstack(paths["latent_variable"]).T @ params["C"].T + params["d"])[:, ~seen]
+    np.savez("fitted.npz", mean=guess, noise_var=np.diag(params["R"]))
     r2 = 1 - ((guess - Y[held]) ** 2).sum() / ((Y[held] - Y[~held].mean(0)) ** 2).sum()
     return r2, time.perf_counter() - began
+
+
+def scvi_fit(Q, _, Y):
+    """The seconds of its training. Leaves each cell's expected shares of the genes, and its latent, in fitted.npz."""
+    import anndata
+    import scvi
+    scvi.settings.seed, scvi.settings.num_threads = 0, 1
+    cells, began = anndata.AnnData(Y.astype("f4")), time.perf_counter()
+    scvi.model.SCVI.setup_anndata(cells)
+    model = scvi.model.SCVI(cells, n_latent=Q)
+    model.train(enable_progress_bar=False)
+    seconds = time.perf_counter() - began
+    np.savez("fitted.npz", mean=model.get_normalized_expression(n_samples=25, return_numpy=True),
+             embedding=model.get_latent_representation())
+    return [seconds]
 
 
 def mofa_views(Q, given, new, **views):
