@@ -74,7 +74,8 @@ class View:
         found.update(dict(covariate_var=[1.0], covariate_offset=[0.0]) if self.J else {})
         posterior = dict(whitener=self.whitener, weights=self.weights, observed=np.full(D, 200.0), pattern=np.zeros(D),
                          covariance=np.linalg.inv(self.B[self.c.argmax()])[None], feature_mean=self.centre,
-                         column_mean=np.abs(self.column_mean), **{"depth_prior": [0, DEPTH_VAR]} if self.has_depth else {})
+                         column_mean=np.abs(self.column_mean))
+        posterior.update(dict(depth_prior=[0, DEPTH_VAR]) if self.has_depth else {})
         return found, posterior
 
 
@@ -103,8 +104,8 @@ def depth_prior(view, y):
 
 def log_likelihood(view, y, x, depth, c):
     """On the grid of x by depth."""
-    seen = ~np.isnan(y)
-    return view.law(view.mean(view.eta(x[:, None], depth * view.has_depth, c))).logpmf(np.nan_to_num(y))[..., seen].sum(-1)
+    law = view.law(view.mean(view.eta(x[:, None], depth * view.has_depth, c)))
+    return law.logpmf(np.nan_to_num(y))[..., ~np.isnan(y)].sum(-1)
 
 
 def elbo(v, view, y, c):
@@ -139,7 +140,8 @@ def test_rows_reach_the_optimum_of_the_bound_and_the_posterior_moments(kind):
                             - depths ** 2 / depth_prior(view, y)[1] / 2)
         means = view.mean(view.eta(grid[:, None], depths * view.has_depth, c[n]))
         mean = np.einsum("ij,ijd->d", p, means)
-        var = np.einsum("ij,ijd->d", p, view.variance(means, view.function_var(grid, c[n])[:, None]) + (means - mean) ** 2)
+        given_x = view.variance(means, view.function_var(grid, c[n])[:, None])
+        var = np.einsum("ij,ijd->d", p, given_x + (means - mean) ** 2)
         assert found["mean"][n] == pytest.approx(mean, rel=0.06)  # the posterior is skewed
         assert found["var"][n] == pytest.approx(var, rel=0.1)
 
@@ -176,7 +178,8 @@ def test_a_row_with_no_entries_is_averaged_over_the_prior():
     found = predict(np.array([np.full(D, np.nan), np.ones(D)]))
     x = np.linspace(-6, 6, 241)
     assert found["log_density"][0] == 0
-    assert found["mean"][0] == pytest.approx(special.softmax(-x ** 2 / 2) @ np.exp(view.eta(x, DEPTH_VAR / 2)), rel=0.15)
+    mean = special.softmax(-x ** 2 / 2) @ np.exp(view.eta(x, DEPTH_VAR / 2))
+    assert found["mean"][0] == pytest.approx(mean, rel=0.15)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -231,3 +234,30 @@ def test_a_file_without_its_dispersion_is_refused():
     with h5py.File("model.h5", "a") as file:
         del file["params/dispersion"]
     assert "dispersion" in refusal("predict", "model.h5", data=save_table("y", np.ones((2, D))), out="p.h5")
+
+
+def test_a_sweep_scores_rare_counts_by_their_probability():
+    """A Gaussian density would be above 1 at most of the zeros."""
+    rng = np.random.default_rng(6)
+    x = rng.normal(size=(80, 1))
+    rate = np.exp(0.5 * x - 2.5 + np.zeros(6))
+    Y = rng.poisson(rate)
+    ardent("sweep", model="sparse-gp", data=save_table("y", Y), inputs=save_table("x", x), likelihood="poisson",
+           inducing=4, folds=2, max_evals=20, out="sweep", plain=False)
+    score = np.genfromtxt("sweep/sweep.csv", delimiter=",", names=True)["heldout"]
+    assert score == pytest.approx(stats.poisson.logpmf(Y, rate).sum(1).mean(), rel=0.15)
+
+
+def test_a_robust_view_beside_counts_finds_its_outlier():
+    rng, counts, measured = np.random.default_rng(7), View("poisson"), View("gaussian", seed=1)
+    x = rng.uniform(-1, 1, 90)
+    Y, B = counts.draw(rng, x)[0][:, :20], measured.draw(rng, x)[0][:, :8]
+    B[5, 2] = 200
+    tables = dict(data=save_table("y", Y), view=f"b={save_table('b', B)}")
+    ardent("fit", latent_dims=1, inducing=8, robust=True, max_evals=100, out="run", plain=False, **tables)
+    ardent("predict", "run", out="p.h5", **tables)
+    assert [5, 2] in load("run/model.h5", "views/b/outliers").tolist()
+    assert [5, 2] in load("p.h5", "views/b/outliers").tolist()
+    fitted = load("run/model.h5", "params")
+    apart = np.abs(load("p.h5", "latent_mean") - fitted["latent_mean"]) / np.sqrt(fitted["latent_var"])
+    assert np.median(apart) < 0.2
