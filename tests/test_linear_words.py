@@ -29,6 +29,7 @@ def test_a_baseline_is_not_called_a_hidden_unit(rng, n, m, factors):
     said = run(Y + 3 * rng.normal(size=m), X)
     assert load("run/model.h5", "active_hidden").sum() == 1
     assert "stand in for baselines" in said and not claims_hidden_units(said)
+    assert "--offsets" in load("run/model.h5", "verdict/advice")
 
 
 @pytest.mark.parametrize("hidden, options, count", [

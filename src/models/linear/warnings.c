@@ -117,6 +117,11 @@ void warnings_put(const fitter *fit, const diagnosis *found, bundle *out) {
                         problem_data(job)->source, problem_inputs(job)->source);
     if (found->cause == CAUSE_DATA)
         verdict_advise(&found->verdict, out);
+    if (found->hidden > 0 && diagnosis_suits(found) &&
+        !(fit->net.has.offsets && fit->net.has.input_noise))
+        verdict_add_advice("keep hidden units from standing in for baselines or noise",
+                           "leave --offsets, --noise-model and --noisy-inputs at their defaults",
+                           out);
     if (found->cause == CAUSE_MISSING && fit->plan.asked_hidden == 0 && !fit->plan.is_rival)
         bundle_add_line(out, ADVICE, "To count the missing units, raise --hidden.");
     if (fit->plan.ard)

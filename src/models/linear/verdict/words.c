@@ -139,8 +139,12 @@ static void say_cannot_tell(const verdict *self, const problem *job, bundle *out
                     reason, limit);
 }
 
+void verdict_add_advice(const char *aim, const char *action, bundle *out) {
+    bundle_add_line(out, "verdict/advice", "To %s, %s.", aim, action);
+    bundle_add_line(out, "summary/advice", "To %s, %s.", aim, action);
+}
+
 void verdict_advise(const verdict *self, bundle *out) {
-    static const char *const indices[] = {"verdict/advice", "summary/advice"};
     if (self->says != ANSWER_CANNOT_TELL || self->because == OBSTACLE_FEW_UNITS)
         return;
     const char *action = "record more rows";
@@ -150,8 +154,7 @@ void verdict_advise(const verdict *self, bundle *out) {
         action = "give each row once";
     else if (self->because == OBSTACLE_INPUT_NOISE && self->measured_noise == 0)
         action = "measure the noise: repeat each stimulus, and name their column with --stimulus";
-    for (size_t i = 0; i < COUNT_OF(indices); i++)
-        bundle_add_line(out, indices[i], "To learn whether units are missing, %s.", action);
+    verdict_add_advice("learn whether units are missing", action, out);
 }
 
 void verdict_put(const verdict *self, const problem *job, bundle *out) {

@@ -6,5 +6,8 @@
 /* Puts verdict/ and the two sentences of summary/verdict. Local. */
 void verdict_put(const verdict *self, const problem *job, bundle *out);
 
-/* Where the data cannot tell, adds what would. That holds for a sweep as for a fit. Local. */
+/* A next step that holds for a sweep as for a fit. Local. */
+void verdict_add_advice(const char *aim, const char *action, bundle *out);
+
+/* Where the data cannot tell, adds what would. Local. */
 void verdict_advise(const verdict *self, bundle *out);
