@@ -55,7 +55,7 @@ static const gradient_case CASES[] = {
     {"bernoulli in time", 0, 0.1, {{"latent-dims", "2"}, {"inducing", "4"}, {"likelihood", "bernoulli"}},
      .has_time = true},
     {"counts with all that is known", 0, 0.2, {{"latent-dims", "2"}, {"inducing", "4"}, {"row-totals", "depth"},
-                                               {"likelihood", "negative-binomial"}, {"view-likelihood", "b=gaussian"}},
+                                               {"likelihood", "negative-binomial"}, {"view", "b=made"}, {"view-likelihood", "b=gaussian"}},
      true, true, false, true, {{ROWS, 1}}},
     {"counts through drafts", 0, 0, {{"latent-dims", "2"}, {"inducing", "4"}, {"row-totals", "depth"},
                                      {"likelihood", "negative-binomial"}}, .drafts = {{14, 1}, {18, 0}}},
@@ -183,7 +183,9 @@ static double value_at(const probe *it) {
 
 /* By the five-point rule. `mine` is false on ranks that do not hold the coordinate. */
 static double difference(const probe *it, size_t index, bool mine) {
-    static const double moves[] = {-2, -1, 1, 2}, weights[] = {1, -8, 8, -1}, step = 1e-4;
+    static const double moves[] = {-2, -1, 1, 2}, weights[] = {1, -8, 8, -1};
+    /* Rounding in whitened weights is larger, and would show in a shorter step. */
+    const double step = settings_fit_counts(it->state->job->settings) ? 1e-3 : 1e-4;
     const double kept = mine ? it->x[index] : 0;
     double slope = 0;
     for (size_t k = 0; k < COUNT_OF(moves); k++) {

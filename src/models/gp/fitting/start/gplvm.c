@@ -14,7 +14,7 @@
 #define GUIDED_ARD 0.2 /* as TOTAL_ARD, of a guided dimension whose curve is straight */
 
 /* The means hold unit-variance scores. Dimensions that the data do not fill get random ones. */
-static void infer_rows(const assembly *gp, const linear_limit *pca, double *log_var, double *x) {
+static void start_rows(const assembly *gp, const linear_limit *pca, double *log_var, double *x) {
     const layout *vector = &gp->vector;
     double *mean = x + layout_offset(vector, "latent_mean");
     for (size_t n = 0; n < vector->rows.count; n++) {
@@ -174,7 +174,7 @@ static status start(assembly *gp, matrix coordinates, double *x, pool *memory, f
     TRY(comm_check_pool(gp->job->ranks, memory, error));
     linear_limit pca = {0};
     TRY(start_views(gp, coordinates, means, memory, &pca, x, error));
-    infer_rows(gp, &pca, log_var, x);
+    start_rows(gp, &pca, log_var, x);
     finish_guided(gp, &pca, log_var, x);
     TRY(start_priors(gp, &pca, means, log_var, x, memory, error));
     gp->space->kind->learnt->set_variances(gp->space, log_var, x);

@@ -22,7 +22,7 @@ void columns_build(const build_context *build, const likelihood *family, const m
         .log_signal = {"signal_var", SECTION_SHARED, LOGARITHM, .axes = 0},
         .log_column_signal = {"column_signal", SECTION_SHARED, LOGARITHM, .axes = 1, .shape = {D}}};
     double **by_column[] = {&self->signal, &self->parameter, &self->curvature,
-                            &self->curvature_slope, &self->gamma};
+                            &self->curvature_elasticity, &self->gamma};
     for (size_t i = 0; i < COUNT_OF(by_column); i++)
         *by_column[i] = pool_doubles(build->memory, D, 1);
     layout_add(build->vector, &self->intercept);
@@ -67,7 +67,7 @@ bool columns_load(column_parameters *self, const double *x) {
         const with_gradient at_mean =
             self->family->curvature(self->table->mean[d], self->parameter[d]);
         self->curvature[d] = self->table->observed[d] * at_mean.value;
-        self->curvature_slope[d] = at_mean.grad_log_parameter / at_mean.value;
+        self->curvature_elasticity[d] = at_mean.grad_log_parameter / at_mean.value;
         self->gamma[d] = self->signal[d] * self->curvature[d];
         squares += square(own / SIGNAL_SD) + square(intercept_from_centre(self, x, d) / VAGUE_SD);
     }
@@ -76,29 +76,29 @@ bool columns_load(column_parameters *self, const double *x) {
 }
 
 /* The gradient's own size keeps the first steps short. */
-static void put(size_t at, double slope, double curvature, double step_scale, double *gradient,
+static void put(size_t at, double own, double curvature, double step_scale, double *gradient,
                 double *preconditioner) {
-    gradient[at] = step_scale > 0 ? slope : 0;
-    preconditioner[at] = step_scale / (curvature + fabs(slope));
+    gradient[at] = step_scale > 0 ? own : 0;
+    preconditioner[at] = step_scale / (curvature + fabs(own));
 }
 
 /* An entry tells of theta as a Gaussian one does of its variance, by the square of the share of the
  * variance that theta rules. */
-void columns_pull_back(const column_parameters *self, const double *x, column_gradients summed,
-                       step_scales step_scale, double *gradient, double *preconditioner) {
+void columns_write_gradient(const column_parameters *self, const double *x, column_gradients summed,
+                            step_scales step_scale, double *gradient, double *preconditioner) {
     for (size_t d = 0; d < self->count; d++) {
-        const size_t own = self->log_column_signal.offset + d;
+        const size_t at = self->log_column_signal.offset + d;
         put(self->intercept.offset + d,
             summed.intercept[d] - intercept_from_centre(self, x, d) / square(VAGUE_SD),
             self->rows * self->curvature[d] + 1 / square(VAGUE_SD), 1, gradient, preconditioner);
-        put(own, summed.log_signal[d] - x[own] / square(SIGNAL_SD),
+        put(at, summed.log_signal[d] - x[at] / square(SIGNAL_SD),
             summed.freedom[d] / 2 + 1 / square(SIGNAL_SD), step_scale.columns, gradient,
             preconditioner);
         if (self->family->parameter)
             put(self->log_parameter.offset + d,
                 summed.log_parameter[d] -
                     (log_parameter(self, x, d) - self->parameter_centre) / square(PARAMETER_SD),
-                self->rows * self->table->observed[d] * square(self->curvature_slope[d]) / 2 +
+                self->rows * self->table->observed[d] * square(self->curvature_elasticity[d]) / 2 +
                     1 / square(PARAMETER_SD),
                 step_scale.noise, gradient, preconditioner);
     }

@@ -22,8 +22,8 @@ typedef struct {
     block intercept, log_signal, log_column_signal, log_parameter;
     /* [D] each, at the x last loaded. */
     double *signal, *parameter;
-    double *curvature, *curvature_slope; /* c_d, and d log c_d / d log theta_d */
-    double *gamma;                       /* sf_d c_d */
+    double *curvature, *curvature_elasticity; /* c_d, and d log c_d / d log theta_d */
+    double *gamma;                            /* sf_d c_d */
     double parameter_centre, log_prior;
 } column_parameters;
 
@@ -35,8 +35,8 @@ void columns_build(const build_context *build, const likelihood *family, const m
 bool columns_load(column_parameters *self, const double *x);
 
 /* Adds the priors' gradients to those of the rest of the term. */
-void columns_pull_back(const column_parameters *self, const double *x, column_gradients summed,
-                       step_scales step_scale, double *gradient, double *preconditioner);
+void columns_write_gradient(const column_parameters *self, const double *x, column_gradients summed,
+                            step_scales step_scale, double *gradient, double *preconditioner);
 
 /* From the variances of the entries, [D]. `signal_var` is in units of a column's noise. */
 void columns_start(column_parameters *self, const double *variance, double signal_var, double *x);

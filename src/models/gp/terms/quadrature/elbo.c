@@ -51,13 +51,13 @@ static bool find_weights(quadrature *self) {
 /* The gradients while they are put together. Those in log gamma and log c wait in the places of
  * those in log sf and log theta. */
 typedef struct {
-    matrix of_a, of_phi;
+    matrix grad_a, grad_phi;
     column_gradients by_column;
-    double *grad_log_gamma, *of_log_curvature;
+    double *grad_log_gamma, *grad_log_curvature;
 } gradients;
 
 /* -1/2 sum_d log det(I + gamma_d Phi) */
-static double log_determinants(const quadrature *self, const gradients *of) {
+static double log_determinants(const quadrature *self, const gradients *grad) {
     const size_t F = quadrature_features(self);
     const double *lambda = self->moments.variances;
     double *factors = memset(self->row_work[0], 0, F * sizeof(double)), sum = 0;
@@ -74,37 +74,37 @@ static double log_determinants(const quadrature *self, const gradients *of) {
                 product = 1;
             }
         }
-        of->by_column.freedom[d] = freedom;
-        of->grad_log_gamma[d] -= freedom / 2;
+        grad->by_column.freedom[d] = freedom;
+        grad->grad_log_gamma[d] -= freedom / 2;
     }
     matrix_copy_scaled_rows(factors, self->moments.axes, self->square);
-    matrix_multiply(1, transposed(self->moments.axes), self->square, 1, of->of_phi);
+    matrix_multiply(1, transposed(self->moments.axes), self->square, 1, grad->grad_phi);
     return sum;
 }
 
 /* -1/2 sum_d gamma_d sum_n r_n E[1 - w'w]: what the inducing points do not account for. */
-static double trace_term(const quadrature *self, const gradients *of) {
+static double trace_term(const quadrature *self, const gradients *grad) {
     const size_t F = quadrature_features(self), M = F - self->points.features->known;
     const feature_sums *sums = &self->moments.sums;
     const double left = *sums->weight - matrix_trace(mat_strided(sums->second.at, M, M, F)),
                  gammas = vector_sum(self->columns.gamma, self->columns.count);
-    vector_add(-left / 2, self->columns.gamma, self->columns.count, of->grad_log_gamma);
-    matrix_add_to_diagonal(gammas / 2, mat_strided(self->of_sums.second.at, M, M, F));
+    vector_add(-left / 2, self->columns.gamma, self->columns.count, grad->grad_log_gamma);
+    matrix_add_to_diagonal(gammas / 2, mat_strided(self->grad_sums.second.at, M, M, F));
     return -gammas * left / 2;
 }
 
 /* -1/2 sum_d c_d a_d' C a_d */
-static double within_rows(const quadrature *self, const gradients *of) {
+static double within_rows(const quadrature *self, const gradients *grad) {
     const matrix a = self->weights.a, scaled = self->weights.turned, moved = self->weights.solved;
     matrix_copy_scaled_rows(self->columns.curvature, a, scaled);
     matrix_multiply(1, scaled, self->moments.within, 0, moved);
-    matrix_add(-1, moved, of->of_a);
+    matrix_add(-1, moved, grad->grad_a);
     for (size_t d = 0; d < a.rows; d++)
-        of->of_log_curvature[d] =
+        grad->grad_log_curvature[d] =
             -vector_dot(moved.at + d * a.stride, a.at + d * a.stride, a.columns) / 2;
-    matrix_multiply(0.5, transposed(a), scaled, 0, self->of_sums.of_means);
-    matrix_add(-1, self->of_sums.of_means, self->of_sums.second);
-    return vector_sum(of->of_log_curvature, a.rows);
+    matrix_multiply(0.5, transposed(a), scaled, 0, self->grad_sums.of_means);
+    matrix_add(-1, self->grad_sums.of_means, self->grad_sums.second);
+    return vector_sum(grad->grad_log_curvature, a.rows);
 }
 
 static double weight_squares(const quadrature *self, size_t d) {
@@ -113,67 +113,67 @@ static double weight_squares(const quadrature *self, size_t d) {
 }
 
 /* -1/2 sum_d |a_d|^2 / sf_d */
-static double prior_of_weights(const quadrature *self, const gradients *of) {
+static double prior_of_weights(const quadrature *self, const gradients *grad) {
     double sum = 0;
     for (size_t d = 0; d < self->columns.count; d++) {
         matrix_add(-1 / self->columns.signal[d], matrix_rows(self->weights.a, d, 1),
-                   matrix_rows(of->of_a, d, 1));
+                   matrix_rows(grad->grad_a, d, 1));
         sum -= weight_squares(self, d) / 2;
     }
     return sum;
 }
 
-static void finish_columns(const quadrature *self, const gradients *of) {
+static void finish_columns(const quadrature *self, const gradients *grad) {
     const entry_sums entries = entry_sums_of(self);
     const size_t F = quadrature_features(self);
     for (size_t d = 0; d < self->columns.count; d++) {
-        of->by_column.intercept[d] = entries.of_weights.at[d * (F + 1) + F];
-        of->by_column.log_parameter[d] =
-            entries.of_log_parameter[d] +
-            (of->grad_log_gamma[d] + of->of_log_curvature[d]) * self->columns.curvature_slope[d];
-        of->by_column.log_signal[d] = of->grad_log_gamma[d] + weight_squares(self, d) / 2;
+        grad->by_column.intercept[d] = entries.grad_weights.at[d * (F + 1) + F];
+        grad->by_column.log_parameter[d] = entries.grad_log_parameter[d] +
+                                           (grad->grad_log_gamma[d] + grad->grad_log_curvature[d]) *
+                                               self->columns.curvature_elasticity[d];
+        grad->by_column.log_signal[d] = grad->grad_log_gamma[d] + weight_squares(self, d) / 2;
     }
 }
 
 /* From Phi = second - R wbar wbar' and the centring of eta to the sums, and from those to `outer`.
  */
-static void finish_sums(const quadrature *self, const gradients *of) {
+static void finish_sums(const quadrature *self, const gradients *grad) {
     const size_t D = self->columns.count, F = quadrature_features(self);
-    const feature_sums *sums = &self->moments.sums, *of_sums = &self->of_sums;
+    const feature_sums *sums = &self->moments.sums, *grad_sums = &self->grad_sums;
     const matrix a = self->weights.a, mean = mat(self->moments.mean, F, 1),
-                 of_first = mat(of_sums->first, F, 1), outer = self->outer;
-    matrix_add(1, of->of_phi, of_sums->second);
-    matrix_multiply(-2, of->of_phi, mean, 0, of_first);
-    matrix_multiply(1, transposed(a), mat_strided(entry_sums_of(self).of_weights.at, D, F, F + 1),
+                 grad_first = mat(grad_sums->first, F, 1), outer = self->outer;
+    matrix_add(1, grad->grad_phi, grad_sums->second);
+    matrix_multiply(-2, grad->grad_phi, mean, 0, grad_first);
+    matrix_multiply(1, transposed(a), mat_strided(entry_sums_of(self).grad_weights.at, D, F, F + 1),
                     0, outer);
-    matrix_multiply(1, of_first, mat(sums->first, 1, F), 1, outer);
-    matrix_multiply(2, of_sums->second, sums->second, 1, outer);
-    matrix_multiply(2, of_sums->of_means, sums->of_means, 1, outer);
-    matrix_multiply(1, of_sums->cross, transposed(sums->cross), 1, outer);
+    matrix_multiply(1, grad_first, mat(sums->first, 1, F), 1, outer);
+    matrix_multiply(2, grad_sums->second, sums->second, 1, outer);
+    matrix_multiply(2, grad_sums->of_means, sums->of_means, 1, outer);
+    matrix_multiply(1, grad_sums->cross, transposed(sums->cross), 1, outer);
     /* This part sums to 0 with the one that centring left out of `outer`. */
-    matrix_multiply(-1 / *sums->weight, transposed(a), mat(of->by_column.intercept, D, 1), 1,
-                    of_first);
+    matrix_multiply(-1 / *sums->weight, transposed(a), mat(grad->by_column.intercept, D, 1), 1,
+                    grad_first);
 }
 
 static void find_gradients(quadrature *self) {
     const size_t D = self->columns.count, F = quadrature_features(self);
     const entry_sums entries = entry_sums_of(self);
     const column_gradients by_column = column_gradients_in(self, self->found);
-    const gradients of = {mat(self->found, D, F), self->of_phi, by_column, by_column.log_signal,
-                          by_column.log_parameter};
+    const gradients grad = {mat(self->found, D, F), self->grad_phi, by_column, by_column.log_signal,
+                            by_column.log_parameter};
     memset(self->found, 0, quadrature_shared_length(self) * sizeof(double));
-    memset(self->of_sums.weight, 0, feature_sums_length(F) * sizeof(double));
-    matrix_zero(of.of_phi);
-    matrix_copy(mat_strided(entries.of_weights.at, D, F, F + 1), of.of_a);
+    memset(self->grad_sums.weight, 0, feature_sums_length(F) * sizeof(double));
+    matrix_zero(grad.grad_phi);
+    matrix_copy(mat_strided(entries.grad_weights.at, D, F, F + 1), grad.grad_a);
     self->value = *entries.value + self->columns.log_prior;
-    self->value += prior_of_weights(self, &of);
-    self->value += log_determinants(self, &of);
-    self->value += trace_term(self, &of);
-    self->value += self->is_relaxed ? within_rows(self, &of) : 0;
-    weights_backward(&self->weights, &self->moments, self->columns.gamma, of.of_a, of.of_phi,
-                     self->of_sums.cross, of.grad_log_gamma);
-    finish_columns(self, &of);
-    finish_sums(self, &of);
+    self->value += prior_of_weights(self, &grad);
+    self->value += log_determinants(self, &grad);
+    self->value += trace_term(self, &grad);
+    self->value += self->is_relaxed ? within_rows(self, &grad) : 0;
+    weights_backward(&self->weights, self->x, &self->moments, self->columns.gamma, grad.grad_a,
+                     grad.grad_phi, self->grad_sums.cross, grad.grad_log_gamma);
+    finish_columns(self, &grad);
+    finish_sums(self, &grad);
 }
 
 bool quadrature_solve(term *base, const term_pass *pass) {
@@ -208,29 +208,30 @@ double quadrature_value(const term *base) {
 
 /* The curvature in o_n is that of the row's entries. It grows as r_n until they are overdispersed.
  */
-static void pull_back_depths(const quadrature *self, const double *x, double *gradient,
-                             double *preconditioner) {
+static void write_depth_gradient(const quadrature *self, const double *x, double *gradient,
+                                 double *preconditioner) {
     const double at_usual = vector_sum(self->columns.curvature, self->columns.count),
                  excess = fmax(0, self->table.total / at_usual - 1);
     for (size_t n = 0; n < self->points.rows.count; n++) {
         const double r = self->table.weight[n],
-                     slope = self->of_log_depth[n] - *depth_in(self, x, n) / square(VAGUE_SD);
-        *depth_in(self, gradient, n) = slope;
+                     own = self->grad_log_depth[n] - *depth_in(self, x, n) / square(VAGUE_SD);
+        *depth_in(self, gradient, n) = own;
         *depth_in(self, preconditioner, n) =
-            1 / (r * self->table.total / (1 + r * excess) + 1 / square(VAGUE_SD) + fabs(slope));
+            1 / (r * self->table.total / (1 + r * excess) + 1 / square(VAGUE_SD) + fabs(own));
     }
 }
 
-void quadrature_pull_back(const term *base, const double *x, step_scales step_scale,
-                          double *gradient, double *preconditioner) {
+void quadrature_write_gradient(const term *base, const double *x, step_scales step_scale,
+                               double *gradient, double *preconditioner) {
     const quadrature *self = (const quadrature *)base;
     base->table->features->kind->write_gradient(base->table->features, x, step_scale, gradient,
                                                 preconditioner);
-    columns_pull_back(&self->columns, x, column_gradients_in(self, self->shared), step_scale,
-                      gradient, preconditioner);
-    weights_pull_back(&self->weights, &self->columns, self->shared, gradient, preconditioner);
+    columns_write_gradient(&self->columns, x, column_gradients_in(self, self->shared), step_scale,
+                           gradient, preconditioner);
+    weights_write_gradient(&self->weights, &self->moments, &self->columns, self->shared, gradient,
+                           preconditioner);
     if (self->table.depth)
-        pull_back_depths(self, x, gradient, preconditioner);
+        write_depth_gradient(self, x, gradient, preconditioner);
 }
 
 status quadrature_find_weights(quadrature *self, const double *x, failure *error) {

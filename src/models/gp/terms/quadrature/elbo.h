@@ -8,8 +8,8 @@ bool quadrature_forward(term *base, const term_pass *pass);
 bool quadrature_solve(term *base, const term_pass *pass);
 bool quadrature_backward(term *base, const term_pass *pass);
 double quadrature_value(const term *base);
-void quadrature_pull_back(const term *base, const double *x, step_scales step_scale,
-                          double *gradient, double *preconditioner);
+void quadrature_write_gradient(const term *base, const double *x, step_scales step_scale,
+                               double *gradient, double *preconditioner);
 
 /* Outside an evaluation, once the latents have loaded x: the first pass alone, which finds the
  * moments and the weights. Collective. */

@@ -1,6 +1,5 @@
 #include "models/gp/terms/quadrature/fitting.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -18,7 +17,7 @@
  * does not look like a signal. */
 #define LEAST_VARIANCE 0.02
 
-#define KNOB(name, value) (getenv(name) ? atof(getenv(name)) : (value))
+enum { STEPS_A_REFERENCE = 30 };
 
 static double shift_of(const quadrature *self, size_t d) {
     return LEAST_SHIFT + SHIFT_SHARE * self->table.mean[d];
@@ -108,19 +107,22 @@ status quadrature_take_over(term *base, const snapshot *earlier, double *x, fail
 
 /* After the first pass at x. The eigenvectors that a rank finds may be its own, so all take the
  * root's. */
-static void rebase(quadrature *self, bool turns, double *x) {
+static status rebase(quadrature *self, double *x, failure *error) {
     const problem *job = self->base.table->job;
-    const weights *own = &self->weights;
-    const size_t D = own->a.rows, F = own->a.columns;
+    const size_t D = self->columns.count, F = quadrature_features(self);
+    const matrix to_reference = self->square;
+    if (!comm_least(job->ranks, weights_rebase(&self->weights, &self->moments, self->columns.gamma,
+                                               to_reference, x)))
+        return BREAK_DOWN(error, "the eigenvalues of the features' moments could not be found");
+    comm_broadcast(job->ranks, to_reference.at, F * F * sizeof(double));
+    comm_broadcast(job->ranks, x + self->weights.coordinates.offset, D * F * sizeof(double));
     for (size_t first = 0; first < self->points.rows.count; first += self->points.block_rows) {
         const matrix means = passes_mean_features(self, rows_of_job(job, self->space->rows), first);
-        matrix_transpose(matrix_rows(means, 0, F),
-                         matrix_rows(self->reference, first, means.columns));
+        matrix_multiply(1, transposed(matrix_rows(means, 0, F)), transposed(to_reference), 0,
+                        matrix_rows(self->reference, first, means.columns));
     }
-    weights_rebase(own, &self->moments, self->columns.gamma, turns, x);
-    comm_broadcast(job->ranks, own->within, (2 * F * F + F + D) * sizeof(double));
-    comm_broadcast(job->ranks, x + own->coordinates.offset, D * F * sizeof(double));
     *self->steps = 0;
+    return STATUS_OK;
 }
 
 status quadrature_settle(term *base, double *x, failure *error) {
@@ -133,17 +135,13 @@ status quadrature_settle(term *base, double *x, failure *error) {
     TRY(result);
     matrix_multiply(1, a, mat(self->moments.mean, a.columns, 1), 1, intercepts);
     comm_broadcast(base->table->job->ranks, intercepts.at, a.rows * sizeof(double));
-    rebase(self, true, x);
-    return STATUS_OK;
+    return rebase(self, x, error);
 }
 
 review quadrature_review(term *base, double *x, const lbfgs_progress *so_far) {
     quadrature *self = (quadrature *)base;
-    if (so_far->settled || so_far->stalled || ++*self->steps < KNOB("EVERY", 10))
+    if (so_far->settled || so_far->stalled || ++*self->steps < STEPS_A_REFERENCE)
         return REVIEW_CONTINUE;
-    const bool turns = so_far->steps >= KNOB("TURN", 35);
-    if (!turns && KNOB("NOADJ", 0))
-        return REVIEW_CONTINUE;
-    rebase(self, turns, x);
-    return turns ? REVIEW_RESTART : REVIEW_ADJUSTED;
+    *so_far->outcome = rebase(self, x, so_far->error);
+    return REVIEW_RESTART;
 }

@@ -97,7 +97,7 @@ matrix passes_mean_features(quadrature *self, row_moments rows, size_t first) {
     return centre(self, means, means);
 }
 
-/* grad_w += the entries' gradient, which the loose form has for each row. */
+/* grad_w += the entries' gradient, which the relaxed form has for each row. */
 static void add_entries_gradient(const quadrature *self, size_t first, matrix grad_w) {
     double *found = slot_of(self, self->grad_w, first);
     if (self->is_relaxed)
@@ -119,7 +119,7 @@ static glm_block entries_from(const quadrature *self, size_t first, matrix featu
                        .columns = data->stored.columns,
                        .values = self->values,
                        .grad_features = slot_of(self, self->grad_w, first),
-                       .grad_offsets = has_depth ? self->of_log_depth + first : NULL};
+                       .grad_offsets = has_depth ? self->grad_log_depth + first : NULL};
 }
 
 /* A block that is not kept goes back to its rows at once. */
@@ -142,35 +142,35 @@ bool passes_add_entries(quadrature *self, const term_pass *pass) {
         add_entries_gradient(self, first, work);
         points_backward(&self->points, pass->rows, first, work, pass->grad_rows);
     }
-    self->loops->take(&self->pass, sums.of_weights.at, sums.of_log_parameter);
+    self->loops->take(&self->pass, sums.grad_weights.at, sums.grad_log_parameter);
     margins_add_normalisers(&self->table, self->family, self->columns.parameter, sums.value,
-                            sums.of_log_parameter);
+                            sums.grad_log_parameter);
     return true;
 }
 
 /* dF/dw = r / P (2 dF/dsecond w + 2 dF/dof_means m + dF/dfirst + dF/dcross reference) */
 bool passes_backward(quadrature *self, const term_pass *pass) {
-    const feature_sums *of = &self->of_sums;
+    const feature_sums *grad = &self->grad_sums;
     const size_t P = self->points.per_row;
     for (size_t first = 0; first < self->points.rows.count; first += self->points.block_rows) {
         if (problem_tick(self->base.table->job, 0))
             return false;
         const matrix w = recall(self, pass->rows, first),
                      grad_w = by_point(self, self->work, first), means = by_row(self, 0, first),
-                     of_means = by_row(self, 1, first);
-        for (size_t f = 0; f < of_means.rows; f++)
-            for (size_t n = 0; n < of_means.columns; n++)
-                of_means.at[f * of_means.stride + n] = of->first[f];
+                     grad_means = by_row(self, 1, first);
+        for (size_t f = 0; f < grad_means.rows; f++)
+            for (size_t n = 0; n < grad_means.columns; n++)
+                grad_means.at[f * grad_means.stride + n] = grad->first[f];
         if (self->is_relaxed) {
             points_average(&self->points, w, means);
-            matrix_multiply(2, of->of_means, means, 1, of_means);
+            matrix_multiply(2, grad->of_means, means, 1, grad_means);
         }
         if (!self->weights.is_plain)
-            matrix_multiply(1, of->cross,
+            matrix_multiply(1, grad->cross,
                             transposed(matrix_rows(self->reference, first, means.columns)), 1,
-                            of_means);
-        matrix_multiply(2 / (double)P, of->second, w, 0, grad_w);
-        points_spread(&self->points, of_means, grad_w);
+                            grad_means);
+        matrix_multiply(2 / (double)P, grad->second, w, 0, grad_w);
+        points_spread(&self->points, grad_means, grad_w);
         scale_rows(grad_w, self->table.weight + first, P, grad_w);
         if (is_kept(self, first)) {
             add_entries_gradient(self, first, grad_w);

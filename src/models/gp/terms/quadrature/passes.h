@@ -9,7 +9,7 @@ bool passes_add_moments(quadrature *self, row_moments rows);
 /* Once the weights are found. */
 bool passes_add_entries(quadrature *self, const term_pass *pass);
 
-/* Once `of_sums` is found. */
+/* Once `grad_sums` is found. */
 bool passes_backward(quadrature *self, const term_pass *pass);
 
 /* After the first pass: w - wbar [F + 1, count], averaged over the points of each row in the block

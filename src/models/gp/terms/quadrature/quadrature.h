@@ -6,7 +6,8 @@
  *     F = sum_nd E log p(y_nd | eta_nd) - 1/2 sum_d |a_d|^2 / sf_d
  *         - 1/2 sum_d log det(I + gamma_d Phi) - 1/2 sum_d gamma_d sum_n r_n E[1 - w'w] + priors
  *
- * Its loose form scores only the mean of eta, and takes 1/2 sum_d c_d a_d' C a_d off for the rest.
+ * Its relaxed form scores only the mean of eta, and takes 1/2 sum_d c_d a_d' C a_d off for the
+ * rest.
  *
  * The first pass sums the features' moments. The second scores the entries on its way forward, and
  * takes the gradients in those moments back to the rows. */
@@ -22,8 +23,8 @@ enum { PASS_MOMENTS, PASS_ENTRIES, QUADRATURE_PASSES };
 /* Sums over the rows in the second pass. */
 typedef struct {
     double *value;
-    double *of_log_parameter; /* [D] */
-    matrix of_weights;        /* [D, F + 1]: the last is the intercept's */
+    double *grad_log_parameter; /* [D] */
+    matrix grad_weights;        /* [D, F + 1]: the last is the intercept's */
 } entry_sums;
 
 typedef struct {
@@ -53,13 +54,13 @@ typedef struct {
     double *w, *grad_w;
     double *work, *row_work[2]; /* [F + 1, lanes]; [F + 1, block_rows] each */
     double *values;             /* [block_rows] */
-    double *of_log_depth;       /* [rows] */
+    double *grad_log_depth;     /* [rows] */
 
     /* As `solve` finds them. */
     double value;
-    feature_sums of_sums;
-    matrix of_phi, outer, square; /* [F, F]; the second is the sum of (gradient in w) w' */
-    double *found;                /* the gradients in the shared blocks, laid out as `shared` */
+    feature_sums grad_sums;
+    matrix grad_phi, outer, square; /* [F, F]; the second is the sum of (gradient in w) w' */
+    double *found;                  /* the gradients in the shared blocks, laid out as `shared` */
 
     /* Slices of the exchange. */
     double *summed_moments, *summed_entries;

@@ -12,6 +12,10 @@ enum { KEPT_BYTES = 96 << 20 };
 /* Beyond this, single precision would round a count by a noticeable part of its noise. */
 #define MOST_IN_SINGLE 1e5
 
+/* On the tolerance, for each entry that is not 0. The last steps move the weights of rare columns,
+ * and change neither the size nor a prediction (docs/counts.md). */
+#define TOLERANCE_FACTOR 20.0
+
 static void take_work_space(quadrature *self, pool *memory) {
     const quadrature_points *points = &self->points;
     const size_t D = self->columns.count, F = quadrature_features(self),
@@ -26,12 +30,12 @@ static void take_work_space(quadrature *self, pool *memory) {
     self->values = pool_doubles(memory, points->block_rows, 1);
     self->packed = mat(pool_doubles(memory, D, F + 1), D, F + 1);
     self->found = pool_doubles(memory, quadrature_shared_length(self), 1);
-    matrix *squares[] = {&self->of_phi, &self->outer, &self->square};
+    matrix *squares[] = {&self->grad_phi, &self->outer, &self->square};
     for (size_t i = 0; i < COUNT_OF(squares); i++)
         *squares[i] = mat(pool_doubles(memory, F, F), F, F);
-    double *of_sums = pool_doubles(memory, feature_sums_length(F), 1);
-    if (of_sums)
-        self->of_sums = feature_sums_at(of_sums, F);
+    double *grad_sums = pool_doubles(memory, feature_sums_length(F), 1);
+    if (grad_sums)
+        self->grad_sums = feature_sums_at(grad_sums, F);
     self->pass = (glm_pass){self->family->glm,
                             D,
                             F + 1,
@@ -59,7 +63,7 @@ static void build(term *base, const build_context *build, const term_plan *plan)
         self->log_depth = (block){"log_depth", SECTION_PER_ROW, AS_IT_IS, .axes = 0};
         layout_add(build->vector, &self->log_depth);
         table->log_depth = pool_doubles(memory, rows, 1);
-        self->of_log_depth = pool_doubles(memory, rows, 1);
+        self->grad_log_depth = pool_doubles(memory, rows, 1);
     }
     take_work_space(self, memory);
     exchange_reserve(build->buffer, ZONE_PATTERNS, feature_sums_length(F), &self->summed_moments,
@@ -112,7 +116,7 @@ static const term_kind QUADRATURE = {.build = build,
                                      .solve = quadrature_solve,
                                      .backward = quadrature_backward,
                                      .value = quadrature_value,
-                                     .write_gradient = quadrature_pull_back,
+                                     .write_gradient = quadrature_write_gradient,
                                      .begin_posterior = quadrature_begin_posterior,
                                      .collect = quadrature_collect,
                                      .put_posterior = quadrature_put_posterior,
@@ -161,7 +165,8 @@ status quadrature_open(const build_context *build, const likelihood *family, vie
     TRY(margins_find(job, family, learns_depth,
                      whole ? &((const quadrature *)whole->term)->table : NULL, build->memory,
                      &self->table, error));
-    self->base.entries = fmax((double)table->Y.data->rows.total, self->table.nonzero);
+    self->base.entries =
+        TOLERANCE_FACTOR * fmax((double)table->Y.data->rows.total, self->table.nonzero);
     const bool is_single = job->settings->shortcuts && self->table.largest < MOST_IN_SINGLE;
     self->loops = build->simd->glm->loops[is_single ? GLM_SINGLE : GLM_DOUBLE];
     return STATUS_OK;
