@@ -25,6 +25,8 @@ typedef struct {
 
 typedef struct {
     projection projections[MOST_VIEWS];
+    size_t view_count;
+    const posterior *fit; /* the first view's, for what all have in common */
     row_moments rows;
     map_search work;
     estimate_start from;
@@ -115,8 +117,8 @@ static void load_row(row_estimates *it, size_t v, size_t row, size_t lane) {
 
 static void load_block(row_estimates *it, size_t first, size_t count) {
     const row_block *block = &it->work.block;
-    const posterior *fit = it->projections->fit;
-    for (size_t v = 0; v < block->layout.view_count; v++) {
+    const posterior *fit = it->fit;
+    for (size_t v = 0; v < it->view_count; v++) {
         const projection *one = &it->projections[v];
         for (size_t n = 0; !one->basis.at && n < count; n++)
             load_row(it, v, first + n, n);
@@ -149,7 +151,7 @@ static double unknown_of(const map_search *work, size_t lane, size_t q) {
 static void offer(const row_estimates *it, size_t lane, estimates *out) {
     const map_search *work = &it->work;
     const row_layout *layout = &work->block.layout;
-    const size_t Q = it->projections->fit->dims, row = out->first + lane;
+    const size_t Q = it->fit->dims, row = out->first + lane;
     double log_var[LIMIT_LATENT_DIMS], value = -work->search[lane].misfit;
     for (size_t q = 0; q < Q; q++)
         value += log_var[q] = map_search_log_var(work, lane, q);
@@ -161,7 +163,7 @@ static void offer(const row_estimates *it, size_t lane, estimates *out) {
         out->var[row * Q + q] =
             square(work->block.prior[lane * layout->dims + q].sd) * exp(log_var[q]);
     }
-    for (size_t v = 0; v < layout->view_count; v++)
+    for (size_t v = 0; v < it->view_count; v++)
         if (layout->views[v].depth)
             it->projections[v].now->table->log_depth[row] =
                 it->guess[v][lane] + unknown_of(work, lane, layout->views[v].depth);
@@ -170,7 +172,7 @@ static void offer(const row_estimates *it, size_t lane, estimates *out) {
 /* A row from an anchor is also tried on the nearest other fold. */
 static void infer_block(row_estimates *it, size_t count, estimates *out) {
     map_search *work = &it->work;
-    const size_t Q = it->projections->fit->dims;
+    const size_t Q = it->fit->dims;
     size_t lanes[BLOCK_LANES], again[BLOCK_LANES], others = 0;
     double start[LIMIT_LATENT_DIMS + MOST_VIEWS] = {0};
     if (it->from == FROM_ANCHORS)
@@ -202,7 +204,7 @@ static status open_estimates(const problem *job, const snapshot *now, matrix anc
                              row_estimates *it, failure *error) {
     row_layout layout = {0};
     anchor_plan plan = {anchors, now->functions->guided.count, .rows_are_alike = true};
-    for (size_t v = 0; v < now->view_count; v++) {
+    for (size_t v = 0; v < it->view_count; v++) {
         const projection *one = &it->projections[v];
         it->projections[v] = projection_create(&now[v], memory);
         row_layout_add(&layout, one->fit, one->weights);
@@ -228,7 +230,8 @@ static status open_estimates(const problem *job, const snapshot *now, matrix anc
 status row_estimates_find(const problem *job, const snapshot *now, matrix anchors,
                           estimate_start from, double *mean, double *var, failure *error) {
     const size_t rows = problem_data(job)->rows.count;
-    row_estimates it = {.rows = now->rows, .from = from};
+    row_estimates it = {
+        .view_count = now->view_count, .fit = now->functions, .rows = now->rows, .from = from};
     pool memory = {0};
     const status result = open_estimates(job, now, anchors, &memory, &it, error);
     for (size_t first = 0; result == STATUS_OK && first < rows && !problem_tick(job, 0);
