@@ -75,13 +75,14 @@ def blood():
     yield ("Blood cells by scVI with its defaults, in 10 dimensions, on one core",
            f"{peer[0]:.0f} s; {scores(**np.load('fitted.npz'))}" if peer else "not run", "")
     data = save_table("y", Y - held)
-    for name, options, target in [("in 10 dimensions", dict(latent_dims=10), 10), ("with no option", {}, 1)]:
+    for name, options, target in [("in 10 dimensions", dict(latent_dims=10), "10 times sooner"),
+                                  ("with no option", {}, "sooner")]:
         size, seconds = size_of(data, **options)
         ardent("predict", "run", data=data, out="p.h5")
         sooner = f", {peer[0] / seconds:.1f} times sooner" if peer else ""
         scored = scores(load("p.h5", "mean"), load("run/model.h5", "embedding"))
         yield (f"The same by ardent, {name}", f"{seconds:.0f} s{sooner}; size {size}; {scored}",
-               f"{target} times sooner, and more bits")
+               f"{target}, and more bits")
 
 
 def reaching():

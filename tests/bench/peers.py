@@ -92,6 +92,7 @@ def gpfa_spikes(Q, groups, Y, trial, held):
 
 def scvi_fit(Q, _, Y):
     """The seconds of its training. Leaves each cell's expected shares of the genes, and its latent, in fitted.npz."""
+    del sys.path[0]  # this folder, whose sparse.py would hide the package of that name
     import anndata
     import scvi
     scvi.settings.seed, scvi.settings.num_threads = 0, 1

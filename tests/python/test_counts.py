@@ -23,7 +23,7 @@ def test_a_frame_of_counts_is_fitted_filled_and_brought_to_one_depth(rng):
     assert np.corrcoef(np.log(model.depth_.loc[table.index]), np.log(mean.sum(1)))[0, 1] > 0.9
 
     filled, gaps = model.impute(table).values, table.isna().values
-    assert (filled[~gaps] == whole.values[~gaps]).all() and np.median(np.abs(np.log(filled / mean)[gaps])) < 0.2
+    assert (filled[~gaps] == whole.values[~gaps]).all() and np.median(np.abs(np.log(filled[gaps] / mean[gaps]))) < 0.2
     twins = pd.concat([whole[:5], 4 * whole[:5]], ignore_index=True)
     own, same = (model.reconstruct(twins, same_depth=flag).values.sum(1) for flag in (False, True))
     np.testing.assert_allclose(own[5:] / own[:5], 4, rtol=0.15)
