@@ -2,6 +2,7 @@
 
 import shutil
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -160,3 +161,18 @@ def test_gauss_newton_leads_to_the_places_that_six_starts_find(fitted, rng, shar
     same = abs(short) < 0.002
     assert same.mean() > 0.97 and short.mean() < 0.01
     assert np.quantile(abs(np.log(quick["var"] / thorough["var"]))[same], 0.99) < 0.03
+
+
+def test_a_file_names_its_covariance(fitted):
+    shutil.copy(fitted.run / "model.h5", "model.h5")
+    pd.DataFrame(fitted.new[:3], columns=NAMES).to_csv("new.csv", index=False)
+    ardent("predict", "model.h5", data="new.csv", out="named.h5")
+    with h5py.File("model.h5", "r+") as model:
+        assert model.pop("covariance_function")[()] == b"rbf"
+    ardent("predict", "model.h5", data="new.csv", out="unnamed.h5")
+    assert np.array_equal(load("named.h5", "mean"), load("unnamed.h5", "mean"))
+    with h5py.File("model.h5", "r+") as model:
+        model["covariance_function"] = np.bytes_("matern")
+    assert "matern" in refusal("predict", "model.h5", data="new.csv", out="other.h5", ranks=2)
+    pd.DataFrame(fitted.Y, columns=NAMES).to_csv("y.csv", index=False)
+    assert "matern" in refusal("eval", "model.h5", data="y.csv", out="other.h5")

@@ -10,6 +10,7 @@
 enum { FOR_USING = FOR_EVAL | FOR_PREDICT };
 
 static const model_array VIEW_ARRAYS[] = {
+    {"covariance_function", "", HOLDS_TEXT, FOR_USING | OF_A_PART},
     {"params/inducing", "MQ", HOLDS_FINITE, FOR_USING},
     {"params/ard", "Q", HOLDS_POSITIVE, FOR_USING | FOR_SHOWING},
     {"params/signal_var", "", HOLDS_POSITIVE, FOR_USING},

@@ -1,4 +1,4 @@
-/* The Bayesian GP-LVM: free latents (docs/gplvm.md). */
+/* The Bayesian GP-LVM (Titsias and Lawrence 2010): the latents are inferred (docs/gplvm.md). */
 #include "base/numbers.h"
 #include "models/gp/fitting/drafts/drafts.h"
 #include "models/gp/fitting/drafts/handover.h"
@@ -34,7 +34,6 @@ enum { STEPS_BEFORE_REVISING = 10 };
 static const recipe RECIPE = {
     .about = &GPLVM_DESCRIPTION,
     .latents = free_latents,
-    .covariance = rbf_covariance,
     .unfolding_steps = {.inv_lengthscale = 0,
                         .signal = SIGNAL_STEP_SCALE,
                         .noise = HELD_NOISE_STEP_SCALE},
@@ -96,7 +95,7 @@ static status differentiate(const problem *job, const bundle *stored, bundle *ou
 }
 
 static status predict(const problem *job, const bundle *stored, bundle *out, failure *error) {
-    return predict_by_inference(job, &RECIPE, stored, out, error);
+    return predict_by_inference(job, &GPLVM_DESCRIPTION, stored, out, error);
 }
 
 static status decode(const problem *job, const bundle *stored, bundle *out, failure *error) {
@@ -105,11 +104,11 @@ static status decode(const problem *job, const bundle *stored, bundle *out, fail
     if (points.missing > 0)
         return REFUSE(error, "%s has missing entries, and a point to decode can have none",
                       points.source);
-    return predict_views_at_points(job, &RECIPE, &points, stored, out, error);
+    return predict_views_at_points(job, &GPLVM_DESCRIPTION, &points, stored, out, error);
 }
 
 static status derive(const problem *job, const bundle *stored, bundle *out, failure *error) {
-    return derive_from_latents(job, &RECIPE, stored, out, error);
+    return derive_from_latents(job, stored, out, error);
 }
 
 const model_kind GPLVM = {

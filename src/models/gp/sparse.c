@@ -21,7 +21,6 @@ enum { STEPS_BEFORE_REVISING = 40 };
 static const recipe RECIPE = {
     .about = &SPARSE_GP_DESCRIPTION,
     .latents = known_latents,
-    .covariance = rbf_covariance,
     .usual_steps = {.inv_lengthscale = 1, .signal = 1, .noise = 1, .columns = 1},
     .steps_before_revising = STEPS_BEFORE_REVISING,
     .tied_latents = known_latents,
@@ -49,7 +48,7 @@ static status differentiate(const problem *job, const bundle *stored, bundle *ou
 }
 
 static status predict(const problem *job, const bundle *stored, bundle *out, failure *error) {
-    return predict_at_points(job, &RECIPE, problem_inputs(job), stored, out, error);
+    return predict_at_points(job, problem_inputs(job), stored, out, error);
 }
 
 const model_kind SPARSE_GP = {

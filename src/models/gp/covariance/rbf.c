@@ -123,9 +123,9 @@ static void backward_K(covariance *base, matrix grad_K, matrix scratch) {
                 (grad_K.at[m * grad_K.stride + other] + grad_K.at[other * grad_K.stride + m]) *
                 K[m * scratch.stride + other];
             for (size_t q = 0; q < Q; q++) {
-                const double pull = weight * (z[other * Q + q] - z[m * Q + q]);
-                self->grad_points[m * Q + q] += pull;
-                self->grad_points[other * Q + q] -= pull;
+                const double along = weight * (z[other * Q + q] - z[m * Q + q]);
+                self->grad_points[m * Q + q] += along;
+                self->grad_points[other * Q + q] -= along;
             }
         }
 }
@@ -157,15 +157,15 @@ static void backward_excess(covariance *base, const double *var, matrix grad_log
                      *z = self->points + q;
         double *grad_z = self->grad_points + q, grad_t = 0;
         for (size_t m = 0; m < base->points; m++) {
-            double pulls = 0;
+            double along = 0;
             for (size_t other = 0; other <= m; other++) {
                 const double derivative = grad_log.at[m * grad_log.stride + other],
                              apart = z[m * Q] - z[other * Q];
                 grad_t += derivative * (r - square(r * apart) / 2);
-                pulls += derivative * t * r * apart;
+                along += derivative * t * r * apart;
                 grad_z[other * Q] += derivative * t * r * apart;
             }
-            grad_z[m * Q] -= pulls;
+            grad_z[m * Q] -= along;
         }
         self->grad_log_inv_lengthscale[q] += 2 * t * grad_t;
         rows.grad_var[q] += rows.unit_var[q] * grad_t * square(self->row_inv_lengthscale[q]);

@@ -103,8 +103,7 @@ static void build_views(assembly *gp, const build_context *shops) {
     for (size_t v = 0, hand = (size_t)ranks->rank % hands; v < gp->view_count; v++) {
         gp->vector.view = gp->views[v].name;
         term *own = gp->views[v].term;
-        own->kind->build(own, &shops[v],
-                         &(term_plan){gp->parts->covariance, gp->space, gp->ranks, {hand, hands}});
+        own->kind->build(own, &shops[v], &(term_plan){gp->space, gp->ranks, {hand, hands}});
         hand = (hand + hands - own->problems % hands) % hands;
     }
     if (!build->stored)
@@ -119,6 +118,7 @@ static void build_views(assembly *gp, const build_context *shops) {
 
 static status open_view(const build_context *build, view *one, const view *whole, bool is_relaxed,
                         failure *error) {
+    TRY(covariance_choose(build->stored, &one->covariance, error));
     TRY(term_open(build, one, whole, is_relaxed, error));
     if (whole)
         one->covariates = whole->covariates;

@@ -5,6 +5,7 @@
 #include "models/gp/objective/objective.h"
 
 static status put_view(const view *one, const double *x, bundle *out, failure *error) {
+    bundle_put_text(out, "covariance_function", one->covariance->name);
     one->features->kind->store(one->features, x, out);
     bundle_put_number(out, "params/jitter", *one->jitter);
     return one->term->kind->store(one->term, x, out, error);
@@ -85,7 +86,7 @@ status snapshot_open(const assembly *gp, const bundle *fitted, pool *memory, sna
             .views = all,
             .view_count = gp->view_count};
         TRY(view_lend(gp->job, gp->parts->about, fitted, gp->views[v].name, memory, &own, error));
-        TRY(posterior_open(gp->job, gp->parts->covariance, own, memory, &all[v].functions, error));
+        TRY(posterior_open(gp->job, own, memory, &all[v].functions, error));
         snapshot_prepare(&all[v]);
     }
     return comm_check_pool(gp->job->ranks, memory, error);

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
+#include "models/gp/covariance/choose.h"
 #include "models/gp/covariance/covariates.h"
 #include "models/gp/covariance/pairs.h"
 
@@ -30,8 +31,8 @@ void posterior_reload(posterior *fit) {
 }
 
 /* The covariance alone makes up the vector here. */
-static status open_covariance(const problem *job, covariance_builder *builder, const bundle *stored,
-                              pool *memory, posterior *fit, failure *error) {
+static status open_covariance(const problem *job, const bundle *stored, pool *memory,
+                              posterior *fit, failure *error) {
     const size_t J = bundle_extent(stored, "params/covariate_var", 0);
     build_context build = {.job = job,
                            .stored = stored,
@@ -43,8 +44,10 @@ static status open_covariance(const problem *job, covariance_builder *builder, c
                            .covariates = J};
     TRY(comm_agree(job->ranks, kernels_choose(job->settings->simd, &build.simd, error), error));
     fit->simd = build.simd;
-    fit->features = covariates_add(&build, builder(&build, NULL, fit->columns, POSTERIOR_LANES),
-                                   NULL, fit->columns);
+    const covariance_family *family;
+    TRY(covariance_choose(stored, &family, error));
+    fit->features = covariates_add(
+        &build, family->build(&build, NULL, fit->columns, POSTERIOR_LANES), NULL, fit->columns);
     layout_settle(&fit->vector);
     exchange_settle(&fit->buffer, memory);
     fit->x = pool_doubles(memory, layout_length(&fit->vector), 1);
@@ -116,8 +119,8 @@ static status read_likelihood(const bundle *stored, posterior *fit, failure *err
     return STATUS_OK;
 }
 
-status posterior_open(const problem *job, covariance_builder *builder, const bundle *stored,
-                      pool *memory, posterior **opened, failure *error) {
+status posterior_open(const problem *job, const bundle *stored, pool *memory, posterior **opened,
+                      failure *error) {
     size_t Q, M;
     TRY(posterior_stored_sizes(stored, &Q, &M, error));
     M += bundle_extent(stored, "params/covariate_var", 0);
@@ -142,7 +145,7 @@ status posterior_open(const problem *job, covariance_builder *builder, const bun
                        .weights = mat(bundle_doubles(stored, "posterior/weights"), D, M),
                        .feature_weights = mat(pool_doubles(memory, D, M), D, M),
                        .feature_tangent = pool_doubles(memory, M, 1 + Q)};
-    TRY(open_covariance(job, builder, stored, memory, fit, error));
+    TRY(open_covariance(job, stored, memory, fit, error));
     TRY(guide_read(stored, Q, &fit->guided, error));
     TRY(read_likelihood(stored, fit, error));
     read_levels(stored, "params/signal_var", "params/column_signal", D, fit->signal_var);

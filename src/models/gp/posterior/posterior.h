@@ -41,8 +41,8 @@ enum { POSTERIOR_LANES = 96 }; /* a whole number of every instruction set's tile
 status posterior_stored_sizes(const bundle *stored, size_t *dims, size_t *points, failure *error);
 
 /* Borrows `stored`, and checks the pool. Collective. */
-status posterior_open(const problem *job, covariance_builder *builder, const bundle *stored,
-                      pool *memory, posterior **opened, failure *error);
+status posterior_open(const problem *job, const bundle *stored, pool *memory, posterior **opened,
+                      failure *error);
 
 /* After the covariance's parameters have changed in `stored`. Local. */
 void posterior_reload(posterior *fit);

@@ -62,7 +62,7 @@ static status refuse_far_rows(const problem *job, const double *value, failure *
     return STATUS_OK;
 }
 
-static status put_views(const recipe *parts, const row_inference *work,
+static status put_views(const model_description *about, const row_inference *work,
                         const predicted_entries *entries, bundle *out, failure *error) {
     const joint *all = work->all;
     for (size_t v = 0; v < all->view_count; v++) {
@@ -79,7 +79,7 @@ static status put_views(const recipe *parts, const row_inference *work,
             bundle_put_rows(&own, "log_depth", one->log_depth, rows, 0);
         const status result = outlier_filter_conclude(one->job, &one->entries, entries->mean[v],
                                                       entries->var[v], work->value, &own, error);
-        view_file(parts->about, &own, one->name, NULL, out);
+        view_file(about, &own, one->name, NULL, out);
         TRY(result);
     }
     return STATUS_OK;
@@ -93,14 +93,14 @@ static const double *keep_latents(const joint *all, double *values) {
     return values;
 }
 
-status predict_by_inference(const problem *job, const recipe *parts, const bundle *stored,
-                            bundle *out, failure *error) {
+status predict_by_inference(const problem *job, const model_description *about,
+                            const bundle *stored, bundle *out, failure *error) {
     const shard rows = problem_data(job)->rows;
     const size_t anchor_count = bundle_extent(stored, "posterior/anchors", 0);
     if (anchor_count == 0)
         return REFUSE(error, "/posterior/anchors is empty: new rows have nowhere to start from");
     joint all;
-    TRY(joint_open(job, parts, stored, &out->memory, &all, error));
+    TRY(joint_open(job, about, stored, &out->memory, &all, error));
     matrix anchors =
         mat(bundle_doubles(stored, "posterior/anchors"), anchor_count, all.latent_dims);
     if (problem_table(job, TABLE_TIME)) /* its neighbours may prefer any fold that a row has */
@@ -128,7 +128,7 @@ status predict_by_inference(const problem *job, const recipe *parts, const bundl
         return FAIL(error, "the prediction was stopped");
     if (job->settings->entries)
         TRY(comm_agree(job->ranks, predicted_entries_fill(&work, path, &entries, error), error));
-    TRY(put_views(parts, &work, &entries, out, error));
+    TRY(put_views(about, &work, &entries, out, error));
     bundle_put_rows(out, "latent_mean", keep_latents(&all, work.mean), rows, all.latent_dims);
     bundle_put_rows(out, "latent_var", keep_latents(&all, work.var), rows, all.latent_dims);
     return scaled_latents_put(job->ranks, stored, work.mean, rows, out, error);

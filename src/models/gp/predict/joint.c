@@ -5,13 +5,13 @@
 #include "base/numbers.h"
 #include "models/gp/posterior/scoring.h"
 
-static status open_view(const problem *job, const recipe *parts, const bundle *stored, size_t index,
-                        pool *memory, joint_view *one, failure *error) {
+static status open_view(const problem *job, const model_description *about, const bundle *stored,
+                        size_t index, pool *memory, joint_view *one, failure *error) {
     const bundle *own;
     one->name = problem_view(job, index)->view;
     one->job = view_job_open(job, problem_view(job, index), &one->room);
-    TRY(view_lend(job, parts->about, stored, one->name, memory, &own, error));
-    TRY(posterior_open(job, parts->covariance, own, memory, &one->fit, error));
+    TRY(view_lend(job, about, stored, one->name, memory, &own, error));
+    TRY(posterior_open(job, own, memory, &one->fit, error));
     TRY(outlier_filter_open(one->job, own, one->fit, one->fit->dims, memory, &one->entries, error));
     const table *data = &one->entries.usable;
     if (one->fit->depth_prior)
@@ -44,8 +44,8 @@ static row_lanes create_lanes(const joint *all, pool *memory) {
                        .gradient = pool_doubles(memory, count, 2 * all->dims)};
 }
 
-status joint_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,
-                  joint *out, failure *error) {
+status joint_open(const problem *job, const model_description *about, const bundle *stored,
+                  pool *memory, joint *out, failure *error) {
     const size_t count = problem_view_count(job);
     *out = (joint){.views = pool_take(memory, count, sizeof(joint_view)),
                    .view_count = count,
@@ -55,7 +55,7 @@ status joint_open(const problem *job, const recipe *parts, const bundle *stored,
     TRY(comm_check_pool(job->ranks, memory, error));
     for (size_t v = 0; v < count; v++) {
         joint_view *one = &out->views[v];
-        TRY(open_view(job, parts, stored, v, memory, one, error));
+        TRY(open_view(job, about, stored, v, memory, one, error));
         row_layout_add(&out->layout, one->fit, one->fit->feature_weights);
         one->first = out->layout.views[v].first;
         one->depth = out->layout.views[v].depth;

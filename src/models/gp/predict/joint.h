@@ -3,7 +3,7 @@
  * unless it says otherwise. */
 #pragma once
 
-#include "models/gp/objective/recipe.h"
+#include "models/description.h"
 #include "models/gp/predict/outlier_filter.h"
 #include "models/gp/predict/row_bound.h"
 #include "models/views.h"
@@ -34,8 +34,8 @@ typedef struct {
 } joint;
 
 /* Borrows `stored`, and checks the pool. Collective. */
-status joint_open(const problem *job, const recipe *parts, const bundle *stored, pool *memory,
-                  joint *out, failure *error);
+status joint_open(const problem *job, const model_description *about, const bundle *stored,
+                  pool *memory, joint *out, failure *error);
 
 row_prior joint_prior(const joint *all, size_t row, size_t q);
 

@@ -114,8 +114,8 @@ static status finish_by_link(const problem *job, posterior *fit, shard rows, dou
     return STATUS_OK;
 }
 
-status predict_at_points(const problem *job, const recipe *parts, const table *points,
-                         const bundle *stored, bundle *out, failure *error) {
+status predict_at_points(const problem *job, const table *points, const bundle *stored, bundle *out,
+                         failure *error) {
     enum { ROWS_A_TICK = 16 * POSTERIOR_LANES };
     const shard rows = points->rows;
     const size_t D = bundle_extent(stored, "params/offset", 0);
@@ -124,7 +124,7 @@ status predict_at_points(const problem *job, const recipe *parts, const table *p
     posterior *fit;
     TRY(comm_check_memory(job->ranks, out->memory.bytes + dataset_bytes(job->tables),
                           "this prediction", error));
-    TRY(posterior_open(job, parts->covariance, stored, &out->memory, &fit, error));
+    TRY(posterior_open(job, stored, &out->memory, &fit, error));
     for (size_t first = 0; first < rows.count; first += ROWS_A_TICK) {
         posterior_at_points(
             fit, row_moments_from(rows_of_job(job, rows_at(points->values, fit->dims)), first),
@@ -141,15 +141,16 @@ status predict_at_points(const problem *job, const recipe *parts, const table *p
     return STATUS_OK;
 }
 
-status predict_views_at_points(const problem *job, const recipe *parts, const table *points,
-                               const bundle *stored, bundle *out, failure *error) {
+status predict_views_at_points(const problem *job, const model_description *about,
+                               const table *points, const bundle *stored, bundle *out,
+                               failure *error) {
     for (size_t v = 0; v < bundle_view_count(stored); v++) {
         const char *name = bundle_view_name(stored, v);
         const bundle *fitted;
         bundle own = {0};
-        TRY(view_lend(job, parts->about, stored, name, &out->memory, &fitted, error));
-        const status result = predict_at_points(job, parts, points, fitted, &own, error);
-        view_file(parts->about, &own, name, NULL, out);
+        TRY(view_lend(job, about, stored, name, &out->memory, &fitted, error));
+        const status result = predict_at_points(job, points, fitted, &own, error);
+        view_file(about, &own, name, NULL, out);
         TRY(result);
     }
     return STATUS_OK;

@@ -1,17 +1,18 @@
 /* New rows, as model_kind.predict and decode. Collective. */
 #pragma once
 
-#include "models/gp/objective/recipe.h"
+#include "models/description.h"
 
 /* Infers the latents of the job's rows (Titsias and Lawrence 2010, section 4), and predicts all
  * their entries. */
-status predict_by_inference(const problem *job, const recipe *parts, const bundle *stored,
-                            bundle *out, failure *error);
+status predict_by_inference(const problem *job, const model_description *about,
+                            const bundle *stored, bundle *out, failure *error);
 
 /* Puts mean and var at the given points; and if the job has data, their log_density. */
-status predict_at_points(const problem *job, const recipe *parts, const table *points,
-                         const bundle *stored, bundle *out, failure *error);
+status predict_at_points(const problem *job, const table *points, const bundle *stored, bundle *out,
+                         failure *error);
 
 /* The same for each of the model's views. The job has no data. */
-status predict_views_at_points(const problem *job, const recipe *parts, const table *points,
-                               const bundle *stored, bundle *out, failure *error);
+status predict_views_at_points(const problem *job, const model_description *about,
+                               const table *points, const bundle *stored, bundle *out,
+                               failure *error);

@@ -30,7 +30,6 @@ typedef struct {
 
 /* What the assembly has chosen for all views. */
 typedef struct {
-    covariance_builder *covariance;
     const latents *space;
     const grid *ranks; /* or null */
     dealing deal;

@@ -1,6 +1,7 @@
 /* One table as the model explains it: its entries, its covariance function and its term. */
 #pragma once
 
+#include "models/gp/covariance/choose.h"
 #include "models/gp/covariance/covariates.h"
 #include "models/gp/data/centring.h"
 #include "models/gp/data/ranges.h"
@@ -16,6 +17,7 @@ typedef struct view {
     centring columns;   /* of a stored model, only the offsets and scales */
     targets Y;
     covariate_units covariates; /* of a fit */
+    const covariance_family *covariance;
     covariance *features;
     term *term;
     double *log_depth; /* [rows], at the x last loaded; null unless the term learns them */
@@ -26,6 +28,6 @@ typedef struct view {
 static inline void view_add_covariance(view *self, const build_context *build,
                                        const term_plan *plan, size_t lanes) {
     const size_t D = self->Y.data->columns;
-    self->features = covariates_add(build, plan->covariance(build, plan->space, D, lanes),
+    self->features = covariates_add(build, self->covariance->build(build, plan->space, D, lanes),
                                     build->stored ? NULL : &self->covariates, D);
 }

@@ -80,7 +80,7 @@ void leverage_rows_take(const leverage_rows *self, const view *table, const patt
                         matrix inverse, double gamma) {
     const size_t M = self->features.columns, *columns = table->Y.order + group->first;
     const matrix product = mat(collapsed_of(table)->algebra.square.at, 1, M);
-    const double pull = gamma * group->rows / (double)table->Y.data->rows.total;
+    const double shared_gamma = gamma * group->rows / (double)table->Y.data->rows.total;
     for (size_t k = 0; k < self->variances.rows; k++) {
         double *variances = matrix_rows(self->variances, k, 1).at, own = 0;
         const matrix w = matrix_rows(self->features, k, 1);
@@ -89,6 +89,6 @@ void leverage_rows_take(const leverage_rows *self, const view *table, const patt
             own = fmax(0, vector_dot(product.at, w.at, M));
         }
         for (size_t i = 0; i < group->columns; i++)
-            variances[columns[i]] = own - own / (1 + pull * own);
+            variances[columns[i]] = own - own / (1 + shared_gamma * own);
     }
 }

@@ -20,9 +20,9 @@ static double constant_of_row(const contaminated_t *likelihood, const targets *Y
         else
             entries += !isnan(targets_entry(Y, n, d));
     const double shape = (likelihood->freedom + entries) / 2,
-                 pull = likelihood->freedom * targets_weight(Y, n) / 2;
+                 weighted_half = likelihood->freedom * targets_weight(Y, n) / 2;
     return log_outliers + contaminated_t_log_normaliser(likelihood, entries) +
-           shape * log(pull / shape) + shape - pull;
+           shape * log(weighted_half / shape) + shape - weighted_half;
 }
 
 void imputations_take_up(const comm *ranks, const contaminated_t *likelihood, targets *Y) {
