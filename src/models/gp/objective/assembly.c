@@ -43,7 +43,7 @@ static status check_memory(const assembly *gp, const pool *memory, failure *erro
     return comm_check_pool(gp->job->ranks, memory, error);
 }
 
-/* The workshop as one view sees it. */
+/* The build context as one view sees it. */
 static status build_context_of_view(const assembly *gp, const build_context *build, view *one,
                                     build_context *own, failure *error) {
     *own = *build;
@@ -73,26 +73,26 @@ static void give_row_state(assembly *gp, pool *memory) {
     }
 }
 
-/* `shops` has one for each view. */
-static void build_revisers(assembly *gp, const build_context *shops) {
+/* `builds` has one for each view. */
+static void build_revisers(assembly *gp, const build_context *builds) {
     size_t count = 0;
-    give_row_state(gp, shops->memory);
+    give_row_state(gp, builds->memory);
     for (size_t v = 0; v < gp->view_count; v++) {
         term *own = gp->views[v].term;
         for (size_t added = own->kind->add_revisers
-                                ? own->kind->add_revisers(own, &shops[v], gp->revisers + count)
+                                ? own->kind->add_revisers(own, &builds[v], gp->revisers + count)
                                 : 0;
              added > 0; added--)
             gp->revisers[count++]->view = v;
     }
     if (count > 0)
         state_reserve(&gp->state, sizeof(revision_rounds) / sizeof(double), &gp->rounds,
-                      shops->memory);
+                      builds->memory);
 }
 
-static void build_views(assembly *gp, const build_context *shops) {
+static void build_views(assembly *gp, const build_context *builds) {
     const comm *ranks = gp->job->ranks;
-    const build_context *build = shops;
+    const build_context *build = builds;
     if (wants_grid(gp))
         gp->ranks = grid_open(ranks, build->memory);
     gp->is_dealt = !gp->ranks && patterns_to_deal(gp) > 1;
@@ -103,11 +103,11 @@ static void build_views(assembly *gp, const build_context *shops) {
     for (size_t v = 0, hand = (size_t)ranks->rank % hands; v < gp->view_count; v++) {
         gp->vector.view = gp->views[v].name;
         term *own = gp->views[v].term;
-        own->kind->build(own, &shops[v], &(term_plan){gp->space, gp->ranks, {hand, hands}});
+        own->kind->build(own, &builds[v], &(term_plan){gp->space, gp->ranks, {hand, hands}});
         hand = (hand + hands - own->problems % hands) % hands;
     }
     if (!build->stored)
-        build_revisers(gp, shops);
+        build_revisers(gp, builds);
     state_settle(&gp->state, build->memory);
     exchange_reserve(&gp->buffer, ZONE_PATTERNS, 1, &gp->sum.failed, build->memory);
     exchange_reserve(&gp->buffer, ZONE_GRADIENTS, 1, &gp->sum.failed_backward, build->memory);
@@ -158,17 +158,17 @@ static status assemble(build_context build, const recipe *parts, const assembly 
     build.vector = &gp->vector;
     build.buffer = &gp->buffer;
     build.state = &gp->state;
-    build_context shops[MOST_VIEWS] = {build};
+    build_context builds[MOST_VIEWS] = {build};
     bool is_near_constant = false;
     for (size_t v = 0; v < view_count; v++) {
         views[v].name = problem_view(job, v)->view;
         views[v].job = view_job_open(job, problem_view(job, v), &views[v].room);
-        TRY(build_context_of_view(gp, &build, &views[v], &shops[v], error));
-        TRY(open_view(&shops[v], &views[v], whole ? &whole->views[v] : NULL, is_relaxed, error));
+        TRY(build_context_of_view(gp, &build, &views[v], &builds[v], error));
+        TRY(open_view(&builds[v], &views[v], whole ? &whole->views[v] : NULL, is_relaxed, error));
         is_near_constant |= views[v].term->ties_variances;
     }
     TRY((is_near_constant ? parts->tied_latents : parts->latents)(&build, &gp->space, error));
-    build_views(gp, shops);
+    build_views(gp, builds);
     TRY(check_memory(gp, build.memory, error));
 
     snprintf(gp->engine, sizeof gp->engine, "%s kernel, %s", gp->simd->name,

@@ -27,7 +27,7 @@ typedef struct {
         double *value;
     } sum;
     reviser *revisers[MOST_VIEWS * MOST_REVISERS + 1]; /* of a fit; ended by null */
-    matrix row_state;     /* [rows, the mends and the fills of each view side by side] */
+    matrix row_state;     /* [rows, the imputations and fills of each view side by side] */
     double rows_for_each; /* of the whole fit, for each of its own: 1 but in a draft */
     kept_state state;
     /* Slices of the state. */
@@ -45,7 +45,7 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, s
 status assembly_open_draft(const assembly *whole, const problem *job, bool is_relaxed, pool *memory,
                            model *out, failure *error);
 
-/* Before a start: no cell is wrong, and every fill is 0. Local. */
+/* Before a start: no entry is an outlier, and every fill is 0. Local. */
 void assembly_clear_rows(assembly *gp);
 
 /* As model_kind.take_up. */
@@ -59,5 +59,5 @@ void assembly_close(void *self);
 /* Sets x to the stored parameters, which the parts then take as they are. Local. */
 void assembly_adopt(assembly *gp, const bundle *stored, double *x);
 
-/* Whether no view has a cell of that local row. */
+/* Whether no view has an entry of that local row. */
 bool assembly_lacks_row(const assembly *gp, size_t row);

@@ -1,5 +1,5 @@
-/* A part that changes what is climbed, between steps, by looking at the fit so far: the floors of
- * the columns' noise, or which cells are wrong. Everything here is collective. */
+/* A part that changes the objective, between steps, by looking at the fit so far: the floors of
+ * the columns' noise, or which entries are outliers. Everything here is collective. */
 #pragma once
 
 #include "models/gp/terms/snapshot.h"
@@ -10,7 +10,7 @@ typedef struct {
     /* Before the model's own start. May be null. */
     status (*start)(reviser *self, failure *error);
 
-    /* Sets `*matters` if the change is worth climbing again for, and else leaves it. */
+    /* Sets `*matters` if the change is worth another L-BFGS run, and else leaves it. */
     status (*revise)(reviser *self, const snapshot *now, double *x, bool *matters, failure *error);
 
     /* After its state has come from a checkpoint. May be null. */
@@ -23,11 +23,11 @@ typedef struct {
 struct reviser {
     const reviser_kind *kind;
     double passing_bytes, result_bytes; /* as in `model` */
-    size_t view;                        /* the place of its own among the views */
+    size_t view;                        /* the index of its own among the views */
 };
 
 /* For a fit. Null where the settings do not call for it, or if the pool has failed. Local. */
 typedef reviser *reviser_builder(const build_context *build, view *table, const latents *space);
 
-/* --robust, and the guard on --noise-model column. */
+/* --robust, and the floor on --noise-model column. */
 reviser_builder robust_reviser, noise_floor_reviser;

@@ -97,7 +97,7 @@ typedef struct {
     /* Lists those that the settings call for, and gives their number. Local; may be null. */
     size_t (*add_revisers)(term *self, const build_context *build, struct reviser **out);
 
-    /* Of the term, or of its loose form in a draft. Infinite if it has no such form. */
+    /* Of the term, or of its relaxed form in a draft. Infinite if it has no such form. */
     term_cost (*cost)(const term *self, bool is_relaxed);
 
     /* At a hand-over, from the `earlier` draft's term: before the rows' latents are inferred under

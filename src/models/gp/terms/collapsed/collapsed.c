@@ -54,7 +54,7 @@ static bool is_at_last_run(const collapsed *self) {
     return self->sums.run.first + self->sums.run.count == self->base.table->Y.pattern_count;
 }
 
-bool collapsed_find_slopes(collapsed *self) {
+bool collapsed_find_gradient(collapsed *self) {
     const double began = machine_seconds();
     const sum_gradient slopes = slopes_of(self);
     const bool done = bound_find_gradient(&self->algebra, self->levels, &self->sums, &slopes,
@@ -86,8 +86,8 @@ double collapsed_value(const term *base) {
     return collapsed_totals((const collapsed *)base)->value + base->table->Y.constant;
 }
 
-void collapsed_pull_back(const term *base, const double *x, step_scales step_scale,
-                         double *gradient, double *preconditioner) {
+void collapsed_write_gradient(const term *base, const double *x, step_scales step_scale,
+                              double *gradient, double *preconditioner) {
     const collapsed *self = (const collapsed *)base;
     base->table->features->kind->write_gradient(base->table->features, x, step_scale, gradient,
                                                 preconditioner);

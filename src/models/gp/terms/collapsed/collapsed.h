@@ -38,9 +38,9 @@ static inline size_t collapsed_run_count(const collapsed *self) {
 
 bool collapsed_load(term *base, const double *x);
 bool collapsed_add_sums(collapsed *self, row_moments rows, pattern_run run);
-bool collapsed_find_slopes(collapsed *self);
+bool collapsed_find_gradient(collapsed *self);
 bool collapsed_backward(term *base, const term_pass *pass);
 double collapsed_value(const term *base);
-void collapsed_pull_back(const term *base, const double *x, step_scales step_scale,
-                         double *gradient, double *preconditioner);
+void collapsed_write_gradient(const term *base, const double *x, step_scales step_scale,
+                              double *gradient, double *preconditioner);
 void collapsed_take_up(term *base);

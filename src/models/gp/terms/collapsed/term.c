@@ -46,14 +46,15 @@ static void build(term *base, const build_context *build, const term_plan *plan)
     collapsed_estimate_bytes(self);
 }
 
-static size_t mend_numbers(const view *table) {
+static size_t imputation_numbers(const view *table) {
     return table->job->settings->robust ? imputation_length(&table->Y) : 0;
 }
 
 static void take_row_state(term *base, matrix row_state) {
     targets *Y = &base->table->Y;
-    Y->imputations = mend_numbers(base->table) > 0 ? row_state.at : NULL;
-    Y->fills = ((collapsed *)base)->fills_gaps ? row_state.at + mend_numbers(base->table) : NULL;
+    Y->imputations = imputation_numbers(base->table) > 0 ? row_state.at : NULL;
+    Y->fills =
+        ((collapsed *)base)->fills_gaps ? row_state.at + imputation_numbers(base->table) : NULL;
     Y->imputation_stride = row_state.stride;
 }
 
@@ -64,7 +65,7 @@ static bool forward(term *base, const term_pass *pass) {
 
 static bool solve(term *base, const term_pass *pass) {
     return (pass->wants_posterior ? collapsed_find_posterior
-                                  : collapsed_find_slopes)((collapsed *)base);
+                                  : collapsed_find_gradient)((collapsed *)base);
 }
 
 static void adopt(term *base) {
@@ -152,7 +153,7 @@ static const term_kind COLLAPSED = {.build = build,
                                     .solve = solve,
                                     .backward = collapsed_backward,
                                     .value = collapsed_value,
-                                    .write_gradient = collapsed_pull_back,
+                                    .write_gradient = collapsed_write_gradient,
                                     .begin_posterior = collapsed_begin_posterior,
                                     .collect = collapsed_collect,
                                     .put_posterior = collapsed_put_posterior,
@@ -221,8 +222,8 @@ status collapsed_open(const build_context *build, view *table, const view *whole
     if (self->fills_gaps)
         targets_join_patterns(&table->Y);
     self->base = (term){&COLLAPSED, table, .problems = table->Y.pattern_count,
-                        .row_state_length =
-                            mend_numbers(table) + (self->fills_gaps ? table->Y.data->columns : 0),
+                        .row_state_length = imputation_numbers(table) +
+                                            (self->fills_gaps ? table->Y.data->columns : 0),
                         .ties_variances = is_relaxed};
     self->base.entries =
         table_is_sparse(table->Y.data)

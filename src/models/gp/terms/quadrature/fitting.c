@@ -13,7 +13,7 @@
 #define LEAST_SHIFT 2.0
 #define SHIFT_SHARE 0.125
 
-/* A column is standardized as if it had this much more variance, in counts, so that a lone count
+/* A column is standardized as if it had this much more variance, in counts, so that a single count
  * does not look like a signal. */
 #define LEAST_VARIANCE 0.02
 
