@@ -18,7 +18,7 @@ PYTEST = ARDENT_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -c tests/pytest
 
 # The mathematics and the unit tests, for use between edits.
 quick: all $(UNIT_TESTS)
-	$(PYTEST) tests/test_units.py tests/test_*_exact.py tests/test_layout.py $(PYTEST_FLAGS)
+	$(PYTEST) tests/test_units.py tests/models/*/test_*_exact.py tests/test_layout.py $(PYTEST_FLAGS)
 
 programs: all $(UNIT_TESTS) $(PROBES)
 
