@@ -90,17 +90,19 @@ void columns_write_gradient(const column_parameters *self, const double *x, colu
         const size_t at = self->log_column_signal.offset + d;
         put(self->intercept.offset + d,
             summed.intercept[d] - intercept_from_centre(self, x, d) / square(VAGUE_SD),
-            self->rows * self->curvature[d] + 1 / square(VAGUE_SD), 1, gradient, preconditioner);
+            self->rows * self->curvature[d] + 1 / square(VAGUE_SD), COLUMN_STEP_SCALE, gradient,
+            preconditioner);
         put(at, summed.log_signal[d] - x[at] / square(SIGNAL_SD),
-            summed.freedom[d] / 2 + 1 / square(SIGNAL_SD), step_scale.columns, gradient,
+            summed.freedom[d] / 2 + 1 / square(SIGNAL_SD), COLUMN_STEP_SCALE, gradient,
             preconditioner);
         if (self->family->parameter)
             put(self->log_parameter.offset + d,
                 summed.log_parameter[d] -
                     (log_parameter(self, x, d) - self->parameter_centre) / square(PARAMETER_SD),
-                self->rows * self->table->observed[d] * square(self->curvature_elasticity[d]) / 2 +
+                summed.unevenness[d] * self->rows * self->table->observed[d] *
+                        square(self->curvature_elasticity[d]) / 2 +
                     1 / square(PARAMETER_SD),
-                step_scale.noise, gradient, preconditioner);
+                COLUMN_STEP_SCALE, gradient, preconditioner);
     }
     put(self->log_signal.offset, vector_sum(summed.log_signal, self->count),
         1 + vector_sum(summed.freedom, self->count) / 2, step_scale.signal, gradient,

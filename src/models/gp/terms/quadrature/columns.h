@@ -7,11 +7,18 @@
 
 #define VAGUE_SD 5.0 /* of the priors that only keep a logarithm finite */
 
+/* On the preconditioner of all that a column has. The curvature r_n c_d leaves out how its
+ * parameters pull together, and with full steps every other one is refused. */
+#define COLUMN_STEP_SCALE 0.15
+
 /* [D] each. */
 typedef struct {
     double *intercept, *log_signal, *log_parameter;
     double
         *freedom; /* the weights that the data determine: half of it is the curvature in log sf */
+    /* The entries' mean squared curvature over c^2, at least 1. It is 1 / p for a column that is
+     * active in a share p of the rows, and so that much stiffer in some directions. */
+    double *unevenness;
 } column_gradients;
 
 typedef struct {

@@ -131,6 +131,9 @@ static void finish_columns(const quadrature *self, const gradients *grad) {
         grad->by_column.log_parameter[d] = entries.grad_log_parameter[d] +
                                            (grad->grad_log_gamma[d] + grad->grad_log_curvature[d]) *
                                                self->columns.curvature_elasticity[d];
+        grad->by_column.unevenness[d] =
+            fmax(1, entries.squared_curvature[d] * self->table.observed[d] /
+                        (self->columns.rows * square(self->columns.curvature[d])));
         grad->by_column.log_signal[d] = grad->grad_log_gamma[d] + weight_squares(self, d) / 2;
     }
 }
@@ -228,8 +231,9 @@ void quadrature_write_gradient(const term *base, const double *x, step_scales st
                                                 preconditioner);
     columns_write_gradient(&self->columns, x, column_gradients_in(self, self->shared), step_scale,
                            gradient, preconditioner);
-    weights_write_gradient(&self->weights, &self->moments, &self->columns, self->shared, gradient,
-                           preconditioner);
+    weights_write_gradient(&self->weights, &self->moments, &self->columns,
+                           column_gradients_in(self, self->shared).unevenness, self->shared,
+                           gradient, preconditioner);
     if (self->table.depth)
         write_depth_gradient(self, x, gradient, preconditioner);
 }

@@ -124,11 +124,14 @@ status margins_find(const problem *job, const likelihood *family, bool learns_de
     return STATUS_OK;
 }
 
-void margins_add_normalisers(const margins *self, const likelihood *family, const double *parameter,
-                             double *value, double *grad_log_parameter) {
+void margins_add_tallies(const margins *self, const likelihood *family, const double *parameter,
+                         double *value, double *grad_log_parameter, double *squared_curvature) {
     for (const tally *one = self->tallies; one < self->tallies + self->tally_count; one++) {
-        const with_gradient own = family->normaliser(one->value, parameter[one->column]);
+        const double theta = parameter[one->column];
+        const with_gradient own = family->normaliser(one->value, theta);
         *value += one->count * own.value;
         grad_log_parameter[one->column] += one->count * own.grad_log_parameter;
+        squared_curvature[one->column] += one->count * family->curvature(one->value, theta).value *
+                                          family->curvature(one->value - 1, theta).value;
     }
 }

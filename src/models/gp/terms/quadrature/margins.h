@@ -26,6 +26,8 @@ typedef struct {
 status margins_find(const problem *job, const likelihood *family, bool learns_depth,
                     const margins *whole, pool *memory, margins *out, failure *error);
 
-/* Adds this rank's normalisers to `*value`, and their gradients in the log parameters to [D]. */
-void margins_add_normalisers(const margins *self, const likelihood *family, const double *parameter,
-                             double *value, double *grad_log_parameter);
+/* Adds this rank's normalisers to `*value`, and their gradients in the log parameters to [D]. To
+ * `squared_curvature` [D] it adds an estimate of the entries' squared Fisher information, in which
+ * y (y - 1) stands for the squared mean. */
+void margins_add_tallies(const margins *self, const likelihood *family, const double *parameter,
+                         double *value, double *grad_log_parameter, double *squared_curvature);

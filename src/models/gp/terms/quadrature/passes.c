@@ -143,8 +143,8 @@ bool passes_add_entries(quadrature *self, const term_pass *pass) {
         points_backward(&self->points, pass->rows, first, work, pass->grad_rows);
     }
     self->loops->take(&self->pass, sums.grad_weights.at, sums.grad_log_parameter);
-    margins_add_normalisers(&self->table, self->family, self->columns.parameter, sums.value,
-                            sums.grad_log_parameter);
+    margins_add_tallies(&self->table, self->family, self->columns.parameter, sums.value,
+                        sums.grad_log_parameter, sums.squared_curvature);
     return true;
 }
 

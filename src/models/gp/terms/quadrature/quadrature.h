@@ -23,8 +23,8 @@ enum { PASS_MOMENTS, PASS_ENTRIES, QUADRATURE_PASSES };
 /* Sums over the rows in the second pass. */
 typedef struct {
     double *value;
-    double *grad_log_parameter; /* [D] */
-    matrix grad_weights;        /* [D, F + 1]: the last is the intercept's */
+    double *grad_log_parameter, *squared_curvature; /* [D] each */
+    matrix grad_weights;                            /* [D, F + 1]: the last is the intercept's */
 } entry_sums;
 
 typedef struct {
@@ -76,15 +76,16 @@ static inline size_t quadrature_features(const quadrature *self) {
 static inline entry_sums entry_sums_of(const quadrature *self) {
     const size_t D = self->columns.count;
     double *all = self->summed_entries;
-    return (entry_sums){all, all + 1, mat(all + 1 + D, D, quadrature_features(self) + 1)};
+    return (entry_sums){all, all + 1, all + 1 + D,
+                        mat(all + 1 + 2 * D, D, quadrature_features(self) + 1)};
 }
 
 static inline column_gradients column_gradients_in(const quadrature *self, double *shared) {
     const size_t D = self->columns.count;
     double *first = shared + D * quadrature_features(self);
-    return (column_gradients){first, first + D, first + 2 * D, first + 3 * D};
+    return (column_gradients){first, first + D, first + 2 * D, first + 3 * D, first + 4 * D};
 }
 
 static inline size_t quadrature_shared_length(const quadrature *self) {
-    return self->columns.count * (quadrature_features(self) + 4);
+    return self->columns.count * (quadrature_features(self) + 5);
 }

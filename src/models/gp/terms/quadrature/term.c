@@ -14,7 +14,7 @@ enum { KEPT_BYTES = 96 << 20 };
 
 /* On the tolerance, for each entry that is not 0. The last steps move the weights of rare columns,
  * and change neither the size nor a prediction (docs/counts.md). */
-#define TOLERANCE_FACTOR 20.0
+#define TOLERANCE_FACTOR 100.0
 
 static void take_work_space(quadrature *self, pool *memory) {
     const quadrature_points *points = &self->points;
@@ -68,7 +68,7 @@ static void build(term *base, const build_context *build, const term_plan *plan)
     take_work_space(self, memory);
     exchange_reserve(build->buffer, ZONE_PATTERNS, feature_sums_length(F), &self->summed_moments,
                      memory);
-    exchange_reserve(build->buffer, ZONE_PATTERNS, 1 + D * (F + 2), &self->summed_entries, memory);
+    exchange_reserve(build->buffer, ZONE_PATTERNS, 1 + D * (F + 3), &self->summed_entries, memory);
     exchange_reserve(build->buffer, ZONE_GRADIENTS, quadrature_shared_length(self), &self->shared,
                      memory);
     base->posterior_bytes =

@@ -79,8 +79,8 @@ void weights_backward(const weights *self, const double *x, const feature_moment
 
 /* The curvature in v_d is c_d cross' (Phi + I / gamma_d)^-1 cross, which is at most c_d sum r. */
 void weights_write_gradient(const weights *self, const feature_moments *now,
-                            const column_parameters *columns, const double *summed,
-                            double *gradient, double *preconditioner) {
+                            const column_parameters *columns, const double *unevenness,
+                            const double *summed, double *gradient, double *preconditioner) {
     const size_t D = self->a.rows, F = self->a.columns;
     const matrix squares = turned_cross(self, now), out = coordinates_in(self, preconditioner);
     const double least = LEAST_CURVATURE * *now->sums.weight;
@@ -91,9 +91,11 @@ void weights_write_gradient(const weights *self, const feature_moments *now,
         self->turned.at[i] = 1;
     shrink(now, columns->gamma, self->turned);
     matrix_multiply(1, self->turned, squares, 0, out);
-    for (size_t d = 0; d < D; d++)
+    for (size_t d = 0; d < D; d++) {
+        const double curvature = columns->curvature[d] * sqrt(unevenness[d]) / COLUMN_STEP_SCALE;
         for (size_t i = d * F; i < (d + 1) * F; i++)
-            out.at[i] = 1 / (columns->curvature[d] * (out.at[i] + least));
+            out.at[i] = 1 / (curvature * (out.at[i] + least));
+    }
 }
 
 /* Along the axes of the mean features' own moments, `cross` is diagonal. */

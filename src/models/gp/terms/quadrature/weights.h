@@ -36,8 +36,8 @@ void weights_backward(const weights *self, const double *x, const feature_moment
                       double *grad_log_gamma);
 
 void weights_write_gradient(const weights *self, const feature_moments *now,
-                            const column_parameters *columns, const double *summed,
-                            double *gradient, double *preconditioner);
+                            const column_parameters *columns, const double *unevenness,
+                            const double *summed, double *gradient, double *preconditioner);
 
 /* For a new reference, `to_reference` [F, F] times the rows' mean features less wbar. Sets x so
  * that `a` stays as it is, but for what the data say nothing grad. False if there is no such
