@@ -32,7 +32,7 @@ typedef struct {
     colouring colours;
     latent_axis axes[MOST_DIMS], by_row;
     size_t axis_count, in_use;
-    bool has_views;
+    bool has_own_weights;
     /* Of the main panel, once it is drawn. */
     size_t outside;
     bool is_to_scale;
@@ -210,7 +210,7 @@ static void describe_axes(FILE *out, const scatter *view) {
                 scaled ? ", and any other in lengthscales" : "");
     else if (view->in_use > 0)
         fprintf(out, " The unit is %s <code>/embedding</code>%s.",
-                view->has_views ? "that of" : "the lengthscale, as in",
+                view->has_own_weights ? "that of" : "the lengthscale, as in",
                 view->is_to_scale   ? ", and distances are true to scale"
                 : view->in_use == 1 ? ""
                                     : "; the axes differ in scale");
@@ -269,7 +269,7 @@ status figure_latents(page *sheet, const results *fit, failure *error) {
         return STATUS_OK;
     scatter view = {.out = sheet->out,
                     .in_use = dims.count,
-                    .has_views = results_have(fit, "embedding_weights")};
+                    .has_own_weights = results_have(fit, "embedding_weights")};
     TRY(sample_read(sheet, fit, &view.rows, error));
     TRY(colouring_choose(sheet, fit, sheet->label, &view.rows, &view.colours, error));
     sample_shuffle(&view.rows);

@@ -55,3 +55,7 @@ def labels_in(run):
 def fingerprint(run):
     """The shapes of a run's tables, and hashes of all their cells in order."""
     return list(load(f"{run}/model.h5", "run/fingerprint"))
+
+
+def save_sparse(Y, name="y.h5ad"):
+    return save_h5ad(name, sparse.csr_matrix(Y), [f"g{d}" for d in range(Y.shape[1])])

@@ -51,14 +51,14 @@ def test_known_inputs_give_the_formula_and_its_gradient(rng, likelihood, largest
 
 @pytest.mark.parametrize("likelihood", LIKELIHOODS)
 def test_the_simplex_finds_what_the_variances_cost_under_dense_quadrature(rng, likelihood):
-    """The rule is exact to degree 2. So of what the variances take off the objective, it misses a share
-    that falls as their root."""
+    """The rule is exact to degree 2, so its error is of order var^1.5 a row, and what it measures of order var."""
     p, Y = point(rng, likelihood, 60)
     p["latent_mean"], shape = rng.normal(size=(60, 2)), rng.uniform(0.5, 1.5, (60, 2))
     at_means = count_oracle.sparse_gp_objective(p, likelihood, Y, p["latent_mean"])
-    for var, missed in ((0.1, 0.06), (0.001, 0.006)):
+    for var in (0.1, 0.0001):
         p["latent_var"] = var * shape
         kl = (p["latent_mean"] ** 2 + p["latent_var"] - 1 - np.log(p["latent_var"])).sum() / 2
         ours = evaluate("gplvm", likelihood, p, Y, ranks=2 if var > 0.01 else 1)[0]
-        assert ours + kl - at_means == pytest.approx(count_oracle.gplvm_objective(p, likelihood, Y) + kl - at_means,
-                                                     rel=missed)
+        exact, allowed = count_oracle.gplvm_objective(p, likelihood, Y), 0.1 * len(Y) * var**1.5
+        assert abs(ours - exact) < allowed
+    assert abs(exact + kl - at_means) > 20 * allowed

@@ -15,7 +15,7 @@ from support import oracle
 from support.cases import GPLVM_GRADIENTS, assert_agrees_with_oracle, gplvm_params, manifold
 from support.fits import assert_same_fit
 from support.program import ARDENT, ardent, load, params_of, refusal, save_model, save_table
-from support.sheets import fingerprint, save_h5ad, save_sheet
+from support.sheets import fingerprint, save_h5ad, save_sheet, save_sparse
 
 HELD = "held as a sparse table"
 
@@ -25,10 +25,6 @@ def mostly_zero(rng, N, D):
     Y = np.maximum(0, manifold(rng, N, D, 2, noise=0.3) - 1.4)
     Y[3], Y[:, 5], Y[:, -1] = 0, 0, 1e6 + rng.normal(size=N)
     return Y
-
-
-def save_sparse(Y, name="y.h5ad"):
-    return save_h5ad(name, sparse.csr_matrix(Y), [f"g{d}" for d in range(Y.shape[1])])
 
 
 def test_the_bound_and_its_slopes_on_every_kernel(rng):

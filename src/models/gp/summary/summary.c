@@ -134,7 +134,7 @@ static status describe_view(const assembly *gp, const snapshot *now, void *conte
 static void put_dimension_table(const assembly *gp, bundle *out) {
     const double *information = bundle_doubles(out, "information");
     bundle_add_line(out, "summary/table", "dimension  %10s  nats a row  in use",
-                    gp->view_count > 1 ? "weight" : "ARD weight");
+                    bundle_find(out, "embedding_weights") ? "weight" : "ARD weight");
     for (size_t q = 0; q < gp->dims; q++)
         bundle_add_line(out, "summary/table", "%9zu  %10.3g  %10.3f  %s", q + 1,
                         embedding_weights(out)[q], fmax(0, information[q]), use_of(out, q));

@@ -35,7 +35,8 @@ static void find_users(const assembly *gp, size_t q, const view_findings *found)
 }
 
 /* A view's ARD weights say how curved it is, and one view could rule their sum. So distances in the
- * embedding follow those between the fitted rows, with each view at a total variance of 1. */
+ * embedding follow those between the fitted rows, with each view at a total variance of 1. A lone
+ * view of counts is in units of its noise, which is the Fisher metric. */
 static void put_weights(const assembly *gp, const double *share, bundle *out) {
     const size_t Q = gp->dims;
     double *weights = pool_doubles(&out->memory, Q, 1);
@@ -49,6 +50,8 @@ static void put_weights(const assembly *gp, const double *share, bundle *out) {
 
 void views_put_shares(const assembly *gp, const view_findings *found, bundle *out) {
     const size_t Q = gp->dims, V = gp->view_count;
+    if (V == 1 && !gp->views->term->kind->has_residuals)
+        put_weights(gp, found->use, out);
     if (V == 1)
         return;
     double *share = pool_doubles(&out->memory, V, Q);

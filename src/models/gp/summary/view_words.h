@@ -11,7 +11,8 @@ typedef struct {
     int64_t *active, *alone;      /* the dimensions that it uses, and that no other view does */
 } view_findings;
 
-/* With several views, puts share_by_view, explained_by_view and embedding_weights. */
+/* With several views, puts share_by_view, explained_by_view and embedding_weights. One view
+ * of counts has the last alone. */
 void views_put_shares(const assembly *gp, const view_findings *found, bundle *out);
 
 /* After `active`: sets `active` and `alone`. With several views, puts active_by_view. */

@@ -1,5 +1,6 @@
 #include "models/gp/fitting/search/search.h"
 
+#include "models/gp/data/sampling.h"
 #include "models/gp/fitting/search/extremes.h"
 #include "models/gp/fitting/search/shrink.h"
 #include "models/gp/objective/sizes.h"
@@ -44,6 +45,22 @@ static size_t more_dims(const standing *it) {
     return max_size(gp->dims, sizes_dims(gp->job, min_size(2 * it->in_use, most)));
 }
 
+static double mean_nystrom_var(const snapshot *now) {
+    enum { MOST_ROWS = 1000 };
+    const problem *job = now->table->job;
+    const shard rows = problem_data(job)->rows;
+    const size_t count = min_size(MOST_ROWS, rows.total);
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        const global_row row = sampling_row(job, i, count);
+        if (shard_holds(rows, row))
+            sum += posterior_nystrom_var(now->functions,
+                                         row_moments_from(now->rows, row - rows.first).mean);
+    }
+    comm_sum(job->ranks, &sum, 1);
+    return sum / (double)count;
+}
+
 static status more_points(const standing *it, size_t *points, failure *error) {
     const assembly *gp = it->gp;
     const size_t most = min_size(MOST_POINTS, gp->vector.rows.total);
@@ -52,9 +69,12 @@ static status more_points(const standing *it, size_t *points, failure *error) {
                        v < gp->view_count;
          v++) {
         residual_survey seen;
-        if (!gp->views[v].term->kind->has_residuals || !points_are_saturated(gp, &gp->views[v]))
+        if (!points_are_saturated(gp, &gp->views[v]))
             continue;
-        TRY(survey_take(gp->views[v].job, &gp->views[v].Y, &it->now[v], &seen, error));
+        if (gp->views[v].term->kind->has_residuals)
+            TRY(survey_take(gp->views[v].job, &gp->views[v].Y, &it->now[v], &seen, error));
+        else
+            seen = (residual_survey){.nystrom_var = mean_nystrom_var(&it->now[v])};
         are_too_few = points_leave_structure(gp, &seen, it->information);
     }
     *points = are_too_few ? min_size(2 * gp->points, most) : gp->points;
