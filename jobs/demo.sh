@@ -13,5 +13,5 @@ fi
 out=${1:-$(mkdir -p runs && mktemp -d runs/demo-XXXX)}
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 "$ardent" simulate --model gplvm --rows 1000 --columns 12 --latent-dims 3 --out "$out/data.h5"
-mpirun --oversubscribe -n 2 "$ardent" fit "$project/configs/gplvm.ini" --data "$out/data.h5:/Y" --out "$out"
+mpirun --oversubscribe -n 2 "$ardent" fit --data "$out/data.h5:/Y" --out "$out"
 "$ardent" report "$out"

@@ -61,7 +61,7 @@ def test_the_commands_of_a_page(page):
 def test_the_demo_ends_by_naming_its_report():
     said = shell('"$DEMO"', DEMO=str(PROJECT / "jobs/demo.sh"), ARDENT=str(BUILD / "ardent"))
     [report] = Path("runs").glob("demo-*/report.html")
-    assert "3 of 6 latent dimensions are in use" in said and str(report) in said.splitlines()[-1]
+    assert "3 of 10 latent dimensions are in use" in said and str(report) in said.splitlines()[-1]
 
 
 def test_every_config_is_run_by_a_page():

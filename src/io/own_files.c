@@ -42,7 +42,13 @@ bool file_is_store(const char *path, const char *holding) {
 status folder_check_store(const char *folder, const char *name, const char *holding,
                           failure *error) {
     const file_path path = path_join(folder, name);
-    return file_check_replaceable(path.text, file_is_store(path.text, holding), error);
+    if (!file_has_contents(path.text) || file_is_store(path.text, holding))
+        return STATUS_OK;
+    store_file file;
+    bool is_too_new = false;
+    const status opened = store_open(path.text, &file, &is_too_new, error);
+    store_close(&file);
+    return is_too_new ? opened : file_check_replaceable(path.text, false, error);
 }
 
 /* Opening anything else could wait for ever. */

@@ -24,7 +24,7 @@ void figure_column_noises(page *sheet, const results *fit) {
             (bar_chart){.title = "noise (standard deviation)", .values = noises, .ranked = true},
             "Noise of each column",
             "In the data's units. A column's noise is kept from falling far below its error when "
-            "predicted from the others, so that of twins and of very quiet columns can be too "
+            "predicted from the others, so that of copies and of very quiet columns can be too "
             "high.");
 }
 

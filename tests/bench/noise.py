@@ -43,7 +43,7 @@ def sizes(kind, options):
 
 
 def doubts(kind):
-    outcomes = [(size() == 2, "not to be trusted" in summary["findings"]) for _, _, summary in fit_all(kind)]
+    outcomes = [(size() == 2, "may be too high" in summary.get("warnings", "")) for _, _, summary in fit_all(kind)]
     right, doubted = np.sum(outcomes, 0)
     return (f"A plain fit with {kind}", f"the true size in {right}; doubted in {doubted}; "
             f"wrong and not doubted in {outcomes.count((False, False))}", "")

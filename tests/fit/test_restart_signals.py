@@ -10,7 +10,7 @@ import pytest
 
 from support import fits
 from support.fits import assert_same_fit, evaluations_in, said_so_far
-from support.program import ARDENT, ardent, finish, kill, load, start, wait_until
+from support.program import ARDENT, ardent, finish, kill, load, plain_model, start, wait_until
 from support.ranks import pid_of_rank, status_field
 
 
@@ -48,7 +48,7 @@ def test_stops_during_start_up(rng, case):
     def steps():
         return len(load(f"{first}/checkpoint.h5", "trace/objective")) - 1
 
-    signalled_at_birth("TERM", "fit", out="run", **fit)
+    signalled_at_birth("TERM", "fit", out="run", **plain_model("fit", fit))
     assert steps() == 0
     signalled_at_birth("USR1", "resume", "run")
     assert steps() == 1

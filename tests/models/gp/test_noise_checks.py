@@ -10,7 +10,7 @@ import pytest
 from support.noise import clean, fit, size, spoil, unequal
 from support.program import BUILD, ENV, ardent, load, save_table
 
-DOUBT = "may be too high"
+DOUBT = "The size may be too high"
 
 
 def follow(said, lead):
@@ -88,7 +88,7 @@ def test_the_sparse_gp_checks_itself_too(rng):
     for remedy, table in tables.items():
         said = ardent("fit", model="sparse-gp", data=save_table("y", table), inputs=save_table("x", X),
                       out="run" + remedy)
-        assert [option for option in tables if option + " " in said] == ([] if remedy == "clean" else [remedy])
+        assert [option for option in tables if option in said.split("Wrote")[0]] == ([] if remedy == "clean" else [remedy])
 
 
 def test_a_sweep_chooses_column_noise_and_is_not_ruled_by_wrong_cells(rng):

@@ -1,4 +1,4 @@
-"""The size that a fit reports with unequal noise, twin columns, wrong cells and noisy rows."""
+"""The size that a fit reports with unequal noise, copied columns, wrong cells and noisy rows."""
 
 import h5py
 import numpy as np
@@ -145,7 +145,7 @@ def test_a_code_in_a_third_of_a_column(rng):
     assert size() == 2 and flagged("run/model.h5", Y.shape)[::3, 2].all() and "33% of column 3" in said
 
 
-def test_alike_columns_of_a_small_table_are_no_twins():
+def test_alike_columns_of_a_small_table_are_no_copies():
     for seed in range(6):
         said = fit(clean(np.random.default_rng(seed), D=7), f"run{seed}", max_evals=200, **COLUMN)
         assert " repeats " not in said and load(f"run{seed}/model.h5", "noise_sd").max() < 0.4

@@ -87,7 +87,7 @@ def test_the_best_of_several_starts_records_the_sizes_that_it_grew_to(rng):
 @pytest.mark.plain
 def test_inducing_points_are_added_only_where_the_user_left_them_open(rng):
     X = rng.uniform(-1, 1, (600, 2))
-    F = np.sin(9 * X[:, :1]) * np.sin(9 * X[:, 1:])
+    F = np.sin(9 * X[:, :1]) * np.sin(9 * X[:, 1:]) + np.sin(3 * X.sum(1, keepdims=True))
     options = dict(model="sparse-gp", inputs=save_table("x", X), tolerance=1e-4)
     Y = F + 0.1 * rng.normal(size=F.shape)
     assert "warning" not in fit(Y, **options) and "--inducing" in fit(Y, "fixed", inducing=50, **options)

@@ -45,11 +45,18 @@ static status diagnose(inspection *it, diagnosis *found, failure *error) {
     TRY(survey_take(job, &it->table->Y, it->now, &it->seen, error));
     if (problem_table(job, TABLE_TIME))
         TRY(inspect_persistence(it, found, error));
-    if (!*found->cause && it->table->term->levels == 1)
+    const bool is_shared = it->table->term->levels == 1,
+               lacks_robust =
+                   !job->settings->robust &&
+                   (!holds_counts(it) || extremes_any(problem_extremes(job, TABLE_DATA)));
+    if (!*found->cause && is_shared)
         *found = inspect_widths(it, scratch);
-    if (!*found->cause && !job->settings->robust &&
-        (!holds_counts(it) || extremes_any(problem_extremes(job, TABLE_DATA))))
+    if (!*found->cause && lacks_robust)
         *found = inspect_tails(it);
+    if (!*found->cause && lacks_robust && information)
+        *found = inspect_rare_dimensions(it);
+    if (!*found->cause && is_shared && information)
+        *found = inspect_leverage(it);
     if (!*found->cause)
         *found = inspect_points(it, information);
     return STATUS_OK;

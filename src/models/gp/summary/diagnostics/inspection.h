@@ -26,5 +26,10 @@ static inline size_t columns_of(const inspection *it) {
 diagnosis inspect_widths(const inspection *it, double *scratch);
 diagnosis inspect_tails(const inspection *it);
 
+/* Of a GP-LVM that lacks a part: a dimension may have taken the noise up, and left no residual.
+ * The first is local, and the second collective. */
+diagnosis inspect_leverage(const inspection *it);
+diagnosis inspect_rare_dimensions(const inspection *it);
+
 /* For rows in time. Puts time/persistence. Collective. */
 status inspect_persistence(const inspection *it, diagnosis *found, failure *error);

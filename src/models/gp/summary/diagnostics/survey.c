@@ -56,6 +56,7 @@ static void survey_row(survey *it, size_t n) {
         it->standard.at[i * D + d] =
             line->residual[d] * sqrt(line->precision[d] / fmax(kept, LEAST_KEPT));
         column->entries++;
+        column->leverage += 1 - kept;
         column->width += sqrt(fabs(it->standard.at[i * D + d]));
     }
 }
@@ -63,8 +64,10 @@ static void survey_row(survey *it, size_t n) {
 static void finish_columns(const survey *it) {
     const size_t D = it->standard.columns;
     comm_sum(it->job->ranks, (double *)it->out->of, D * sizeof(column_residuals) / sizeof(double));
-    for (column_residuals *column = it->out->of; column < it->out->of + D; column++)
+    for (column_residuals *column = it->out->of; column < it->out->of + D; column++) {
         column->width = variance_by_roots(column->width / fmax(1, column->entries));
+        column->leverage /= fmax(1, column->entries);
+    }
 }
 
 /* A row with few entries to spare may be on a wrong branch of the embedding, however clean it

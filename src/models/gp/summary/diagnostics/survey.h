@@ -7,6 +7,7 @@
 typedef struct {
     double entries;
     double width; /* the variance of its standard residuals, by a measure that tails do not move */
+    double leverage; /* the mean share of an entry's error that its row's latent follows */
 } column_residuals;
 
 typedef struct {
