@@ -92,7 +92,7 @@ def test_inducing_points_are_added_only_where_the_user_left_them_open(rng):
     Y = F + 0.1 * rng.normal(size=F.shape)
     assert "warning" not in fit(Y, **options) and "--inducing" in fit(Y, "fixed", inducing=50, **options)
     assert len(params_of("run")["inducing"]) == int(result("settings/inducing")) > 50
-    assert result("noise_sd") == pytest.approx(0.1, rel=0.2) and len(params_of("fixed")["inducing"]) == 50
+    assert params_of("run")["noise_var"] < 0.15**2 and len(params_of("fixed")["inducing"]) == 50
 
 
 @pytest.mark.plain

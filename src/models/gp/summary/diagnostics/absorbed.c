@@ -5,11 +5,24 @@
 #include "base/numbers.h"
 #include "models/gp/summary/diagnostics/inspection.h"
 
+#define LEAST_LEVERAGE 0.3 /* below it, no dimension follows any one column */
 #define MOST_LEVERAGE 0.9
 enum { LEAST_COLUMNS = 5 }; /* with fewer, any may have such leverage */
 
 /* Of the rows, by the participation ratio (sum x^2)^2 / sum x^4. A Gaussian's is a third. */
 #define RARE_SHARE (1.0 / 6)
+
+/* Whether independent columns, each as wide as it is or as the noise, would beat the whole fit. */
+static bool fits_only_spreads(const inspection *it) {
+    const centring *columns = &it->table->columns;
+    double log_density = 0;
+    for (size_t d = 0; d < columns_of(it); d++) {
+        const double own = square(columns->spread[d] / columns->scale[d]),
+                     var = fmax(own, it->now->functions->noise_var[0]);
+        log_density -= columns->count[d] * (log(2 * M_PI * var) + own / var) / 2;
+    }
+    return it->gp->view_count == 1 && log_density > bundle_number(it->out, "objective");
+}
 
 diagnosis inspect_leverage(const inspection *it) {
     diagnosis found = {"", "Use --noise-model column"};
@@ -17,7 +30,8 @@ diagnosis inspect_leverage(const inspection *it) {
     size_t most = 0;
     for (size_t d = 0; d < columns_of(it); d++)
         most = columns[d].leverage > columns[most].leverage ? d : most;
-    if (columns_of(it) >= LEAST_COLUMNS && columns[most].leverage > MOST_LEVERAGE)
+    if ((columns_of(it) >= LEAST_COLUMNS && columns[most].leverage > MOST_LEVERAGE) ||
+        (columns[most].leverage > LEAST_LEVERAGE && fits_only_spreads(it)))
         snprintf(found.cause, sizeof found.cause,
                  "the columns share one noise level, and column %s has a dimension to itself",
                  text_name_or_number(&it->table->Y.data->column_names, most).text);
