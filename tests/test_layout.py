@@ -14,7 +14,8 @@ LEVELS = dict(base=0, comm=1, kernels=1, config=1, linalg=2, io=2, optim=2, mode
 OWNERS = {"mpi.h": "comm", "immintrin.h": "kernels", "ini.h": "config", "cblas.h": "linalg", "lapacke.h": "linalg",
           "hdf5.h": "io", "csv.h": "io", "zlib.h": "io", "matio.h": "io", "lzf.h": "io",
           "Random123/philox.h": "base"}
-MAY_HAVE_CIRCLES = ("models/gp/",)
+GP_LEVELS = ["data", "likelihoods", "parts", "latents", "covariance", "posterior", "predict", "terms", "objective",
+             "results", "summary", "fitting"]
 SOURCES = {path.relative_to(PROJECT / "src"): path.read_text() for path in (PROJECT / "src").rglob("*.[ch]")}
 
 
@@ -29,12 +30,17 @@ def test_includes_point_down():
                 if folder != path.parts[0] and LEVELS[folder] >= LEVELS[path.parts[0]]]
 
 
+def test_includes_point_down_among_the_gp_folders():
+    assert not [(path, folder) for path, folder in found(r'#include "models/gp/(\w+)/')
+                if len(path.parts) > 3 and GP_LEVELS.index(folder) > GP_LEVELS.index(path.parts[2])]
+
+
 def test_includes_make_no_circle():
     """A source file and its header count as one."""
     includes = graphlib.TopologicalSorter()
     for path, header in found(r'#include "(\S+)\.h"'):
         unit = str(path.with_suffix(""))
-        if header != unit and not unit.startswith(MAY_HAVE_CIRCLES):
+        if header != unit:
             includes.add(unit, header)
     includes.prepare()  # raises CycleError, which lists the circle
 
