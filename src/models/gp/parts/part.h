@@ -11,7 +11,7 @@
 #pragma once
 
 #include "kernels/kernels.h"
-#include "models/gp/latents/guide.h"
+#include "models/gp/data/guide.h"
 #include "models/gp/parts/layout.h"
 #include "models/gp/parts/state.h"
 #include "models/model.h"

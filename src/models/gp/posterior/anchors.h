@@ -3,7 +3,7 @@
 
 #include "base/nearest.h"
 #include "linalg/matrix.h"
-#include "models/gp/latents/guide.h"
+#include "models/gp/data/guide.h"
 
 typedef struct {
     matrix points, decoded; /* latents [A, Q], and the functions' means there [A, D] */

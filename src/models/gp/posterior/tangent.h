@@ -4,7 +4,7 @@
 #pragma once
 
 #include "linalg/matrix.h"
-#include "models/gp/latents/guide.h"
+#include "models/gp/data/guide.h"
 
 /* A Gaussian over a row's latent. */
 typedef struct {

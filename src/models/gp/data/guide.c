@@ -1,4 +1,4 @@
-#include "models/gp/latents/guide.h"
+#include "models/gp/data/guide.h"
 
 #include <stdlib.h>
 #include <string.h>
