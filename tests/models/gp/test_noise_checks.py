@@ -88,7 +88,8 @@ def test_the_sparse_gp_checks_itself_too(rng):
     for remedy, table in tables.items():
         said = ardent("fit", model="sparse-gp", data=save_table("y", table), inputs=save_table("x", X),
                       out="run" + remedy)
-        assert [option for option in tables if option in said.split("Wrote")[0]] == ([] if remedy == "clean" else [remedy])
+        named = [option for option in tables if option in said.split("Wrote")[0]]
+        assert named == ([] if remedy == "clean" else [remedy])
 
 
 def test_a_sweep_chooses_column_noise_and_is_not_ruled_by_wrong_cells(rng):

@@ -41,7 +41,8 @@ def test_a_table_and_no_advice_give_the_true_size_and_no_warning(rng, kind):
 
 
 def test_a_dimension_that_serves_one_column_is_not_counted(rng):
-    fit(np.c_[clean(rng, 200, 10), rng.normal(size=200)], noise_model="shared", robust=False, latent_dims=4, inducing=25)
+    Y = np.c_[clean(rng, 200, 10), rng.normal(size=200)]
+    fit(Y, noise_model="shared", robust=False, latent_dims=4, inducing=25)
     assert size() == result("embedding").shape[1] == 2 and np.sum(result("information") > 0.5) == 3
 
 
