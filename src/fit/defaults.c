@@ -28,19 +28,21 @@ void defaults_recall(const comm *ranks, command_id command, settings *values) {
     }
 }
 
-static bool holds_counts(const problem *job, const job_table *view) {
-    view_job room;
-    const settings *own = view_job_open(job, view, &room)->settings;
-    return table_is_sparse(&view->rows) || settings_transform_counts(own) ||
-           settings_fit_counts(own);
-}
-
 /* Among counts, a rare gene or spike looks like an outlier, and is the signal. */
 void defaults_resolve(const problem *job, settings *values) {
     const option *robust = option_find("robust");
     if (settings_given(values, robust))
         return;
-    values->robust = option_serves_model(robust, values->model);
-    for (size_t v = 0; v < problem_view_count(job); v++)
-        values->robust &= !holds_counts(job, problem_view(job, v));
+    bool has_measurements = false, has_transformed_counts = false;
+    for (size_t v = 0; v < problem_view_count(job); v++) {
+        view_job room;
+        const problem *own = view_job_open(job, problem_view(job, v), &room);
+        if (settings_fit_counts(own->settings))
+            continue;
+        has_measurements = true;
+        has_transformed_counts |=
+            table_is_sparse(problem_data(own)) || settings_transform_counts(own->settings);
+    }
+    values->robust =
+        option_serves_model(robust, values->model) && has_measurements && !has_transformed_counts;
 }

@@ -9,7 +9,6 @@ import h5py
 import numpy as np
 from scipy import sparse, spatial
 
-from bench.sparse import save_counts
 from bench.timing import ask_peer, lacking, supplied, timed, timed_with_peaks
 from support.count_tables import draw, rates, votes
 from support.program import ardent, load, save_table
@@ -111,14 +110,40 @@ def reaching():
            f"{bits(rate):.3f} bits a hidden spike; {peer[1]:.0f} s with predicting" if peer else "not run", "")
 
 
+def save_molecules(path, N, D, Q, rng, tries=1020, batch=5000):
+    """Each cell draws genes by their abundance, and keeps each with a logistic probability in its Q latents."""
+    abundance, loadings = rng.lognormal(0, 1.5, D), rng.normal(size=(Q, D)) * (rng.random((Q, D)) < 0.3)
+    urn = np.repeat(np.arange(D, dtype="i4"), rng.poisson(50 * abundance / abundance.mean()))
+    starts = [np.zeros(1, int)]
+    with h5py.File(path, "w") as file:
+        stored = [file.create_dataset(f"X/{name}", 0, kind, maxshape=(None,), chunks=1 << 18)
+                  for name, kind in (("data", "f4"), ("indices", "i4"))]
+        for _ in range(N // batch):
+            depth = rng.poisson(tries * rng.lognormal(-0.05, 0.3, batch))
+            genes = urn[rng.integers(len(urn), size=depth.sum())]
+            odds = sum(np.repeat(rng.normal(size=batch).astype("f4"), depth) * own[genes]
+                       for own in 2 * loadings.astype("f4"))
+            kept = (rng.random(len(genes), "f4") * (1 + np.exp(-odds)) < 1).astype("f4")
+            rows = sparse.csr_matrix((kept, genes, np.r_[0, depth.cumsum()]), (batch, D))
+            rows.eliminate_zeros()
+            rows.sum_duplicates()
+            for dataset, values in zip(stored, (rows.data, rows.indices)):
+                dataset.resize((starts[-1][-1] + rows.nnz,))
+                dataset[-rows.nnz:] = values
+            starts.append(starts[-1][-1] + rows.indptr[1:].astype(int))
+        file["X/indptr"] = np.concatenate(starts)
+        file["X"].attrs.update({"encoding-type": "csr_matrix", "shape": (N, D)})
+    return path, starts[-1][-1] / (N * D)
+
+
 def large():
     N, D = LARGE
-    data = save_counts("counts.h5ad", N, D, D // 50, np.random.default_rng(0))
-    seconds, peaks = timed_with_peaks("fit", data=data, latent_dims=10, ranks=2)
+    data, filled = save_molecules("counts.h5ad", N, D, 4, np.random.default_rng(0))
+    seconds, peaks = timed_with_peaks("fit", data=data, latent_dims=10, ranks=2, plain=False)
     run = load("run/model.h5", "run")
-    yield (f"{N:,} x {D:,} raw counts with 2% filled, Q=10, 2 ranks",
+    yield (f"{N:,} x {D:,} raw counts with {filled:.1%} filled, Q=10, 2 ranks",
            f"{seconds / 60:.1f} minutes, {run['stop_reason']} after {run['evaluations']} evaluations; "
-           f"size {load('run/model.h5', 'active').sum()}, of a true 2", "converged in 15")
+           f"size {load('run/model.h5', 'active').sum()}, of a true 4", "converged in 15")
     yield "Its peak memory, both ranks together", f"{sum(peaks) / 1024:.2f} GiB", "at most 6"
 
 

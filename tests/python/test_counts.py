@@ -56,3 +56,9 @@ def test_views_take_their_likelihoods_as_a_mapping(rng):
     model = ardent.GPLVM(view={"v": votes(rng, 40, 8, 1)}, view_likelihood={"v": "gaussian"}, max_evals=2)
     model.fit(draw(rng, rates(rng, 40, 8, 1)))
     assert model.likelihood_ == "negative-binomial" and "params/views/v/likelihood" not in model.arrays_
+
+
+def test_naming_a_noise_model_keeps_counts_gaussian(rng):
+    counts, quick = draw(rng, rates(rng, 60, 12, 1, 0.5)), dict(SMALL, max_evals=2)
+    assert clone(ardent.GPLVM(**quick)).fit(counts).likelihood_ == "negative-binomial"
+    assert clone(ardent.GPLVM(noise_model="column", **quick)).fit(counts).likelihood_ == "gaussian"

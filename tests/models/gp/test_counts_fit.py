@@ -58,7 +58,7 @@ def test_a_resume_across_new_references_keeps_the_bits(rng):
                    view=f"b={save_table('b', np.log1p(Y[:, :4]) + rng.normal(size=(100, 4)))}", inducing=8, ranks=2,
                    plain=False)
     ardent("fit", out="whole", **options)
-    assert load("whole/model.h5", "run/evaluations") > 60
+    assert load("whole/model.h5", "run/evaluations") > 60 and load("whole/model.h5", "settings/robust") == "on"
     for stop in (20, 40, 5000):
         ardent("fit", out="run", resume=True, max_evals=stop, **options)
     assert_same_fit("whole", "run")
