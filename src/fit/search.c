@@ -123,6 +123,11 @@ status search_reopen(run *state, failure *error) {
     return result;
 }
 
+/* An alternative whose own arithmetic fails has lost. */
+static bool has_broken_down(const run *state, status result, const failure *error) {
+    return result != STATUS_OK && error->is_breakdown && !problem_gives_up(state->job);
+}
+
 /* A fit that has no memory to grow ends as it is, and its summary says what it lacks. */
 static status grow(run *state, const size_t sizes[2], failure *error) {
     run before = *state;
@@ -138,8 +143,8 @@ static status grow(run *state, const size_t sizes[2], failure *error) {
     memory_close_model(state);
     *state = before;
     set_sizes(state);
-    state->search.is_done = !has_room;
-    return result;
+    state->search.is_done = !has_room || has_broken_down(state, result, error);
+    return state->search.is_done ? STATUS_OK : result;
 }
 
 static status ask_model(run *state, alternative *next, failure *error) {
@@ -166,8 +171,9 @@ static status propose(run *state, bool *has_moved, failure *error) {
         return STATUS_OK;
     }
     forget_incumbent(state);
-    TRY(result);
-    state->search.is_done = next.kind == PROPOSE_NOTHING;
+    const bool has_lost = has_broken_down(state, result, error);
+    TRY(has_lost ? STATUS_OK : result);
+    state->search.is_done = has_lost || next.kind == PROPOSE_NOTHING;
     return state->search.is_done ? STATUS_OK : grow(state, next.sizes, error);
 }
 

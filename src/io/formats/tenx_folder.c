@@ -1,4 +1,4 @@
-/* Cell Ranger's folder: matrix.mtx holds genes x cells, barcodes.tsv names the entrys, and
+/* Cell Ranger's folder: matrix.mtx holds genes x cells, barcodes.tsv names the cells, and
  * features.tsv (before version 3, genes.tsv) has each gene's identifier, name and type. Each may be
  * in gzip, and at GEO all three start with the sample's name. The root reads them. */
 #include <dirent.h>

@@ -18,7 +18,7 @@
 #include "models/gp/summary/summary.h"
 #include "models/gp/terms/collapsed/cost.h"
 
-/* The paces were found by measurement (docs/optimiser.md). */
+/* The step scales were found by measurement (docs/optimiser.md). */
 #define LENGTHSCALE_STEP_SCALE \
     0.1 /* it moves every row at once, so it is stiffer than its formula says */
 #define SIGNAL_STEP_SCALE 0.3 /* it trades off against the lengthscales, along a narrow valley */

@@ -4,6 +4,7 @@
 #include "models/gp/fitting/drafts/handover.h"
 #include "models/gp/fitting/rounds.h"
 #include "models/gp/fitting/search/search.h"
+#include "models/gp/fitting/settle.h"
 #include "models/gp/fitting/start/start.h"
 #include "models/gp/gp.h"
 #include "models/gp/objective/objective.h"
@@ -35,6 +36,7 @@ static status open_model(const problem *job, pool *memory, model *out, failure *
                           error));
     out->sizes[0] = ((const assembly *)out->self)->points;
     summary_add_bytes(out->self, out);
+    out->passing_bytes = fmax(out->passing_bytes, settle_bytes(out->self));
     drafts_plan(out->self, out);
     return STATUS_OK;
 }

@@ -1,11 +1,12 @@
 """The quadrature term against its formula."""
 
+import h5py
 import numpy as np
 import pytest
 
 from support import count_oracle
 from support.cases import hide
-from support.program import ardent, load, save_model, save_table
+from support.program import ardent, load, refusal, save_model, save_table
 
 LIKELIHOODS = ["poisson", "negative-binomial", "bernoulli"]
 
@@ -62,3 +63,13 @@ def test_the_simplex_finds_what_the_variances_cost_under_dense_quadrature(rng, l
         exact, allowed = count_oracle.gplvm_objective(p, likelihood, Y), 0.1 * len(Y) * var**1.5
         assert abs(ours - exact) < allowed
     assert abs(exact + kl - at_means) > 20 * allowed
+
+
+def test_eval_takes_one_row_and_refuses_axes_that_repeat(rng):
+    p, Y = point(rng, "bernoulli", 30)
+    p.update(latent_mean=rng.normal(size=(1, 2)), latent_var=np.full((1, 2), 1e-8))
+    assert evaluate("gplvm", "bernoulli", p, np.ones((1, 5)))[0] == pytest.approx(
+        count_oracle.gplvm_objective(p, "bernoulli", np.ones((1, 5))), abs=1e-6)
+    with h5py.File("point.h5", "a") as file:
+        file["params/quadrature_axis"] = [0.0, 0.0]
+    assert "quadrature_axis" in refusal("eval", "point.h5", data="y.h5:/Y", out="other.h5")

@@ -149,7 +149,7 @@ def test_new_cells_in_a_column_that_the_fit_never_saw_change_nothing(rng, model)
     ardent("fit", model=model, data=save_table("y", gappy), inducing=8, max_evals=60, out="run", **inputs)
     for name, table in [("full", full), ("gappy", gappy)]:
         said = ardent("predict", "run", data=save_table("y", table), out=f"{name}.h5", **inputs)
-        assert "no cell of column 3" in said
+        assert "no entry of column 3" in said
     assert all((load("full.h5", name) == load("gappy.h5", name)).all() for name in ("mean", "var", "log_density"))
 
 

@@ -44,7 +44,8 @@ static review revise_if_due(assembly *gp, double *x, const lbfgs_progress *so_fa
 
 review rounds_review_terms(assembly *gp, double *x, const lbfgs_progress *so_far) {
     review verdict = REVIEW_CONTINUE;
-    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
+    for (size_t v = 0; v < gp->view_count && *so_far->outcome == STATUS_OK; v++) {
+        const view *one = &gp->views[v];
         const review own = one->term->kind->review(one->term, x, so_far);
         verdict = verdict == REVIEW_RESTART || own == REVIEW_CONTINUE ? verdict : own;
     }
@@ -53,6 +54,7 @@ review rounds_review_terms(assembly *gp, double *x, const lbfgs_progress *so_far
 
 review rounds_review(void *self, double *x, const lbfgs_progress *so_far) {
     const review of_terms = rounds_review_terms(self, x, so_far),
-                 revised = revise_if_due(self, x, so_far);
+                 revised =
+                     *so_far->outcome == STATUS_OK ? revise_if_due(self, x, so_far) : of_terms;
     return revised == REVIEW_CONTINUE || of_terms == REVIEW_RESTART ? of_terms : revised;
 }

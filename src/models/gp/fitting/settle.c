@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "io/sparse.h"
 #include "models/gp/objective/objective.h"
 
 enum { STEPS = 8 };
@@ -57,4 +58,17 @@ status settle_start(assembly *gp, double *x, failure *error) {
     pool_free(&memory);
     TRY(result);
     return problem_gives_up(gp->job) ? FAIL(error, "the start was stopped") : STATUS_OK;
+}
+
+double settle_bytes(const assembly *gp) {
+    enum { OPTIMISER_VECTORS = 7 + STEPS / 2 };
+    double numbers = 0;
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
+        const table *data = one->Y.data;
+        if (one->term->kind->settle)
+            numbers += (double)(table_is_sparse(data) ? sparse_entries(data)
+                                                      : data->rows.count * data->columns);
+    }
+    return has_weights(gp) ? 8 * (numbers + OPTIMISER_VECTORS * (double)layout_length(&gp->vector))
+                           : 0;
 }

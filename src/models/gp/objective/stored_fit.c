@@ -28,11 +28,13 @@ static status put_objective(assembly *gp, const double *x, bundle *out, failure 
             one->term->kind->begin_posterior(one->term, &out->memory);
         TRY(comm_check_pool(gp->job->ranks, &out->memory, error));
         const double value = objective_with_posteriors(gp, x);
+        if (problem_gives_up(gp->job))
+            return FAIL(error, "the work on the posterior was stopped");
         if (isfinite(value)) {
             bundle_put_number(out, "objective", value);
             return STATUS_OK;
         }
-        if (raises == MOST_RAISES || problem_gives_up(gp->job))
+        if (raises == MOST_RAISES)
             return BREAK_DOWN(error, "the bound is not finite at the fitted parameters");
         for (size_t v = 0; v < gp->view_count; v++)
             *gp->views[v].jitter *= RAISE;

@@ -7,7 +7,7 @@
 /* In the order in which they lie. */
 typedef enum {
     ZONE_SUMS,      /* over rows, going forward */
-    ZONE_PATTERNS,  /* sums too, then gradients: the arrays of a run of patterns (see view.c) */
+    ZONE_PATTERNS,  /* sums too, then gradients: the arrays of a run of patterns (runs.h) */
     ZONE_SOLVED,    /* by the bound; summed only where the patterns are dealt out to the ranks */
     ZONE_GRADIENTS, /* over rows, going back */
     ZONES

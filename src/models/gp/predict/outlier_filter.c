@@ -19,7 +19,7 @@ static status find_usable(const problem *job, const bundle *stored, pool *memory
     if (unseen == 0)
         return STATUS_OK;
     log_warning(job->log,
-                "the fit saw no cell of column %s%s: new cells there are ignored, and the "
+                "the fit saw no entry of column %s%s: new entries there are ignored, and the "
                 "predictions there mean nothing",
                 text_name_or_number(&data->column_names, first).text,
                 unseen > 1 ? " and of others (see /posterior/observed)" : "");

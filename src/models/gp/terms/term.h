@@ -4,8 +4,8 @@
  *
  *     load;  for each pass: forward, (sum), solve, backward;  (sum);  write_gradient
  *
- * Those steps are local, but collective on a process grid. They are false if a matrix will not
- * factor, or if the job's tick made them give up. */
+ * Those steps are local, but on a process grid `load` and `solve` may be collective. They are false
+ * if a matrix will not factor, or if the job's tick made them give up. */
 #pragma once
 
 #include "models/gp/covariance/covariance.h"
@@ -52,8 +52,8 @@ typedef struct {
     void (*build)(term *self, const build_context *build, const term_plan *plan);
     void (*take_row_state)(term *self, matrix row_state);
 
-    /* An evaluation. `forward` adds to its slices of ZONE_PATTERNS, and `backward` to those of
-     * ZONE_GRADIENTS. */
+    /* An evaluation. `forward` adds to its slices of ZONE_PATTERNS. Either it or `backward` adds
+     * to those of ZONE_GRADIENTS, and to the rows' gradient. */
     size_t (*passes)(const term *self, bool wants_posterior);
     bool (*load)(term *self, const double *x);
     bool (*forward)(term *self, const term_pass *pass);
@@ -116,7 +116,7 @@ typedef struct {
 
 struct term {
     const term_kind *kind;
-    struct view *table;
+    struct view *view;
     size_t problems; /* M x M ones, which can be dealt out to the ranks */
     size_t levels;   /* of signal variance: 1, or one for each column */
     double entries;  /* that the tolerance is for: zeros that say little must not loosen it */

@@ -199,5 +199,5 @@ status start_gplvm(void *self, double *x, failure *error) {
 double start_gplvm_bytes(const assembly *gp) {
     return 8 * (double)(gp->vector.rows.count * gp->dims) +
            embedding_bytes(gp->views[0].Y.data, gp->dims) + known_bytes(gp) +
-           views_start_bytes(gp) + gp->space->start_bytes;
+           views_start_bytes(gp) + gp->space->start_bytes + settle_bytes(gp);
 }

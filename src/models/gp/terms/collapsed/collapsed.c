@@ -6,7 +6,7 @@
 
 /* With scattered gaps the patterns' arrays are nearly all of a fit's memory. So their gradients
  * take the place of their sums, which nothing needs by then. */
-static sum_gradient slopes_of(const collapsed *self) {
+static sum_gradient gradient_of(const collapsed *self) {
     return (sum_gradient){self->sums.run, .grad_pairs = self->sums.pairs,
                           .grad_gram = self->sums.gram, .grad_cross = self->sums.cross};
 }
@@ -16,7 +16,7 @@ static matrix grad_K(const collapsed *self) {
 }
 
 static row_pass pass_over(const collapsed *self, row_moments rows) {
-    const view *table = self->base.table;
+    const view *table = self->base.view;
     return (row_pass){table->features, rows_of_job(table->job, rows), self->algebra.whitener,
                       self->algebra.square};
 }
@@ -24,13 +24,13 @@ static row_pass pass_over(const collapsed *self, row_moments rows) {
 void collapsed_take_up(term *base) {
     const collapsed *self = (const collapsed *)base;
     if (self->fills_gaps)
-        targets_measure(base->table->job->ranks, &base->table->Y);
+        targets_measure(base->view->job->ranks, &base->view->Y);
     self->passes->kind->fill(self->passes);
 }
 
 bool collapsed_load(term *base, const double *x) {
     collapsed *self = (collapsed *)base;
-    view *table = base->table;
+    view *table = base->view;
     const double began = machine_seconds();
     const matrix K = self->algebra.square;
     self->levels = self->noise->kind->load(self->noise, x);
@@ -46,51 +46,51 @@ bool collapsed_add_sums(collapsed *self, row_moments rows, pattern_run run) {
     const double began = machine_seconds();
     const row_pass pass = pass_over(self, rows);
     const bool done = self->passes->kind->forward(self->passes, &pass, &self->sums);
-    self->base.table->row_seconds += machine_seconds() - began;
+    self->base.view->row_seconds += machine_seconds() - began;
     return done;
 }
 
 static bool is_at_last_run(const collapsed *self) {
-    return self->sums.run.first + self->sums.run.count == self->base.table->Y.pattern_count;
+    return self->sums.run.first + self->sums.run.count == self->base.view->Y.pattern_count;
 }
 
 bool collapsed_find_gradient(collapsed *self) {
     const double began = machine_seconds();
-    const sum_gradient slopes = slopes_of(self);
-    const bool done = bound_find_gradient(&self->algebra, self->levels, &self->sums, &slopes,
+    const sum_gradient grad = gradient_of(self);
+    const bool done = bound_find_gradient(&self->algebra, self->levels, &self->sums, &grad,
                                           collapsed_totals(self));
     if (done && is_at_last_run(self))
         bound_find_grad_K(&self->algebra, grad_K(self));
-    self->base.table->algebra_seconds += machine_seconds() - began;
+    self->base.view->algebra_seconds += machine_seconds() - began;
     return done;
 }
 
 /* What does not come from rows is added by the root alone. */
 bool collapsed_backward(term *base, const term_pass *pass) {
     collapsed *self = (collapsed *)base;
-    view *table = base->table;
+    view *table = base->view;
     const double began = machine_seconds();
-    const sum_gradient slopes = slopes_of(self);
+    const sum_gradient grad = gradient_of(self);
     const row_pass rows = pass_over(self, pass->rows);
-    bound_finish_gradient(&self->algebra, &slopes);
+    bound_finish_gradient(&self->algebra, &grad);
     if (comm_is_root(table->job->ranks) && is_at_last_run(self)) {
         memcpy(self->roots_totals, self->totals, totals_length(base->levels) * sizeof(double));
         table->features->kind->backward_K(table->features, grad_K(self), rows.scratch);
     }
-    const bool done = self->passes->kind->backward(self->passes, &rows, &slopes, pass->grad_rows);
+    const bool done = self->passes->kind->backward(self->passes, &rows, &grad, pass->grad_rows);
     table->row_seconds += machine_seconds() - began;
     return done;
 }
 
 double collapsed_value(const term *base) {
-    return collapsed_totals((const collapsed *)base)->value + base->table->Y.constant;
+    return collapsed_totals((const collapsed *)base)->value + base->view->Y.constant;
 }
 
 void collapsed_write_gradient(const term *base, const double *x, step_scales step_scale,
                               double *gradient, double *preconditioner) {
     const collapsed *self = (const collapsed *)base;
-    base->table->features->kind->write_gradient(base->table->features, x, step_scale, gradient,
-                                                preconditioner);
+    base->view->features->kind->write_gradient(base->view->features, x, step_scale, gradient,
+                                               preconditioner);
     self->noise->kind->write_gradient(self->noise, x, (const bound_totals *)self->roots_totals,
                                       step_scale, gradient, preconditioner);
 }

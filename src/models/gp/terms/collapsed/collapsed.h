@@ -33,7 +33,7 @@ static inline bound_totals *collapsed_totals(const collapsed *self) {
 }
 
 static inline size_t collapsed_run_count(const collapsed *self) {
-    return runs_count(&self->base.table->Y, self->base.table->features->points);
+    return runs_count(&self->base.view->Y, self->base.view->features->points);
 }
 
 bool collapsed_load(term *base, const double *x);

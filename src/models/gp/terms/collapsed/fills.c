@@ -20,7 +20,7 @@ static void fills_renew(const targets *Y, covariance *features, row_moments rows
  * fills, since no evaluation would follow. */
 review fills_review(term *base, double *x, const lbfgs_progress *so_far) {
     const collapsed *self = (const collapsed *)base;
-    const view *table = base->table;
+    const view *table = base->view;
     (void)x;
     if (!self->fills_gaps || so_far->settled || so_far->stalled ||
         (so_far->steps > FIRST_STEPS && so_far->steps % STEPS_BETWEEN != 0))
@@ -35,12 +35,12 @@ review fills_review(term *base, double *x, const lbfgs_progress *so_far) {
 }
 
 status fills_take_over(term *base, const snapshot *earlier, double *x, failure *error) {
-    row_moments places = earlier->rows;
+    row_moments means = earlier->rows;
     (void)x;
     (void)error;
-    places.var = NULL;
+    means.var = NULL;
     if (((const collapsed *)base)->fills_gaps)
-        fills_renew(&base->table->Y, earlier->functions->features, places,
+        fills_renew(&base->view->Y, earlier->functions->features, means,
                     earlier->functions->feature_weights);
     return STATUS_OK;
 }

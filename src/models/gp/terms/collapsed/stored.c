@@ -12,7 +12,7 @@ static double *copy_of(const double *values, size_t count, bundle *out) {
 
 status collapsed_store(term *base, const double *x, bundle *out, failure *error) {
     const collapsed *self = (const collapsed *)base;
-    const view *table = base->table;
+    const view *table = base->view;
     (void)error;
     self->noise->kind->store(self->noise, x, out);
     bundle_put_copy(out, "params/offset", table->columns.offset, table->Y.data->columns);
@@ -24,16 +24,16 @@ void collapsed_begin_posterior(term *base, pool *memory) {
     collapsed *self = (collapsed *)base;
     self->found = pool_take(memory, 1, sizeof *self->found);
     if (self->found)
-        *self->found = collection_create(base->table, memory);
+        *self->found = collection_create(base->view, memory);
 }
 
 size_t collapsed_passes(const term *base, bool wants_posterior) {
     return collapsed_run_count((const collapsed *)base) +
-           (wants_posterior && collection_pools(base->table));
+           (wants_posterior && collection_pools(base->view));
 }
 
 pattern_run collapsed_run_of(const collapsed *self, const term_pass *pass) {
-    const view *table = self->base.table;
+    const view *table = self->base.view;
     const size_t before = pass->wants_posterior && collection_pools(table);
     return pass->index < before ? ALL_ROWS
                                 : runs_at(&table->Y, table->features->points, pass->index - before);
@@ -49,7 +49,7 @@ bool collapsed_find_posterior(collapsed *self) {
 
 void collapsed_collect(term *base, const term_pass *pass) {
     const collapsed *self = (const collapsed *)base;
-    const view *table = base->table;
+    const view *table = base->view;
     if (self->sums.run.count > 0)
         collection_add(self->found);
     else
@@ -61,7 +61,7 @@ void collapsed_collect(term *base, const term_pass *pass) {
 /* Back from positions to the table's own column order. */
 void collapsed_put_posterior(term *base, bundle *out) {
     collapsed *self = (collapsed *)base;
-    const view *one = base->table;
+    const view *one = base->view;
     collection *found = self->found;
     collection_finish(found);
     const targets *Y = &one->Y;
@@ -101,7 +101,7 @@ void collapsed_put_posterior(term *base, bundle *out) {
 /* B^-1 for each pattern or pool, the whitener, the weights twice, six figures a column, and the
  * high-leverage rows. */
 void collapsed_estimate_bytes(collapsed *self) {
-    const view *table = self->base.table;
+    const view *table = self->base.view;
     const bool pools = collection_pools(table);
     const size_t kept = pools ? POOLS : table->Y.pattern_count;
     const double M = (double)table->features->points, D = (double)table->Y.data->columns,

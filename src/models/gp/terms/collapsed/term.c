@@ -15,7 +15,7 @@
 
 static void build(term *base, const build_context *build, const term_plan *plan) {
     collapsed *self = (collapsed *)base;
-    view *table = base->table;
+    view *table = base->view;
     const targets *Y = &table->Y;
     const size_t M = build->points + build->covariates, G = runs_most_patterns(Y, M);
     const bool uncertain = plan->space->kind->learnt;
@@ -51,10 +51,10 @@ static size_t imputation_numbers(const view *table) {
 }
 
 static void take_row_state(term *base, matrix row_state) {
-    targets *Y = &base->table->Y;
-    Y->imputations = imputation_numbers(base->table) > 0 ? row_state.at : NULL;
+    targets *Y = &base->view->Y;
+    Y->imputations = imputation_numbers(base->view) > 0 ? row_state.at : NULL;
     Y->fills =
-        ((collapsed *)base)->fills_gaps ? row_state.at + imputation_numbers(base->table) : NULL;
+        ((collapsed *)base)->fills_gaps ? row_state.at + imputation_numbers(base->view) : NULL;
     Y->imputation_stride = row_state.stride;
 }
 
@@ -75,7 +75,7 @@ static void adopt(term *base) {
 
 /* Only the entries of these targets, and their variance, are of use. */
 static status linearise(const term *base, pool *memory, targets *out, failure *error) {
-    const targets *Y = &base->table->Y;
+    const targets *Y = &base->view->Y;
     (void)memory;
     (void)error;
     *out = *Y;
@@ -98,7 +98,7 @@ static size_t add_revisers(term *base, const build_context *build, reviser **out
     static reviser_builder *const builders[MOST_REVISERS] = {robust_reviser, noise_floor_reviser};
     size_t count = 0;
     for (size_t i = 0; i < MOST_REVISERS && !build->memory->failed; i++) {
-        out[count] = builders[i](build, base->table, ((collapsed *)base)->space);
+        out[count] = builders[i](build, base->view, ((collapsed *)base)->space);
         count += out[count] != NULL;
     }
     return count;
@@ -106,7 +106,7 @@ static size_t add_revisers(term *base, const build_context *build, reviser **out
 
 static term_cost cost(const term *base, bool is_relaxed) {
     const collapsed *self = (const collapsed *)base;
-    const view *table = base->table;
+    const view *table = base->view;
     const targets *Y = &table->Y;
     const double N = (double)Y->data->rows.total, D = (double)Y->data->columns;
     const bool lacks_excess = self->space->kind->learnt && !table->features->psi_statistics;
@@ -122,7 +122,7 @@ static term_cost cost(const term *base, bool is_relaxed) {
 }
 
 static void inherit(term *base, const term *earlier, bool has_same_rows) {
-    const targets *before = &earlier->table->Y, *after = &base->table->Y;
+    const targets *before = &earlier->view->Y, *after = &base->view->Y;
     for (size_t n = 0; has_same_rows && after->imputations && n < after->data->rows.count; n++)
         memcpy(targets_imputation(after, n), targets_imputation(before, n),
                imputation_length(after) * sizeof(double));
@@ -135,14 +135,14 @@ static double determined_weights(const term *base) {
         sum += totals->of[level].freedom;
         squares += square(totals->of[level].freedom);
     }
-    for (size_t d = 0; d < base->table->Y.data->columns; d++)
-        varying += base->table->columns.count[d] > 0;
+    for (size_t d = 0; d < base->view->Y.data->columns; d++)
+        varying += base->view->columns.count[d] > 0;
     return base->levels > 1 ? squares / sum : sum / varying;
 }
 
 static void clear_rows(term *base) {
-    if (base->table->Y.imputations)
-        imputations_clear(&base->table->Y);
+    if (base->view->Y.imputations)
+        imputations_clear(&base->view->Y);
 }
 
 static const term_kind COLLAPSED = {.build = build,

@@ -10,12 +10,12 @@
 #define USUAL_PARAMETER 10.0
 #define MOST_LOG 40.0 /* of sf_d and theta_d, either way */
 
-void columns_build(const build_context *build, const likelihood *family, const margins *table,
+void columns_build(const build_context *build, const likelihood *family, const margins *margins,
                    column_parameters *self) {
     const size_t D = problem_data(build->job)->columns;
     *self = (column_parameters){
         family,
-        table,
+        margins,
         D,
         (double)problem_data(build->job)->rows.total,
         .intercept = {"intercept", SECTION_SHARED, AS_IT_IS, .axes = 1, .shape = {D}},
@@ -36,7 +36,7 @@ void columns_build(const build_context *build, const likelihood *family, const m
 }
 
 static double intercept_from_centre(const column_parameters *self, const double *x, size_t d) {
-    return x[self->intercept.offset + d] - self->family->link(self->table->mean[d]);
+    return x[self->intercept.offset + d] - self->family->link(self->margins->mean[d]);
 }
 
 static double log_parameter(const column_parameters *self, const double *x, size_t d) {
@@ -65,8 +65,8 @@ bool columns_load(column_parameters *self, const double *x) {
         self->signal[d] = exp(log_signal);
         self->parameter[d] = exp(log_parameter(self, x, d));
         const with_gradient at_mean =
-            self->family->curvature(self->table->mean[d], self->parameter[d]);
-        self->curvature[d] = self->table->observed[d] * at_mean.value;
+            self->family->curvature(self->margins->mean[d], self->parameter[d]);
+        self->curvature[d] = self->margins->observed[d] * at_mean.value;
         self->curvature_elasticity[d] = at_mean.grad_log_parameter / at_mean.value;
         self->gamma[d] = self->signal[d] * self->curvature[d];
         squares += square(own / SIGNAL_SD) + square(intercept_from_centre(self, x, d) / VAGUE_SD);
@@ -99,7 +99,7 @@ void columns_write_gradient(const column_parameters *self, const double *x, colu
             put(self->log_parameter.offset + d,
                 summed.log_parameter[d] -
                     (log_parameter(self, x, d) - self->parameter_centre) / square(PARAMETER_SD),
-                summed.unevenness[d] * self->rows * self->table->observed[d] *
+                summed.unevenness[d] * self->rows * self->margins->observed[d] *
                         square(self->curvature_elasticity[d]) / 2 +
                     1 / square(PARAMETER_SD),
                 COLUMN_STEP_SCALE, gradient, preconditioner);
@@ -122,7 +122,7 @@ static double match_variance(const likelihood *family, double mean, double varia
 
 void columns_start(column_parameters *self, const double *variance, double signal_var, double *x) {
     for (size_t d = 0; d < self->count; d++) {
-        const double mean = self->table->mean[d];
+        const double mean = self->margins->mean[d];
         x[self->intercept.offset + d] = self->family->link(mean);
         if (self->family->parameter)
             x[self->log_parameter.offset + d] = match_variance(self->family, mean, variance[d]);

@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     const likelihood *family;
-    const margins *table;
+    const margins *margins;
     size_t count;
     double rows;
     block intercept, log_signal, log_column_signal, log_parameter;
@@ -35,7 +35,7 @@ typedef struct {
 } column_parameters;
 
 /* `self` must not move. The caller checks the pool. */
-void columns_build(const build_context *build, const likelihood *family, const margins *table,
+void columns_build(const build_context *build, const likelihood *family, const margins *margins,
                    column_parameters *self);
 
 /* False if a parameter is out of range. */

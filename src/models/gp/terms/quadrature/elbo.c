@@ -13,27 +13,27 @@ static double *depth_in(const quadrature *self, const double *x, size_t row) {
 bool quadrature_load(term *base, const double *x) {
     quadrature *self = (quadrature *)base;
     self->x = x;
-    for (size_t n = 0; self->table.depth && n < self->points.rows.count; n++)
-        base->table->log_depth[n] = *depth_in(self, x, n);
-    return columns_load(&self->columns, x) && points_load(&self->points, x, *base->table->jitter);
+    for (size_t n = 0; self->margins.depth && n < self->nodes.rows.count; n++)
+        base->view->log_depth[n] = *depth_in(self, x, n);
+    return columns_load(&self->columns, x) && nodes_load(&self->nodes, x, *base->view->jitter);
 }
 
 static term_pass with_covariates(const term *base, const term_pass *pass) {
     term_pass own = *pass;
-    own.rows = rows_of_job(base->table->job, pass->rows);
+    own.rows = rows_of_job(base->view->job, pass->rows);
     return own;
 }
 
 bool quadrature_forward(term *base, const term_pass *pass) {
     quadrature *self = (quadrature *)base;
     const term_pass own = with_covariates(base, pass);
-    const double began = machine_seconds(), *log_depth = base->table->log_depth;
+    const double began = machine_seconds(), *log_depth = base->view->log_depth;
     const bool done = pass->index == PASS_MOMENTS ? passes_add_moments(self, own.rows)
                                                   : passes_add_entries(self, &own);
     if (pass->index == PASS_ENTRIES && log_depth)
         *entry_sums_of(self).value -=
-            vector_dot(log_depth, log_depth, self->points.rows.count) / (2 * square(VAGUE_SD));
-    base->table->row_seconds += machine_seconds() - began;
+            vector_dot(log_depth, log_depth, self->nodes.rows.count) / (2 * square(VAGUE_SD));
+    base->view->row_seconds += machine_seconds() - began;
     return done;
 }
 
@@ -84,7 +84,7 @@ static double log_determinants(const quadrature *self, const gradients *grad) {
 
 /* -1/2 sum_d gamma_d sum_n r_n E[1 - w'w]: what the inducing points do not account for. */
 static double trace_term(const quadrature *self, const gradients *grad) {
-    const size_t F = quadrature_features(self), M = F - self->points.features->known;
+    const size_t F = quadrature_features(self), M = F - self->nodes.features->known;
     const feature_sums *sums = &self->moments.sums;
     const double left = *sums->weight - matrix_trace(mat_strided(sums->second.at, M, M, F)),
                  gammas = vector_sum(self->columns.gamma, self->columns.count);
@@ -132,7 +132,7 @@ static void finish_columns(const quadrature *self, const gradients *grad) {
                                            (grad->grad_log_gamma[d] + grad->grad_log_curvature[d]) *
                                                self->columns.curvature_elasticity[d];
         grad->by_column.unevenness[d] =
-            fmax(1, entries.squared_curvature[d] * self->table.observed[d] /
+            fmax(1, entries.squared_curvature[d] * self->margins.observed[d] /
                         (self->columns.rows * square(self->columns.curvature[d])));
         grad->by_column.log_signal[d] = grad->grad_log_gamma[d] + weight_squares(self, d) / 2;
     }
@@ -185,7 +185,7 @@ bool quadrature_solve(term *base, const term_pass *pass) {
     const bool sound = pass->index == PASS_ENTRIES || find_weights(self);
     if (pass->index == PASS_ENTRIES)
         find_gradients(self);
-    base->table->algebra_seconds += machine_seconds() - began;
+    base->view->algebra_seconds += machine_seconds() - began;
     return sound;
 }
 
@@ -196,12 +196,12 @@ bool quadrature_backward(term *base, const term_pass *pass) {
         return true;
     const term_pass own = with_covariates(base, pass);
     const double began = machine_seconds();
-    if (comm_is_root(base->table->job->ranks)) {
+    if (comm_is_root(base->view->job->ranks)) {
         memcpy(self->shared, self->found, quadrature_shared_length(self) * sizeof(double));
-        points_backward_whitener(&self->points, self->outer, self->square);
+        nodes_backward_whitener(&self->nodes, self->outer, self->square);
     }
     const bool done = passes_backward(self, &own);
-    base->table->row_seconds += machine_seconds() - began;
+    base->view->row_seconds += machine_seconds() - began;
     return done;
 }
 
@@ -214,38 +214,41 @@ double quadrature_value(const term *base) {
 static void write_depth_gradient(const quadrature *self, const double *x, double *gradient,
                                  double *preconditioner) {
     const double at_usual = vector_sum(self->columns.curvature, self->columns.count),
-                 excess = fmax(0, self->table.total / at_usual - 1);
-    for (size_t n = 0; n < self->points.rows.count; n++) {
-        const double r = self->table.weight[n],
+                 excess = fmax(0, self->margins.total / at_usual - 1);
+    for (size_t n = 0; n < self->nodes.rows.count; n++) {
+        const double r = self->margins.weight[n],
                      own = self->grad_log_depth[n] - *depth_in(self, x, n) / square(VAGUE_SD);
         *depth_in(self, gradient, n) = own;
         *depth_in(self, preconditioner, n) =
-            1 / (r * self->table.total / (1 + r * excess) + 1 / square(VAGUE_SD) + fabs(own));
+            1 / (r * self->margins.total / (1 + r * excess) + 1 / square(VAGUE_SD) + fabs(own));
     }
 }
 
 void quadrature_write_gradient(const term *base, const double *x, step_scales step_scale,
                                double *gradient, double *preconditioner) {
     const quadrature *self = (const quadrature *)base;
-    base->table->features->kind->write_gradient(base->table->features, x, step_scale, gradient,
-                                                preconditioner);
+    base->view->features->kind->write_gradient(base->view->features, x, step_scale, gradient,
+                                               preconditioner);
     columns_write_gradient(&self->columns, x, column_gradients_in(self, self->shared), step_scale,
                            gradient, preconditioner);
     weights_write_gradient(&self->weights, &self->moments, &self->columns,
                            column_gradients_in(self, self->shared).unevenness, self->shared,
                            gradient, preconditioner);
-    if (self->table.depth)
+    if (self->margins.depth)
         write_depth_gradient(self, x, gradient, preconditioner);
 }
 
 status quadrature_find_weights(quadrature *self, const double *x, failure *error) {
-    const problem *job = self->base.table->job;
+    const problem *job = self->base.view->job;
     const size_t length = feature_sums_length(quadrature_features(self));
     memset(self->summed_moments, 0, length * sizeof(double));
     const bool sound = quadrature_load(&self->base, x) &&
                        passes_add_moments(self, rows_of_job(job, self->space->rows));
     comm_sum(job->ranks, self->summed_moments, length);
-    if (!comm_least(job->ranks, sound && find_weights(self)))
-        return BREAK_DOWN(error, "the features' moments are not finite");
-    return STATUS_OK;
+    if (comm_least(job->ranks, sound && find_weights(self)))
+        return STATUS_OK;
+    if (problem_gives_up(job))
+        return FAIL(error, "the work on the weights was stopped");
+    return BREAK_DOWN(error,
+                      "the weights cannot be found: K will not factor, or a number overflows");
 }

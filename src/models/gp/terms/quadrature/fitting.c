@@ -17,16 +17,18 @@
  * does not look like a signal. */
 #define LEAST_VARIANCE 0.02
 
+/* A new reference begins a new L-BFGS run, so this must be no fewer than the steps that the
+ * unfolding takes, or that a trial is given. */
 enum { STEPS_A_REFERENCE = 30 };
 
 static double shift_of(const quadrature *self, size_t d) {
-    return LEAST_SHIFT + SHIFT_SHARE * self->table.mean[d];
+    return LEAST_SHIFT + SHIFT_SHARE * self->margins.mean[d];
 }
 
 status quadrature_linearise(const term *base, pool *memory, targets *out, failure *error) {
     const quadrature *self = (const quadrature *)base;
-    const comm *ranks = base->table->job->ranks;
-    const table *counts = base->table->Y.data;
+    const comm *ranks = base->view->job->ranks;
+    const table *counts = base->view->Y.data;
     const bool is_sparse = table_is_sparse(counts);
     table *logs = pool_take(memory, 1, sizeof *logs);
     double *values = pool_doubles(
@@ -36,7 +38,7 @@ status quadrature_linearise(const term *base, pool *memory, targets *out, failur
     *(is_sparse ? &logs->stored.values : &logs->values) = values;
     for (size_t n = 0; n < counts->rows.count; n++) {
         const held_entries row = table_held_entries(counts, n);
-        const double depth = self->table.depth ? self->table.depth[n] : 1;
+        const double depth = self->margins.depth ? self->margins.depth[n] : 1;
         for (size_t i = 0; i < row.count; i++)
             *values++ = log1p(row.values[i] / (depth * shift_of(self, held_column(row, i))));
     }
@@ -44,42 +46,42 @@ status quadrature_linearise(const term *base, pool *memory, targets *out, failur
     TRY(centring_find(ranks, logs, NULL, false, NULL, memory, &columns, error));
     for (size_t d = 0; d < counts->columns; d++)
         columns.scale[d] = sqrt(square(columns.spread[d]) +
-                                LEAST_VARIANCE / square(self->table.mean[d] + shift_of(self, d)));
+                                LEAST_VARIANCE / square(self->margins.mean[d] + shift_of(self, d)));
     return targets_create(ranks, logs, columns.offset, columns.scale, memory, out, error);
 }
 
 static void put_depths(const quadrature *self, double *x) {
-    const size_t rows = self->table.depth ? self->points.rows.count : 0;
-    matrix_copy(mat(self->base.table->log_depth, rows, 1),
+    const size_t rows = self->margins.depth ? self->nodes.rows.count : 0;
+    matrix_copy(mat(self->base.view->log_depth, rows, 1),
                 mat_strided(x + self->log_depth.offset, rows, 1, self->vector->per_row));
 }
 
 static void guess_depths(const quadrature *self) {
-    for (size_t n = 0; self->table.depth && n < self->points.rows.count; n++)
-        self->base.table->log_depth[n] = log(self->table.depth[n]);
+    for (size_t n = 0; self->margins.depth && n < self->nodes.rows.count; n++)
+        self->base.view->log_depth[n] = log(self->margins.depth[n]);
 }
 
 /* The variance that the depths and the start's latents leave is taken for the likelihood's. */
 void quadrature_start_at(term *base, double signal_var, double noise_var, double *x) {
     quadrature *self = (quadrature *)base;
-    const table *data = base->table->Y.data;
+    const table *data = base->view->Y.data;
     const size_t D = data->columns;
     double *variance = memset(self->found, 0, D * sizeof(double)), depths = 0;
     for (size_t n = 0; n < data->rows.count; n++) {
         const held_entries row = table_held_entries(data, n);
-        const double depth = self->table.depth ? self->table.depth[n] : 1;
+        const double depth = self->margins.depth ? self->margins.depth[n] : 1;
         depths += square(depth);
         for (size_t i = 0; i < row.count; i++) {
-            const double expected = depth * self->table.mean[held_column(row, i)];
+            const double expected = depth * self->margins.mean[held_column(row, i)];
             variance[held_column(row, i)] +=
                 (isnan(row.values[i]) ? 0 : square(row.values[i] - expected)) - square(expected);
         }
     }
-    comm_sum(base->table->job->ranks, variance, D);
-    comm_sum(base->table->job->ranks, &depths, 1);
+    comm_sum(base->view->job->ranks, variance, D);
+    comm_sum(base->view->job->ranks, &depths, 1);
     for (size_t d = 0; d < D; d++)
-        variance[d] = (variance[d] + depths * square(self->table.mean[d])) /
-                      (self->table.observed[d] * self->columns.rows);
+        variance[d] = (variance[d] + depths * square(self->margins.mean[d])) /
+                      (self->margins.observed[d] * self->columns.rows);
     (void)noise_var;
     columns_start(&self->columns, variance, signal_var, x);
     guess_depths(self);
@@ -88,9 +90,9 @@ void quadrature_start_at(term *base, double signal_var, double noise_var, double
 
 void quadrature_inherit(term *base, const term *earlier, bool has_same_rows) {
     const quadrature *self = (const quadrature *)base;
-    if (has_same_rows && self->table.depth)
-        memcpy(base->table->log_depth, earlier->table->log_depth,
-               self->points.rows.count * sizeof(double));
+    if (has_same_rows && self->margins.depth)
+        memcpy(base->view->log_depth, earlier->view->log_depth,
+               self->nodes.rows.count * sizeof(double));
     else
         guess_depths(self);
 }
@@ -108,7 +110,7 @@ status quadrature_take_over(term *base, const snapshot *earlier, double *x, fail
 /* After the first pass at x. The eigenvectors that a rank finds may be its own, so all take the
  * root's. */
 static status rebase(quadrature *self, double *x, failure *error) {
-    const problem *job = self->base.table->job;
+    const problem *job = self->base.view->job;
     const size_t D = self->columns.count, F = quadrature_features(self);
     const matrix to_reference = self->square;
     if (!comm_least(job->ranks, weights_rebase(&self->weights, &self->moments, self->columns.gamma,
@@ -116,7 +118,7 @@ static status rebase(quadrature *self, double *x, failure *error) {
         return BREAK_DOWN(error, "the eigenvalues of the features' moments could not be found");
     comm_broadcast(job->ranks, to_reference.at, F * F * sizeof(double));
     comm_broadcast(job->ranks, x + self->weights.coordinates.offset, D * F * sizeof(double));
-    for (size_t first = 0; first < self->points.rows.count; first += self->points.block_rows) {
+    for (size_t first = 0; first < self->nodes.rows.count; first += self->nodes.block_rows) {
         const matrix means = passes_mean_features(self, rows_of_job(job, self->space->rows), first);
         matrix_multiply(1, transposed(matrix_rows(means, 0, F)), transposed(to_reference), 0,
                         matrix_rows(self->reference, first, means.columns));
@@ -134,7 +136,7 @@ status quadrature_settle(term *base, double *x, failure *error) {
     self->weights.is_plain = false;
     TRY(result);
     matrix_multiply(1, a, mat(self->moments.mean, a.columns, 1), 1, intercepts);
-    comm_broadcast(base->table->job->ranks, intercepts.at, a.rows * sizeof(double));
+    comm_broadcast(base->view->job->ranks, intercepts.at, a.rows * sizeof(double));
     return rebase(self, x, error);
 }
 

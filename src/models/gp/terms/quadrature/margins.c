@@ -47,7 +47,7 @@ static void measure_rows(const problem *job, margins *out) {
             out->nonzero += !is_missing && row.values[i] != 0;
             out->largest = fmax(out->largest, row.values[i]);
         }
-        out->weight[n] = out->depth ? total / out->total : seen / observed;
+        out->weight[n] = out->depth && out->total > 0 ? total / out->total : seen / observed;
         if (out->depth)
             out->depth[n] = (total + HALF_COUNT) / (fmax(0, expected) + HALF_COUNT);
     }

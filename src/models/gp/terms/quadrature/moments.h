@@ -1,5 +1,5 @@
 /* The features' moments over the rows, each row counting r_n. With m_n the mean of w over row n's
- * points, the sums are of m, w w', m m', and m times the row's reference features (weights.h). */
+ * nodes, the sums are of m, w w', m m', and m times the row's reference features (weights.h). */
 #pragma once
 
 #include "base/pool.h"

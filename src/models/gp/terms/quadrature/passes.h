@@ -12,6 +12,6 @@ bool passes_add_entries(quadrature *self, const term_pass *pass);
 /* Once `grad_sums` is found. */
 bool passes_backward(quadrature *self, const term_pass *pass);
 
-/* After the first pass: w - wbar [F + 1, count], averaged over the points of each row in the block
+/* After the first pass: w - wbar [F + 1, count], averaged over the nodes of each row in the block
  * from `first`, with a last feature of 1. */
 matrix passes_mean_features(quadrature *self, row_moments rows, size_t first);

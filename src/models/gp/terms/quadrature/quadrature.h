@@ -3,18 +3,18 @@
  * Laplace approximation would. So it approximates the ELBO, and is no strict bound:
  *
  *     eta_nd = o_n + b_d + a_d . (w(x_n) - wbar)                       gamma_d = sf_d c_d
- *     F = sum_nd E log p(y_nd | eta_nd) - 1/2 sum_d |a_d|^2 / sf_d
+ *  term = sum_nd E log p(y_nd | eta_nd) - 1/2 sum_d |a_d|^2 / sf_d
  *         - 1/2 sum_d log det(I + gamma_d Phi) - 1/2 sum_d gamma_d sum_n r_n E[1 - w'w] + priors
  *
  * Its relaxed form scores only the mean of eta, and takes 1/2 sum_d c_d a_d' C a_d off for the
- * rest.
+ * rest, with C = sum_n r_n Cov(w). w'w is over the inducing points' features; F counts all.
  *
  * The first pass sums the features' moments. The second scores the entries on its way forward, and
  * takes the gradients in those moments back to the rows. */
 #pragma once
 
 #include "kernels/glm.h"
-#include "models/gp/terms/quadrature/points.h"
+#include "models/gp/terms/quadrature/nodes.h"
 #include "models/gp/terms/quadrature/weights.h"
 #include "models/gp/terms/view.h"
 
@@ -34,9 +34,9 @@ typedef struct {
     const latents *space;
     const layout *vector;
     bool is_relaxed;
-    margins table;
+    margins margins;
     column_parameters columns;
-    quadrature_points points;
+    quadrature_nodes nodes;
     feature_moments moments;
     weights weights;
     block log_depth;  /* where the table has depths */
@@ -70,7 +70,7 @@ typedef struct {
 } quadrature;
 
 static inline size_t quadrature_features(const quadrature *self) {
-    return self->points.whitener.rows;
+    return self->nodes.whitener.rows;
 }
 
 static inline entry_sums entry_sums_of(const quadrature *self) {

@@ -19,18 +19,18 @@ static void put_matrix(bundle *out, const char *name, matrix from) {
 }
 
 static void put_depths(const quadrature *self, bundle *out) {
-    const shard rows = self->points.rows;
-    const double *log_depth = self->base.table->log_depth;
+    const shard rows = self->nodes.rows;
+    const double *log_depth = self->base.view->log_depth;
     double moments[3] = {0};
     for (size_t n = 0; n < rows.count; n++)
-        if (self->table.weight[n] > 0) {
+        if (self->margins.weight[n] > 0) {
             moments[0] += log_depth[n];
             moments[1] += square(log_depth[n]);
             moments[2]++;
         }
-    comm_sum(self->base.table->job->ranks, moments, COUNT_OF(moments));
+    comm_sum(self->base.view->job->ranks, moments, COUNT_OF(moments));
     moments[0] /= moments[2];
-    moments[1] = moments[1] / moments[2] - square(moments[0]) + 1 / self->table.total;
+    moments[1] = moments[1] / moments[2] - square(moments[0]) + 1 / self->margins.total;
     bundle_put_rows(out, "params/log_depth", copy_of(mat(log_depth, rows.count, 1), out).at, rows,
                     0);
     bundle_put_copy(out, "posterior/depth_prior", moments, 2);
@@ -40,10 +40,10 @@ status quadrature_store(term *base, const double *x, bundle *out, failure *error
     quadrature *self = (quadrature *)base;
     const matrix a = self->weights.a;
     TRY(quadrature_find_weights(self, x, error));
-    comm_broadcast(base->table->job->ranks, a.at, a.rows * a.columns * sizeof(double));
+    comm_broadcast(base->view->job->ranks, a.at, a.rows * a.columns * sizeof(double));
     const matrix offset = copy_of(mat(x + self->columns.intercept.offset, a.rows, 1), out);
     double *ones = pool_doubles(&out->memory, a.rows, 1);
-    TRY(comm_check_pool(base->table->job->ranks, &out->memory, error));
+    TRY(comm_check_pool(base->view->job->ranks, &out->memory, error));
     for (size_t d = 0; d < a.rows; d++)
         ones[d] = 1;
     matrix_multiply(-1, a, mat(self->moments.mean, a.columns, 1), 1, offset);
@@ -51,9 +51,9 @@ status quadrature_store(term *base, const double *x, bundle *out, failure *error
     put_matrix(out, "params/weights", a);
     bundle_put_vector(out, "params/offset", offset.at, a.rows);
     bundle_put_vector(out, "params/scale", ones, a.rows);
-    if (self->points.per_row > 1)
-        bundle_put_copy(out, "params/quadrature_axis", self->points.axes, self->points.dims);
-    if (self->table.depth)
+    if (self->nodes.per_row > 1)
+        bundle_put_copy(out, "params/quadrature_axis", self->nodes.axes, self->nodes.dims);
+    if (self->margins.depth)
         put_depths(self, out);
     return STATUS_OK;
 }
@@ -61,7 +61,7 @@ status quadrature_store(term *base, const double *x, bundle *out, failure *error
 /* The deviances, and then a block's entries and their eta, by column. */
 void quadrature_begin_posterior(term *base, pool *memory) {
     quadrature *self = (quadrature *)base;
-    self->deviances = pool_doubles(memory, self->columns.count, 2 + 2 * self->points.block_rows);
+    self->deviances = pool_doubles(memory, self->columns.count, 2 + 2 * self->nodes.block_rows);
 }
 
 static void add_deviance(const quadrature *self, size_t d, const double *y, const double *eta,
@@ -75,7 +75,7 @@ static void add_deviance(const quadrature *self, size_t d, const double *y, cons
 
 /* At the mean of eta, and at each column's mean times the row's depth. */
 static void add_deviances(quadrature *self, row_moments rows, size_t first) {
-    const view *table = self->base.table;
+    const view *table = self->base.view;
     const matrix features = passes_mean_features(self, rows, first);
     const size_t D = self->columns.count, count = features.columns;
     const matrix y = mat(self->deviances + 2 * D, D, count), eta = mat(y.at + D * count, D, count);
@@ -85,11 +85,11 @@ static void add_deviances(quadrature *self, row_moments rows, size_t first) {
         const held_entries row = table_held_entries(table->Y.data, first + n);
         for (size_t i = 0; i < row.count; i++)
             y.at[held_column(row, i) * count + n] = row.values[i];
-        guess[n] = self->table.depth ? log(self->table.depth[first + n]) : 0;
+        guess[n] = self->margins.depth ? log(self->margins.depth[first + n]) : 0;
     }
     matrix_multiply(1, self->packed, features, 0, eta);
     for (size_t d = 0; d < D; d++) {
-        const double level = self->family->link(self->table.mean[d]);
+        const double level = self->family->link(self->margins.mean[d]);
         for (size_t n = 0; n < count; n++) {
             eta.at[d * count + n] += table->log_depth ? table->log_depth[first + n] : 0;
             flat[n] = level + guess[n];
@@ -101,11 +101,11 @@ static void add_deviances(quadrature *self, row_moments rows, size_t first) {
 
 void quadrature_collect(term *base, const term_pass *pass) {
     quadrature *self = (quadrature *)base;
-    const problem *job = base->table->job;
+    const problem *job = base->view->job;
     if (pass->index != PASS_ENTRIES)
         return;
-    for (size_t first = 0; first < self->points.rows.count && !problem_tick(job, 0);
-         first += self->points.block_rows)
+    for (size_t first = 0; first < self->nodes.rows.count && !problem_tick(job, 0);
+         first += self->nodes.block_rows)
         add_deviances(self, rows_of_job(job, pass->rows), first);
     comm_sum(job->ranks, self->deviances, 2 * self->columns.count);
 }
@@ -132,16 +132,27 @@ void quadrature_put_posterior(term *base, bundle *out) {
     const double *of_fit = self->deviances, *of_none = of_fit + D;
     double *explained = pool_doubles(&out->memory, D, 1);
     for (size_t d = 0; explained && d < D; d++)
-        explained[d] = base->table->columns.spread[d] > 0 ? 1 - of_fit[d] / of_none[d] : 0;
+        explained[d] = base->view->columns.spread[d] > 0 ? 1 - of_fit[d] / of_none[d] : 0;
     bundle_put_vector(out, "explained", explained, D);
     bundle_put_copy(out, "null_deviance", of_none, D);
     put_matrix(out, "posterior/weights", self->weights.a);
-    put_matrix(out, "posterior/whitener", self->points.whitener);
+    put_matrix(out, "posterior/whitener", self->nodes.whitener);
     bundle_put_copy(out, "posterior/feature_mean", self->moments.mean, quadrature_features(self));
-    bundle_put_copy(out, "posterior/column_mean", self->table.mean, D);
-    bundle_put_copy(out, "posterior/observed", base->table->columns.count, D);
+    bundle_put_copy(out, "posterior/column_mean", self->margins.mean, D);
+    bundle_put_copy(out, "posterior/observed", base->view->columns.count, D);
     bundle_put_integers(out, "posterior/pattern", pool_take(&out->memory, D, sizeof(int64_t)), D);
     put_covariance(self, out);
+}
+
+static bool is_permutation(const double *values, size_t count) {
+    for (size_t wanted = 0; wanted < count; wanted++) {
+        size_t i = 0;
+        while (i < count && values[i] != (double)wanted)
+            i++;
+        if (i == count)
+            return false;
+    }
+    return true;
 }
 
 status quadrature_check_stored(const bundle *stored, const likelihood *family, failure *error) {
@@ -150,6 +161,9 @@ status quadrature_check_stored(const bundle *stored, const likelihood *family, f
         if (needed[i] && !bundle_find(stored, needed[i]))
             return REFUSE(error, "/%s is missing, and the %s likelihood needs it", needed[i],
                           family->name);
+    if (!is_permutation(bundle_doubles(stored, "params/quadrature_axis"),
+                        bundle_extent(stored, "params/quadrature_axis", 0)))
+        return REFUSE(error, "/params/quadrature_axis should hold each dimension's index once");
     const size_t F = bundle_extent(stored, "params/inducing", 0) +
                      bundle_extent(stored, "params/covariate_var", 0);
     if (bundle_extent(stored, "params/weights", 1) != F)

@@ -17,17 +17,17 @@ enum { KEPT_BYTES = 96 << 20 };
 #define TOLERANCE_FACTOR 100.0
 
 static void take_work_space(quadrature *self, pool *memory) {
-    const quadrature_points *points = &self->points;
+    const quadrature_nodes *nodes = &self->nodes;
     const size_t D = self->columns.count, F = quadrature_features(self),
-                 a_block = (F + 1) * points->lanes,
-                 blocks = (points->rows.count + points->block_rows - 1) / points->block_rows;
+                 a_block = (F + 1) * nodes->lanes,
+                 blocks = (nodes->rows.count + nodes->block_rows - 1) / nodes->block_rows;
     self->kept = min_size(blocks, KEPT_BYTES / (2 * sizeof(double) * a_block));
     self->w = pool_doubles(memory, self->kept + 1, a_block);
     self->grad_w = pool_doubles(memory, self->kept + 1, a_block);
     self->work = pool_doubles(memory, a_block, 1);
     for (size_t i = 0; i < COUNT_OF(self->row_work); i++)
-        self->row_work[i] = pool_doubles(memory, F + 1, points->block_rows);
-    self->values = pool_doubles(memory, points->block_rows, 1);
+        self->row_work[i] = pool_doubles(memory, F + 1, nodes->block_rows);
+    self->values = pool_doubles(memory, nodes->block_rows, 1);
     self->packed = mat(pool_doubles(memory, D, F + 1), D, F + 1);
     self->found = pool_doubles(memory, quadrature_shared_length(self), 1);
     matrix *squares[] = {&self->grad_phi, &self->outer, &self->square};
@@ -39,27 +39,27 @@ static void take_work_space(quadrature *self, pool *memory) {
     self->pass = (glm_pass){self->family->glm,
                             D,
                             F + 1,
-                            self->is_relaxed ? 1 : points->per_row,
+                            self->is_relaxed ? 1 : nodes->per_row,
                             pool_doubles(memory, glm_packed_length(D, F + 1), 1),
-                            pool_doubles(memory, glm_scratch_length(F + 1, points->per_row), 1)};
+                            pool_doubles(memory, glm_scratch_length(F + 1, nodes->per_row), 1)};
 }
 
 static void build(term *base, const build_context *build, const term_plan *plan) {
     quadrature *self = (quadrature *)base;
-    view *table = base->table;
+    view *table = base->view;
     const size_t D = table->Y.data->columns, F = build->points + build->covariates,
                  rows = max_size(1, build->vector->rows.count);
     pool *memory = build->memory;
     self->space = plan->space;
     self->is_relaxed &= plan->space->kind->learnt != NULL;
-    self->points = points_create(build, plan->space->kind->learnt);
-    view_add_covariance(table, build, plan, self->points.lanes);
-    self->points.features = table->features;
+    self->nodes = nodes_create(build, plan->space->kind->learnt);
+    view_add_covariance(table, build, plan, self->nodes.lanes);
+    self->nodes.features = table->features;
     self->moments = feature_moments_create(F, memory);
-    columns_build(build, self->family, &self->table, &self->columns);
+    columns_build(build, self->family, &self->margins, &self->columns);
     weights_build(build, D, &self->weights);
     state_reserve(build->state, 1, &self->steps, memory);
-    if (self->table.depth) {
+    if (self->margins.depth) {
         self->log_depth = (block){"log_depth", SECTION_PER_ROW, AS_IT_IS, .axes = 0};
         layout_add(build->vector, &self->log_depth);
         table->log_depth = pool_doubles(memory, rows, 1);
@@ -72,7 +72,7 @@ static void build(term *base, const build_context *build, const term_plan *plan)
     exchange_reserve(build->buffer, ZONE_GRADIENTS, quadrature_shared_length(self), &self->shared,
                      memory);
     base->posterior_bytes =
-        8 * (double)(2 * F * F + D * (2 * F + 2 * self->points.block_rows) + rows);
+        8 * (double)(2 * F * F + D * (2 * F + 2 * self->nodes.block_rows) + rows);
     base->predict_bytes = posterior_bytes(F, D, 1, D);
 }
 
@@ -92,12 +92,12 @@ static void adopt(term *base) {
     self->loops = self->simd->glm->loops[GLM_DOUBLE];
 }
 
-/* For each point: the features, their whitening and moments both ways, and three products with the
+/* For each node: the features, their whitening and moments both ways, and three products with the
  * weights, in which single precision counts half. */
 static term_cost cost(const term *base, bool is_relaxed) {
     const quadrature *self = (const quadrature *)base;
     const double F = (double)quadrature_features(self), D = (double)self->columns.count,
-                 P = (double)self->points.per_row, Q = (double)self->points.dims;
+                 P = (double)self->nodes.per_row, Q = (double)self->nodes.dims;
     return (term_cost){P * F * (3 * F + 4 * Q + 60) + (is_relaxed ? 1 : P) * D * (1.5 * F + 15),
                        F * F * (12 * D + 30 * F)};
 }
@@ -137,6 +137,10 @@ static status describe_table(const build_context *build, view *table, const view
     const problem *job = build->job;
     if (whole)
         table->columns = whole->columns;
+    else if (build->stored)
+        table->columns =
+            (centring){.offset = (double *)bundle_doubles(build->stored, "params/offset"),
+                       .scale = (double *)bundle_doubles(build->stored, "params/scale")};
     else
         TRY(centring_find(job->ranks, problem_data(job), NULL, false, NULL, build->memory,
                           &table->columns, error));
@@ -163,11 +167,11 @@ status quadrature_open(const build_context *build, const likelihood *family, vie
                      .is_relaxed = is_relaxed};
     table->term = &self->base;
     TRY(margins_find(job, family, learns_depth,
-                     whole ? &((const quadrature *)whole->term)->table : NULL, build->memory,
-                     &self->table, error));
+                     whole ? &((const quadrature *)whole->term)->margins : NULL, build->memory,
+                     &self->margins, error));
     self->base.entries =
-        TOLERANCE_FACTOR * fmax((double)table->Y.data->rows.total, self->table.nonzero);
-    const bool is_single = job->settings->shortcuts && self->table.largest < MOST_IN_SINGLE;
+        TOLERANCE_FACTOR * fmax((double)table->Y.data->rows.total, self->margins.nonzero);
+    const bool is_single = job->settings->shortcuts && self->margins.largest < MOST_IN_SINGLE;
     self->loops = build->simd->glm->loops[is_single ? GLM_SINGLE : GLM_DOUBLE];
     return STATUS_OK;
 }

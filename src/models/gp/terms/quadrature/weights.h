@@ -40,7 +40,7 @@ void weights_write_gradient(const weights *self, const feature_moments *now,
                             const double *summed, double *gradient, double *preconditioner);
 
 /* For a new reference, `to_reference` [F, F] times the rows' mean features less wbar. Sets x so
- * that `a` stays as it is, but for what the data say nothing grad. False if there is no such
+ * that `a` stays as it is, but for what the data say nothing about. False if there is no such
  * reference. */
 bool weights_rebase(const weights *self, const feature_moments *now, const double *gamma,
                     matrix to_reference, double *x);

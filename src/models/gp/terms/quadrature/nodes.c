@@ -1,4 +1,4 @@
-#include "models/gp/terms/quadrature/points.h"
+#include "models/gp/terms/quadrature/nodes.h"
 
 #include <string.h>
 
@@ -9,35 +9,35 @@
 #include "models/gp/latents/simplex.h"
 
 /* A file holds the dimensions in another order than the fit, and says which axis each one had. */
-quadrature_points points_create(const build_context *build, bool rows_are_uncertain) {
+quadrature_nodes nodes_create(const build_context *build, bool rows_are_uncertain) {
     const size_t Q = build->dims, P = rows_are_uncertain ? Q + 1 : 1,
                  F = build->points + build->covariates,
                  rows = P > 2 ? GLM_BLOCK_ROWS / 4 : GLM_BLOCK_ROWS,
                  lanes = round_up(rows * P, build->simd->tile);
     pool *memory = build->memory;
-    const quadrature_points made = {.whitener = mat(pool_doubles(memory, F, F), F, F),
-                                    .rows = build->vector->rows,
-                                    .dims = Q,
-                                    .per_row = P,
-                                    .block_rows = rows,
-                                    .lanes = lanes,
-                                    .corners = pool_doubles(memory, P, Q),
-                                    .axes = pool_doubles(memory, Q, 1),
-                                    .at = pool_doubles(memory, lanes, Q),
-                                    .from_mean = pool_doubles(memory, lanes, Q),
-                                    .gradient = pool_doubles(memory, lanes, Q),
-                                    .covariates = pool_doubles(memory, lanes, build->covariates)};
+    const quadrature_nodes made = {.whitener = mat(pool_doubles(memory, F, F), F, F),
+                                   .rows = build->vector->rows,
+                                   .dims = Q,
+                                   .per_row = P,
+                                   .block_rows = rows,
+                                   .lanes = lanes,
+                                   .corners = pool_doubles(memory, P, Q),
+                                   .axes = pool_doubles(memory, Q, 1),
+                                   .at = pool_doubles(memory, lanes, Q),
+                                   .from_mean = pool_doubles(memory, lanes, Q),
+                                   .gradient = pool_doubles(memory, lanes, Q),
+                                   .covariates = pool_doubles(memory, lanes, build->covariates)};
     const double *axes =
         build->stored ? bundle_doubles(build->stored, "params/quadrature_axis") : NULL;
     for (size_t q = 0; !memory->failed && q < Q; q++) {
-        made.axes[q] = axes ? fmin(axes[q], (double)Q - 1) : (double)q;
+        made.axes[q] = axes ? axes[q] : (double)q;
         for (size_t p = 0; P > 1 && p < P; p++)
             made.corners[p * Q + q] = simplex_coordinate(Q, p, (size_t)made.axes[q]);
     }
     return made;
 }
 
-bool points_load(quadrature_points *self, const double *x, double jitter) {
+bool nodes_load(quadrature_nodes *self, const double *x, double jitter) {
     covariance *features = self->features;
     const size_t M = features->points - features->known;
     features->kind->load(features, x);
@@ -49,23 +49,23 @@ bool points_load(quadrature_points *self, const double *x, double jitter) {
     return true;
 }
 
-static void lay_out_row(const quadrature_points *self, row_moments row, global_row number,
-                        size_t first_point) {
+static void lay_out_row(const quadrature_nodes *self, row_moments row, global_row number,
+                        size_t first_node) {
     const size_t Q = self->dims, J = self->features->known;
     const uint64_t signs = random_bits(0, STREAM_QUADRATURE, number, 0);
     for (size_t q = 0; q < Q; q++) {
         const bool is_flipped = signs >> ((size_t)self->axes[q] % 64) & 1;
         const double sd = !row.var ? 0 : is_flipped ? -sqrt(row.var[q]) : sqrt(row.var[q]);
-        for (size_t p = 0, i = first_point * Q + q; p < self->per_row; p++, i += Q) {
+        for (size_t p = 0, i = first_node * Q + q; p < self->per_row; p++, i += Q) {
             self->from_mean[i] = sd * self->corners[p * Q + q];
             self->at[i] = row.mean[q] + self->from_mean[i];
         }
     }
     for (size_t p = 0; J > 0 && p < self->per_row; p++)
-        memcpy(self->covariates + (first_point + p) * J, row.covariates, J * sizeof(double));
+        memcpy(self->covariates + (first_node + p) * J, row.covariates, J * sizeof(double));
 }
 
-matrix points_expect(quadrature_points *self, row_moments rows, size_t first) {
+matrix nodes_expect(quadrature_nodes *self, row_moments rows, size_t first) {
     self->count = min_size(self->block_rows, self->rows.count - first);
     for (size_t n = 0; n < self->count; n++)
         lay_out_row(self, row_moments_from(rows, first + n), self->rows.first + first + n,
@@ -77,8 +77,8 @@ matrix points_expect(quadrature_points *self, row_moments rows, size_t first) {
 }
 
 /* dx / d var = (x - mean) / (2 var) */
-void points_backward(quadrature_points *self, row_moments rows, size_t first, matrix grad_w,
-                     row_gradient grad_rows) {
+void nodes_backward(quadrature_nodes *self, row_moments rows, size_t first, matrix grad_w,
+                    row_gradient grad_rows) {
     const size_t Q = self->dims, P = self->per_row;
     matrix_triangular_multiply(FROM_LEFT, transposed(self->whitener), grad_w);
     matrix_zero(mat_strided(grad_w.at + grad_w.columns, grad_w.rows, grad_w.stride - grad_w.columns,
@@ -102,7 +102,7 @@ void points_backward(quadrature_points *self, row_moments rows, size_t first, ma
 }
 
 /* dF/dK = -L^-T tril(outer) L^-1, with the diagonal halved. */
-void points_backward_whitener(const quadrature_points *self, matrix outer, matrix scratch) {
+void nodes_backward_whitener(const quadrature_nodes *self, matrix outer, matrix scratch) {
     for (size_t i = 0; i < outer.rows; i++)
         for (size_t j = 0; j < outer.columns; j++)
             outer.at[i * outer.stride + j] *= j < i ? -1 : j == i ? -0.5 : 0;
@@ -111,7 +111,7 @@ void points_backward_whitener(const quadrature_points *self, matrix outer, matri
     self->features->kind->backward_K(self->features, outer, scratch);
 }
 
-void points_average(const quadrature_points *self, matrix w, matrix means) {
+void nodes_average(const quadrature_nodes *self, matrix w, matrix means) {
     const size_t P = self->per_row;
     for (size_t f = 0; f < means.rows; f++)
         for (size_t n = 0; n < means.columns; n++) {
@@ -122,7 +122,7 @@ void points_average(const quadrature_points *self, matrix w, matrix means) {
         }
 }
 
-void points_spread(const quadrature_points *self, matrix per_row, matrix w) {
+void nodes_spread(const quadrature_nodes *self, matrix per_row, matrix w) {
     const size_t P = self->per_row;
     for (size_t f = 0; f < w.rows; f++)
         for (size_t n = 0; n < per_row.columns; n++) {
