@@ -144,3 +144,12 @@ def test_the_extremes_of_a_steep_curve_are_kept_and_a_wrong_entry_is_not(rng):
     Y[middle, 3] = 50
     fit(Y, **SMALL)
     assert result("outliers").tolist() == [[middle, 3]] and size() == 1
+
+
+@pytest.mark.plain
+@pytest.mark.parametrize("inputs, turns", [(1, 65), (2, 9)])
+def test_a_sparse_gp_grows_until_it_follows_a_fast_function(rng, inputs, turns):
+    X = rng.uniform(-1, 1, (600, 1)) if inputs == 1 else 0.6 * rng.normal(size=(600, 2))
+    Y = np.sin(turns * X).prod(1, keepdims=True) + 0.1 * rng.normal(size=(600, 1))
+    ardent("fit", model="sparse-gp", data=save_table("y", Y), inputs=save_table("x", X), out="run", plain=False)
+    assert size() == inputs and result("explained")[0] > 0.9

@@ -116,10 +116,23 @@ static status propose_for_gplvm(standing *it, double *x, int64_t *tried, alterna
     return STATUS_OK;
 }
 
+/* A function that turns faster than the first points can follow passes for noise. With few inputs,
+ * more points start at a shorter lengthscale. */
+static bool may_hide_fine_structure(const standing *it) {
+    enum { FEW_INPUTS = 2 };
+    const double least_explained = 0.1, *explained = bundle_doubles(&it->fitted, "explained");
+    bool hides = it->gp->job->settings->inducing.is_auto && it->gp->dims <= FEW_INPUTS;
+    for (size_t d = 0; d < it->now->functions->columns; d++)
+        hides &= explained[d] < least_explained;
+    return comm_least(it->gp->job->ranks, hides);
+}
+
 static status propose_for_sparse_gp(standing *it, const double *x, int64_t *tried, alternative *out,
                                     failure *error) {
     TRY(take_stock(it, x, error));
     TRY(more_points(it, &out->sizes[0], error));
+    if (it->gp->views->term->kind->has_residuals && may_hide_fine_structure(it))
+        out->sizes[0] = min_size(MOST_POINTS, it->gp->vector.rows.total);
     if (out->sizes[0] > it->gp->points)
         out->kind = PROPOSE_SIZES;
     else

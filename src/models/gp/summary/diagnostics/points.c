@@ -2,7 +2,9 @@
 
 #include "models/gp/summary/in_use.h"
 
-#define SATURATED 0.93 /* of the weights */
+/* Of the weights. Known rows do not move towards the points, so some of those always serve few. */
+#define SATURATED 0.93
+#define SATURATED_AT_INPUTS 0.8
 
 /* What is unfitted is a direction common to the residuals, or the gaps between the points. */
 #define COMMON_RESIDUAL 1.15
@@ -12,7 +14,8 @@
 bool points_are_saturated(const assembly *gp, const view *table) {
     const double determined = table->term->kind->determined_weights(table->term);
     return gp->points < table->Y.data->rows.total &&
-           determined > SATURATED * (double)table->features->points;
+           determined > (gp->space->kind->learnt ? SATURATED : SATURATED_AT_INPUTS) *
+                            (double)table->features->points;
 }
 
 /* With known rows, any gap counts. With latents, a dimension that stands in for the functions'
