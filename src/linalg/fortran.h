@@ -65,6 +65,7 @@ static inline size_t local_width(matrix A) {
 
 void blacs_gridinit_(int *context, const char *order, const int *rows, const int *columns);
 void blacs_gridinfo_(const int *context, int *rows, int *columns, int *row, int *column);
+void blacs_set_(const int *context, const int *what, const int *value);
 void blacs_gridexit_(const int *context);
 
 void pdgemm_(const char *transpose_a, const char *transpose_b, const int *m, const int *n,

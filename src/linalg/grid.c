@@ -14,6 +14,9 @@ grid *grid_open(const comm *ranks, pool *memory) {
         rows--;
     int columns = ranks->size / rows, row, column, context = ranks->handle;
     blacs_gridinit_(&context, "R", &rows, &columns);
+    /* Else its trees add messages in the order of their arrival, and no two runs round alike. */
+    static const int repeatable_topologies = 15, yes = 1;
+    blacs_set_(&context, &repeatable_topologies, &yes);
     blacs_gridinfo_(&context, &rows, &columns, &row, &column);
     *layout = (grid){.ranks = ranks,
                      .context = context,

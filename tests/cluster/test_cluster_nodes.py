@@ -53,7 +53,7 @@ def test_pre_empted_jobs_go_back_to_the_queue_and_end_on_the_same_bits(slurm, rn
     most = max(map(fits.evaluations_in, jobs)) + 5
     Path("end.ini").write_text(f"max-evals = {most}\n")
     slurm.run("scancel", urgent)
-    ardent("fit", out="whole", max_evals=most, ranks=2, **fit)
+    ardent("fit", out="whole", max_evals=most, ranks=2, plain=False, **fit)
     for out, job in jobs.items():
         assert slurm.end_of(job) == ("COMPLETED", 0, 1)
         fits.assert_same_fit("whole", out)

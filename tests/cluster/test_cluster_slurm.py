@@ -51,7 +51,7 @@ def test_a_warned_job_requeues_itself_and_ends_on_the_same_bits(slurm, rng):
     for job, config, _ in jobs:
         config.write_text(f"max-evals = {most}\n")
         slurm.run("scontrol", "release", job)
-    ardent("fit", out="whole", max_evals=most, ranks=2, **fit)
+    ardent("fit", out="whole", max_evals=most, ranks=2, plain=False, **fit)
     for job, _, out in jobs:
         assert slurm.end_of(job) == ("COMPLETED", 0, 1)
         assert re.search("Stopped on request.*run 2 begins.*resuming after", log_of(job), re.DOTALL)
@@ -233,7 +233,7 @@ def test_a_sweep_as_one_job_and_as_an_array(slurm, rng):
     said = slurm.run("my jobs/sweep-array.sh", 3, "-n", 1, "-J", "my sweep", "--", *arguments(out=AWKWARD, **sweep),
                      ARDENT=program)
     collector, array = re.search(r"scancel (\d+) (\d+)", said).groups()
-    ardent("sweep", out="whole", **sweep)
+    ardent("sweep", out="whole", plain=False, **sweep)
 
     assert slurm.end_of(one_job) == ("COMPLETED", 0, 1)
     assert slurm.end_of(collector) == ("COMPLETED", 0, 0) and slurm.show(collector)["Partition"] == "other"

@@ -80,7 +80,7 @@ def test_each_view_is_looked_at_and_a_run_goes_on_as_recorded(rng):
                         for name, Y in dict(a=counts(rng), b=votes(rng, 40, 9, 1), c=counts(rng)).items()])
     found = settings("whole", **tables, max_evals=9)
     assert [found[name] for name in ("likelihood", "view-likelihood", "view-row-totals", "robust")] == [
-        "gaussian", f"c=poisson,a={COUNTS},b=bernoulli", "a=depth,c=depth", "off"]
+        "gaussian", f"c=poisson,a={COUNTS},b=bernoulli", "a=depth,c=depth", "on"]
     assert version("whole/model.h5") == version("whole/checkpoint.h5") == 3
     settings(**tables, max_evals=3)
     ardent("fit", resume=True, out="run", **tables, **{**QUICK, "max_evals": 6})

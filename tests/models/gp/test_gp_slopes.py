@@ -104,5 +104,5 @@ def test_a_sweep_finds_trends_for_its_chosen_fit_alone(rng):
     having = {}
     for path in Path("run").rglob("model.h5"):
         with h5py.File(path) as file:
-            having[path.parent.name] = "slopes_trend" in file or "shown" in file
+            having[path.parent.name] = "slopes/trend" in file
     assert [name for name in having if having[name]] == ["best"] and len(having) > 1

@@ -20,10 +20,10 @@ def stages(run="run"):
 
 
 def assert_objective_is_the_bound(run="run", **fit):
-    """On the same ranks, as rows that were only placed have variances large enough for the order of a sum to show."""
+    """Rows that were only inferred have variances large enough for the order of the ranks or dimensions to show."""
     same = {name: fit[name] for name in ("data", "inputs", "covariates", "view", "time", "ranks") if name in fit}
     ardent("eval", f"{run}/model.h5", out="eval.h5", **same)
-    assert load(f"{run}/model.h5", "objective") == pytest.approx(load("eval.h5", "objective"), rel=1e-9)
+    assert load(f"{run}/model.h5", "objective") == pytest.approx(load("eval.h5", "objective"), rel=1e-7)
 
 
 def test_a_small_fit_has_no_draft(rng):

@@ -141,6 +141,6 @@ def test_a_column_that_the_fit_never_saw_is_ignored_in_sparse_rows_too(rng):
     ardent("fit", data=save_table("gappy", np.where(np.arange(210) == 9, np.nan, Y)), latent_dims=2, inducing=8,
            max_evals=10, out="run")
     ardent("predict", "run", data=save_sparse(Y), out="all.h5")
-    assert "saw no cell" in ardent("predict", "run", data=save_sparse(Y), cells="off", out="placed.h5")
+    assert "saw no entry" in ardent("predict", "run", data=save_sparse(Y), cells="off", out="placed.h5")
     assert load("placed.h5", "log_density") == pytest.approx(load("all.h5", "log_density"), rel=1e-9)
     assert "nothing to predict" in refusal("predict", "run", latents="gappy.h5", cells="off", out="none.h5")
