@@ -50,7 +50,7 @@ def test_the_parameters_are_the_commands_options(cls, model):
     parameters = cls().get_params()
     assert set(parameters) == set(options) - {"model", "data", "inputs", "progress_every"} | OWN
     assert list(inspect.signature(cls).parameters)[-1] == "ranks" and "max_evals : default=5000" in cls.__doc__
-    assert [parameters[name] for name in ("max_evals", "tolerance", "noise_model")] == [5000, 1e-6, "column"]
+    assert [parameters[name] for name in ("max_evals", "tolerance", "noise_model")] == [5000, 1e-6, None]
 
 
 @pytest.mark.parametrize("wrong, right", [("n_components", "latent_dims"), ("random_state", "seed"), ("views", "view")])

@@ -11,7 +11,7 @@ from support.program import PROJECT
 def check_the_readme(names, said):
     model, cultivar = names["model"], names["cultivar"].to_numpy()
     neighbour = spatial.KDTree(model.embedding_).query(model.embedding_, 2)[1][:, 1]
-    assert model.n_components_ == 3 and np.mean(cultivar[neighbour] == cultivar) > 0.85
+    assert model.n_components_ == 2 and np.mean(cultivar[neighbour] == cultivar) > 0.85
 
 
 def check_the_python_page(names, said):

@@ -204,7 +204,7 @@ def test_a_loaded_run_has_its_options_and_goes_on(rng):
     ardent("fit", max_evals=40, out="whole", **options)
     ardent("fit", max_evals=10, out="run", **options)
     model = load("run")
-    assert repr(model).startswith("GPLVM(inducing=7, latent_dims=2, max_evals=10,") and model.robust is True
+    assert (model.inducing, model.latent_dims, model.max_evals, model.robust) == (7, 2, 10, True)
     assert "resum" in model.set_params(max_evals=40).fit("y.h5").log_.lower() and program.same_bits("run", "whole")
 
 

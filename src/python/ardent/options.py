@@ -11,10 +11,6 @@ import numpy as np
 from ardent.installation import option_table
 
 
-class Unset(str):
-    """A default word that the caller did not choose. To name a noise model, even that one, asks for Gaussian noise."""
-
-
 @dataclass(frozen=True)
 class Option:
     name: str  # with underscores
@@ -31,7 +27,8 @@ class Option:
 
     @property
     def default(self) -> Any:
-        return Unset(self.default_text) if self.kind == "choices" else self.parse(self.default_text)
+        """To name a noise model, even the usual one, asks for Gaussian noise. So by default none is named."""
+        return None if self.kind == "choices" else self.parse(self.default_text)
 
     @property
     def is_source(self) -> bool:
@@ -52,7 +49,7 @@ class Option:
 
     def is_default(self, value: Any) -> bool:
         if self.kind == "choices":
-            return value is None or isinstance(value, Unset)
+            return value is None
         return value is None or self.text(value) in (self.default_text, self.text(self.default))
 
     def text(self, value: Any) -> str:

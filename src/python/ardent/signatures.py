@@ -20,6 +20,7 @@ OWN_HELP = {
     "ranks": "MPI ranks to run on",
     "out": "a folder that keeps model.h5 and the checkpoints; without one, nothing is left on disk",
     "quiet": "no progress bar",
+    "noise_model": 'None is "column", unless the entries are counts; "shared" has one noise for all columns',
     "transpose": "the files hold one observation a column; a table in memory never does",
     "view": "further tables of the same rows, as {name: table or column names}",
 }

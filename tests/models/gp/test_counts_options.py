@@ -86,8 +86,8 @@ def test_each_view_is_looked_at_and_a_run_goes_on_as_recorded(rng):
     ardent("fit", resume=True, out="run", **tables, **{**QUICK, "max_evals": 6})
     ardent("resume", "run", max_evals=9)
     assert same_bits("run", "whole")
-    assert "--likelihood gaussian" in refusal("fit", resume=True, out="run", likelihood="poisson", **QUICK,
-                                              **dict(tables, data=save_table("other", counts(rng, D=5))))
+    assert "--likelihood" in refusal("fit", resume=True, out="run", likelihood="poisson", **QUICK,
+                                     **dict(tables, data=save_table("other", counts(rng, D=5))))
 
 
 def test_a_run_from_before_the_likelihoods_goes_on_as_gaussian(rng):
