@@ -46,8 +46,9 @@ static void centre_squares(matrix paths, double *means) {
     for (size_t i = 0; i < n; i++)
         means[i] = vector_sum(paths.at + i * n, n) / (double)n;
     const double mean = vector_sum(means, n) / (double)n;
-    for (size_t i = 0; i < n * n; i++)
-        paths.at[i] = (means[i / n] + means[i % n] - mean - paths.at[i]) / 2;
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++)
+            paths.at[i * n + j] = (means[i] + means[j] - mean - paths.at[i * n + j]) / 2;
 }
 
 /* Each axis is turned so that the first point lies on its positive side, since LAPACK's signs

@@ -48,8 +48,9 @@ static void measure_distances(const shrinking *it) {
     matrix_mirror(it->distances);
     for (size_t i = 0; squares && i < L; i++)
         squares[i] = G[i * (L + 1)];
-    for (size_t i = 0; squares && i < L * L; i++)
-        G[i] = fmax(0, squares[i / L] + squares[i % L] - 2 * G[i]);
+    for (size_t i = 0; squares && i < L; i++)
+        for (size_t j = 0; j < L; j++)
+            G[i * L + j] = fmax(0, squares[i] + squares[j] - 2 * G[i * L + j]);
 }
 
 static nearest nearest_rows(matrix points, const double *weights, const double *here,
@@ -114,7 +115,7 @@ static status switch_off_weakest(const shrinking *it, double *x, failure *error)
            *mean = x + layout_offset(vector, "latent_mean") + it->weakest;
     TRY(comm_check_pool(gp->job->ranks, it->memory, error));
     for (size_t n = 0; n < rows; n++) {
-        const double *var = row_moments_from(it->now->rows, n).var;
+        const double *var = it->now->rows.var + n * it->now->rows.var_stride;
         for (size_t q = 0; q < Q; q++)
             log_var[n * Q + q] = log(gp->space->unit_var[q] * (q == it->weakest ? 1 : var[q]));
         mean[n * vector->per_row] = gp->space->centre[it->weakest];

@@ -22,8 +22,8 @@ static inline size_t columns_of(const inspection *it) {
     return it->table->Y.data->columns;
 }
 
-/* Local. `scratch` is [D]. */
-diagnosis inspect_widths(const inspection *it, double *scratch);
+/* Local. `upper` is [D] of scratch. */
+diagnosis inspect_widths(const inspection *it, double *upper);
 diagnosis inspect_tails(const inspection *it);
 
 /* Of a GP-LVM that lacks a part: a dimension may have taken the noise up, and left no residual.

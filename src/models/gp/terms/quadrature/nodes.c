@@ -87,7 +87,8 @@ void nodes_backward(quadrature_nodes *self, row_moments rows, size_t first, matr
     self->features->kind->backward(
         self->features, (feature_gradient){.grad_psi = grad_w.at},
         (row_gradient){.grad_mean = grad_rows.grad_mean ? self->gradient : NULL, .mean_stride = Q});
-    for (size_t n = 0; grad_rows.grad_mean && n < self->count; n++) {
+    for (size_t n = 0; grad_rows.grad_mean && grad_rows.grad_var && rows.var && n < self->count;
+         n++) {
         const row_gradient own = row_gradient_from(grad_rows, first + n);
         const double *var = row_moments_from(rows, first + n).var;
         for (size_t q = 0; q < Q; q++) {

@@ -10,8 +10,12 @@ static size_t rows_from(const quadrature *self, size_t first) {
     return min_size(self->nodes.block_rows, self->nodes.rows.count - first);
 }
 
+static size_t block_of(const quadrature *self, size_t first) {
+    return first / max_size(1, self->nodes.block_rows);
+}
+
 static bool is_kept(const quadrature *self, size_t first) {
-    return first / self->nodes.block_rows < self->kept;
+    return block_of(self, first) < self->kept;
 }
 
 /* [F, the block's nodes], with the covariance's stride. */
@@ -25,8 +29,8 @@ static matrix by_row(const quadrature *self, size_t which, size_t first) {
 }
 
 static double *slot_of(const quadrature *self, double *all, size_t first) {
-    return all + min_size(first / self->nodes.block_rows, self->kept) *
-                     (quadrature_features(self) + 1) * self->nodes.lanes;
+    return all + min_size(block_of(self, first), self->kept) * (quadrature_features(self) + 1) *
+                     self->nodes.lanes;
 }
 
 static matrix whiten(quadrature *self, row_moments rows, size_t first) {

@@ -19,4 +19,4 @@ void weights_forgive_edges(const comm *ranks, row_misfit *rows, size_t count);
  * the noise, and divides the squares by that. The noise itself then follows in a few steps.
  * Collective. */
 void weights_fit_likelihood(const comm *ranks, row_misfit *rows, size_t count,
-                            contaminated_t *likelihood);
+                            contaminated_t *student);
