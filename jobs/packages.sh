@@ -2,7 +2,7 @@
 # Installs whichever Debian or Ubuntu packages of the named groups are missing, as root or with sudo.
 # Where that cannot be done it says what is missing and succeeds: modules may provide the same.
 #
-#     jobs/packages.sh build [test] [cluster] [browser] [lint] [bench]
+#     jobs/packages.sh build [test] [cluster] [browser] [lint] [cache] [bench]
 #     jobs/packages.sh --list GROUP     only prints the group's packages
 set -eu
 
@@ -16,6 +16,7 @@ group_packages() {
     cluster) echo slurmctld slurmd slurm-client munge iproute2 ;;
     browser) echo chromium fonts-dejavu-core ;;
     lint) echo clang clang-format clang-tidy shellcheck flake8 groff-base ;;
+    cache) echo ccache ;;
     bench) echo python3-venv python3-dev ;;
     *)
         echo "packages.sh: no group named '$1'" >&2

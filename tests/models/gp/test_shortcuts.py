@@ -76,7 +76,8 @@ def regression(rng):
                 data=save_table("y", smooth(rng, X[:, :2], 2) + 0.1 * rng.normal(size=(50_000, 2))))
 
 
-@pytest.mark.parametrize("case", [gappy, pytest.param(with_every_part, marks=pytest.mark.plain), regression])
+@pytest.mark.parametrize("case", [regression, *(pytest.param(case, marks=pytest.mark.plain)
+                                                for case in (gappy, with_every_part))])
 def test_stops_on_either_side_of_each_hand_over(rng, case):
     fit = dict(case(rng), tolerance=3e-4, ranks=2)
     ardent("fit", out="whole", **fit)
