@@ -20,9 +20,10 @@ srun_works() {
         [ "$(grep -c '^ardent ' <<<"$said")" = 1 ]
 }
 
-# On several nodes srun is the safer: it has no daemons for Slurm's signals to kill.
+# On several nodes srun is the safer: it has no daemons for Slurm's signals to kill. A busy
+# cluster can fail one trial by chance.
 default_launcher() {
-    if ((SLURM_JOB_NUM_NODES > 1)) && srun_works "$1"; then
+    if ((SLURM_JOB_NUM_NODES > 1)) && { srun_works "$1" || srun_works "$1"; }; then
         echo "srun --mpi=pmix --ntasks=$(count_tasks)"
     else
         echo mpirun

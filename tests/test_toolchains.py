@@ -61,7 +61,7 @@ def test_a_change_of_toolchain_rebuilds_the_objects(conda, scratch):
 
 def test_objects_follow_the_compiler_and_the_flags_and_nothing_else(scratch):
     target = scratch / "src/base/error.o"
-    env = {name: ENV[name] for name in ("PATH", "CONDA_PREFIX") if name in ENV}
+    env = {name: ENV[name] for name in ("PATH", "HOME", "CONDA_PREFIX") if name in ENV}
     other = write_program("other-mpicc", 'exec mpicc "$@"')
 
     def is_rebuilt(*words, **variables):
