@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support.program import ARDENT, BUILD, ENV, ardent, load
+from support.program import ARDENT, BUILD, ENV, ardent, load, plain_model
 
 START = Path.cwd()
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "TF_NUM_INTRAOP_THREADS",
@@ -91,8 +91,9 @@ def public_tables():
             ("qPCR", "QPCR", qpcr and np.loadtxt(qpcr, delimiter=",", skiprows=1, usecols=range(1, 49)), 5, 30)]
 
 
-def timed_with_peaks(*words, **options):
+def timed_with_peaks(*words, plain=True, **options):
     """As timed(), and each rank's peak memory in MiB."""
+    options = plain_model(words[0], options) if plain else options
     watcher = ("import os, resource, subprocess, sys; status = subprocess.call(sys.argv[1:]);"
                "open(f'peak.{os.getpid()}', 'w').write(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss));"
                "sys.exit(status)")
