@@ -51,14 +51,6 @@ double network_parameters(const network *net) {
            (double)(network_noises(net) + network_input_noises(net));
 }
 
-void network_baseline(const network *net, scratch room, double *baseline) {
-    const matrix mu0 = mat(net->hidden_mean, 1, net->hidden);
-    const matrix activity = scratch_small(&room, 1, net->factors);
-    memcpy(baseline, net->offset, net->units * sizeof *baseline);
-    matrix_multiply(1, mu0, transposed(network_coupling(net)), 0, activity);
-    matrix_multiply(1, activity, network_basis(net), 1, mat(baseline, 1, net->units));
-}
-
 void network_hidden_variance(const network *net, scratch room, double *variance) {
     const matrix row = scratch_small(&room, 1, net->hidden); /* of F0 */
     for (size_t i = 0; i < net->units; i++) {

@@ -86,9 +86,6 @@ void network_find_own_weights(network *net);
 /* How many numbers the outputs can determine: p in docs/linear.md, eq. 8. */
 double network_parameters(const network *net);
 
-/* The outputs' mean when the recorded inputs are 0: offset + F0 mu0 [m]. */
-void network_baseline(const network *net, scratch room, double *baseline);
-
 /* The diagonal of sl F0 F0' [m]. */
 void network_hidden_variance(const network *net, scratch room, double *variance);
 

@@ -9,9 +9,3 @@
 static inline double simplex_coordinate(size_t dims, size_t corner, size_t axis) {
     return M_SQRT2 * cos(M_PI * (double)(axis + 1) * ((double)corner + 0.5) / (double)(dims + 1));
 }
-
-/* corners: [Q + 1, Q] */
-static inline void simplex_corners(size_t dims, double *corners) {
-    for (size_t i = 0; i < (dims + 1) * dims; i++)
-        corners[i] = simplex_coordinate(dims, i / dims, i % dims);
-}

@@ -99,7 +99,6 @@ static void propose_extremes(assembly *gp, int64_t *tried, alternative *out) {
 static status propose_for_gplvm(standing *it, double *x, int64_t *tried, alternative *out,
                                 failure *error) {
     assembly *gp = it->gp;
-    TRY(take_stock(it, x, error));
     const size_t dims = more_dims(it);
     size_t points = max_size(gp->points, sizes_first_points(dims));
     if (dims == gp->dims)
@@ -127,9 +126,8 @@ static bool may_hide_fine_structure(const standing *it) {
     return comm_least(it->gp->job->ranks, hides);
 }
 
-static status propose_for_sparse_gp(standing *it, const double *x, int64_t *tried, alternative *out,
+static status propose_for_sparse_gp(standing *it, int64_t *tried, alternative *out,
                                     failure *error) {
-    TRY(take_stock(it, x, error));
     TRY(more_points(it, &out->sizes[0], error));
     if (it->gp->views->term->kind->has_residuals && may_hide_fine_structure(it))
         out->sizes[0] = min_size(MOST_POINTS, it->gp->vector.rows.total);
@@ -140,18 +138,13 @@ static status propose_for_sparse_gp(standing *it, const double *x, int64_t *trie
     return STATUS_OK;
 }
 
-status search_gplvm(void *self, double *x, int64_t tried[SEARCH_NOTES], alternative *out,
-                    failure *error) {
+status search_propose(void *self, double *x, int64_t tried[SEARCH_NOTES], alternative *out,
+                      failure *error) {
     standing it = {.gp = self};
-    const status result = propose_for_gplvm(&it, x, tried, out, error);
-    bundle_free(&it.fitted);
-    return result;
-}
-
-status search_sparse_gp(void *self, double *x, int64_t tried[SEARCH_NOTES], alternative *out,
-                        failure *error) {
-    standing it = {.gp = self};
-    const status result = propose_for_sparse_gp(&it, x, tried, out, error);
+    status result = take_stock(&it, x, error);
+    if (result == STATUS_OK)
+        result = it.information ? propose_for_gplvm(&it, x, tried, out, error)
+                                : propose_for_sparse_gp(&it, tried, out, error);
     bundle_free(&it.fitted);
     return result;
 }

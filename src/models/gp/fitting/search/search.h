@@ -3,7 +3,5 @@
 
 #include "models/gp/objective/assembly.h"
 
-status search_gplvm(void *self, double *x, int64_t tried[SEARCH_NOTES], alternative *out,
-                    failure *error);
-status search_sparse_gp(void *self, double *x, int64_t tried[SEARCH_NOTES], alternative *out,
-                        failure *error);
+status search_propose(void *self, double *x, int64_t tried[SEARCH_NOTES], alternative *out,
+                      failure *error);

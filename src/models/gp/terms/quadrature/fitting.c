@@ -61,7 +61,7 @@ static void guess_depths(const quadrature *self) {
         self->base.view->log_depth[n] = log(self->margins.depth[n]);
 }
 
-/* The variance that the depths and the start's latents leave is taken for the likelihood's. */
+/* All the variance that the depths leave is taken for the likelihood's. */
 void quadrature_start_at(term *base, double signal_var, double noise_var, double *x) {
     quadrature *self = (quadrature *)base;
     const table *data = base->view->Y.data;
