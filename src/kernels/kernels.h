@@ -32,17 +32,28 @@ typedef struct {
     double *pair_sum; /* [lanes], overwritten with sum_pairs grad_pairs * term; may be null */
 } psi_gradient;
 
-enum { SPARSE_LINE = 8 }; /* doubles in a cache line */
+enum { CACHE_LINE = 8 }; /* doubles in a cache line */
 
 /* Rows of a sparse matrix X. Its entry i is values[i] - shifts[columns[i]]. */
 typedef struct {
     size_t rows, column_count;
-    size_t width;            /* of the dense arrays: a multiple of SPARSE_LINE */
+    size_t width;            /* of the dense arrays: a multiple of CACHE_LINE */
     const size_t *starts;    /* [rows + 1]: each row's first entry */
     const uint32_t *columns; /* rising within a row */
     const double *values, *shifts;
     size_t *cursors; /* [rows] of scratch */
 } sparse_block;
+
+/* C [rows, width] = A [rows, terms] B [terms, width], or with `adds` C gains that. The width is a
+ * multiple of CACHE_LINE, and A_ik is at i row_step + k step. */
+typedef struct {
+    size_t rows, terms, width;
+    const double *A;
+    size_t row_step, step;
+    const double *B;
+    double *C;
+    bool adds;
+} small_product;
 
 typedef struct {
     const char *name;
@@ -72,6 +83,15 @@ typedef struct {
      * < columns and j <= i < width. */
     void (*find_grams)(const double *plane, const double *weights, size_t columns, size_t width,
                        size_t lanes, double *grams);
+
+    /* For one row of data, whose columns make the width. A C of one row may be a row of B. In the
+     * second, sums [rows] += A diag(weights) b, for A [rows, width]. */
+    void (*multiply_small)(const small_product *of);
+    void (*add_small_dots)(const double *A, size_t rows, size_t width, const double *weights,
+                           const double *b, double *sums);
+
+    /* In place, with each value held within +-110 first. `count` is a multiple of the tile. */
+    void (*exponentials)(double *values, size_t count);
 
     /* For the single-precision L-BFGS history: a . b, and sum += weight a. */
     double (*dot_floats)(const float *a, const double *b, size_t count);

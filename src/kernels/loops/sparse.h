@@ -8,7 +8,7 @@
 #include "kernels/loops/vector.h"
 
 enum {
-    VECTORS_A_LINE = SPARSE_LINE / WIDTH,
+    VECTORS_A_LINE = CACHE_LINE / WIDTH,
     PANEL_BYTES = 384 << 10, /* half of a usual L2 cache, or a little less */
     LEAST_RUN = 8,           /* a row's mean entries in a panel: with fewer, panels do not pay */
     ROWS_AHEAD = 4
@@ -50,7 +50,7 @@ INLINE void run_panel(const sparse_block *block, size_t end_column, double *by_r
 INLINE void run_strip(const sparse_block *block, double *by_row, double *by_column, size_t lines,
                       bool is_cross) {
     const size_t D = block->column_count, entries = block->starts[block->rows] - block->starts[0];
-    const size_t panels = 1 + min_size(D * lines * SPARSE_LINE * sizeof(double) / PANEL_BYTES,
+    const size_t panels = 1 + min_size(D * lines * CACHE_LINE * sizeof(double) / PANEL_BYTES,
                                        entries / (block->rows * LEAST_RUN));
     for (size_t n = 0; n < block->rows; n++)
         block->cursors[n] = block->starts[n];
@@ -64,11 +64,11 @@ INLINE void run_strip(const sparse_block *block, double *by_row, double *by_colu
 
 /* In equal strips of the width, each of which fits in the registers. */
 INLINE void run_block(const sparse_block *block, double *by_row, double *by_column, bool is_cross) {
-    const size_t lines = block->width / SPARSE_LINE,
+    const size_t lines = block->width / CACHE_LINE,
                  strips = (lines + LINES_AT_ONCE - 1) / LINES_AT_ONCE;
     for (size_t strip = 0; block->rows > 0 && strip < strips; strip++) {
         const size_t first = lines * strip / strips, end = lines * (strip + 1) / strips;
-        run_strip(block, by_row + first * SPARSE_LINE, by_column + first * SPARSE_LINE, end - first,
+        run_strip(block, by_row + first * CACHE_LINE, by_column + first * CACHE_LINE, end - first,
                   is_cross);
     }
 }

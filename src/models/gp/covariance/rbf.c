@@ -194,17 +194,22 @@ static matrix tangents(covariance *base, row_moments points, size_t count, doubl
 
 static void tangent_at(const covariance *base, const double *point, matrix tangent) {
     const rbf *self = (const rbf *)base;
-    const size_t Q = self->dims;
-    for (size_t m = 0; m < base->points; m++) {
-        double *feature = tangent.at + m * tangent.stride, *towards = feature + 1, distance = 0;
-        for (size_t q = 0; q < Q; q++) {
-            towards[q] = self->points[m * Q + q] -
-                         (point[q] - self->row_origin[q]) * self->row_inv_lengthscale[q];
-            distance += square(towards[q]);
+    const size_t M = base->points, Q = self->dims, padded = round_up(M, base->tile);
+    double *restrict feature = memset(self->rows.scratch, 0, padded * sizeof(double));
+    for (size_t q = 0; q < Q; q++) {
+        const double scaled = (point[q] - self->row_origin[q]) * self->row_inv_lengthscale[q];
+        for (size_t m = 0; m < M; m++) {
+            const double towards = self->points[m * Q + q] - scaled;
+            feature[m] -= square(towards) / 2;
+            tangent.at[m * tangent.stride + 1 + q] = towards * self->row_inv_lengthscale[q];
         }
-        *feature = exp(-distance / 2);
-        for (size_t q = 0; q < Q; q++)
-            towards[q] *= *feature * self->row_inv_lengthscale[q];
+    }
+    self->simd->exponentials(feature, padded);
+    for (size_t m = 0; m < M; m++) {
+        double *restrict own = tangent.at + m * tangent.stride;
+        own[0] = feature[m];
+        for (size_t q = 1; q <= Q; q++)
+            own[q] *= feature[m];
     }
 }
 

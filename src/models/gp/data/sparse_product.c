@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 
 static size_t padded_width(size_t k) {
-    return round_up(k, SPARSE_LINE);
+    return round_up(k, CACHE_LINE);
 }
 
 static matrix take_padded(pool *memory, size_t rows, size_t k) {

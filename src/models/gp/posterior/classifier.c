@@ -6,8 +6,9 @@
  * noisy row would be taken apart. */
 enum { FIRST_FEW = 8 };
 
-outlier_classifier classifier_create(size_t columns, size_t dims, pool *memory) {
-    return (outlier_classifier){.line = tangent_create(columns, dims, memory),
+outlier_classifier classifier_create(const kernel_set *simd, size_t columns, size_t dims,
+                                     pool *memory) {
+    return (outlier_classifier){.line = tangent_create(simd, columns, dims, memory),
                                 .var = pool_doubles(memory, columns, 1),
                                 .is_outlier = pool_take(memory, columns, sizeof(bool)),
                                 .dropped = pool_take(memory, columns, sizeof(size_t))};
@@ -19,9 +20,9 @@ void classifier_linearise(outlier_classifier *self, posterior *fit, row_moments 
     self->line.guidance = &fit->guided;
     self->line.given = row.given;
     if (self->line.dims > 0)
-        posterior_tangent(fit, fit->feature_weights, row.mean, self->line.plane);
+        posterior_tangent(fit, fit->by_feature, row.mean, self->line.plane);
     for (size_t d = 0; d < fit->columns; d++) {
-        self->line.plane[d * (1 + self->line.dims)] = mean[d];
+        self->line.plane[d] = mean[d];
         self->var[d] = fit->noise_var[d] * (width ? width[d] : 1) +
                        outlier_allowance(fit->noise_var[d], var[d]);
     }

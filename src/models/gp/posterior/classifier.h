@@ -40,7 +40,8 @@ static inline bool classifier_is_far(const outlier_classifier *self,
 }
 
 /* `dims` is 0 where the rows' latents are known. The caller checks the pool. */
-outlier_classifier classifier_create(size_t columns, size_t dims, pool *memory);
+outlier_classifier classifier_create(const kernel_set *simd, size_t columns, size_t dims,
+                                     pool *memory);
 
 /* Sets the tangent and the variances from the fitted functions, given posterior_at_points there. */
 void classifier_linearise(outlier_classifier *self, posterior *fit, row_moments row,

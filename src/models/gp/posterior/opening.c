@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "models/gp/covariance/choose.h"
 #include "models/gp/covariance/covariates.h"
+#include "models/gp/posterior/tangent.h"
 
 static status read_patterns(const bundle *stored, size_t count, size_t *pattern, failure *error) {
     const array *item = bundle_find(stored, "posterior/pattern");
@@ -70,6 +71,7 @@ static status open_known(const bundle *stored, pool *memory, posterior *fit, fai
     fit->known = known_features_create(J, memory);
     fit->centred_known = known_features_create(J, memory);
     fit->usual_effect = pool_doubles(memory, D, 1);
+    fit->by_feature = mat(pool_doubles(memory, F, tangent_width(D)), F, tangent_width(D));
     TRY(pool_check(memory, error));
     double *usual = fit->known.usual;
     for (size_t j = 0; j < J; j++)
@@ -84,6 +86,8 @@ static void derive_from_weights(posterior *fit) {
     const size_t J = fit->features->known, D = fit->columns;
     matrix_copy(fit->weights, fit->feature_weights);
     matrix_triangular_multiply(FROM_RIGHT, fit->whitener, fit->feature_weights);
+    matrix_transpose(mat_strided(fit->feature_weights.at, D, fit->points - J, fit->points),
+                     fit->by_feature);
     matrix_multiply(1, mat_strided(fit->weights.at + fit->points - J, D, J, fit->points),
                     mat(fit->known.usual, J, 1), 0, mat(fit->usual_effect, D, 1));
 }
@@ -217,6 +221,6 @@ status posterior_open(const problem *job, const bundle *stored, pool *memory, po
 double posterior_bytes(size_t points, size_t columns, size_t patterns, size_t levels) {
     const double M = (double)points, D = (double)columns,
                  spectra = levels > 1 ? (double)min_size(patterns, columns - patterns) : 0;
-    return 8 * (2 * M * (D + M) + 2 * POSTERIOR_LANES * M +
+    return 8 * (M * (3 * D + 2 * M) + 2 * POSTERIOR_LANES * M +
                 (spectra > 0 ? spectra * M * M + D * (M + POSTERIOR_LANES) : 0));
 }

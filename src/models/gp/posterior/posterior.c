@@ -196,13 +196,11 @@ bool posterior_averaged(posterior *fit, row_moments row, double *mean, double *v
     return possible;
 }
 
-void posterior_tangent(posterior *fit, matrix feature_weights, const double *point,
-                       double *tangent) {
-    const matrix of_features = mat(fit->feature_tangent, fit->points, 1 + fit->dims);
-    fit->features->kind->tangent_at(fit->features, point, of_features);
-    feature_weights.columns -= fit->features->known;
-    matrix_multiply(1, feature_weights, matrix_rows(of_features, 0, feature_weights.columns), 0,
-                    mat(tangent, feature_weights.rows, 1 + fit->dims));
+void posterior_tangent(posterior *fit, matrix by_feature, const double *point, double *plane) {
+    const matrix T = mat(fit->feature_tangent, fit->points, 1 + fit->dims);
+    fit->features->kind->tangent_at(fit->features, point, T);
+    fit->simd->multiply_small(&(small_product){T.columns, by_feature.rows, by_feature.columns, T.at,
+                                               1, T.stride, by_feature.at, plane, .adds = false});
 }
 
 double posterior_nystrom_var(posterior *fit, const double *point) {

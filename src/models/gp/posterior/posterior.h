@@ -29,6 +29,7 @@ typedef struct {
     const double *offset, *scale; /* [D] */
     matrix whitener, weights;     /* L^-1, and a' [D, M] */
     matrix feature_weights;       /* a' L^-1 */
+    matrix by_feature; /* its transpose, less the known features: [F, tangent_width(D)] */
     shrinkage shrunk;
     batch_functions batches;
     departure_variance departure;        /* of the job's shown batch */
@@ -117,10 +118,9 @@ double posterior_guess_depth(const posterior *fit, held_entries row);
  * the guess in: a new sample may be sequenced to any depth. */
 row_prior posterior_depth_prior(const posterior *fit, double guess);
 
-/* tangent [columns, 1 + Q]: the mean at one point, less any covariates' effect, and its slopes, for
- * the columns whose rows of `feature_weights` are given. */
-void posterior_tangent(posterior *fit, matrix feature_weights, const double *point,
-                       double *tangent);
+/* plane [1 + Q, width]: the mean at one point, less any covariates' effect, and its slopes. The
+ * columns are those of `by_feature`, which is the fit's or has some of its columns. */
+void posterior_tangent(posterior *fit, matrix by_feature, const double *point, double *plane);
 
 /* The variance that the inducing points leave at a known point, over the noise: the columns' mean.
  */

@@ -3,6 +3,8 @@
  * the row's latent is known, and the residuals are plain ones. Local. */
 #pragma once
 
+#include "base/numbers.h"
+#include "kernels/kernels.h"
 #include "linalg/matrix.h"
 #include "models/gp/data/guide.h"
 
@@ -11,10 +13,16 @@ typedef struct {
     double *centre, *precision; /* [Q], [Q, Q] */
 } latent_gaussian;
 
+/* The arrays over a row's columns are padded with zeros to this width. */
+static inline size_t tangent_width(size_t columns) {
+    return round_up(columns, CACHE_LINE);
+}
+
 typedef struct {
-    size_t columns, dims;
+    const kernel_set *simd;
+    size_t columns, width, dims;
     /* Set by the caller. */
-    double *plane;     /* [D, 1 + Q]: each column's mean at the point, and its slopes J */
+    double *plane;     /* [1 + Q, width]: the columns' means at the point, and their slopes J' */
     double *precision; /* [D]: of each entry; 0 for one that is not to be seen */
     const guide
         *guidance; /* with the row's `given` values, its prior: N(0, I) until they are set */
@@ -26,26 +34,24 @@ typedef struct {
     double squares;   /* sum_d precision residual^2 + |x|^2: chi-square over the entries seen */
     /* By tangent_find_variances. */
     double *mean_var;         /* [D]: the variance of each column's mean under the posterior */
-    double *gain;             /* [D, Q]: J P^-1, for the posterior's precision P */
-    double *factor, *scratch; /* [Q, Q]: of P; [D, 1 + Q] */
+    double *root;             /* [Q, width]: L^-1 J' */
+    double *factor;           /* [Q, Q]: L, with L L' the posterior's precision */
+    double *scratch, *by_dim; /* [width] and [Q] of scratch */
 } tangent;
 
 /* The caller checks the pool. */
-tangent tangent_create(size_t columns, size_t dims, pool *memory);
+tangent tangent_create(const kernel_set *simd, size_t columns, size_t dims, pool *memory);
 
-static inline const double *tangent_slopes(const tangent *line, size_t column) {
-    return line->plane + column * (1 + line->dims) + 1;
+static inline double *tangent_slopes(const tangent *line, size_t dim) {
+    return line->plane + (1 + dim) * line->width;
 }
 
 static inline double tangent_mean(const tangent *line, size_t column) {
-    return line->plane[column * (1 + line->dims)];
+    return line->plane[column];
 }
 
 /* After tangent_solve: the column's mean at the posterior's. */
-static inline double tangent_predict(const tangent *line, size_t column) {
-    return tangent_mean(line, column) +
-           vector_dot(tangent_slopes(line, column), line->step, line->dims);
-}
+double tangent_predict(const tangent *line, size_t column);
 
 /* The prior's chi-square at `point` + `step`, or with a null step at the point. */
 double tangent_prior_squares(const tangent *line, const double *point, const double *step);
@@ -54,11 +60,19 @@ double tangent_prior_squares(const tangent *line, const double *point, const dou
 void tangent_solve(tangent *line, const double *y, const double *point);
 void tangent_find_variances(tangent *line);
 
-/* Between the two: the posterior. `out` may be the Gaussian that was held. */
+/* After tangent_solve: the posterior. `out` may be the Gaussian that was held. */
 void tangent_conclude(const tangent *line, const double *point, const latent_gaussian *out);
 
+/* After both, if the point was the prior's centre: the residuals and the squares of other entries
+ * with the same precisions. It needs no new factor, and spoils `step`. */
+void tangent_solve_again(tangent *line, const double *y);
+
 /* After both. The share of a seen entry's own error that stays in its residual: 1 - leverage. */
-double tangent_kept(const tangent *line, size_t column);
+static inline double tangent_kept(const tangent *line, size_t column) {
+    const double least = 1e-9; /* below this, rounding decides */
+    const double kept = 1 - line->precision[column] * line->mean_var[column];
+    return kept > least ? kept : least;
+}
 
 /* Likewise: its squared error, in variances, if it were predicted from the row's other entries. */
 static inline double tangent_loo_square(const tangent *line, size_t column) {

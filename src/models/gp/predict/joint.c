@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "models/gp/posterior/opening.h"
 #include "models/gp/posterior/scoring.h"
+#include "models/gp/posterior/tangent.h"
 
 static status open_view(const problem *job, const model_description *about, const bundle *stored,
                         size_t index, pool *memory, joint_view *one, failure *error) {
@@ -71,7 +72,7 @@ status joint_open(const problem *job, const model_description *about, const bund
             (posterior_is_gaussian(out->views[v].fit) ? gaussian_bound : quadrature_bound)(
                 &out->layout.views[v], &out->lanes, out->rows_are_alike, memory);
     out->lane_rows = observed_rows_create(out->lanes.count, C, memory);
-    out->plane = pool_doubles(memory, C, 1 + out->latent_dims);
+    out->plane = pool_doubles(memory, 1 + out->latent_dims, tangent_width(C));
     out->slopes = pool_doubles(memory, C, dims);
     out->weighted = pool_doubles(memory, C, dims);
     out->products = pool_doubles(memory, 1 + dims, 1 + dims);
@@ -129,12 +130,12 @@ void joint_evaluate(joint *all) {
 /* Leaves the functions' values in `plane`. */
 matrix joint_find_slopes(joint *all, const joint_view *one, size_t row, const double *point) {
     const size_t Q = all->latent_dims, dims = all->dims, D = one->fit->columns;
-    posterior_tangent(one->fit, one->fit->feature_weights, point, all->plane);
+    posterior_tangent(one->fit, one->fit->by_feature, point, all->plane);
     for (size_t q = 0; q < dims; q++) {
         const double sd = joint_prior(all, row, q).sd;
         for (size_t d = 0; d < D; d++)
             all->slopes[d * dims + q] =
-                sd * (q < Q ? all->plane[d * (1 + Q) + 1 + q] : q == one->depth);
+                sd * (q < Q ? all->plane[(1 + q) * tangent_width(D) + d] : q == one->depth);
     }
     return mat(all->slopes, D, dims);
 }
@@ -170,7 +171,7 @@ void joint_add_information(joint *all, size_t lane, size_t row, const double *po
         const matrix J = joint_find_slopes(all, one, row, point);
         const double depth = one->depth ? point[one->depth] : 0;
         for (size_t d = 0; d < J.rows; d++)
-            all->eta[d] = own.known[d] + all->plane[d * (1 + all->latent_dims)] + depth;
+            all->eta[d] = own.known[d] + all->plane[d] + depth;
         likelihood_deviance(one->fit->likelihood, one->fit->simd,
                             (predictors){J.rows, all->eta, own.parameter}, own.y, all->gradient,
                             all->curvature);

@@ -49,7 +49,7 @@ status outlier_filter_open(const problem *job, const bundle *stored, posterior *
     TRY(find_usable(job, stored, memory, &out->usable, error));
     if (outlier_filter_is_needed(out)) {
         out->marks = pool_take(memory, rows, bytes_a_row(out));
-        out->classifier = classifier_create(D, free_dims, memory);
+        out->classifier = classifier_create(fit->simd, D, free_dims, memory);
         out->mean = pool_doubles(memory, POSTERIOR_LANES, D);
         out->var = pool_doubles(memory, POSTERIOR_LANES, D);
     }

@@ -41,10 +41,10 @@ static bool has_two_values(matrix sample, size_t q) {
 status sensitivity_put(const assembly *gp, const snapshot *now, bundle *out, failure *error) {
     const problem *job = gp->job;
     const targets *Y = &gp->views[0].Y;
-    const size_t Q = gp->dims, D = Y->data->columns,
+    const size_t Q = gp->dims, D = Y->data->columns, width = now->functions->by_feature.columns,
                  count = min_size(MOST_ROWS, Y->data->rows.total);
     double *sample = pool_doubles(now->memory, count, Q),
-           *plane = pool_doubles(now->memory, D, 1 + Q);
+           *plane = pool_doubles(now->memory, 1 + Q, width);
     double *pair = pool_doubles(now->memory, 2, Q);
     double *sensitivity = pool_doubles(&out->memory, Q, 1);
     posterior *fit = now->functions;
@@ -53,12 +53,12 @@ status sensitivity_put(const assembly *gp, const snapshot *now, bundle *out, fai
     TRY(comm_check_pool(job->ranks, now->memory, error));
     sampling_take_rows(job, gp->space->rows.mean, gp->space->rows.mean_stride, Q, count, sample);
     for (size_t n = 0; n < count; n++) {
-        posterior_tangent(fit, fit->feature_weights, sample + n * Q, plane);
+        posterior_tangent(fit, fit->by_feature, sample + n * Q, plane);
         for (size_t i = 0; i < D * Q; i++) {
             const double spread = extremes_trimmed_spread(problem_extremes(job, TABLE_INPUTS),
                                                           i % Q, gp->space->unit[i % Q]);
             sensitivity[i % Q] += explained_curvature(now, i / Q) *
-                                  square(plane[i + i / Q + 1] * spread) /
+                                  square(plane[(1 + i % Q) * width + i / Q] * spread) /
                                   ((double)(count * D) * unit);
         }
     }

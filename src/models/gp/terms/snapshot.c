@@ -6,7 +6,7 @@ void snapshot_prepare(snapshot *self) {
         return;
     self->line = pool_take(self->memory, 1, sizeof *self->line);
     if (self->line)
-        *self->line = tangent_create(D, Q, self->memory);
+        *self->line = tangent_create(self->functions->simd, D, Q, self->memory);
     self->row = observed_rows_create(1, D, self->memory);
     self->gradient = pool_doubles(self->memory, D, 1);
     self->held =
@@ -51,7 +51,7 @@ static void update_by_view(const snapshot *other, size_t n, const latent_gaussia
     posterior_describe_row(fit, row, log_depth ? log_depth[n] : 0, other->row);
     snapshot_load_entries(other, n, other->row);
     snapshot_add_batch(other, n, eta);
-    posterior_tangent(fit, fit->feature_weights, row.mean, line->plane);
+    posterior_tangent(fit, fit->by_feature, row.mean, line->plane);
     for (size_t d = 0; d < fit->columns; d++)
         eta[d] += tangent_mean(line, d);
     likelihood_deviance(fit->likelihood, fit->simd,

@@ -142,7 +142,7 @@ status survey_take(const problem *job, const targets *Y, const snapshot *now, re
     survey it = {.job = job,
                  .Y = Y,
                  .now = now,
-                 .classifier = classifier_create(D, Q, memory),
+                 .classifier = classifier_create(now->functions->simd, D, Q, memory),
                  .standard = mat(pool_doubles(memory, most, D), 0, D),
                  .kept = mat(pool_doubles(memory, most, D), most, D),
                  .y = pool_doubles(memory, D, 1),

@@ -40,6 +40,7 @@ static int by_column(const void *left, const void *right) {
 static void choose_high_snr(cross_validation *self, candidate *all) {
     const targets *Y = self->Y;
     const size_t D = Y->data->columns, C = self->sample.columns;
+    const matrix whole = self->fit->by_feature, own = self->by_feature;
     for (size_t position = 0; position < D; position++) {
         const size_t d = Y->order[position];
         all[position] = (candidate){
@@ -49,8 +50,8 @@ static void choose_high_snr(cross_validation *self, candidate *all) {
     qsort(all, C, sizeof *all, by_column);
     for (size_t c = 0; c < C; c++) {
         self->high_snr[c] = all[c].column;
-        matrix_copy(matrix_rows(self->fit->feature_weights, all[c].column, 1),
-                    matrix_rows(self->feature_weights, c, 1));
+        matrix_copy(mat_strided(whole.at + all[c].column, whole.rows, 1, whole.stride),
+                    mat_strided(own.at + c, own.rows, 1, own.stride));
     }
 }
 
@@ -71,8 +72,7 @@ static void take_sample(cross_validation *self, row_moments rows) {
     const size_t C = self->sample.columns, count = self->sample.rows, Q = self->fit->dims;
     sampling_take_rows(self->job, rows.mean, rows.mean_stride, Q, count, self->anchors.at);
     for (size_t i = 0, n; i < count; i++) {
-        posterior_tangent(self->fit, self->feature_weights, self->anchors.at + i * Q,
-                          self->line.plane);
+        posterior_tangent(self->fit, self->by_feature, self->anchors.at + i * Q, self->line.plane);
         const bool is_mine = find_row(self, i, &n);
         if (is_mine)
             find_effect(self, n);
@@ -92,7 +92,7 @@ static void take_sample(cross_validation *self, row_moments rows) {
 status cross_validation_open(const problem *job, const targets *Y, const snapshot *now,
                              cross_validation *out, failure *error) {
     const size_t D = Y->data->columns, C = min_size(D, MOST_HIGH_SNR), Q = now->functions->dims,
-                 M = now->functions->points;
+                 F = now->functions->by_feature.rows, width = tangent_width(C);
     const size_t rows = min_size(Y->data->rows.total, min_size(MOST_ROWS, MOST_ENTRIES / C));
     pool *memory = now->memory;
     *out = (cross_validation){.job = job,
@@ -102,11 +102,11 @@ status cross_validation_open(const problem *job, const targets *Y, const snapsho
                               .effect = pool_doubles(memory, D, 1),
                               .high_snr = pool_take(memory, C, sizeof(size_t)),
                               .sample = mat(pool_doubles(memory, rows, C), rows, C),
-                              .feature_weights = mat(pool_doubles(memory, C, M), C, M),
+                              .by_feature = mat(pool_doubles(memory, F, width), F, width),
                               .anchors = mat(pool_doubles(memory, rows, Q), rows, Q),
                               .decoded = pool_take(memory, rows, C * sizeof(float)),
                               .distances = pool_take(memory, rows, (FOLDS + 2) * sizeof(float)),
-                              .line = tangent_create(C, Q, memory),
+                              .line = tangent_create(now->functions->simd, C, Q, memory),
                               .point = pool_doubles(memory, Q, 1),
                               .trial = pool_doubles(memory, Q, 1),
                               .mean = pool_doubles(memory, D, 1)};
@@ -127,7 +127,7 @@ double cross_validation_bytes(size_t columns, size_t dims, size_t points) {
 /* Takes the tangent there, and gives the chi-square of the seen entries and of the prior. */
 static double move_to(cross_validation *self, const double *y, const double *point) {
     const tangent *line = &self->line;
-    posterior_tangent(self->fit, self->feature_weights, point, line->plane);
+    posterior_tangent(self->fit, self->by_feature, point, line->plane);
     double squares = tangent_prior_squares(line, point, NULL);
     for (size_t c = 0; c < line->columns; c++)
         squares +=

@@ -15,8 +15,8 @@ typedef struct {
     size_t *high_snr; /* [C], rising */
     matrix sample;    /* [rows, C], on every rank: their entries less the covariates' effect; NaN if
                          missing or an outlier */
-    matrix feature_weights; /* [C, M] */
-    matrix anchors;         /* [rows, Q]: the same rows' latents */
+    matrix by_feature; /* the fit's, for those columns */
+    matrix anchors;    /* [rows, Q]: the same rows' latents */
     /* In single precision, as they only choose a start. [C, rows]: the means there, in standard
      * deviations of the noise. [FOLDS + 2, rows] of scratch. */
     float *decoded, *distances;

@@ -33,6 +33,7 @@
 typedef struct {
     reviser base;
     const problem *job;
+    const kernel_set *simd;
     view *table;
     const latents *space;
     size_t dims;
@@ -86,8 +87,8 @@ static status start(reviser *base, const reviser *earlier, failure *error) {
                 targets_set_fill(Y, n, d, 0);
     const contaminated_t likelihood = likelihood_of(self);
     TRY(self->free_dims > 0
-            ? screen_rows(self->table, earlier ? ((const robust *)earlier)->table : NULL,
-                          &likelihood, error)
+            ? screen_rows(self->simd, self->table,
+                          earlier ? ((const robust *)earlier)->table : NULL, &likelihood, error)
             : readmit_effects(self, error));
     TRY(batches_readmit(self->job, Y, error));
     take_up(base);
@@ -123,7 +124,7 @@ static row_misfit measure_misfit(const classification *it, const double *S, cons
             continue;
         double expected = square(will_move ? line->residual[d] : it->y[d] - tangent_mean(line, d));
         for (size_t q = 0; S && q < line->dims; q++)
-            expected += square(tangent_slopes(line, d)[q]) * S[q];
+            expected += square(tangent_slopes(line, q)[d]) * S[q];
         misfit.squares += (expected + var[d]) / noise_var[d] - 1;
         misfit.allowance += outlier_allowance(noise_var[d], var[d]) / noise_var[d];
         misfit.entries++;
@@ -178,16 +179,17 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
     const targets *Y = &self->table->Y;
     const size_t D = Y->data->columns, rows = Y->data->rows.count;
     (void)x;
-    classification it = {.self = self,
-                         .now = now,
-                         .likelihood = likelihood_of(self),
-                         .classifier = classifier_create(
-                             D, self->free_dims > 0 ? now->functions->dims : 0, now->memory),
-                         .y = pool_doubles(now->memory, D, 1),
-                         .mean = pool_doubles(now->memory, POSTERIOR_LANES, D),
-                         .var = pool_doubles(now->memory, POSTERIOR_LANES, D),
-                         .near = pool_doubles(now->memory, D, 2),
-                         .misfits = pool_take(now->memory, rows, sizeof(row_misfit))};
+    classification it = {
+        .self = self,
+        .now = now,
+        .likelihood = likelihood_of(self),
+        .classifier = classifier_create(
+            self->simd, D, self->free_dims > 0 ? now->functions->dims : 0, now->memory),
+        .y = pool_doubles(now->memory, D, 1),
+        .mean = pool_doubles(now->memory, POSTERIOR_LANES, D),
+        .var = pool_doubles(now->memory, POSTERIOR_LANES, D),
+        .near = pool_doubles(now->memory, D, 2),
+        .misfits = pool_take(now->memory, rows, sizeof(row_misfit))};
     TRY(comm_check_pool(self->job->ranks, now->memory, error));
     now->functions->robust = it.likelihood;
     for (size_t n = 0; n < rows; n++) {
@@ -269,6 +271,7 @@ reviser *robust_reviser(const build_context *build, view *table, const latents *
         .base = {&ROBUST, .passing_bytes = fmax(classification_bytes, screen_bytes(table->Y.data)),
                  .result_bytes = 8 * (double)table->Y.data->rows.total},
         .job = build->job,
+        .simd = build->simd,
         .table = table,
         .space = space,
         .dims = build->dims,

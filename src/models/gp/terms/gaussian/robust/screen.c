@@ -59,13 +59,15 @@ static status fit_linear_model(screening *it, const problem *job, targets *Y, fa
     for (size_t position = 0; position < D; position++) {
         const size_t d = Y->order[position];
         const double spread = it->likelihood->spread[d];
-        double *slopes = (double *)tangent_slopes(&it->classifier.line, d);
-        for (size_t k = 0; k < K; k++)
-            slopes[k] = spread * it->components[k * D + position] *
-                        sqrt(fmax(0, it->eigenvalues[k] - fmin(discarded, it->eigenvalues[K - 1])));
+        double explained = 0;
+        for (size_t k = 0; k < K; k++) {
+            const double slope = tangent_slopes(&it->classifier.line, k)[d] =
+                spread * it->components[k * D + position] *
+                sqrt(fmax(0, it->eigenvalues[k] - fmin(discarded, it->eigenvalues[K - 1])));
+            explained += square(slope);
+        }
         const double variance = Y->squares[position] / fmax(1, Y->inliers[position]);
-        it->classifier.var[d] =
-            fmax(variance - vector_dot(slopes, slopes, K), LEAST_NOISE * square(spread));
+        it->classifier.var[d] = fmax(variance - explained, LEAST_NOISE * square(spread));
     }
     return STATUS_OK;
 }
@@ -74,8 +76,8 @@ static const double ORIGIN[MOST_COMPONENTS];
 
 static void solve_complete_row(screening *it) {
     tangent *line = &it->complete;
-    matrix_copy(mat(it->classifier.line.plane, line->columns, 1 + line->dims),
-                mat(line->plane, line->columns, 1 + line->dims));
+    matrix_copy(mat(it->classifier.line.plane, 1 + line->dims, line->width),
+                mat(line->plane, 1 + line->dims, line->width));
     for (size_t d = 0; d < line->columns; d++) {
         line->precision[d] = 1 / it->classifier.var[d];
         it->y[d] = 0;
@@ -88,20 +90,14 @@ static void solve_complete_row(screening *it) {
  * which then gives their chi-square. */
 static bool is_plainly_clean(screening *it) {
     tangent *line = &it->complete;
-    double step[MOST_COMPONENTS] = {0};
-    for (size_t d = 0; d < line->columns; d++) {
+    for (size_t d = 0; d < line->columns; d++)
         if (isnan(it->y[d]) || classifier_is_far(&it->classifier, it->likelihood, it->y, d))
             return false;
-        for (size_t k = 0; k < line->dims; k++)
-            step[k] += line->precision[d] * it->y[d] * line->gain[d * line->dims + k];
-    }
-    line->squares = vector_dot(step, step, line->dims);
-    for (size_t d = 0; d < line->columns; d++) {
-        line->residual[d] = it->y[d] - vector_dot(tangent_slopes(line, d), step, line->dims);
-        line->squares += line->precision[d] * square(line->residual[d]);
-        if (tangent_loo_square(line, d) > LEAST_LOO_SQUARE)
+    tangent_solve_again(line, it->y);
+    for (size_t d = 0; d < line->columns; d++)
+        if (line->precision[d] * square(line->residual[d]) >
+            LEAST_LOO_SQUARE * tangent_kept(line, d))
             return false;
-    }
     return true;
 }
 
@@ -167,8 +163,8 @@ static status screen(screening *it, const view *earlier, pool *memory, failure *
     return earlier ? screen_after(it, earlier, memory, error) : screen_alone(it, error);
 }
 
-status screen_rows(view *table, const view *earlier, const contaminated_t *likelihood,
-                   failure *error) {
+status screen_rows(const kernel_set *simd, view *table, const view *earlier,
+                   const contaminated_t *likelihood, failure *error) {
     targets *Y = &table->Y;
     const size_t D = Y->data->columns, K = component_count(Y->data);
     if (K == 0)
@@ -183,8 +179,8 @@ status screen_rows(view *table, const view *earlier, const contaminated_t *likel
                         pool_doubles(&memory, (earlier ? earlier : table)->Y.data->rows.count, K),
                     .components = pool_doubles(&memory, K, D),
                     .y = pool_doubles(&memory, D, 1),
-                    .classifier = classifier_create(D, K, &memory),
-                    .complete = tangent_create(D, K, &memory)};
+                    .classifier = classifier_create(simd, D, K, &memory),
+                    .complete = tangent_create(simd, D, K, &memory)};
     const status result = screen(&it, earlier, &memory, error);
     pool_free(&memory);
     return result;

@@ -9,8 +9,8 @@
 /* Classifies every entry by a linear model of the others in its row, imputes, and does so again
  * until the count settles. If there is an `earlier` view of fewer rows, which are classified
  * already, the model is theirs and once will do. Collective. */
-status screen_rows(view *table, const view *earlier, const contaminated_t *likelihood,
-                   failure *error);
+status screen_rows(const kernel_set *simd, view *table, const view *earlier,
+                   const contaminated_t *likelihood, failure *error);
 
 /* What that takes on this rank. Local. */
 double screen_bytes(const table *data);
