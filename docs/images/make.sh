@@ -1,5 +1,6 @@
 #!/bin/bash
 # Draws the guide's pictures again, by running the examples of its pages. Run `make` first.
+# The two diagrams of clusters.md are plain SVG, and are edited directly.
 set -eu
 images=$(dirname "$(realpath "$0")") project=$(realpath "$images/../..")
 PATH=$project/build:$PATH
