@@ -149,23 +149,32 @@ static status grow(run *state, const size_t sizes[2], failure *error) {
     return state->search.is_done ? STATUS_OK : result;
 }
 
-static status ask_model(run *state, alternative *next, failure *error) {
-    searching *search = &state->search;
+static bool is_point(const alternative *next) {
+    return next->kind == PROPOSE_POINT || next->kind == PROPOSE_NEARBY;
+}
+
+static status move_to(run *state, const alternative *next, failure *error) {
     TRY(keep_incumbent(state, error));
-    const searching before = *search;
-    const status result =
-        state->kind->propose(state->model.self, state->solver.x, search->tried, next, error);
-    if (result != STATUS_OK) {
-        *search = before;
+    const status result = state->kind->move_to(state->model.self, state->solver.x, next, error);
+    if (result != STATUS_OK)
         restore_incumbent(state);
-    }
     return result;
+}
+
+/* The notes stand only if all went well. */
+static status ask_model(run *state, alternative *next, failure *error) {
+    searching notes = state->search;
+    TRY(state->kind->propose(state->model.self, state->solver.x, notes.tried, next, error));
+    if (is_point(next))
+        TRY(move_to(state, next, error));
+    memcpy(state->search.tried, notes.tried, sizeof notes.tried);
+    return STATUS_OK;
 }
 
 static status propose(run *state, bool *has_moved, failure *error) {
     alternative next = {PROPOSE_NOTHING, {0}};
     const status result = ask_model(state, &next, error);
-    *has_moved = result == STATUS_OK && (next.kind == PROPOSE_POINT || next.kind == PROPOSE_NEARBY);
+    *has_moved = result == STATUS_OK && is_point(&next);
     if (*has_moved) {
         state->kind->take_up(state->model.self);
         state->ended = STOP_NONE;

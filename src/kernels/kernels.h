@@ -44,16 +44,35 @@ typedef struct {
     size_t *cursors; /* [rows] of scratch */
 } sparse_block;
 
-/* C [rows, width] = A [rows, terms] B [terms, width], or with `adds` C gains that. The width is a
- * multiple of CACHE_LINE, and A_ik is at i row_step + k step. */
+typedef enum { SHAPE_FULL, SHAPE_LOWER, SHAPE_UPPER } product_shape;
+
+/* C [rows, columns] = factor A B, or with `adds` C gains that. A_ik is at i row_step + k step, for
+ * k < terms. The columns are rounded up to whole vectors. */
 typedef struct {
-    size_t rows, terms, width;
+    size_t rows, terms, columns;
+    double factor;
     const double *A;
     size_t row_step, step;
     const double *B;
+    size_t B_stride;
     double *C;
+    size_t C_stride;
     bool adds;
+    product_shape shape; /* of A. A triangle holds its zeros, and then C may be B */
 } small_product;
+
+/* C [rows, columns] += factor A B', whose rows are `length` long. */
+typedef struct {
+    size_t rows, columns, length;
+    double factor;
+    const double *A;
+    size_t A_stride;
+    const double *B;
+    size_t B_stride;
+    double *C;
+    size_t C_stride;
+    product_shape shape; /* the part of C that is wanted: full or lower */
+} small_dots;
 
 typedef struct {
     const char *name;
@@ -84,11 +103,9 @@ typedef struct {
     void (*find_grams)(const double *plane, const double *weights, size_t columns, size_t width,
                        size_t lanes, double *grams);
 
-    /* For one row of data, whose columns make the width. A C of one row may be a row of B. In the
-     * second, sums [rows] += A diag(weights) b, for A [rows, width]. */
+    /* For linalg/lanes.h. */
     void (*multiply_small)(const small_product *of);
-    void (*add_small_dots)(const double *A, size_t rows, size_t width, const double *weights,
-                           const double *b, double *sums);
+    void (*add_small_dots)(const small_dots *of);
 
     /* In place, with each value held within +-110 first. `count` is a multiple of the tile. */
     void (*exponentials)(double *values, size_t count);

@@ -77,7 +77,7 @@ typedef struct {
     enum {
         PROPOSE_NOTHING,
         PROPOSE_SIZES, /* a new start at `sizes` */
-        PROPOSE_POINT, /* x and the state have changed: keep whichever ends higher */
+        PROPOSE_POINT, /* another x and state: keep whichever ends higher */
         PROPOSE_NEARBY /* the same, but so little that what the drafts have shown still holds */
     } kind;
     size_t sizes[2];
@@ -157,9 +157,11 @@ struct model_kind {
     size_t (*stage_of)(const void *self); /* from the state. Local; null if there is one stage */
 
     /* Or null. Asked whenever the last stage has ended, in a draft too. `tried` starts as 0s, and
-     * is the model's own record of what it has proposed at these sizes. */
-    status (*propose)(void *self, double *x, int64_t tried[SEARCH_NOTES], alternative *out,
+     * is the model's own record of what it has proposed at these sizes. The second then changes x
+     * and the state, if a point was proposed. */
+    status (*propose)(void *self, const double *x, int64_t tried[SEARCH_NOTES], alternative *out,
                       failure *error);
+    status (*move_to)(void *self, double *x, const alternative *proposed, failure *error);
 
     /* Puts what model.h5 holds of the model: objective, params/, active, what predict needs, and
      * lines under summary/ (table, findings, warnings, advice). Nothing may point into the model.

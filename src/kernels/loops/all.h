@@ -9,9 +9,9 @@
 #pragma once
 
 #include "kernels/loops/backward.h"
-#include "kernels/loops/columns.h"
 #include "kernels/loops/floats.h"
 #include "kernels/loops/forward.h"
+#include "kernels/loops/products.h"
 #include "kernels/loops/rows.h"
 #include "kernels/loops/sparse.h"
 

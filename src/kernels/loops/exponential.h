@@ -63,3 +63,11 @@ INLINE void expm1_tile(vector x[DEPTH], const int degree) {
     split_exponential(x, power);
     UNROLLED for (int r = 0; r < DEPTH; r++) x[r] = power[r] * x[r] + (power[r] - 1);
 }
+
+static void exponentials(double *values, size_t count) {
+    for (size_t first = 0; first < count; first += TILE) {
+        vector *x = (vector *)(values + first), power[DEPTH];
+        split_exponential(x, power);
+        UNROLLED for (int r = 0; r < DEPTH; r++) x[r] = power[r] * x[r] + power[r];
+    }
+}

@@ -149,6 +149,7 @@ const model_kind GPLVM = {
     .stages = STAGES,
     .stage_of = stage_of,
     .propose = search_propose,
+    .move_to = search_move_to,
     .publish = publish,
     .differentiate = differentiate,
     .predict = predict,

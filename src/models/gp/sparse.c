@@ -71,6 +71,7 @@ const model_kind SPARSE_GP = {
     .evaluate = objective_evaluate,
     .stages = (const model_stage[]){{"fitting", NULL, rounds_review}, {0}},
     .propose = search_propose,
+    .move_to = search_move_to,
     .publish = publish,
     .differentiate = differentiate,
     .predict = predict,

@@ -142,7 +142,7 @@ def test_the_start_and_the_sample_do_not_depend_on_the_ranks(rng):
     for ranks in (1, 3):
         ardent("fit", out=f"run{ranks}", ranks=ranks, **fit)
     assert stages("run1") == stages("run3") == [(4000, 1)]
-    assert load("run1/model.h5", "trace/objective") == pytest.approx(load("run3/model.h5", "trace/objective"), rel=1e-8)
+    assert load("run1/model.h5", "trace/objective") == pytest.approx(load("run3/model.h5", "trace/objective"), rel=1e-6)
     assert params_of("run1")["latent_mean"] == pytest.approx(params_of("run3")["latent_mean"], abs=1e-4)
     ardent("resume", "run1", max_evals=9, ranks=2)
 

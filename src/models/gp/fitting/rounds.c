@@ -5,11 +5,22 @@
 enum { LEAST_STEPS = 3, MOST_ROUNDS = 20 };
 #define LENGTHENING 1.5 /* of the L-BFGS run between two rounds, over the one before */
 
+static void take_up(const assembly *gp, reviser *one) {
+    term *revised = gp->views[one->view].term;
+    if (!one->kind->take_up)
+        return;
+    one->kind->take_up(one);
+    revised->kind->take_up(revised);
+}
+
+/* A hand-over takes up once, at its end. */
 status rounds_start(assembly *gp, const assembly *earlier, failure *error) {
     assembly_clear_rows(gp);
     for (size_t i = 0; gp->revisers[i]; i++) {
         reviser *one = gp->revisers[i];
         TRY(one->kind->start(one, earlier ? earlier->revisers[i] : NULL, error));
+        if (!earlier)
+            take_up(gp, one);
     }
     return STATUS_OK;
 }
@@ -23,8 +34,10 @@ static status revise_all(assembly *gp, double *x, bool may_wait, bundle *fitted,
     for (reviser **one = gp->revisers; *one; one++) {
         const reviser_kind *kind = (*one)->kind;
         const snapshot *own = &now[(*one)->view];
-        if (!may_wait || !kind->is_slack || !comm_least(gp->job->ranks, kind->is_slack(*one, own)))
-            TRY(kind->revise(*one, own, x, matters, error));
+        if (may_wait && kind->is_slack && comm_least(gp->job->ranks, kind->is_slack(*one, own)))
+            continue;
+        TRY(kind->revise(*one, own, x, matters, error));
+        take_up(gp, *one);
     }
     return STATUS_OK;
 }

@@ -200,10 +200,10 @@ void assembly_clear_rows(assembly *gp) {
 
 void assembly_take_up(void *self) {
     assembly *gp = self;
-    take_up_terms(gp);
     for (reviser **one = gp->revisers; *one; one++)
         if ((*one)->kind->take_up)
             (*one)->kind->take_up(*one);
+    take_up_terms(gp);
 }
 
 static void describe(assembly *gp, model *out) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "linalg/lanes.h"
 #include "models/gp/covariance/covariates.h"
 #include "models/gp/covariance/pairs.h"
 
@@ -104,7 +105,8 @@ static matrix whitened_features(posterior *fit, row_moments points, size_t count
     points.var = NULL;
     const matrix W = fit->features->kind->expect(fit->features, points, count);
     const matrix whitener = posterior_free_whitener(fit);
-    matrix_triangular_multiply(FROM_LEFT, whitener, matrix_rows(W, 0, whitener.rows));
+    const matrix part = matrix_rows(W, 0, whitener.rows);
+    lanes_triangular_multiply(fit->simd, whitener, part, part);
     return W;
 }
 
@@ -199,8 +201,8 @@ bool posterior_averaged(posterior *fit, row_moments row, double *mean, double *v
 void posterior_tangent(posterior *fit, matrix by_feature, const double *point, double *plane) {
     const matrix T = mat(fit->feature_tangent, fit->points, 1 + fit->dims);
     fit->features->kind->tangent_at(fit->features, point, T);
-    fit->simd->multiply_small(&(small_product){T.columns, by_feature.rows, by_feature.columns, T.at,
-                                               1, T.stride, by_feature.at, plane, .adds = false});
+    lanes_multiply(fit->simd, 1, transposed(matrix_rows(T, 0, by_feature.rows)), by_feature,
+                   mat(plane, T.columns, by_feature.columns));
 }
 
 double posterior_nystrom_var(posterior *fit, const double *point) {

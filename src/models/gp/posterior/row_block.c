@@ -1,6 +1,7 @@
 #include "models/gp/posterior/row_block.h"
 
 #include "base/numbers.h"
+#include "linalg/lanes.h"
 
 enum { TILE_COLUMNS = 64 }; /* whose slopes stay in the cache until they are used */
 
@@ -117,7 +118,7 @@ void block_view_decode(const block_view *one, matrix points, matrix means) {
 
 void block_view_features(const block_view *one, matrix points, matrix features) {
     const matrix W = free_features(one, points);
-    matrix_triangular_multiply(FROM_LEFT, posterior_free_whitener(one->fit), W);
+    lanes_triangular_multiply(one->fit->simd, posterior_free_whitener(one->fit), W, W);
     matrix_transpose(W, features);
 }
 
@@ -247,7 +248,8 @@ void row_block_linearise(row_block *self, const size_t *lanes, matrix points) {
         const matrix tangents = features->kind->tangents(
             features, rows_at(points.at, points.stride), points.rows, self->tangents);
         if (one->loops || (one->is_wide && self->has_sums)) {
-            matrix_triangular_multiply(FROM_LEFT, posterior_free_whitener(one->fit), tangents);
+            lanes_triangular_multiply(one->fit->simd, posterior_free_whitener(one->fit), tangents,
+                                      tangents);
             if (v == 0)
                 matrix_zero(mat(self->grams, pair_count(1 + self->layout.dims), self->stride));
             if (one->loops)
@@ -260,8 +262,8 @@ void row_block_linearise(row_block *self, const size_t *lanes, matrix points) {
             const size_t first = one->first + d,
                          count = min_size(TILE_COLUMNS, one->weights.rows - d);
             double *plane = self->plane + (self->keeps_slopes ? first * length : 0);
-            matrix_multiply(1, matrix_rows(one->weights, d, count), tangents, 0,
-                            mat_strided(plane, count, tangents.columns, length));
+            lanes_multiply(one->fit->simd, 1, matrix_rows(one->weights, d, count), tangents,
+                           mat_strided(plane, count, tangents.columns, length));
             add_tile(self, one, lanes, points, first, mat(plane, count, length));
         }
     }

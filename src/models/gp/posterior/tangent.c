@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "linalg/lanes.h"
 #include "models/gp/posterior/scoring.h"
 
 tangent tangent_create(const kernel_set *simd, size_t columns, size_t dims, pool *memory) {
@@ -19,7 +20,7 @@ tangent tangent_create(const kernel_set *simd, size_t columns, size_t dims, pool
                      .mean_var = pool_doubles(memory, width, 1),
                      .root = pool_doubles(memory, dims, width),
                      .factor = pool_doubles(memory, dims, dims),
-                     .scratch = pool_doubles(memory, width, 1),
+                     .scratch = pool_doubles(memory, 1 + dims, width),
                      .by_dim = pool_doubles(memory, dims, 1)};
 }
 
@@ -27,17 +28,13 @@ static matrix factor_of(const tangent *line) {
     return mat(line->factor, line->dims, line->dims);
 }
 
-/* out [width] = weights' B, for B [terms, width]. */
-static void combine(const tangent *line, const double *weights, const double *B, size_t terms,
-                    double *out) {
-    line->simd->multiply_small(
-        &(small_product){1, terms, line->width, weights, 0, 1, B, out, .adds = false});
+/* One of the arrays over the columns. */
+static matrix lines_of(const tangent *line, const double *values, size_t count) {
+    return mat(values, count, line->width);
 }
 
-/* sums [rows] += A diag(precision) b, for A [rows, width]. */
-static void add_dots(const tangent *line, const double *A, size_t rows, const double *b,
-                     double *sums) {
-    line->simd->add_small_dots(A, rows, line->width, line->precision, b, sums);
+static matrix slopes_of(const tangent *line) {
+    return lines_of(line, tangent_slopes(line, 0), line->dims);
 }
 
 double tangent_predict(const tangent *line, size_t column) {
@@ -92,64 +89,67 @@ static void begin_with_gaussian(tangent *line, const double *point) {
         vector_add(-from_held(line, point, NULL, q), held->precision + q * Q, Q, line->step);
 }
 
-/* The residuals, with 0 for an entry that is not seen, in scratch. */
-static const double *seen_residuals(const tangent *line) {
+/* Leaves precision residual in the first line of the scratch, with 0 for an entry that is not seen,
+ * and gives the entries' chi-square. */
+static double weigh_residuals(const tangent *line) {
     const double *restrict residual = line->residual, *restrict precision = line->precision;
-    double *restrict seen = line->scratch;
-    for (size_t d = 0, D = line->columns; d < D; d++) {
-        const double own = residual[d];
-        seen[d] = precision[d] > 0 ? own : 0;
+    double *restrict weighted = line->scratch, squares = 0;
+    for (size_t d = 0; d < line->columns; d++) {
+        const double own = residual[d], seen = precision[d] > 0 ? own : 0;
+        weighted[d] = precision[d] * seen;
+        squares += weighted[d] * seen;
     }
-    return seen;
-}
-
-static const double *begin_residuals(const tangent *line, const double *restrict y) {
-    const double *restrict mean = line->plane;
-    double *restrict residual = line->residual;
-    for (size_t d = 0, D = line->columns; d < D; d++)
-        residual[d] = y[d] - mean[d];
-    return seen_residuals(line);
-}
-
-/* Takes weights' B from the residuals, for B [Q, width], and gives their chi-square. */
-static double move_residuals(const tangent *line, const double *weights, const double *B) {
-    double squares = 0;
-    for (size_t q = 0; q < line->dims; q++)
-        line->by_dim[q] = -weights[q];
-    line->simd->multiply_small(&(small_product){1, line->dims, line->width, line->by_dim, 0, 1, B,
-                                                line->residual, .adds = true});
-    const double *seen = seen_residuals(line);
-    add_dots(line, seen, 1, seen, &squares);
     return squares;
+}
+
+/* gradient [Q] += B diag(precision) (y - mean), for B [Q, width]. Gives the entries' chi-square. */
+static double add_gradient(const tangent *line, const double *y, matrix B, double *gradient) {
+    for (size_t d = 0; d < line->columns; d++)
+        line->residual[d] = y[d] - tangent_mean(line, d);
+    const double squares = weigh_residuals(line);
+    lanes_add_dots(line->simd, lines_of(line, line->scratch, 1), B, mat(gradient, 1, B.rows));
+    return squares;
+}
+
+static void move_residuals(const tangent *line, matrix B) {
+    lanes_add_product(line->simd, -1, mat(line->step, 1, B.rows), B,
+                      lines_of(line, line->residual, 1));
+}
+
+static void add_information(const tangent *line) {
+    const matrix J = slopes_of(line),
+                 weighted = lines_of(line, line->scratch + line->width, J.rows);
+    const double *restrict precision = line->precision;
+    for (size_t i = 0; i < J.rows * J.stride; i += J.stride) {
+        double *restrict own = weighted.at + i;
+        for (size_t d = 0; d < J.columns; d++)
+            own[d] = precision[d] * J.at[i + d];
+    }
+    lanes_add_dots(line->simd, weighted, J, factor_of(line));
 }
 
 /* One step of scoring is exact here. A Gaussian that is held includes the row's prior. */
 void tangent_solve(tangent *line, const double *y, const double *point) {
-    const size_t Q = line->dims;
-    const double *J = tangent_slopes(line, 0);
     double least_pivot = 1;
-    for (size_t q = 0; q < line->guidance->count && q < Q; q++)
+    for (size_t q = 0; q < line->guidance->count && q < line->dims; q++)
         least_pivot = fmin(least_pivot, 1 / square(guide_prior(line->guidance, line->given, q).sd));
     (line->held ? begin_with_gaussian : begin_with_prior)(line, point);
-    for (size_t q = 0; q < Q; q++)
-        add_dots(line, J, q + 1, tangent_slopes(line, q), line->factor + q * Q);
-    add_dots(line, J, Q, begin_residuals(line, y), line->step);
+    add_information(line);
+    add_gradient(line, y, slopes_of(line), line->step);
     scoring_solve(factor_of(line), least_pivot, line->step);
-    line->squares =
-        tangent_prior_squares(line, point, line->step) + move_residuals(line, line->step, J);
+    move_residuals(line, slopes_of(line));
+    line->squares = tangent_prior_squares(line, point, line->step) + weigh_residuals(line);
 }
 
 /* With u = root diag(precision) residual, the step moves the means by root' u, and lowers the
  * chi-square by |u|^2. */
 void tangent_solve_again(tangent *line, const double *y) {
-    const double *seen = begin_residuals(line, y);
+    const matrix root = lines_of(line, line->root, line->dims);
     double *u = memset(line->step, 0, line->dims * sizeof *u);
-    line->squares = 0;
-    add_dots(line, seen, 1, seen, &line->squares);
-    add_dots(line, line->root, line->dims, seen, u);
+    line->squares = add_gradient(line, y, root, u);
     for (size_t q = 0; q < line->dims; q++)
         line->squares -= square(u[q]);
-    move_residuals(line, u, line->root);
+    move_residuals(line, root);
 }
 
 void tangent_conclude(const tangent *line, const double *point, const latent_gaussian *out) {
@@ -162,39 +162,33 @@ void tangent_conclude(const tangent *line, const double *point, const latent_gau
 /* By forward substitution. */
 void tangent_find_variances(tangent *line) {
     const size_t Q = line->dims, width = line->width;
+    const matrix root = lines_of(line, line->root, Q);
     double *restrict mean_var = memset(line->mean_var, 0, width * sizeof(double));
-    memcpy(line->root, tangent_slopes(line, 0), Q * width * sizeof(double));
     for (size_t q = 0; q < Q; q++) {
-        const double *L = line->factor + q * Q;
-        double *root = line->root + q * width;
-        line->by_dim[q] = 1 / L[q];
-        for (size_t r = 0; r < q; r++)
-            line->by_dim[r] = -L[r] * line->by_dim[q];
-        combine(line, line->by_dim, line->root, q + 1, root);
+        const double *L = line->factor + q * Q, over_pivot = 1 / L[q];
+        const matrix own = matrix_rows(root, q, 1);
+        matrix_copy_scaled(over_pivot, matrix_rows(slopes_of(line), q, 1), own);
+        lanes_add_product(line->simd, -over_pivot, mat(L, 1, q), matrix_rows(root, 0, q), own);
         for (size_t d = 0; d < width; d++)
-            mean_var[d] += square(root[d]);
+            mean_var[d] += square(own.at[d]);
     }
 }
 
 /* With r the column's root, root' root gains factor (root' r)(r' root). So the root gains
  * r (r' root) factor / (1 + sqrt(1 + factor r' r)), as in Potter's square-root filter. */
 void tangent_drop(tangent *line, size_t column) {
-    const size_t Q = line->dims, width = line->width;
     const double factor = line->precision[column] / tangent_kept(line, column),
                  residual = line->residual[column],
                  share = factor / (1 + sqrt(1 + factor * line->mean_var[column]));
-    double *r = line->by_dim, *shared_var = line->scratch;
+    const matrix root = lines_of(line, line->root, line->dims), r = mat(line->by_dim, root.rows, 1),
+                 shared_var = lines_of(line, line->scratch, 1);
     line->squares = fmax(0, line->squares - factor * square(residual));
     line->precision[column] = 0;
-    for (size_t q = 0; q < Q; q++)
-        r[q] = line->root[q * width + column];
-    combine(line, r, line->root, Q, shared_var);
-    for (size_t q = 0; q < Q; q++)
-        r[q] *= share;
-    line->simd->multiply_small(
-        &(small_product){Q, 1, width, r, 1, 0, shared_var, line->root, .adds = true});
+    matrix_copy(mat_strided(root.at + column, root.rows, 1, root.stride), r);
+    lanes_multiply(line->simd, 1, transposed(r), root, shared_var);
+    lanes_add_product(line->simd, share, r, shared_var, root);
     for (size_t d = 0; d < line->columns; d++) {
-        line->mean_var[d] += factor * square(shared_var[d]);
-        line->residual[d] += factor * shared_var[d] * residual;
+        line->mean_var[d] += factor * square(shared_var.at[d]);
+        line->residual[d] += factor * shared_var.at[d] * residual;
     }
 }

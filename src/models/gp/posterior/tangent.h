@@ -36,7 +36,7 @@ typedef struct {
     double *mean_var;         /* [D]: the variance of each column's mean under the posterior */
     double *root;             /* [Q, width]: L^-1 J' */
     double *factor;           /* [Q, Q]: L, with L L' the posterior's precision */
-    double *scratch, *by_dim; /* [width] and [Q] of scratch */
+    double *scratch, *by_dim; /* [1 + Q, width] and [Q] of scratch */
 } tangent;
 
 /* The caller checks the pool. */

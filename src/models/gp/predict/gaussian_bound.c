@@ -2,6 +2,7 @@
  * -2 (constant + natural_mean . w + w'Hw + tr(HV)) (Titsias and Lawrence 2010, section 4). The
  * likelihood, Gaussian or Student's t, makes a log density of that. M counts the inducing points
  * alone here: a row's covariates go into its constant and its natural mean. */
+#include "linalg/lanes.h"
 #include "models/gp/predict/row_bound.h"
 
 #include <string.h>
@@ -86,8 +87,7 @@ static void pass_through_covariance(row_bounds *bounds, const row_lanes *rows) {
                                                             .mean_stride = rows->dims,
                                                             .var_stride = rows->dims},
                                               lanes);
-    memcpy(W.at, psi.at, M * lanes * sizeof(double));
-    matrix_triangular_multiply(FROM_LEFT, whitener, W);
+    lanes_triangular_multiply(fit->simd, whitener, matrix_rows(psi, 0, M), W);
     matrix_transpose(W, mat(bounds->w, lanes, M));
     memcpy(bounds->grad_w, bounds->natural_mean, lanes * M * sizeof(double));
     for (size_t kind = 0, rows_of_kind = lanes / bounds->kinds; kind < bounds->kinds; kind++)
@@ -95,7 +95,7 @@ static void pass_through_covariance(row_bounds *bounds, const row_lanes *rows) {
                         mat(bounds->H + kind * M * M, M, M), 1,
                         mat(bounds->grad_w + kind * M, rows_of_kind, M));
     matrix_transpose(mat(bounds->grad_w, lanes, M), W);
-    matrix_triangular_multiply(FROM_LEFT, transposed(whitener), W);
+    lanes_triangular_multiply(fit->simd, transposed(whitener), W, W);
     memset(bounds->gradient, 0, lanes * 2 * Q * sizeof(double));
     features->kind->backward(
         features, (feature_gradient){W.at, bounds->grad_pairs, bounds->kinds > 1, bounds->trace},

@@ -14,7 +14,8 @@ typedef struct {
     /* Sets `*matters` if the change is worth another L-BFGS run, and else leaves it. */
     status (*revise)(reviser *self, const snapshot *now, double *x, bool *matters, failure *error);
 
-    /* After its state has come from a checkpoint. May be null. */
+    /* Or null. After either of those, or after its state has come from a checkpoint, and before the
+     * term's own. */
     void (*take_up)(reviser *self);
 
     /* Its arrays in model.h5 that are not parameters, and its lines of the summary. */

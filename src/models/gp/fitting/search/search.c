@@ -89,12 +89,6 @@ static status more_points(standing *it, size_t *points, failure *error) {
     return STATUS_OK;
 }
 
-/* The revisers begin their rounds anew. */
-static void restart_rounds(assembly *gp) {
-    if (gp->rounds)
-        *(revision_rounds *)gp->rounds = (revision_rounds){0};
-}
-
 /* Once, and once more in a draft on all rows, where it costs little. */
 static void propose_extremes(assembly *gp, int64_t *tried, alternative *out) {
     const int64_t rows = (int64_t)gp->vector.rows.total;
@@ -103,16 +97,12 @@ static void propose_extremes(assembly *gp, int64_t *tried, alternative *out) {
     const extremes_found found = is_due ? extremes_left_out(gp) : EXTREMES_NONE;
     if (found != EXTREMES_NONE)
         tried[READMITTED] = rows;
-    if (found == EXTREMES_MAY_BE_TRUE) {
-        extremes_readmit(gp);
+    if (found == EXTREMES_MAY_BE_TRUE)
         out->kind = PROPOSE_NEARBY;
-        restart_rounds(gp);
-    }
 }
 
 /* Larger sizes come first: a spare dimension may only stand in for what they would fit. */
-static status propose_for_gplvm(standing *it, double *x, int64_t *tried, alternative *out,
-                                failure *error) {
+static status propose_for_gplvm(standing *it, int64_t *tried, alternative *out, failure *error) {
     assembly *gp = it->gp;
     const size_t dims = more_dims(it);
     size_t points = max_size(gp->points, sizes_first_points(dims));
@@ -121,11 +111,8 @@ static status propose_for_gplvm(standing *it, double *x, int64_t *tried, alterna
     if (dims > gp->offered_dims || points > gp->points) {
         *out = (alternative){PROPOSE_SIZES, {dims, points}};
     } else if (it->in_use > 0 && (int64_t)it->in_use != tried[SHRUNK_FROM]) {
-        TRY(find_functions(it, error));
         tried[SHRUNK_FROM] = (int64_t)it->in_use;
         out->kind = PROPOSE_POINT;
-        restart_rounds(gp);
-        TRY(shrink_by_one(gp, it->now, it->information, it->in_use, x, error));
     } else {
         propose_extremes(gp, tried, out);
     }
@@ -155,13 +142,33 @@ static status propose_for_sparse_gp(standing *it, int64_t *tried, alternative *o
     return STATUS_OK;
 }
 
-status search_propose(void *self, double *x, int64_t tried[SEARCH_NOTES], alternative *out,
+status search_propose(void *self, const double *x, int64_t tried[SEARCH_NOTES], alternative *out,
                       failure *error) {
     standing it = {.gp = self, .x = x};
     status result = take_stock(&it, error);
     if (result == STATUS_OK)
-        result = it.information ? propose_for_gplvm(&it, x, tried, out, error)
+        result = it.information ? propose_for_gplvm(&it, tried, out, error)
                                 : propose_for_sparse_gp(&it, tried, out, error);
+    bundle_free(&it.fitted);
+    return result;
+}
+
+static status drop_weakest(standing *it, double *x, failure *error) {
+    TRY(take_stock(it, error));
+    TRY(find_functions(it, error));
+    return shrink_by_one(it->gp, it->now, it->information, it->in_use, x, error);
+}
+
+/* The revisers begin their rounds anew. */
+status search_move_to(void *self, double *x, const alternative *proposed, failure *error) {
+    standing it = {.gp = self, .x = x};
+    if (it.gp->rounds)
+        *(revision_rounds *)it.gp->rounds = (revision_rounds){0};
+    if (proposed->kind == PROPOSE_NEARBY) {
+        extremes_readmit(it.gp);
+        return STATUS_OK;
+    }
+    const status result = drop_weakest(&it, x, error);
     bundle_free(&it.fitted);
     return result;
 }

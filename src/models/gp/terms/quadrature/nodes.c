@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "kernels/glm.h"
 #include "linalg/decompose.h"
+#include "linalg/lanes.h"
 
 /* With fewer nodes, a row with a wide q can find a place where its own nodes flatter it. */
 enum { RULES = 61, LEAST_NODES = 8 };
@@ -33,7 +34,8 @@ quadrature_nodes nodes_create(const build_context *build, bool rows_are_uncertai
                  rows = P > 2 ? GLM_BLOCK_ROWS / 4 : GLM_BLOCK_ROWS,
                  lanes = round_up(rows * P, build->simd->tile);
     pool *memory = build->memory;
-    const quadrature_nodes made = {.whitener = mat(pool_doubles(memory, F, F), F, F),
+    const quadrature_nodes made = {.simd = build->simd,
+                                   .whitener = mat(pool_doubles(memory, F, F), F, F),
                                    .rows = build->vector->rows,
                                    .dims = Q,
                                    .per_row = P,
@@ -101,7 +103,7 @@ matrix nodes_expect(quadrature_nodes *self, row_moments rows, const size_t *loca
 void nodes_backward(quadrature_nodes *self, row_moments rows, matrix grad_w,
                     row_gradient grad_rows) {
     const size_t Q = self->dims, P = self->per_row;
-    matrix_triangular_multiply(FROM_LEFT, transposed(self->whitener), grad_w);
+    lanes_triangular_multiply(self->simd, transposed(self->whitener), grad_w, grad_w);
     matrix_zero(mat_strided(grad_w.at + grad_w.columns, grad_w.rows, grad_w.stride - grad_w.columns,
                             grad_w.stride));
     matrix_zero(mat(self->gradient, grad_w.columns, Q));

@@ -10,6 +10,7 @@
 #include "models/gp/covariance/covariance.h"
 
 typedef struct {
+    const kernel_set *simd;
     covariance *features;
     matrix whitener; /* L^-1 [F, F] */
     shard rows;

@@ -1,6 +1,7 @@
 #include "models/gp/terms/quadrature/passes.h"
 
 #include "base/numbers.h"
+#include "linalg/lanes.h"
 
 static bool is_kept(const quadrature *self, const batch_block *block) {
     return block->index < self->kept;
@@ -36,8 +37,8 @@ static matrix reference_of(const quadrature *self, const batch_block *block) {
 
 static matrix whiten(quadrature *self, row_moments rows, const batch_block *block) {
     const matrix w = by_node(self, slot_of(self, self->w, block), block);
-    matrix_copy(nodes_expect(&self->nodes, rows, block->rows, block->count), w);
-    matrix_triangular_multiply(FROM_LEFT, self->nodes.whitener, w);
+    lanes_triangular_multiply(self->simd, self->nodes.whitener,
+                              nodes_expect(&self->nodes, rows, block->rows, block->count), w);
     return w;
 }
 
@@ -67,9 +68,9 @@ static void add_moments(quadrature *self, row_moments rows, const batch_block *b
     for (size_t n = 0; n < count; n++)
         roots[n] = sqrt(r[n]);
     scale_rows(w, roots, P, scaled);
-    matrix_gram(1 / (double)P, scaled, 1, sums.second);
+    lanes_add_gram(self->simd, 1 / (double)P, scaled, sums.second);
     nodes_average(&self->nodes, scaled, means);
-    matrix_gram(1, means, 1, sums.of_means);
+    lanes_add_gram(self->simd, 1, means, sums.of_means);
     matrix_multiply(1, means, mat(roots, count, 1), 1, mat(sums.first, F, 1));
     *sums.weight += vector_sum(r, count);
     if (self->is_plain)
@@ -179,7 +180,7 @@ static void backward(quadrature *self, const term_pass *pass, const batch_block 
     }
     if (!self->is_plain)
         matrix_multiply(1, grad.cross, transposed(reference_of(self, block)), 1, grad_means);
-    matrix_multiply(2 / (double)P, grad.second, w, 0, grad_w);
+    lanes_multiply(self->simd, 2 / (double)P, grad.second, w, grad_w);
     nodes_spread(&self->nodes, grad_means, grad_w);
     scale_rows(grad_w, gathered(self, block, self->margins.weight, 0), P, grad_w);
     if (is_kept(self, block)) {

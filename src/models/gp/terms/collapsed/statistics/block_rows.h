@@ -1,9 +1,8 @@
 /* What the passes have in common, a block of rows at a time. Local. */
 #pragma once
 
-#include <string.h>
-
 #include "base/numbers.h"
+#include "linalg/lanes.h"
 #include "models/gp/terms/collapsed/statistics/statistics.h"
 
 /* With its spare lanes, so that products run on whole vectors. */
@@ -37,9 +36,9 @@ static inline matrix block_expect(covariance *features, row_moments rows, const 
 }
 
 /* W = whitener psi, in `room`. */
-static inline matrix block_whiten(matrix whitener, matrix psi, double *room) {
+static inline matrix block_whiten(const kernel_set *simd, matrix whitener, matrix psi,
+                                  double *room) {
     const matrix W = mat_strided(room, psi.rows, psi.columns, psi.stride);
-    memcpy(W.at, psi.at, psi.rows * psi.stride * sizeof(double));
-    matrix_triangular_multiply(FROM_LEFT, whitener, block_padded(W));
+    lanes_triangular_multiply(simd, whitener, block_padded(psi), block_padded(W));
     return W;
 }

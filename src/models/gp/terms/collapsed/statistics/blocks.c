@@ -12,6 +12,7 @@
 typedef struct {
     statistics base;
     const problem *job;
+    const kernel_set *simd;
     const targets *Y;
     products *with_Y;
     double *roots;        /* [lanes] of scratch */
@@ -26,7 +27,7 @@ static void fill(statistics *base) {
 
 /* Takes up the block from row `first`, and gives its W [M, rows]. */
 static matrix begin_block(const blocks *self, const row_pass *pass, size_t first) {
-    return block_whiten(pass->whitener,
+    return block_whiten(self->simd, pass->whitener,
                         block_expect(pass->features, pass->rows, self->Y, first, self->roots),
                         self->W);
 }
@@ -42,7 +43,7 @@ static bool forward(statistics *base, const row_pass *pass, const row_sums *sums
         if (problem_tick(self->job, 0))
             return false;
         const matrix W = begin_block(self, pass, first);
-        matrix_gram(1, W, 1, of_all_rows);
+        lanes_add_gram(self->simd, 1, W, of_all_rows);
         if (run.count > 0)
             self->with_Y->kind->add_cross(self->with_Y, first, run.first_position, W,
                                           mat(sums->cross, run.columns, M));
@@ -97,7 +98,8 @@ static bool backward(statistics *base, const row_pass *pass, const sum_gradient 
                              ? block_expect(pass->features, pass->rows, Y, first, self->roots)
                              : begin_block(self, pass, first);
         const matrix grad_psi = mat_strided(self->grad_psi, M, W.columns, W.stride);
-        matrix_multiply(2, transposed(for_all_rows), block_padded(W), 0, block_padded(grad_psi));
+        lanes_multiply(self->simd, 2, transposed(for_all_rows), block_padded(W),
+                       block_padded(grad_psi));
         self->with_Y->kind->add_gradient(self->with_Y, first, run.first_position, grad_cross,
                                          grad_psi);
         if (self->gaps)
@@ -135,6 +137,7 @@ statistics *block_statistics(const build_context *build, const targets *Y,
         return NULL;
     *self = (blocks){.base = {&BLOCKS, lanes},
                      .job = build->job,
+                     .simd = build->simd,
                      .Y = Y,
                      .with_Y = products_for(build, Y, lanes),
                      .roots = pool_doubles(memory, lanes, 1),

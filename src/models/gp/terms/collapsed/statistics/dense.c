@@ -1,12 +1,14 @@
 /* A dense table: a centred copy, laid out for BLAS as [D, lanes] for each block of rows, by
  * position. */
 #include "base/numbers.h"
+#include "linalg/lanes.h"
 #include "models/gp/terms/collapsed/statistics/products.h"
 
 enum { ROWS_AT_ONCE = 8 }; /* of a column: they fill a cache line */
 
 typedef struct {
     products base;
+    const kernel_set *simd;
     const targets *Y;
     size_t lanes;
     double *loaded; /* [ROWS_AT_ONCE, D] of scratch */
@@ -34,15 +36,15 @@ static void fill(products *base) {
 }
 
 static void add_cross(products *base, size_t first, size_t position, matrix W, matrix cross) {
-    matrix_multiply(1, matrix_rows(targets_of(base, first, W.columns), position, cross.rows),
-                    transposed(W), 1, cross);
+    lanes_add_dots(((const dense *)base)->simd,
+                   matrix_rows(targets_of(base, first, W.columns), position, cross.rows), W, cross);
 }
 
 static void add_gradient(products *base, size_t first, size_t position, matrix grad_cross,
                          matrix grad_psi) {
-    matrix_multiply(
-        1, transposed(grad_cross),
-        matrix_rows(targets_of(base, first, grad_psi.columns), position, grad_cross.rows), 1,
+    lanes_add_product(
+        ((const dense *)base)->simd, 1, transposed(grad_cross),
+        matrix_rows(targets_of(base, first, grad_psi.columns), position, grad_cross.rows),
         grad_psi);
 }
 
@@ -52,7 +54,10 @@ products *dense_products(const build_context *build, const targets *Y, size_t la
     dense *self = pool_take(build->memory, 1, sizeof *self);
     if (!self)
         return NULL;
-    *self =
-        (dense){{&DENSE}, Y, lanes, pool_doubles(build->memory, ROWS_AT_ONCE, Y->data->columns)};
+    *self = (dense){{&DENSE},
+                    build->simd,
+                    Y,
+                    lanes,
+                    pool_doubles(build->memory, ROWS_AT_ONCE, Y->data->columns)};
     return &self->base;
 }

@@ -11,6 +11,7 @@
 typedef struct {
     statistics base;
     const problem *job;
+    const kernel_set *simd;
     const targets *Y;
     products *with_Y;
     size_t dims;
@@ -41,7 +42,7 @@ static matrix whitened_phi(const tied *self, const row_pass *pass, size_t first)
     row_moments rows = pass->rows;
     rows.var = self->twice_var;
     const matrix phi = block_expect(pass->features, rows, self->Y, first, self->roots);
-    return block_whiten(whitener, matrix_rows(phi, 0, whitener.rows), self->W);
+    return block_whiten(self->simd, whitener, matrix_rows(phi, 0, whitener.rows), self->W);
 }
 
 static void find_pairs(const tied *self, const row_pass *pass, matrix gram, double *pairs) {
@@ -70,7 +71,7 @@ static bool forward(statistics *base, const row_pass *pass, const row_sums *sums
         const matrix psi = block_expect(pass->features, pass->rows, self->Y, first, self->roots);
         self->with_Y->kind->add_cross(self->with_Y, first, 0, psi, cross);
         matrix_multiply(1, known_rows(pass, psi), transposed(psi), 1, with_known);
-        matrix_gram(1, whitened_phi(self, pass, first), 1, gram);
+        lanes_add_gram(self->simd, 1, whitened_phi(self, pass, first), gram);
     }
     matrix_triangular_multiply(FROM_RIGHT, transposed(pass->whitener), cross);
     matrix_triangular_multiply(FROM_RIGHT, transposed(pass->whitener), with_known);
@@ -119,7 +120,7 @@ static void backward_phi(const tied *self, const row_pass *pass, matrix through,
                          row_gradient grad_rows) {
     const matrix W = block_padded(whitened_phi(self, pass, first)),
                  grad_phi = mat(self->grad_psi, pass->whitener.rows, W.columns);
-    matrix_multiply(2, transposed(through), W, 0, matrix_rows(grad_phi, 0, W.rows));
+    lanes_multiply(self->simd, 2, transposed(through), W, matrix_rows(grad_phi, 0, W.rows));
     matrix_zero(known_rows(pass, grad_phi));
     grad_rows.unit_var = self->twice_unit_var;
     pass->features->kind->backward(pass->features, (feature_gradient){.grad_psi = grad_phi.at},
@@ -152,6 +153,7 @@ statistics *tied_statistics(const build_context *build, const targets *Y, bool r
         return NULL;
     *self = (tied){.base = {&TIED, lanes},
                    .job = build->job,
+                   .simd = build->simd,
                    .Y = Y,
                    .with_Y = products_for(build, Y, lanes),
                    .dims = build->dims,

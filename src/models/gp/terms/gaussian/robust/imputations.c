@@ -12,24 +12,29 @@ void imputations_clear(const targets *Y) {
 }
 
 /* The row's weight has a Gamma posterior of this shape, with the stored weight as its mean. */
-static double constant_of_row(const contaminated_t *likelihood, const targets *Y, size_t n) {
-    double entries = 0, log_outliers = 0;
-    for (size_t d = 0; d < Y->data->columns; d++)
-        if (targets_is_outlier(Y, n, d))
-            log_outliers += contaminated_t_log_outlier(likelihood, d, targets_entry(Y, n, d));
-        else
-            entries += !isnan(targets_entry(Y, n, d));
+static double constant_of_weight(const contaminated_t *likelihood, double entries, double weight) {
     const double shape = (likelihood->freedom + entries) / 2,
-                 weighted_half = likelihood->freedom * targets_weight(Y, n) / 2;
-    return log_outliers + contaminated_t_log_normaliser(likelihood, entries) +
-           shape * log(weighted_half / shape) + shape - weighted_half;
+                 weighted_half = likelihood->freedom * weight / 2;
+    return shape * log(weighted_half / shape) + shape - weighted_half;
 }
 
 void imputations_take_up(const comm *ranks, const contaminated_t *likelihood, targets *Y) {
+    double entries_before = 0, log_normaliser = 0;
     targets_measure(ranks, Y);
     Y->constant = 0;
-    for (size_t n = 0; n < Y->data->rows.count; n++)
-        Y->constant += constant_of_row(likelihood, Y, n);
+    for (size_t n = 0; n < Y->data->rows.count; n++) {
+        double entries = 0;
+        for (size_t d = 0; d < Y->data->columns; d++)
+            if (targets_is_outlier(Y, n, d))
+                Y->constant += contaminated_t_log_outlier(likelihood, d, targets_entry(Y, n, d));
+            else
+                entries += !isnan(table_entry(Y->data, n, d));
+        if (entries != entries_before)
+            log_normaliser = contaminated_t_log_normaliser(likelihood, entries);
+        entries_before = entries;
+        Y->constant +=
+            log_normaliser + constant_of_weight(likelihood, entries, targets_weight(Y, n));
+    }
     comm_sum(ranks, &Y->constant, 1);
 }
 

@@ -50,7 +50,6 @@ static void take_up(reviser *base) {
     const robust *self = (const robust *)base;
     const contaminated_t likelihood = likelihood_of(self);
     imputations_take_up(self->job->ranks, &likelihood, &self->table->Y);
-    self->table->term->kind->take_up(self->table->term);
 }
 
 /* A rare treatment with a large effect looks like an extreme value, and once left out it would
@@ -90,9 +89,7 @@ static status start(reviser *base, const reviser *earlier, failure *error) {
             ? screen_rows(self->simd, self->table,
                           earlier ? ((const robust *)earlier)->table : NULL, &likelihood, error)
             : readmit_effects(self, error));
-    TRY(batches_readmit(self->job, Y, error));
-    take_up(base);
-    return STATUS_OK;
+    return batches_readmit(self->job, Y, error);
 }
 
 typedef struct {
@@ -209,7 +206,6 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
     *self->share = fmin(MOST_SHARE, (it.sums.outliers + 1) / (Y->entries + PRIOR_ENTRIES));
     *matters |= it.sums.changed > CHANGED_ENTRIES * it.sums.outliers ||
                 it.sums.moved > square(CHANGED_WEIGHTS) * (double)Y->data->rows.total;
-    take_up(base);
     return STATUS_OK;
 }
 

@@ -118,9 +118,10 @@ static term_cost cost(const term *base, bool is_relaxed) {
     return QUADRATURE.cost(base, is_relaxed || !targets_have_gaps(&base->view->Y));
 }
 
-static void inherit(term *base, const term *earlier, bool has_same_rows) {
-    gaussian_inherit(base, earlier, has_same_rows);
+/* The new rows have their outliers by now, and the weights are about to be settled on them. */
+static status take_over(term *base, const struct snapshot *earlier, double *x, failure *error) {
     take_up(base);
+    return QUADRATURE.take_over(base, earlier, x, error);
 }
 
 static term_kind gaussian_kind(void) {
@@ -137,7 +138,8 @@ static term_kind gaussian_kind(void) {
     kind.take_up = take_up;
     kind.add_revisers = add_revisers;
     kind.cost = cost;
-    kind.inherit = inherit;
+    kind.inherit = gaussian_inherit;
+    kind.take_over = take_over;
     kind.has_residuals = true;
     return kind;
 }
