@@ -1,5 +1,5 @@
 /* The products of linalg/lanes.h on every kernel set, against sums in extended precision. The
- * shapes leave every remainder of the kernels' blocking, and one is large enough for BLAS. */
+ * shapes leave every remainder of the kernels' blocking, and a few go in parts or to BLAS. */
 #include "linalg/lanes.h"
 #include "linalg/matrix.h"
 #include "support.h"
@@ -88,8 +88,8 @@ static void any_shape_on_every_set(void **state) {
     for (size_t set = 0; kernels_available(set); set++)
         for (size_t k = 0; k < CASES; k++) {
             fixture it = {kernels_available(set), .seed = 100 * k,
-                          .rows = k == 1 ? LARGE : 1 + k % 11, .terms = k % 7,
-                          .columns = 1 + 5 * k % 71};
+                          .rows = k == 1 || k == 2 ? LARGE : 1 + k % 11,
+                          .terms = k >= 2 && k <= 4 ? LARGE : k % 7, .columns = 1 + 5 * k % 71};
             it.stride = round_up(it.columns, k % 2 ? CACHE_LINE : it.simd->tile);
             check_full(&it, k % 4 < 2);
             check_triangle(&it, false);

@@ -145,6 +145,6 @@ statistics *block_statistics(const build_context *build, const targets *Y,
                      .grad_psi = pool_doubles(memory, M, lanes),
                      .gaps = targets_have_gaps(Y) ? pool_take(memory, 1, sizeof(gaps)) : NULL};
     if (self->gaps)
-        *self->gaps = gaps_create(Y, M, lanes, rows_are_uncertain, memory);
+        *self->gaps = gaps_create(build->simd, Y, M, lanes, rows_are_uncertain, memory);
     return &self->base;
 }

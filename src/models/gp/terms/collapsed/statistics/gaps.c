@@ -1,11 +1,13 @@
 #include "models/gp/terms/collapsed/statistics/gaps.h"
+#include "linalg/lanes.h"
 #include "models/gp/terms/collapsed/runs.h"
 
 #include <string.h>
 
-gaps gaps_create(const targets *Y, size_t points, size_t lanes, bool rows_are_uncertain,
-                 pool *memory) {
-    return (gaps){.Y = Y,
+gaps gaps_create(const kernel_set *simd, const targets *Y, size_t points, size_t lanes,
+                 bool rows_are_uncertain, pool *memory) {
+    return (gaps){.simd = simd,
+                  .Y = Y,
                   .points = points,
                   .mask = pool_doubles(memory, runs_most_patterns(Y, points), lanes),
                   .terms = pool_doubles(memory, rows_are_uncertain ? pair_count(points) : 0, lanes),
@@ -65,8 +67,8 @@ void gaps_add_sums(const gaps *block, covariance *features, const row_sums *sums
     if (!sums->pairs)
         return;
     features->psi_statistics->pair_terms(features, block->terms);
-    matrix_multiply(1, mask_of(block), transposed(terms_of(block)), 1,
-                    mat(sums->pairs, G, pair_count(M)));
+    lanes_add_dots(block->simd, mask_of(block), terms_of(block),
+                   mat(sums->pairs, G, pair_count(M)));
 }
 
 feature_gradient gaps_add_gradient(const gaps *block, const sum_gradient *grad, matrix grad_psi) {
@@ -84,7 +86,7 @@ feature_gradient gaps_add_gradient(const gaps *block, const sum_gradient *grad, 
             grad_psi.at[m * grad_psi.stride + n] += block->grad_psi[n * M + m];
     if (!grad->grad_pairs)
         return (feature_gradient){.grad_psi = grad_psi.at};
-    matrix_multiply(1, transposed(mat(grad->grad_pairs, G, pair_count(M))), mask_of(block), 0,
-                    terms_of(block));
+    lanes_multiply(block->simd, 1, transposed(mat(grad->grad_pairs, G, pair_count(M))),
+                   mask_of(block), terms_of(block));
     return (feature_gradient){.grad_psi = grad_psi.at, .grad_pairs = block->terms, .per_row = true};
 }

@@ -7,6 +7,7 @@
 #include "models/gp/terms/collapsed/statistics/statistics.h"
 
 typedef struct {
+    const kernel_set *simd;
     const targets *Y;
     size_t points;
     pattern_run run;
@@ -19,8 +20,8 @@ typedef struct {
 } gaps;
 
 /* The caller checks the pool. */
-gaps gaps_create(const targets *Y, size_t points, size_t lanes, bool rows_are_uncertain,
-                 pool *memory);
+gaps gaps_create(const kernel_set *simd, const targets *Y, size_t points, size_t lanes,
+                 bool rows_are_uncertain, pool *memory);
 
 /* Takes up the block that begins at local row `first`, with its W [M, rows]. */
 void gaps_begin(gaps *block, pattern_run run, size_t first, matrix W);
