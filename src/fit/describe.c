@@ -51,7 +51,7 @@ static void explain_stop(const run *state, stop_reason reason, bundle *out) {
     else if (state->drafts.count > 0)
         bundle_add_line(
             out, "summary/stop",
-            "The first %.0f evaluations were of cheaper drafts, and the rest exact on all rows.",
+            "The first %.0f evaluations were of drafts, and the rest exact on all rows.",
             state->trace.evaluations[state->drafts.ends[state->drafts.count - 1] - 1]);
     if (reason == STOP_STALLED) {
         bundle_add_line(out, "summary/warnings",

@@ -61,8 +61,7 @@ static status open_leg(const run *state, int64_t index, size_t size, successor *
         out->next = whole;
         return STATUS_OK;
     }
-    const draft wanted =
-        index < all->count ? all->plan[index] : (draft){(int64_t)problem_data(job)->rows.total, 0};
+    const draft *wanted = index < all->count ? &all->plan[index] : NULL;
     TRY(state->kind->open_draft(whole.model.self, wanted, size, &out->memory, &out->next.model,
                                 error));
     out->next.solver = lbfgs_create(job->ranks, whole.solver.kernels, model_shape(&out->next.model),

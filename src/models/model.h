@@ -136,11 +136,12 @@ struct model_kind {
     void (*take_up)(void *self);
 
     /* Null without drafts. The first is as `open`, at a first size no larger than the whole fit's,
-     * and the other functions serve a draft too, but for `publish`. The second is as `start`, from
+     * of the whole fit itself if `wanted` is null. The other functions serve what it opens too, but
+     * for `publish`. The second is as `start`, from
      * where an earlier draft stands, which it leaves as it is. Without `will_optimise`, x is the
      * answer. */
-    status (*open_draft)(const void *whole, draft wanted, size_t size, pool *memory, model *out,
-                         failure *error);
+    status (*open_draft)(const void *whole, const draft *wanted, size_t size, pool *memory,
+                         model *out, failure *error);
     status (*take_over)(void *self, double *x, void *earlier, const double *earlier_x,
                         bool will_optimise, failure *error);
 

@@ -152,7 +152,7 @@ def test_drafts_end_near_the_exact_fit_and_the_report_says_where_they_were(rng):
     fit = dict(plain(rng), ranks=2)
     said = ardent("fit", out="run", **fit)
     ardent("fit", out="off", shortcuts="off", **fit)
-    assert stages() == [(4000, 1), (4000, 0), (24_000, 0)] and "were of cheaper drafts" in said
+    assert stages() == [(4000, 1), (4000, 0), (24_000, 0)] and "were of drafts" in said
     assert noise.size() == noise.size("off") == 2
     assert load("run/model.h5", "objective") > load("off/model.h5", "objective") - 0.02 * 24_000
     assert np.sum(load("run/model.h5", "trace/rows") == 24_000) < len(load("off/model.h5", "trace/objective")) / 4

@@ -130,10 +130,11 @@ static status open_view(const build_context *build, view *one, const view *whole
     return STATUS_OK;
 }
 
-/* `whole` is null but for a draft. */
+/* `whole` and `wanted` are null but as in assembly_open_draft. */
 static status assemble(build_context build, const recipe *parts, const assembly *whole,
-                       bool is_relaxed, assembly **built, failure *error) {
+                       const draft *wanted, assembly **built, failure *error) {
     const problem *job = build.job;
+    const bool is_relaxed = wanted && wanted->is_relaxed != 0;
     assembly *gp = pool_take(build.memory, 1, sizeof *gp);
     const size_t view_count = problem_view_count(job);
     view *views = pool_take(build.memory, view_count, sizeof *views);
@@ -148,7 +149,7 @@ static status assemble(build_context build, const recipe *parts, const assembly 
                      .rows_for_each = whole ? (double)whole->vector.rows.total /
                                                   (double)problem_data(job)->rows.total
                                             : 1,
-                     .is_draft = whole && (is_relaxed || job != whole->job),
+                     .is_draft = wanted != NULL,
                      .takes_shortcuts = whole != NULL,
                      .vector = {.rows = problem_data(job)->rows}};
     if (whole && !gp->is_draft) /* it differs in Q alone */
@@ -249,15 +250,15 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, s
     return STATUS_OK;
 }
 
-status assembly_open_draft(const assembly *whole, const problem *job, bool is_relaxed, size_t dims,
-                           pool *memory, model *out, failure *error) {
+status assembly_open_draft(const assembly *whole, const problem *job, const draft *wanted,
+                           size_t dims, pool *memory, model *out, failure *error) {
     const build_context build = {.job = job,
                                  .dims = dims,
                                  .points = whole->points,
                                  .memory = memory,
                                  .whole_space = whole->space};
     assembly *gp = NULL;
-    const status result = assemble(build, whole->parts, whole, is_relaxed, &gp, error);
+    const status result = assemble(build, whole->parts, whole, wanted, &gp, error);
     *out = (model){.self = gp};
     TRY(result);
     describe(gp, out);
@@ -269,7 +270,7 @@ status assembly_open_stored(const problem *job, const recipe *parts, const bundl
     build_context build = {.job = job, .stored = stored, .memory = memory};
     *built = NULL;
     TRY(posterior_stored_sizes(stored, &build.dims, &build.points, error));
-    TRY(assemble(build, parts, NULL, false, built, error));
+    TRY(assemble(build, parts, NULL, NULL, built, error));
     take_up_terms(*built);
     return STATUS_OK;
 }

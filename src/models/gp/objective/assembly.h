@@ -30,7 +30,7 @@ typedef struct {
     reviser *revisers[MOST_VIEWS * MOST_REVISERS + 1]; /* of a fit; ended by null */
     matrix row_state;     /* [rows, the imputations and fills of each view side by side] */
     double rows_for_each; /* of the whole fit, for each of its own: 1 but in a draft */
-    bool is_draft;        /* on a sample, or relaxed */
+    bool is_draft;
     bool takes_shortcuts; /* they are on, and an evaluation is dear enough to call for them */
     kept_state state;
     /* Slices of the state. */
@@ -44,10 +44,10 @@ typedef struct {
 status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, size_t first_points,
                          pool *memory, model *out, failure *error);
 
-/* A draft of `whole`, for a job that has its rows and outlives it. An exact one on all rows shares
- * their state with it. Collective. */
-status assembly_open_draft(const assembly *whole, const problem *job, bool is_relaxed, size_t dims,
-                           pool *memory, model *out, failure *error);
+/* A draft of `whole`, for a job that has its rows and outlives it. With a null `wanted` it is the
+ * whole fit in other dimensions, and shares the rows' state with it. Collective. */
+status assembly_open_draft(const assembly *whole, const problem *job, const draft *wanted,
+                           size_t dims, pool *memory, model *out, failure *error);
 
 /* Before a start: no entry is an outlier, and every fill is 0. Local. */
 void assembly_clear_rows(assembly *gp);

@@ -24,9 +24,10 @@
  */
 enum { LEAST_ROWS = 4000, ROWS_A_POINT = 12, ROWS_A_COLUMN = 5 };
 
-/* In place of LEAST_ROWS, where the table is too short for that many. A relaxed draft on all rows
- * follows, and makes up cheaply for what so few have missed. */
-enum { FEW_ROWS = 1000 };
+/* In place of LEAST_ROWS, where the table is too short for that many or there is no relaxed form.
+ * A larger draft follows, and makes up for what so few have missed. With many gaps there are more,
+ * so that a column keeps FEW_ENTRIES. */
+enum { FEW_ROWS = 1000, FEW_ENTRIES = 750 };
 
 /* From a sample to the next: at least, and usually. From an exact one to all rows: at least. */
 enum { LEAST_GROWTH = 2, GROWTH = 5, LAST_GROWTH = 6 };
@@ -52,14 +53,21 @@ static size_t first_rows(const assembly *gp, size_t least) {
     return rows;
 }
 
-/* Only residuals show what a sample has missed. A relaxed form need not save anything, since the
- * sample does. But there must be one: an exact draft on all rows would share the whole fit's state,
- * and the hand-over would clear its outliers. */
-static bool begins_on_few(const assembly *gp, double relaxed_saving) {
-    const size_t N = gp->vector.rows.total;
+static size_t few_rows(const assembly *gp) {
+    double rows = FEW_ROWS;
+    for (const view *one = gp->views; one < gp->views + gp->view_count; one++) {
+        const double all = (double)one->Y.data->rows.total * (double)one->Y.data->columns;
+        rows = fmax(rows, FEW_ENTRIES * all / one->Y.entries);
+    }
+    return first_rows(gp, (size_t)rows);
+}
+
+/* Only residuals show what a sample has missed. */
+static bool begins_on_few(const assembly *gp, bool has_relaxed_form) {
+    const size_t N = gp->vector.rows.total, usual = first_rows(gp, LEAST_ROWS),
+                 next = usual * LEAST_GROWTH > N ? N : usual;
     bool can = gp->space->kind->learnt && !problem_table(gp->job, TABLE_TIME) &&
-               relaxed_saving >= 1 && first_rows(gp, FEW_ROWS) * LEAST_GROWTH <= N &&
-               first_rows(gp, LEAST_ROWS) * LEAST_GROWTH > N;
+               few_rows(gp) * LEAST_GROWTH <= next && (next == N || !has_relaxed_form);
     for (size_t v = 0; v < gp->view_count; v++)
         can &= gp->views[v].term->kind->has_residuals;
     return can;
@@ -70,16 +78,18 @@ static void add(model *out, size_t rows, bool is_relaxed) {
 }
 
 /* The first draft is as cheap as can be. The last is as like the whole fit as its cost allows:
- * exact on a sample, or else relaxed on all rows. */
+ * exact on a sample, or else on all rows. On few rows a relaxed form need not save anything, since
+ * the sample does. */
 static void list_drafts(const assembly *whole, double relaxed_saving, model *out) {
     const size_t N = whole->vector.rows.total, first = first_rows(whole, LEAST_ROWS);
-    const bool on_few = begins_on_few(whole, relaxed_saving),
-               is_relaxed = on_few || relaxed_saving > LEAST_SAVING;
+    const bool has_relaxed_form = relaxed_saving >= 1,
+               on_few = begins_on_few(whole, has_relaxed_form),
+               is_relaxed = on_few ? has_relaxed_form : relaxed_saving > LEAST_SAVING;
     if (on_few)
-        add(out, first_rows(whole, FEW_ROWS), true);
+        add(out, few_rows(whole), is_relaxed);
     if (first * LEAST_GROWTH > N) {
-        if (is_relaxed)
-            add(out, N, true);
+        if (on_few || is_relaxed)
+            add(out, N, is_relaxed);
         return;
     }
     add(out, first, is_relaxed);
@@ -100,7 +110,7 @@ void drafts_plan(assembly *whole, model *out) {
                  in_full = cost_with(cost_of(whole, false), N),
                  relaxed_saving = in_full / cost_with(cost_of(whole, true), N);
     if (!whole->job->settings->shortcuts ||
-        in_full < (begins_on_few(whole, relaxed_saving) ? LEAST_COST_FROM_FEW : LEAST_COST))
+        in_full < (begins_on_few(whole, relaxed_saving >= 1) ? LEAST_COST_FROM_FEW : LEAST_COST))
         return;
     whole->takes_shortcuts = true;
     if (!problem_table(whole->job, TABLE_TIME))
@@ -113,22 +123,22 @@ void drafts_plan(assembly *whole, model *out) {
         out->passing_bytes = fmax(out->passing_bytes, revival_bytes(whole) - history);
 }
 
-status drafts_open(const void *whole, draft wanted, size_t size, pool *memory, model *out,
+status drafts_open(const void *whole, const draft *wanted, size_t size, pool *memory, model *out,
                    failure *error) {
     const assembly *gp = whole;
-    const size_t N = gp->vector.rows.total, rows = (size_t)wanted.rows;
+    const size_t N = gp->vector.rows.total, rows = wanted ? (size_t)wanted->rows : N;
     const problem *job = gp->job;
     *out = (model){0};
     if (rows < gp->points || rows > N || (rows < N && problem_table(job, TABLE_TIME)))
         return REFUSE(error, "this fit can have no draft on %zu of its %zu rows", rows, N);
     if (rows < N)
         TRY(sample_job(gp->job, rows, memory, &job, error));
-    const bool is_relaxed = wanted.is_relaxed != 0;
+    const bool is_relaxed = wanted && wanted->is_relaxed != 0;
     const size_t dims = gp->space->kind->learnt ? size : gp->dims;
     if (gp->space->kind->learnt && (dims < resize_least_dims(gp) || dims > gp->dims))
         return REFUSE(error, "this fit can have no draft in %zu of its %zu dimensions", dims,
                       gp->dims);
-    TRY(assembly_open_draft(gp, job, is_relaxed, dims, memory, out, error));
+    TRY(assembly_open_draft(gp, job, wanted, dims, memory, out, error));
     out->sizes[0] = size;
     out->saving = cost_with(cost_of(gp, false), (double)N) /
                   fmin(cost_with(cost_of(gp, is_relaxed), (double)rows),

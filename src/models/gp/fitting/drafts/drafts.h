@@ -9,5 +9,5 @@
 void drafts_plan(assembly *whole, model *out);
 
 /* As model_kind.open_draft. */
-status drafts_open(const void *whole, draft wanted, size_t size, pool *memory, model *out,
+status drafts_open(const void *whole, const draft *wanted, size_t size, pool *memory, model *out,
                    failure *error);
