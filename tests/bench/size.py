@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 
+from support.cases import hide
 from support.noise import clean, size, spoil, unequal
 from support.program import ardent, save_table
 
@@ -26,6 +27,7 @@ KINDS = {  # a table, its true size, and the target
     "80 rows": (lambda rng: clean(rng, 80, 20), 2, 90),
     "10 columns": (lambda rng: clean(rng, 400, 10), 2, 90),
     "80 x 300": (lambda rng: clean(rng, 80, 300, noise=0.5), 2, 90),
+    "12 columns, half missing": (lambda rng: hide(rng, clean(rng, 400, 12), 0.5)[0], 2, 90),
 }
 
 

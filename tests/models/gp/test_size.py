@@ -27,6 +27,7 @@ TABLES = {
     "unequal noise": (lambda rng: unequal(rng, 200)[0], 2),
     "wrong entries": (lambda rng: spoil(rng, clean(rng, 200), 10)[0], 2),
     "mixed units": (lambda rng: clean(rng, 200) * np.geomspace(0.01, 1000, 16), 2),
+    "half missing": (lambda rng: hide(rng, clean(rng, 300, 12), 0.5)[0], 2),
     "independent": (lambda rng: np.c_[rng.normal(size=(200, 5)), rng.lognormal(size=(200, 5))], 0),
 }
 

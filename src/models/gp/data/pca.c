@@ -31,6 +31,7 @@ struct iteration {
     matrix basis, image; /* [width, D]: orthonormal rows, and the covariance applied to them */
     matrix small;        /* [width, width] */
     double *values, *guess;
+    double *squares; /* of this rank's rows as they were filled for the image, if there are gaps */
     double *block, *projected;            /* for a dense table */
     sparse_product onto_basis, from_rows; /* for a sparse one */
 };
@@ -54,9 +55,12 @@ static matrix load_filled(const iteration *it, size_t first) {
 
 static void find_dense_image(const iteration *it) {
     matrix_zero(it->image);
+    *it->squares = 0;
     for (size_t first = 0; first < it->scores.rows; first += BLOCK) {
         const matrix rows = load_filled(it, first),
                      projected = mat(it->projected, rows.rows, it->basis.rows);
+        if (it->Y->data->missing > 0)
+            *it->squares += vector_dot(rows.at, rows.at, rows.rows * rows.columns);
         matrix_multiply(1, rows, transposed(it->basis), 0, projected);
         matrix_multiply(1 / (double)it->Y->data->rows.total, transposed(projected), rows, 1,
                         it->image);
@@ -114,6 +118,17 @@ static bool find_components(const iteration *it, matrix next) {
     return found;
 }
 
+/* Filled entries vary less than observed ones, and with nearly as many components as columns they
+ * stay at 0. So each eigenvalue takes its share of the filled table's variance from the observed
+ * variance. `observed` is this rank's sum of squares with no fills. */
+static void restore_variance(const iteration *it, double observed, double missing_share) {
+    double squares[] = {observed, *it->squares};
+    comm_sum(it->ranks, squares, COUNT_OF(squares));
+    if (squares[1] > 0)
+        matrix_scale(squares[0] / (1 - missing_share) / squares[1],
+                     mat(it->values, 1, it->basis.rows));
+}
+
 static bool iterate(const iteration *it, matrix next) {
     const size_t D = it->basis.columns, width = it->basis.rows;
     const bool gaps = it->Y->data->missing > 0;
@@ -122,6 +137,7 @@ static bool iterate(const iteration *it, matrix next) {
     const int rounds =
         width == D && !gaps ? 1 : ROUNDS + (int)ceil(ROUNDS * fmin(1, missing / MANY_GAPS));
     bool sound = true;
+    double observed = 0;
     for (size_t i = 0; i < width * D; i++)
         it->image.at[i] = random_normal(0, STREAM_DIRECTIONS, it->Y->order[i % D], i / D);
     matrix_zero(it->scores);
@@ -132,6 +148,7 @@ static bool iterate(const iteration *it, matrix next) {
         sound &= matrix_orthonormalize_rows(it->basis);
         comm_broadcast(it->ranks, it->basis.at, width * D * sizeof(double));
         it->passes->find_image(it);
+        observed = round == 1 ? *it->squares : observed;
         comm_sum(it->ranks, it->image.at, width * D);
         if (round == rounds || (gaps && round > 3)) {
             sound &= find_components(it, next);
@@ -139,6 +156,8 @@ static bool iterate(const iteration *it, matrix next) {
             matrix_copy(next, it->components);
         }
     }
+    if (gaps)
+        restore_variance(it, observed, missing);
     return sound;
 }
 
@@ -182,7 +201,8 @@ status pca_find(const problem *job, const targets *Y, size_t count, double *scor
                     .basis = mat(pool_doubles(&memory, width, D), width, D),
                     .image = mat(pool_doubles(&memory, width, D), width, D),
                     .small = mat(pool_doubles(&memory, width, width), width, width),
-                    .values = pool_doubles(&memory, width, 1)};
+                    .values = pool_doubles(&memory, width, 1),
+                    .squares = pool_doubles(&memory, 1, 1)};
     choose_passes(&it, simd, &memory);
     const matrix next = mat(pool_doubles(&memory, count, D), count, D);
     status result = comm_check_pool(ranks, &memory, error);

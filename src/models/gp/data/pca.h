@@ -8,7 +8,8 @@
 /* scores: [rows, count] with `stride`, each column of unit variance, or 0 where its eigenvalue is.
  * eigenvalues: [count], of the covariance, largest first. components: [count, D] by position, of
  * unit length; may be null. count <= D. Missing entries are filled from the components as they
- * settle. The same for any rank count, to rounding. Collective. */
+ * settle, and the eigenvalues are scaled to the variance of the observed ones. The same for any
+ * rank count, to rounding. Collective. */
 status pca_find(const problem *job, const targets *Y, size_t count, double *scores, size_t stride,
                 double *eigenvalues, double *components, failure *error);
 
