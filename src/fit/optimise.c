@@ -69,9 +69,19 @@ static void assess_drafts(run *state) {
         all->standing = DRAFTS_CONFIRMED;
 }
 
+bool optimise_evaluate(run *state) {
+    for (int raises = 0; !lbfgs_evaluate(&state->solver); raises++) {
+        if (!state->kind->raise_jitter || raises == MOST_JITTER_RAISES ||
+            problem_gives_up(state->job))
+            return false;
+        state->kind->raise_jitter(state->model.self);
+    }
+    return true;
+}
+
 static status begin_lbfgs_run(run *state, failure *error) {
     lbfgs_forget(&state->solver);
-    if (!lbfgs_evaluate(&state->solver))
+    if (!optimise_evaluate(state))
         return BREAK_DOWN(error, "the objective is not finite where the optimiser should begin");
     state->lbfgs_run_steps = 0;
     state->recent[0] = state->solver.at_x.value;
@@ -81,7 +91,7 @@ static status begin_lbfgs_run(run *state, failure *error) {
 /* The jump in the value is no gain, so the recent values jump with it. */
 static status adjust_lbfgs_run(run *state, failure *error) {
     const double before = state->solver.at_x.value;
-    if (!lbfgs_evaluate(&state->solver))
+    if (!optimise_evaluate(state))
         return BREAK_DOWN(error, "the objective is not finite where the optimiser should go on");
     for (size_t i = 0; i < COUNT_OF(state->recent); i++)
         state->recent[i] += state->solver.at_x.value - before;

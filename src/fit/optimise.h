@@ -4,6 +4,11 @@
 
 #include "fit/state.h"
 
+/* As lbfgs_evaluate. A line search backs away from a point that has no value, but a round or a
+ * hand-over can leave x itself just past the edge of what will factor. Then the jitter is raised.
+ */
+bool optimise_evaluate(run *state);
+
 /* Evaluates at the start, and makes it the trace's first entry. Collective. */
 status optimise_begin(run *state, failure *error);
 

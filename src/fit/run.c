@@ -91,7 +91,7 @@ static status take_up(run *state, const checkpoint_origin *origin, failure *erro
     const problem *job = state->job;
     if (state->kind->take_up)
         state->kind->take_up(state->model.self);
-    if (!lbfgs_evaluate(&state->solver))
+    if (!optimise_evaluate(state))
         return REFUSE(error, "the checkpoint in %s has no finite objective", job->settings->out);
     state->solver.evaluations--; /* a repeat of one that was counted */
     checkpoint_compare_origin(state, origin);

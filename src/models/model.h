@@ -13,7 +13,7 @@ typedef struct {
     int64_t is_relaxed; /* 1 if it maximises a cheaper lower bound on the objective */
 } draft;
 
-enum { MOST_DRAFTS = 8 };
+enum { MOST_DRAFTS = 8, MOST_JITTER_RAISES = 8 };
 
 /* A model bound to its data. The optimiser's vector is [shared | rows.count x per_row]. */
 typedef struct {
@@ -153,6 +153,11 @@ struct model_kind {
 
     /* A pure function of x and the state. */
     objective evaluate;
+
+    /* Or null. Changes the state so that rounding matters less, where it has left x no value.
+     * Local.
+     */
+    void (*raise_jitter)(void *self);
 
     const model_stage *stages;            /* ended by a null name */
     size_t (*stage_of)(const void *self); /* from the state. Local; null if there is one stage */

@@ -28,7 +28,8 @@
 
 /* While the embedding unfolds the noise barely moves, and the lengthscales not at all. A falling
  * noise would pin the rows down too soon, and free lengthscales would switch off dimensions that
- * the data need. */
+ * the data need. The columns' own signals do move: were they held alike, many columns of pure noise
+ * would take all signals to 0. */
 enum { UNFOLDING_STEPS = 30 };
 
 enum { STEPS_BEFORE_REVISING = 10 };
@@ -44,7 +45,7 @@ static const recipe RECIPE = {
     .usual_steps = {.inv_lengthscale = LENGTHSCALE_STEP_SCALE,
                     .signal = SIGNAL_STEP_SCALE,
                     .noise = 1,
-                    .columns = 1,
+                    .column_noise = 1,
                     .timescale = 1},
     .steps_before_revising = STEPS_BEFORE_REVISING,
     .tied_latents = tied_latents,
@@ -146,6 +147,7 @@ const model_kind GPLVM = {
     .size_needed = resize_dims_needed,
     .resize = resize_from,
     .evaluate = objective_evaluate,
+    .raise_jitter = assembly_raise_jitter,
     .stages = STAGES,
     .stage_of = stage_of,
     .propose = search_propose,

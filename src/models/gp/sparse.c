@@ -22,7 +22,7 @@ enum { STEPS_BEFORE_REVISING = 40 };
 static const recipe RECIPE = {
     .about = &SPARSE_GP_DESCRIPTION,
     .latents = known_latents,
-    .usual_steps = {.inv_lengthscale = 1, .signal = 1, .noise = 1, .columns = 1},
+    .usual_steps = {.inv_lengthscale = 1, .signal = 1, .noise = 1, .column_noise = 1},
     .steps_before_revising = STEPS_BEFORE_REVISING,
     .tied_latents = known_latents,
 };
@@ -69,6 +69,7 @@ const model_kind SPARSE_GP = {
     .open_draft = drafts_open,
     .take_over = handover_take,
     .evaluate = objective_evaluate,
+    .raise_jitter = assembly_raise_jitter,
     .stages = (const model_stage[]){{"fitting", NULL, rounds_review}, {0}},
     .propose = search_propose,
     .move_to = search_move_to,

@@ -28,6 +28,8 @@ TABLES = {
     "wrong entries": (lambda rng: spoil(rng, clean(rng, 200), 10)[0], 2),
     "mixed units": (lambda rng: clean(rng, 200) * np.geomspace(0.01, 1000, 16), 2),
     "half missing": (lambda rng: hide(rng, clean(rng, 300, 12), 0.5)[0], 2),
+    "few columns with signal": (lambda rng: np.c_[clean(rng, 300, 20, 3, 0.5), rng.normal(size=(300, 300))], 3),
+    "wide and skewed": (lambda rng: rng.lognormal(size=(100, 300)), 0),
     "independent": (lambda rng: np.c_[rng.normal(size=(200, 5)), rng.lognormal(size=(200, 5))], 0),
 }
 
@@ -39,6 +41,33 @@ def test_a_table_and_no_advice_give_the_true_size_and_no_warning(rng, kind):
     said = fit(make(rng))
     assert size() == true and "warning" not in said
     assert [result("settings")[name] for name in ("latent-dims", "noise-model", "robust")] == ["10", "column", "on"]
+
+
+@pytest.mark.plain
+def test_a_trial_that_runs_to_the_limit_of_the_arithmetic_only_loses(rng):
+    """Without its second dimension, the relaxed draft takes a signal variance so high that rounding decides."""
+    fit(np.c_[clean(rng, 8000, 10, noise=0.5), rng.normal(size=(8000, 300))])
+    assert size() == 2
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_weak_structure_in_many_columns_is_not_called_noise(rng, ranks):
+    """The bound gains less than half a nat a column, but the leading eigenvalue is well past chance."""
+    Y = factors(rng, 120, 500, 1, noise=6)
+    standard = (Y - Y.mean(0)) / Y.std(0)
+    assert np.linalg.norm(standard, 2) ** 2 > 1.4 * (np.sqrt(120) + np.sqrt(500)) ** 2
+    assert "No structure" not in fit(Y, ranks=ranks) and size() == 1
+
+
+def test_strong_structure_in_a_few_columns_is_kept_among_heavy_tails(rng):
+    fit(np.c_[factors(rng, 150, 4, 1, noise=0.2), rng.standard_t(2, size=(150, 60))], ranks=2)
+    assert size() >= 1 and np.sort(np.argsort(result("explained"))[-3:]).max() < 4
+
+
+def test_noise_that_grows_with_the_entries_is_named_and_their_logarithms_give_the_size(rng):
+    logs = clean(rng, 300, 16, noise=0.2)
+    assert "may be too high: the noise grows with the entries" in fit(np.exp(logs), ranks=2)
+    assert "warning" not in fit(logs, out="logs") and size("logs") == 2
 
 
 def test_a_dimension_that_serves_one_column_is_not_counted(rng):

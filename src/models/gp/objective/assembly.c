@@ -207,6 +207,13 @@ void assembly_take_up(void *self) {
     take_up_terms(gp);
 }
 
+void assembly_raise_jitter(void *self) {
+    enum { FACTOR = 4 };
+    const assembly *gp = self;
+    for (size_t v = 0; v < gp->view_count; v++)
+        *gp->views[v].jitter *= FACTOR;
+}
+
 static void describe(assembly *gp, model *out) {
     *out = (model){.self = gp,
                    .rows = gp->vector.rows,

@@ -52,8 +52,9 @@ status assembly_open_draft(const assembly *whole, const problem *job, const draf
 /* Before a start: no entry is an outlier, and every fill is 0. Local. */
 void assembly_clear_rows(assembly *gp);
 
-/* As model_kind.take_up. */
+/* As in model_kind. */
 void assembly_take_up(void *self);
+void assembly_raise_jitter(void *self);
 
 /* For the parameters in `stored`. `*built` needs assembly_close unless it is null. Collective. */
 status assembly_open_stored(const problem *job, const recipe *parts, const bundle *stored,

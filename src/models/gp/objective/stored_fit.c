@@ -23,7 +23,6 @@ static void put_view_names(const assembly *gp, bundle *out) {
 /* Rounding differs from that in the optimiser's coordinates, which may matter at the very edge of
  * what will factor. Then the jitter is raised. */
 static status put_objective(assembly *gp, const double *x, bundle *out, failure *error) {
-    enum { MOST_RAISES = 8, RAISE = 4 };
     for (int raises = 0;; raises++) {
         for (const view *one = gp->views; one < gp->views + gp->view_count; one++)
             one->term->kind->begin_posterior(one->term, &out->memory);
@@ -35,10 +34,9 @@ static status put_objective(assembly *gp, const double *x, bundle *out, failure 
             bundle_put_number(out, "objective", value);
             return STATUS_OK;
         }
-        if (raises == MOST_RAISES)
+        if (raises == MOST_JITTER_RAISES)
             return BREAK_DOWN(error, "the bound is not finite at the fitted parameters");
-        for (size_t v = 0; v < gp->view_count; v++)
-            *gp->views[v].jitter *= RAISE;
+        assembly_raise_jitter(gp);
     }
 }
 

@@ -34,6 +34,6 @@ typedef struct {
 /* Factors on the preconditioner of the shared coordinates. With 0, one does not move. */
 typedef struct {
     double inv_lengthscale, signal, noise;
-    double columns; /* their own signals and noises */
+    double column_noise; /* each column's own; its signal always moves */
     double timescale;
 } step_scales;

@@ -2,8 +2,12 @@
 
 #include "base/numbers.h"
 #include "models/gp/data/regression.h"
+#include "models/gp/results/correlation.h"
 #include "models/gp/results/explained.h"
 #include "models/gp/terms/gaussian/noise/noise.h"
+
+#define LEAST_DOUBTFUL_NOISE 0.5 /* of the variance that the baseline leaves */
+#define MANY_OUTLIERS 0.005      /* of the entries */
 
 /* sums [B D, 2], by position: of each batch's weights, and of its weighted entries. */
 static void sum_batches(const problem *job, const targets *Y, matrix sums) {
@@ -46,7 +50,7 @@ static status fit_batches(const snapshot *now, const targets *rest, const double
 }
 
 /* The covariates and the batches' means alone, under the priors that the fit found for them. */
-static status fit_known(const assembly *gp, const snapshot *now, regression *found,
+static status fit_known(const assembly *gp, const snapshot *now, regression *found, targets *rest,
                         failure *error) {
     const posterior *fit = now->functions;
     const size_t J = gp->covariates, rows = problem_data(gp->job)->rows.count;
@@ -59,11 +63,11 @@ static status fit_known(const assembly *gp, const snapshot *now, regression *fou
         features[i] = (now->rows.covariates[i] - offset[i % J]) * sqrt(var[i % J]);
     for (size_t d = 0; d < fit->columns; d++)
         gamma[d] = fit->signal_var[d] / fit->noise_var[d];
-    targets rest = now->table->Y;
-    TRY(regression_fit(gp->job, &rest, mat(features, rows, J), gamma, now->memory, found, error));
-    rest.known = mat(J > 0 ? features : NULL, rows, J);
-    rest.known_effects = found->effects;
-    return problem_batches(gp->job) > 0 ? fit_batches(now, &rest, gamma, found, error) : STATUS_OK;
+    *rest = now->table->Y;
+    TRY(regression_fit(gp->job, rest, mat(features, rows, J), gamma, now->memory, found, error));
+    rest->known = mat(J > 0 ? features : NULL, rows, J);
+    rest->known_effects = found->effects;
+    return problem_batches(gp->job) > 0 ? fit_batches(now, rest, gamma, found, error) : STATUS_OK;
 }
 
 /* Less the log likelihood of one column's noise, which has that sum of squares. */
@@ -89,15 +93,22 @@ static double cost_of_noise(const targets *Y, const posterior *fit, const double
     return cost;
 }
 
+/* Other views, times and priors can show structure that one view's correlations do not. */
+static bool has_columns_alone(const assembly *gp) {
+    return gp->view_count == 1 && !problem_table(gp->job, TABLE_TIME) &&
+           guide_first_free(&gp->guided) == 0;
+}
+
 status baseline_find(const assembly *gp, const snapshot *now, baseline *out, failure *error) {
     const posterior *fit = now->functions;
     const targets *Y = &now->table->Y;
     const bool by_column = now->table->term->levels > 1;
-    *out = (baseline){NAN, 1};
+    *out = (baseline){NAN, .left = 1};
     if (!view_is_gaussian(now->table))
         return STATUS_OK;
     regression found;
-    TRY(fit_known(gp, now, &found, error));
+    targets rest;
+    TRY(fit_known(gp, now, &found, &rest, error));
     double *squares = found.explained, left = 0, whole = 0;
     for (size_t position = 0; position < fit->columns; position++) {
         const double all = Y->squares[position], weight = by_column && all > 0 ? 1 / all : 1;
@@ -106,6 +117,12 @@ status baseline_find(const assembly *gp, const snapshot *now, baseline *out, fai
         whole += weight * all;
     }
     *out = (baseline){found.log_det - Y->constant + cost_of_noise(Y, fit, squares, by_column),
-                      left / whole};
+                      .left = left / whole};
+    if (!gp->space->kind->learnt ||
+        comm_least(gp->job->ranks, noise_share(now->table, fit) < LEAST_DOUBTFUL_NOISE * out->left))
+        return STATUS_OK;
+    TRY(correlation_find(now, &rest, &out->is_correlated, error));
+    out->fits_tails = !out->is_correlated && has_columns_alone(gp) &&
+                      vector_sum(Y->inliers, fit->columns) < (1 - MANY_OUTLIERS) * Y->entries;
     return STATUS_OK;
 }

@@ -15,6 +15,10 @@ static inline const char *explained_word(const view *table) {
 /* The share that the fit explains. For Gaussian columns with a noise each, the mean of theirs. */
 double explained_share(const view *table, const bundle *own);
 
+/* Of the data's variance; with a noise for each column, the mean of the columns' shares. */
+double noise_share(const view *table, const posterior *fit);
+double noise_share_of_column(const view *table, const posterior *fit, size_t d);
+
 /* The variance, or the deviance, of an average entry. */
 double explained_unit(const view *table, const bundle *own);
 

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "models/gp/objective/sizes.h"
-#include "models/gp/summary/noise_words.h"
+#include "models/gp/results/explained.h"
 
 /* Above this share of the variance, the fit itself takes the data for noise. */
 #define MOSTLY_NOISE 0.9
@@ -55,9 +55,9 @@ size_t put_active(const assembly *gp, const snapshot *now, const baseline *by_vi
         used += measure[q] > least;
     bool is_noise = gain_of_fit(gp, by_view, out) <= chance_gain(gp, used);
     for (size_t v = 0; v < gp->view_count; v++)
-        is_noise = is_noise &&
+        is_noise = is_noise && !by_view[v].is_correlated &&
                    noise_share(now[v].table, now[v].functions) > MOSTLY_NOISE * by_view[v].left;
-    used = is_noise ? 0 : used;
+    used = is_noise || by_view->fits_tails ? 0 : used;
     for (size_t q = 0; active && q < Q; q++)
         active[q] = used > 0 && measure[q] > least;
     bundle_put_integers(out, "active", active, Q);
@@ -105,7 +105,9 @@ static bool lacks_columns(const assembly *gp, size_t used) {
     return k >= D || (gp->views->term->levels > 1 && square(D - k - 1) < D + k + 1);
 }
 
-void describe_size(const assembly *gp, double gain, size_t used, size_t single, bundle *out) {
+void describe_size(const assembly *gp, const baseline *by_view, size_t used, size_t single,
+                   bundle *out) {
+    const double gain = single > 0 ? 0 : gain_of_fit(gp, by_view, out);
     const bool has_free = used > guide_first_free(&gp->guided);
     if (has_free && lacks_columns(gp, used))
         bundle_add_line(out, "summary/findings",
@@ -116,8 +118,18 @@ void describe_size(const assembly *gp, double gain, size_t used, size_t single, 
         bundle_add_line(out, "summary/findings",
                         "The size is at least %zu: every latent dimension on offer is in use.",
                         used);
+    else if (by_view->fits_tails)
+        bundle_add_line(
+            out, "summary/findings",
+            "No structure was found: no latent dimension is in use, and the data look like "
+            "noise with heavy tails.");
+    else if (used == 0 && by_view->is_correlated && gain <= chance_gain(gp, gp->dims))
+        bundle_add_line(
+            out, "summary/findings",
+            "No latent dimension counts as in use, yet the columns are correlated beyond "
+            "chance: there is structure, but it is too weak to fit.");
     else
-        describe_use(gp, single > 0 ? 0 : gain, used, "latent dimension", out);
+        describe_use(gp, gain, used, "latent dimension", out);
     if (single > 0)
         bundle_add_line(
             out, "summary/findings",

@@ -20,7 +20,8 @@ double chance_gain(const assembly *gp, size_t used);
 double gain_of_fit(const assembly *gp, const baseline *by_view, const bundle *out);
 
 /* Puts `active`, where `measure` [Q] passes `least`, and gives their count. None is in use if
- * together they gain no more than chance and leave nearly all the variance to the noise. */
+ * together they gain no more than chance and leave nearly all the variance to the noise of
+ * uncorrelated columns, or if they only fit the noise's tails. */
 size_t put_active(const assembly *gp, const snapshot *now, const baseline *by_view,
                   const double *measure, double least, bundle *out);
 
@@ -32,4 +33,5 @@ void describe_use(const assembly *gp, double gain, size_t used, const char *thin
 
 /* The same for a GP-LVM, whose size may lie at a limit. `single` counts the dimensions that serve
  * one column. */
-void describe_size(const assembly *gp, double gain, size_t used, size_t single, bundle *out);
+void describe_size(const assembly *gp, const baseline *by_view, size_t used, size_t single,
+                   bundle *out);

@@ -3,26 +3,11 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
+#include "models/gp/results/explained.h"
 #include "models/gp/terms/gaussian/noise/noise.h"
 
 /* A column is pure noise if the fit explains less of it. */
 #define LEAST_EXPLAINED 0.02
-
-static double share_of_column(const view *table, const posterior *fit, size_t d) {
-    return fit->noise_var[d] / square(table->columns.spread[d] / table->columns.scale[d]);
-}
-
-double noise_share(const view *table, const posterior *fit) {
-    if (table->term->levels == 1)
-        return fit->noise_var[0] / table->Y.variance;
-    double shares = 0, varying = 0;
-    for (size_t d = 0; d < fit->columns; d++)
-        if (table->columns.spread[d] > 0) {
-            shares += fmin(1, share_of_column(table, fit, d));
-            varying++;
-        }
-    return shares / varying;
-}
 
 static void name_pure_noise(const view *table, bundle *out) {
     enum { MOST_NAMED = 6 };
@@ -49,7 +34,7 @@ static double describe_columns(const view *table, const posterior *fit, bundle *
     for (size_t d = 0; sd && d < fit->columns; d++) {
         sd[d] =
             table->columns.spread[d] > 0 ? sqrt(fit->noise_var[d]) * table->columns.scale[d] : 0;
-        const double share = sd[d] > 0 ? share_of_column(table, fit, d) : NAN;
+        const double share = sd[d] > 0 ? noise_share_of_column(table, fit, d) : NAN;
         quietest = share < least ? d : quietest;
         noisiest = share > most ? d : noisiest;
         least = fmin(least, share);

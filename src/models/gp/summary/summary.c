@@ -10,6 +10,7 @@
 #include "models/gp/objective/sizes.h"
 #include "models/gp/posterior/scaled_latents.h"
 #include "models/gp/results/baseline.h"
+#include "models/gp/results/correlation.h"
 #include "models/gp/results/effects.h"
 #include "models/gp/results/explained.h"
 #include "models/gp/results/fitted.h"
@@ -66,7 +67,8 @@ void summary_add_bytes(const assembly *gp, model *out) {
     out->result_bytes += a_row * (double)data->rows.total;
     for (size_t v = 0; v < gp->view_count; v++)
         if (view_is_gaussian(&gp->views[v]))
-            out->passing_bytes += survey_bytes(gp->views[v].Y.data, gp->dims);
+            out->passing_bytes += survey_bytes(gp->views[v].Y.data, gp->dims) +
+                                  correlation_bytes(gp->views[v].Y.data);
     if (gp->job->is_only_scored)
         return;
     double by_column = 0;
@@ -180,7 +182,7 @@ status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, fai
     put_dimension_table(gp, out);
     TRY(put_latent_results(gp->job, out, error));
     TRY(publish_by_view(gp, now, inspect_view, &it, out, error));
-    describe_size(gp, gain_of_fit(gp, it.of_views.plain, out), used, single, out);
+    describe_size(gp, it.of_views.plain, used, single, out);
     TRY(rings_describe(gp, now, used, out, error));
     views_describe(gp, &it.of_views, out);
     TRY(time_describe(gp, now->memory, out, error));

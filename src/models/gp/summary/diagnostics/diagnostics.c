@@ -15,6 +15,14 @@ static bool holds_counts(const inspection *it) {
            table_is_sparse(it->table->Y.data);
 }
 
+static bool has_any_in_use(const inspection *it) {
+    const int64_t *active = bundle_find(it->out, "active")->data;
+    bool any = false;
+    for (size_t q = 0; q < it->gp->dims; q++)
+        any |= active[q] != 0;
+    return any;
+}
+
 static diagnosis inspect_counts(const inspection *it) {
     const double left =
         explained_unit(it->table, it->out) * (1 - explained_share(it->table, it->out));
@@ -47,9 +55,6 @@ static status diagnose(inspection *it, diagnosis *found, failure *error) {
                    !job->settings->robust &&
                    (!holds_counts(it) || extremes_any(problem_extremes(job, TABLE_DATA)));
     const bool has_time = problem_table(job, TABLE_TIME);
-    if (!has_time && !is_shared && !lacks_robust &&
-        !comm_least(job->ranks, points_are_saturated(it->gp, it->table)))
-        return STATUS_OK;
     TRY(survey_take(job, &it->table->Y, it->now, &it->seen, error));
     if (has_time)
         TRY(inspect_persistence(it, found, error));
@@ -61,6 +66,8 @@ static status diagnose(inspection *it, diagnosis *found, failure *error) {
         *found = inspect_rare_dimensions(it);
     if (!*found->cause && is_shared && information)
         *found = inspect_leverage(it);
+    if (!*found->cause && information && !holds_counts(it) && has_any_in_use(it))
+        *found = inspect_growth(it);
     if (!*found->cause)
         *found = inspect_points(it, information);
     return STATUS_OK;

@@ -25,6 +25,7 @@ static inline size_t columns_of(const inspection *it) {
 /* Local. `upper` is [D] of scratch. */
 diagnosis inspect_widths(const inspection *it, double *upper);
 diagnosis inspect_tails(const inspection *it);
+diagnosis inspect_growth(const inspection *it);
 
 /* Of a GP-LVM that lacks a part: a dimension may have taken the noise up, and left no residual.
  * The first is local, and the second collective. */

@@ -1,4 +1,4 @@
-/* Whether a fit with shared noise, or one that is not robust, leaves the noise that it assumes. */
+/* Whether a fit leaves the noise that it assumes. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -18,6 +18,11 @@
 enum { HEAVY_ROWS = 3 };
 #define HEAVY_SHARE 0.025
 #define GLARING_WIDTHS 10.0
+
+/* Noise that is skewed or grows with the mean makes the residuals' sizes correlate with the
+ * entries. It counts from this correlation on, beyond so many standard errors. */
+#define LEAST_GROWTH 0.25
+#define CHANCE_ERRORS 3.0
 
 static bool has_noise(const inspection *it) {
     return it->table->term->levels > 1 ||
@@ -59,5 +64,18 @@ diagnosis inspect_tails(const inspection *it) {
                  round(seen->furthest));
     else if (extremes_any(problem_extremes(it->table->job, TABLE_DATA)))
         snprintf(found.cause, sizeof found.cause, "the table has extreme values");
+    return found;
+}
+
+diagnosis inspect_growth(const inspection *it) {
+    diagnosis found = {"", "If they are amounts, fit their logarithms"};
+    double growth = 0, entries = 0;
+    for (const column_residuals *column = it->seen.of; column < it->seen.of + columns_of(it);
+         column++) {
+        growth += column->entries * column->growth;
+        entries += column->entries;
+    }
+    if (growth > LEAST_GROWTH * entries + CHANCE_ERRORS * sqrt(entries))
+        snprintf(found.cause, sizeof found.cause, "the noise grows with the entries");
     return found;
 }

@@ -1,18 +1,23 @@
 #include "models/gp/summary/diagnostics/survey.h"
 
 #include "base/numbers.h"
-#include "base/random.h"
+#include "models/gp/data/leading.h"
 #include "models/gp/data/sampling.h"
 #include "models/gp/posterior/classifier.h"
 #include "models/gp/terms/gaussian/noise/noise.h"
 
-enum { LEAST_ROWS = 100, MOST_ROWS = 1000, MOST_ENTRIES = 400000, POWER_STEPS = 12 };
+enum { LEAST_ROWS = 100, MOST_ROWS = 1000, MOST_ENTRIES = 400000 };
 
 #define TAIL 4.5 /* widths. A Gaussian has 7 in a million beyond. */
 #define LEAST_KEPT \
     0.25 /* of an entry's error. Where less stays in its residual, the tangent is no guide. */
 #define LEAST_SPARE 3.5 /* entries of a row, beyond those that inferring its latent takes */
 #define CLIP 3.0        /* likewise: so that one entry is no direction */
+
+/* Sums over a column's entries y, and the sizes of their standard residuals. */
+typedef struct {
+    double y, y_squares, size, size_squares, products;
+} size_moments;
 
 typedef struct {
     const problem *job;
@@ -22,12 +27,27 @@ typedef struct {
     matrix standard,
         kept; /* [this rank's sampled rows, D]: residual / its sd, NaN if unseen; 1 - leverage */
     double *y, *mean, *var; /* [D] */
+    size_moments *moments;  /* [D] */
     residual_survey *out;
 } survey;
 
 static size_t sample_size(const table *data) {
     return min_size(data->rows.total,
                     min_size(MOST_ROWS, max_size(LEAST_ROWS, MOST_ENTRIES / data->columns)));
+}
+
+static void add_moments(double y, double size, size_moments *sums) {
+    sums->y += y;
+    sums->y_squares += square(y);
+    sums->size += size;
+    sums->size_squares += square(size);
+    sums->products += y * size;
+}
+
+static double correlation_of(const size_moments *sums, double count) {
+    const double variances = (count * sums->y_squares - square(sums->y)) *
+                             (count * sums->size_squares - square(sums->size));
+    return variances > 0 ? (count * sums->products - sums->y * sums->size) / sqrt(variances) : 0;
 }
 
 static void survey_row(survey *it, size_t n) {
@@ -56,6 +76,7 @@ static void survey_row(survey *it, size_t n) {
             continue;
         it->standard.at[i * D + d] =
             line->residual[d] * sqrt(line->precision[d] / fmax(kept, LEAST_KEPT));
+        add_moments(it->y[d], fmin(CLIP, fabs(it->standard.at[i * D + d])), &it->moments[d]);
         column->entries++;
         column->leverage += 1 - kept;
         column->width += sqrt(fabs(it->standard.at[i * D + d]));
@@ -65,7 +86,9 @@ static void survey_row(survey *it, size_t n) {
 static void finish_columns(const survey *it) {
     const size_t D = it->standard.columns;
     comm_sum(it->job->ranks, (double *)it->out->of, D * sizeof(column_residuals) / sizeof(double));
+    comm_sum(it->job->ranks, (double *)it->moments, D * sizeof(size_moments) / sizeof(double));
     for (column_residuals *column = it->out->of; column < it->out->of + D; column++) {
+        column->growth = correlation_of(&it->moments[column - it->out->of], column->entries);
         column->width = variance_by_roots(column->width / fmax(1, column->entries));
         column->leverage /= fmax(1, column->entries);
     }
@@ -114,24 +137,6 @@ static void measure_tails(const survey *it) {
     it->out->furthest = furthest;
 }
 
-/* By the power method, against the edge of Marchenko and Pastur's law. */
-static double measure_common(const survey *it, double rows) {
-    const size_t D = it->standard.columns;
-    const matrix direction = mat(it->y, D, 1), scores = mat(it->kept.at, it->standard.rows, 1);
-    double variance = 0;
-    for (size_t d = 0; d < D; d++)
-        direction.at[d] = random_normal(0, STREAM_DIRECTIONS, d, 0);
-    for (int step = 0; step < POWER_STEPS && (step == 0 || variance > 0); step++) {
-        matrix_multiply(1 / sqrt(vector_dot(direction.at, direction.at, D)), it->standard,
-                        direction, 0, scores);
-        matrix_zero(direction);
-        matrix_multiply(1 / rows, transposed(it->standard), scores, 1, direction);
-        comm_sum(it->job->ranks, direction.at, D);
-        variance = sqrt(vector_dot(direction.at, direction.at, D));
-    }
-    return variance / square(1 + sqrt((double)D / rows));
-}
-
 status survey_take(const problem *job, const targets *Y, const snapshot *now, residual_survey *out,
                    failure *error) {
     const shard rows = Y->data->rows;
@@ -148,6 +153,7 @@ status survey_take(const problem *job, const targets *Y, const snapshot *now, re
                  .y = pool_doubles(memory, D, 1),
                  .mean = pool_doubles(memory, D, 1),
                  .var = pool_doubles(memory, D, 1),
+                 .moments = pool_take(memory, D, sizeof(size_moments)),
                  .out = out};
     TRY(comm_check_pool(job->ranks, memory, error));
     for (size_t i = 0; i < count && !problem_tick(job, 0); i++)
@@ -159,11 +165,12 @@ status survey_take(const problem *job, const targets *Y, const snapshot *now, re
     measure_tails(&it);
     comm_sum(job->ranks, &out->nystrom_var, 1);
     out->nystrom_var /= (double)count;
-    out->common = measure_common(&it, (double)count);
+    out->common = leading_squares(job->ranks, it.standard, it.y, it.kept.at) /
+                  leading_edge((double)count, (double)D);
     return STATUS_OK;
 }
 
 double survey_bytes(const table *data, size_t dims) {
     return 8 * (double)data->columns *
-           (double)(2 * min_size(sample_size(data), data->rows.count) + 4 * dims + 16);
+           (double)(2 * min_size(sample_size(data), data->rows.count) + 4 * dims + 22);
 }

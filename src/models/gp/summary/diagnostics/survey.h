@@ -6,7 +6,8 @@
 /* Of one column. The sample's entries that are outliers or missing do not count. */
 typedef struct {
     double entries;
-    double width; /* the variance of its standard residuals, by a measure that tails do not move */
+    double width;  /* the variance of its standard residuals, by a measure that tails do not move */
+    double growth; /* the correlation of their sizes with the entries */
     double leverage; /* the mean share of an entry's error that its row's latent follows */
 } column_residuals;
 

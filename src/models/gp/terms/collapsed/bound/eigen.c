@@ -3,6 +3,10 @@
 #include "base/numbers.h"
 #include "models/gp/terms/collapsed/bound/solver.h"
 
+/* Of B, which has none below 1 but by rounding. Near 0 the value would rise without limit, and the
+ * optimiser would seek that out. */
+#define LEAST_EIGENVALUE 0.5
+
 static double gamma_of(const pattern_problem *given, size_t d) {
     return given->signal_var[d] / given->noise_var[d];
 }
@@ -46,7 +50,7 @@ static bool solve(const pattern_problem *given, matrix scratch, const pattern_so
     if (!spectrum_find(&found->of_phi, scratch))
         return false;
     for (size_t d = 0; d < given->group->columns; d++)
-        if (!(1 + gamma_of(given, d) * found->of_phi.values[0] > 0))
+        if (!(1 + gamma_of(given, d) * found->of_phi.values[0] > LEAST_EIGENVALUE))
             return false;
     turn(given->cross, transposed(found->of_phi.vectors), found);
     for (size_t d = 0; d < given->group->columns; d++)

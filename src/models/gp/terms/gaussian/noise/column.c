@@ -116,8 +116,9 @@ static void write_gradient(const noise *base, const double *x, const bound_total
         const logarithm signal = {of.grad_log_gamma * free_signal, fmax(0, of.freedom) / 2},
                         noise = {-(of.grad_log_gamma + of.grad_log_beta) * free_noise,
                                  self->Y->inliers[position] * square(free_noise) / 2};
-        put(signal, step_scale.columns, self->column_signal.offset + d, gradient, preconditioner);
-        put(noise, step_scale.columns, self->column_noise.offset + d, gradient, preconditioner);
+        put(signal, 1, self->column_signal.offset + d, gradient, preconditioner);
+        put(noise, step_scale.column_noise, self->column_noise.offset + d, gradient,
+            preconditioner);
         all_signals.grad += signal.grad;
         all_signals.curvature += signal.curvature;
         all_noises.grad += noise.grad;
