@@ -87,7 +87,7 @@ $(BUILD)/libardent.so: $(CORE_OBJECTS) src/api/exports.map
 # The man page takes its options from the manual's table.
 $(BUILD)/ardent.1: docs/ardent.1 docs/reference/options.md
 	@mkdir -p $(@D)
-	sed -nE '/^\| `--/{s/\\\|/\\[ba]/g; s/`//g; s/-/\\-/g; s/^\| ([^|]*) \|([^|]*)\|([^|]*)\| (.*) \|$$/.TP\n.B \1\n\4.\nDefault:\2(for\3)/; s/ \)$$/)./; p}' \
+	sed -nE '/^\| `--/{s/\[([^]]*)\]\([^)]*\)/\1/g; s/\\\|/\\[ba]/g; s/`//g; s/-/\\-/g; s/^\| ([^|]*) \|([^|]*)\|([^|]*)\| (.*) \|$$/.TP\n.B \1\n\4.\nDefault:\2(for\3)/; s/ \)$$/)./; p}' \
 	    docs/reference/options.md | sed -e '/^.SH OPTIONS/r /dev/stdin' -e 's/@VERSION@/$(VERSION)/' $< > $@
 
 ROOT = $(DESTDIR)$(PREFIX)

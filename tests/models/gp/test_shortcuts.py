@@ -129,6 +129,35 @@ def test_they_are_left_out_in_time_too(rng):
     assert_same_fit("whole", "run")
 
 
+def with_many_gaps(rng):
+    return hide(rng, manifold(rng, 2400, 12, 1, 0.1), 0.3)[0], {}
+
+
+def on_a_ring(rng):
+    tuning = np.exp(1.5 * np.cos(rng.uniform(0, 2 * np.pi, (2400, 1)) - np.linspace(0, 6, 12)))
+    return tuning + 0.2 * rng.normal(size=tuning.shape), dict(rings=1)
+
+
+@pytest.mark.plain
+@pytest.mark.parametrize("case", [with_many_gaps, on_a_ring])
+def test_exact_drafts_keep_their_outliers_and_resume_to_the_same_bits(rng, case):
+    """Neither has a relaxed bound, so the last draft is exact and on all rows."""
+    wrong = rng.random((2400, 12)) < 0.005
+    Y, options = case(rng)
+    fit = dict(options, data=save_table("y", Y + 10 * wrong), latent_dims=3, ranks=2, plain=False)
+    ardent("fit", out="whole", **fit)
+    plan, ends = (load("whole/checkpoint.h5", f"drafts/{name}") for name in ("plan", "ends"))
+    assert 1000 <= plan[0, 0] < 1200 and plan[1, 0] == 2400 and not plan[:, 1].any() and noise.size("whole") == 1
+    wrong &= ~np.isnan(Y)
+    found = wrong[tuple(load("whole/model.h5", "outliers").astype(int).T)]
+    assert found.sum() >= 0.98 * wrong.sum() and found.mean() > 0.9
+    assert_objective_is_the_bound("whole", **fit)
+    for stop in load("whole/model.h5", "trace/evaluations")[[ends[0] + 1, ends[1] - 2, ends[1]]]:
+        ardent("fit", out="run", resume=True, max_evals=int(stop), **fit)
+    ardent("resume", "run", max_evals=5000, ranks=2)
+    assert_same_fit("whole", "run")
+
+
 def test_a_dimension_too_weak_for_the_first_sample_is_found(rng):
     """Its variance is 0.55 of one column's noise. Among 60 columns, 1,000 rows can hardly show it."""
     direction = rng.choice([-1, 1], 60) / np.sqrt(60)

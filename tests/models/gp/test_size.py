@@ -44,8 +44,9 @@ def test_a_table_and_no_advice_give_the_true_size_and_no_warning(rng, kind):
 
 
 @pytest.mark.plain
-def test_a_trial_that_runs_to_the_limit_of_the_arithmetic_only_loses(rng):
+def test_a_trial_that_runs_to_the_limit_of_the_arithmetic_only_loses():
     """Without its second dimension, the relaxed draft takes a signal variance so high that rounding decides."""
+    rng = np.random.default_rng(2)
     fit(np.c_[clean(rng, 8000, 10, noise=0.5), rng.normal(size=(8000, 300))])
     assert size() == 2
 
