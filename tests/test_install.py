@@ -49,6 +49,7 @@ def test_a_staged_install_is_whole_and_uninstall_leaves_no_file(scratch):
     assert os.access(root / "share/ardent/jobs/fit.sbatch", os.R_OK)
     page = (root / "share/man/man1/ardent.1").read_text().replace("\\-", "-")
     assert all(f".B {name}" in page for name in re.findall(r"^  (--[a-z-]+)", ardent("sweep", "--help"), re.M))
+    assert "](" not in page
     make("uninstall", *where)
     assert [path for path in root.rglob("*") if not path.is_dir()] == []
 

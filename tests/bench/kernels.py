@@ -32,6 +32,12 @@ def glm_loop():
                f"{family}, by mean count", "; ".join(errors), "")
 
 
+def lane_products():
+    for M, *ratios in map(str.split, ardent(program=BUILD / "tests/bench/lane_products").splitlines()):
+        yield (f"BLAS's time over the kernels' for a block of 192 rows, M={M}: triangular, Gram and full product",
+               ", ".join(ratios), "above 1")
+
+
 def measure():
     cases = {}
     for line in ardent(program=BUILD / "tests/bench/pair_loop").splitlines():
@@ -46,4 +52,5 @@ def measure():
         ratios = [f"{slow / fast:.1f}" for slow, fast in zip(cases["portable"][10], cases["avx2"][10])]
         yield "Portable kernel's time over the AVX2 one's, Q=10", " and ".join(ratios), ""
     yield sparse_gp(float(multiply_add))
+    yield from lane_products()
     yield from glm_loop()

@@ -144,7 +144,7 @@ def test_exact_drafts_keep_their_outliers_and_resume_to_the_same_bits(rng, case)
     """Neither has a relaxed bound, so the last draft is exact and on all rows."""
     wrong = rng.random((2400, 12)) < 0.005
     Y, options = case(rng)
-    fit = dict(options, data=save_table("y", Y + 10 * wrong), latent_dims=3, ranks=2, plain=False)
+    fit = dict(options, data=save_table("y", Y + 10 * wrong), ranks=2, plain=False)
     ardent("fit", out="whole", **fit)
     plan, ends = (load("whole/checkpoint.h5", f"drafts/{name}") for name in ("plan", "ends"))
     assert 1000 <= plan[0, 0] < 1200 and plan[1, 0] == 2400 and not plan[:, 1].any() and noise.size("whole") == 1

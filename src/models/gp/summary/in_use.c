@@ -97,9 +97,7 @@ void describe_use(const assembly *gp, double gain, size_t used, const char *thin
                                                 : "");
 }
 
-/* With a noise for each column, k + 1 dimensions can be told from k only if
- * (D - k - 1)^2 >= D + k + 1 (Ledermann 1937). */
-static bool lacks_columns(const assembly *gp, size_t used) {
+bool lacks_columns(const assembly *gp, size_t used) {
     const double D = (double)sizes_all_columns(gp->job),
                  k = (double)(used - guide_first_free(&gp->guided));
     return k >= D || (gp->views->term->levels > 1 && square(D - k - 1) < D + k + 1);

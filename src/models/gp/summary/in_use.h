@@ -31,7 +31,11 @@ const char *use_of(const bundle *out, size_t q);
 /* `thing` is "latent dimension" or "input". */
 void describe_use(const assembly *gp, double gain, size_t used, const char *thing, bundle *out);
 
-/* The same for a GP-LVM, whose size may lie at a limit. `single` counts the dimensions that serve
- * one column. */
+/* With a noise for each column, k + 1 dimensions can be told from k only if
+ * (D - k - 1)^2 >= D + k + 1 (Ledermann 1937). */
+bool lacks_columns(const assembly *gp, size_t used);
+
+/* As describe_use for a GP-LVM, whose size may lie at a limit. `single` counts the dimensions that
+ * serve one column. */
 void describe_size(const assembly *gp, const baseline *by_view, size_t used, size_t single,
                    bundle *out);

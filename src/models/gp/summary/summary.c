@@ -189,7 +189,7 @@ status summarise_gplvm(const assembly *gp, const snapshot *now, bundle *out, fai
     guides_describe(gp, now, out);
     TRY(publish_by_view(gp, now, describe_view, &it, out, error));
     TRY(batches_describe(gp, now->memory, out, error));
-    if (used == Q && Q < sizes_all_columns(gp->job) && !it.has_warned)
+    if (used == Q && Q < sizes_all_columns(gp->job) && !lacks_columns(gp, used) && !it.has_warned)
         bundle_add_line(out, "summary/advice",
                         "To see whether there are more, try --latent-dims %zu.", 2 * Q);
     else if (used > 0 && used < Q && gp->guided.rings == 0)
