@@ -31,7 +31,7 @@ typedef struct {
     cross_validation trial;
     size_t *original;       /* [C]: the first of a column's copies */
     held_out_errors *found; /* [D] */
-    double *floor;          /* [D] */
+    double *floor, *error;  /* [D] each; the standard error of its logarithm */
 } inquiry;
 
 /* If the sample has under half of a column's variance, it has missed rare entries, and nothing
@@ -65,6 +65,7 @@ static void find_floors(inquiry *it) {
     size_t members[MOST_HIGH_SNR] = {0};
     for (size_t d = 0; d < it->trial.fit->columns; d++) {
         it->floor[d] = own_floor(it, d);
+        it->error[d] = sqrt(2 / fmax(LEAST_ENTRIES, it->found[d].entries));
         it->self->copy_of[d] = -1;
     }
     for (size_t c = 0; c < C; c++)
@@ -115,7 +116,8 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
     inquiry it = {.self = self,
                   .original = pool_take(now->memory, MOST_HIGH_SNR, sizeof(size_t)),
                   .found = pool_take(now->memory, D, sizeof(held_out_errors)),
-                  .floor = pool_doubles(now->memory, D, 1)};
+                  .floor = pool_doubles(now->memory, D, 1),
+                  .error = pool_doubles(now->memory, D, 1)};
     bool *binds = pool_take(now->memory, D, sizeof *binds);
     TRY(cross_validation_open(self->job, &self->table->Y, now, &it.trial, error));
     duplicates_find(it.trial.sample, now->memory, it.original);
@@ -123,7 +125,7 @@ static status revise(reviser *base, const snapshot *now, double *x, bool *matter
     cross_validation_measure(&it.trial, it.original, NULL, it.found);
     find_floors(&it);
     refine_floors(&it, binds);
-    *matters |= self->table->noise->kind->set_floors(self->table->noise, it.floor, x);
+    *matters |= self->table->noise->kind->set_floors(self->table->noise, it.floor, it.error, x);
     return STATUS_OK;
 }
 

@@ -18,7 +18,10 @@
  * and once the floors are set, the share that is usual in the other columns. */
 #define NEAR_CONSTANT_FLOOR 0.01
 
-#define CHANGED_NOISE 1.15 /* new floors matter if they would move a noise by this factor */
+/* New floors matter if they would move a noise by this factor, and by so many of their own standard
+ * errors. */
+#define CHANGED_NOISE 1.15
+#define CHANGED_ERRORS 3.0
 
 typedef struct {
     noise base;
@@ -61,7 +64,7 @@ static double usual_share(const by_column *self, const double *x) {
     return count > 0 ? fmin(1, self->shares[count / 2]) : 0;
 }
 
-static bool set_floors(noise *base, const double *floor, double *x) {
+static bool set_floors(noise *base, const double *floor, const double *error, double *x) {
     const by_column *self = (const by_column *)base;
     const double share = usual_share(self, x);
     bool matters = false;
@@ -69,8 +72,9 @@ static bool set_floors(noise *base, const double *floor, double *x) {
         const double before = base->floor[d], noise_var = noise_above_floor(self, x, d) + before,
                      now = fmax(floor[d],
                                 fmax(self->least_floor[d], share * self->near_constant_unit[d]));
-        matters |= now > CHANGED_NOISE * noise_var ||
-                   (noise_var < AT_FLOOR * before && before > CHANGED_NOISE * now);
+        const double changed = fmax(CHANGED_NOISE, exp(CHANGED_ERRORS * error[d]));
+        matters |=
+            now > changed * noise_var || (noise_var < AT_FLOOR * before && before > changed * now);
         base->floor[d] = now;
         x[self->column_noise.offset + d] =
             log(fmax(noise_var - now, ABOVE_FLOOR * now) / self->unit[d]) - x[self->noise.offset];

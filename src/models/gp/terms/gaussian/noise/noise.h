@@ -22,8 +22,9 @@ typedef struct {
     void (*adopt)(noise *self);
 
     /* Sets `floor` [D, by column] to at least those, and moves x so that each noise changes only
-     * where it must. True if that is worth more steps. Null where the columns share a level. */
-    bool (*set_floors)(noise *self, const double *floor, double *x);
+     * where it must. True if that is worth more steps, given the standard `error` of their
+     * logarithms. Null where the columns share a level. */
+    bool (*set_floors)(noise *self, const double *floor, const double *error, double *x);
 } noise_kind;
 
 struct noise {
