@@ -74,6 +74,8 @@ bool optimise_evaluate(run *state) {
         if (!state->kind->raise_jitter || raises == MOST_JITTER_RAISES ||
             problem_gives_up(state->job))
             return false;
+        log_note(state->job->log,
+                 "rounding leaves the objective no value, so the jitter is raised");
         state->kind->raise_jitter(state->model.self);
     }
     return true;

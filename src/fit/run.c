@@ -91,9 +91,10 @@ static status take_up(run *state, const checkpoint_origin *origin, failure *erro
     const problem *job = state->job;
     if (state->kind->take_up)
         state->kind->take_up(state->model.self);
+    const int64_t evaluations = state->solver.evaluations;
     if (!optimise_evaluate(state))
         return REFUSE(error, "the checkpoint in %s has no finite objective", job->settings->out);
-    state->solver.evaluations--; /* a repeat of one that was counted */
+    state->solver.evaluations = evaluations; /* a repeat of one that was counted */
     checkpoint_compare_origin(state, origin);
     optimise_take_up(state);
     log_note(job->log, "resuming after %" PRId64 " evaluations, at %.2f", state->solver.evaluations,

@@ -202,7 +202,7 @@ status search_go_on(run *state, bool *has_moved, failure *error) {
     return STATUS_OK;
 }
 
-/* A trial at whose start the objective is not finite has lost. */
+/* A trial at whose start no jitter makes the objective finite has lost. */
 status search_evaluate(run *state, failure *error) {
     const status result = optimise_begin(state, error);
     if (result == STATUS_OK || !error->is_breakdown || !state->search.best.exists)

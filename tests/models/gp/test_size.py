@@ -60,6 +60,11 @@ def test_weak_structure_in_many_columns_is_not_called_noise(rng, ranks):
     assert "No structure" not in fit(Y, ranks=ranks) and size() == 1
 
 
+def test_gaps_and_outliers_together_do_not_hide_weak_structure(rng):
+    fit(hide(rng, spoil(rng, factors(rng, 500, 16, 1, noise=1.5), 25, 0.02)[0], 0.5)[0], latent_dims=3, inducing=15)
+    assert size() == 1
+
+
 def test_strong_structure_in_a_few_columns_is_kept_among_heavy_tails(rng):
     fit(np.c_[factors(rng, 150, 4, 1, noise=0.2), rng.standard_t(2, size=(150, 60))], ranks=2)
     assert size() >= 1 and np.sort(np.argsort(result("explained"))[-3:]).max() < 4

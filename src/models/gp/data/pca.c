@@ -118,18 +118,17 @@ static bool find_components(const iteration *it, matrix next) {
     return found;
 }
 
-/* Filled entries vary less than observed ones, and with nearly as many components as columns they
- * stay at 0. So each eigenvalue takes its share of the filled table's variance from the observed
- * variance. `observed` is this rank's sum of squares with no fills. */
-static void restore_variance(const iteration *it, double observed, double missing_share) {
+/* The factor on the eigenvalues. Filled entries vary less than observed ones, and with nearly as
+ * many components as columns they stay at 0. So each eigenvalue takes its share of the filled
+ * table's variance from the observed variance. `observed` is this rank's sum of squares with no
+ * fills. */
+static double find_inflation(const iteration *it, double observed, double missing_share) {
     double squares[] = {observed, *it->squares};
     comm_sum(it->ranks, squares, COUNT_OF(squares));
-    if (squares[1] > 0)
-        matrix_scale(squares[0] / (1 - missing_share) / squares[1],
-                     mat(it->values, 1, it->basis.rows));
+    return squares[1] > 0 ? squares[0] / (1 - missing_share) / squares[1] : 1;
 }
 
-static bool iterate(const iteration *it, matrix next) {
+static bool iterate(const iteration *it, matrix next, double *inflation) {
     const size_t D = it->basis.columns, width = it->basis.rows;
     const bool gaps = it->Y->data->missing > 0;
     const double missing =
@@ -157,7 +156,7 @@ static bool iterate(const iteration *it, matrix next) {
         }
     }
     if (gaps)
-        restore_variance(it, observed, missing);
+        *inflation = find_inflation(it, observed, missing);
     return sound;
 }
 
@@ -205,10 +204,11 @@ status pca_find(const problem *job, const targets *Y, size_t count, double *scor
                     .squares = pool_doubles(&memory, 1, 1)};
     choose_passes(&it, simd, &memory);
     const matrix next = mat(pool_doubles(&memory, count, D), count, D);
+    double inflation = 1;
     status result = comm_check_pool(ranks, &memory, error);
     if (result == STATUS_OK)
         result = comm_agree(ranks,
-                            iterate(&it, next)
+                            iterate(&it, next, &inflation)
                                 ? STATUS_OK
                                 : BREAK_DOWN(error, "the principal components could not be found"),
                             error);
@@ -217,6 +217,7 @@ status pca_find(const problem *job, const targets *Y, size_t count, double *scor
         const double factor = eigenvalues[k] > 0 ? 1 / sqrt(eigenvalues[k]) : 0;
         for (size_t n = 0; n < rows; n++)
             scores[n * stride + k] *= factor;
+        eigenvalues[k] *= inflation;
     }
     if (components && result == STATUS_OK)
         matrix_copy(it.components, mat(components, count, D));

@@ -5,24 +5,21 @@
 enum { LEAST_STEPS = 3, MOST_ROUNDS = 20 };
 #define LENGTHENING 1.5 /* of the L-BFGS run between two rounds, over the one before */
 
+status rounds_start(assembly *gp, const assembly *earlier, failure *error) {
+    assembly_clear_rows(gp);
+    for (size_t i = 0; gp->revisers[i]; i++) {
+        reviser *one = gp->revisers[i];
+        TRY(one->kind->start(one, earlier ? earlier->revisers[i] : NULL, error));
+    }
+    return STATUS_OK;
+}
+
 static void take_up(const assembly *gp, reviser *one) {
     term *revised = gp->views[one->view].term;
     if (!one->kind->take_up)
         return;
     one->kind->take_up(one);
     revised->kind->take_up(revised);
-}
-
-/* A hand-over takes up once, at its end. */
-status rounds_start(assembly *gp, const assembly *earlier, failure *error) {
-    assembly_clear_rows(gp);
-    for (size_t i = 0; gp->revisers[i]; i++) {
-        reviser *one = gp->revisers[i];
-        TRY(one->kind->start(one, earlier ? earlier->revisers[i] : NULL, error));
-        if (!earlier)
-            take_up(gp, one);
-    }
-    return STATUS_OK;
 }
 
 static status revise_all(assembly *gp, double *x, bool may_wait, bundle *fitted, bool *matters,

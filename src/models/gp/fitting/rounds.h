@@ -10,5 +10,5 @@ review rounds_review(void *self, double *x, const lbfgs_progress *so_far);
 /* The terms' own reviews alone. */
 review rounds_review_terms(assembly *gp, double *x, const lbfgs_progress *so_far);
 
-/* As reviser_kind.start, for all. */
+/* As reviser_kind.start, for all. The caller takes up. */
 status rounds_start(assembly *gp, const assembly *earlier, failure *error);

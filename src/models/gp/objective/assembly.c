@@ -247,7 +247,7 @@ status assembly_open_fit(const problem *job, const recipe *parts, size_t dims, s
     assembly *gp = NULL;
     const status result =
         assemble((build_context){.job = job, .dims = dims, .points = points, .memory = memory},
-                 parts, NULL, false, &gp, error);
+                 parts, NULL, NULL, &gp, error);
     *out = (model){.self = gp};
     TRY(result);
     if (points < asked && !job->settings->inducing.is_auto)

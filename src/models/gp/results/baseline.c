@@ -6,7 +6,7 @@
 #include "models/gp/results/explained.h"
 #include "models/gp/terms/gaussian/noise/noise.h"
 
-#define LEAST_DOUBTFUL_NOISE 0.5 /* of the variance that the baseline leaves */
+#define LEAST_DOUBTFUL_NOISE 0.5 /* of the variance */
 #define MANY_OUTLIERS 0.005      /* of the entries */
 
 /* sums [B D, 2], by position: of each batch's weights, and of its weighted entries. */
@@ -50,7 +50,7 @@ static status fit_batches(const snapshot *now, const targets *rest, const double
 }
 
 /* The covariates and the batches' means alone, under the priors that the fit found for them. */
-static status fit_known(const assembly *gp, const snapshot *now, regression *found, targets *rest,
+static status fit_known(const assembly *gp, const snapshot *now, regression *found,
                         failure *error) {
     const posterior *fit = now->functions;
     const size_t J = gp->covariates, rows = problem_data(gp->job)->rows.count;
@@ -63,11 +63,11 @@ static status fit_known(const assembly *gp, const snapshot *now, regression *fou
         features[i] = (now->rows.covariates[i] - offset[i % J]) * sqrt(var[i % J]);
     for (size_t d = 0; d < fit->columns; d++)
         gamma[d] = fit->signal_var[d] / fit->noise_var[d];
-    *rest = now->table->Y;
-    TRY(regression_fit(gp->job, rest, mat(features, rows, J), gamma, now->memory, found, error));
-    rest->known = mat(J > 0 ? features : NULL, rows, J);
-    rest->known_effects = found->effects;
-    return problem_batches(gp->job) > 0 ? fit_batches(now, rest, gamma, found, error) : STATUS_OK;
+    targets rest = now->table->Y;
+    TRY(regression_fit(gp->job, &rest, mat(features, rows, J), gamma, now->memory, found, error));
+    rest.known = mat(J > 0 ? features : NULL, rows, J);
+    rest.known_effects = found->effects;
+    return problem_batches(gp->job) > 0 ? fit_batches(now, &rest, gamma, found, error) : STATUS_OK;
 }
 
 /* Less the log likelihood of one column's noise, which has that sum of squares. */
@@ -93,10 +93,19 @@ static double cost_of_noise(const targets *Y, const posterior *fit, const double
     return cost;
 }
 
-/* Other views, times and priors can show structure that one view's correlations do not. */
-static bool has_columns_alone(const assembly *gp) {
-    return gp->view_count == 1 && !problem_table(gp->job, TABLE_TIME) &&
-           guide_first_free(&gp->guided) == 0;
+/* Of a GP-LVM that leaves most to its noise. Covariates and batches correlate the columns by
+ * themselves. Other views, times and priors can show structure that correlations do not. */
+static status test_ranks(const assembly *gp, const snapshot *now, baseline *out, failure *error) {
+    const targets *Y = &now->table->Y;
+    if (!gp->space->kind->learnt || gp->covariates > 0 || problem_batches(gp->job) > 0 ||
+        comm_least(gp->job->ranks, noise_share(now->table, now->functions) < LEAST_DOUBTFUL_NOISE))
+        return STATUS_OK;
+    TRY(correlation_find(now, &out->is_correlated, error));
+    out->has_heavy_tails =
+        !out->is_correlated && gp->view_count == 1 && !problem_table(gp->job, TABLE_TIME) &&
+        guide_first_free(&gp->guided) == 0 &&
+        vector_sum(Y->inliers, Y->data->columns) < (1 - MANY_OUTLIERS) * Y->entries;
+    return STATUS_OK;
 }
 
 status baseline_find(const assembly *gp, const snapshot *now, baseline *out, failure *error) {
@@ -107,8 +116,7 @@ status baseline_find(const assembly *gp, const snapshot *now, baseline *out, fai
     if (!view_is_gaussian(now->table))
         return STATUS_OK;
     regression found;
-    targets rest;
-    TRY(fit_known(gp, now, &found, &rest, error));
+    TRY(fit_known(gp, now, &found, error));
     double *squares = found.explained, left = 0, whole = 0;
     for (size_t position = 0; position < fit->columns; position++) {
         const double all = Y->squares[position], weight = by_column && all > 0 ? 1 / all : 1;
@@ -118,11 +126,5 @@ status baseline_find(const assembly *gp, const snapshot *now, baseline *out, fai
     }
     *out = (baseline){found.log_det - Y->constant + cost_of_noise(Y, fit, squares, by_column),
                       .left = left / whole};
-    if (!gp->space->kind->learnt ||
-        comm_least(gp->job->ranks, noise_share(now->table, fit) < LEAST_DOUBTFUL_NOISE * out->left))
-        return STATUS_OK;
-    TRY(correlation_find(now, &rest, &out->is_correlated, error));
-    out->fits_tails = !out->is_correlated && has_columns_alone(gp) &&
-                      vector_sum(Y->inliers, fit->columns) < (1 - MANY_OUTLIERS) * Y->entries;
-    return STATUS_OK;
+    return test_ranks(gp, now, out, error);
 }

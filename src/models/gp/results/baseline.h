@@ -9,9 +9,9 @@
 typedef struct {
     double gain; /* nats, over noise of the fit's own kind */
     double left; /* the share of the variance that those alone leave */
-    /* Of a GP-LVM's view that the fit leaves mostly to its noise. Else both are false. */
-    bool is_correlated; /* the ranks of what those leave */
-    bool fits_tails; /* they are not, and with so many outliers the gain may be that of the tails */
+    /* Both are false unless the columns' ranks were tested. */
+    bool is_correlated;
+    bool has_heavy_tails; /* many outliers, and no sign of structure but the gain */
 } baseline;
 
 /* Counts have none: their gain is NaN, which passes no test, and all is left. Collective. */

@@ -10,6 +10,7 @@
 
 enum { LEAST_ROWS = 100, MOST_ROWS = 5000, MOST_ENTRIES = 400000 };
 
+#define LARGEST_SCORE 3.0
 #define LEVEL 1e-3
 #define TRACY_WIDOM_QUANTILE 3.27 /* at that level */
 
@@ -27,28 +28,26 @@ static size_t sample_size(const table *data) {
                     min_size(MOST_ROWS, max_size(LEAST_ROWS, MOST_ENTRIES / data->columns)));
 }
 
-/* On every rank, by position, with NaN for gaps and outliers. */
-static void take_sample(const problem *job, const targets *rest, matrix sample) {
-    const shard rows = rest->data->rows;
+/* On every rank, with NaN for gaps and outliers. */
+static void take_sample(const problem *job, const targets *Y, matrix sample) {
+    const shard rows = Y->data->rows;
     for (size_t i = 0; i < sample.rows; i++) {
         const global_row row = sampling_row(job, i, sample.rows);
         if (!shard_holds(rows, row))
             continue;
-        const size_t n = row - rows.first;
         double *own = matrix_rows(sample, i, 1).at;
-        targets_load(rest, n, 1, own);
-        for (size_t position = 0; position < sample.columns; position++)
-            if (!targets_observed(rest, n, position) ||
-                targets_is_outlier(rest, n, rest->order[position]))
-                own[position] = NAN;
+        table_load_row(Y->data, row - rows.first, own);
+        for (size_t d = 0; d < sample.columns; d++)
+            own[d] = targets_is_outlier(Y, row - rows.first, d) ? NAN : own[d];
     }
     comm_sum(job->ranks, sample.at, sample.rows * sample.columns);
 }
 
-/* To mean 0 and variance 1. Ties share their mean rank and NaN becomes 0, and both only lower the
- * variance. */
+/* To mean 0 and variance 1, where ties share their mean rank and NaN becomes 0. A column of few
+ * distinct entries keeps a lower variance, so that none passes LARGEST_SCORE. */
 static void rank_column(matrix column, entry *sorted) {
     size_t count = 0;
+    double squares = 0, largest = 0;
     for (size_t n = 0; n < column.rows; n++)
         if (!isnan(column.at[n * column.stride]))
             sorted[count++] = (entry){column.at[n * column.stride], n};
@@ -57,10 +56,14 @@ static void rank_column(matrix column, entry *sorted) {
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && sorted[end].value == sorted[first].value)
             end++;
+        const double score = (double)(first + end) - (double)count;
         for (size_t i = first; i < end; i++)
-            column.at[sorted[i].row * column.stride] =
-                sqrt(3) * ((double)(first + end) / (double)count - 1);
+            column.at[sorted[i].row * column.stride] = score;
+        squares += (double)(end - first) * square(score);
+        largest = fmax(largest, fabs(score));
     }
+    if (largest > 0)
+        matrix_scale(fmin(sqrt((double)column.rows / squares), LARGEST_SCORE / largest), column);
 }
 
 /* In a wide table, a noisy row would else be a direction of its own. */
@@ -72,14 +75,14 @@ static void limit_rows(matrix sample) {
     }
 }
 
-/* The position of the column that the fit leaves the least noise. */
+/* The column that the fit leaves the least noise. */
 static size_t best_fitted(const targets *Y, const posterior *fit) {
     size_t best = 0;
     double most = 0;
     for (size_t position = 0; position < fit->columns; position++) {
         const double ratio = Y->squares[position] / fmax(1, Y->inliers[position]) /
                              fit->noise_var[Y->order[position]];
-        best = ratio > most ? position : best;
+        best = ratio > most ? Y->order[position] : best;
         most = fmax(most, ratio);
     }
     return best;
@@ -102,22 +105,22 @@ static double largest_by_chance(double rows, double columns) {
                                              cbrt(1 / sqrt(rows) + 1 / sqrt(columns));
 }
 
-/* The root's rows are all of them. */
-status correlation_find(const snapshot *now, const targets *rest, bool *is_beyond_chance,
-                        failure *error) {
+/* The root does the work. */
+status correlation_find(const snapshot *now, bool *is_beyond_chance, failure *error) {
     const problem *job = now->table->job;
-    const size_t D = rest->data->columns, count = sample_size(rest->data);
+    const targets *Y = &now->table->Y;
+    const size_t D = Y->data->columns, count = sample_size(Y->data);
     const matrix sample = mat(pool_doubles(now->memory, count, D), count, D);
     double *by_column = pool_doubles(now->memory, D, 1),
            *by_row = pool_doubles(now->memory, count, 1);
     entry *sorted = pool_take(now->memory, count, sizeof *sorted);
     TRY(comm_check_pool(job->ranks, now->memory, error));
-    take_sample(job, rest, sample);
+    take_sample(job, Y, sample);
     const matrix own = matrix_rows(sample, 0, comm_is_root(job->ranks) ? count : 0);
     for (size_t d = 0; d < D; d++)
         rank_column(mat_strided(own.at + d, own.rows, 1, D), sorted);
     const bool is_paired =
-        own.rows > 0 && has_partner(own, best_fitted(rest, now->functions), by_column);
+        own.rows > 0 && has_partner(own, best_fitted(Y, now->functions), by_column);
     limit_rows(own);
     *is_beyond_chance = leading_squares(job->ranks, own, by_column, by_row) >
                             largest_by_chance((double)count, (double)D) ||

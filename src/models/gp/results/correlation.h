@@ -4,10 +4,8 @@
 
 #include "models/gp/terms/snapshot.h"
 
-/* `rest` is the view's targets, less any covariates' effects. The same on every rank. Collective.
- */
-status correlation_find(const snapshot *now, const targets *rest, bool *is_beyond_chance,
-                        failure *error);
+/* Of a Gaussian view. The same on every rank. Collective. */
+status correlation_find(const snapshot *now, bool *is_beyond_chance, failure *error);
 
 /* What that takes on one rank. Local. */
 double correlation_bytes(const table *data);

@@ -7,6 +7,9 @@
 /* Above this share of the variance, the fit itself takes the data for noise. */
 #define MOSTLY_NOISE 0.9
 
+/* Times what chance gains with Gaussian noise. Independent lognormal columns gain up to 8. */
+#define MOST_GAIN_OF_TAILS 10.0
+
 /* The one column takes this share of the dimension's use, and the others together no more than so
  * many noise variances beyond chance, which gives each about one part in the row count. */
 #define SINGLE_SHARE 0.85
@@ -46,6 +49,18 @@ double gain_of_fit(const assembly *gp, const baseline *by_view, const bundle *ou
     return gain;
 }
 
+static bool are_correlated(const assembly *gp, const baseline *by_view) {
+    bool any = false;
+    for (size_t v = 0; v < gp->view_count; v++)
+        any |= by_view[v].is_correlated;
+    return any;
+}
+
+static bool fits_only_tails(const assembly *gp, const baseline *by_view, const bundle *out) {
+    return by_view->has_heavy_tails &&
+           gain_of_fit(gp, by_view, out) <= MOST_GAIN_OF_TAILS * chance_gain(gp, gp->dims);
+}
+
 size_t put_active(const assembly *gp, const snapshot *now, const baseline *by_view,
                   const double *measure, double least, bundle *out) {
     const size_t Q = gp->dims;
@@ -53,11 +68,12 @@ size_t put_active(const assembly *gp, const snapshot *now, const baseline *by_vi
     size_t used = 0;
     for (size_t q = 0; q < Q; q++)
         used += measure[q] > least;
-    bool is_noise = gain_of_fit(gp, by_view, out) <= chance_gain(gp, used);
+    bool is_noise =
+        gain_of_fit(gp, by_view, out) <= chance_gain(gp, used) && !are_correlated(gp, by_view);
     for (size_t v = 0; v < gp->view_count; v++)
-        is_noise = is_noise && !by_view[v].is_correlated &&
+        is_noise = is_noise &&
                    noise_share(now[v].table, now[v].functions) > MOSTLY_NOISE * by_view[v].left;
-    used = is_noise || by_view->fits_tails ? 0 : used;
+    used = is_noise || fits_only_tails(gp, by_view, out) ? 0 : used;
     for (size_t q = 0; active && q < Q; q++)
         active[q] = used > 0 && measure[q] > least;
     bundle_put_integers(out, "active", active, Q);
@@ -116,12 +132,12 @@ void describe_size(const assembly *gp, const baseline *by_view, size_t used, siz
         bundle_add_line(out, "summary/findings",
                         "The size is at least %zu: every latent dimension on offer is in use.",
                         used);
-    else if (by_view->fits_tails)
+    else if (fits_only_tails(gp, by_view, out))
         bundle_add_line(
             out, "summary/findings",
             "No structure was found: no latent dimension is in use, and the data look like "
             "noise with heavy tails.");
-    else if (used == 0 && by_view->is_correlated && gain <= chance_gain(gp, gp->dims))
+    else if (used == 0 && are_correlated(gp, by_view) && gain <= chance_gain(gp, gp->dims))
         bundle_add_line(
             out, "summary/findings",
             "No latent dimension counts as in use, yet the columns are correlated beyond "

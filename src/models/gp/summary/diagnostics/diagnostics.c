@@ -55,6 +55,9 @@ static status diagnose(inspection *it, diagnosis *found, failure *error) {
                    !job->settings->robust &&
                    (!holds_counts(it) || extremes_any(problem_extremes(job, TABLE_DATA)));
     const bool has_time = problem_table(job, TABLE_TIME);
+    if (!information && !has_time && !is_shared && !lacks_robust &&
+        !comm_least(job->ranks, points_are_saturated(it->gp, it->table)))
+        return STATUS_OK;
     TRY(survey_take(job, &it->table->Y, it->now, &it->seen, error));
     if (has_time)
         TRY(inspect_persistence(it, found, error));

@@ -133,7 +133,7 @@ status collapsed_open(const build_context *build, view *table, const view *whole
     TRY(comm_check_pool(build->job->ranks, build->memory, error));
     TRY(gaussian_open_table(build, table, whole, error));
     if (whole && !is_relaxed &&
-        table->Y.data->rows.total == whole->Y.data->rows.total) /* it differs in Q alone */
+        table->Y.data->rows.total == whole->Y.data->rows.total) /* each fills it as it takes up */
         table->Y.blocks = whole->Y.blocks;
     self->is_relaxed = is_relaxed;
     self->fills_gaps = is_relaxed && targets_have_gaps(&table->Y);
