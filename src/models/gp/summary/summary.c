@@ -67,8 +67,8 @@ void summary_add_bytes(const assembly *gp, model *out) {
     out->result_bytes += a_row * (double)data->rows.total;
     for (size_t v = 0; v < gp->view_count; v++)
         if (view_is_gaussian(&gp->views[v]))
-            out->passing_bytes += survey_bytes(gp->views[v].Y.data, gp->dims) +
-                                  correlation_bytes(gp->views[v].Y.data);
+            out->passing_bytes += fmax(survey_bytes(gp->views[v].Y.data, gp->dims),
+                                       correlation_bytes(gp->views[v].Y.data));
     if (gp->job->is_only_scored)
         return;
     double by_column = 0;
