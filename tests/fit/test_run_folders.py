@@ -170,13 +170,13 @@ def peak_and_estimate(job):
     ("fit", (200, 30000), 0, dict(inducing=5)), ("sweep", (170, 1000), 0.05, dict(inducing="5,80", folds=2)),
     ("sweep", (600, 6000), 0, dict(inducing=5, folds=2))])
 def test_the_memory_estimate_covers_the_peak(rng, command, shape, gaps, options):
-    """What the libraries take is measured on a tiny fit."""
+    """What the libraries take is measured on a tiny fit. A sweep counts all rows for a fold's, here twice as many."""
     brief = dict(latent_dims=2, max_evals=1)
     libraries, _ = peak_and_estimate(start("fit", data=save_table("y", manifold(rng, 300, 5, 2)), out="tiny",
                                            max_evals=200))
     data = save_table("y", hide(rng, manifold(rng, *shape, 2), gaps)[0])
     peak, estimate = peak_and_estimate(start(command, data=data, out="run", **brief, **options))
-    assert 0.5 * estimate < peak - libraries < 1.05 * estimate + 10
+    assert 0.4 * estimate < peak - libraries < 1.05 * estimate + 10
 
 
 @pytest.mark.parametrize("case", [fits.gplvm, fits.linear])
