@@ -6,8 +6,8 @@
 #include "kernels/sets.h"
 
 /* Runs the statement with `fixed` as a constant: the lesser of `wanted` and `most`. */
-#define WITH_CONSTANT(fixed, wanted, most)          \
-    UNROLLED for (int fixed = 1; (fixed) <= (most); \
+#define WITH_CONSTANT(fixed, wanted, most)           \
+    UNROLLED for (int(fixed) = 1; (fixed) <= (most); \
                   (fixed)++) if (min_size(wanted, most) == (size_t)(fixed))
 
 /* For `count` rows of C from row i, and `vectors` vectors of columns from `first`. */
