@@ -28,7 +28,8 @@ KINDS = {  # a table, its true size, and the target
     "10 columns": (lambda rng: clean(rng, 400, 10), 2, 90),
     "80 x 300": (lambda rng: clean(rng, 80, 300, noise=0.5), 2, 90),
     "12 columns, half missing": (lambda rng: hide(rng, clean(rng, 400, 12), 0.5)[0], 2, 90),
-    "20 columns among 300 of noise": (lambda rng: np.c_[clean(rng, 400, 20, noise=0.5), rng.normal(size=(400, 300))], 2, 90),
+    "20 columns among 300 of noise": (
+        lambda rng: np.c_[clean(rng, 400, 20, noise=0.5), rng.normal(size=(400, 300))], 2, 90),
 }
 
 

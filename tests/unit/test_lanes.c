@@ -24,18 +24,21 @@ static matrix copy_of(fixture *it, matrix A) {
     return B;
 }
 
-static double entry(matrix A, size_t i, size_t j) {
-    return A.transposed ? A.at[j * A.stride + i] : A.at[i * A.stride + j];
+static matrix zeros(fixture *it) {
+    return mat(pool_doubles(&it->memory, it->rows, it->columns), it->rows, it->columns);
 }
 
-/* got = alpha A B + before, where a `before` with no entries stands for 0. With `is_lower`, the
- * rest of `got` is as before. */
+static double entry(matrix A, size_t i, size_t j) {
+    return A.at ? A.at[A.transposed ? j * A.stride + i : i * A.stride + j] : NAN;
+}
+
+/* got = alpha A B + before. With `is_lower`, the rest of `got` is as before. */
 static void check_product(double alpha, matrix A, matrix B, matrix before, bool is_lower,
                           matrix got) {
     const size_t terms = A.transposed ? A.rows : A.columns;
     for (size_t i = 0; i < got.rows; i++)
         for (size_t j = 0; j < got.columns; j++) {
-            long double sum = before.at ? entry(before, i, j) : 0;
+            long double sum = entry(before, i, j);
             for (size_t k = 0; k < terms && !(is_lower && j > i); k++)
                 sum += (long double)alpha * entry(A, i, k) * entry(B, k, j);
             assert_near(entry(got, i, j), sum, 1e-15 * (double)(1 + terms));
@@ -50,7 +53,7 @@ static void check_full(fixture *it, bool is_transposed) {
                  C = mat_strided(poison(&it->memory, it->rows * it->stride), it->rows, it->columns,
                                  it->stride);
     lanes_multiply(it->simd, -2, A, B, C);
-    check_product(-2, A, B, (matrix){0}, false, C);
+    check_product(-2, A, B, zeros(it), false, C);
     const matrix before = copy_of(it, C);
     lanes_add_product(it->simd, 0.5, A, B, C);
     check_product(0.5, A, B, before, false, C);
@@ -66,8 +69,8 @@ static void check_triangle(fixture *it, bool is_transposed) {
                  in_place = copy_of(it, B);
     lanes_triangular_multiply(it->simd, L, B, apart);
     lanes_triangular_multiply(it->simd, L, in_place, in_place);
-    check_product(1, L, B, (matrix){0}, false, apart);
-    check_product(1, L, B, (matrix){0}, false, in_place);
+    check_product(1, L, B, zeros(it), false, apart);
+    check_product(1, L, B, zeros(it), false, in_place);
 }
 
 /* These need no spare room. */
